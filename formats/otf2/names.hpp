@@ -1,0 +1,122 @@
+// What Landfall adds to standard OTF2, by name: the contract between its writer and its reader.
+//
+// Timestamps are nanoseconds on rank 0's clock, already corrected. A rank is a location group and
+// a thread is a location. Request ids are unique within a rank, and a request may complete on
+// another thread than posted it.
+#pragma once
+
+namespace landfall::formats::otf2 {
+
+/// An archive property. Its presence marks an archive as Landfall's.
+inline constexpr const char* format_version_property = "LANDFALL::FORMAT_VERSION";
+inline constexpr int format_version = 1;
+
+namespace attribute {
+
+// On Enter.
+/// CALLING_CONTEXT. Its region is the calling function, and its source code location is undefined
+/// without debug information. See site_property.
+inline constexpr const char* site = "landfall.site";
+
+// On Leave.
+inline constexpr const char* polls = "landfall.polls";          ///< UINT64: folded polls.
+inline constexpr const char* poll_time = "landfall.poll_time";  ///< UINT64: their own time, in ns.
+inline constexpr const char* unfinished = "landfall.unfinished";  ///< UINT8: it never returned.
+
+// On MpiSend and MpiIsend.
+/// UINT8: 1 buffered, 2 synchronous, 3 ready. Absent for a standard send.
+inline constexpr const char* send_mode = "landfall.send_mode";
+
+// On MpiIsendComplete, MpiIrecv, MpiRequestCancelled, NonBlockingCollectiveComplete,
+// MpiRequestTest and parameter::request_reported. Without the first, the timing is `reported`.
+/// UINT64: how many ns before this record the request had completed.
+inline constexpr const char* completed_before = "landfall.completed_before";
+/// UINT64: present for bounded timing; it may have completed up to this many ns earlier still.
+inline constexpr const char* completed_window = "landfall.completed_window";
+/// UINT8: the record stands in MPI_Request_free. A send has MpiIsendComplete there, any other
+/// request MpiRequestTest.
+inline constexpr const char* freed = "landfall.freed";
+
+// On MpiRequestTest, which ends each request that was never reported, on any of the rank's threads.
+// An unfinished blocking receive is written as MpiIrecvRequest and MpiRequestTest.
+/// UINT8: the unfinished call around this record was waiting for the request.
+inline constexpr const char* awaited = "landfall.awaited";
+/// UINT8: a collective's OTF2_CollectiveOp. Its root, if it has one, is in `peer`.
+inline constexpr const char* operation = "landfall.operation";
+
+// An envelope: on the Leave of a probe that found a message or never returned, on the
+// MpiRequestTest of a receive or collective, and on parameter::skipped.
+inline constexpr const char* communicator = "landfall.communicator";  ///< COMM
+inline constexpr const char* peer = "landfall.peer";  ///< INT32: rank in it; -1 for any.
+inline constexpr const char* tag = "landfall.tag";    ///< INT32: -1 for any.
+
+// On parameters.
+inline constexpr const char* request = "landfall.request";  ///< UINT64
+inline constexpr const char* count = "landfall.count";      ///< UINT64
+/// UINT64: how many ns before this record the skipped operations have their place.
+inline constexpr const char* posted_before = "landfall.posted_before";
+
+}  // namespace attribute
+
+/// ParameterString records, for events that OTF2 has no record for.
+namespace parameter {
+
+/// A file, one-sided or neighbourhood request, named by attribute::request.
+inline constexpr const char* request_posted = "landfall.request_posted";
+inline constexpr const char* request_reported = "landfall.request_reported";
+/// Operations made while recording was off. The value is "send", "receive" or "collective".
+inline constexpr const char* skipped = "landfall.skipped";
+
+}  // namespace parameter
+
+/// The members of one metric class, in this order: cumulative UINT64 values of a thread.
+namespace metric {
+
+inline constexpr const char* cpu_time = "landfall.cpu_time";              ///< ns
+inline constexpr const char* run_queue_wait = "landfall.run_queue_wait";  ///< ns
+inline constexpr const char* involuntary_switches = "landfall.involuntary_switches";
+inline constexpr const char* migrations = "landfall.migrations";
+
+}  // namespace metric
+
+/// CallingContextProperty definitions.
+namespace site_property {
+
+inline constexpr const char* function = "landfall.function";  ///< STRING; absent without a symbol.
+inline constexpr const char* module = "landfall.module";      ///< STRING
+inline constexpr const char* offset = "landfall.offset";      ///< UINT64
+
+}  // namespace site_property
+
+/// LocationGroupProperty definitions, all of type STRING. The host is the group's system tree node.
+namespace rank_property {
+
+/// "finalized", "killed", "running", "stopped" or "missing".
+inline constexpr const char* ending = "landfall.ending";
+/// The last timestamp at which the rank is known to have been as its record leaves it.
+inline constexpr const char* recorded_until = "landfall.recorded_until";
+inline constexpr const char* clock_error = "landfall.clock_error";  ///< ns
+/// "exact", "bounded" or "reported". Blocking sends and receives have this timing.
+inline constexpr const char* timing = "landfall.completion_timing";
+inline constexpr const char* timing_reason = "landfall.timing_reason";
+inline constexpr const char* program = "landfall.program";
+inline constexpr const char* library = "landfall.library";
+inline constexpr const char* cpu_model = "landfall.cpu_model";
+inline constexpr const char* allowed_cpus = "landfall.allowed_cpus";  ///< "0,1,2,3"
+inline constexpr const char* cores = "landfall.cores";  ///< "0,1,0,1": one for each allowed CPU.
+inline constexpr const char* cpu_quota = "landfall.cpu_quota";  ///< In thousandths of a CPU.
+inline constexpr const char* quota_group = "landfall.quota_group";
+/// Prefixes. The first traced rank has every setting, the others only those that differ from it.
+inline constexpr const char* setting = "landfall.setting.";
+inline constexpr const char* in_force = "landfall.in_force.";
+/// A prefix, followed by a number: a whole sentence for the user.
+inline constexpr const char* warning = "landfall.warning.";
+
+}  // namespace rank_property
+
+// The tracer's pauses are BufferFlush records, and MPI_Pcontrol's switches MeasurementOnOff.
+// A matched receive is MpiIrecvRequest in its Mprobe or Improbe, and MpiIrecv where it is reported.
+// A member of a communicator that lies outside the job is left out of its group's end, or the
+// group is empty: a peer beyond a group's size is such a process, not damage.
+
+}  // namespace landfall::formats::otf2

@@ -1,0 +1,1 @@
+landfall_library(landfall_model SOURCES *.cpp PRIVATE fmt::fmt)

@@ -1,0 +1,112 @@
+#include "model/call_role.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+#include <string>
+
+namespace landfall::model {
+namespace {
+
+using Names = std::initializer_list<std::string_view>;
+
+bool is_one_of(std::string_view name, Names names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+bool is_collective(std::string_view name) {
+  return name.starts_with("neighbor_") ||
+         is_one_of(name, {"barrier", "bcast", "gather", "gatherv", "scatter", "scatterv",
+                          "allgather", "allgatherv", "alltoall", "alltoallv", "alltoallw", "reduce",
+                          "allreduce", "reduce_scatter", "reduce_scatter_block", "scan", "exscan"});
+}
+
+bool is_send(std::string_view name) {
+  return is_one_of(name, {"send", "bsend", "ssend", "rsend"});
+}
+
+/// The role of the call that begins `operation` without waiting for it.
+CallRole role_of_posting(std::string_view operation) {
+  if (is_send(operation) || is_one_of(operation, {"sendrecv", "sendrecv_replace", "psend"})) {
+    return CallRole::post_send;
+  }
+  if (is_one_of(operation, {"recv", "mrecv", "precv"})) {
+    return CallRole::post_receive;
+  }
+  if (is_one_of(operation, {"probe", "mprobe"})) {
+    return CallRole::poll_probe;
+  }
+  return is_collective(operation) ? CallRole::post_collective : CallRole::other;
+}
+
+struct NamedRole {
+  CallRole role;
+  Names names;
+};
+
+const std::initializer_list<NamedRole> named_roles = {
+    {CallRole::init, {"init", "init_thread"}},
+    {CallRole::finalize, {"finalize"}},
+    {CallRole::receive, {"recv", "mrecv"}},
+    {CallRole::send_receive, {"sendrecv", "sendrecv_replace"}},
+    {CallRole::start, {"start", "startall"}},
+    {CallRole::probe, {"probe", "mprobe"}},
+    {CallRole::wait_all, {"wait", "waitall"}},
+    {CallRole::wait_any, {"waitany", "waitsome"}},
+    {CallRole::test, {"test", "testall", "testany", "testsome", "request_get_status", "parrived"}},
+    {CallRole::post_collective, {"comm_idup", "comm_idup_with_info"}},
+    {CallRole::communicator,
+     {"comm_dup", "comm_dup_with_info", "comm_create", "comm_create_group",
+      "comm_create_from_group", "comm_split", "comm_split_type", "comm_free", "comm_disconnect",
+      "comm_spawn", "comm_spawn_multiple", "comm_accept", "comm_connect", "comm_join"}},
+    {CallRole::communicator,
+     {"intercomm_create", "intercomm_create_from_groups", "intercomm_merge", "cart_create",
+      "cart_sub", "graph_create", "dist_graph_create", "dist_graph_create_adjacent"}},
+    {CallRole::one_sided,
+     {"put", "get", "accumulate", "get_accumulate", "fetch_and_op", "compare_and_swap", "rput",
+      "rget", "raccumulate", "rget_accumulate"}},
+};
+
+}  // namespace
+
+CallRole role_of(std::string_view name) {
+  // Tools that wrap the Fortran bindings spell the names "mpi_send_" or "MPI_SEND".
+  std::string lower(name);
+  std::transform(lower.begin(), lower.end(), lower.begin(),
+                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  std::string_view base = lower;
+  if (!base.starts_with("mpi_")) {
+    return CallRole::not_mpi;
+  }
+  base.remove_prefix(4);
+  while (base.ends_with('_')) {
+    base.remove_suffix(1);
+  }
+  if (base.ends_with("_c")) {
+    base.remove_suffix(2);
+  }
+
+  for (const auto& [role, names] : named_roles) {
+    if (is_one_of(base, names)) {
+      return role;
+    }
+  }
+  if (is_send(base)) {
+    return CallRole::send;
+  }
+  if (is_collective(base)) {
+    return CallRole::collective;
+  }
+  if (base.starts_with("win_")) {
+    return CallRole::one_sided;
+  }
+  if (base.starts_with("file_")) {
+    return CallRole::file;
+  }
+  if (base.ends_with("_init")) {
+    return role_of_posting(base.substr(0, base.size() - 5));
+  }
+  return base.starts_with('i') ? role_of_posting(base.substr(1)) : CallRole::other;
+}
+
+}  // namespace landfall::model

@@ -1,0 +1,52 @@
+// What an MPI function does, judged by its name, so that it holds for any tool's trace.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace landfall::model {
+
+enum class CallRole : std::uint8_t {
+  not_mpi,
+  init,
+  finalize,
+  send,             ///< Send, Bsend, Ssend, Rsend
+  receive,          ///< Recv, Mrecv
+  send_receive,     ///< Sendrecv, Sendrecv_replace
+  post_send,        ///< Isend and its modes, Isendrecv, Send_init and its modes
+  post_receive,     ///< Irecv, Imrecv, Recv_init
+  start,            ///< Start, Startall
+  probe,            ///< Probe, Mprobe
+  poll_probe,       ///< Iprobe, Improbe
+  wait_all,         ///< Wait, Waitall
+  wait_any,         ///< Waitany, Waitsome
+  test,             ///< the Test family, Request_get_status
+  collective,       ///< blocking, neighbourhood collectives included
+  post_collective,  ///< nonblocking or persistent
+  communicator,     ///< creates or frees one
+  one_sided,
+  file,
+  other,
+};
+
+/// The role of the function `name`. Large-count variants (`_c`) share their base's role.
+CallRole role_of(std::string_view name);
+
+/// Whether a call in this role may wait for another rank.
+constexpr bool can_block(CallRole role) {
+  switch (role) {
+    case CallRole::send:
+    case CallRole::receive:
+    case CallRole::send_receive:
+    case CallRole::probe:
+    case CallRole::wait_all:
+    case CallRole::wait_any:
+    case CallRole::collective:
+    case CallRole::communicator:
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace landfall::model

@@ -1,0 +1,48 @@
+// One process's MPI calls, as columns: 24 bytes a call.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/ids.hpp"
+#include "model/time.hpp"
+
+namespace landfall::model {
+
+/// A run of empty polls that stands in the columns as one call, from the first's entry to the
+/// last's return. The program computed in the gaps, none of which is longer than 100 us.
+struct Fold {
+  CallId call;
+  std::uint64_t count = 0;
+  Duration inside{};  ///< The polls' own time.
+};
+
+/// Calls are grouped by thread (see Thread::calls). A thread's calls are in order and never
+/// overlap.
+struct Calls {
+  Column<CallId, Time> enter;
+  Column<CallId, Time> leave;
+  Column<CallId, RegionId> region;
+  Column<CallId, SiteId> site;  ///< Invalid where the trace has none.
+  std::vector<Fold> folds;      ///< Ordered by call.
+
+  std::size_t size() const { return enter.size(); }
+  IdRange<CallId> ids() const { return enter.ids(); }
+  TimeRange range(CallId id) const { return {enter[id], leave[id]}; }
+
+  CallId add(TimeRange range, RegionId region_id, SiteId site_id) {
+    enter.push_back(range.begin);
+    leave.push_back(range.end);
+    region.push_back(region_id);
+    return site.add(site_id);
+  }
+
+  /// Null for an ordinary call. A binary search: passes over all calls should walk `folds`.
+  const Fold* fold_of(CallId id) const;
+  /// Those of one thread's calls that touch `range`.
+  IdRange<CallId> overlapping(IdRange<CallId> thread_calls, TimeRange range) const;
+  /// The call that one thread was in at `time`; invalid outside MPI.
+  CallId running_at(IdRange<CallId> thread_calls, Time time) const;
+};
+
+}  // namespace landfall::model

@@ -1,0 +1,56 @@
+// One process's part in collective operations, as columns.
+#pragma once
+
+#include <cstdint>
+
+#include "model/ids.hpp"
+
+namespace landfall::model {
+
+/// Who must have arrived before whom a collective can finish.
+enum class CollectiveShape : std::uint8_t {
+  barrier,
+  one_to_all,  ///< Bcast, Scatter
+  all_to_one,  ///< Gather, Reduce
+  all_to_all,  ///< Allreduce, Allgather, Alltoall, Reduce_scatter
+  prefix,      ///< Scan, Exscan
+  create,      ///< Makes a communicator or another handle.
+  destroy,     ///< Frees one, which seldom waits for anyone.
+};
+
+struct Collective {
+  CallId call;        ///< The blocking call, or the one that posted `request`.
+  RequestId request;  ///< Invalid when blocking.
+  CommunicatorId communicator;
+  CollectiveShape shape = CollectiveShape::barrier;
+  Rank root;  ///< Invalid when there is none.
+  /// Pairwise volume, this rank's share to itself included: a Bcast's root sends ranks x size.
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+};
+
+/// Ordered by the time of entry, across threads.
+struct Collectives {
+  Column<CollectiveId, CallId> call;
+  Column<CollectiveId, RequestId> request;
+  Column<CollectiveId, CommunicatorId> communicator;
+  Column<CollectiveId, CollectiveShape> shape;
+  Column<CollectiveId, Rank> root;
+  Column<CollectiveId, std::uint64_t> bytes_sent;
+  Column<CollectiveId, std::uint64_t> bytes_received;
+
+  std::size_t size() const { return call.size(); }
+  IdRange<CollectiveId> ids() const { return call.ids(); }
+
+  CollectiveId add(const Collective& collective) {
+    request.push_back(collective.request);
+    communicator.push_back(collective.communicator);
+    shape.push_back(collective.shape);
+    root.push_back(collective.root);
+    bytes_sent.push_back(collective.bytes_sent);
+    bytes_received.push_back(collective.bytes_received);
+    return call.add(collective.call);
+  }
+};
+
+}  // namespace landfall::model

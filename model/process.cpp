@@ -1,0 +1,49 @@
+#include "model/process.hpp"
+
+#include <algorithm>
+
+namespace landfall::model {
+
+Time Process::reported(RequestId id) const {
+  const CallId call = requests.reported_in[id];
+  return call.valid() && requests.traits[id].outcome != Outcome::pending ? calls.leave[call]
+                                                                         : never;
+}
+
+Time Process::completed_earliest(RequestId id) const {
+  switch (requests.traits[id].timing) {
+    case Timing::exact:
+      return requests.completed[id];
+    case Timing::bounded:
+      return requests.lower_bound[id];
+    default:
+      return posted(id);
+  }
+}
+
+Request Process::request(RequestId id) const {
+  return {.traits = requests.traits[id],
+          .peer = requests.peer[id],
+          .tag = requests.tag[id],
+          .communicator = requests.communicator[id],
+          .bytes = requests.bytes[id],
+          .posted_in = requests.posted_in[id],
+          .completed_in = requests.completed_in[id],
+          .reported_in = requests.reported_in[id],
+          .completed = requests.completed[id],
+          .completed_earliest = completed_earliest(id)};
+}
+
+ThreadId Process::thread_of(CallId id) const {
+  const auto found =
+      std::partition_point(threads.begin(), threads.end(),
+                           [id](const Thread& thread) { return thread.calls.last <= id; });
+  return ThreadId(static_cast<std::size_t>(found - threads.begin()));
+}
+
+bool Process::is_unfinished(CallId id) const {
+  const Thread& thread = threads[thread_of(id)];
+  return thread.ends_inside_call && id.next() == thread.calls.last;
+}
+
+}  // namespace landfall::model

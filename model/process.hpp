@@ -1,0 +1,106 @@
+// All that a trace holds about one process.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/calls.hpp"
+#include "model/collectives.hpp"
+#include "model/requests.hpp"
+
+namespace landfall::model {
+
+/// The scheduler's counters for one thread, cumulative from an arbitrary start.
+struct CpuSample {
+  Time time{};
+  Duration cpu_time{};
+  Duration run_queue_wait{};  ///< Ready to run, but given no CPU.
+  std::uint64_t involuntary_switches = 0;
+  std::uint64_t migrations = 0;
+};
+
+/// The program's own regions at one depth of nesting: in order, never overlapping.
+struct RegionLevel {
+  std::vector<Time> enter;
+  std::vector<Time> leave;
+  std::vector<RegionId> region;
+};
+
+struct Thread {
+  std::string name;
+  IdRange<CallId> calls;
+  /// Its last call had not returned when the record ended; `leave` is then a lower bound.
+  bool ends_inside_call = false;
+  std::vector<RegionLevel> levels;  ///< Outermost first. Only other tools record these.
+  std::vector<TimeRange> pauses;    ///< The tracer's own work, in order.
+  std::vector<CpuSample> samples;   ///< In order.
+};
+
+/// A probe that found a message or, in an unfinished call, was still looking for one.
+struct Probe {
+  CallId call;
+  Rank peer;  ///< Invalid for MPI_ANY_SOURCE in an unfinished call.
+  std::int32_t tag = 0;
+  CommunicatorId communicator;
+};
+
+/// Operations that took place but have no rows, because recording was off or the reader was asked
+/// for a later part. They keep their places in the order of matching.
+struct Skipped {
+  Time time{};  ///< They come after every row posted before this, and before all others.
+  RequestKind kind = RequestKind::send;  ///< Send, receive or collective.
+  CommunicatorId communicator;
+  Rank peer;
+  std::int32_t tag = 0;
+  std::uint64_t count = 0;
+};
+
+enum class Ending : std::uint8_t {
+  unknown,    ///< Another tool's trace.
+  finalized,  ///< It reached MPI_Finalize, and so did every other rank.
+  killed,     ///< It ended in any other way.
+  running,    ///< It was alive when its journal was read.
+  stopped,    ///< The record ends early (size limit, full disk, damage); the process went on.
+  missing,    ///< There is no record of it: it was not traced, or its files are lost.
+};
+
+struct Placement {
+  HostId host;
+  std::vector<std::uint32_t> allowed_cpus;  ///< Empty when unknown.
+  /// For each allowed CPU, the lowest-numbered hardware thread of its core.
+  std::vector<std::uint32_t> cores;
+  std::optional<double> cpu_quota;  ///< In CPUs, from a cgroup.
+  std::string quota_group;          ///< Equal for a host's ranks that share one quota.
+};
+
+struct Process {
+  std::string name;
+  Placement placement;
+  Ending ending = Ending::unknown;
+  bool selected = true;    ///< False when the reader was asked for other ranks; it is then empty.
+  TimeRange recorded;      ///< From its first event to the last moment that is known of it.
+  Duration clock_error{};  ///< Its times may differ from rank 0's clock by this much.
+  std::vector<TimeRange> recording_off;  ///< By MPI_Pcontrol, in order.
+
+  Column<ThreadId, Thread> threads;
+  Calls calls;
+  Requests requests;
+  Collectives collectives;
+  std::vector<Probe> probes;     ///< Ordered by call.
+  std::vector<Skipped> skipped;  ///< Ordered by time.
+
+  Time posted(RequestId id) const { return calls.enter[requests.posted_in[id]]; }
+  /// When the program was told; `never` for a pending request.
+  Time reported(RequestId id) const;
+  /// The earliest time at which it can have completed.
+  Time completed_earliest(RequestId id) const;
+  Request request(RequestId id) const;
+
+  ThreadId thread_of(CallId id) const;
+  /// Whether the call had not returned when the record ended.
+  bool is_unfinished(CallId id) const;
+};
+
+}  // namespace landfall::model

@@ -1,0 +1,34 @@
+// Time in a loaded trace. Clock ticks never get this far: readers convert them.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+namespace landfall::model {
+
+using Duration = std::chrono::nanoseconds;
+/// A moment, as the distance from the trace's first event.
+using Time = std::chrono::nanoseconds;
+using Seconds = std::chrono::duration<double>;
+
+constexpr double in_seconds(Duration duration) {
+  return Seconds(duration).count();
+}
+
+struct TimeRange {
+  Time begin{};
+  Time end{};
+
+  constexpr Duration length() const { return end - begin; }
+  constexpr bool contains(Time time) const { return begin <= time && time <= end; }
+
+  constexpr Duration overlap(TimeRange other) const {
+    return std::max(Duration::zero(), std::min(end, other.end) - std::max(begin, other.begin));
+  }
+
+  friend constexpr bool operator==(TimeRange, TimeRange) = default;
+};
+
+inline constexpr TimeRange all_time{Time::zero(), Time::max()};
+
+}  // namespace landfall::model

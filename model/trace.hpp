@@ -1,0 +1,45 @@
+// A loaded trace. It never changes after loading, and every analysis is a function of it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/definitions.hpp"
+#include "model/process.hpp"
+
+namespace landfall::model {
+
+enum class RunEnding : std::uint8_t { finalized, incomplete, unknown };
+
+/// The circumstances of a run. Other tools' traces leave most of them empty.
+struct Run {
+  std::string creator;  ///< The tool that wrote the trace.
+  std::string program;  ///< Without its folder or arguments.
+  std::string library;  ///< "Open MPI 4.1.4", "MPICH 4.0.2"
+  RunEnding ending = RunEnding::unknown;
+  Timing timing = Timing::reported;  ///< The worst among the ranks; each request has its own.
+  std::string timing_reason;         ///< Why it is not exact.
+  /// Tuning settings that differ from their defaults, by the library's own names.
+  std::map<std::string, std::string> settings;
+  /// What the library was really using, set or not. From Open MPI: "pml", "btl" (the transports
+  /// that started, comma-separated), "mpi_yield_when_idle" (0 or 1), and those transports'
+  /// eager limits, fragment sizes and progress thread, under their MCA names.
+  std::map<std::string, std::string> in_force;
+};
+
+struct Trace {
+  Run run;
+  Duration duration{};  ///< Of the whole trace, from its first event to its last.
+  TimeRange loaded;     ///< The part that is in memory; calls that cross its edges are cut there.
+  Definitions definitions;
+  Column<Rank, Process> ranks;
+  std::vector<Process> other_processes;  ///< Those outside MPI_COMM_WORLD, such as a GPU's.
+  std::vector<std::string> warnings;     ///< Sentences for the user, from tracer and reader.
+
+  const Region& region_of(CallRef call) const {
+    return definitions.regions[ranks[call.rank].calls.region[call.id]];
+  }
+};
+
+}  // namespace landfall::model

@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(benchmark REQUIRED)
+# The system's Python comes first: it is the one that has the distribution's pytest, otf2 and mpi4py.
+find_program(LANDFALL_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Test programs stay out of bin/, which holds only what is installed.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+set(LANDFALL_FOREIGN_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH
+  "Folder of other tools' OTF2 archives; the tests that need it skip when it is absent")
+set(test_environment
+  LANDFALL_BUILD=${PROJECT_BINARY_DIR}
+  LANDFALL_FIXTURES=${CMAKE_CURRENT_SOURCE_DIR}/fixtures
+  LANDFALL_FOREIGN_TRACES=${LANDFALL_FOREIGN_TRACES}
+  PYTHONDONTWRITEBYTECODE=1
+  RC_PARAMS=seed=1)
+
+# landfall_unit_test(NAME SOURCES glob... LIBRARIES target...): one GoogleTest program.
+function(landfall_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_executable(${name} ${sources})
+  # Optimising the test macros would double the build time and find nothing more.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE
+    landfall_options ${arg_LIBRARIES} GTest::gmock GTest::gtest_main rapidcheck)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 600)
+endfunction()
+
+# Makes a CTest test of each test_*.py in the current folder.
+function(landfall_pytests)
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM stem)
+    add_test(NAME ${folder}/${stem} COMMAND ${LANDFALL_PYTHON} -m pytest -q ${file})
+    set_tests_properties(${folder}/${stem} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1200)
+  endforeach()
+endfunction()
+
+file(GLOB_RECURSE lists CONFIGURE_DEPENDS */CMakeLists.txt)
+list(REMOVE_ITEM lists ${CMAKE_CURRENT_LIST_FILE})
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

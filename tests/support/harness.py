@@ -1,0 +1,88 @@
+"""Runs `landfall` and real MPI jobs for the end-to-end tests. Every process has a time-out."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("LANDFALL_BUILD", SOURCE / "build"))
+FIXTURES = SOURCE / "tests" / "fixtures"
+LANDFALL = BUILD / "bin" / "landfall"
+SAMPLES = BUILD / "samples"
+TEST_PROGRAMS = BUILD / "tests" / "bin"
+
+SHM = ["--mca", "btl", "self,vader"]
+TCP = ["--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo"]
+
+ENVIRONMENT = {
+    **os.environ,
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMP_NUM_THREADS": "1",
+}
+
+
+def start(command, env=None, **options):
+    """Starts `command` in a session of its own, with its output captured as text."""
+    return subprocess.Popen(
+        [str(word) for word in command],
+        env={**ENVIRONMENT, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        errors="replace",
+        start_new_session=True,
+        **options,
+    )
+
+
+def stop(process):
+    """Ends a process from `start`. A launcher gets time to take its ranks with it."""
+    for ending in (signal.SIGTERM, signal.SIGKILL):
+        if process.poll() is None:
+            os.killpg(process.pid, ending)
+        try:
+            return process.communicate(timeout=10)
+        except subprocess.TimeoutExpired:
+            pass
+    raise AssertionError(f"{process.args} outlived SIGKILL")
+
+
+def run(command, status=0, timeout=120, **options):
+    """Runs `command` to its end, and checks its exit status unless `status` is None."""
+    process = start(command, **options)
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        raise AssertionError(f"{process.args} timed out: {stop(process)}") from None
+    assert status in (None, process.returncode), (process.args, process.returncode, stdout, stderr)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def landfall(*arguments, **options):
+    return run([LANDFALL, *arguments], **options)
+
+
+def mpirun(ranks, *settings):
+    """The start of an Open MPI command line."""
+    return ["mpirun.openmpi", "--oversubscribe", "-n", ranks, *settings]
+
+
+def trace(folder, launcher, *program, **options):
+    """Traces `program` into `folder`."""
+    return run([*launcher, LANDFALL, "run", "-o", folder, *program], **options)
+
+
+def summary(folder, *arguments):
+    return json.loads(landfall("summary", folder, "--json", *arguments).stdout)
+
+
+def messages(folder):
+    """The rows of the CSV export."""
+    path = Path(f"{folder}.csv")
+    landfall("export", folder, "--to", "csv", "-o", path)
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
