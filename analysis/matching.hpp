@@ -23,6 +23,12 @@ struct MessageCounts {
   std::uint64_t beyond_the_record = 0;
 };
 
+/// Whether a receive has taken its message, or will without the program ever asking.
+constexpr bool has_received(model::RequestTraits traits) {
+  return traits.outcome == model::Outcome::reported || traits.outcome == model::Outcome::freed ||
+         (traits.outcome == model::Outcome::pending && traits.timing != model::Timing::reported);
+}
+
 struct Matching {
   /// For each request, the other side, on the request's peer; invalid if there is none. A pending
   /// receive with a definite envelope has the send that MPI's order gives it, though the pair
@@ -36,6 +42,20 @@ struct Matching {
 
   model::RequestRef partner_of(const model::Trace& trace, model::RequestRef request) const {
     return {trace.ranks[request.rank].requests.peer[request.id], partner[request.rank][request.id]};
+  }
+
+  /// Whether `request` is the receiving end of a message: each message has exactly one.
+  bool is_message(const model::Trace& trace, model::RequestRef request) const {
+    const model::RequestTraits traits = trace.ranks[request.rank].requests.traits[request.id];
+    return traits.kind == model::RequestKind::receive && has_received(traits) &&
+           partner[request.rank][request.id].valid();
+  }
+
+  /// The size of a receive's message: the send's, where the receive does not know it.
+  std::uint64_t bytes_received(const model::Trace& trace, model::RequestRef receive) const {
+    const std::uint64_t bytes = trace.ranks[receive.rank].requests.bytes[receive.id];
+    const model::RequestRef send = partner_of(trace, receive);
+    return bytes == 0 && send.valid() ? trace.ranks[send.rank].requests.bytes[send.id] : bytes;
   }
 
   model::IdRange<InstanceId> instances() const {

@@ -1,0 +1,62 @@
+// What the matching of messages and of collectives share: MPI's order within a channel.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "analysis/matching.hpp"
+
+namespace landfall::analysis {
+
+/// A stable radix sort by a 32-bit key, with one pass for each byte in which the keys differ.
+template <class IdType, class Key>
+void sort_stably(std::vector<IdType>& ids, Key key_of) {
+  std::uint32_t varying_bits = 0;
+  for (const IdType id : ids) {
+    varying_bits |= key_of(id) ^ key_of(ids.front());
+  }
+  std::vector<IdType> sorted(varying_bits == 0 ? 0 : ids.size());
+  for (unsigned shift = 0; shift < 32; shift += 8) {
+    if (((varying_bits >> shift) & 0xffU) == 0) {
+      continue;
+    }
+    std::array<std::uint32_t, 256> next{};
+    for (const IdType id : ids) {
+      ++next[(key_of(id) >> shift) & 0xffU];
+    }
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint32_t{0});
+    for (const IdType id : ids) {
+      sorted[next[(key_of(id) >> shift) & 0xffU]++] = id;
+    }
+    ids.swap(sorted);
+  }
+}
+
+/// Numbers the operations of one channel, leaving room for those that have no rows.
+class Places {
+ public:
+  /// `skipped` is that channel's, in order of time.
+  explicit Places(std::span<const model::Skipped> skipped) : skipped_(skipped) {}
+
+  /// The place of the channel's next row. `posted` is called only if its time matters.
+  template <class Posted>
+  std::uint64_t next(Posted posted) {
+    while (!skipped_.empty() && skipped_.front().time <= posted()) {
+      place_ += skipped_.front().count;
+      skipped_ = skipped_.subspan(1);
+    }
+    return place_++;
+  }
+
+ private:
+  std::span<const model::Skipped> skipped_;
+  std::uint64_t place_ = 0;
+};
+
+/// Fills `instance`, `first_member` and `members`.
+void match_collectives(const model::Trace& trace, Matching& matching);
+
+}  // namespace landfall::analysis
