@@ -1,0 +1,29 @@
+// Everything that Landfall works out about a whole trace, shared by the CLI and the viewer.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/critical_path.hpp"
+#include "analysis/efficiency.hpp"
+#include "analysis/findings/finding.hpp"
+#include "analysis/matching.hpp"
+#include "analysis/time_split.hpp"
+
+namespace landfall::analysis {
+
+struct Analysis {
+  Matching matching;
+  TimeSplit split;
+  Efficiency efficiency;
+  CriticalPath critical_path;
+  /// Causes before their symptoms, then the longest first. Empty for a healthy run.
+  std::vector<findings::Finding> findings;
+  /// Whole sentences, to show beside the findings: the questions that this trace cannot answer.
+  std::vector<std::string> unanswered;
+};
+
+/// Holds no reference to `trace`. Throws model::Cancelled when `progress` asks it to stop.
+Analysis analyse(const model::Trace& trace, const model::Progress& progress = {});
+
+}  // namespace landfall::analysis

@@ -1,0 +1,33 @@
+// The chain of work that set the run's length: from its end backwards, passing to the peer
+// wherever a rank had waited for one. Shortening anything else leaves the run as long as it was.
+#pragma once
+
+#include <vector>
+
+#include "analysis/efficiency.hpp"
+#include "analysis/time_split.hpp"
+
+namespace landfall::analysis {
+
+/// The path's time in one call site, or in the program's own code between two.
+struct PathStep {
+  bool in_mpi = false;  ///< If so, `from` and `to` are the same.
+  CallSite from;        ///< Its region is invalid before a thread's first call,
+  CallSite to;          ///< and this one's after its last.
+  model::Duration time{};
+};
+
+struct CriticalPath {
+  model::Duration length{};  ///< Init and Finalize left out.
+  /// When the path ran on each rank, in order. On a path of more than a million hops, neighbouring
+  /// segments are joined across gaps of under a millionth of the run; the totals stay exact.
+  model::Column<model::Rank, std::vector<model::TimeRange>> segments;
+  model::Column<model::Rank, model::Duration> by_rank;  ///< Adds up to `length`.
+  std::vector<PathStep> steps;  ///< Longest first. With `tracer_pauses` they add up likewise.
+  model::Duration tracer_pauses{};
+};
+
+CriticalPath find_critical_path(const model::Trace& trace, const Matching& matching,
+                                const TimeSplit& split, const Efficiency& efficiency);
+
+}  // namespace landfall::analysis

@@ -1,0 +1,47 @@
+// The POP efficiencies of a run, and the overlap of messages with computing that it achieved.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "analysis/matching.hpp"
+
+namespace landfall::analysis {
+
+/// Fractions from 0 to 1, where parallel = load_balance x communication.
+struct PopEfficiencies {
+  double parallel = 1;       ///< Mean time computing / the run's length.
+  double load_balance = 1;   ///< Mean / greatest time computing.
+  double communication = 1;  ///< Greatest time computing / the run's length.
+};
+
+/// Large nonblocking sends and receives whose completion time is known.
+struct Overlap {
+  std::uint64_t bytes = 0;
+  /// Those that are shown to have moved while their rank computed: a lower bound.
+  std::uint64_t overlapped_bytes = 0;
+
+  /// Empty when there is no such request.
+  std::optional<double> achieved() const;
+};
+
+struct RankTime {
+  /// From the return of MPI_Init to the entry of MPI_Finalize, as far as that is recorded.
+  model::TimeRange working;
+  /// Within `working`, on the thread that spent most time in MPI. The tracer's pauses and the time
+  /// with recording off are in neither.
+  model::Duration computing{};
+  model::Duration in_mpi{};
+};
+
+struct Efficiency {
+  model::Column<model::Rank, RankTime> ranks;  ///< All zero for a rank that has no calls.
+  model::TimeRange working;                    ///< Spans those of all ranks.
+  std::optional<PopEfficiencies> pop;          ///< Empty when no rank has any working time.
+  Overlap overlap;
+};
+
+Efficiency measure_efficiency(const model::Trace& trace, const Matching& matching,
+                              const model::Progress& progress = {});
+
+}  // namespace landfall::analysis

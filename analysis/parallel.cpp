@@ -1,0 +1,18 @@
+#include "analysis/parallel.hpp"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+
+namespace landfall::analysis {
+
+void for_each_block(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
+  using Block = tbb::blocked_range<std::size_t>;
+  tbb::parallel_for(Block(0, count), [&](const Block& block) { work(block.begin(), block.end()); });
+}
+
+void for_each_rank(const model::Trace& trace, const std::function<void(model::Rank)>& work) {
+  tbb::parallel_for(std::size_t{0}, trace.ranks.size(),
+                    [&](std::size_t rank) { work(model::Rank(rank)); });
+}
+
+}  // namespace landfall::analysis

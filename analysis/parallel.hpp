@@ -1,0 +1,17 @@
+// Parallel passes over a trace, without TBB's headers.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "model/trace.hpp"
+
+namespace landfall::analysis {
+
+/// Calls `work(first, end)` for disjoint blocks that cover 0 up to `count`, several at once.
+void for_each_block(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work);
+
+/// Calls `work` for every rank, several at once.
+void for_each_rank(const model::Trace& trace, const std::function<void(model::Rank)>& work);
+
+}  // namespace landfall::analysis

@@ -1,0 +1,109 @@
+// Why each call took its time: late peer, stalled, other messages or own work.
+//
+// Only the stretches that are not own work are stored, 24 bytes each.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "analysis/arrivals.hpp"
+#include "analysis/matching.hpp"
+
+namespace landfall::analysis {
+
+/// The parts of one or more calls. They add up to the time in those calls.
+struct Parts {
+  /// The other side had not yet posted, or a rank had not yet entered the collective.
+  model::Duration late_peer{};
+  /// Both sides had posted, but the message moved only when the peer came back into MPI.
+  model::Duration stalled{};
+  /// The call was completing requests that it was not asked about.
+  model::Duration other_messages{};
+  /// The rest: the transfer, or the collective's algorithm.
+  model::Duration own_work{};
+
+  model::Duration total() const { return late_peer + stalled + other_messages + own_work; }
+  Parts& operator+=(const Parts& other);
+  friend bool operator==(const Parts&, const Parts&) = default;
+};
+
+/// The first three are the kinds of late peer.
+enum class Reason : std::uint8_t {
+  late_sender,
+  late_receiver,
+  late_arrival,
+  stalled,
+  other_messages,
+};
+
+constexpr bool is_late_peer(Reason reason) {
+  return reason <= Reason::late_arrival;
+}
+
+/// A part of one call that was not its own work.
+struct Stretch {
+  model::TimeRange range;
+  model::CallId call;
+  Reason reason : 3 = Reason::late_sender;
+  std::uint32_t row : 29 = 0;
+
+  /// The request that was waited for, or the last of the other messages. Not for late_arrival.
+  model::RequestId request() const { return model::RequestId(row); }
+  /// For late_arrival only.
+  model::CollectiveId collective() const { return model::CollectiveId(row); }
+};
+
+/// All calls of one function from one place in the program.
+struct CallSite {
+  model::RegionId region;
+  model::SiteId site;  ///< Invalid where the trace has none.
+
+  friend auto operator<=>(CallSite, CallSite) = default;
+};
+
+inline CallSite call_site_of(const model::Trace& trace, model::CallRef call) {
+  const model::Calls& calls = trace.ranks[call.rank].calls;
+  return {calls.region[call.id], calls.site[call.id]};
+}
+
+struct TimeSplit {
+  /// Ordered by call and then by time, and never overlapping within a thread.
+  model::Column<model::Rank, std::vector<Stretch>> stretches;
+  Arrivals arrivals;
+
+  /// A binary search: passes over all calls should use a PartsCursor.
+  std::span<const Stretch> stretches_in(model::Rank rank,
+                                        model::IdRange<model::CallId> calls) const;
+  std::span<const Stretch> stretches_of(model::CallRef call) const {
+    return stretches_in(call.rank, {call.id, call.id.next()});
+  }
+
+  /// The parts of what lies within `range`. Of folded polls, only the polls' own time counts.
+  Parts parts_of(const model::Trace& trace, model::CallRef call,
+                 model::TimeRange range = model::all_time) const;
+
+  /// The peer's call that posted the other side, or that entered the collective. Invalid if the
+  /// record ends before the peer did.
+  model::CallRef peer_call(const model::Trace& trace, const Matching& matching, model::Rank rank,
+                           const Stretch& stretch) const;
+};
+
+/// TimeSplit::parts_of in constant time, for calls of one rank that are visited in rising order.
+class PartsCursor {
+ public:
+  PartsCursor(const model::Trace& trace, const TimeSplit& split, model::Rank rank,
+              model::CallId first = model::CallId(0));
+
+  Parts parts_of(model::CallId call, model::TimeRange range = model::all_time);
+
+ private:
+  const model::Calls& calls_;
+  std::span<const Stretch> stretches_;
+  std::span<const model::Fold> folds_;
+};
+
+TimeSplit split_time(const model::Trace& trace, const Matching& matching,
+                     const model::Progress& progress = {});
+
+}  // namespace landfall::analysis
