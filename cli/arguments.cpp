@@ -1,0 +1,262 @@
+// The only file that sees CLI11, which is slow to compile. Subcommands take plain structs.
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <span>
+
+#include "cli/compare.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/export.hpp"
+#include "cli/recover.hpp"
+#include "cli/render.hpp"
+#include "cli/run.hpp"
+#include "cli/summary.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "cli/view.hpp"
+
+namespace landfall::cli {
+namespace {
+
+constexpr const char* trace_help =
+    "An OTF2 anchor file, its folder, or the folder of a running or killed job";
+
+struct AllOptions {
+  RunOptions run;
+  SummaryOptions summary;
+  CompareOptions compare;
+  ViewOptions view;
+  RenderOptions render;
+  ExportOptions exported;
+  RecoverOptions recover;
+};
+
+/// An option whose text `parse` turns into `value`.
+template <class Value, class Parse>
+CLI::Option* add_parsed(CLI::App& command, const std::string& names, const std::string& type,
+                        Value& value, Parse parse, const std::string& help) {
+  const auto store = [&value, parse, names](const std::string& text) {
+    try {
+      value = parse(text);
+    } catch (const UsageError& error) {
+      throw CLI::ValidationError(names, error.what());
+    }
+  };
+  return command.add_option_function<std::string>(names, store, help)->type_name(type);
+}
+
+CLI::Option* add_path(CLI::App& command, const std::string& names, const std::string& type,
+                      std::filesystem::path& path, const std::string& help) {
+  const auto parse = [](const std::string& text) {
+    if (text.empty()) {
+      throw UsageError("the path is empty");
+    }
+    return std::filesystem::path(text);
+  };
+  return add_parsed(command, names, type, path, parse, help);
+}
+
+void add_output(CLI::App& command, std::filesystem::path& output) {
+  add_path(command, "-o,--output", "FILE", output, "Write to FILE, not to the standard output");
+}
+
+void add_selection(CLI::App& command, model::Selection& selection) {
+  add_parsed(command, "--begin", "TIME", selection.time.begin, parse_time,
+             "Leave out what comes before TIME (1.5s, 200ms)");
+  add_parsed(command, "--end", "TIME", selection.time.end, parse_time,
+             "Leave out what comes after TIME");
+  add_parsed(command, "--ranks", "LIST", selection.ranks, parse_ranks, "Only these ranks (0-3,8)");
+  command.callback([&selection] {
+    if (selection.time.end <= selection.time.begin) {
+      throw CLI::ValidationError("--end", "it must be later than --begin");
+    }
+  });
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                      const std::string& examples) {
+  return *app.add_subcommand(name, purpose)->footer("Examples:\n" + examples);
+}
+
+void declare_run(CLI::App& app, RunOptions& options, std::span<char*> words) {
+  CLI::App& command = add_command(app, "run", "Trace an MPI program",
+                                  "  mpirun -n 4 landfall run ./app input.dat\n"
+                                  "  landfall run -o slow mpirun -n 4 ./app input.dat\n"
+                                  "  srun landfall run --journal-dir /tmp ./app");
+  command.add_option("-o,--output", options.output, "The trace's folder (landfall-trace)")
+      ->type_name("DIR");
+  command.add_option("--mpi", options.mpi, "The tracer to use, if not the one the program needs")
+      ->type_name("NAME");
+  command.add_option("--journal-dir", options.journal_dir, "Keep journals here while the job runs")
+      ->type_name("DIR");
+  command.add_option("--max-size", options.max_size, "Stop recording a rank at this size (500M)")
+      ->type_name("SIZE");
+  const CLI::Option* program =
+      command.add_option("COMMAND", options.command, "The program or its launcher, with arguments")
+          ->type_name("")
+          ->required();
+  command.positionals_at_end();
+  // CLI11 splits a word such as "[a,b]", so it only counts the words, and they come from argv.
+  command.callback([&options, &command, program, words] {
+    const auto count = std::count(command.parse_order().begin(), command.parse_order().end(), program);
+    options.command.assign(words.end() - count, words.end());
+  });
+}
+
+void declare_summary(CLI::App& app, SummaryOptions& options) {
+  CLI::App& command = add_command(app, "summary", "Print a run's findings and where its time went",
+                                  "  landfall summary landfall-trace\n"
+                                  "  landfall summary landfall-trace --json -o summary.json\n"
+                                  "  landfall summary landfall-trace --begin 2s --ranks 0-3\n"
+                                  "  landfall summary landfall-trace --fail-on stalled_progress");
+  add_path(command, "TRACE", "", options.trace, trace_help)->required();
+  command.add_flag("--json", options.json, "Write JSON, with every table in full");
+  command.add_flag("--all", options.all, "Print every finding and every row");
+  add_output(command, options.output);
+  command.add_option("--fail-on", options.fail_on, "Exit with 3 on a finding of this kind, or any")
+      ->type_name("KIND")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_selection(command, options.selection);
+}
+
+void declare_compare(CLI::App& app, CompareOptions& options) {
+  CLI::App& command = add_command(app, "compare", "Print what changed from run A to run B",
+                                  "  landfall compare before after\n"
+                                  "  landfall compare before after --json --fail-if-slower 5");
+  add_path(command, "TRACE_A", "", options.trace_a, trace_help)->required();
+  add_path(command, "TRACE_B", "", options.trace_b, "The run to hold against it")->required();
+  command.add_flag("--json", options.json, "Write JSON, with every table in full");
+  command.add_flag("--all", options.all, "Print every row");
+  add_output(command, options.output);
+  add_parsed(command, "--fail-if-slower", "PERCENT", options.fail_if_slower_percent, parse_percent,
+             "Exit with 3 if B is slower by more, from Init to Finalize");
+}
+
+void declare_view(CLI::App& app, ViewOptions& options) {
+  CLI::App& command = add_command(app, "view", "Open the timeline in a window",
+                                  "  landfall view landfall-trace\n"
+                                  "  landfall view before after");
+  const auto store = [&options](const std::string& path) { options.traces.emplace_back(path); };
+  command.add_option_function<std::string>("TRACE", store, trace_help)->type_name("");
+  command.add_option_function<std::string>("TRACE_B", store, "A second run, shown below the first")
+      ->type_name("");
+  add_selection(command, options.selection);
+}
+
+void declare_render(CLI::App& app, RenderOptions& options) {
+  CLI::App& command =
+      add_command(app, "render", "Draw the timeline as PNG or SVG, with no display",
+                  "  landfall render landfall-trace -o timeline.png\n"
+                  "  landfall render landfall-trace --finding 1 --size 1200x500 -o finding.svg");
+  const auto parse_picture = [](const std::string& text) {
+    const std::string kind = CLI::detail::to_lower(std::filesystem::path(text).extension());
+    if (kind != ".png" && kind != ".svg") {
+      throw UsageError("the picture's name must end in .png or .svg");
+    }
+    return std::filesystem::path(text);
+  };
+  add_path(command, "TRACE", "", options.trace, trace_help)->required();
+  add_parsed(command, "-o,--output", "FILE", options.output, parse_picture, "FILE.png or FILE.svg")
+      ->required();
+  add_parsed(command, "--size", "WxH", options.size, parse_size, "In pixels, such as 1600x900");
+  command.add_option("--finding", options.finding, "Frame this finding: its number or its kind")
+      ->type_name("FINDING");
+  command.add_option("--theme", options.theme, "light or dark")
+      ->type_name("THEME")
+      ->check(CLI::IsMember({"light", "dark"}).description(""));
+  add_selection(command, options.selection);
+}
+
+ExportFormat parse_format(const std::string& text) {
+  static const std::map<std::string, ExportFormat> formats{{"csv", ExportFormat::csv},
+                                                           {"perfetto", ExportFormat::perfetto},
+                                                           {"html", ExportFormat::html}};
+  if (!formats.contains(text)) {
+    throw UsageError("\"" + text + "\" is not csv, perfetto or html");
+  }
+  return formats.at(text);
+}
+
+void declare_export(CLI::App& app, ExportOptions& options) {
+  CLI::App& command =
+      add_command(app, "export", "Write messages as CSV, a Perfetto trace, or a page to share",
+                  "  landfall export landfall-trace --to csv -o messages.csv\n"
+                  "  landfall export landfall-trace --to perfetto --end 2s -o trace.json\n"
+                  "  landfall export landfall-trace --to html -o report.html");
+  add_path(command, "TRACE", "", options.trace, trace_help)->required();
+  add_parsed(command, "--to", "FORMAT", options.format, parse_format, "csv, perfetto or html")
+      ->required();
+  add_output(command, options.output);
+  add_selection(command, options.selection);
+}
+
+void declare_recover(CLI::App& app, RecoverOptions& options) {
+  CLI::App& command = add_command(app, "recover", "Turn a killed job's journals into OTF2",
+                                  "  landfall recover landfall-trace");
+  add_path(command, "DIR", "", options.folder, "The job's output folder")->required();
+}
+
+void describe(CLI::App& app) {
+  app.name("landfall");
+  app.description("Landfall traces MPI jobs and shows where their messages really complete.");
+  app.set_version_flag("--version", "landfall " LANDFALL_VERSION, "Print the version and exit");
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(28);
+  app.get_formatter()->label("REQUIRED", "");
+  app.footer(
+      "Examples:\n"
+      "  mpirun -n 4 landfall run ./app     Trace a job into landfall-trace/\n"
+      "  landfall summary landfall-trace    What is slow, why, and what to try\n"
+      "  landfall view landfall-trace       The timeline\n"
+      "  landfall summary --help            A subcommand's options\n\n"
+      "Exit status: 0 done, 1 could not, 2 wrong usage, 3 a --fail- condition held.");
+}
+
+int run_chosen(const std::string& name, const AllOptions& options) {
+  const std::map<std::string, std::function<int()>> commands{
+      {"run", [&] { return run(options.run); }},
+      {"summary", [&] { return summary(options.summary); }},
+      {"compare", [&] { return compare(options.compare); }},
+      {"view", [&] { return view(options.view); }},
+      {"render", [&] { return render(options.render); }},
+      {"export", [&] { return export_trace(options.exported); }},
+      {"recover", [&] { return recover(options.recover); }}};
+  return commands.at(name)();
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app;
+  AllOptions options;
+  describe(app);
+  declare_run(app, options.run, {argv, static_cast<std::size_t>(argc)});
+  declare_summary(app, options.summary);
+  declare_compare(app, options.compare);
+  declare_view(app, options.view);
+  declare_render(app, options.render);
+  declare_export(app, options.exported);
+  declare_recover(app, options.recover);
+
+  const auto chosen = [&app] {
+    return app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name();
+  };
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    tell(error.what());
+    tell("try `landfall " + (chosen().empty() ? "" : chosen() + " ") + "--help`");
+    return exit_status::wrong_usage;
+  }
+  if (chosen().empty()) {
+    std::cerr << app.help();
+    return exit_status::wrong_usage;
+  }
+  return run_chosen(chosen(), options);
+}
+
+}  // namespace landfall::cli

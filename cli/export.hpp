@@ -1,0 +1,22 @@
+// `landfall export`: a trace in a form for other programs, or for other people.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "model/selection.hpp"
+
+namespace landfall::cli {
+
+enum class ExportFormat : std::uint8_t { csv, perfetto, html };
+
+struct ExportOptions {
+  std::filesystem::path trace;
+  std::filesystem::path output;  ///< Empty for stdout.
+  ExportFormat format = ExportFormat::csv;
+  model::Selection selection;
+};
+
+int export_trace(const ExportOptions& options);
+
+}  // namespace landfall::cli

@@ -1,0 +1,28 @@
+// `landfall render`: draws the timeline into a file, with no display.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "model/selection.hpp"
+
+namespace landfall::cli {
+
+struct PictureSize {
+  int width = 0;
+  int height = 0;
+};
+
+struct RenderOptions {
+  std::filesystem::path trace;
+  std::filesystem::path output;  ///< Ends in .png or .svg, in any case.
+  std::optional<PictureSize> size;
+  std::string finding;          ///< A kind, or a number counted from 1; empty for none.
+  std::string theme = "light";  ///< Or "dark".
+  model::Selection selection;
+};
+
+int render(const RenderOptions& options);
+
+}  // namespace landfall::cli

@@ -1,0 +1,25 @@
+// `landfall summary`: what a run did and what went wrong in it, as text or JSON.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/selection.hpp"
+
+namespace landfall::cli {
+
+struct SummaryOptions {
+  std::filesystem::path trace;
+  std::filesystem::path output;  ///< Empty for stdout.
+  bool json = false;
+  bool all = false;                  ///< Every row of the text's tables, not only the first few.
+  std::vector<std::string> fail_on;  ///< Kinds of finding, or `any_finding`.
+  model::Selection selection;
+};
+
+inline constexpr const char* any_finding = "any";
+
+int summary(const SummaryOptions& options);
+
+}  // namespace landfall::cli

@@ -1,0 +1,96 @@
+#include "cli/values.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+
+namespace landfall::cli {
+namespace {
+
+/// Takes a number that is not negative from the front of `text`.
+template <class Number>
+std::optional<Number> take_number(std::string_view& text) {
+  Number number{};
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (result.ec != std::errc() || number < 0 || !std::isfinite(number)) {
+    return std::nullopt;
+  }
+  text.remove_prefix(static_cast<std::size_t>(result.ptr - text.data()));
+  return number;
+}
+
+bool take(std::string_view& text, char separator) {
+  const bool found = text.starts_with(separator);
+  text.remove_prefix(found ? 1 : 0);
+  return found;
+}
+
+}  // namespace
+
+model::Time parse_time(const std::string& text) {
+  static const std::map<std::string_view, double> nanoseconds_in{
+      {"ns", 1},  {"us", 1e3}, {"µs", 1e3},   {"ms", 1e6},
+      {"s", 1e9}, {"", 1e9},   {"min", 60e9}, {"h", 3600e9}};
+  std::string_view rest = text;
+  const auto number = take_number<double>(rest);
+  take(rest, ' ');
+  const auto unit = nanoseconds_in.find(rest);
+  if (!number || unit == nanoseconds_in.end()) {
+    throw UsageError(fmt::format("\"{}\" is not a time such as 1.5s, 200ms or 40us", text));
+  }
+  const double nanoseconds = *number * unit->second;
+  return nanoseconds < static_cast<double>(model::Time::max().count())
+             ? model::Time(std::llround(nanoseconds))
+             : model::Time::max();
+}
+
+std::vector<model::IdRange<model::Rank>> parse_ranks(const std::string& text) {
+  const auto mistake = [&text] {
+    return UsageError(fmt::format("\"{}\" is not a list of ranks such as 0-3,8", text));
+  };
+  std::vector<model::IdRange<model::Rank>> ranges;
+  std::string_view rest = text;
+  do {
+    const auto first = take_number<int>(rest);
+    const auto last = take(rest, '-') ? take_number<int>(rest) : first;
+    if (!first || !last || *last < *first) {
+      throw mistake();
+    }
+    ranges.push_back({model::Rank(static_cast<std::size_t>(*first)),
+                      model::Rank(static_cast<std::size_t>(*last)).next()});
+  } while (take(rest, ','));
+  if (!rest.empty()) {
+    throw mistake();
+  }
+  return ranges;
+}
+
+PictureSize parse_size(const std::string& text) {
+  // Below this there is no room beside the labels; above it, a picture takes over a gigabyte.
+  constexpr PictureSize smallest{200, 100};
+  constexpr int largest = 16384;
+  std::string_view rest = text;
+  const int width = take_number<int>(rest).value_or(0);
+  const int height = take(rest, 'x') ? take_number<int>(rest).value_or(0) : 0;
+  if (!rest.empty() || width < smallest.width || height < smallest.height ||
+      std::max(width, height) > largest) {
+    throw UsageError(fmt::format("\"{0}\" is not a size from {1}x{2} to {3}x{3}, such as 1600x900",
+                                 text, smallest.width, smallest.height, largest));
+  }
+  return {width, height};
+}
+
+double parse_percent(const std::string& text) {
+  std::string_view rest = text;
+  const auto number = take_number<double>(rest);
+  take(rest, '%');
+  if (!number || !rest.empty()) {
+    throw UsageError(fmt::format("\"{}\" is not a percentage such as 5 or 2.5", text));
+  }
+  return *number;
+}
+
+}  // namespace landfall::cli

@@ -1,0 +1,28 @@
+// The values of options, from their text. Each function throws UsageError, saying what it expects.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "cli/render.hpp"
+#include "model/ids.hpp"
+#include "model/time.hpp"
+
+namespace landfall::cli {
+
+/// Ends the program with exit_status::wrong_usage, from wherever it is thrown.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// "1.5s", "200ms", "40us", "7ns", "2min"; a bare number is in seconds.
+model::Time parse_time(const std::string& text);
+/// "0-3,8"
+std::vector<model::IdRange<model::Rank>> parse_ranks(const std::string& text);
+/// "1600x900"
+PictureSize parse_size(const std::string& text);
+/// "5", "2.5%"
+double parse_percent(const std::string& text);
+
+}  // namespace landfall::cli

@@ -1,0 +1,18 @@
+// `landfall view`: opens the viewer's window.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "model/selection.hpp"
+
+namespace landfall::cli {
+
+struct ViewOptions {
+  std::vector<std::filesystem::path> traces;  ///< None, one, or two to compare.
+  model::Selection selection;
+};
+
+int view(const ViewOptions& options);
+
+}  // namespace landfall::cli

@@ -1,0 +1,35 @@
+// Where an export goes: a file that appears whole or not at all, a pipe, a device or stdout.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <system_error>
+
+namespace landfall::formats {
+
+/// Failures throw std::system_error, naming the file and the cause.
+class Output {
+ public:
+  /// An empty path, or "-", is stdout. An existing file stays as it is until `finish`.
+  explicit Output(const std::filesystem::path& path);
+  /// Removes what an unfinished export wrote.
+  ~Output();
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  void write(std::string_view text);
+  void finish();
+
+ private:
+  void open_beside_target();
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;  ///< Empty when writing to a stream.
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
+};
+
+}  // namespace landfall::formats
