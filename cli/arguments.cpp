@@ -99,7 +99,8 @@ void declare_run(CLI::App& app, RunOptions& options, std::span<char*> words) {
   command.positionals_at_end();
   // CLI11 splits a word such as "[a,b]", so it only counts the words, and they come from argv.
   command.callback([&options, &command, program, words] {
-    const auto count = std::count(command.parse_order().begin(), command.parse_order().end(), program);
+    const auto count =
+        std::count(command.parse_order().begin(), command.parse_order().end(), program);
     options.command.assign(words.end() - count, words.end());
   });
 }
