@@ -1,0 +1,19 @@
+// The circumstances of a run in a few short lines, however many ranks and hosts it had.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/trace.hpp"
+
+namespace landfall::analysis {
+
+struct Circumstance {
+  std::string name;   ///< "library", "hosts", "rank order", "binding", ...
+  std::string value;  ///< "Open MPI 4.1.4", "125, with 24 ranks each", ...
+};
+
+/// Program, library, placement and binding. What the trace does not record is left out.
+std::vector<Circumstance> describe_run(const model::Trace& trace);
+
+}  // namespace landfall::analysis
