@@ -49,6 +49,16 @@ TimeRange range_of(const Trace& trace, CollectiveRef part) {
   return range;
 }
 
+std::size_t size_of(const Trace& trace, CommunicatorId communicator) {
+  const Definitions& definitions = trace.definitions;
+  if (!communicator.valid() || !definitions.communicators[communicator].group.valid()) {
+    return 1;
+  }
+  const Communicator& sides = definitions.communicators[communicator];
+  return definitions.groups[sides.group].size() +
+         (sides.is_inter() ? definitions.groups[sides.other_group].size() : 0);
+}
+
 Arrivals find_arrivals(const Trace& trace, const Matching& matching) {
   Arrivals arrivals;
   arrivals.last.resize(matching.instances().size());

@@ -32,6 +32,9 @@ inline model::CallRef call_of(const model::Trace& trace, model::CollectiveRef pa
 /// From a rank's entry into a collective to the end of its call or request, which may be `never`.
 model::TimeRange range_of(const model::Trace& trace, model::CollectiveRef part);
 
+/// How many processes take part in a collective on `communicator`.
+std::size_t size_of(const model::Trace& trace, model::CommunicatorId communicator);
+
 Arrivals find_arrivals(const model::Trace& trace, const Matching& matching);
 
 }  // namespace landfall::analysis

@@ -39,10 +39,10 @@ struct Difference {
 struct Comparison {
   /// B's time from Init to Finalize over A's, less one: 0.1 is 10% slower. Empty if A took none.
   std::optional<double> slowdown;
-  std::vector<CallChange> calls;        ///< The largest change first.
-  std::vector<CallChange> sites;        ///< Likewise. Empty unless both traces have call sites.
-  std::vector<FindingChange> findings;  ///< B's in their order, then those that went.
-  std::vector<Difference> settings;     ///< By name.
+  std::vector<CallChange> calls;          ///< The largest change first.
+  std::vector<CallChange> sites;          ///< Likewise. Empty unless both traces have call sites.
+  std::vector<FindingChange> findings;    ///< B's in their order, then those that went.
+  std::vector<Difference> settings;       ///< By name.
   std::vector<Difference> circumstances;  ///< Library, placement and binding: see describe_run.
   std::vector<std::string> caveats;       ///< Whole sentences: why a difference may mislead.
 };

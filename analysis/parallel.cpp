@@ -3,6 +3,8 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 
+#include <atomic>
+
 namespace landfall::analysis {
 
 void for_each_block(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
@@ -10,9 +12,13 @@ void for_each_block(std::size_t count, const std::function<void(std::size_t, std
   tbb::parallel_for(Block(0, count), [&](const Block& block) { work(block.begin(), block.end()); });
 }
 
-void for_each_rank(const model::Trace& trace, const std::function<void(model::Rank)>& work) {
-  tbb::parallel_for(std::size_t{0}, trace.ranks.size(),
-                    [&](std::size_t rank) { work(model::Rank(rank)); });
+void for_each_rank(const model::Trace& trace, const model::Progress& progress,
+                   std::string_view stage, const std::function<void(model::Rank)>& work) {
+  std::atomic<std::size_t> begun = 0;
+  tbb::parallel_for(std::size_t{0}, trace.ranks.size(), [&](std::size_t rank) {
+    progress.step(stage, static_cast<double>(begun++) / static_cast<double>(trace.ranks.size()));
+    work(model::Rank(rank));
+  });
 }
 
 }  // namespace landfall::analysis

@@ -48,10 +48,19 @@ struct Stretch {
   Reason reason : 3 = Reason::late_sender;
   std::uint32_t row : 29 = 0;
 
+  /// The row of an unfinished call's wait for a peer that the record never shows coming.
+  static constexpr std::uint32_t no_row = (1U << 29) - 1;
+
   /// The request that was waited for, or the last of the other messages. Not for late_arrival.
   model::RequestId request() const { return model::RequestId(row); }
   /// For late_arrival only.
   model::CollectiveId collective() const { return model::CollectiveId(row); }
+
+  Stretch during(model::TimeRange part) const {
+    Stretch piece = *this;
+    piece.range = part;
+    return piece;
+  }
 };
 
 /// All calls of one function from one place in the program.

@@ -1,0 +1,15 @@
+#include "analysis/analysis.hpp"
+
+namespace landfall::analysis {
+
+Analysis analyse(const model::Trace& trace, const model::Progress& progress) {
+  Analysis analysis;
+  analysis.matching = match(trace, progress);
+  analysis.split = split_time(trace, analysis.matching, progress);
+  analysis.efficiency = measure_efficiency(trace, analysis.matching, progress);
+  analysis.critical_path =
+      find_critical_path(trace, analysis.matching, analysis.split, analysis.efficiency);
+  return analysis;
+}
+
+}  // namespace landfall::analysis

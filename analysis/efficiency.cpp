@@ -1,0 +1,198 @@
+#include "analysis/efficiency.hpp"
+
+#include "analysis/messages.hpp"
+#include "analysis/parallel.hpp"
+#include "analysis/ranges.hpp"
+#include "analysis/rates.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+
+/// No core copies faster, in bytes a second. A call that completes a message sooner than this
+/// allows has only noticed it: the data had moved before.
+constexpr double fastest_rate = 50e9;
+/// Bounds the cost of a request that stays in flight across many calls.
+constexpr std::uint32_t most_calls_looked_at = 16;
+
+TimeRange working_range(const Trace& trace, const Process& process) {
+  TimeRange working = clipped(process.recorded, trace.loaded);
+  for (const CallId call : process.calls.ids()) {
+    const CallRole role = trace.definitions.regions[process.calls.region[call]].role;
+    if (role == CallRole::init) {
+      working.begin = std::max(working.begin, process.calls.leave[call]);
+    } else if (role == CallRole::finalize) {
+      working.end = std::min(working.end, process.calls.enter[call]);
+    }
+  }
+  return {working.begin, std::max(working.begin, working.end)};
+}
+
+RankTime time_of(const Process& process, const Thread& thread, TimeRange working) {
+  const Calls& calls = process.calls;
+  RankTime time{.working = working};
+  for (const CallId call : thread.calls) {
+    time.in_mpi += calls.range(call).overlap(working);
+  }
+  const auto outside_polls = [&](CallId call, Duration part) {
+    const Fold* fold = calls.fold_of(call);
+    return fold == nullptr ? Duration::zero()
+                           : scaled(part, 1 - share(fold->inside, calls.range(call).length()));
+  };
+  const auto first_fold =
+      std::partition_point(calls.folds.begin(), calls.folds.end(),
+                           [&](const Fold& fold) { return fold.call < thread.calls.first; });
+  for (auto fold = first_fold; fold != calls.folds.end() && thread.calls.contains(fold->call);
+       ++fold) {
+    time.in_mpi -= outside_polls(fold->call, calls.range(fold->call).overlap(working));
+  }
+
+  std::vector<TimeRange> unseen = thread.pauses;
+  unseen.insert(unseen.end(), process.recording_off.begin(), process.recording_off.end());
+  unite(unseen);
+  for (const TimeRange range : touching(unseen, working)) {
+    for (const CallId call : calls.overlapping(thread.calls, range)) {
+      const Duration part = calls.range(call).overlap(clipped(range, working));
+      time.in_mpi -= part - outside_polls(call, part);
+    }
+  }
+  time.in_mpi = std::max(time.in_mpi, Duration::zero());
+  time.computing =
+      std::max(working.length() - time_within(unseen, working) - time.in_mpi, Duration::zero());
+  return time;
+}
+
+RankTime time_of(const Trace& trace, const Process& process) {
+  RankTime busiest;
+  if (process.calls.size() == 0) {
+    return busiest;
+  }
+  busiest.in_mpi = Duration::min();
+  const TimeRange working = working_range(trace, process);
+  for (const Thread& thread : process.threads) {
+    if (const RankTime time = time_of(process, thread, working); time.in_mpi > busiest.in_mpi) {
+      busiest = time;
+    }
+  }
+  return busiest;
+}
+
+/// Whether the thread that posted a request spent most of the time up to `moved` outside MPI.
+bool computed_until(const Process& process, RequestId id, Time moved) {
+  const Calls& calls = process.calls;
+  const CallId posting = process.requests.posted_in[id];
+  const std::size_t last =
+      std::min<std::size_t>(process.threads[process.thread_of(posting)].calls.last.index(),
+                            std::size_t{posting.index()} + most_calls_looked_at);
+  TimeRange flight{calls.enter[posting], moved};
+  Duration inside{};
+  for (const CallId call : IdRange<CallId>{posting, CallId(last)}) {
+    inside += calls.range(call).overlap(flight);
+  }
+  if (last - posting.index() == most_calls_looked_at && calls.leave[CallId(last - 1)] < moved) {
+    // Too many calls to add up: judge by the last ones instead, since the first ones only post.
+    const IdRange<CallId> thread = process.threads[process.thread_of(posting)].calls;
+    const IdRange<CallId> during = calls.overlapping(thread, flight);
+    const CallId first(during.last.index() - most_calls_looked_at);
+    flight.begin = calls.enter[first];
+    inside = {};
+    for (const CallId call : IdRange<CallId>{first, during.last}) {
+      inside += calls.range(call).overlap(flight);
+    }
+  }
+  return 2 * inside < flight.length();
+}
+
+bool moved_while_computing(const Trace& trace, const Matching& matching, RequestRef request) {
+  const Process& process = trace.ranks[request.rank];
+  const Requests& requests = process.requests;
+  const RequestRef partner = matching.partner_of(trace, request);
+  if (requests.traits[request.id].kind == RequestKind::send) {
+    // A send's own completion says little, for a buffered one is complete before it has left.
+    const Time received = trace.ranks[partner.rank].requests.completed[partner.id];
+    if (received < requests.completed[request.id] ||
+        requests.traits[request.id].mode == SendMode::buffered) {
+      const Thread& thread = process.threads[process.thread_of(requests.posted_in[request.id])];
+      if (received != never && !process.calls.running_at(thread.calls, received).valid()) {
+        return computed_until(process, request.id, received);
+      }
+    }
+  }
+  const Time completed = requests.completed[request.id];
+  const CallId call = requests.completed_in[request.id];
+  const bool only_noticed =
+      !call.valid() || completed - process.calls.enter[call] <
+                           time_to_move(requests.bytes[request.id], fastest_rate);
+  return only_noticed && computed_until(process, request.id, completed);
+}
+
+Overlap overlap_of(const Trace& trace, const Matching& matching, Rank rank) {
+  const Requests& requests = trace.ranks[rank].requests;
+  Overlap overlap;
+  for (const RequestId id : requests.ids()) {
+    const RequestTraits traits = requests.traits[id];
+    if (requests.bytes[id] > eager_bytes && !traits.blocking && traits.timing != Timing::reported &&
+        matching.partner[rank][id].valid()) {
+      overlap.bytes += requests.bytes[id];
+      if (moved_while_computing(trace, matching, {rank, id})) {
+        overlap.overlapped_bytes += requests.bytes[id];
+      }
+    }
+  }
+  return overlap;
+}
+
+std::optional<PopEfficiencies> pop_of(const Column<Rank, RankTime>& ranks) {
+  double total = 0;
+  double counted = 0;
+  Duration most{};
+  Duration length{};
+  for (const RankTime& time : ranks) {
+    if (time.working.length() > Duration::zero()) {
+      total += in_seconds(time.computing);
+      ++counted;
+      most = std::max(most, time.computing);
+      length = std::max(length, time.computing + time.in_mpi);
+    }
+  }
+  if (length == Duration::zero()) {
+    return std::nullopt;
+  }
+  const double balance = most.count() > 0 ? std::min(1.0, total / counted / in_seconds(most)) : 1;
+  return PopEfficiencies{balance * share(most, length), balance, share(most, length)};
+}
+
+}  // namespace
+
+std::optional<double> Overlap::achieved() const {
+  if (bytes == 0) {
+    return std::nullopt;
+  }
+  return static_cast<double>(overlapped_bytes) / static_cast<double>(bytes);
+}
+
+Efficiency measure_efficiency(const Trace& trace, const Matching& matching,
+                              const Progress& progress) {
+  Efficiency efficiency;
+  efficiency.ranks.resize(trace.ranks.size());
+  Column<Rank, Overlap> overlaps(trace.ranks.size());
+  for_each_rank(trace, progress, "Measuring efficiency", [&](Rank rank) {
+    efficiency.ranks[rank] = time_of(trace, trace.ranks[rank]);
+    overlaps[rank] = overlap_of(trace, matching, rank);
+  });
+
+  TimeRange all{never, Time::zero()};
+  for (const Rank rank : trace.ranks.ids()) {
+    if (const TimeRange working = efficiency.ranks[rank].working; working.begin < working.end) {
+      all = {std::min(all.begin, working.begin), std::max(all.end, working.end)};
+    }
+    efficiency.overlap.bytes += overlaps[rank].bytes;
+    efficiency.overlap.overlapped_bytes += overlaps[rank].overlapped_bytes;
+  }
+  efficiency.working = all.begin < all.end ? all : TimeRange{};
+  efficiency.pop = pop_of(efficiency.ranks);
+  return efficiency;
+}
+
+}  // namespace landfall::analysis

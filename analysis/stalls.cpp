@@ -1,0 +1,111 @@
+#include "analysis/stalls.hpp"
+
+#include "analysis/messages.hpp"
+#include "analysis/ranges.hpp"
+#include "analysis/rates.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+
+/// Bounds the cost when thousands of ranks wait for one that makes thousands of calls.
+constexpr std::size_t most_calls_looked_at = 256;
+/// Any transport that moves data without the peer is faster than this, in bytes a second. A wait
+/// that such a rate explains may have been the transfer, with the peer's return a coincidence.
+constexpr double slowest_unattended_rate = 250e6;
+
+/// The time after which the peer had nothing more to do for the message.
+Time peer_needed_until(const Process& peer, RequestId side) {
+  const RequestTraits traits = peer.requests.traits[side];
+  // A buffered send is complete once it is copied, long before it has left.
+  return traits.mode == SendMode::buffered || traits.outcome == Outcome::freed
+             ? never
+             : peer.requests.completed[side];
+}
+
+/// Shortens each absence to what follows the last like message that completed within it.
+void drop_time_with_progress(const Requests& requests, RequestId id,
+                             std::span<const RequestId> neighbours, std::vector<TimeRange>& away) {
+  for (const RequestId other : neighbours) {
+    if (requests.peer[other] != requests.peer[id] ||
+        requests.traits[other].timing != Timing::exact ||
+        requests.bytes[other] < requests.bytes[id] / 2) {
+      continue;
+    }
+    const Time completed = requests.completed[other];
+    const auto found = std::partition_point(away.begin(), away.end(),
+                                            [&](TimeRange one) { return one.end <= completed; });
+    if (found != away.end() && found->begin < completed) {
+      found->begin = completed;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<TimeRange> absences(const Process& process, TimeRange window) {
+  window = clipped(window, process.recorded);
+  std::vector<TimeRange> present;
+  const auto add = [&](std::span<const TimeRange> ranges) {
+    present.insert(present.end(), ranges.begin(), ranges.end());
+  };
+  add(touching(process.recording_off, window));
+  for (const Thread& thread : process.threads) {
+    IdRange<CallId> calls = process.calls.overlapping(thread.calls, window);
+    if (calls.size() > most_calls_looked_at) {
+      calls.first = CallId(calls.last.index() - most_calls_looked_at);
+      window.begin = process.calls.enter[calls.first];
+    }
+    for (const CallId call : calls) {
+      present.push_back(process.calls.range(call));
+    }
+    add(touching(thread.pauses, window));
+  }
+  unite(present);
+  std::vector<TimeRange> away;
+  for_each_outside(present, window, [&](TimeRange range) { away.push_back(range); });
+  return away;
+}
+
+std::vector<TimeRange> find_stalls(const Trace& trace, const Matching& matching,
+                                   const Transport& transport, RequestRef request, TimeRange window,
+                                   std::span<const RequestId> neighbours) {
+  const RequestRef partner = matching.partner_of(trace, request);
+  if (!partner.valid() || partner.rank == request.rank) {
+    return {};
+  }
+  const Process& peer = trace.ranks[partner.rank];
+  const Requests& requests = trace.ranks[request.rank].requests;
+  const bool over_tcp = transport.over_tcp(request.rank, partner.rank);
+  const Time needed_until = std::min(window.end, peer_needed_until(peer, partner.id));
+  if (needed_until - window.begin < shortest_stall ||
+      (over_tcp && transport.has_tcp_progress_thread())) {
+    return {};
+  }
+
+  // One tick more shows whether the peer was still away at the end, and so was not needed.
+  std::vector<TimeRange> away = absences(peer, {window.begin, needed_until + Duration(1)});
+  if (!away.empty() && away.back().end >= std::min(needed_until + Duration(1), peer.recorded.end)) {
+    away.pop_back();
+  }
+  drop_time_with_progress(requests, request.id, neighbours, away);
+  std::erase_if(away, [](TimeRange range) { return range.length() < shortest_stall; });
+  if (away.empty()) {
+    return {};
+  }
+
+  const std::uint64_t bytes = matching.bytes_received(trace, request);
+  const bool buffered = peer.requests.traits[partner.id].mode == SendMode::buffered;
+  if (bytes > eager_bytes && (over_tcp || (buffered && transport.is_ob1()))) {
+    return away;  // These are known to move only while both sides are in MPI.
+  }
+  const Duration absent = time_within(away, window);
+  const bool followed_return = window.end - away.front().begin <= 2 * absent;
+  if (!followed_return || absent < time_to_move(bytes, slowest_unattended_rate)) {
+    away.clear();
+  }
+  return away;
+}
+
+}  // namespace landfall::analysis

@@ -1,0 +1,108 @@
+#include "analysis/time_split.hpp"
+
+#include "analysis/parallel.hpp"
+#include "analysis/rates.hpp"
+#include "analysis/time_split_rank.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+
+/// Drops the entries before `call` from the front of a list that is ordered by call.
+template <class Entry>
+std::span<const Entry> from_call(std::span<const Entry> entries, CallId call) {
+  return {std::partition_point(entries.begin(), entries.end(),
+                               [call](const Entry& entry) { return entry.call < call; }),
+          entries.end()};
+}
+
+/// The same, for a call that is near the front.
+template <class Entry>
+void advance_to(std::span<const Entry>& entries, CallId call) {
+  while (!entries.empty() && entries.front().call < call) {
+    entries = entries.subspan(1);
+  }
+}
+
+Duration& part_for(Parts& parts, Reason reason) {
+  if (is_late_peer(reason)) {
+    return parts.late_peer;
+  }
+  return reason == Reason::stalled ? parts.stalled : parts.other_messages;
+}
+
+}  // namespace
+
+Parts& Parts::operator+=(const Parts& other) {
+  late_peer += other.late_peer;
+  stalled += other.stalled;
+  other_messages += other.other_messages;
+  own_work += other.own_work;
+  return *this;
+}
+
+PartsCursor::PartsCursor(const Trace& trace, const TimeSplit& split, Rank rank, CallId first)
+    : calls_(trace.ranks[rank].calls),
+      stretches_(from_call<Stretch>(split.stretches[rank], first)),
+      folds_(from_call<Fold>(calls_.folds, first)) {}
+
+Parts PartsCursor::parts_of(CallId call, TimeRange range) {
+  advance_to(stretches_, call);
+  advance_to(folds_, call);
+  const TimeRange whole = calls_.range(call);
+  const bool folded = !folds_.empty() && folds_.front().call == call;
+  const auto time_in = [&](TimeRange part) {
+    const Duration time = part.overlap(range);
+    if (!folded) {
+      return time;
+    }
+    const Duration inside = folds_.front().inside;
+    return time == whole.length() ? inside : scaled(time, share(inside, whole.length()));
+  };
+
+  Parts parts{.own_work = time_in(whole)};
+  for (auto stretch = stretches_.begin(); stretch != stretches_.end() && stretch->call == call;
+       ++stretch) {
+    const Duration time = std::min(parts.own_work, time_in(stretch->range));
+    part_for(parts, stretch->reason) += time;
+    parts.own_work -= time;
+  }
+  return parts;
+}
+
+std::span<const Stretch> TimeSplit::stretches_in(Rank rank, IdRange<CallId> calls) const {
+  const std::span<const Stretch> rest = from_call<Stretch>(stretches[rank], calls.first);
+  return rest.first(rest.size() - from_call(rest, calls.last).size());
+}
+
+Parts TimeSplit::parts_of(const Trace& trace, CallRef call, TimeRange range) const {
+  return PartsCursor(trace, *this, call.rank, call.id).parts_of(call.id, range);
+}
+
+CallRef TimeSplit::peer_call(const Trace& trace, const Matching& matching, Rank rank,
+                             const Stretch& stretch) const {
+  if (stretch.row == Stretch::no_row) {
+    return {};
+  }
+  if (stretch.reason == Reason::late_arrival) {
+    return call_of(trace, arrivals.awaited_by(matching, {rank, stretch.collective()}));
+  }
+  const RequestRef partner = matching.partner_of(trace, {rank, stretch.request()});
+  if (!partner.valid()) {
+    return {};
+  }
+  return {partner.rank, trace.ranks[partner.rank].requests.posted_in[partner.id]};
+}
+
+TimeSplit split_time(const Trace& trace, const Matching& matching, const Progress& progress) {
+  TimeSplit split{.arrivals = find_arrivals(trace, matching)};
+  split.stretches.resize(trace.ranks.size());
+  const Transport transport(trace);
+  for_each_rank(trace, progress, "Splitting the time in calls", [&](Rank rank) {
+    split.stretches[rank] = split_rank({trace, matching, split.arrivals, transport, rank});
+  });
+  return split;
+}
+
+}  // namespace landfall::analysis

@@ -1,0 +1,136 @@
+// Walks one rank's calls, and hands each one its requests, collective and probe.
+#include "analysis/time_split_rank.hpp"
+
+#include "analysis/matching_order.hpp"
+#include "analysis/ranges.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+
+/// Polls that are further apart are not one wait: the program had something else to do.
+constexpr Duration longest_gap_between_polls = std::chrono::microseconds(100);
+
+bool is_poll(const Trace& trace, CallRef call) {
+  const CallRole role = trace.region_of(call).role;
+  return role == CallRole::test || role == CallRole::poll_probe;
+}
+
+/// Rows of one table, in the order of the calls that a column of it names.
+template <class RowId>
+class RowsByCall {
+ public:
+  template <class Wanted>
+  RowsByCall(const Column<RowId, CallId>& calls, Wanted wanted) : calls_(calls) {
+    rows_.reserve(calls.size());
+    for (const RowId id : calls.ids()) {
+      if (calls[id].valid() && wanted(id, calls[id])) {
+        rows_.push_back(id);
+      }
+    }
+    sort_stably(rows_, [&](RowId id) { return calls[id].index(); });
+  }
+
+  /// Invalid, which sorts last, when no row is left.
+  CallId next_call() const { return next_ < rows_.size() ? calls_[rows_[next_]] : CallId(); }
+
+  std::span<const RowId> take(CallId call) {
+    const std::size_t first = next_;
+    while (next_call() == call) {
+      ++next_;
+    }
+    return {rows_.data() + first, next_ - first};
+  }
+
+ private:
+  const Column<RowId, CallId>& calls_;
+  std::vector<RowId> rows_;
+  std::size_t next_ = 0;
+};
+
+/// The first of the empty polls that led up to `call`, looking no further back than `earliest`.
+CallId first_poll(const Trace& trace, CallRef call, CallId earliest) {
+  const Process& process = trace.ranks[call.rank];
+  if (!is_poll(trace, call)) {
+    return call.id;
+  }
+  earliest = std::max(earliest, process.threads[process.thread_of(call.id)].calls.first);
+  CallId first = call.id;
+  while (first > earliest && is_poll(trace, {call.rank, first.previous()}) &&
+         process.calls.enter[first] - process.calls.leave[first.previous()] <=
+             longest_gap_between_polls) {
+    first = first.previous();
+  }
+  return first;
+}
+
+/// Adds to `result` the pieces of `found` that lie within `among`.
+void add_pieces(const Calls& calls, IdRange<CallId> among, std::span<const Stretch> found,
+                std::vector<Stretch>& result) {
+  for (const Stretch& stretch : found) {
+    for (const CallId call : among.size() == 1 ? among : calls.overlapping(among, stretch.range)) {
+      Stretch piece = stretch.during(clipped(stretch.range, calls.range(call)));
+      piece.call = call;
+      if (piece.range.length() >= shortest_stretch) {
+        result.push_back(piece);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Stretch> split_rank(const SplitInput& input) {
+  const Trace& trace = input.trace;
+  const Process& process = trace.ranks[input.rank];
+  const Requests& requests = process.requests;
+  const auto has_time = [&](CallId call) {
+    return process.calls.range(call).length() >= shortest_stretch;
+  };
+
+  RowsByCall own(requests.reported_in, [&](RequestId id, CallId call) {
+    const Outcome outcome = requests.traits[id].outcome;
+    return (outcome == Outcome::reported || outcome == Outcome::pending) &&
+           (has_time(call) || is_poll(trace, {input.rank, call}));
+  });
+  RowsByCall others(requests.completed_in, [&](RequestId id, CallId call) {
+    return call != requests.reported_in[id] && call != requests.posted_in[id] &&
+           requests.traits[id].outcome != Outcome::cancelled && has_time(call);
+  });
+  RowsByCall collectives(process.collectives.call, [&](CollectiveId id, CallId call) {
+    return !process.collectives.request[id].valid() && has_time(call);
+  });
+  auto probe = process.probes.begin();
+
+  std::vector<Stretch> result;
+  // Pages that are never touched cost nothing, while growing by doubling would triple the peak.
+  result.reserve(process.calls.size());
+  CallExplainer explainer(input);
+  for (CallId unexplained(0);;) {
+    const CallId call = std::min({own.next_call(), others.next_call(), collectives.next_call(),
+                                  probe != process.probes.end() ? probe->call : CallId()});
+    if (!call.valid()) {
+      break;
+    }
+    CallDuties duties{.call = call, .own = own.take(call), .others = others.take(call)};
+    if (const auto rows = collectives.take(call); !rows.empty()) {
+      duties.collective = rows.front();
+    }
+    for (; probe != process.probes.end() && probe->call == call; ++probe) {
+      duties.probe = &*probe;
+    }
+    const CallId first = first_poll(trace, {input.rank, call}, unexplained);
+    duties.window = {process.calls.enter[first], process.calls.leave[call]};
+    add_pieces(process.calls, {first, call.next()}, explainer.explain(duties), result);
+    unexplained = call.next();
+  }
+  // The heap reuses small blocks, so there the spare capacity is real memory.
+  constexpr std::size_t small_list = 1U << 20;
+  if (result.size() < small_list) {
+    result.shrink_to_fit();
+  }
+  return result;
+}
+
+}  // namespace landfall::analysis

@@ -1,0 +1,72 @@
+// One rank's pass of the time split. Only the time_split files use this.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/time_split.hpp"
+#include "analysis/transport.hpp"
+
+namespace landfall::analysis {
+
+struct SplitInput {
+  const model::Trace& trace;
+  const Matching& matching;
+  const Arrivals& arrivals;
+  const Transport& transport;
+  model::Rank rank;
+};
+
+/// A shorter stretch is within the time of a call itself, and counts as own work.
+inline constexpr model::Duration shortest_stretch = std::chrono::microseconds(1);
+
+/// What one call was asked to do, and what it did besides.
+struct CallDuties {
+  model::CallId call;
+  /// The call's range, or from the first of the empty polls that led up to it.
+  model::TimeRange window;
+  std::span<const model::RequestId> own;     ///< Reported by it.
+  std::span<const model::RequestId> others;  ///< Completed in it, and reported by another.
+  model::CollectiveId collective;            ///< Its blocking collective.
+  const model::Probe* probe = nullptr;
+};
+
+/// Explains calls of one rank, one at a time.
+class CallExplainer {
+ public:
+  explicit CallExplainer(const SplitInput& input);
+
+  /// The stretches of the window, in order. They are valid until the next use.
+  std::span<const Stretch> explain(const CallDuties& duties);
+
+ private:
+  Stretch wait_for(model::RequestId id, const CallDuties& duties) const;
+  Stretch wait_for(model::CollectiveId id, const CallDuties& duties) const;
+  Stretch wait_for(const model::Probe& probe, const CallDuties& duties) const;
+  Stretch wait_for_absent(model::Rank peer, Reason reason, const CallDuties& duties) const;
+  Stretch longest_wait(const CallDuties& duties) const;
+  void add_stalls(const CallDuties& duties, model::Time after);
+  void find_other_messages(const CallDuties& duties);
+  void give_way_to_messages_with(model::Rank late_rank);
+  void add_other_messages();
+
+  model::CollectiveId collective_of(model::RequestId id) const;
+  model::Time both_posted(model::RequestId id) const;
+  std::uint64_t bytes_of(model::RequestId id) const;
+  std::uint64_t bytes_of(model::CollectiveId id) const;
+
+  SplitInput in_;
+  const model::Process& process_;
+  const model::Requests& requests_;
+  std::vector<std::pair<model::RequestId, model::CollectiveId>> nonblocking_collectives_;
+
+  // Kept from call to call, to save allocations.
+  std::vector<Stretch> stretches_;
+  std::vector<Stretch> other_messages_;
+  std::vector<model::RequestId> completions_;
+  std::vector<model::TimeRange> taken_;
+};
+
+std::vector<Stretch> split_rank(const SplitInput& input);
+
+}  // namespace landfall::analysis

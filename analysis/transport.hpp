@@ -1,0 +1,37 @@
+// What a run's recorded circumstances say about the way its messages travelled.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/trace.hpp"
+
+namespace landfall::analysis {
+
+/// Every answer is false where the trace does not say. It refers to the trace.
+class Transport {
+ public:
+  explicit Transport(const model::Trace& trace);
+
+  bool is_open_mpi() const { return open_mpi_; }
+  /// Open MPI's own protocols (the ob1 layer), and not those of UCX or libfabric.
+  bool is_ob1() const { return ob1_; }
+  bool has_tcp_progress_thread() const { return progress_thread_; }
+  bool on_one_host(model::Rank a, model::Rank b) const;
+  /// Whether Open MPI's TCP transport carried the messages between two ranks.
+  bool over_tcp(model::Rank a, model::Rank b) const;
+  /// The value that the library was using or, failing that, was given.
+  std::optional<std::string> setting(const std::string& name) const;
+  bool is_on(const std::string& name) const;
+
+ private:
+  const model::Trace& trace_;
+  bool open_mpi_ = false;
+  bool ob1_ = false;
+  bool tcp_ = false;
+  bool shared_memory_ = false;
+  bool other_network_ = false;
+  bool progress_thread_ = false;
+};
+
+}  // namespace landfall::analysis
