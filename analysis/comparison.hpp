@@ -29,6 +29,13 @@ struct FindingChange {
   std::optional<std::size_t> b;
 };
 
+constexpr std::string_view name_of(const FindingChange& change) {
+  if (change.a && change.b) {
+    return "stayed";
+  }
+  return change.b ? "came" : "went";
+}
+
 /// A side is empty where a setting has its default, or where the trace does not say.
 struct Difference {
   std::string name;

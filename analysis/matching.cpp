@@ -2,13 +2,11 @@
 // sorts its own sends and receives by channel; each receiver then merges its list with its peers'.
 #include "analysis/matching.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
-#include <atomic>
 #include <tuple>
 
 #include "analysis/matching_order.hpp"
+#include "analysis/parallel.hpp"
 
 namespace landfall::analysis {
 namespace {
@@ -165,9 +163,9 @@ bool received_blindly(const Trace& trace, const Process& process) {
 /// Decides, for a send or receive without a partner, whether the program or the record lacks it.
 class Gaps {
  public:
-  explicit Gaps(const Trace& trace) : trace_(trace), blind_(trace.ranks.size()) {
-    tbb::parallel_for(std::size_t{0}, blind_.size(), [&](std::size_t index) {
-      blind_[Rank(index)] = received_blindly(trace, trace.ranks[Rank(index)]) ? 1 : 0;
+  Gaps(const Trace& trace, const Progress& progress) : trace_(trace), blind_(trace.ranks.size()) {
+    for_each_rank(trace, progress, "Checking receives", [&](Rank rank) {
+      blind_[rank] = received_blindly(trace, trace.ranks[rank]) ? 1 : 0;
     });
     all_whole_ = std::all_of(trace.ranks.begin(), trace.ranks.end(),
                              [&](const Process& process) { return is_whole(trace, process); });
@@ -234,37 +232,27 @@ void add(MessageCounts& sum, const MessageCounts& counts) {
 }  // namespace
 
 Matching match(const Trace& trace, const Progress& progress) {
-  constexpr double passes = 3;
-  std::atomic<std::size_t> done = 0;
-  const auto each_rank = [&](auto pass) {
-    tbb::parallel_for(std::size_t{0}, trace.ranks.size(), [&](std::size_t index) {
-      progress.step("Matching messages",
-                    static_cast<double>(done++) / passes / static_cast<double>(trace.ranks.size()));
-      pass(Rank(index), trace.ranks[Rank(index)]);
-    });
-  };
-
   Matching matching;
   matching.partner.resize(trace.ranks.size());
   Column<Rank, Side> sends(trace.ranks.size());
-  each_rank([&](Rank rank, const Process& process) {
+  for_each_rank(trace, progress, "Ordering sends", [&](Rank rank) {
+    const Process& process = trace.ranks[rank];
     matching.partner[rank].resize(process.requests.size());
     sends[rank] = side_of(trace, process, RequestKind::send);
   });
-  each_rank([&](Rank rank, const Process& process) {
-    pair_up(rank, side_of(trace, process, RequestKind::receive), sends, matching);
+  for_each_rank(trace, progress, "Matching messages", [&](Rank rank) {
+    pair_up(rank, side_of(trace, trace.ranks[rank], RequestKind::receive), sends, matching);
   });
   sends.clear();
 
-  const Gaps gaps(trace);
+  const Gaps gaps(trace, progress);
   Column<Rank, MessageCounts> counts(trace.ranks.size());
-  each_rank([&](Rank rank, const Process&) {
-    counts[rank] = count_messages(trace, matching, gaps, rank);
-  });
+  for_each_rank(trace, progress, "Counting messages",
+                [&](Rank rank) { counts[rank] = count_messages(trace, matching, gaps, rank); });
   for (const MessageCounts& of_rank : counts) {
     add(matching.counts, of_rank);
   }
-  match_collectives(trace, matching);
+  match_collectives(trace, progress, matching);
   return matching;
 }
 

@@ -1,10 +1,9 @@
 // The n-th collective that each member calls on a communicator is the same operation.
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "analysis/matching_order.hpp"
+#include "analysis/parallel.hpp"
 
 namespace landfall::analysis {
 namespace {
@@ -127,14 +126,14 @@ void gather_members(std::size_t instances, Matching& matching) {
 
 }  // namespace
 
-void match_collectives(const Trace& trace, Matching& matching) {
+void match_collectives(const Trace& trace, const Progress& progress, Matching& matching) {
   Column<Rank, RankOrder> orders(trace.ranks.size());
-  tbb::parallel_for(std::size_t{0}, orders.size(),
-                    [&](std::size_t index) { orders[Rank(index)] = order_of(trace, Rank(index)); });
+  for_each_rank(trace, progress, "Ordering collectives",
+                [&](Rank rank) { orders[rank] = order_of(trace, rank); });
   const std::size_t instances = number_instances(orders);
   matching.instance.resize(orders.size());
-  tbb::parallel_for(std::size_t{0}, orders.size(), [&](std::size_t index) {
-    matching.instance[Rank(index)] = instances_of(std::exchange(orders[Rank(index)], {}));
+  for_each_rank(trace, progress, "Matching collectives", [&](Rank rank) {
+    matching.instance[rank] = instances_of(std::exchange(orders[rank], {}));
   });
   gather_members(instances, matching);
 }

@@ -12,26 +12,26 @@
 namespace landfall::analysis {
 
 /// A stable radix sort by a 32-bit key, with one pass for each byte in which the keys differ.
-template <class IdType, class Key>
-void sort_stably(std::vector<IdType>& ids, Key key_of) {
+template <class Item, class Key>
+void sort_stably(std::vector<Item>& items, Key key_of) {
   std::uint32_t varying_bits = 0;
-  for (const IdType id : ids) {
-    varying_bits |= key_of(id) ^ key_of(ids.front());
+  for (const Item& item : items) {
+    varying_bits |= key_of(item) ^ key_of(items.front());
   }
-  std::vector<IdType> sorted(varying_bits == 0 ? 0 : ids.size());
+  std::vector<Item> sorted(varying_bits == 0 ? 0 : items.size());
   for (unsigned shift = 0; shift < 32; shift += 8) {
     if (((varying_bits >> shift) & 0xffU) == 0) {
       continue;
     }
     std::array<std::uint32_t, 256> next{};
-    for (const IdType id : ids) {
-      ++next[(key_of(id) >> shift) & 0xffU];
+    for (const Item& item : items) {
+      ++next[(key_of(item) >> shift) & 0xffU];
     }
     std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint32_t{0});
-    for (const IdType id : ids) {
-      sorted[next[(key_of(id) >> shift) & 0xffU]++] = id;
+    for (const Item& item : items) {
+      sorted[next[(key_of(item) >> shift) & 0xffU]++] = item;
     }
-    ids.swap(sorted);
+    items.swap(sorted);
   }
 }
 
@@ -57,6 +57,7 @@ class Places {
 };
 
 /// Fills `instance`, `first_member` and `members`.
-void match_collectives(const model::Trace& trace, Matching& matching);
+void match_collectives(const model::Trace& trace, const model::Progress& progress,
+                       Matching& matching);
 
 }  // namespace landfall::analysis

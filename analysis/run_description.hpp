@@ -16,4 +16,10 @@ struct Circumstance {
 /// Program, library, placement and binding. What the trace does not record is left out.
 std::vector<Circumstance> describe_run(const model::Trace& trace);
 
+/// How far the times of some rank may differ from rank 0's clock.
+model::Duration greatest_clock_error(const model::Trace& trace);
+
+/// "CPUs 0-3,8", or nothing where the trace does not say.
+std::string describe_cpus(const model::Placement& placement);
+
 }  // namespace landfall::analysis

@@ -1,0 +1,155 @@
+#include "analysis/statistics.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <unordered_map>
+
+#include "analysis/parallel.hpp"
+#include "analysis/statistics_messages.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+
+struct HashCallSite {
+  std::size_t operator()(CallSite key) const noexcept {
+    return (std::size_t{key.site.index()} << 16U) ^ key.region.index();
+  }
+};
+
+using TotalsBySite = std::unordered_map<CallSite, CallTotals, HashCallSite>;
+
+void add_calls(const Trace& trace, const TimeSplit& split, Rank rank, IdRange<CallId> ids,
+               TimeRange range, TotalsBySite& totals) {
+  const Calls& calls = trace.ranks[rank].calls;
+  PartsCursor cursor(trace, split, rank, ids.first);
+  auto fold = std::partition_point(calls.folds.begin(), calls.folds.end(),
+                                   [&](const Fold& entry) { return entry.call < ids.first; });
+  for (const CallId id : ids) {
+    CallTotals call{.count = 1, .parts = cursor.parts_of(id, range), .longest_call = {rank, id}};
+    call.longest = call.time();
+    if (fold != calls.folds.end() && fold->call == id) {
+      call.count = fold->count;
+      call.longest /= static_cast<Duration::rep>(
+          std::clamp<std::uint64_t>(fold->count, 1, std::numeric_limits<Duration::rep>::max()));
+      ++fold;
+    }
+    totals[{calls.region[id], calls.site[id]}] += call;
+  }
+}
+
+TotalsBySite sum_rank(const Trace& trace, const TimeSplit& split, TimeRange range, RankRow& row) {
+  const Process& process = trace.ranks[row.rank];
+  TotalsBySite totals;
+  for (const Thread& thread : process.threads) {
+    add_calls(trace, split, row.rank, process.calls.overlapping(thread.calls, range), range,
+              totals);
+  }
+  for (const auto& [site, of_site] : totals) {
+    if (is_init_or_finalize(trace.definitions.regions[site.region])) {
+      row.init_and_finalize += of_site.time();
+    } else {
+      row.totals += of_site;
+    }
+  }
+  return totals;
+}
+
+/// For each site, the first on the same source line: an unrolled or inlined call has many.
+Column<SiteId, SiteId> first_on_same_line(const Definitions& definitions) {
+  std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, SiteId> firsts;
+  Column<SiteId, SiteId> result;
+  for (const SiteId id : definitions.sites.ids()) {
+    const Site& site = definitions.sites[id];
+    result.push_back(
+        site.file.empty()
+            ? id
+            : firsts.try_emplace({site.line, site.file, site.function}, id).first->second);
+  }
+  return result;
+}
+
+template <class Row, class Key>
+std::vector<Row> costliest_first(const std::map<Key, CallTotals>& totals) {
+  std::vector<Row> rows;
+  rows.reserve(totals.size());
+  for (const auto& [key, sum] : totals) {
+    rows.push_back({key, sum});
+  }
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const Row& a, const Row& b) { return a.totals.time() > b.totals.time(); });
+  return rows;
+}
+
+void tabulate(const Definitions& definitions, const TotalsBySite& totals, Statistics& statistics) {
+  const Column<SiteId, SiteId> first = first_on_same_line(definitions);
+  std::map<RegionId, CallTotals> functions;
+  std::map<CallSite, CallTotals> sites;
+  for (const auto& [key, sum] : totals) {
+    functions[key.region] += sum;
+    if (key.site.valid()) {
+      sites[{key.region, first[key.site]}] += sum;
+    }
+  }
+  statistics.functions = costliest_first<FunctionRow>(functions);
+  statistics.sites = costliest_first<SiteRow>(sites);
+}
+
+}  // namespace
+
+CallTotals& CallTotals::operator+=(const CallTotals& other) {
+  count += other.count;
+  parts += other.parts;
+  // Ties go to the first call, so that the result does not depend on the order of adding.
+  if (other.longest > longest || (other.longest == longest && other.longest_call < longest_call)) {
+    longest = other.longest;
+    longest_call = other.longest_call;
+  }
+  return *this;
+}
+
+Traffic& Traffic::operator+=(const Traffic& other) {
+  messages += other.messages;
+  bytes += other.bytes;
+  return *this;
+}
+
+bool is_init_or_finalize(const Region& region) {
+  return region.role == CallRole::init || region.role == CallRole::finalize;
+}
+
+Statistics gather_statistics(const Trace& trace, const Matching& matching, const TimeSplit& split,
+                             const Selection& selection, const Progress& progress) {
+  Statistics statistics;
+  for (const Rank rank : trace.ranks.ids()) {
+    if (trace.ranks[rank].selected && selection.includes(rank)) {
+      statistics.ranks.push_back({.rank = rank});
+    }
+  }
+
+  TotalsBySite totals;
+  std::mutex totals_mutex;
+  std::atomic<std::size_t> done = 0;
+  for_each_block(statistics.ranks.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t index = first; index < end; ++index) {
+      progress.step("Summing calls",
+                    static_cast<double>(done++) / static_cast<double>(statistics.ranks.size()));
+      RankRow& row = statistics.ranks[index];
+      const TotalsBySite of_rank = sum_rank(trace, split, selection.time, row);
+      const std::lock_guard lock(totals_mutex);
+      statistics.totals += row.totals;
+      for (const auto& [site, sum] : of_rank) {
+        totals[site] += sum;
+      }
+    }
+  });
+  tabulate(trace.definitions, totals, statistics);
+  add_message_statistics(trace, matching, selection.time, progress, statistics);
+  return statistics;
+}
+
+}  // namespace landfall::analysis

@@ -1,0 +1,13 @@
+// The half of the statistics that comes from requests: completions, the matrix and message sizes.
+#pragma once
+
+#include "analysis/statistics.hpp"
+
+namespace landfall::analysis {
+
+/// `statistics.ranks` must hold the selected ranks already.
+void add_message_statistics(const model::Trace& trace, const Matching& matching,
+                            model::TimeRange range, const model::Progress& progress,
+                            Statistics& statistics);
+
+}  // namespace landfall::analysis
