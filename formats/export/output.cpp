@@ -26,6 +26,7 @@ Output::Output(const fs::path& path) : name_(path.string()) {
   const fs::file_status status = fs::status(path, ignored);
   if (path.empty() || path == "-" || path == "/dev/stdout") {
     name_ = "the standard output";
+    is_stdout_ = true;
     file_ = {stdout, std::fflush};
   } else if (names_a_descriptor(path) || (fs::exists(status) && !fs::is_regular_file(status))) {
     file_.reset(std::fopen(path.c_str(), "ae"));

@@ -22,13 +22,18 @@ class Output {
   void write(std::string_view text);
   void finish();
 
+  bool is_stdout() const { return is_stdout_; }
+  /// The file that is being written in the target's place; empty for a stream.
+  const std::filesystem::path& temporary() const { return temporary_; }
+
  private:
   void open_beside_target();
   [[noreturn]] void fail() const;
 
   std::string name_;
+  bool is_stdout_ = false;
   std::filesystem::path target_;
-  std::filesystem::path temporary_;  ///< Empty when writing to a stream.
+  std::filesystem::path temporary_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
 };
 

@@ -1,0 +1,163 @@
+#include "formats/export/html.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/export/escape.hpp"
+#include "formats/export/report.hpp"
+
+namespace landfall::formats {
+namespace {
+
+using analysis::AnalysedRun;
+using analysis::findings::Finding;
+
+/// More than anyone reads in a report; the JSON summary has them all.
+constexpr std::size_t long_table = 32;
+constexpr std::size_t short_table = 10;
+
+constexpr std::string_view style = R"(
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff;
+       max-width: 1120px; margin: 0 auto; padding: 1.5em; overflow-wrap: anywhere; }
+h1 { font-size: 1.5em; margin: 0 0 .5em; }
+h2 { font-size: 1.25em; margin: 1.8em 0 .6em; border-bottom: 1px solid #d5dae1; }
+h3 { font-size: 1.1em; margin: 0; }
+p { margin: .5em 0; }
+article { border: 1px solid #d5dae1; border-radius: 8px; padding: 1em 1.2em; margin: 1em 0; }
+figure { margin: .8em 0; }
+svg { display: block; max-width: 100%; height: auto; }
+summary { cursor: pointer; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .2em 1.5em; }
+dt { font-weight: 600; }
+dd { margin: 0; }
+.table { overflow-x: auto; margin: 1.2em 0; }
+table { border-collapse: collapse; min-width: 45%; font-size: .93em; }
+th, td { padding: .2em .8em; text-align: left; vertical-align: top; }
+th { border-bottom: 1px solid #8993a1; white-space: nowrap; }
+tbody tr:nth-child(even) { background: #f4f6f8; }
+.number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.quiet, caption, footer { color: #566170; }
+caption { caption-side: bottom; text-align: left; padding: .2em .8em; }
+footer { margin-top: 3em; font-size: .9em; }
+.notice, .advice { padding: .5em .9em; border-left: 4px solid; }
+.notice { background: #fff6e0; border-color: #e69f00; }
+.advice { background: #eaf4fb; border-color: #0072b2; }
+@media print { article, figure, tr { break-inside: avoid; } }
+)";
+
+/// The only way for text to reach the page. `attributes` are our own.
+std::string element(std::string_view tag, std::string_view text, std::string_view attributes = "") {
+  return fmt::format("<{0}{1}{2}>{3}</{0}>", tag, attributes.empty() ? "" : " ", attributes,
+                     markup_text(text));
+}
+
+std::string table_row(std::string_view tag, const std::vector<std::string>& cells,
+                      std::size_t text_columns) {
+  std::string html = "<tr>";
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    html += element(tag, cells[column], column < text_columns ? "" : R"(class="number")");
+  }
+  return html + "</tr>\n";
+}
+
+std::string tables(const std::vector<report::Table>& list) {
+  std::string html;
+  for (const report::Table& table : list) {
+    if (table.rows.empty()) {
+      continue;
+    }
+    html += R"(<div class="table"><table>)";
+    if (table.rows_left_out > 0) {
+      html += element("caption", fmt::format("and {} more", table.rows_left_out));
+    }
+    html += "<thead>" + table_row("th", table.header, table.text_columns) + "</thead><tbody>\n";
+    for (const std::vector<std::string>& row : table.rows) {
+      html += table_row("td", row, table.text_columns);
+    }
+    html += "</tbody></table></div>\n";
+  }
+  return html;
+}
+
+std::string section(std::string_view title, const std::string& content) {
+  return content.empty() ? "" : element("h2", title) + '\n' + content;
+}
+
+std::string notices(const std::vector<std::string>& sentences) {
+  std::string html;
+  for (const std::string& sentence : sentences) {
+    html += element("p", sentence, R"(class="notice")") + '\n';
+  }
+  return html;
+}
+
+std::string head(const AnalysedRun& run) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+{}
+<style>{}</style>
+</head>
+<body>
+{}
+)",
+                     element("title", "Landfall: " + report::headline(run)), style,
+                     element("h1", report::headline(run)));
+}
+
+std::string article(const AnalysedRun& run, const Finding& finding, std::size_t number,
+                    const std::string& picture) {
+  std::string html = fmt::format(R"(<article id="finding-{}">)", number);
+  html += element("h3", fmt::format("{}. {}", number, finding.title));
+  html += element("p", report::cost_of(finding), R"(class="quiet")");
+  html += element("p", finding.summary);
+  if (!finding.advice.empty()) {
+    html += element("p", "Try: " + finding.advice, R"(class="advice")");
+  }
+  html += "\n<figure>" + picture;
+  html += element("figcaption", report::whereabouts(run.trace, finding), R"(class="quiet")");
+  html += "</figure>\n<details><summary>Evidence</summary>\n";
+  return html + tables(report::evidence(finding, long_table)) + "</details></article>\n";
+}
+
+std::string overview(const AnalysedRun& run) {
+  std::string html = "<dl>\n";
+  for (const report::Line& line : report::overview(run)) {
+    html += element("dt", line.label) + element("dd", line.text) + '\n';
+  }
+  return html + "</dl>\n";
+}
+
+}  // namespace
+
+void write_html(const AnalysedRun& run, Output& output, const model::Progress& progress) {
+  const std::vector<Finding>& findings = run.analysis.findings;
+  std::string articles = findings.empty() ? element("p", "No findings.") : "";
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    progress.step("Drawing", static_cast<double>(index) / static_cast<double>(findings.size()));
+    articles += article(run, findings[index], index + 1, "");
+  }
+
+  output.write(head(run) + notices(report::notices(run)) + notices(run.trace.warnings));
+  output.write(section("Findings", articles));
+  output.write(section("What this trace cannot answer", notices(run.analysis.unanswered)));
+  output.write(section(
+      "Where the time went",
+      overview(run) +
+          tables({report::calls(run, long_table), report::call_sites(run, long_table),
+                  report::ranks(run, long_table), report::critical_path(run, short_table)})));
+  output.write(
+      section("Messages", tables({report::completions(run, long_table), report::message_sizes(run),
+                                  report::busiest_pairs(run, short_table)})));
+  output.write(section("Circumstances",
+                       tables({report::circumstances(run.trace), report::settings(run.trace)})));
+  output.write(element("footer",
+                       "Made by Landfall " LANDFALL_VERSION
+                       ". A request is completed when the MPI library noticed, which can be later "
+                       "than when its bytes reached the host.") +
+               "\n</body>\n</html>\n");
+}
+
+}  // namespace landfall::formats

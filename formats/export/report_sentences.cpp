@@ -1,0 +1,229 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "formats/export/report.hpp"
+#include "model/wording.hpp"
+
+namespace landfall::formats::report {
+namespace {
+
+using namespace model;
+using namespace analysis;
+
+std::string share(Duration part, Duration whole) {
+  return format_percent(whole > Duration::zero() ? in_seconds(part) / in_seconds(whole) : 0);
+}
+
+std::string joined(const std::vector<std::string>& items, std::string_view separator = ", ") {
+  return fmt::format("{}", fmt::join(items, separator));
+}
+
+/// With enough decimals to tell its ends apart, and to paste them into --begin and --end.
+std::string range_text(TimeRange range) {
+  const double length = std::max(in_seconds(range.length()), 1e-7);
+  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(length))), 3, 9);
+  return fmt::format("{0:.{2}f} s to {1:.{2}f} s", in_seconds(range.begin), in_seconds(range.end),
+                     decimals);
+}
+
+std::string incomplete_notice(const Trace& trace) {
+  static const std::map<Ending, std::string_view> phrases{
+      {Ending::killed, "ended without finalizing"},
+      {Ending::running, "still running"},
+      {Ending::stopped, "recorded only in part"},
+      {Ending::missing, "not recorded"}};
+  std::map<Ending, std::vector<Rank>> groups;
+  for (const Rank rank : trace.ranks.ids()) {
+    if (phrases.contains(trace.ranks[rank].ending)) {
+      groups[trace.ranks[rank].ending].push_back(rank);
+    }
+  }
+  std::vector<std::string> items;
+  items.reserve(groups.size());
+  for (const auto& [ending, ranks] : groups) {
+    items.push_back(fmt::format("{} {}", format_ranks(ranks), phrases.at(ending)));
+  }
+  return fmt::format("The run is incomplete{}{}. The figures cover what was recorded.",
+                     items.empty() ? "" : ": ", joined(items, "; "));
+}
+
+std::string time_text(const AnalysedRun& run) {
+  Duration computing{};
+  Duration in_mpi{};
+  Duration init_and_finalize{};
+  for (const RankRow& row : run.statistics.ranks) {
+    computing += run.analysis.efficiency.ranks[row.rank].computing;
+    in_mpi += run.analysis.efficiency.ranks[row.rank].in_mpi;
+    init_and_finalize = std::max(init_and_finalize, row.init_and_finalize);
+  }
+  std::string text = fmt::format(
+      "{}: {} computing, {} in MPI", format_duration(run.analysis.efficiency.working.length()),
+      share(computing, computing + in_mpi), share(in_mpi, computing + in_mpi));
+  if (init_and_finalize > Duration::zero()) {
+    text +=
+        fmt::format(" (apart from {} in Init and Finalize)", format_duration(init_and_finalize));
+  }
+  return text;
+}
+
+std::string split_text(const AnalysedRun& run) {
+  const Parts& parts = run.statistics.totals.parts;
+  const bool coarse = run.trace.run.timing == Timing::reported;
+  std::vector<std::string> items{share(parts.late_peer, parts.total()) + " late peer"};
+  if (!coarse || parts.stalled > Duration::zero()) {
+    items.push_back(share(parts.stalled, parts.total()) + " stalled");
+  }
+  if (!coarse || parts.other_messages > Duration::zero()) {
+    items.push_back(share(parts.other_messages, parts.total()) + " other messages");
+  }
+  items.push_back(share(parts.own_work, parts.total()) +
+                  (coarse ? " the rest, which this timing cannot divide" : " own work"));
+  return joined(items);
+}
+
+std::string messages_text(const AnalysedRun& run) {
+  const MessageCounts& counts = run.analysis.matching.counts;
+  std::vector<std::string> items{fmt::format("{} matched, {}",
+                                             format_count(run.statistics.traffic.messages),
+                                             format_bytes(run.statistics.traffic.bytes))};
+  if (counts.unmatched_sends + counts.unmatched_receives == 0) {
+    items.emplace_back("none unmatched");
+  } else {
+    items.push_back(fmt::format("{} and {} unmatched", format_count(counts.unmatched_sends, "send"),
+                                format_count(counts.unmatched_receives, "receive")));
+  }
+  if (counts.beyond_the_record > 0) {
+    items.push_back(fmt::format("the other side of {} lies beyond the record",
+                                format_count(counts.beyond_the_record, "request")));
+  }
+  if (counts.received_before_sent > 0) {
+    items.push_back(fmt::format("{} received before they were sent, so the clocks disagree",
+                                format_count(counts.received_before_sent)));
+  }
+  return joined(items, "; ");
+}
+
+std::string path_text(const AnalysedRun& run) {
+  constexpr std::size_t most_ranks = 3;
+  const CriticalPath& path = run.analysis.critical_path;
+  std::vector<Rank> ranks;
+  for (const Rank rank : path.by_rank.ids()) {
+    if (path.by_rank[rank] > Duration::zero()) {
+      ranks.push_back(rank);
+    }
+  }
+  std::stable_sort(ranks.begin(), ranks.end(),
+                   [&path](Rank a, Rank b) { return path.by_rank[a] > path.by_rank[b]; });
+  std::vector<std::string> items;
+  for (std::size_t index = 0; index < std::min(ranks.size(), most_ranks); ++index) {
+    items.push_back(fmt::format("{} on rank {}", share(path.by_rank[ranks[index]], path.length),
+                                ranks[index].index()));
+  }
+  if (ranks.size() > most_ranks) {
+    items.push_back("the rest on " + format_count(ranks.size() - most_ranks, "other rank"));
+  }
+  return joined(items);
+}
+
+}  // namespace
+
+std::string headline(const AnalysedRun& run) {
+  const Run& facts = run.trace.run;
+  std::vector<std::string> items{format_count(run.trace.ranks.size(), "rank"),
+                                 format_duration(run.trace.duration)};
+  if (!facts.library.empty()) {
+    items.push_back(facts.library);
+  } else if (!facts.creator.empty()) {
+    items.push_back("recorded by " + facts.creator);
+  }
+  items.push_back(fmt::format("{} completion timing", name_of(facts.timing)));
+  return (facts.program.empty() ? "" : facts.program + ": ") + joined(items);
+}
+
+std::vector<std::string> notices(const AnalysedRun& run) {
+  const Trace& trace = run.trace;
+  std::vector<std::string> sentences;
+  if (trace.run.ending == RunEnding::incomplete) {
+    sentences.push_back(incomplete_notice(trace));
+  }
+  if (trace.loaded.begin > Time::zero() || trace.loaded.end < trace.duration) {
+    sentences.push_back(
+        fmt::format("This covers only {}.",
+                    range_text({trace.loaded.begin, std::min(trace.loaded.end, trace.duration)})));
+  }
+  if (run.statistics.ranks.size() < trace.ranks.size()) {
+    std::vector<Rank> selected;
+    for (const RankRow& row : run.statistics.ranks) {
+      selected.push_back(row.rank);
+    }
+    sentences.push_back(fmt::format(
+        "This covers only {}, and waiting for others counts as own work.", format_ranks(selected)));
+  }
+  if (run.statistics.functions.empty()) {
+    sentences.emplace_back("There is no MPI call here.");
+  }
+  return sentences;
+}
+
+std::vector<Line> overview(const AnalysedRun& run) {
+  const Efficiency& efficiency = run.analysis.efficiency;
+  const CriticalPath& path = run.analysis.critical_path;
+  std::vector<Line> lines;
+  if (efficiency.pop) {
+    lines.push_back({"Time", time_text(run)});
+    lines.push_back({"In MPI", split_text(run)});
+    lines.push_back({"Efficiency", fmt::format("{} parallel = {} load balance x {} communication",
+                                               format_percent(efficiency.pop->parallel),
+                                               format_percent(efficiency.pop->load_balance),
+                                               format_percent(efficiency.pop->communication))});
+  }
+  lines.push_back({"Messages", messages_text(run)});
+  if (const auto achieved = efficiency.overlap.achieved()) {
+    lines.push_back({"Overlap", fmt::format("{} of large nonblocking transfers provably moved "
+                                            "while their rank computed",
+                                            format_percent(*achieved))});
+  }
+  if (path.length > Duration::zero() && !path.steps.empty()) {
+    lines.push_back({"Critical path", path_text(run)});
+    lines.push_back({"", fmt::format("{} is {}", share(path.steps.front().time, path.length),
+                                     step_name(run.trace, path.steps.front()))});
+  }
+  return lines;
+}
+
+std::string cost_of(const findings::Finding& finding) {
+  return fmt::format("{}: {} {} on {}", name_of(finding.kind), format_duration(finding.time),
+                     name_of(findings::cost_of(finding.kind)), format_ranks(finding.ranks));
+}
+
+std::string whereabouts(const Trace& trace, const findings::Finding& finding) {
+  constexpr std::size_t most_sites = 2;
+  std::vector<std::string> items;
+  for (std::size_t index = 0; index < std::min(finding.sites.size(), most_sites); ++index) {
+    items.push_back(site_name(trace, finding.sites[index]));
+  }
+  if (finding.sites.size() > most_sites) {
+    items.push_back(format_count(finding.sites.size() - most_sites, "more call site"));
+  }
+  return fmt::format("{}{}worst from {}", joined(items), items.empty() ? "" : "; ",
+                     range_text(finding.worst));
+}
+
+std::string site_name(const Trace& trace, CallSite site) {
+  const std::string& call = trace.definitions.regions[site.region].name;
+  return site.site.valid() ? call + " at " + trace.definitions.sites[site.site].place() : call;
+}
+
+std::string step_name(const Trace& trace, const PathStep& step) {
+  if (step.in_mpi) {
+    return "inside " + site_name(trace, step.from);
+  }
+  return fmt::format("computing from {} to {}",
+                     step.from.region.valid() ? site_name(trace, step.from) : "the start",
+                     step.to.region.valid() ? site_name(trace, step.to) : "the end");
+}
+
+}  // namespace landfall::formats::report

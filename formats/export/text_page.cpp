@@ -1,0 +1,116 @@
+#include "formats/export/text_page.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <sstream>
+
+#include "formats/export/escape.hpp"
+#include "model/wording.hpp"
+
+namespace landfall::formats {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t gap = 2;
+/// Narrower than this, most names would need a line of their own.
+constexpr std::size_t narrowest_text_column = 20;
+
+/// In a terminal's columns: what padding to its length in bytes leaves over tells fmt's measure.
+std::size_t width_of(std::string_view text) {
+  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
+}
+
+/// Text columns shrink, the widest first, until the table fits.
+std::vector<std::size_t> column_widths(const std::vector<Cells>& lines, std::size_t text_columns,
+                                       std::size_t page_width) {
+  std::vector<std::size_t> widths(lines.front().size());
+  for (const Cells& cells : lines) {
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      widths[column] = std::max(widths[column], std::min(width_of(cells[column]), page_width));
+    }
+  }
+  std::size_t total = std::reduce(widths.begin(), widths.end(), gap * (widths.size() - 1));
+  for (; total > page_width; --total) {
+    const auto widest = std::max_element(
+        widths.begin(), widths.begin() + static_cast<std::ptrdiff_t>(text_columns));
+    if (*widest <= narrowest_text_column) {
+      break;
+    }
+    --*widest;
+  }
+  return widths;
+}
+
+std::string aligned(const Cells& cells, const std::vector<std::size_t>& widths,
+                    std::size_t text_columns) {
+  std::string line;
+  std::size_t column_end = 0;
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    column_end += widths[column] + gap;
+    if (column >= text_columns) {
+      line += fmt::format("{:>{}}{:{}}", cells[column], widths[column], "", gap);
+    } else if (width_of(cells[column]) > widths[column]) {
+      line += fmt::format("{}\n{:{}}", cells[column], "", column_end);
+    } else {
+      line += fmt::format("{:{}}", cells[column], widths[column] + gap);
+    }
+  }
+  line.erase(line.find_last_not_of(" \n") + 1);
+  return line;
+}
+
+}  // namespace
+
+void TextPage::heading_line(const std::string& line) {
+  text_ += text_.empty() ? "" : "\n";
+  text_ += style_.bold ? "\x1b[1m" + line + "\x1b[0m\n" : line + '\n';
+}
+
+void TextPage::heading(std::string_view text) {
+  heading_line(printable(text));
+}
+
+void TextPage::paragraph(std::string_view text, std::string_view lead) {
+  text_ += lead;
+  std::size_t used = lead.size();
+  std::istringstream words(printable(text));
+  for (std::string word; words >> word; used += width_of(word)) {
+    if (used > lead.size() && used + 1 + width_of(word) > style_.width) {
+      text_ += '\n' + std::string(lead.size(), ' ');
+      used = lead.size();
+    } else if (used > lead.size()) {
+      text_ += ' ';
+      ++used;
+    }
+    text_ += word;
+  }
+  text_ += '\n';
+}
+
+void TextPage::table(const report::Table& table) {
+  if (table.rows.empty()) {
+    return;
+  }
+  std::vector<Cells> lines{table.header};
+  for (const Cells& row : table.rows) {
+    Cells& cells = lines.emplace_back(table.header.size());
+    for (std::size_t column = 0; column < std::min(row.size(), cells.size()); ++column) {
+      cells[column] = (column == 0 ? "  " : "") + printable(row[column]);
+    }
+  }
+  if (table.rows_left_out > 0) {
+    lines.front().front() +=
+        fmt::format(" ({} of {})", model::format_count(table.rows.size()),
+                    model::format_count(table.rows.size() + table.rows_left_out));
+  }
+  const std::vector<std::size_t> widths = column_widths(lines, table.text_columns, style_.width);
+  heading_line(aligned(lines.front(), widths, table.text_columns));
+  for (std::size_t row = 1; row < lines.size(); ++row) {
+    text_ += aligned(lines[row], widths, table.text_columns) + '\n';
+  }
+}
+
+}  // namespace landfall::formats
