@@ -1,0 +1,35 @@
+// How many of a rank's receives had completed, and how many the program had been told of, over
+// time: a staircase when messages are pipelined, and a wall when they are batched.
+#pragma once
+
+#include <vector>
+
+#include "scene/time_scale.hpp"
+#include "scene/view.hpp"
+
+namespace landfall::scene {
+
+struct ArrivalCurve {
+  static constexpr std::size_t steps = 4096;
+
+  model::Rank rank;  ///< Invalid when no rank receives anything.
+  model::TimeRange range;
+  /// Of the receives that are alive in `range`, those done before it and by the end of each of its
+  /// `steps` equal parts. `completed` leaves out those whose completion is unknown.
+  std::vector<std::uint32_t> completed;
+  std::vector<std::uint32_t> reported;
+  std::uint32_t receives = 0;
+  std::uint32_t unknown = 0;
+};
+
+/// It visits each of those receives, so a window calls it off its own thread.
+ArrivalCurve count_arrivals(const TraceIndex& index, model::Rank rank, model::TimeRange range);
+
+/// The same columns of pixels as a timeline of that width, so that one can lie under the other.
+TimeScale scale_of(const ArrivalCurve& curve, Size size);
+Scene draw_arrivals(const ArrivalCurve& curve, Size size, const Theme& theme);
+
+/// The receive on `rank` that completed nearest to `time`, or nothing.
+Item receive_nearest(const TraceIndex& index, model::Rank rank, model::Time time);
+
+}  // namespace landfall::scene

@@ -1,0 +1,150 @@
+#include "scene/arrows.hpp"
+
+#include <bit>
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+/// More arrows than this hide the rows. Once they are thinned out they only give an impression,
+/// for which fewer do.
+constexpr std::size_t most_arrows = 160;
+constexpr std::size_t most_thinned_arrows = 80;
+/// Of more visible processes, only every so many are searched.
+constexpr std::size_t most_processes_searched = 96;
+
+/// Requests of one lane that are alive in the view.
+struct Run {
+  Rank rank;
+  const Lane* lane = nullptr;
+  ItemRange items;
+};
+
+Time arrival_of(const Process& process, RequestId receive, ArrowEnd end) {
+  if (end == ArrowEnd::completed && completion_is_known(process, receive)) {
+    return process.requests.completed[receive];
+  }
+  return process.requests.traits[receive].outcome == Outcome::reported ? process.reported(receive)
+                                                                       : never;
+}
+
+Point point_at(Point from, Point to, double x) {
+  return {x, from.y + (to.y - from.y) * (x - from.x) / (to.x - from.x)};
+}
+
+std::vector<Run> runs_in_view(const Layout& layout, std::span<const ProcessId> visible,
+                              std::size_t step, LaneKind kind) {
+  const TraceIndex& index = layout.index();
+  std::vector<Run> runs;
+  for (std::size_t position = 0; position < visible.size(); position += step) {
+    const ProcessId id = visible[position];
+    for (const Lane& lane : index.of(id).lanes.group(kind).lanes) {
+      const ItemRange items =
+          lane.tree.overlapping(lane.track(index.process(id)), layout.view().time);
+      if (items.size() > 0 && index.rank_of(id).valid()) {
+        runs.push_back({index.rank_of(id), &lane, items});
+      }
+    }
+  }
+  return runs;
+}
+
+std::size_t total_of(const std::vector<Run>& runs) {
+  std::size_t total = 0;
+  for (const Run& run : runs) {
+    total += run.items.size();
+  }
+  return total;
+}
+
+/// Visits every `stride`th request. The choice does not depend on the view, so panning keeps it.
+template <class Visit>
+void sample(const std::vector<Run>& runs, std::size_t stride, Visit visit) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  for (const Run& run : runs) {
+    const std::uint64_t name = run.rank.index() * 8191ULL + run.lane->requests.front().index();
+    const std::size_t phase = name * golden_ratio >> 32U;
+    for (std::size_t item = run.items.first + ((phase - run.items.first) & (stride - 1));
+         item < run.items.last; item += stride) {
+      visit(RequestRef{run.rank, run.lane->requests[item]});
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Arrow> arrow_of(const Layout& layout, RequestRef request) {
+  const Trace& trace = layout.index().trace();
+  RequestRef send = request;
+  RequestRef receive = partner_of(layout.index(), request);
+  if (!receive.valid()) {
+    return std::nullopt;
+  }
+  if (trace.ranks[send.rank].requests.traits[send.id].kind != RequestKind::send) {
+    std::swap(send, receive);
+  }
+  const Process& sender = trace.ranks[send.rank];
+  const Process& receiver = trace.ranks[receive.rank];
+  const Time sent = sender.posted(send.id);
+  const Time arrived = arrival_of(receiver, receive.id, layout.view().arrow_end);
+  const TimeRange view = layout.scale().range();
+  if (arrived == never || std::max(sent, arrived) < view.begin ||
+      std::min(sent, arrived) > view.end) {
+    return std::nullopt;
+  }
+  const auto source = layout.box_of({send.rank, sender.requests.posted_in[send.id]});
+  const auto target = layout.box_of({receive.rank, receiver.requests.posted_in[receive.id]});
+  if (!source || !target) {
+    return std::nullopt;
+  }
+  const bool downwards = target->top >= source->top;
+  const Point from{source->left, downwards ? source->bottom : source->top};
+  const Point to{layout.scale().x_of(arrived),
+                 layout.y_of(receive).value_or(downwards ? target->top : target->bottom)};
+  const auto cut = [&](Point end, Time time) {
+    return view.contains(time) ? end : point_at(from, to, layout.scale().clamped_x_of(time));
+  };
+  return Arrow{receive, cut(from, sent), cut(to, arrived), view.contains(arrived)};
+}
+
+Arrows arrows_in_view(const Layout& layout) {
+  const std::span<const Row> rows = layout.visible_rows();
+  if (!layout.view().arrows || rows.empty()) {
+    return {};
+  }
+  const std::span<const ProcessId> visible(
+      rows.front().processes.data(), rows.back().processes.data() + rows.back().processes.size());
+  const std::size_t step = (visible.size() + most_processes_searched - 1) / most_processes_searched;
+  const std::vector<Run> receives = runs_in_view(layout, visible, step, LaneKind::receives);
+  const std::vector<Run> sends = runs_in_view(layout, visible, step, LaneKind::sends);
+  const std::size_t total = std::max(total_of(receives), total_of(sends));
+  const std::size_t stride =
+      total <= most_arrows ? 1 : std::bit_ceil((total - 1) / most_thinned_arrows + 1);
+
+  Arrows found{.stride = total == 0 ? 1 : stride * step};
+  const auto add = [&](RequestRef request) {
+    if (const std::optional<Arrow> arrow = arrow_of(layout, request)) {
+      found.arrows.push_back(*arrow);
+    }
+  };
+  sample(receives, stride, add);
+  sample(sends, stride, [&](RequestRef send) {
+    const RequestRef receive = partner_of(layout.index(), send);
+    if (!receive.valid()) {
+      return;
+    }
+    const Row* const row = layout.row_of(process_of(receive.rank));
+    const TimeRange life = life_of(layout.index().trace().ranks[receive.rank], receive.id);
+    const bool counted = row != nullptr && row >= &rows.front() && row <= &rows.back() &&
+                         life.end >= layout.view().time.begin &&
+                         life.begin <= layout.view().time.end;
+    if (!counted) {
+      add(send);
+    }
+  });
+  return found;
+}
+
+}  // namespace landfall::scene

@@ -1,0 +1,17 @@
+// What frames the rows: the minimap, the ruler, and the labels in the gutter.
+#pragma once
+
+#include "scene/layout.hpp"
+
+namespace landfall::scene {
+
+/// The whole run, as each Category's share of the ranks' time, with the view marked on it.
+void draw_minimap(const Layout& layout, Shapes& out);
+/// Labels centred on `y`, and grid lines through `grid`.
+void draw_ruler(const TimeScale& scale, double y, const Box& grid, const Theme& theme, Shapes& out);
+void draw_gutter(const Layout& layout, Shapes& out);
+
+/// Clicks left of this open or close a row.
+inline constexpr double gutter_indent = 24;
+
+}  // namespace landfall::scene

@@ -1,0 +1,28 @@
+// Draws the parts of a row. `grain` is the length below which a block of items is taken whole.
+#pragma once
+
+#include "scene/layout.hpp"
+
+namespace landfall::scene {
+
+/// Of merged processes, each pixel shows the mean.
+void draw_calls(const Layout& layout, const Row& row, const Band& band, model::Duration grain,
+                Shapes& out);
+/// Along a band of calls: true completions, time off the CPU, and the tracer's pauses.
+void draw_call_edges(const Layout& layout, ProcessId process, const Band& band,
+                     model::Duration grain, Shapes& out);
+void draw_regions(const Layout& layout, ProcessId process, const Band& band, model::Duration grain,
+                  Shapes& out);
+void draw_lanes(const Layout& layout, const Row& row, const Band& band, model::Duration grain,
+                Shapes& out);
+
+/// One request, from posted through completed to reported, along `y`.
+void draw_request(const TimeScale& scale, const model::Process& process, model::RequestId id,
+                  double y, double pitch, Color color, Shapes& out);
+
+/// Where the marks along a band of calls lie.
+Box completion_edge(const Band& band);
+Box off_cpu_edge(const Band& band);
+Box pause_edge(const Band& band);
+
+}  // namespace landfall::scene

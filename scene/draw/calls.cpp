@@ -1,0 +1,270 @@
+// A thread's calls and regions: a strip of colour, and on it whatever is wide enough for detail.
+#include "model/wording.hpp"
+#include "scene/draw/bands.hpp"
+#include "scene/draw/mixer.hpp"
+#include "scene/text.hpp"
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+constexpr double least_height_for_labels = 12;
+/// In pixels. Narrower items get no separator or hatching, and no label is shorter.
+constexpr double least_width_for_detail = 8;
+constexpr double least_width_for_label = 44;
+constexpr double hairline_width = 2;
+constexpr double distance_between_hairlines = 12;
+
+/// What calls and regions have in common.
+class BandPainter {
+ public:
+  BandPainter(const Layout& layout, const Band& band)
+      : scale_(layout.scale()),
+        theme_(layout.theme()),
+        box_(band.box),
+        mixer_(scale_, layout.surface().pixel_ratio, theme_.background),
+        solitude_(scale_.duration_of(distance_between_hairlines)),
+        hairline_(scale_.duration_of(hairline_width)),
+        detail_(scale_.duration_of(least_width_for_detail)) {}
+
+  Mixer& mixer() { return mixer_; }
+  bool detailed() const { return box_.height() >= least_height_for_detail - 1; }
+  bool is_wide(TimeRange range) const { return detailed() && range.length() >= detail_; }
+
+  Box box_of(TimeRange range) const {
+    return {scale_.clamped_x_of(range.begin), box_.top, scale_.clamped_x_of(range.end),
+            box_.bottom};
+  }
+
+  bool takes_label(TimeRange range) const {
+    return box_.height() >= least_height_for_labels &&
+           box_of(range).width() >= least_width_for_label;
+  }
+
+  /// Sets a wide item off from the one before, and keeps a lone short one visible.
+  void outline(TimeRange range, Color color) {
+    if (is_wide(range)) {
+      mixer_.stamp(range.begin, 0.5, theme_.background);
+    } else if (detailed() && range.length() <= hairline_ && solitude_.stands_alone(range)) {
+      lone_.emplace_back(range.begin, color);
+    }
+  }
+
+  void add_block(const Block& block, const Tints& tints, const Palette& palette, float weight) {
+    mixer_.add(block.range, tints.of(block) * weight);
+    if (detailed()) {
+      const auto largest = std::max_element(block.shares.begin(), block.shares.end());
+      outline(block.range, palette[static_cast<std::size_t>(largest - block.shares.begin())]);
+    }
+  }
+
+  void hatch(TimeRange range, Color color) {
+    if (is_wide(range)) {
+      details_.emplace_back(Rect{box_of(range), color, Fill::hatched});
+    }
+  }
+
+  /// The first of `texts` that fits, or else the last cut short if `may_cut`.
+  void label(TimeRange range, std::initializer_list<std::string_view> texts, Color ink,
+             bool may_cut) {
+    const Box box = box_of(range);
+    const Font font{box.height() < 18 ? 10 : 12};
+    const double room = box.width() - 8;
+    const auto* const fitting =
+        std::find_if(texts.begin(), texts.end(),
+                     [&](std::string_view text) { return text_width(text, font) <= room; });
+    if (fitting != texts.end() || may_cut) {
+      const std::string_view text = fitting != texts.end() ? *fitting : *std::prev(texts.end());
+      details_.emplace_back(Label{box.middle(), elide(text, font, room), ink, Align::centre, font});
+    }
+  }
+
+  void finish(Shapes& out) {
+    for (const auto& [time, color] : lone_) {
+      mixer_.stamp(time, hairline_width, color);
+    }
+    out.emplace_back(mixer_.strip(box_));
+    std::move(details_.begin(), details_.end(), std::back_inserter(out));
+  }
+
+ private:
+  const TimeScale& scale_;
+  const Theme& theme_;
+  Box box_;
+  Mixer mixer_;
+  Solitude solitude_;
+  Duration hairline_;
+  Duration detail_;
+  std::vector<std::pair<Time, Color>> lone_;
+  Shapes details_;
+};
+
+/// Adds one thread to a band of calls.
+class CallPainter {
+ public:
+  CallPainter(const Layout& layout, BandPainter& band, ProcessId id, ThreadId thread, float weight)
+      : layout_(layout),
+        theme_(layout.theme()),
+        band_(band),
+        process_(layout.index().process(id)),
+        index_(layout.index().of(id)),
+        thread_(index_.threads[thread]),
+        track_(layout.index().calls_of(id, thread)),
+        tints_(theme_.categories, theme_.compute),
+        weight_(weight),
+        computing_since_(thread_.alive.begin) {}
+
+  void paint(Duration grain) {
+    const Tint recorded = (tint_of(theme_.compute) - tint_of(theme_.background)) * weight_;
+    band_.mixer().add(thread_.alive, recorded);
+    paint_recording_off(-recorded, grain);
+    thread_.calls.walk(
+        track_, layout_.view().time, grain,
+        [this](std::size_t item, TimeRange range) { paint_call(item, range); },
+        [this](const Block& block, ItemRange /*items*/) {
+          pass(block.range);
+          band_.add_block(block, tints_, theme_.categories, weight_);
+        });
+    pass({thread_.alive.end, thread_.alive.end});
+  }
+
+ private:
+  void paint_recording_off(Tint blank, Duration grain) {
+    index_.recording_off.walk(
+        SpanTrack{process_.recording_off}, layout_.view().time, grain,
+        [&](std::size_t /*item*/, TimeRange range) {
+          band_.mixer().add(range, blank);
+          band_.hatch(range, theme_.compute);
+          if (band_.takes_label(range)) {
+            band_.label(range, {"recording off"}, theme_.faint_text, false);
+          }
+        },
+        [&](const Block& block, ItemRange /*items*/) {
+          band_.mixer().add(block.range,
+                            blank * static_cast<float>(block.shares[0] / Block::whole));
+        });
+  }
+
+  /// Moves on past `calls`, and labels the time outside MPI before them.
+  void pass(TimeRange calls) {
+    const TimeRange gap{computing_since_, calls.begin};
+    computing_since_ = calls.end;
+    if (band_.is_wide(gap) && band_.takes_label(gap) && !touches_recording_off(gap)) {
+      band_.label(gap, {"compute"}, theme_.faint_text, false);
+    }
+  }
+
+  bool touches_recording_off(TimeRange gap) const {
+    const TimeRange inside{gap.begin + Duration(1), gap.end - Duration(1)};
+    return index_.recording_off.overlapping(SpanTrack{process_.recording_off}, inside).size() > 0;
+  }
+
+  void paint_call(std::size_t item, TimeRange range) {
+    const Category category = track_.category(item);
+    const double density = track_.density(item);
+    const float weight = weight_ * static_cast<float>(density);
+    band_.mixer().add(range, tints_[slot_of(category)] * weight);
+
+    Category under_label = category;
+    track_.for_each_wait(item, [&](TimeRange wait, Category why) {
+      band_.mixer().add(wait, (tints_[slot_of(why)] - tints_[slot_of(category)]) * weight);
+      if (band_.is_wide(wait)) {
+        band_.hatch(wait, hatching_for(theme_, category, why));
+        const Box box = band_.box_of(range);
+        under_label = band_.box_of(wait).contains(box.middle()) ? why : under_label;
+      }
+    });
+    if (band_.detailed()) {
+      pass(range);
+      band_.outline(range, theme_.of(category));
+      if (band_.takes_label(range)) {
+        label_call(track_.id(item), ink_on(blend(theme_.compute, theme_.of(under_label), density)));
+      }
+    }
+  }
+
+  void label_call(CallId id, Color ink) {
+    const Definitions& definitions = layout_.index().trace().definitions;
+    const std::string& name = definitions.regions[process_.calls.region[id]].name;
+    std::string noted = name;
+    if (const Fold* fold = process_.calls.fold_of(id)) {
+      noted += " × " + format_count(fold->count);
+    }
+    if (process_.is_unfinished(id)) {
+      noted += " (unfinished)";
+    }
+    const SiteId site = process_.calls.site[id];
+    const bool has_line = site.valid() && !definitions.sites[site].file.empty();
+    const std::string placed = has_line ? noted + " · " + definitions.sites[site].place() : noted;
+    const std::string_view bare = std::string_view(name).substr(name.starts_with("MPI_") ? 4 : 0);
+    band_.label(process_.calls.range(id), {placed, noted, name, bare}, ink, true);
+  }
+
+  const Layout& layout_;
+  const Theme& theme_;
+  BandPainter& band_;
+  const Process& process_;
+  const ProcessIndex& index_;
+  const ThreadIndex& thread_;
+  CallTrack track_;
+  Tints tints_;
+  float weight_;
+  Time computing_since_;
+};
+
+/// Says why a row is empty, or ends before the others.
+void explain_ending(const Layout& layout, const Process& process, BandPainter& band) {
+  const bool missing = process.ending == Ending::missing;
+  if (missing || process.ending == Ending::stopped || process.ending == Ending::killed) {
+    const TimeRange after{missing ? Time::zero() : process.recorded.end,
+                          layout.index().bounds().end};
+    band.hatch(after, layout.theme().compute);
+    if (band.takes_label(after)) {
+      band.label(after, {missing ? "no record of this rank" : "the record ends", "no record"},
+                 layout.theme().faint_text, false);
+    }
+  }
+}
+
+}  // namespace
+
+void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration grain,
+                Shapes& out) {
+  BandPainter painter(layout, band);
+  const float weight = 1 / static_cast<float>(row.processes.size());
+  for (const ProcessId id : row.processes) {
+    const ThreadId thread = row.open ? band.thread : layout.index().of(id).main_thread;
+    if (thread.valid()) {
+      CallPainter(layout, painter, id, thread, weight).paint(grain);
+    }
+    explain_ending(layout, layout.index().process(id), painter);
+  }
+  painter.finish(out);
+}
+
+void draw_regions(const Layout& layout, ProcessId process, const Band& band, Duration grain,
+                  Shapes& out) {
+  const TraceIndex& index = layout.index();
+  const Theme& theme = layout.theme();
+  const RegionTrack track{index.process(process).threads[band.thread].levels[band.level]};
+  const Tints tints(theme.regions, theme.background);
+  BandPainter painter(layout, band);
+  index.of(process).threads[band.thread].levels[band.level].walk(
+      track, layout.view().time, grain,
+      [&](std::size_t item, TimeRange range) {
+        painter.mixer().add(range, tints[track.slot(item)]);
+        painter.outline(range, theme.regions[track.slot(item)]);
+        if (painter.takes_label(range)) {
+          const Region& region = index.trace().definitions.regions[track.level.region[item]];
+          painter.label(range, {region.name}, theme.text, true);
+        }
+      },
+      [&](const Block& block, ItemRange /*items*/) {
+        painter.add_block(block, tints, theme.regions, 1);
+      });
+  painter.finish(out);
+}
+
+}  // namespace landfall::scene

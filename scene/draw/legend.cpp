@@ -1,0 +1,128 @@
+#include "scene/draw/legend.hpp"
+
+#include "scene/text.hpp"
+
+namespace landfall::scene {
+namespace {
+
+constexpr Font font{11};
+constexpr double margin = 14;
+constexpr double line_height = 19;
+constexpr double padding = 4;
+
+enum class Key : std::uint8_t { swatch, edge, request, unknown_request };
+
+struct Entry {
+  std::string_view text;
+  Color color;
+  Key key = Key::swatch;
+  std::optional<Color> hatching;
+  Point at;  ///< Its left end, from the footer's top.
+
+  double key_width() const { return key == Key::request || key == Key::unknown_request ? 48 : 12; }
+};
+
+std::vector<Entry> entries_for(const TraceIndex& index, const View& view, const Theme& theme) {
+  const Contents& contents = index.contents();
+  std::vector<Entry> entries;
+  if (!index.trace().ranks.empty()) {
+    entries.push_back({"compute", theme.compute});
+  }
+  for (std::size_t slot = 0; slot < category_count; ++slot) {
+    const auto category = static_cast<Category>(slot);
+    if (contents.categories[slot]) {
+      entries.push_back({name_of(category), theme.of(category)});
+      if (category >= Category::late_peer) {
+        entries.back().hatching = hatching_for(theme, Category::collective, category);
+      }
+    }
+  }
+  if (contents.off_cpu) {
+    entries.push_back({"off the CPU", theme.off_cpu, Key::edge});
+  }
+  if (contents.pauses) {
+    entries.push_back({"tracer pause", theme.pause, Key::edge});
+  }
+  if (view.critical_path) {
+    entries.push_back({"critical path", theme.critical_path, Key::edge});
+  }
+  if (contents.known_completions) {
+    entries.push_back({"posted, completed, reported", theme.of(Category::receive), Key::request});
+  } else if (contents.requests) {
+    entries.push_back({"posted, reported", theme.of(Category::receive), Key::unknown_request});
+  }
+  return entries;
+}
+
+/// Flows the entries into lines.
+std::vector<Entry> placed_entries(const TraceIndex& index, const View& view,
+                                  const Surface& surface) {
+  if (!surface.legend) {
+    return {};
+  }
+  std::vector<Entry> entries = entries_for(index, view, *surface.theme);
+  Point next{margin, padding + line_height / 2};
+  for (Entry& entry : entries) {
+    const double width = entry.key_width() + 5 + text_width(entry.text, font);
+    if (next.x > margin && next.x + width > surface.size.width - margin) {
+      next = {margin, next.y + line_height};
+    }
+    entry.at = next;
+    next.x += width + 12;
+  }
+  return entries;
+}
+
+void draw_key(const Entry& entry, Point at, Shapes& out) {
+  const double right = at.x + entry.key_width();
+  const auto box = [&](double end, double half) {
+    return Box{at.x, at.y - half, end, at.y + half};
+  };
+  if (entry.key == Key::swatch || entry.key == Key::edge) {
+    out.emplace_back(Rect{box(right, entry.key == Key::swatch ? 6 : 2), entry.color});
+    if (entry.hatching) {
+      out.emplace_back(Rect{box(right, 6), *entry.hatching, Fill::hatched});
+    }
+    return;
+  }
+  out.emplace_back(Rect{{right - 2, at.y - 5, right - 0.5, at.y + 5}, entry.color});
+  if (entry.key == Key::unknown_request) {
+    out.emplace_back(Rect{box(right - 1, 2), entry.color.with_alpha(0.5)});
+    return;
+  }
+  const double middle = (at.x + right) / 2;
+  out.emplace_back(Rect{box(middle, 2), entry.color});
+  out.emplace_back(Line{{middle, at.y + 0.5}, {right, at.y + 0.5}, entry.color, 1, true});
+  out.emplace_back(Mark{{middle, at.y}, Symbol::dot, entry.color, 4});
+}
+
+}  // namespace
+
+double footer_height(const TraceIndex& index, const View& view, const Surface& surface) {
+  const std::vector<Entry> entries = placed_entries(index, view, surface);
+  return (entries.empty() ? 0 : entries.back().at.y + line_height / 2) + line_height + 1;
+}
+
+void draw_footer(const TraceIndex& index, const View& view, const Surface& surface,
+                 const std::string& notes, Shapes& out) {
+  const Theme& theme = *surface.theme;
+  const auto [width, height] = surface.size;
+  const double top = height - footer_height(index, view, surface);
+  out.emplace_back(Rect{{0, top, width, top + 1}, theme.rule});
+  for (const Entry& entry : placed_entries(index, view, surface)) {
+    const Point at{entry.at.x, std::round(top + entry.at.y)};
+    draw_key(entry, at, out);
+    out.emplace_back(Label{{at.x + entry.key_width() + 5, at.y},
+                           std::string(entry.text),
+                           theme.faint_text,
+                           Align::left,
+                           font});
+  }
+  out.emplace_back(Label{{margin, height - line_height / 2 - 1},
+                         elide(notes, font, width - 2 * margin),
+                         theme.faint_text,
+                         Align::left,
+                         font});
+}
+
+}  // namespace landfall::scene

@@ -1,0 +1,223 @@
+#include "scene/draw/overlays.hpp"
+
+#include <cmath>
+
+#include "scene/draw/bands.hpp"
+#include "scene/text.hpp"
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+/// A selected call shows this many of its messages.
+constexpr std::size_t most_arrows_of_a_call = 64;
+/// Evidence of up to this many messages gets bold arrows; more would hide the lanes.
+constexpr std::size_t most_arrows_of_evidence = 4;
+/// With more hops in view, the lines between the critical path's ranks would fill the plot.
+constexpr std::size_t most_hops = 200;
+
+void draw_arrow(const Arrow& arrow, Color color, double width, Shapes& out) {
+  out.emplace_back(Line{arrow.from, arrow.to, color, width});
+  const double length = std::hypot(arrow.to.x - arrow.from.x, arrow.to.y - arrow.from.y);
+  const double head = 4 + 3 * width;
+  if (arrow.ends_in_view && length > 2 * head) {
+    const double heading = std::atan2(arrow.from.y - arrow.to.y, arrow.from.x - arrow.to.x);
+    for (const double angle : {heading - 0.4, heading + 0.4}) {
+      const Point barb{arrow.to.x + head * std::cos(angle), arrow.to.y + head * std::sin(angle)};
+      out.emplace_back(Line{arrow.to, barb, color, width});
+    }
+  }
+}
+
+void draw_bold_arrow(const Layout& layout, RequestRef request, double width, Shapes& out) {
+  if (const std::optional<Arrow> arrow = arrow_of(layout, request)) {
+    draw_arrow(*arrow, layout.theme().text, width, out);
+  }
+}
+
+/// An outline where there is room for one, and otherwise a shade.
+void highlight(const Layout& layout, std::optional<Box> box, Color color, Shapes& out) {
+  const Box plot = layout.plot();
+  if (!box || box->right < plot.left || box->left > plot.right || box->bottom < plot.top ||
+      box->top > plot.bottom) {
+    return;
+  }
+  box->left = std::max(box->left, plot.left - 2 * outline_width);
+  box->right = std::clamp(box->right, box->left + 2,
+                          std::max(box->left + 2, plot.right + 2 * outline_width));
+  if (box->height() >= 2 * least_height_for_detail) {
+    out.emplace_back(Rect{*box, color, Fill::outline});
+  } else {
+    out.emplace_back(Rect{*box, color.with_alpha(0.25)});
+  }
+}
+
+void draw_collective(const Layout& layout, analysis::InstanceId instance, Shapes& out) {
+  const Trace& trace = layout.index().trace();
+  const analysis::Analysis& analysis = layout.index().analysis();
+  const Theme& theme = layout.theme();
+  const Row* previous = nullptr;
+  for (const CollectiveRef member : analysis.matching.members_of(instance)) {
+    const Row* const row = layout.row_of(process_of(member.rank));
+    if (row != std::exchange(previous, row)) {
+      highlight(layout, layout.box_of(analysis::call_of(trace, member)), theme.text, out);
+    }
+  }
+  const CollectiveRef last = analysis.split.arrivals.last_to_arrive(analysis.matching, instance);
+  const std::optional<Box> box = layout.box_of(analysis::call_of(trace, last));
+  const Box plot = layout.plot();
+  if (box && box->left >= plot.left && box->left <= plot.right &&
+      analysis.matching.members_of(instance).size() > 1) {
+    const Row& row = layout.visible_rows().back();
+    out.emplace_back(Line{{box->left, plot.top},
+                          {box->left, std::min(plot.bottom, row.bottom)},
+                          theme.text,
+                          1,
+                          true});
+    std::string text = layout.index().label_of(process_of(last.rank)) + " arrives last";
+    const double offset = text_width(text, {11, true}) / 2 + 14;
+    const double side = box->left - 2 * offset > plot.left ? -1 : 1;
+    const double y =
+        std::clamp(box->middle().y, plot.top + 10, std::max(plot.top + 10, plot.bottom - 10));
+    draw_badge(layout, {box->left + side * offset, y}, std::move(text), theme.text, out);
+  }
+}
+
+void draw_selected_request(const Layout& layout, RequestRef request, Shapes& out) {
+  for (const RequestRef side : {request, partner_of(layout.index(), request)}) {
+    if (!side.valid()) {
+      continue;
+    }
+    const Process& process = layout.index().trace().ranks[side.rank];
+    const TimeRange life = life_of(process, side.id);
+    const TimeRange view = layout.view().time;
+    if (const std::optional<double> y = layout.y_of(side);
+        y && life.end >= view.begin && life.begin <= view.end) {
+      draw_request(layout.scale(), process, side.id, *y, side == request ? 12 : 8,
+                   layout.theme().text, out);
+    }
+  }
+  draw_bold_arrow(layout, request, 1.5, out);
+}
+
+std::optional<Box> box_of(const Layout& layout, const Span& span) {
+  const Row* const row = layout.row_of(span.process);
+  if (row == nullptr) {
+    return std::nullopt;
+  }
+  const std::vector<Band> bands = layout.bands_of(*row);
+  Box box = bands.front().box;
+  for (const Band& band : bands) {
+    const bool is_region = band.kind == Band::Kind::regions && band.level == span.level;
+    if (band.thread == span.thread &&
+        (span.kind == Span::Kind::region ? is_region : band.kind == Band::Kind::calls)) {
+      box = band.box;
+    }
+  }
+  return Box{layout.scale().x_of(span.range.begin), box.top, layout.scale().x_of(span.range.end),
+             box.bottom};
+}
+
+}  // namespace
+
+void draw_badge(const Layout& layout, Point at, std::string text, Color plate, Shapes& out) {
+  const Font font{11, true};
+  const double half = text_width(text, font) / 2 + 7;
+  at.x = std::max(layout.plot().left + half, std::min(at.x, layout.plot().right - half));
+  out.emplace_back(Rect{{at.x - half, at.y - 9, at.x + half, at.y + 9}, plate, Fill::rounded});
+  out.emplace_back(Label{at, std::move(text), ink_on(plate), Align::centre, font});
+}
+
+void draw_arrows(const Layout& layout, const Arrows& arrows, Shapes& out) {
+  const bool crowded = arrows.stride > 1 || arrows.arrows.size() > 24;
+  const Color color = layout.theme().text.with_alpha(crowded ? 0.2 : 0.55);
+  for (Arrow arrow : arrows.arrows) {
+    arrow.ends_in_view &=
+        !crowded || !layout.view().opened.contains(process_of(arrow.receive.rank));
+    draw_arrow(arrow, color, 1, out);
+  }
+}
+
+void draw_critical_path(const Layout& layout, Duration grain, Shapes& out) {
+  const TimeScale& scale = layout.scale();
+  const Color color = layout.theme().critical_path;
+  struct Leg {
+    TimeRange range;
+    double y;
+  };
+  std::vector<Leg> legs;
+  bool simplified = false;
+  for (const Row& row : layout.visible_rows()) {
+    const Box band = layout.bands_of(row).front().box;
+    const double thickness = std::clamp(band.height() / 5, 2.0, 5.0);
+    const auto draw = [&](TimeRange range, double share) {
+      const double left = scale.clamped_x_of(range.begin);
+      const double right = std::max(left + 1, scale.clamped_x_of(range.end));
+      out.emplace_back(Rect{{left, band.top, right, band.top + thickness},
+                            color.with_alpha(std::max(share, 0.15))});
+      legs.push_back({range, band.top + thickness / 2});
+    };
+    for (const ProcessId id : row.processes) {
+      layout.index().of(id).critical_path.walk(
+          layout.index().critical_path_of(id), scale.range(), grain * 16,
+          [&](std::size_t /*item*/, TimeRange range) { draw(range, 1); },
+          [&](const Block& block, ItemRange /*items*/) {
+            draw(block.range, block.shares[0] / Block::whole);
+            simplified = true;
+          });
+    }
+  }
+  if (simplified || legs.size() > most_hops) {
+    return;
+  }
+  std::sort(legs.begin(), legs.end(), [](const Leg& first, const Leg& second) {
+    return first.range.begin < second.range.begin;
+  });
+  for (std::size_t next = 1; next < legs.size(); ++next) {
+    const double left = scale.clamped_x_of(legs[next - 1].range.end);
+    const double right = scale.clamped_x_of(legs[next].range.begin);
+    // Across a gap, the path ran on a row that is out of sight.
+    if (right - left < 1) {
+      out.emplace_back(Line{{left, legs[next - 1].y}, {right, legs[next].y}, color, 2});
+    }
+  }
+}
+
+void draw_evidence(const Layout& layout, const analysis::findings::Finding& finding, Shapes& out) {
+  const TimeScale& scale = layout.scale();
+  const Color color = layout.theme().text;
+  for (const CallRef call : finding.calls) {
+    highlight(layout, layout.box_of(call), color, out);
+  }
+  for (const RequestRef request : finding.requests) {
+    const Process& process = layout.index().trace().ranks[request.rank];
+    const Time completed = process.requests.completed[request.id];
+    if (finding.requests.size() <= most_arrows_of_evidence) {
+      draw_bold_arrow(layout, request, 1.5, out);
+    } else if (completion_is_known(process, request.id) && scale.range().contains(completed)) {
+      if (const std::optional<double> y = layout.y_of(request)) {
+        out.emplace_back(Mark{{scale.x_of(completed), *y}, Symbol::dot, color, 1.75});
+      }
+    }
+  }
+}
+
+void draw_selection(const Layout& layout, const Item& item, Shapes& out) {
+  if (const analysis::InstanceId instance = collective_of(layout.index(), item); instance.valid()) {
+    draw_collective(layout, instance, out);
+  }
+  if (const auto* call = std::get_if<CallRef>(&item)) {
+    highlight(layout, layout.box_of(*call), layout.theme().text, out);
+    for (const RequestRef request : requests_of(layout.index(), *call, most_arrows_of_a_call)) {
+      draw_bold_arrow(layout, request, 1, out);
+    }
+  } else if (const auto* request = std::get_if<RequestRef>(&item)) {
+    draw_selected_request(layout, *request, out);
+  } else if (const auto* span = std::get_if<Span>(&item)) {
+    highlight(layout, box_of(layout, *span), layout.theme().text, out);
+  }
+}
+
+}  // namespace landfall::scene

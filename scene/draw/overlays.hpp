@@ -1,0 +1,17 @@
+// What lies over the rows: arrows, the critical path, a finding's evidence and the selection.
+#pragma once
+
+#include "scene/arrows.hpp"
+
+namespace landfall::scene {
+
+void draw_arrows(const Layout& layout, const Arrows& arrows, Shapes& out);
+void draw_critical_path(const Layout& layout, model::Duration grain, Shapes& out);
+void draw_evidence(const Layout& layout, const analysis::findings::Finding& finding, Shapes& out);
+/// A call shows its messages, and a collective its other ranks and the last of them to arrive.
+void draw_selection(const Layout& layout, const Item& item, Shapes& out);
+
+/// Text on a rounded plate, around `at` but kept between the plot's sides.
+void draw_badge(const Layout& layout, Point at, std::string text, Color plate, Shapes& out);
+
+}  // namespace landfall::scene

@@ -1,0 +1,83 @@
+#include "scene/index/lanes.hpp"
+
+#include <queue>
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+template <class T>
+using SmallestFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
+
+class LaneAllocator {
+ public:
+  /// Lives must come in the order of their beginnings.
+  std::uint32_t take(TimeRange life) {
+    while (!busy_.empty() && busy_.top().first <= life.begin) {
+      free_.push(busy_.top().second);
+      busy_.pop();
+    }
+    auto lane = static_cast<std::uint32_t>(busy_.size());
+    if (!free_.empty()) {
+      lane = free_.top();
+      free_.pop();
+    }
+    // Requests that one call posts together keep apart even if they take no time.
+    busy_.emplace(std::max(life.end, life.begin + Duration(1)), lane);
+    return lane;
+  }
+
+ private:
+  SmallestFirst<std::pair<Time, std::uint32_t>> busy_;
+  SmallestFirst<std::uint32_t> free_;
+};
+
+}  // namespace
+
+LaneKind lane_kind_of(RequestKind kind) {
+  if (kind == RequestKind::send) {
+    return LaneKind::sends;
+  }
+  return kind == RequestKind::receive ? LaneKind::receives : LaneKind::others;
+}
+
+std::span<const RequestId> Lane::overlapping(const Process& process, TimeRange range) const {
+  const ItemRange items = tree.overlapping(track(process), range);
+  return std::span(requests).subspan(items.first, items.size());
+}
+
+std::size_t LaneGroup::lanes_in_use(const Process& process, TimeRange range) const {
+  std::size_t count = lanes.size();
+  while (count > 0 && lanes[count - 1].overlapping(process, range).empty()) {
+    --count;
+  }
+  return count;
+}
+
+Lanes::Lanes(const Process& process) {
+  std::array<LaneAllocator, lane_kinds.size()> allocators;
+  lane_of_.reserve(process.requests.size());
+  for (const RequestId id : process.requests.ids()) {
+    const auto kind = static_cast<std::size_t>(lane_kind_of(process.requests.traits[id].kind));
+    LaneGroup& group = groups_[kind];
+    const Rank peer = process.requests.peer[id];
+    group.only_peer = group.lanes.empty() || group.only_peer == peer ? peer : Rank();
+
+    const std::uint32_t lane = allocators[kind].take(life_of(process, id));
+    if (lane == group.lanes.size()) {
+      group.lanes.emplace_back();
+    }
+    group.lanes[lane].requests.push_back(id);
+    lane_of_.push_back(lane);
+  }
+  for (LaneGroup& group : groups_) {
+    for (Lane& lane : group.lanes) {
+      lane.requests.shrink_to_fit();
+      lane.tree = BlockTree(lane.track(process));
+    }
+  }
+}
+
+}  // namespace landfall::scene

@@ -1,0 +1,98 @@
+// All that is prepared once for a trace, so that a frame's cost follows its pixels.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/analysis.hpp"
+#include "scene/index/lanes.hpp"
+
+namespace landfall::scene {
+
+/// The ranks by their numbers, and after them the processes outside MPI.
+using ProcessId = model::Id<struct ProcessTag>;
+
+constexpr ProcessId process_of(model::Rank rank) {
+  return ProcessId(rank.index());
+}
+
+struct ThreadIndex {
+  model::TimeRange alive;  ///< As far as the trace shows.
+  BlockTree calls;
+  std::vector<BlockTree> levels;
+  BlockTree pauses;
+  BlockTree off_cpu;
+  /// Nonblocking requests that are known to have completed on it, in the order of completion.
+  std::vector<model::RequestId> completions;
+  BlockTree completion_tree;
+};
+
+struct ProcessIndex {
+  model::Column<model::ThreadId, ThreadIndex> threads;
+  /// The one with most calls, which a closed row shows. Invalid if there are no threads.
+  model::ThreadId main_thread;
+  BlockTree recording_off;
+  BlockTree critical_path;
+  Lanes lanes;
+};
+
+/// What occurs anywhere in the trace, and so belongs in the legend.
+struct Contents {
+  std::array<bool, category_count> categories{};
+  bool requests = false;
+  bool known_completions = false;
+  bool off_cpu = false;
+  bool pauses = false;
+};
+
+/// Refers to the trace and the analysis, which must outlive it. Threads may share one.
+class TraceIndex {
+ public:
+  static constexpr std::size_t overview_columns = 2048;
+
+  /// Throws model::Cancelled when `progress` asks it to stop.
+  TraceIndex(const model::Trace& trace, const analysis::Analysis& analysis,
+             const model::Progress& progress = {});
+
+  const model::Trace& trace() const { return trace_; }
+  const analysis::Analysis& analysis() const { return analysis_; }
+  const Contents& contents() const { return contents_; }
+  /// All the time that can be shown.
+  model::TimeRange bounds() const;
+
+  const model::Process& process(ProcessId id) const;
+  const ProcessIndex& of(ProcessId id) const { return processes_[id]; }
+  /// Invalid for a process outside MPI.
+  model::Rank rank_of(ProcessId id) const;
+  /// "rank 3", or the name of a process outside MPI.
+  std::string label_of(ProcessId id) const;
+  /// Empty when unknown.
+  std::string_view host_of(ProcessId id) const;
+
+  /// The loaded processes from the top of the timeline down: ranks by host, then the others.
+  const std::vector<ProcessId>& order() const { return order_; }
+  /// Its place in `order`, or the size of that if it was not loaded.
+  std::size_t position_of(ProcessId id) const { return positions_[id]; }
+
+  CallTrack calls_of(ProcessId id, model::ThreadId thread) const;
+  SpanTrack critical_path_of(ProcessId id) const;
+  /// For each of `overview_columns` equal parts of `bounds`, each Category's share of the main
+  /// threads' time, from 0 to 1.
+  const std::vector<Totals>& overview() const { return overview_; }
+
+ private:
+  ProcessIndex index_process(ProcessId id) const;
+  void arrange();
+  void survey();
+
+  const model::Trace& trace_;
+  const analysis::Analysis& analysis_;
+  model::Column<model::RegionId, Category> categories_;
+  model::Column<ProcessId, ProcessIndex> processes_;
+  std::vector<ProcessId> order_;
+  model::Column<ProcessId, std::size_t> positions_;
+  std::vector<Totals> overview_;
+  Contents contents_;
+};
+
+}  // namespace landfall::scene

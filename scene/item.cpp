@@ -1,0 +1,150 @@
+#include "scene/item.hpp"
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+/// Enough to find a send and a receive among a call's requests.
+constexpr std::size_t requests_to_follow = 64;
+
+Item follow_request(const TraceIndex& index, RequestRef request, Direction direction) {
+  const Requests& requests = index.trace().ranks[request.rank].requests;
+  const RequestKind crossing =
+      direction == Direction::forward ? RequestKind::send : RequestKind::receive;
+  if (requests.traits[request.id].kind == crossing) {
+    const RequestRef partner = partner_of(index, request);
+    return partner.valid() ? Item(partner) : Item();
+  }
+  const CallId call = direction == Direction::forward ? requests.reported_in[request.id]
+                                                      : requests.posted_in[request.id];
+  return call.valid() ? Item(CallRef{request.rank, call}) : Item();
+}
+
+Item follow_call(const TraceIndex& index, CallRef call, Direction direction) {
+  const analysis::Analysis& analysis = index.analysis();
+  if (const analysis::InstanceId instance = collective_of(index, call);
+      instance.valid() && direction == Direction::backward) {
+    const CollectiveRef last = analysis.split.arrivals.last_to_arrive(analysis.matching, instance);
+    return last.rank == call.rank ? Item() : Item(analysis::call_of(index.trace(), last));
+  }
+  const RequestKind wanted =
+      direction == Direction::forward ? RequestKind::send : RequestKind::receive;
+  for (const RequestRef request : requests_of(index, call, requests_to_follow)) {
+    if (index.trace().ranks[call.rank].requests.traits[request.id].kind == wanted) {
+      return follow_request(index, request, direction);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+ProcessId process_of(const Item& item) {
+  if (const auto* call = std::get_if<CallRef>(&item)) {
+    return process_of(call->rank);
+  }
+  if (const auto* request = std::get_if<RequestRef>(&item)) {
+    return process_of(request->rank);
+  }
+  if (const auto* span = std::get_if<Span>(&item)) {
+    return span->process;
+  }
+  const auto* process = std::get_if<ProcessId>(&item);
+  return process != nullptr ? *process : ProcessId();
+}
+
+std::optional<TimeRange> range_of(const TraceIndex& index, const Item& item) {
+  const Trace& trace = index.trace();
+  if (const auto* call = std::get_if<CallRef>(&item)) {
+    return trace.ranks[call->rank].calls.range(call->id);
+  }
+  if (const auto* request = std::get_if<RequestRef>(&item)) {
+    TimeRange range = life_of(trace.ranks[request->rank], request->id);
+    if (const RequestRef partner = partner_of(index, *request); partner.valid()) {
+      const TimeRange other = life_of(trace.ranks[partner.rank], partner.id);
+      range = {std::min(range.begin, other.begin), std::max(range.end, other.end)};
+    }
+    return range;
+  }
+  if (const auto* span = std::get_if<Span>(&item)) {
+    return span->range;
+  }
+  return std::nullopt;
+}
+
+RequestRef partner_of(const TraceIndex& index, RequestRef request) {
+  return index.analysis().matching.partner_of(index.trace(), request);
+}
+
+std::vector<RequestRef> requests_of(const TraceIndex& index, CallRef call, std::size_t limit) {
+  const Process& process = index.trace().ranks[call.rank];
+  std::vector<RequestRef> found;
+  for (const LaneKind kind : lane_kinds) {
+    const std::size_t enough = found.size() + limit;
+    for (const Lane& lane : index.of(process_of(call.rank)).lanes.group(kind).lanes) {
+      // A request that the call posted or reported was alive as it began or as it ended.
+      for (const Time time : {process.calls.enter[call.id], process.calls.leave[call.id]}) {
+        for (const RequestId id : lane.overlapping(process, {time, time})) {
+          const bool belongs = process.requests.posted_in[id] == call.id ||
+                               process.requests.reported_in[id] == call.id;
+          if (belongs && (found.empty() || found.back().id != id)) {
+            found.push_back({call.rank, id});
+          }
+        }
+      }
+      if (found.size() >= enough) {
+        break;
+      }
+    }
+  }
+  std::sort(found.begin(), found.end());
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  found.resize(std::min(found.size(), limit));
+  return found;
+}
+
+analysis::InstanceId collective_of(const TraceIndex& index, const Item& item) {
+  CallRef call;
+  if (const auto* request = std::get_if<RequestRef>(&item)) {
+    call = {request->rank, index.trace().ranks[request->rank].requests.posted_in[request->id]};
+  } else if (const auto* selected = std::get_if<CallRef>(&item)) {
+    call = *selected;
+  } else {
+    return {};
+  }
+  const Process& process = index.trace().ranks[call.rank];
+  const auto& calls = process.collectives.call;
+  const Time entry = process.calls.enter[call.id];
+  auto at = std::partition_point(calls.begin(), calls.end(),
+                                 [&](CallId id) { return process.calls.enter[id] < entry; });
+  for (; at != calls.end() && process.calls.enter[*at] == entry; ++at) {
+    if (*at == call.id) {
+      const CollectiveId row(static_cast<std::size_t>(at - calls.begin()));
+      return index.analysis().matching.instance[call.rank][row];
+    }
+  }
+  return {};
+}
+
+Item follow(const TraceIndex& index, const Item& item, Direction direction) {
+  if (const auto* request = std::get_if<RequestRef>(&item)) {
+    return follow_request(index, *request, direction);
+  }
+  const auto* call = std::get_if<CallRef>(&item);
+  return call != nullptr ? follow_call(index, *call, direction) : Item();
+}
+
+Item neighbour(const TraceIndex& index, const Item& item, Direction direction) {
+  const auto* call = std::get_if<CallRef>(&item);
+  if (call == nullptr) {
+    return {};
+  }
+  const Process& process = index.trace().ranks[call->rank];
+  const CallId next = direction == Direction::forward ? call->id.next() : call->id.previous();
+  const bool exists = process.threads[process.thread_of(call->id)].calls.contains(next);
+  return exists ? Item(CallRef{call->rank, next}) : Item();
+}
+
+}  // namespace landfall::scene

@@ -1,0 +1,54 @@
+// The things in a timeline that can be pointed at, and how they lead to each other.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "scene/index/trace_index.hpp"
+
+namespace landfall::scene {
+
+/// A stretch of a row that is no rank's MPI call.
+struct Span {
+  enum class Kind : std::uint8_t { compute, region, recording_off, pause, off_cpu };
+
+  Kind kind = Kind::compute;
+  ProcessId process;
+  model::ThreadId thread;
+  model::TimeRange range;
+  model::RegionId region;    ///< For Kind::region.
+  std::size_t level = 0;     ///< For Kind::region.
+  model::Duration waited{};  ///< For Kind::off_cpu.
+
+  friend bool operator==(const Span&, const Span&) = default;
+};
+
+using Item = std::variant<std::monostate, model::CallRef, model::RequestRef, Span, ProcessId>;
+
+inline bool is_something(const Item& item) {
+  return !std::holds_alternative<std::monostate>(item);
+}
+
+/// Invalid for nothing.
+ProcessId process_of(const Item& item);
+/// A request's range takes in the posting of its other side, so that the whole message fits.
+std::optional<model::TimeRange> range_of(const TraceIndex& index, const Item& item);
+
+/// The other side of a send or receive; invalid if there is none.
+model::RequestRef partner_of(const TraceIndex& index, model::RequestRef request);
+/// The requests that a call posted or reported, at most `limit`, in the order of posting.
+std::vector<model::RequestRef> requests_of(const TraceIndex& index, model::CallRef call,
+                                           std::size_t limit);
+/// The collective operation that the item takes part in; invalid if there is none.
+analysis::InstanceId collective_of(const TraceIndex& index, const Item& item);
+
+enum class Direction : std::uint8_t { backward, forward };
+
+/// One step along a message: sending call, send, receive, reporting call. Backward from a
+/// collective lies the rank that came last. Returns nothing at either end.
+Item follow(const TraceIndex& index, const Item& item, Direction direction);
+/// The call before or after on the same thread; nothing if there is none.
+Item neighbour(const TraceIndex& index, const Item& item, Direction direction);
+
+}  // namespace landfall::scene

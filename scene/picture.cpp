@@ -1,0 +1,119 @@
+#include "scene/picture.hpp"
+
+#include "model/wording.hpp"
+#include "scene/arrival_curve.hpp"
+#include "scene/text.hpp"
+#include "scene/timeline.hpp"
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+constexpr double margin = 14;
+constexpr double line_height = 17;
+constexpr double tallest_timeline = 720;
+constexpr double curve_height = 170;
+/// A picture of a given height gives up its curve, and then its caption, to keep this for rows.
+constexpr double shortest_timeline = 240;
+
+Scene draw_caption(const TraceIndex& index, const PictureOptions& options, const Theme& theme) {
+  const Font title_font{14, true};
+  const double room = options.width - 2 * margin;
+  const std::string headline = headline_of(index.trace());
+  const std::string title = options.finding != nullptr ? options.finding->title : headline;
+  Scene scene{{options.width, 30}, theme.background};
+  scene.shapes.emplace_back(
+      Label{{margin, 18}, elide(title, title_font, room), theme.text, Align::left, title_font});
+  if (options.finding == nullptr) {
+    return scene;
+  }
+  const double beside = room - text_width(title, title_font) - 2 * margin;
+  scene.shapes.emplace_back(Label{{options.width - margin, 18},
+                                  elide(headline, {11}, beside),
+                                  theme.faint_text,
+                                  Align::right,
+                                  {11}});
+  for (std::string& line : wrap(options.finding->summary, {}, room)) {
+    scene.shapes.emplace_back(Label{{margin, scene.size.height + 10}, std::move(line), theme.text});
+    scene.size.height += line_height;
+  }
+  scene.size.height += 6;
+  return scene;
+}
+
+double natural_height(const TraceIndex& index, const View& view, Surface surface) {
+  surface.size.height = tallest_timeline;
+  const Layout layout(index, view, surface);
+  const std::span<const Row> rows = layout.visible_rows();
+  const double spare =
+      layout.plot().bottom - (rows.empty() ? layout.plot().top : rows.back().bottom);
+  return tallest_timeline - std::max(0.0, spare - 4);
+}
+
+/// A picture cannot be scrolled, so rows are closed, from the last, until the rest fit.
+void make_fit(const TraceIndex& index, View& view, const Surface& surface) {
+  while (view.opened.size() > 1 && Layout(index, view, surface).scroll_limit() > 0) {
+    view.opened.erase(std::prev(view.opened.end()));
+  }
+  if (view.finding == nullptr && Layout(index, view, surface).scroll_limit() > 0) {
+    view.opened.clear();
+  }
+}
+
+}  // namespace
+
+Scene draw_picture(const TraceIndex& index, const PictureOptions& options) {
+  const Theme& theme = options.dark ? dark_theme() : light_theme();
+  View view = default_view(index);
+  view.fit_rows = true;
+  if (options.finding != nullptr) {
+    view = view_of(index, *options.finding, view);
+  } else if (options.range) {
+    view.time = confined(*options.range, index.bounds());
+  }
+
+  const double height = options.height.value_or(2 * tallest_timeline);
+  Scene scene = draw_caption(index, options, theme);
+  if (!options.caption || height - scene.size.height < shortest_timeline) {
+    scene = {{options.width, 0}, theme.background};
+  }
+  const bool with_curve = options.finding != nullptr && is_about_arrivals(*options.finding) &&
+                          height - scene.size.height - curve_height >= shortest_timeline;
+  Surface surface{
+      .size = {options.width, height - scene.size.height - (with_curve ? curve_height : 0)},
+      .theme = &theme};
+  if (!options.height) {
+    surface.size.height = natural_height(index, view, surface);
+  }
+  make_fit(index, view, surface);
+  scene.append_below(draw_timeline(Layout(index, view, surface)));
+  if (with_curve) {
+    const ArrivalCurve curve = count_arrivals(index, receiver_of_interest(index, view), view.time);
+    scene.append_below(draw_arrivals(curve, {options.width, curve_height}, theme));
+  }
+  return scene;
+}
+
+std::string headline_of(const Trace& trace) {
+  const Run& run = trace.run;
+  std::string line;
+  const auto add = [&line](const std::string& part) {
+    line += (line.empty() || part.empty() ? "" : " · ") + part;
+  };
+  add(run.program);
+  add(trace.ranks.empty() ? "no MPI ranks" : format_count(trace.ranks.size(), "rank"));
+  add(run.library.empty() ? run.creator : run.library);
+  add(run.ending == RunEnding::incomplete ? "incomplete" : "");
+  add(trace.ranks.empty() ? "" : "completion times: " + std::string(name_of(run.timing)));
+  return line;
+}
+
+bool is_about_arrivals(const analysis::findings::Finding& finding) {
+  using analysis::findings::Kind;
+  return finding.kind == Kind::hidden_completion || finding.kind == Kind::batched_arrival ||
+         finding.kind == Kind::held_completion;
+}
+
+}  // namespace landfall::scene

@@ -1,0 +1,168 @@
+#include "scene/timeline.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/parallel.hpp"
+#include "model/wording.hpp"
+#include "scene/draw/axes.hpp"
+#include "scene/draw/bands.hpp"
+#include "scene/draw/legend.hpp"
+#include "scene/draw/overlays.hpp"
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+/// In pixels: a block of items this short is drawn as its mean colour.
+constexpr double finest_grain = 2;
+/// A draft divides its tracks into no more grains than this, which takes a few milliseconds.
+constexpr double most_grains_in_draft = 40'000;
+
+bool is_visible(const Layout& layout, const Band& band) {
+  return band.box.bottom > layout.plot().top - 8 && band.box.top < layout.plot().bottom;
+}
+
+double draft_grain(const Layout& layout) {
+  double tracks = 0;
+  for (const Row& row : layout.visible_rows()) {
+    tracks += static_cast<double>(row.processes.size());
+    if (row.open) {
+      for (const Band& band : layout.bands_of(row)) {
+        if (is_visible(layout, band) && band.kind == Band::Kind::lanes) {
+          const LaneSpacing spacing = layout.spacing_of(row, band);
+          tracks += static_cast<double>(spacing.count) / static_cast<double>(spacing.stride);
+        }
+      }
+    }
+  }
+  return std::max(finest_grain, tracks * layout.plot().width() / most_grains_in_draft);
+}
+
+void draw_row(const Layout& layout, const Row& row, Duration grain, Shapes& out) {
+  for (const Band& band : layout.bands_of(row)) {
+    if (!is_visible(layout, band)) {
+      continue;
+    }
+    if (band.kind == Band::Kind::lanes) {
+      draw_lanes(layout, row, band, grain, out);
+    } else if (band.kind == Band::Kind::regions) {
+      draw_regions(layout, row.processes.front(), band, grain, out);
+    } else {
+      draw_calls(layout, row, band, grain, out);
+      if (band.thread.valid() && band.box.height() >= least_height_for_detail - 1) {
+        draw_call_edges(layout, row.processes.front(), band, grain, out);
+      }
+    }
+  }
+}
+
+void draw_rows(const Layout& layout, Duration grain, Shapes& out) {
+  const std::span<const Row> rows = layout.visible_rows();
+  std::vector<Shapes> drawn(rows.size());
+  analysis::for_each_block(rows.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t row = first; row < end; ++row) {
+      draw_row(layout, rows[row], grain, drawn[row]);
+    }
+  });
+  for (Shapes& shapes : drawn) {
+    out.insert(out.end(), std::move_iterator(shapes.begin()), std::move_iterator(shapes.end()));
+  }
+}
+
+void draw_measurement(const Layout& layout, TimeRange range, Shapes& out) {
+  if (range.end < layout.view().time.begin || range.begin > layout.view().time.end) {
+    return;
+  }
+  const Color accent = layout.theme().accent;
+  const Box box{layout.scale().clamped_x_of(range.begin), layout.ruler().top + 4,
+                layout.scale().clamped_x_of(range.end), layout.plot().bottom};
+  out.emplace_back(Rect{box, accent.with_alpha(0.13)});
+  for (const double x : {box.left, box.right}) {
+    out.emplace_back(Rect{{x - 0.5, box.top, x + 0.5, box.bottom}, accent});
+  }
+  draw_badge(layout, {box.middle().x, layout.ruler().middle().y + 1},
+             format_duration(range.length()), accent, out);
+}
+
+/// What a reader must know so as not to misread this frame.
+std::string notes_on(const Layout& layout, const Arrows& arrows) {
+  const TraceIndex& index = layout.index();
+  std::vector<std::string> notes;
+  if (index.contents().requests && !index.contents().known_completions) {
+    notes.emplace_back("This trace shows when completions were reported, not when they happened.");
+  } else if (!arrows.arrows.empty()) {
+    notes.emplace_back(layout.view().arrow_end == ArrowEnd::reported
+                           ? "Arrows end where the program was told."
+                       : index.trace().run.timing == Timing::exact
+                           ? "Arrows end where messages really completed."
+                           : "Arrows end at the latest time at which messages can have completed.");
+  }
+  if (arrows.stride > 1) {
+    notes.push_back(fmt::format("About 1 arrow in {} is drawn.", format_count(arrows.stride)));
+  }
+  std::size_t merged = 0;
+  for (const Row& row : layout.visible_rows()) {
+    merged = std::max(merged, row.processes.size());
+  }
+  if (merged > 1) {
+    notes.push_back(fmt::format("Each line is the mean of up to {} ranks.", merged));
+  }
+  const auto& ranks = index.trace().ranks;
+  const auto unloaded =
+      std::count_if(ranks.begin(), ranks.end(), [](const Process& rank) { return !rank.selected; });
+  if (unloaded > 0) {
+    notes.push_back(format_count(static_cast<std::uint64_t>(unloaded), "rank") + " not loaded.");
+  }
+  std::string line;
+  for (const std::string& note : notes) {
+    line += (line.empty() ? "" : " ") + note;
+  }
+  return line;
+}
+
+}  // namespace
+
+bool draft_is_coarser(const Layout& layout) {
+  return draft_grain(layout) > finest_grain;
+}
+
+Scene draw_timeline(const Layout& layout) {
+  const View& view = layout.view();
+  const Surface& surface = layout.surface();
+  const Box plot = layout.plot();
+  const Duration grain =
+      layout.scale().duration_of(surface.draft ? draft_grain(layout) : finest_grain);
+  const Arrows arrows = arrows_in_view(layout);
+
+  Scene scene{surface.size, layout.theme().background};
+  Shapes& out = scene.shapes;
+  draw_minimap(layout, out);
+  const double rows_end =
+      layout.visible_rows().empty() ? plot.top : layout.visible_rows().back().bottom;
+  draw_ruler(layout.scale(), layout.ruler().middle().y + 1,
+             {plot.left, plot.top - 4, plot.right, std::min(plot.bottom, rows_end)}, layout.theme(),
+             out);
+  draw_footer(layout.index(), view, surface, notes_on(layout, arrows), out);
+
+  out.emplace_back(Clip{{0, plot.top, surface.size.width, plot.bottom}});
+  draw_gutter(layout, out);
+  draw_rows(layout, grain, out);
+  out.emplace_back(Clip{{plot.left, plot.top, plot.right, plot.bottom}});
+  draw_arrows(layout, arrows, out);
+  if (view.critical_path) {
+    draw_critical_path(layout, grain, out);
+  }
+  if (view.finding != nullptr) {
+    draw_evidence(layout, *view.finding, out);
+  }
+  draw_selection(layout, view.selected, out);
+  if (view.measured) {
+    out.emplace_back(Clip{{0, 0, surface.size.width, plot.bottom}});
+    draw_measurement(layout, *view.measured, out);
+  }
+  return scene;
+}
+
+}  // namespace landfall::scene

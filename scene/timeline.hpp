@@ -1,0 +1,13 @@
+// One frame of the timeline. Its cost follows the pixels, not the events.
+#pragma once
+
+#include "scene/layout.hpp"
+
+namespace landfall::scene {
+
+Scene draw_timeline(const Layout& layout);
+
+/// Whether a draft of this layout shows less than the finished frame would.
+bool draft_is_coarser(const Layout& layout);
+
+}  // namespace landfall::scene

@@ -1,0 +1,106 @@
+#include "scene/view.hpp"
+
+#include "scene/time_scale.hpp"
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+/// More open ranks than this leave each too little height for its lanes.
+constexpr std::size_t most_opened_at_first = 4;
+/// More rows than this fit no window at a height that takes a label.
+constexpr std::size_t most_rows_unsqueezed = 24;
+constexpr double margin_around_run = 0.01;
+constexpr double margin_around_finding = 0.08;
+
+std::size_t receives_of(const TraceIndex& index, Rank rank) {
+  std::size_t count = 0;
+  for (const Lane& lane : index.of(process_of(rank)).lanes.group(LaneKind::receives).lanes) {
+    count += lane.requests.size();
+  }
+  return count;
+}
+
+/// The rank at which the request's message arrives; invalid if it is no message.
+Rank receiver_of(const TraceIndex& index, RequestRef request) {
+  if (index.trace().ranks[request.rank].requests.traits[request.id].kind == RequestKind::receive) {
+    return request.rank;
+  }
+  const RequestRef partner = partner_of(index, request);
+  return partner.valid() ? partner.rank : Rank();
+}
+
+}  // namespace
+
+View default_view(const TraceIndex& index) {
+  View view{.time = index.bounds(), .fit_rows = index.order().size() > most_rows_unsqueezed};
+  TimeRange working = index.analysis().efficiency.working;
+  if (working.overlap(view.time) > Duration::zero()) {
+    working = padded(working, margin_around_run);
+    view.time =
+        confined({std::max(working.begin, view.time.begin), std::min(working.end, view.time.end)},
+                 view.time);
+  }
+  if (index.order().size() <= most_opened_at_first) {
+    view.opened.insert(index.order().begin(), index.order().end());
+  }
+  return view;
+}
+
+View view_of(const TraceIndex& index, const analysis::findings::Finding& finding, View view) {
+  view.finding = &finding;
+  view.time = confined(padded(finding.worst, margin_around_finding), index.bounds());
+  view.selected = {};
+  view.measured.reset();
+  view.scroll = 0;
+  view.opened.clear();
+  for (const RequestRef request : finding.requests) {
+    const RequestRef partner = partner_of(index, request);
+    const bool enough = finding.requests.size() > most_opened_at_first && !view.opened.empty();
+    if (enough || view.opened.size() >= most_opened_at_first) {
+      break;
+    }
+    view.opened.insert(process_of(request.rank));
+    if (partner.valid()) {
+      view.opened.insert(process_of(partner.rank));
+    }
+  }
+  using analysis::findings::Kind;
+  const bool about_a_collective =
+      finding.kind == Kind::collective_imbalance || finding.kind == Kind::slow_collective;
+  if (about_a_collective && !finding.calls.empty()) {
+    view.selected = finding.calls.front();
+  }
+  return view;
+}
+
+Rank receiver_of_interest(const TraceIndex& index, const View& view) {
+  std::vector<Rank> candidates;
+  if (const auto* request = std::get_if<RequestRef>(&view.selected)) {
+    candidates.push_back(receiver_of(index, *request));
+  }
+  candidates.push_back(index.rank_of(process_of(view.selected)));
+  if (view.finding != nullptr) {
+    for (const RequestRef request : view.finding->requests) {
+      candidates.push_back(receiver_of(index, request));
+    }
+  }
+  for (const Rank rank : candidates) {
+    if (rank.valid() && receives_of(index, rank) > 0) {
+      return rank;
+    }
+  }
+  Rank busiest;
+  std::size_t most = 0;
+  for (const Rank rank : index.trace().ranks.ids()) {
+    if (const std::size_t count = receives_of(index, rank); count > most) {
+      most = count;
+      busiest = rank;
+    }
+  }
+  return busiest;
+}
+
+}  // namespace landfall::scene

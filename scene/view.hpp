@@ -1,0 +1,46 @@
+// What to show of a trace, and on what. A scene is a function of the index, a View and a Surface.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "scene/item.hpp"
+
+namespace landfall::scene {
+
+enum class ArrowEnd : std::uint8_t { completed, reported };
+
+struct View {
+  model::TimeRange time;
+  double scroll = 0;  ///< Pixels of rows above the top edge.
+  std::set<ProcessId> opened;
+  bool fit_rows = false;  ///< Squeezes the closed rows, and merges them, until all fit.
+  bool arrows = true;
+  ArrowEnd arrow_end = ArrowEnd::completed;
+  bool critical_path = false;
+
+  Item selected;
+  std::optional<model::TimeRange> measured;
+  /// One of the analysis's, whose evidence is highlighted. May be null.
+  const analysis::findings::Finding* finding = nullptr;
+};
+
+struct Surface {
+  Size size;
+  double pixel_ratio = 1;  ///< Device pixels to a logical one.
+  const Theme* theme = &light_theme();
+  /// Bounds the work of a frame, by blurring dense rows when there are very many of them.
+  bool draft = false;
+  bool legend = true;
+  std::string title;  ///< Tells one run from another, beside the minimap.
+};
+
+/// The part between Init and Finalize. With few ranks, their lanes are open.
+View default_view(const TraceIndex& index);
+/// The finding's worst instance, with the lanes that matter open. It keeps the user's switches.
+View view_of(const TraceIndex& index, const analysis::findings::Finding& finding, View view);
+/// The rank whose receives say most about the view: the selection's, the finding's, or the busiest.
+/// Invalid if no rank receives anything.
+model::Rank receiver_of_interest(const TraceIndex& index, const View& view);
+
+}  // namespace landfall::scene
