@@ -1,0 +1,1 @@
+landfall_unit_test(statistics_test SOURCES *.cpp LIBRARIES landfall_analysis landfall_test_support)

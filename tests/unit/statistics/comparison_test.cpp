@@ -1,0 +1,180 @@
+#include "analysis/comparison.hpp"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/trace_builder.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+using namespace std::chrono_literals;
+using synthetic::TraceBuilder;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::UnorderedElementsAre;
+
+struct Side {
+  explicit Side(Trace source)
+      : trace(std::move(source)),
+        analysis(analyse(trace)),
+        statistics(gather_statistics(trace, analysis.matching, analysis.split)) {}
+
+  AnalysedRun run() const { return {trace, analysis, statistics}; }
+
+  Trace trace;
+  Analysis analysis;
+  Statistics statistics;
+};
+
+Comparison compare_traces(Trace a, Trace b) {
+  return compare(Side(std::move(a)).run(), Side(std::move(b)).run());
+}
+
+Trace gathers(int ranks, Duration init, Duration gather) {
+  TraceBuilder builder(static_cast<std::size_t>(ranks));
+  builder.run().library = "Open MPI 4.1.4";
+  builder.place(2, 4);
+  for (int rank = 0; rank < ranks; ++rank) {
+    builder[rank].call("MPI_Init", init).barrier(init + 6ms);
+    builder[rank].collective("MPI_Gather", init + 6ms + gather).call("MPI_Finalize", 1s);
+  }
+  return builder.finish();
+}
+
+/// A barrier from each of these places.
+Trace barriers(const std::vector<Site>& sites) {
+  TraceBuilder builder(1);
+  for (std::uint32_t index = 1; index <= sites.size(); ++index) {
+    builder[0].line(index).barrier(index * 1ms);
+  }
+  Trace trace = builder.finish();
+  for (Site& site : trace.definitions.sites) {
+    site = sites.at(site.line - 1);
+  }
+  return trace;
+}
+
+std::vector<std::string> site_pairs(const std::vector<Site>& a, const std::vector<Site>& b) {
+  std::vector<std::string> pairs;
+  for (const CallChange& change : compare_traces(barriers(a), barriers(b)).sites) {
+    pairs.push_back(change.site_a + " = " + change.site_b);
+  }
+  return pairs;
+}
+
+std::vector<std::string> texts(const std::vector<Difference>& differences) {
+  std::vector<std::string> result;
+  result.reserve(differences.size());
+  for (const Difference& row : differences) {
+    result.push_back(row.name + ": " + row.a.value_or("-") + " / " + row.b.value_or("-"));
+  }
+  return result;
+}
+
+TEST(Comparison, PutsTheLargestChangeFirstInEitherDirection) {
+  const Comparison comparison = compare_traces(gathers(2, 1ms, 24ms), gathers(2, 1ms, 4ms));
+  EXPECT_EQ(comparison.calls.back().change(), 0ms);
+  EXPECT_EQ(std::chrono::abs(comparison.calls.front().change()), 40ms);
+}
+
+TEST(Comparison, JudgesSpeedWithoutInitAndFinalize) {
+  const Comparison comparison = compare_traces(gathers(2, 500ms, 4ms), gathers(2, 1ms, 9ms));
+  EXPECT_NEAR(comparison.slowdown.value(), 0.5, 1e-9);
+}
+
+TEST(Comparison, FindsNoDifferenceBetweenEqualRuns) {
+  const Comparison comparison = compare_traces(gathers(4, 1ms, 4ms), gathers(4, 1ms, 4ms));
+  EXPECT_TRUE(comparison.settings.empty() && comparison.circumstances.empty());
+  EXPECT_TRUE(comparison.caveats.empty());
+}
+
+TEST(Comparison, WarnsOfSumsOverDifferentNumbersOfRanks) {
+  const Comparison comparison = compare_traces(gathers(2, 1ms, 4ms), gathers(4, 1ms, 4ms));
+  EXPECT_THAT(texts(comparison.circumstances), Contains("ranks: 2 / 4"));
+  EXPECT_THAT(comparison.caveats, ElementsAre(HasSubstr("per rank")));
+}
+
+TEST(Comparison, ListsOnlySettingsWhoseValuesDiffer) {
+  Trace a = gathers(2, 1ms, 4ms);
+  Trace b = a;
+  a.run.settings = {{"same", "1"}, {"changed", "0"}, {"as_chosen", "5"}};
+  b.run.settings = {{"same", "1"}, {"changed", "1"}, {"new", "x"}};
+  a.run.in_force = {{"yield", "0"}, {"btl_vader_eager_limit", "4096"}};
+  b.run.in_force = {{"yield", "1"}, {"as_chosen", "5"}};
+  EXPECT_THAT(texts(compare_traces(a, b).settings),
+              ElementsAre("changed: 0 / 1", "new: - / x", "yield: 0 / 1"));
+}
+
+TEST(Comparison, ClaimsNoDefaultsForATraceThatRecordsNoSettings) {
+  Trace a = gathers(2, 1ms, 4ms);
+  Trace b = a;
+  a.run.settings = {{"btl", "tcp"}};
+  b.run = {};
+  const Comparison comparison = compare_traces(a, b);
+  EXPECT_TRUE(comparison.settings.empty());
+  EXPECT_THAT(comparison.caveats, Contains("B does not record its settings."));
+}
+
+TEST(Comparison, SeesAnotherOrderOfRanksAndOfLateHosts) {
+  const Trace a = gathers(16, 1ms, 4ms);
+  Trace round_robin = a;
+  for (const Rank rank : a.ranks.ids()) {
+    round_robin.ranks[rank].placement.host = HostId(rank.index() % 8);
+  }
+  EXPECT_THAT(texts(compare_traces(a, round_robin).circumstances),
+              Contains("rank order: in blocks by host / round-robin over hosts"));
+  Trace swapped = a;
+  std::swap(swapped.definitions.hosts[HostId(6)], swapped.definitions.hosts[HostId(7)]);
+  EXPECT_THAT(texts(compare_traces(a, swapped).circumstances),
+              ElementsAre("host of rank 12: node6 / node7"));
+}
+
+TEST(Comparison, ShowsBindingByGroupsOfRanks) {
+  const Trace a = gathers(2, 1ms, 4ms);
+  Trace b = a;
+  b.ranks[Rank(0)].placement.allowed_cpus = {0};
+  b.ranks[Rank(1)].placement.allowed_cpus = {1, 2, 5};
+  EXPECT_THAT(texts(compare_traces(a, b).circumstances),
+              Contains("binding: CPUs 0-3 / rank 0: CPU 0; rank 1: CPUs 1-2,5"));
+}
+
+TEST(Comparison, TellsFindingsThatCameWentAndStayed) {
+  using findings::Kind;
+  Side a(gathers(2, 1ms, 4ms));
+  Side b(gathers(2, 1ms, 4ms));
+  a.analysis.findings = {{.kind = Kind::late_sender}, {.kind = Kind::deadlock}};
+  b.analysis.findings = {{.kind = Kind::oversubscription}, {.kind = Kind::late_sender}};
+  std::vector<std::string_view> changes;
+  for (const FindingChange& change : compare(a.run(), b.run()).findings) {
+    changes.push_back(name_of(change));
+  }
+  EXPECT_THAT(changes, ElementsAre("came", "stayed", "went"));
+}
+
+TEST(SitePairing, FollowsCallsThatAnEditMovedOntoEachOthersLines) {
+  EXPECT_THAT(site_pairs({{"f", "/v1/a.c", 10, "app", 100}, {"f", "/v1/a.c", 12, "app", 120}},
+                         {{"f", "/v2/a.c", 12, "app", 100}, {"f", "/v2/a.c", 14, "app", 120}}),
+              UnorderedElementsAre("f (a.c:10) = f (a.c:12)", "f (a.c:12) = f (a.c:14)"));
+}
+
+TEST(SitePairing, LeavesANewCallAloneAndPairsTheOthersByLine) {
+  EXPECT_THAT(site_pairs({{"f", "a.c", 10, "app", 100}},
+                         {{"f", "a.c", 5, "app", 100}, {"f", "a.c", 10, "app", 140}}),
+              UnorderedElementsAre("f (a.c:10) = f (a.c:10)", " = f (a.c:5)"));
+}
+
+TEST(SitePairing, PairsABuildWithDebugInformationWithOneWithout) {
+  EXPECT_THAT(site_pairs({{"f", "a.c", 10, "app", 100}, {"g", "a.c", 20, "app", 200}},
+                         {{"g", "", 0, "app", 16}, {"f", "", 0, "app", 32}}),
+              UnorderedElementsAre("f (a.c:10) = f (app+0x20)", "g (a.c:20) = g (app+0x10)"));
+}
+
+TEST(SitePairing, DoesNotGuessBetweenDifferentFunctions) {
+  EXPECT_THAT(site_pairs({{"f", "a.c", 10, "app", 100}}, {{"g", "a.c", 30, "app", 300}}),
+              UnorderedElementsAre("f (a.c:10) = ", " = g (a.c:30)"));
+}
+
+}  // namespace
+}  // namespace landfall::analysis
