@@ -4,6 +4,8 @@
 
 #include "formats/export/escape.hpp"
 #include "formats/export/report.hpp"
+#include "formats/export/svg.hpp"
+#include "scene/picture.hpp"
 
 namespace landfall::formats {
 namespace {
@@ -14,6 +16,8 @@ using analysis::findings::Finding;
 /// More than anyone reads in a report; the JSON summary has them all.
 constexpr std::size_t long_table = 32;
 constexpr std::size_t short_table = 10;
+/// That of the page's column, so that labels have their true size.
+constexpr double picture_width = 1080;
 
 constexpr std::string_view style = R"(
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff;
@@ -134,15 +138,21 @@ std::string overview(const AnalysedRun& run) {
 
 void write_html(const AnalysedRun& run, Output& output, const model::Progress& progress) {
   const std::vector<Finding>& findings = run.analysis.findings;
+  const scene::TraceIndex shown(run.trace, run.analysis, progress);
+  const auto picture_of = [&shown](const Finding* finding) {
+    return svg_of(
+        scene::draw_picture(shown, {.width = picture_width, .finding = finding, .caption = false}));
+  };
   std::string articles = findings.empty() ? element("p", "No findings.") : "";
   for (std::size_t index = 0; index < findings.size(); ++index) {
     progress.step("Drawing", static_cast<double>(index) / static_cast<double>(findings.size()));
-    articles += article(run, findings[index], index + 1, "");
+    articles += article(run, findings[index], index + 1, picture_of(&findings[index]));
   }
 
   output.write(head(run) + notices(report::notices(run)) + notices(run.trace.warnings));
   output.write(section("Findings", articles));
   output.write(section("What this trace cannot answer", notices(run.analysis.unanswered)));
+  output.write(section("Timeline", "<figure>" + picture_of(nullptr) + "</figure>\n"));
   output.write(section(
       "Where the time went",
       overview(run) +
