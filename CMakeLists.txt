@@ -30,6 +30,8 @@ foreach(layer IN ITEMS model analysis scene formats tracer samples cli viewer)
   endif()
 endforeach()
 
+include(cmake/packaging.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,48 @@
+# What is installed beside the programs, and the Debian packages that CPack makes of it all.
+# The component `landfall` needs no Qt, and `viewer` no MPI.
+
+set(packaging ${PROJECT_SOURCE_DIR}/packaging)
+set(share ${CMAKE_INSTALL_DATADIR})
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+configure_file(${packaging}/landfall.1.in landfall.1 @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/landfall.1
+  DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT landfall)
+install(FILES ${packaging}/landfall.bash RENAME landfall
+  DESTINATION ${share}/bash-completion/completions COMPONENT landfall)
+install(DIRECTORY ${packaging}/schemas/ DESTINATION ${share}/landfall COMPONENT landfall)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${share}/doc/landfall COMPONENT landfall)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md
+  DESTINATION ${share}/doc/landfall COMPONENT landfall OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright
+  DESTINATION ${share}/doc/landfall COMPONENT landfall)
+
+if(TARGET landfall-view)
+  install(FILES ${packaging}/landfall.desktop DESTINATION ${share}/applications COMPONENT viewer)
+  install(FILES ${packaging}/landfall.svg
+    DESTINATION ${share}/icons/hicolor/scalable/apps COMPONENT viewer)
+  install(FILES ${packaging}/landfall-otf2.xml DESTINATION ${share}/mime/packages COMPONENT viewer)
+  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright
+    DESTINATION ${share}/doc/landfall-viewer COMPONENT viewer)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Landfall authors" CACHE STRING "The packages' maintainer")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+
+set(CPACK_DEBIAN_LANDFALL_PACKAGE_NAME landfall)
+set(CPACK_DEBIAN_LANDFALL_PACKAGE_SUGGESTS landfall-viewer)
+set(CPACK_DEBIAN_LANDFALL_DESCRIPTION
+  "The tracer, and the program that explains, compares and exports traces.")
+
+set(CPACK_DEBIAN_VIEWER_PACKAGE_NAME landfall-viewer)
+set(CPACK_DEBIAN_VIEWER_PACKAGE_DEPENDS
+  "landfall (= ${PROJECT_VERSION}), qt6-qpa-plugins, fonts-dejavu-core")
+set(CPACK_DEBIAN_VIEWER_DESCRIPTION "The window of `landfall view`, and PNG for `landfall render`.")
+
+include(CPack)

@@ -1,0 +1,49 @@
+# Bash completion for landfall. Where it offers nothing, the shell completes file names.
+
+_landfall_options() {
+  "$1" "$2" --help 2>/dev/null | sed -n 's/^  \(-.,\)\{0,1\}\(--[a-z-]*\).*/\2/p'
+}
+
+# After the options of `run` comes another program's command line.
+_landfall_run_command_start() {
+  local index=2
+  while ((index < COMP_CWORD)) && [[ ${COMP_WORDS[index]} == -* ]]; do
+    [[ ${COMP_WORDS[index + 1]} == = ]] && ((index += 1))
+    ((index += 2))
+  done
+  echo "$index"
+}
+
+_landfall() {
+  local program=$1 word=$2 previous=$3 subcommand=${COMP_WORDS[1]} choices=
+  local kinds="hidden_completion batched_arrival held_completion connection_setup stalled_progress
+    late_sender late_receiver collective_imbalance slow_collective oversubscription deadlock"
+  COMPREPLY=()
+
+  if [[ $subcommand == run ]] && ((COMP_CWORD > 1)); then
+    local start
+    start=$(_landfall_run_command_start)
+    if ((start < COMP_CWORD)); then
+      return 0
+    elif ((start == COMP_CWORD)) && [[ $word != -* ]]; then
+      [[ -z $word || $word == */* ]] || mapfile -t COMPREPLY < <(compgen -c -- "$word")
+      return 0
+    fi
+  fi
+
+  if ((COMP_CWORD == 1)); then
+    choices="run summary compare view render export recover --help --version"
+  else
+    case $previous in
+      --to) choices="csv perfetto html" ;;
+      --theme) choices="light dark" ;;
+      --mpi) choices="openmpi mpich" ;;
+      --fail-on) choices="any $kinds" ;;
+      --finding) choices=$kinds ;;
+      *) [[ $word == -* ]] && choices=$(_landfall_options "$program" "$subcommand") ;;
+    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -o default -F _landfall landfall
