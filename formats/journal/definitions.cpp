@@ -1,0 +1,161 @@
+#include "formats/journal/definitions.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "formats/journal/layout.hpp"
+
+namespace landfall::formats::journal {
+namespace {
+
+void require(bool condition) {
+  if (!condition) {
+    throw Error("a definition is garbled");
+  }
+}
+
+bool is_none_or_below(std::uint32_t number, std::size_t count) {
+  return number == no_number || number < count;
+}
+
+void check(const Group& group, std::int64_t world_size) {
+  std::int64_t members = 0;
+  for (const Group::Run& run : group.runs) {
+    members += run.count;
+    require(run.count > 0 && members <= world_size);
+    const std::int64_t last = run.first + std::int64_t{run.step} * (run.count - 1);
+    require(run.first >= 0 && run.first < world_size && last >= 0 && last < world_size);
+  }
+}
+
+void read_entry(Unpacker& input, Definitions& into) {
+  switch (input.next<char>()) {
+    case Property::tag: {
+      auto property = input.next<Property>();
+      into.properties[property.name] = std::move(property.value);
+      break;
+    }
+    case ClockPair::tag:
+      into.clock_pairs.push_back(input.next<ClockPair>());
+      break;
+    case Module::tag:
+      into.modules.push_back(input.next<Module>());
+      break;
+    case Site::tag: {
+      auto site = input.next<Site>();
+      require(site.module < into.modules.size());
+      into.sites.push_back(std::move(site));
+      break;
+    }
+    case Group::tag: {
+      auto group = input.next<Group>();
+      check(group, into.identity.world_size);
+      into.groups.push_back(std::move(group));
+      break;
+    }
+    case Communicator::tag: {
+      const auto communicator = input.next<Communicator>();
+      require(is_none_or_below(communicator.parent, into.communicators.size()) &&
+              is_none_or_below(communicator.group, into.groups.size()) &&
+              is_none_or_below(communicator.remote_group, into.groups.size()));
+      into.communicators.push_back(communicator);
+      break;
+    }
+    case CommunicatorName::tag: {
+      auto named = input.next<CommunicatorName>();
+      require(named.communicator < into.communicators.size());
+      into.communicator_names[named.communicator] = std::move(named.name);
+      break;
+    }
+    default:
+      require(false);
+  }
+}
+
+}  // namespace
+
+Module Module::at(const std::string& path) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  return {path, static_cast<std::uint64_t>(status.st_size), status.st_mtime};
+}
+
+void Group::add(std::int32_t rank) {
+  if (!runs.empty()) {
+    Run& run = runs.back();
+    if (run.count == 1) {
+      run.step = rank - run.first;
+    }
+    if (rank == run.first + std::int64_t{run.step} * run.count) {
+      ++run.count;
+      return;
+    }
+  }
+  runs.push_back({rank, 0, 1});
+}
+
+std::vector<std::uint64_t> Group::members() const {
+  std::vector<std::uint64_t> ranks;
+  for (const Run& run : runs) {
+    for (std::int64_t index = 0; index < run.count; ++index) {
+      ranks.push_back(static_cast<std::uint64_t>(run.first + index * run.step));
+    }
+  }
+  return ranks;
+}
+
+Definitions parse_definitions(std::string_view bytes, const std::filesystem::path& file) {
+  Signature signature;
+  if (bytes.size() <= sizeof signature) {
+    throw Error(file, "it is empty or cut short");
+  }
+  std::memcpy(&signature, bytes.data(), sizeof signature);
+  signature.check(file);
+
+  Definitions definitions;
+  Unpacker input(bytes.substr(sizeof signature));
+  try {
+    require(input.next<char>() == Identity::tag);
+    const auto identity = input.next<Identity>();
+    require(identity.rank < identity.world_size && identity.world_size <= most_ranks);
+    definitions.identity = identity;
+    while (!input.done()) {
+      read_entry(input, definitions);
+    }
+  } catch (const Error& error) {
+    if (definitions.identity.world_size == 0) {
+      throw Error(file, error.what());
+    }
+    definitions.damage = Error(file, error.what()).what();
+  }
+  return definitions;
+}
+
+DefinitionsWriter::DefinitionsWriter(const std::filesystem::path& path, const Identity& identity)
+    : file_(File::create(path)) {
+  file_.mark_in_use();
+  try {
+    Signature signature;
+    append(std::string(signature.magic.begin(), signature.magic.end()) +
+           pack(signature.version, Identity::tag, identity));
+  } catch (const Error&) {
+    std::error_code ignored;
+    std::filesystem::remove(path, ignored);
+    throw;
+  }
+}
+
+std::uint32_t DefinitionsWriter::append(const std::string& entry) {
+  const std::lock_guard lock(mutex_);
+  file_.write_at(size_, entry.data(), entry.size());
+  size_ += entry.size();
+  return counts_[entry.front()]++;
+}
+
+std::string DefinitionsWriter::contents() {
+  const std::lock_guard lock(mutex_);
+  return file_.read_all().substr(0, size_);
+}
+
+}  // namespace landfall::formats::journal

@@ -1,0 +1,143 @@
+// What a rank's records refer to. Its definitions file is a Signature, then entries in the order in
+// which they came up, each a tag and a packed struct. An entry's number counts those of its kind.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "formats/journal/clock_map.hpp"
+#include "formats/journal/file.hpp"
+#include "formats/journal/packing.hpp"
+
+namespace landfall::formats::journal {
+
+/// Far above any job, and low enough for a garbled size to do no harm.
+inline constexpr std::uint32_t most_ranks = 1U << 22;
+inline constexpr std::uint32_t no_number = 0xffffffff;
+
+/// The first entry.
+struct Identity {
+  static constexpr char tag = 'I';
+  std::uint32_t rank = 0;
+  std::uint32_t world_size = 0;
+  std::string host;
+  std::uint64_t clock_domain = 0;  ///< Equal for ranks that read one and the same clock.
+  std::string local_folder;        ///< Holds its other files, if they are not beside this one.
+
+  void fields(auto& visit) { visit(rank, world_size, host, clock_domain, local_folder); }
+};
+
+/// One of otf2::rank_property.
+struct Property {
+  static constexpr char tag = 'P';
+  std::string name;
+  std::string value;
+
+  void fields(auto& visit) { visit(name, value); }
+};
+
+/// A program or library. Its size and date show whether the file is still the one that ran.
+struct Module {
+  static constexpr char tag = 'M';
+  std::string path;
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;
+
+  static Module at(const std::string& path);
+  void fields(auto& visit) { visit(path, size, modified); }
+  friend auto operator<=>(const Module&, const Module&) = default;
+};
+
+/// An MPI function, and the place from which it is called.
+struct Site {
+  static constexpr char tag = 'S';
+  std::string function;
+  std::uint32_t module = 0;
+  std::uint64_t offset = 0;  ///< Within the call instruction, as addr2line takes it.
+
+  void fields(auto& visit) { visit(function, module, offset); }
+};
+
+/// World ranks as arithmetic runs, which keeps regular groups small at any size.
+/// It ends before the first member that lies outside the job.
+struct Group {
+  static constexpr char tag = 'G';
+
+  struct Run {
+    std::int32_t first = 0;
+    std::int32_t step = 0;
+    std::uint32_t count = 0;
+
+    void fields(auto& visit) { visit(first, step, count); }
+    friend auto operator<=>(const Run&, const Run&) = default;
+  };
+
+  std::vector<Run> runs;
+
+  void add(std::int32_t rank);
+  std::vector<std::uint64_t> members() const;
+  void fields(auto& visit) { visit(runs); }
+  friend auto operator<=>(const Group&, const Group&) = default;
+};
+
+struct Communicator {
+  static constexpr char tag = 'C';
+  std::uint64_t identity = 0;  ///< All members derive the same one, without a message.
+  std::uint32_t parent = no_number;
+  std::uint32_t group = no_number;  ///< None for MPI_COMM_SELF.
+  std::uint32_t remote_group = no_number;
+
+  void fields(auto& visit) { visit(identity, parent, group, remote_group); }
+};
+
+struct CommunicatorName {
+  static constexpr char tag = 'N';
+  std::uint32_t communicator = 0;
+  std::string name;
+
+  void fields(auto& visit) { visit(communicator, name); }
+};
+
+struct Definitions {
+  Identity identity;
+  std::map<std::string, std::string> properties;
+  std::vector<ClockPair> clock_pairs;
+  std::vector<Module> modules;
+  std::vector<Site> sites;
+  std::vector<Group> groups;
+  std::vector<Communicator> communicators;
+  std::map<std::uint32_t, std::string> communicator_names;
+  std::string damage;  ///< Why the rest of the file was not read; empty if all was.
+};
+
+/// Every number in the result is in range. Throws Error if not even the identity can be read.
+Definitions parse_definitions(std::string_view bytes, const std::filesystem::path& file);
+
+/// Appends to a new definitions file, from any thread. The file is in use while this lives.
+class DefinitionsWriter {
+ public:
+  DefinitionsWriter(const std::filesystem::path& path, const Identity& identity);
+
+  /// Returns the entry's number.
+  template <class Entry>
+  std::uint32_t add(const Entry& entry) {
+    return append(pack(Entry::tag, entry));
+  }
+
+  /// All entries that were written whole.
+  std::string contents();
+
+ private:
+  std::uint32_t append(const std::string& entry);
+
+  std::mutex mutex_;
+  File file_;
+  std::uint64_t size_ = 0;
+  std::map<char, std::uint32_t> counts_;
+};
+
+}  // namespace landfall::formats::journal

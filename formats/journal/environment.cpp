@@ -1,0 +1,60 @@
+#include "formats/journal/environment.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+namespace landfall::formats::journal {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::filesystem::path output_folder() {
+  std::string folder = variable(output_variable);
+  if (folder.empty()) {
+    const std::string job = variable("SLURM_JOB_ID");
+    folder = job.empty() ? "landfall-trace" : "landfall-trace-" + job;
+  }
+  std::error_code ignored;
+  return std::filesystem::absolute(folder, ignored);
+}
+
+std::filesystem::file_time_type change_stamp(const std::filesystem::path& output) {
+  std::error_code ignored;
+  return std::filesystem::last_write_time(output, ignored);
+}
+
+const char* rank_variable() {
+  // Slurm's comes last: it is also set for a batch script, and for other launchers' daemons.
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID",
+                           "MV2_COMM_WORLD_RANK", "PALS_RANKID", "ALPS_APP_PE", "SLURM_PROCID"}) {
+    if (std::getenv(name) != nullptr) {
+      return name;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  double bytes = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), bytes);
+  std::string unit(rest, text.data() + text.size());
+  std::erase(unit, ' ');
+  std::transform(unit.begin(), unit.end(), unit.begin(),
+                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  if (const std::size_t power = std::string_view("kmgt").find(unit[0]);
+      power != std::string_view::npos) {
+    bytes *= std::pow(1024.0, static_cast<double>(power + 1));
+    unit.erase(0, unit.substr(1) == "ib" ? 2 : 1);
+  }
+  if (error != std::errc() || (!unit.empty() && unit != "b") || !(bytes >= 1 && bytes < 1e19)) {
+    return std::nullopt;
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+}  // namespace landfall::formats::journal

@@ -1,0 +1,33 @@
+// What `landfall run` and the tracer both read from the environment.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace landfall::formats::journal {
+
+inline constexpr const char* output_variable = "LANDFALL_OUTPUT";
+inline constexpr const char* journal_folder_variable = "LANDFALL_JOURNAL_DIR";
+inline constexpr const char* max_size_variable = "LANDFALL_MAX_SIZE";
+inline constexpr const char* clock_variable = "LANDFALL_CLOCK";
+/// Set by `landfall run` when it will itself tell the user of a program that left no trace.
+inline constexpr const char* watched_variable = "LANDFALL_WATCHED";
+
+/// Empty if it is not set.
+std::string variable(const char* name);
+
+/// Where the trace goes, as an absolute path.
+std::filesystem::path output_folder();
+/// Differs after any job has begun to record there.
+std::filesystem::file_time_type change_stamp(const std::filesystem::path& output);
+
+/// The variable in which the launcher gave this process its rank; null if none did.
+const char* rank_variable();
+
+/// "500M", "1.5GiB", "65536". Units are powers of 1024.
+std::optional<std::uint64_t> parse_size(std::string_view text);
+
+}  // namespace landfall::formats::journal

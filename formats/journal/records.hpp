@@ -1,0 +1,170 @@
+// The records of a thread's journal. Each is a multiple of 8 bytes and begins with its type.
+//
+// A call is: Enter, its `begun` operations, Return, then its results. So whatever a call waits for
+// is on file while it waits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace landfall::formats::journal {
+
+/// A reading of the rank's own clock, in that clock's unit. Zero stands for "not known".
+using Tick = std::uint64_t;
+/// Unique within a rank: the thread's number above a count. Zero stands for "none".
+using RequestNumber = std::uint64_t;
+inline constexpr int request_count_bits = 36;
+inline constexpr std::uint32_t most_threads = 4096;
+
+/// For storing a value in one of the narrow fields below.
+template <int Bits>
+constexpr std::uint64_t low_bits = (std::uint64_t{1} << Bits) - 1;
+
+enum class RecordType : std::uint8_t {
+  enter = 1,
+  returned,
+  failed,     ///< A Return with an error code: the `begun` operations did not happen.
+  begun,      ///< An Operation that the call blocks on.
+  found,      ///< An Operation with what a blocking receive or a probe really got.
+  described,  ///< An Operation that belongs to the next Posted, Reported or Skipped.
+  posted,
+  reported,
+  bounded,  ///< A Moment: the next Reported did not complete before it.
+  polls,
+  pause,
+  sample,
+  recording_on,   ///< A Moment.
+  recording_off,  ///< A Moment.
+  skipped,
+};
+
+enum class Kind : std::uint8_t { send, receive, collective, other, probe };
+enum class SendMode : std::uint8_t { standard, buffered, synchronous, ready };
+enum class Outcome : std::uint8_t { reported, cancelled, freed };
+
+/// In the order of OTF2_CollectiveOp.
+enum class CollectiveOp : std::uint8_t {
+  barrier,
+  bcast,
+  gather,
+  gatherv,
+  scatter,
+  scatterv,
+  allgather,
+  allgatherv,
+  alltoall,
+  alltoallv,
+  alltoallw,
+  allreduce,
+  reduce,
+  reduce_scatter,
+  scan,
+  exscan,
+  reduce_scatter_block,
+  create_handle,
+  destroy_handle,
+};
+
+// MPI libraries disagree on the values of their special ranks and tags.
+inline constexpr std::int32_t any = -1;  ///< Any source, any tag, or no root.
+inline constexpr std::int32_t root_is_self = -2;
+inline constexpr std::int32_t root_in_own_group = -3;
+
+struct Enter {
+  RecordType type = RecordType::enter;
+  std::uint8_t unused[3]{};
+  std::uint32_t site = 0;
+  Tick time = 0;
+};
+
+struct Return {
+  RecordType type : 8 = RecordType::returned;
+  std::uint64_t duration : 56 = 0;
+};
+
+/// Stored without its last field unless it is a collective: see size_of.
+struct Operation {
+  RecordType type = RecordType::described;
+  Kind kind = Kind::other;
+  SendMode mode = SendMode::standard;
+  CollectiveOp collective = CollectiveOp::barrier;
+  std::uint32_t communicator = 0;
+  std::int32_t peer = any;  ///< A rank in the communicator; for a collective, its root.
+  std::int32_t tag = any;
+  std::uint64_t bytes = 0;
+  std::uint64_t bytes_received = 0;
+};
+
+constexpr std::size_t size_of(Kind kind) {
+  return kind == Kind::collective ? sizeof(Operation) : offsetof(Operation, bytes_received);
+}
+
+struct Posted {
+  RecordType type : 8 = RecordType::posted;
+  std::uint64_t unused : 8 = 0;
+  RequestNumber request : 48 = 0;
+};
+
+/// Receives and collectives are `described` first.
+struct Reported {
+  RecordType type : 8 = RecordType::reported;
+  Kind kind : 4 = Kind::other;
+  Outcome outcome : 4 = Outcome::reported;
+  RequestNumber request : 48 = 0;
+  Tick completed = 0;
+};
+
+struct Moment {
+  RecordType type = RecordType::bounded;
+  std::uint8_t unused[7]{};
+  Tick time = 0;
+};
+
+/// Empty polls from one site. The tracer updates it in place for as long as the run goes on.
+struct Polls {
+  RecordType type = RecordType::polls;
+  std::uint8_t joins = 0;  ///< Nonzero if these took turns with those of the record before.
+  std::uint8_t unused[2]{};
+  std::uint32_t site = 0;
+  Tick first_enter = 0;
+  Tick last_return = 0;
+  std::uint64_t count = 0;
+  Tick inside = 0;
+};
+
+inline constexpr std::size_t most_sites_in_a_run = 8;
+
+/// The tracer's own work.
+struct Pause {
+  RecordType type = RecordType::pause;
+  std::uint8_t unused[7]{};
+  Tick begin = 0;
+  Tick end = 0;
+};
+
+/// The scheduler's cumulative counters for the thread.
+struct Sample {
+  RecordType type = RecordType::sample;
+  std::uint8_t unused[7]{};
+  Tick time = 0;
+  std::uint64_t cpu_ns = 0;
+  std::uint64_t run_queue_ns = 0;
+  std::uint64_t involuntary_switches = 0;
+  std::uint64_t migrations = 0;
+};
+
+/// How often the `described` operation took place unrecorded, and where in the order of matching.
+struct Skipped {
+  RecordType type : 8 = RecordType::skipped;
+  std::uint64_t count : 56 = 0;
+  Tick place = 0;
+};
+
+inline constexpr std::size_t largest_record = sizeof(Sample);
+
+static_assert(sizeof(Enter) == 16 && sizeof(Return) == 8 && sizeof(Operation) == 32);
+static_assert(sizeof(Posted) == 8 && sizeof(Reported) == 16 && sizeof(Moment) == 16);
+static_assert(sizeof(Polls) == 40 && sizeof(Pause) == 24 && sizeof(Sample) == 48);
+static_assert(sizeof(Skipped) == 16);
+
+}  // namespace landfall::formats::journal
