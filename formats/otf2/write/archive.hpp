@@ -1,0 +1,50 @@
+// An OTF2 archive that is open for writing. Several processes can write into one, each its own
+// locations, with no word between them.
+#pragma once
+
+#include <otf2/OTF2_Archive.h>
+
+#include <filesystem>
+#include <memory>
+
+#include "formats/journal/file.hpp"
+
+namespace landfall::formats::otf2::write {
+
+/// The archive could not be written. Any other journal::Error in a conversion is about its input.
+struct WriteError : journal::Error {
+  using journal::Error::Error;
+};
+
+class Archive {
+ public:
+  enum class Part {
+    locations,  ///< Event files and local definitions only.
+    anchor,     ///< The anchor and the global definitions.
+  };
+
+  Archive(const std::filesystem::path& folder, Part part);
+
+  OTF2_Archive* get() const { return archive_.get(); }
+  /// Throws WriteError for a bad code, or for an error that libotf2 met and did not return.
+  void check(OTF2_ErrorCode code) const;
+
+  template <class Writer>
+  Writer* checked(Writer* writer) const {
+    check(writer != nullptr ? OTF2_SUCCESS : OTF2_ERROR_INVALID);
+    return writer;
+  }
+
+  /// Only after this has returned are the files known to be whole.
+  void close();
+
+ private:
+  struct Closer {
+    void operator()(OTF2_Archive* archive) const { OTF2_Archive_Close(archive); }
+  };
+
+  std::filesystem::path folder_;
+  std::unique_ptr<OTF2_Archive, Closer> archive_;
+};
+
+}  // namespace landfall::formats::otf2::write

@@ -1,0 +1,52 @@
+// Writes global definitions, and each string just before its first use.
+#pragma once
+
+#include <otf2/OTF2_GlobalDefWriter.h>
+
+#include <string>
+#include <type_traits>
+#include <unordered_map>
+
+#include "formats/otf2/write/archive.hpp"
+
+namespace landfall::formats::otf2::write {
+
+class DefinitionWriter {
+ public:
+  explicit DefinitionWriter(Archive& archive)
+      : archive_(archive),
+        writer_(archive.checked(OTF2_Archive_GetGlobalDefWriter(archive.get()))) {}
+
+  /// `record` is one of the OTF2_GlobalDefWriter functions. Text stands for its string's id.
+  template <class... Parameters, class... Fields>
+  void write(OTF2_ErrorCode (*record)(OTF2_GlobalDefWriter*, Parameters...),
+             const Fields&... fields) {
+    archive_.check(record(writer_, as<Parameters>(fields)...));
+  }
+
+  OTF2_StringRef string(const std::string& text) {
+    const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
+    if (is_new) {
+      archive_.check(OTF2_GlobalDefWriter_WriteString(writer_, entry->second, text.c_str()));
+    }
+    return entry->second;
+  }
+
+  OTF2_AttributeValue string_value(const std::string& text) { return {.stringRef = string(text)}; }
+
+ private:
+  template <class Parameter, class Field>
+  Parameter as(const Field& field) {
+    if constexpr (std::is_convertible_v<Field, std::string>) {
+      return string(field);
+    } else {
+      return static_cast<Parameter>(field);
+    }
+  }
+
+  Archive& archive_;
+  OTF2_GlobalDefWriter* writer_;  ///< Owned by the archive.
+  std::unordered_map<std::string, OTF2_StringRef> strings_;
+};
+
+}  // namespace landfall::formats::otf2::write

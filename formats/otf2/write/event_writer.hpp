@@ -1,0 +1,87 @@
+// Writes one location's OTF2 events, and keeps their times from running backwards.
+#pragma once
+
+#include <otf2/OTF2_AttributeList.h>
+#include <otf2/OTF2_EvtWriter.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+
+#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/fixed_ids.hpp"
+
+namespace landfall::formats::otf2::write {
+
+class EventWriter {
+ public:
+  EventWriter(Archive& archive, std::uint64_t location);
+
+  /// The time of the events that follow; it never decreases.
+  std::uint64_t now() const { return now_; }
+
+  void move_to(std::uint64_t ns) {
+    now_ = std::max(now_, ns);
+    first_ = first_ == 0 ? now_ : first_;
+  }
+
+  /// Zero before the first event.
+  std::uint64_t first() const { return first_; }
+
+  // An attribute goes on the next event.
+  void set_flag(Attribute attribute, std::uint8_t value = 1) {
+    check(OTF2_AttributeList_AddUint8(list(), id(attribute), value));
+  }
+
+  void set_number(Attribute attribute, std::uint64_t value) {
+    check(OTF2_AttributeList_AddUint64(list(), id(attribute), value));
+  }
+
+  void set_site(std::uint32_t calling_context) {
+    check(OTF2_AttributeList_AddCallingContextRef(list(), id(Attribute::site), calling_context));
+  }
+
+  void set_envelope(std::uint32_t communicator, std::int32_t peer, std::int32_t tag);
+
+  /// `record` is one of the OTF2_EvtWriter functions, and `fields` are its arguments after the
+  /// time.
+  template <class Record, class... Fields>
+  void write(Record record, Fields... fields) {
+    OTF2_AttributeList* attributes = has_attributes_ ? attributes_.get() : nullptr;
+    has_attributes_ = false;
+    check(record(writer_, attributes, now_, fields...));
+  }
+
+  /// Also writes the location's empty local definitions. Returns the number of events.
+  std::uint64_t close();
+
+ private:
+  struct Deleter {
+    void operator()(OTF2_AttributeList* list) const { OTF2_AttributeList_Delete(list); }
+  };
+
+  static OTF2_AttributeRef id(Attribute attribute) {
+    return static_cast<OTF2_AttributeRef>(attribute);
+  }
+
+  OTF2_AttributeList* list() {
+    has_attributes_ = true;
+    return attributes_.get();
+  }
+
+  void check(OTF2_ErrorCode code) const {
+    if (code != OTF2_SUCCESS) [[unlikely]] {
+      archive_.check(code);
+    }
+  }
+
+  Archive& archive_;
+  std::uint64_t location_;
+  OTF2_EvtWriter* writer_;  ///< Owned by the archive.
+  std::unique_ptr<OTF2_AttributeList, Deleter> attributes_;
+  bool has_attributes_ = false;
+  std::uint64_t now_ = 0;
+  std::uint64_t first_ = 0;
+};
+
+}  // namespace landfall::formats::otf2::write

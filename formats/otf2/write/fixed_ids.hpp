@@ -1,0 +1,39 @@
+// The ids that are the same in every archive, so that ranks can write events without asking.
+#pragma once
+
+#include <cstdint>
+
+namespace landfall::formats::otf2::write {
+
+enum class Attribute : std::uint32_t {
+  site,
+  polls,
+  poll_time,
+  unfinished,
+  send_mode,
+  completed_before,
+  completed_window,
+  freed,
+  awaited,
+  operation,
+  communicator,
+  peer,
+  tag,
+  request,
+  count,
+  posted_before,
+};
+
+enum class Parameter : std::uint32_t { request_posted, request_reported, skipped };
+
+/// The first strings: journal::Kind's names in its order, as the values of parameters.
+inline constexpr const char* kind_names[] = {"send", "receive", "collective", "other"};
+
+inline constexpr std::uint32_t scheduler_metric = 0;
+
+/// As Score-P numbers them, so a rank's first thread has the rank's number.
+constexpr std::uint64_t location_of(std::uint32_t rank, std::uint32_t thread) {
+  return std::uint64_t{thread} << 32 | rank;
+}
+
+}  // namespace landfall::formats::otf2::write

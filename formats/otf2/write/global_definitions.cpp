@@ -1,0 +1,239 @@
+#include "formats/otf2/write/global_definitions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <numeric>
+
+#include "formats/journal/job_folder.hpp"
+#include "formats/otf2/names.hpp"
+#include "formats/otf2/write/fixed_definitions.hpp"
+#include "formats/otf2/write/fixed_ids.hpp"
+#include "formats/otf2/write/source_lines.hpp"
+#include "model/call_role.hpp"
+
+namespace landfall::formats::otf2::write {
+namespace {
+
+namespace fs = std::filesystem;
+using journal::no_number;
+
+static_assert(no_number == OTF2_UNDEFINED_COMM);
+
+void write_clock(DefinitionWriter& out, const Catalog& catalog) {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  for (const Catalog::Rank& rank : catalog.ranks) {
+    if (rank.result.first_ns != 0) {
+      first = first == 0 ? rank.result.first_ns : std::min(first, rank.result.first_ns);
+      last = std::max(last, rank.result.last_ns);
+    }
+  }
+  out.write(OTF2_GlobalDefWriter_WriteClockProperties, 1'000'000'000, first, last - first, first);
+}
+
+void write_hosts(DefinitionWriter& out, const Catalog& catalog) {
+  out.write(OTF2_GlobalDefWriter_WriteSystemTreeNode, 0, "machine", "machine",
+            OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+  out.write(OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain, 0, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
+  for (std::uint32_t host = 0; host < catalog.hosts.size(); ++host) {
+    out.write(OTF2_GlobalDefWriter_WriteSystemTreeNode, host + 1, catalog.hosts[host], "node", 0);
+    out.write(OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain, host + 1,
+              OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
+  }
+}
+
+void write_rank(DefinitionWriter& out, std::uint32_t number, const Catalog::Rank& rank) {
+  out.write(OTF2_GlobalDefWriter_WriteLocationGroup, number, "MPI Rank " + std::to_string(number),
+            OTF2_LOCATION_GROUP_TYPE_PROCESS, rank.host == no_number ? 0 : rank.host + 1,
+            OTF2_UNDEFINED_LOCATION_GROUP);
+
+  const RankResult& result = rank.result;
+  std::map<std::string, std::string> properties = rank.properties;
+  properties[rank_property::ending] = result.ending;
+  if (result.first_ns != 0) {
+    properties[rank_property::recorded_until] = std::to_string(result.last_ns);
+    properties[rank_property::clock_error] = std::to_string(result.clock_error_ns);
+  }
+  for (std::size_t index = 0; index < result.warnings.size(); ++index) {
+    properties[rank_property::warning + std::to_string(index)] = result.warnings[index];
+  }
+  for (const auto& [name, value] : properties) {
+    out.write(OTF2_GlobalDefWriter_WriteLocationGroupProperty, number, name, OTF2_TYPE_STRING,
+              out.string_value(value));
+  }
+}
+
+void write_locations(DefinitionWriter& out, const Catalog& catalog) {
+  for (std::uint32_t rank = 0; rank < catalog.ranks.size(); ++rank) {
+    write_rank(out, rank, catalog.ranks[rank]);
+  }
+  for (std::uint32_t rank = 0; rank < catalog.ranks.size(); ++rank) {
+    const std::vector<std::uint64_t>& counts = catalog.ranks[rank].result.event_counts;
+    for (std::uint32_t thread = 0; thread < counts.size(); ++thread) {
+      out.write(OTF2_GlobalDefWriter_WriteLocation, location_of(rank, thread),
+                thread == 0 ? "Main thread" : "Thread " + std::to_string(thread),
+                OTF2_LOCATION_TYPE_CPU_THREAD, counts[thread], rank);
+    }
+  }
+}
+
+OTF2_RegionRole region_role(const std::string& function) {
+  using enum model::CallRole;
+  switch (model::role_of(function)) {
+    case send:
+    case receive:
+    case send_receive:
+    case post_send:
+    case post_receive:
+    case start:
+    case probe:
+    case poll_probe:
+      return OTF2_REGION_ROLE_POINT2POINT;
+    case collective:
+    case post_collective:
+    case communicator:
+      return function == "MPI_Barrier" ? OTF2_REGION_ROLE_BARRIER : OTF2_REGION_ROLE_COLL_OTHER;
+    case one_sided:
+      return OTF2_REGION_ROLE_RMA;
+    case file:
+      return OTF2_REGION_ROLE_FILE_IO;
+    default:
+      return OTF2_REGION_ROLE_FUNCTION;
+  }
+}
+
+void write_region(DefinitionWriter& out, std::uint32_t id, const std::string& name,
+                  OTF2_RegionRole role, OTF2_Paradigm paradigm) {
+  out.write(OTF2_GlobalDefWriter_WriteRegion, id, name, name, "", role, paradigm,
+            OTF2_REGION_FLAG_NONE, paradigm == OTF2_PARADIGM_MPI ? "MPI" : "", 0, 0);
+}
+
+std::string module_and_offset(const std::string& module, std::uint64_t offset) {
+  std::array<char, 16> digits{};
+  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), offset, 16).ptr;
+  return fs::path(module).filename().string() + "+0x" + std::string(digits.data(), end);
+}
+
+std::vector<SourceLine> look_up_places(const Catalog& catalog) {
+  std::vector<SourceLine> lines(catalog.places.size());
+  for (std::uint32_t module = 0; module < catalog.modules.size(); ++module) {
+    const SourceLines source(catalog.modules[module]);
+    for (std::uint32_t id = 0; id < catalog.places.size(); ++id) {
+      if (catalog.places[id].module == module) {
+        lines[id] = source.at(catalog.places[id].offset);
+      }
+    }
+  }
+  return lines;
+}
+
+void write_sites(DefinitionWriter& out, const Catalog& catalog) {
+  const std::vector<SourceLine> lines = look_up_places(catalog);
+  Numbering<std::string> callers;
+  std::uint32_t source_locations = 0;
+  for (std::uint32_t id = 0; id < catalog.places.size(); ++id) {
+    const SourceLine& line = lines[id];
+    const std::string& module = catalog.modules[catalog.places[id].module].path;
+    const std::uint64_t offset = catalog.places[id].offset;
+
+    const std::string caller =
+        line.function.empty() ? module_and_offset(module, offset) : line.function;
+    const std::uint32_t known_callers = callers.size();
+    const std::uint32_t region = catalog.functions.size() + callers(caller);
+    if (callers.size() > known_callers) {
+      write_region(out, region, caller, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING);
+    }
+    OTF2_SourceCodeLocationRef source = OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
+    if (!line.file.empty()) {
+      source = source_locations++;
+      out.write(OTF2_GlobalDefWriter_WriteSourceCodeLocation, source, line.file, line.line);
+    }
+    out.write(OTF2_GlobalDefWriter_WriteCallingContext, id, region, source,
+              OTF2_UNDEFINED_CALLING_CONTEXT);
+
+    const auto property = OTF2_GlobalDefWriter_WriteCallingContextProperty;
+    out.write(property, id, site_property::module, OTF2_TYPE_STRING, out.string_value(module));
+    out.write(property, id, site_property::offset, OTF2_TYPE_UINT64,
+              OTF2_AttributeValue{.uint64 = offset});
+    if (!line.function.empty()) {
+      out.write(property, id, site_property::function, OTF2_TYPE_STRING,
+                out.string_value(line.function));
+    }
+  }
+}
+
+void write_communicators(DefinitionWriter& out, const Catalog& catalog) {
+  constexpr std::uint32_t self_group = 1;
+  constexpr std::uint32_t first_group = 2;
+  const auto write_group = [&](std::uint32_t id, OTF2_GroupType type,
+                               const std::vector<std::uint64_t>& members) {
+    out.write(OTF2_GlobalDefWriter_WriteGroup, id, "", type, OTF2_PARADIGM_MPI,
+              OTF2_GROUP_FLAG_NONE, members.size(), members.data());
+  };
+  std::vector<std::uint64_t> main_threads(catalog.ranks.size());
+  std::iota(main_threads.begin(), main_threads.end(), 0);
+  write_group(0, OTF2_GROUP_TYPE_COMM_LOCATIONS, main_threads);
+  write_group(self_group, OTF2_GROUP_TYPE_COMM_SELF, {});
+  for (std::uint32_t group = 0; group < catalog.groups.size(); ++group) {
+    write_group(first_group + group, OTF2_GROUP_TYPE_COMM_GROUP, catalog.groups[group].members());
+  }
+
+  for (std::uint32_t id = 0; id < catalog.communicators.size(); ++id) {
+    const auto& [name, definition] = catalog.communicators[id];
+    const std::uint32_t group =
+        definition.group == no_number ? self_group : first_group + definition.group;
+    if (definition.remote_group == no_number) {
+      out.write(OTF2_GlobalDefWriter_WriteComm, id, name, group, definition.parent,
+                OTF2_COMM_FLAG_NONE);
+    } else {
+      out.write(OTF2_GlobalDefWriter_WriteInterComm, id, name, group,
+                first_group + definition.remote_group, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+    }
+  }
+}
+
+void write_anchor(const fs::path& folder, const Catalog& catalog) {
+  Archive archive(folder, Archive::Part::anchor);
+  archive.check(OTF2_Archive_SetCreator(archive.get(), "Landfall " LANDFALL_VERSION));
+  archive.check(OTF2_Archive_SetProperty(archive.get(), format_version_property,
+                                         std::to_string(format_version).c_str(), false));
+  DefinitionWriter out(archive);
+  write_clock(out, catalog);
+  write_fixed_definitions(out);
+  write_hosts(out, catalog);
+  write_locations(out, catalog);
+  for (std::uint32_t id = 0; id < catalog.functions.size(); ++id) {
+    const std::string& name = catalog.functions[id];
+    write_region(out, id, name, region_role(name), OTF2_PARADIGM_MPI);
+  }
+  write_sites(out, catalog);
+  write_communicators(out, catalog);
+  archive.close();
+}
+
+}  // namespace
+
+void begin_archive(const fs::path& archive) {
+  std::error_code error;
+  fs::create_directories(archive / journal::archive_name, error);
+  if (error) {
+    throw WriteError(archive, error.value());
+  }
+}
+
+void finish_archive(const fs::path& archive, const Catalog& catalog) {
+  // libotf2 writes an anchor only into a folder with no event files, and does so even on failure.
+  const fs::path draft = archive / "anchor";
+  write_anchor(draft, catalog);
+  for (const std::string& name :
+       {journal::archive_name + std::string(".def"), std::string(journal::anchor_name)}) {
+    if (std::rename((draft / name).c_str(), (archive / name).c_str()) != 0) {
+      throw WriteError(archive / name, errno);
+    }
+  }
+  std::error_code ignored;
+  fs::remove_all(draft, ignored);
+}
+
+}  // namespace landfall::formats::otf2::write

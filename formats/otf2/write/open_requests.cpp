@@ -1,0 +1,80 @@
+#include "formats/otf2/write/open_requests.hpp"
+
+#include <map>
+#include <unordered_set>
+
+namespace landfall::formats::otf2::write {
+namespace {
+
+/// Threads are read one after the other, so a report can come before its posting.
+struct Ledger {
+  std::map<journal::RequestNumber, journal::Operation> posted;
+  std::unordered_set<journal::RequestNumber> reported_by_others;
+  journal::Operation described;
+
+  void operator()(const journal::Operation& record) { described = record; }
+
+  void operator()(const journal::Posted& record) {
+    const journal::RequestNumber request = record.request;
+    if (reported_by_others.erase(request) == 0) {
+      posted[request] = described;
+    }
+  }
+
+  void operator()(const journal::Reported& record) {
+    const journal::RequestNumber request = record.request;
+    if (posted.erase(request) == 0) {
+      reported_by_others.insert(request);
+    }
+  }
+
+  void operator()(const auto&) {}
+};
+
+}  // namespace
+
+OpenRequests::OpenRequests(std::span<const journal::ThreadReader> threads,
+                           const journal::StateSnapshot& state, std::size_t communicator_count) {
+  Ledger ledger;
+  for (const journal::ThreadReader& thread : threads) {
+    try {
+      thread.for_each(ledger);
+    } catch (const journal::Error&) {
+      // The thread's conversion meets the same damage, and tells the user.
+    }
+  }
+
+  std::map<journal::RequestNumber, journal::LiveRequest> live;
+  for (const journal::LiveRequest& entry : state.requests) {
+    live[entry.request] = entry;
+  }
+  for (const auto& [request, operation] : ledger.posted) {
+    if (operation.communicator < communicator_count) {
+      const journal::LiveRequest& entry = live[request];
+      open_.push_back({{request, operation, entry.completed, entry.not_before}, entry.handle});
+    }
+  }
+}
+
+std::vector<RequestEnd> OpenRequests::take(std::span<const std::uint64_t> handles) {
+  const std::unordered_set<std::uint64_t> wanted(handles.begin(), handles.end());
+  std::vector<RequestEnd> taken;
+  std::erase_if(open_, [&](const Open& open) {
+    const bool is_wanted = wanted.contains(open.handle);
+    if (is_wanted) {
+      taken.push_back(open.end);
+    }
+    return is_wanted;
+  });
+  return taken;
+}
+
+std::vector<RequestEnd> OpenRequests::take_all() {
+  std::vector<RequestEnd> taken;
+  for (const Open& open : std::exchange(open_, {})) {
+    taken.push_back(open.end);
+  }
+  return taken;
+}
+
+}  // namespace landfall::formats::otf2::write

@@ -1,0 +1,31 @@
+// The requests that a rank posted and was never told of: a second pass, for journals that have any.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "formats/journal/state_file.hpp"
+#include "formats/journal/thread_reader.hpp"
+#include "formats/otf2/write/operation_events.hpp"
+
+namespace landfall::formats::otf2::write {
+
+class OpenRequests {
+ public:
+  OpenRequests(std::span<const journal::ThreadReader> threads, const journal::StateSnapshot& state,
+               std::size_t communicator_count);
+
+  /// Removes and returns those with one of these handles.
+  std::vector<RequestEnd> take(std::span<const std::uint64_t> handles);
+  std::vector<RequestEnd> take_all();
+
+ private:
+  struct Open {
+    RequestEnd end;
+    std::uint64_t handle = 0;
+  };
+
+  std::vector<Open> open_;
+};
+
+}  // namespace landfall::formats::otf2::write

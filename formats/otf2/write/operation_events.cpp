@@ -1,0 +1,139 @@
+#include "formats/otf2/write/operation_events.hpp"
+
+namespace landfall::formats::otf2::write {
+namespace {
+
+using journal::Kind;
+using journal::Operation;
+using journal::Outcome;
+
+static_assert(static_cast<int>(journal::CollectiveOp::allreduce) == OTF2_COLLECTIVE_OP_ALLREDUCE);
+static_assert(static_cast<int>(journal::CollectiveOp::destroy_handle) ==
+              OTF2_COLLECTIVE_OP_DESTROY_HANDLE);
+static_assert(static_cast<std::uint32_t>(journal::any) == OTF2_COLLECTIVE_ROOT_NONE);
+static_assert(static_cast<std::uint32_t>(journal::root_is_self) == OTF2_COLLECTIVE_ROOT_SELF);
+static_assert(static_cast<std::uint32_t>(journal::root_in_own_group) ==
+              OTF2_COLLECTIVE_ROOT_THIS_GROUP);
+
+std::uint32_t peer(const Operation& operation) {
+  return static_cast<std::uint32_t>(operation.peer);
+}
+
+std::uint32_t tag(const Operation& operation) {
+  return static_cast<std::uint32_t>(operation.tag);
+}
+
+OTF2_CollectiveOp collective(const Operation& operation) {
+  return static_cast<OTF2_CollectiveOp>(operation.collective);
+}
+
+}  // namespace
+
+void OperationEvents::send(const Operation& operation) {
+  set_mode(operation);
+  events_.write(OTF2_EvtWriter_MpiSend, peer(operation), communicator(operation), tag(operation),
+                operation.bytes);
+}
+
+void OperationEvents::receive(const Operation& operation) {
+  events_.write(OTF2_EvtWriter_MpiRecv, peer(operation), communicator(operation), tag(operation),
+                operation.bytes);
+}
+
+void OperationEvents::collective_end(const Operation& operation) {
+  events_.write(OTF2_EvtWriter_MpiCollectiveEnd, collective(operation), communicator(operation),
+                peer(operation), operation.bytes, operation.bytes_received);
+}
+
+void OperationEvents::posted(journal::RequestNumber request, const Operation& operation) {
+  switch (operation.kind) {
+    case Kind::send:
+      set_mode(operation);
+      return events_.write(OTF2_EvtWriter_MpiIsend, peer(operation), communicator(operation),
+                           tag(operation), operation.bytes, request);
+    case Kind::receive:
+      return events_.write(OTF2_EvtWriter_MpiIrecvRequest, request);
+    case Kind::collective:
+      return events_.write(OTF2_EvtWriter_NonBlockingCollectiveRequest, request);
+    default:
+      events_.set_number(Attribute::request, request);
+      return parameter(Parameter::request_posted, Kind::other);
+  }
+}
+
+void OperationEvents::reported(const RequestEnd& end, Outcome outcome) {
+  const Operation& operation = end.operation;
+  if (outcome == Outcome::freed) {
+    events_.set_flag(Attribute::freed);
+    if (operation.kind != Kind::send) {
+      return left_open(end);
+    }
+  }
+  set_completion(end);
+  if (outcome == Outcome::cancelled) {
+    return events_.write(OTF2_EvtWriter_MpiRequestCancelled, end.request);
+  }
+  switch (operation.kind) {
+    case Kind::send:
+      return events_.write(OTF2_EvtWriter_MpiIsendComplete, end.request);
+    case Kind::receive:
+      return events_.write(OTF2_EvtWriter_MpiIrecv, peer(operation), communicator(operation),
+                           tag(operation), operation.bytes, end.request);
+    case Kind::collective:
+      return events_.write(OTF2_EvtWriter_NonBlockingCollectiveComplete, collective(operation),
+                           communicator(operation), peer(operation), operation.bytes,
+                           operation.bytes_received, end.request);
+    default:
+      events_.set_number(Attribute::request, end.request);
+      return parameter(Parameter::request_reported, Kind::other);
+  }
+}
+
+void OperationEvents::left_open(const RequestEnd& end) {
+  set_completion(end);
+  if (end.operation.kind == Kind::receive || end.operation.kind == Kind::collective) {
+    set_envelope(end.operation);
+  }
+  if (end.operation.kind == Kind::collective) {
+    events_.set_flag(Attribute::operation, collective(end.operation));
+  }
+  events_.write(OTF2_EvtWriter_MpiRequestTest, end.request);
+}
+
+void OperationEvents::skipped(const Operation& operation, const journal::Skipped& skipped) {
+  const std::uint64_t place = clock_(skipped.place);
+  events_.move_to(place);
+  set_envelope(operation);
+  events_.set_number(Attribute::count, skipped.count);
+  events_.set_number(Attribute::posted_before, events_.now() - place);
+  parameter(Parameter::skipped, std::min(operation.kind, Kind::other));
+}
+
+void OperationEvents::set_envelope(const Operation& operation) {
+  events_.set_envelope(communicator(operation), operation.peer, operation.tag);
+}
+
+void OperationEvents::set_mode(const Operation& operation) {
+  if (operation.mode != journal::SendMode::standard) {
+    events_.set_flag(Attribute::send_mode, static_cast<std::uint8_t>(operation.mode));
+  }
+}
+
+void OperationEvents::set_completion(const RequestEnd& end) {
+  if (end.completed == 0) {
+    return;
+  }
+  const std::uint64_t completed = std::min(clock_(end.completed), events_.now());
+  events_.set_number(Attribute::completed_before, events_.now() - completed);
+  if (end.not_before != 0) {
+    events_.set_number(Attribute::completed_window,
+                       completed - std::min(clock_(end.not_before), completed));
+  }
+}
+
+void OperationEvents::parameter(Parameter parameter, Kind kind) {
+  events_.write(OTF2_EvtWriter_ParameterString, static_cast<OTF2_ParameterRef>(parameter),
+                static_cast<OTF2_StringRef>(kind));
+}
+
+}  // namespace landfall::formats::otf2::write

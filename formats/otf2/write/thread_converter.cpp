@@ -1,0 +1,254 @@
+#include "formats/otf2/write/thread_converter.hpp"
+
+#include <array>
+
+namespace landfall::formats::otf2::write {
+
+namespace {
+
+using journal::Kind;
+using journal::Operation;
+using journal::RecordType;
+
+/// MPI_Sendrecv's two.
+constexpr std::size_t most_begun = 2;
+
+}  // namespace
+
+ThreadConverter::ThreadConverter(const journal::ThreadReader& reader, EventWriter& events,
+                                 journal::ClockMap& clock, const RankIds& ids)
+    : reader_(reader),
+      events_(events),
+      clock_(clock),
+      ids_(ids),
+      operations_(events, clock, ids),
+      polls_(events, clock) {}
+
+void ThreadConverter::require(bool condition) const {
+  if (!condition) [[unlikely]] {
+    throw journal::Error(reader_.path(), "a record is garbled");
+  }
+}
+
+RankIds::Site ThreadConverter::site(std::uint64_t number) const {
+  require(number < ids_.sites.size());
+  return ids_.sites[number];
+}
+
+void ThreadConverter::operator()(const journal::Enter& record) {
+  enter(record.site, record.time);
+}
+
+void ThreadConverter::enter(std::uint64_t site_number, journal::Tick time) {
+  leave();
+  if (!polls_.empty()) {
+    polls_.write_until();
+  }
+  const RankIds::Site entered = site(site_number);
+  events_.move_to(clock_(time));
+  events_.set_site(entered.calling_context);
+  events_.write(OTF2_EvtWriter_Enter, entered.region);
+  stage_ = Stage::entered;
+  region_ = entered.region;
+  enter_ = time;
+}
+
+void ThreadConverter::operator()(const journal::Return& record) {
+  require(stage_ == Stage::entered);
+  stage_ = Stage::returned;
+  latest_ = enter_ + record.duration;
+  if (record.type == RecordType::failed) {
+    begun_.clear();
+  }
+  begin_operations();
+}
+
+void ThreadConverter::begin_operations() {
+  for (const Operation& operation : begun_) {
+    if (operation.kind == Kind::send) {
+      operations_.send(operation);
+    } else if (operation.kind == Kind::collective) {
+      events_.write(OTF2_EvtWriter_MpiCollectiveBegin);
+    }
+  }
+}
+
+void ThreadConverter::end_operations() {
+  for (const Operation& operation : begun_) {
+    if (operation.kind == Kind::collective) {
+      operations_.collective_end(operation);
+    }
+  }
+  if (probed_) {
+    operations_.set_envelope(*probed_);
+  }
+}
+
+void ThreadConverter::move_to_return() {
+  events_.move_to(clock_(latest_));
+}
+
+void ThreadConverter::operator()(const Operation& record) {
+  require(record.kind <= Kind::probe && record.mode <= journal::SendMode::ready &&
+          record.collective <= journal::CollectiveOp::destroy_handle &&
+          record.communicator < ids_.communicators.size());
+  if (record.type == RecordType::described) {
+    described_ = record;
+  } else if (record.type == RecordType::begun) {
+    require(stage_ == Stage::entered && begun_.size() < most_begun);
+    begun_.push_back(record);
+  } else if (record.kind == Kind::probe) {
+    require(stage_ == Stage::returned);
+    probed_ = record;
+  } else {
+    require(stage_ == Stage::returned);
+    move_to_return();
+    operations_.receive(record);
+  }
+}
+
+void ThreadConverter::operator()(const journal::Posted& record) {
+  // Postings come before any other result, so they stand at the call's start, as Score-P's do.
+  require(stage_ == Stage::returned);
+  operations_.posted(record.request, described_);
+  ++request_balance_;
+}
+
+void ThreadConverter::operator()(const journal::Reported& record) {
+  require(stage_ == Stage::returned && record.kind <= Kind::other &&
+          record.outcome <= journal::Outcome::freed && !ids_.communicators.empty());
+  move_to_return();
+  described_.kind = record.kind;
+  operations_.reported({record.request, described_, record.completed, not_before_}, record.outcome);
+  not_before_ = 0;
+  --request_balance_;
+}
+
+void ThreadConverter::leave() {
+  if (stage_ == Stage::outside) {
+    return;
+  }
+  require(stage_ == Stage::returned);
+  move_to_return();
+  end_operations();
+  events_.write(OTF2_EvtWriter_Leave, region_);
+  stage_ = Stage::outside;
+  begun_.clear();
+  probed_.reset();
+  for (const journal::Pause& pause : pauses_) {
+    write_pause(pause);
+  }
+  pauses_.clear();
+}
+
+void ThreadConverter::move_between_calls(journal::Tick time) {
+  leave();
+  polls_.write_until(clock_(time));
+  events_.move_to(clock_(time));
+}
+
+void ThreadConverter::operator()(const journal::Moment& record) {
+  if (record.type == RecordType::bounded) {
+    not_before_ = record.time;
+    return;
+  }
+  move_between_calls(record.time);
+  events_.write(OTF2_EvtWriter_MeasurementOnOff,
+                static_cast<OTF2_MeasurementMode>(record.type == RecordType::recording_on
+                                                      ? OTF2_MEASUREMENT_ON
+                                                      : OTF2_MEASUREMENT_OFF));
+}
+
+void ThreadConverter::operator()(const journal::Polls& record) {
+  leave();
+  polls_.add(record, site(record.site));
+  latest_ = std::max(latest_, record.last_return);
+}
+
+void ThreadConverter::operator()(const journal::Pause& record) {
+  require(stage_ != Stage::entered);
+  if (stage_ == Stage::returned) {
+    pauses_.push_back(record);
+    return;
+  }
+  polls_.write_until(clock_(record.begin));
+  write_pause(record);
+}
+
+void ThreadConverter::write_pause(const journal::Pause& pause) {
+  events_.move_to(clock_(pause.begin));
+  events_.write(OTF2_EvtWriter_BufferFlush, std::max(events_.now(), clock_(pause.end)));
+}
+
+void ThreadConverter::operator()(const journal::Sample& record) {
+  static constexpr std::array<OTF2_Type, 4> types{OTF2_TYPE_UINT64, OTF2_TYPE_UINT64,
+                                                  OTF2_TYPE_UINT64, OTF2_TYPE_UINT64};
+  const std::array<OTF2_MetricValue, 4> values{{{.unsigned_int = record.cpu_ns},
+                                                {.unsigned_int = record.run_queue_ns},
+                                                {.unsigned_int = record.involuntary_switches},
+                                                {.unsigned_int = record.migrations}}};
+  move_between_calls(record.time);
+  events_.write(OTF2_EvtWriter_Metric, scheduler_metric, std::uint8_t{types.size()}, types.data(),
+                values.data());
+}
+
+void ThreadConverter::operator()(const journal::Skipped& record) {
+  require(stage_ != Stage::entered && !ids_.communicators.empty());
+  polls_.write_until();
+  if (stage_ == Stage::returned) {
+    move_to_return();
+  }
+  operations_.skipped(described_, record);
+}
+
+void ThreadConverter::end_of_records() {
+  const journal::ThreadHead::Status& status = reader_.status();
+  if (stage_ != Stage::entered && status.poll_enter > latest_) {
+    enter(status.poll_site, status.poll_enter);
+  }
+}
+
+void ThreadConverter::finish(std::uint64_t ns, std::span<const RequestEnd> awaited,
+                             std::span<const RequestEnd> others) {
+  if (stage_ == Stage::entered) {
+    leave_unfinished(ns, awaited);
+  } else {
+    leave();
+    polls_.write_until();
+  }
+  write_left_open(others, false);
+}
+
+void ThreadConverter::leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited) {
+  // A blocking receive becomes a request that stays open, under a number that no real one has.
+  const journal::RequestNumber receive = std::uint64_t{1} << 63 | enter_;
+  std::vector<RequestEnd> open(awaited.begin(), awaited.end());
+  begin_operations();
+  for (const Operation& operation : begun_) {
+    if (operation.kind == Kind::receive) {
+      operations_.posted(receive, operation);
+      open.push_back({receive, operation});
+    } else if (operation.kind == Kind::probe) {
+      probed_ = operation;
+    }
+  }
+  events_.move_to(ns);
+  write_left_open(open, true);
+  end_operations();
+  events_.set_flag(Attribute::unfinished);
+  events_.write(OTF2_EvtWriter_Leave, region_);
+}
+
+void ThreadConverter::write_left_open(std::span<const RequestEnd> requests, bool awaited) {
+  for (const RequestEnd& request : requests) {
+    if (request.completed != 0) {
+      events_.move_to(clock_(request.completed));
+    }
+    if (awaited) {
+      events_.set_flag(Attribute::awaited);
+    }
+    operations_.left_open(request);
+  }
+}
+
+}  // namespace landfall::formats::otf2::write

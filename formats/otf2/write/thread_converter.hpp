@@ -1,0 +1,82 @@
+// Turns one thread's journal records into OTF2 events, in one pass and in constant memory.
+// Records that are out of place or out of range throw journal::Error; finish() still works then.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "formats/journal/thread_reader.hpp"
+#include "formats/otf2/write/operation_events.hpp"
+#include "formats/otf2/write/poll_run.hpp"
+
+namespace landfall::formats::otf2::write {
+
+class ThreadConverter {
+ public:
+  ThreadConverter(const journal::ThreadReader& reader, EventWriter& events,
+                  journal::ClockMap& clock, const RankIds& ids);
+
+  void operator()(const journal::Enter& record);
+  void operator()(const journal::Return& record);
+  void operator()(const journal::Operation& record);
+  void operator()(const journal::Posted& record);
+  void operator()(const journal::Reported& record);
+  void operator()(const journal::Moment& record);
+  void operator()(const journal::Polls& record);
+  void operator()(const journal::Pause& record);
+  void operator()(const journal::Sample& record);
+  void operator()(const journal::Skipped& record);
+
+  /// After the last record: enters the poll that was in progress, if there was one.
+  void end_of_records();
+  bool is_inside_call() const { return stage_ == Stage::entered; }
+  /// Requests posted, less those reported.
+  std::int64_t request_balance() const { return request_balance_; }
+
+  /// Leaves the unfinished call at `ns`, and ends the requests that were never reported.
+  void finish(std::uint64_t ns, std::span<const RequestEnd> awaited,
+              std::span<const RequestEnd> others);
+
+ private:
+  enum class Stage {
+    outside,
+    entered,   ///< Its Enter is written.
+    returned,  ///< Its results follow, and its Leave is not yet written.
+  };
+
+  void require(bool condition) const;
+  RankIds::Site site(std::uint64_t number) const;
+  void enter(std::uint64_t site_number, journal::Tick time);
+  /// Writes what stands at the call's start.
+  void begin_operations();
+  /// Writes what stands at its end, and sets the attributes of its Leave.
+  void end_operations();
+  void move_to_return();
+  void leave();
+  void leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited);
+  void write_left_open(std::span<const RequestEnd> requests, bool awaited);
+  void write_pause(const journal::Pause& pause);
+  /// Makes way for an event at `time` that belongs to no call.
+  void move_between_calls(journal::Tick time);
+
+  const journal::ThreadReader& reader_;
+  EventWriter& events_;
+  journal::ClockMap& clock_;
+  const RankIds& ids_;
+  OperationEvents operations_;
+  PollRun polls_;
+
+  Stage stage_ = Stage::outside;
+  std::uint32_t region_ = 0;
+  journal::Tick enter_ = 0;
+  journal::Tick latest_ = 0;  ///< The last return.
+  std::vector<journal::Operation> begun_;
+  std::optional<journal::Operation> probed_;
+  std::vector<journal::Pause> pauses_;  ///< Those met among a call's results.
+  journal::Operation described_;
+  journal::Tick not_before_ = 0;
+  std::int64_t request_balance_ = 0;
+};
+
+}  // namespace landfall::formats::otf2::write
