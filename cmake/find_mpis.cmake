@@ -1,0 +1,49 @@
+# Finds each installed kind of MPI by its compiler wrapper, the default one first.
+#
+# Sets LANDFALL_MPIS to a list of "openmpi" and "mpich", and for each NAME of those:
+# NAME_MPICC, NAME_INCLUDES and NAME_LINK_OPTIONS.
+
+set(LANDFALL_MPICC "" CACHE STRING
+  "The mpicc of each MPI to build a tracer for; empty for all that are found")
+
+set(wrappers ${LANDFALL_MPICC})
+if(NOT wrappers)
+  set(wrappers ${MPI_C_COMPILER} mpicc mpicc.openmpi mpicc.mpich mpiicx mpiicc)
+endif()
+
+set(LANDFALL_MPIS "")
+foreach(wrapper IN LISTS wrappers)
+  unset(program)
+  find_program(program ${wrapper} NO_CACHE)
+  if(NOT program)
+    continue()
+  endif()
+  execute_process(COMMAND ${program} -show OUTPUT_VARIABLE command ERROR_QUIET)
+  separate_arguments(words UNIX_COMMAND "${command}")
+  set(includes ${words})
+  list(FILTER includes INCLUDE REGEX "^-I")
+  list(TRANSFORM includes REPLACE "^-I" "")
+  unset(header)
+  find_file(header mpi.h PATHS ${includes} NO_DEFAULT_PATH NO_CACHE)
+  if(NOT header)
+    continue()
+  endif()
+  file(STRINGS ${header} is_open_mpi REGEX "^#define OPEN_MPI ")
+  if(is_open_mpi)
+    set(name openmpi)
+  else()
+    set(name mpich)
+  endif()
+  if(NOT name IN_LIST LANDFALL_MPIS)
+    list(APPEND LANDFALL_MPIS ${name})
+    list(FILTER words INCLUDE REGEX "^-(L|l|Wl,)")
+    set(${name}_MPICC ${program})
+    set(${name}_INCLUDES ${includes})
+    list(JOIN words " " ${name}_LINK_OPTIONS)
+    message(STATUS "Building a tracer for ${name}: ${program}")
+  endif()
+endforeach()
+
+if(NOT LANDFALL_MPIS)
+  message(STATUS "No MPI was found: building without the tracer")
+endif()

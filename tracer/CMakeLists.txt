@@ -1,0 +1,25 @@
+# One library for each MPI: liblandfall-NAME.so. liblandfall.so is a link to the default one.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp wrappers/*.cpp)
+
+foreach(mpi IN LISTS LANDFALL_MPIS)
+  set(target landfall-${mpi})
+  add_library(${target} MODULE ${sources})
+  target_include_directories(${target} SYSTEM PRIVATE ${${mpi}_INCLUDES})
+  target_link_libraries(${target} PRIVATE landfall_otf2_write Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(${target} PRIVATE -fvisibility=hidden -fno-plt)
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    # A preloaded libstdc++ would take the place of the newer one that a program brings along.
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--no-undefined)
+  endif()
+  install(TARGETS ${target} LIBRARY DESTINATION lib COMPONENT landfall)
+endforeach()
+
+if(LANDFALL_MPIS)
+  list(GET LANDFALL_MPIS 0 default)
+  set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/liblandfall.so)
+  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  file(CREATE_LINK liblandfall-${default}.so ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION lib COMPONENT landfall)
+endif()

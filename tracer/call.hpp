@@ -1,0 +1,121 @@
+// One call of the program's, from its entry to its last record. This is the fast path: two clock
+// readings, and stores into the thread's window.
+#pragma once
+
+#include <optional>
+
+#include "tracer/session.hpp"
+
+namespace landfall::tracer {
+
+/// Who is calling what.
+struct Origin {
+  Session& session;
+  const char* function;
+  Caller caller;
+};
+
+class Call {
+ public:
+  enum class Style {
+    plain,
+    poll,    ///< Folded into a run if nothing comes of it.
+    always,  ///< Recorded even while recording is off.
+  };
+
+  explicit Call(const Origin& origin, Style style = Style::plain) : Call(origin, style, 0) {}
+
+  /// With an `enter` other than zero, for a call that began before there was a journal.
+  Call(const Origin& origin, Style style, Tick enter)
+      : session(origin.session), thread(session.thread()), off_since_(session.off_since()) {
+    const std::optional<std::uint32_t> site = session.sites.find(origin.function, origin.caller);
+    site_ = site ? *site : define_site(origin, enter == 0);
+    if (thread.has_skipped() && off_since_ == 0) [[unlikely]] {
+      thread.write_skipped();
+    }
+    times_.previous_return = thread.last_return;
+    times_.enter = enter != 0 ? enter : off_since_ == 0 ? thread.begin_call() : now();
+    if (style == Style::poll && off_since_ == 0) {
+      this_thread.saw_completion = false;
+      status().poll_site = site_;
+      journal::publish(status().poll_enter, times_.enter);
+    } else if (off_since_ == 0 || style == Style::always) {
+      write_enter();
+      thread.journal().commit();
+    }
+  }
+
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  /// When MPI_Pcontrol had turned recording off; zero if it is on.
+  Tick off_since() const { return off_since_; }
+  const CallTimes& times() const { return times_; }
+
+  /// Records what the call is about to block on. The result can be completed after `returned`.
+  journal::Operation& begin(const journal::Operation& operation);
+
+  /// Straight after MPI has returned. True for success.
+  bool returned(int code) { return returned(code, now()); }
+
+  bool returned(int code, Tick time) {
+    times_.returned = time;
+    failed_ = code != MPI_SUCCESS;
+    if (is_written_) {
+      write_return();
+    } else if (unrecorded_count_ > 0) {
+      skip_begun();
+    }
+    return !failed_;
+  }
+
+  /// Makes a poll stand alone, and records a call that was made while recording was off.
+  void reveal() {
+    if (!is_written_) {
+      write_late();
+    }
+  }
+
+  /// Adds a result, after `returned`.
+  template <class... Record>
+  void add(const Record&... record) {
+    reveal();
+    thread.make_room();
+    thread.journal().put(record...);
+  }
+
+  Session& session;
+  Thread& thread;
+
+ private:
+  journal::ThreadHead::Status& status() { return thread.journal().head().status; }
+
+  void write_enter() {
+    if (off_since_ != 0) [[unlikely]] {
+      thread.make_room();
+    }
+    thread.end_poll_run();
+    thread.journal().put(journal::Enter{.site = site_, .time = times_.enter});
+    is_written_ = true;
+  }
+
+  void write_return() {
+    thread.journal().put(
+        journal::Return{failed_ ? journal::RecordType::failed : journal::RecordType::returned,
+                        (times_.returned - times_.enter) & journal::low_bits<56>});
+  }
+
+  std::uint32_t define_site(const Origin& origin, bool as_pause);
+  void write_late();
+  void skip_begun();
+
+  Tick off_since_;
+  CallTimes times_;
+  std::uint32_t site_;
+  bool is_written_ = false;
+  bool failed_ = false;
+  std::size_t unrecorded_count_ = 0;
+};
+
+}  // namespace landfall::tracer

@@ -1,0 +1,42 @@
+#include "tracer/clock.hpp"
+
+#include <filesystem>
+
+#include "formats/journal/environment.hpp"
+#include "formats/journal/packing.hpp"
+#include "tracer/host.hpp"
+
+namespace landfall::tracer {
+
+namespace journal = formats::journal;
+
+void choose_clock() {
+  detail::clock_is_tsc =
+      journal::variable(journal::clock_variable) != "monotonic" &&
+      first_line("/sys/devices/system/clocksource/clocksource0/current_clocksource") == "tsc";
+}
+
+journal::ClockPair read_clock_pair() {
+  // The quickest of a few tries is the one that no interrupt fell into.
+  journal::ClockPair best;
+  journal::Tick shortest = UINT64_MAX;
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    const journal::Tick before = now();
+    const std::int64_t wall = read_ns(CLOCK_REALTIME);
+    const journal::Tick length = now() - before;
+    if (length < shortest) {
+      shortest = length;
+      best = {before + length / 2, wall, read_ns(CLOCK_MONOTONIC)};
+    }
+  }
+  return best;
+}
+
+std::uint64_t clock_domain() {
+  std::error_code ignored;
+  const std::string kind =
+      detail::clock_is_tsc ? "tsc" : std::filesystem::read_symlink("/proc/self/ns/time", ignored);
+  return journal::fingerprint(host_name() + first_line("/proc/sys/kernel/random/boot_id") + kind);
+}
+
+}  // namespace landfall::tracer

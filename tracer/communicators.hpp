@@ -1,0 +1,76 @@
+// The communicators that this rank knows. Each gets an identity that all its members derive alike
+// without a message: from its parent, its members, and how many such were made before it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "formats/journal/definitions.hpp"
+#include "tracer/handle_map.hpp"
+#include "tracer/mpi.hpp"
+
+namespace landfall::tracer {
+
+/// What the wrappers need of a communicator.
+struct Communicator {
+  std::uint32_t number = 0;
+  int rank = 0;
+  int size = 0;   ///< Of the rank's own group.
+  int peers = 0;  ///< The size of the group that it sends to.
+  bool is_inter = false;
+};
+
+class Communicators {
+ public:
+  /// After MPI_Init.
+  explicit Communicators(journal::DefinitionsWriter& definitions);
+
+  /// Null for a handle that is no communicator. Takes no lock for one that is known.
+  const Communicator* find(MPI_Comm handle) {
+    const Entry* entry = entries_.find(key_of(handle));
+    return entry != nullptr && entry->is_alive.load(std::memory_order_acquire) ? &entry->facts
+                                                                               : adopt(handle);
+  }
+
+  /// `parent` is MPI_COMM_NULL if the members share none.
+  void add(MPI_Comm handle, MPI_Comm parent);
+  /// Asks MPI nothing, so `handle` may be from an MPI_Comm_idup that is still under way.
+  void add_copy(MPI_Comm handle, MPI_Comm original);
+  void rename(MPI_Comm handle, const char* name);
+  /// Before the handle is freed, since another thread may be given it at once.
+  void forget(MPI_Comm handle);
+
+ private:
+  /// How many communicators were made of each set of members.
+  using Births = std::map<std::uint64_t, std::uint64_t>;
+
+  struct Shape {
+    std::uint32_t group = journal::no_number;
+    std::uint32_t remote_group = journal::no_number;
+    std::uint64_t members = 0;  ///< A fingerprint, the same on both sides.
+  };
+
+  struct Entry {
+    std::atomic<bool> is_alive;
+    Communicator facts;
+    Shape shape;
+    std::uint64_t identity = 0;
+    Births children;
+  };
+
+  /// For one that was made where no wrapper saw it, such as by MPI_Comm_get_parent.
+  const Communicator* adopt(MPI_Comm handle);
+  void define(MPI_Comm handle, MPI_Comm parent, Communicator facts, const Shape& shape);
+  /// Frees the group, and adds its fingerprint to `members`.
+  std::uint32_t take_group(MPI_Group group, std::uint64_t& members);
+
+  journal::DefinitionsWriter& definitions_;
+  HandleMap<Entry> entries_;
+  std::mutex mutex_;
+  std::map<journal::Group, std::uint32_t> groups_;
+  Births orphans_;
+};
+
+}  // namespace landfall::tracer

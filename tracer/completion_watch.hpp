@@ -1,0 +1,71 @@
+// Learns when the library completes a request, and never drives its progress: a tracer that polled
+// would cure the stalls that it is there to show.
+//
+// Open MPI calls back, which gives the exact time. MPICH lets one look at a request, so a look
+// after every call bounds the time. Otherwise the time stays unknown.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "tracer/open_mpi.hpp"
+#include "tracer/request_table.hpp"
+
+namespace landfall::tracer {
+
+/// When a call was entered and returned, and when the same thread's call before it returned.
+struct CallTimes {
+  Tick previous_return = 0;
+  Tick enter = 0;
+  Tick returned = 0;
+};
+
+class CompletionWatch {
+ public:
+  /// After MPI_Init, with the thread level that it provided.
+  explicit CompletionWatch(int thread_level);
+
+  const char* timing() const;
+  /// Why the timing is not exact.
+  const std::string& reason() const { return reason_; }
+
+  /// In the call that posted it, once that has returned.
+  void watch(OpenRequest& request, const CallTimes& call);
+  /// For a request that needs no watching: it completed inside this very call.
+  void completed_in(OpenRequest& request, const CallTimes& call) const;
+  /// Before it is released. `is_complete` if the call has reported it.
+  void unwatch(OpenRequest& request, const CallTimes& call, bool is_complete) {
+    if (timing_ == Timing::bounded) {
+      stop_looking(request, call, is_complete);
+    }
+  }
+
+  /// At the end of every call. Returns whether it saw a request complete.
+  bool look(const CallTimes& call) { return timing_ == Timing::bounded && look_at_some(call); }
+  /// Looking is safe only while no other thread can free a request.
+  void note_second_thread();
+
+ private:
+  enum class Timing { exact, bounded, reported };
+
+  std::unique_lock<std::mutex> lock_if_shared();
+  bool is_complete(const OpenRequest& request) const;
+  bool look_at_some(const CallTimes& call);
+  void stop_looking(OpenRequest& request, const CallTimes& call, bool is_complete);
+  void drop(OpenRequest& request);
+
+  Timing timing_ = Timing::reported;
+  std::string reason_;
+  open_mpi::RequestHook hook_;
+
+  int (*is_complete_)(MPI_Request) = nullptr;
+  bool may_be_shared_;
+  std::mutex mutex_;
+  bool has_second_thread_ = false;
+  std::vector<OpenRequest*> watched_;
+  std::size_t next_look_ = 0;
+};
+
+}  // namespace landfall::tracer

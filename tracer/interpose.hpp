@@ -1,0 +1,166 @@
+// Exports a wrapper as both MPI_x and PMPI_x. Fortran bindings call the second name, so this sees
+// them all with no Fortran wrappers.
+//
+// An exported function takes its arguments as raw machine words, and hands them on untouched unless
+// the rank is recording. So it is harmless under an MPI whose handles have another size. The types
+// come from mpi.h, and a wrong number of arguments does not compile.
+#pragma once
+
+#include <atomic>
+#include <new>
+#include <optional>
+
+#include "tracer/call.hpp"
+
+namespace landfall::tracer {
+
+using Word = std::uintptr_t;
+static_assert(sizeof(Word) == sizeof(MPI_Offset), "every argument must fit one word");
+
+/// The function that a wrapper stands in front of.
+class Next {
+ public:
+  explicit constexpr Next(const char* name) : name_(name) {}
+
+  void* address() {
+    void* address = address_.load(std::memory_order_relaxed);
+    return address != nullptr ? address : look_up();
+  }
+
+  template <class... Words>
+  int operator()(Words... words) {
+    return reinterpret_cast<int (*)(Words...)>(address())(words...);
+  }
+
+ private:
+  void* look_up();
+
+  const char* name_;
+  std::atomic<void*> address_{};
+};
+
+class InsideMpi {
+ public:
+  InsideMpi() { this_thread.inside_mpi = true; }
+  InsideMpi(const InsideMpi&) = delete;
+  InsideMpi& operator=(const InsideMpi&) = delete;
+  ~InsideMpi() { this_thread.inside_mpi = false; }
+};
+
+/// What a wrapper's body is given: call it, exactly once, to make the real call.
+class Mpi : public Origin {
+ public:
+  Mpi(const Origin& origin, void* address) : Origin(origin), address_(address) {}
+
+  /// The arguments must have the types of the function's parameters.
+  template <class... Arguments>
+  int operator()(Arguments... arguments) {
+    return *(code_ = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...));
+  }
+
+  /// Nothing until the real call has returned.
+  std::optional<int> code() const { return code_; }
+
+ private:
+  void* address_;
+  std::optional<int> code_;
+};
+
+/// Runs the tracer's part of a call. If that fails, recording stops and the program never notices.
+/// The program's own exceptions, from its error handlers, pass.
+template <class Work>
+void or_stop(Session& session, Work work) {
+  try {
+    work();
+  } catch (const journal::Error& error) {
+    session.stop(error.what());
+  } catch (const std::bad_alloc&) {
+    session.stop("out of memory");
+  }
+}
+
+template <class T>
+T from_word(Word word) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<T>(word);
+  } else {
+    return static_cast<T>(word);
+  }
+}
+
+template <class Signature, class Body>
+struct Traced;
+
+template <class... Parameters, class Body>
+struct Traced<int(Parameters...), Body> {
+  template <class... Words>
+  [[gnu::always_inline]] static int enter(const char* function, Next& next, Caller caller,
+                                          Words... words) {
+    Session* session = recording_session.load(std::memory_order_acquire);
+    if (session == nullptr || this_thread.inside_mpi) {
+      return next(words...);
+    }
+    return record({*session, function, caller}, next.address(), from_word<Parameters>(words)...);
+  }
+
+  [[gnu::noinline]] static int record(const Origin& origin, void* address,
+                                      Parameters... arguments) {
+    const InsideMpi inside;
+    Mpi mpi(origin, address);
+    or_stop(origin.session, [&] { Body::run(mpi, arguments...); });
+    const std::optional<int> code = mpi.code();
+    return code ? *code : mpi(arguments...);
+  }
+};
+
+template <class... Parameters, class Body>
+struct Traced<int(Parameters..., ...), Body> : Traced<int(Parameters...), Body> {};
+
+}  // namespace landfall::tracer
+
+// clang-format off
+#define LANDFALL_LIST_0(prefix)
+#define LANDFALL_LIST_1(prefix) prefix w1
+#define LANDFALL_LIST_2(prefix) LANDFALL_LIST_1(prefix), prefix w2
+#define LANDFALL_LIST_3(prefix) LANDFALL_LIST_2(prefix), prefix w3
+#define LANDFALL_LIST_4(prefix) LANDFALL_LIST_3(prefix), prefix w4
+#define LANDFALL_LIST_5(prefix) LANDFALL_LIST_4(prefix), prefix w5
+#define LANDFALL_LIST_6(prefix) LANDFALL_LIST_5(prefix), prefix w6
+#define LANDFALL_LIST_7(prefix) LANDFALL_LIST_6(prefix), prefix w7
+#define LANDFALL_LIST_8(prefix) LANDFALL_LIST_7(prefix), prefix w8
+#define LANDFALL_LIST_9(prefix) LANDFALL_LIST_8(prefix), prefix w9
+#define LANDFALL_LIST_10(prefix) LANDFALL_LIST_9(prefix), prefix w10
+#define LANDFALL_LIST_11(prefix) LANDFALL_LIST_10(prefix), prefix w11
+#define LANDFALL_LIST_12(prefix) LANDFALL_LIST_11(prefix), prefix w12
+#define LANDFALL_LIST_13(prefix) LANDFALL_LIST_12(prefix), prefix w13
+// clang-format on
+#define LANDFALL_AFTER_COMMA(...) __VA_OPT__(, ) __VA_ARGS__
+
+#define LANDFALL_EXPORT_AS(symbol, name, arity, ...)                                              \
+  [[gnu::visibility("default")]] int exported_##symbol(LANDFALL_LIST_##arity(Word)) asm(#symbol); \
+  int exported_##symbol(LANDFALL_LIST_##arity(Word)) {                                            \
+    static constinit Next next(#symbol);                                                          \
+    const Caller caller{reinterpret_cast<Word>(__builtin_return_address(0)),                      \
+                        reinterpret_cast<Word>(__builtin_dwarf_cfa())};                           \
+    return __VA_ARGS__(name_of_##name, next,                                                      \
+                       caller LANDFALL_AFTER_COMMA(LANDFALL_LIST_##arity()));                     \
+  }
+
+/// Sends both names of a function to `handler(function, next, caller, words...)`, always.
+#define LANDFALL_EXPORT(name, arity, ...)            \
+  constexpr char name_of_##name[] = #name;           \
+  LANDFALL_EXPORT_AS(name, name, arity, __VA_ARGS__) \
+  LANDFALL_EXPORT_AS(P##name, name, arity, __VA_ARGS__)
+
+/// Has `Body::run(mpi, arguments...)` record a function's calls.
+#define LANDFALL_WRAP(name, arity, ...) \
+  LANDFALL_EXPORT(name, arity, Traced<decltype(name), __VA_ARGS__>::enter)
+
+/// The same for a function and, where the library has it, its large-count twin.
+#if LANDFALL_HAS_LARGE_COUNTS
+#define LANDFALL_WRAP_LARGE(name, arity, ...) \
+  LANDFALL_WRAP(name, arity, __VA_ARGS__)     \
+  LANDFALL_WRAP(name##_c, arity, __VA_ARGS__)
+#else
+#define LANDFALL_WRAP_LARGE LANDFALL_WRAP
+#endif

@@ -1,0 +1,56 @@
+#include "tracer/membership.hpp"
+
+#include "formats/journal/environment.hpp"
+#include "formats/journal/layout.hpp"
+#include "tracer/clock.hpp"
+#include "tracer/host.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+std::filesystem::path chosen_local_folder(const Launch& launch) {
+  const std::filesystem::path chosen = journal::variable(journal::journal_folder_variable);
+  std::error_code ignored;
+  return chosen.empty()
+             ? chosen
+             : std::filesystem::absolute(chosen, ignored) / ("landfall-" + launch.job_key);
+}
+
+}  // namespace
+
+Membership::Membership(const Launch& launch, journal::JobFolder job_folder, std::uint32_t own_rank,
+                       std::uint32_t size)
+    : rank(own_rank),
+      world_size(size),
+      folder(std::move(job_folder)),
+      local_folder(chosen_local_folder(launch)),
+      clock_domain(tracer::clock_domain()) {
+  try {
+    definitions.emplace(
+        folder.path() / journal::definitions_name(rank),
+        journal::Identity{rank, world_size, host_name(), clock_domain, local_folder});
+  } catch (const journal::Error& error) {
+    // If the file is another job's, the others would count this rank as traced, and wait for it.
+    folder.propose_verdict(false);
+    warn_once("rank " + std::to_string(rank) + " runs untraced: " + error.what());
+    throw;
+  }
+}
+
+std::filesystem::path Membership::records_folder() const {
+  return local_folder.empty() ? folder.path() : local_folder;
+}
+
+void Membership::warn_once(const std::string& text) const {
+  if (folder.claim_warning()) {
+    tell_user("warning: " + text + ". Read what was recorded with: landfall summary " +
+              folder.path_for_user().string());
+  }
+}
+
+void Membership::add_clock_pair(const journal::ClockPair& pair) {
+  clock_pairs.push_back(pair);
+  definitions->add(pair);
+}
+
+}  // namespace landfall::tracer

@@ -1,0 +1,44 @@
+// This rank's place in the job's folder. Its definitions file there tells the other ranks that it
+// is traced, so from then on it must take part at MPI_Finalize, however its recording fares.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "formats/journal/definitions.hpp"
+#include "formats/journal/job_folder.hpp"
+#include "tracer/launch.hpp"
+#include "tracer/mpi.hpp"
+
+namespace landfall::tracer {
+
+class Membership {
+ public:
+  /// Throws journal::Error if the rank cannot even announce itself.
+  Membership(const Launch& launch, journal::JobFolder job_folder, std::uint32_t own_rank,
+             std::uint32_t size);
+
+  /// Where its state and thread files go.
+  std::filesystem::path records_folder() const;
+  /// Prints the text unless a rank of this job has already warned.
+  void warn_once(const std::string& text) const;
+  /// Keeps the pair even if it cannot be written, and then throws.
+  void add_clock_pair(const journal::ClockPair& pair);
+
+  const std::uint32_t rank;
+  const std::uint32_t world_size;
+  const journal::JobFolder folder;
+  const std::filesystem::path local_folder;  ///< Empty unless the user chose one.
+  const std::uint64_t clock_domain;
+  /// Closed at the end, since NFS cannot remove a folder that has open files.
+  std::optional<journal::DefinitionsWriter> definitions;
+  std::vector<journal::ClockPair> clock_pairs;
+  /// Why nothing at all could be recorded; empty if recording began.
+  std::string start_failure;
+};
+
+}  // namespace landfall::tracer

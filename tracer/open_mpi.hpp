@@ -1,0 +1,62 @@
+// All that the tracer knows of Open MPI's insides. None of it is in an installed header, so each
+// part is looked up by name and, where it rests on a layout, proved before it is used.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "tracer/mpi.hpp"
+
+namespace landfall::tracer::open_mpi {
+
+/// Runs once, when the library completes the request, on whichever thread does that. Returns 0.
+using Callback = int (*)(void* request);
+
+/// Access to a request object's completion flag and one-shot callback.
+class RequestHook {
+ public:
+  /// After MPI_Init. Returns why the layout is not as expected; empty if it is.
+  std::string prove();
+
+  bool is_complete(std::uint64_t request) const {
+    return field<std::uintptr_t>(request, complete_offset_).load(std::memory_order_acquire) ==
+           completed;
+  }
+
+  /// Only for an incomplete request: a complete one may be the single object that many share.
+  /// A callback of the library's own stays, and the field for a callback's data is left alone,
+  /// since UCX reads what it finds there. There is no way back: another thread may already have
+  /// seen the callback, and would then call a null pointer.
+  void install(std::uint64_t request, Callback callback) const {
+    const auto slot = field<Callback>(request, callback_offset_);
+    if (slot.load(std::memory_order_relaxed) == nullptr) {
+      slot.store(callback, std::memory_order_release);
+    }
+  }
+
+ private:
+  static constexpr std::uintptr_t completed = 1;
+
+  template <class T>
+  static std::atomic_ref<T> field(std::uint64_t request, std::size_t offset) {
+    return std::atomic_ref(*reinterpret_cast<T*>(request + offset));
+  }
+
+  std::size_t callback_offset_ = 0;
+  std::size_t complete_offset_ = 0;
+};
+
+/// Has the library call `beat`, which returns 0, now and then while it waits.
+void call_while_waiting(int (*beat)());
+
+/// The MCA parameters that were set in any way, by name.
+std::map<std::string, std::string> changed_parameters();
+/// Nothing if there is none of that very name.
+std::optional<std::string> parameter(const std::string& name);
+/// The truth, which on Open MPI 5 the parameter does not tell.
+std::optional<bool> yields_when_idle();
+
+}  // namespace landfall::tracer::open_mpi

@@ -1,0 +1,57 @@
+// The life of a request, as the wrappers record it: posted, perhaps completed, reported.
+#pragma once
+
+#include <optional>
+
+#include "tracer/call.hpp"
+
+namespace landfall::tracer {
+
+/// Nothing for MPI_PROC_NULL, or a handle that is no communicator. It may be asked before the call.
+inline std::optional<journal::Operation> transfer(Session& session, journal::Kind kind, int peer,
+                                                  int tag, MPI_Comm handle) {
+  const Communicator* communicator = session.communicators.find(handle);
+  if (communicator == nullptr || peer == MPI_PROC_NULL) {
+    return std::nullopt;
+  }
+  return journal::Operation{.kind = kind,
+                            .communicator = communicator->number,
+                            .peer = peer == MPI_ANY_SOURCE ? journal::any : peer,
+                            .tag = tag == MPI_ANY_TAG ? journal::any : tag};
+}
+
+/// Fills in the real source, tag and size.
+journal::Operation as_received(journal::Operation posted, const MPI_Status& status);
+
+/// Records the result of a blocking receive, which ended with `code`.
+void received(Call& call, const std::optional<journal::Operation>& posted, const MPI_Status& status,
+              int code);
+
+/// Records a posting. The request is the caller's until it is watched or enqueued.
+OpenRequest& open(Call& call, RequestTable& table, std::uint64_t handle,
+                  const std::optional<journal::Operation>& operation);
+/// Follows the request from now on.
+void watch(Call& call, OpenRequest& request, const MPI_Request* variable);
+
+/// Both of those, for the request that a call has just put into `variable`.
+inline void post(Call& call, const MPI_Request* variable,
+                 const std::optional<journal::Operation>& operation) {
+  watch(call, open(call, call.session.requests, key_of(*variable), operation), variable);
+}
+
+/// Notes what MPI_Start is to post.
+void make_persistent(Call& call, MPI_Request handle,
+                     const std::optional<journal::Operation>& operation);
+
+// These two release a request that was taken from `table`.
+/// The program is told that it ended with `code`.
+void report(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
+            int code);
+void report_freed(Call& call, RequestTable& table, OpenRequest& request);
+
+/// The tracer needs the status that the program ignores.
+inline MPI_Status* or_own(MPI_Status* given, MPI_Status& own) {
+  return given != MPI_STATUS_IGNORE ? given : &own;
+}
+
+}  // namespace landfall::tracer

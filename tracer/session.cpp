@@ -1,0 +1,164 @@
+#include "tracer/session.hpp"
+
+#include <algorithm>
+
+#include "formats/journal/environment.hpp"
+#include "formats/otf2/names.hpp"
+#include "tracer/host.hpp"
+#include "tracer/tuning.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+/// About three time slices, at a cost of some 0.05% of the run.
+constexpr double sample_interval_ns = 10e6;
+/// Anything longer is worth seeing on a timeline, as a stretch outside MPI or as a poll that
+/// worked.
+constexpr double longest_poll_ns = 100e3;
+/// Clock pairs thin out as the run goes on, to this. NTP changes a clock's rate no more often.
+constexpr double longest_pair_interval_ns = 60e9;
+/// Some 30 million calls.
+constexpr std::uint64_t default_size_limit = std::uint64_t{2} << 30;
+
+std::uint64_t chosen_size_limit(const Membership& member) {
+  const std::string text = journal::variable(journal::max_size_variable);
+  const std::optional<std::uint64_t> limit = journal::parse_size(text);
+  if (!text.empty() && !limit && member.rank == 0) {
+    tell_user(std::string("warning: ") + journal::max_size_variable + '=' + text +
+              " is not a size such as 500M, so the default holds");
+  }
+  return limit.value_or(default_size_limit);
+}
+
+std::filesystem::path prepared_state_file(const Membership& member) {
+  std::error_code error;
+  if (!member.local_folder.empty()) {
+    std::filesystem::create_directories(member.local_folder, error);
+  }
+  if (error) {
+    throw journal::Error(member.local_folder, error.value());
+  }
+  return member.records_folder() / journal::state_name(member.rank);
+}
+
+/// Shows how long a rank that is later killed had been waiting.
+int beat() {
+  constexpr unsigned calls_per_beat = 16;
+  [[gnu::tls_model("initial-exec")]] static thread_local unsigned calls = 0;
+  if (++calls % calls_per_beat == 0) {
+    if (Session* session = recording_session.load(std::memory_order_acquire)) {
+      journal::publish(session->state.state().alive_at, now());
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+Session::Session(Membership& own_member, int thread_level)
+    : member(own_member),
+      state(prepared_state_file(member)),
+      sites(*member.definitions),
+      communicators(*member.definitions),
+      requests(state, thread_level == MPI_THREAD_MULTIPLE),
+      matched_messages(state, thread_level == MPI_THREAD_MULTIPLE),
+      completions(thread_level),
+      ns_per_tick_(journal::ClockMap({member.clock_pairs}).ns_per_tick()),
+      sample_interval_(ticks_of(sample_interval_ns)),
+      longest_poll_(ticks_of(longest_poll_ns)),
+      size_limit_(chosen_size_limit(member)) {
+  namespace property = formats::otf2::rank_property;
+  Properties properties = describe_host();
+  properties.merge(describe_tuning());
+  properties[property::timing] = completions.timing();
+  if (!completions.reason().empty()) {
+    properties[property::timing_reason] = completions.reason();
+  }
+  for (const auto& [name, value] : properties) {
+    member.definitions->add(journal::Property{name, value});
+  }
+
+  // Programs that start a thread for each task would otherwise need a journal for each.
+  pthread_key_create(&thread_exit_, [](void* session) {
+    auto& self = *static_cast<Session*>(session);
+    const std::lock_guard lock(self.mutex_);
+    self.idle_threads_.push_back(std::exchange(this_thread.thread, nullptr));
+  });
+  if (is_open_mpi) {
+    open_mpi::call_while_waiting(beat);
+  }
+}
+
+std::filesystem::path Session::thread_file(std::uint32_t number) const {
+  return member.records_folder() / journal::thread_name(member.rank, number);
+}
+
+Thread& Session::attach_thread() {
+  const std::lock_guard lock(mutex_);
+  if (!threads_.empty()) {
+    completions.note_second_thread();
+  }
+  if (idle_threads_.empty()) {
+    if (threads_.size() == journal::most_threads) {
+      throw journal::Error("more than " + std::to_string(journal::most_threads) +
+                           " threads use MPI");
+    }
+    idle_threads_.push_back(
+        &threads_.emplace_back(*this, static_cast<std::uint32_t>(threads_.size())));
+    size_ += sizeof(journal::ThreadHead);
+    journal::publish(state.state().threads, threads_.size());
+  }
+  Thread& thread = *idle_threads_.back();
+  idle_threads_.pop_back();
+  thread.attach();
+  pthread_setspecific(thread_exit_, this);
+  return *(this_thread.thread = &thread);
+}
+
+void Session::note_alive(Tick time) {
+  journal::publish(state.state().alive_at, time);
+  if (time >= clock_pair_due_.load(std::memory_order_relaxed)) {
+    const std::lock_guard lock(mutex_);
+    const Tick elapsed = time - member.clock_pairs.front().tick;
+    const Tick interval = std::min(elapsed / 4, ticks_of(longest_pair_interval_ns));
+    // A pair that closely follows another would only add noise to the rate.
+    if (clock_pair_due_.exchange(time + interval) != 0) {
+      member.add_clock_pair(read_clock_pair());
+    }
+  }
+}
+
+void Session::count_flush() {
+  if ((size_ += journal::window_bytes) > size_limit_) {
+    throw journal::Error("its journal reached the size limit of " +
+                         std::to_string(size_limit_ >> 10) + " KiB (see --max-size or " +
+                         journal::max_size_variable + ')');
+  }
+}
+
+void Session::stop(const std::string& reason) {
+  if (recording_session.exchange(nullptr) != nullptr) {
+    state.mark_stopped(now(), reason);
+    member.warn_once("recording stopped on rank " + std::to_string(member.rank) +
+                     ", and the job goes on: " + reason);
+  }
+}
+
+void Session::write_all_skipped() {
+  const std::lock_guard lock(mutex_);
+  for (Thread& thread : threads_) {
+    thread.write_skipped();
+    thread.journal().commit();
+  }
+}
+
+void Session::finalize() {
+  if (recording_session.exchange(nullptr) != nullptr) {
+    journal::publish(state.state().phase, journal::Phase::finalized);
+  }
+  const std::lock_guard lock(mutex_);
+  threads_.clear();
+  state.close();
+}
+
+}  // namespace landfall::tracer

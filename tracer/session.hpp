@@ -1,0 +1,92 @@
+// All that a rank's threads share while it records. A session is never destroyed: the program may
+// call MPI from static destructors, and MPI may call back from threads of its own.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "tracer/communicators.hpp"
+#include "tracer/completion_watch.hpp"
+#include "tracer/membership.hpp"
+#include "tracer/request_table.hpp"
+#include "tracer/sites.hpp"
+#include "tracer/thread.hpp"
+
+namespace landfall::tracer {
+
+/// Null whenever calls are to pass straight through.
+inline std::atomic<Session*> recording_session;
+
+struct ThisThread {
+  Thread* thread = nullptr;
+  bool inside_mpi =
+      false;  ///< Calls that MPI makes to itself, or from callbacks, are not recorded.
+  bool saw_completion = false;
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread;
+
+class Session {
+ public:
+  /// After MPI_Init, when `member` has two clock pairs. Throws journal::Error.
+  Session(Membership& member, int thread_level);
+
+  Thread& thread() { return this_thread.thread != nullptr ? *this_thread.thread : attach_thread(); }
+
+  std::filesystem::path thread_file(std::uint32_t number) const;
+
+  Tick sample_interval() const { return sample_interval_; }
+  /// Neither a poll nor the gap before it is folded if it is longer than this.
+  Tick longest_poll() const { return longest_poll_; }
+
+  /// When MPI_Pcontrol turned recording off; zero while it is on.
+  Tick off_since() const { return off_since_.load(std::memory_order_relaxed); }
+  void set_off_since(Tick time) { off_since_ = time; }
+
+  /// Leaves a sign of life and, now and then, a clock pair.
+  void note_alive(Tick time);
+  /// Throws once the journal would outgrow its limit.
+  void count_flush();
+
+  /// Ends recording early, and warns. The job runs on untraced.
+  void stop(const std::string& reason);
+  /// In MPI_Finalize, when no other thread is in MPI.
+  void write_all_skipped();
+  /// Ends recording for good, and closes the threads' files.
+  void finalize();
+
+  Membership& member;
+  journal::StateWriter state;
+  Sites sites;
+  Communicators communicators;
+  RequestTable requests;
+  RequestTable matched_messages;  ///< Between MPI_Mprobe and MPI_Mrecv.
+  CompletionWatch completions;
+  /// Until the program's first MPI_Cancel, no status need be checked for one.
+  std::atomic<bool> has_cancelled;
+
+ private:
+  Thread& attach_thread();
+  Tick ticks_of(double ns) const { return static_cast<Tick>(ns / ns_per_tick_); }
+
+  double ns_per_tick_;
+  Tick sample_interval_;
+  Tick longest_poll_;
+  std::atomic<Tick> off_since_;
+  std::uint64_t size_limit_;
+  std::atomic<std::uint64_t> size_;
+
+  std::mutex mutex_;
+  std::atomic<Tick> clock_pair_due_;
+  pthread_key_t thread_exit_{};
+  std::deque<Thread> threads_;
+  std::vector<Thread*> idle_threads_;
+};
+
+}  // namespace landfall::tracer

@@ -1,0 +1,92 @@
+#include "tracer/thread.hpp"
+
+#include "tracer/session.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+/// Bounds the memory for counts while recording is off.
+constexpr std::size_t most_skipped_channels = 4096;
+
+}  // namespace
+
+Thread::Thread(Session& session, std::uint32_t number)
+    : session_(session),
+      journal_(session.thread_file(number)),
+      last_request_(std::uint64_t{number} << journal::request_count_bits) {}
+
+void Thread::attach() {
+  scheduler_.attach();
+  end_poll_run();
+}
+
+Tick Thread::do_chores(Tick begin) {
+  if (!journal_.has_room(room_for_a_call + sizeof(journal::Sample) + sizeof(journal::Pause))) {
+    flush();
+  }
+  if (begin >= chores_due_) {
+    chores_due_ = begin + session_.sample_interval();
+    session_.note_alive(begin);
+    journal_.put(scheduler_.sample(begin));
+  }
+  pause_since(begin);
+  return now();
+}
+
+void Thread::flush() {
+  end_poll_run();
+  session_.count_flush();
+  journal_.flush();
+}
+
+void Thread::pause_since(Tick begin) {
+  if (!journal_.has_room(sizeof(journal::Pause))) {
+    flush();
+  }
+  journal_.put(journal::Pause{.begin = begin, .end = now()});
+}
+
+void Thread::fold_poll(std::uint32_t site, Tick enter, Tick returned) {
+  if (enter - last_return > session_.longest_poll()) {
+    end_poll_run();
+  }
+  for (journal::Polls* polls : std::span(run_.data(), run_length_)) {
+    if (polls->site == site) {
+      polls->last_return = returned;
+      polls->inside += returned - enter;
+      ++polls->count;
+      return;
+    }
+  }
+  run_length_ %= run_.size();
+  run_[run_length_] = journal_.put(journal::Polls{.joins = run_length_ > 0,
+                                                  .site = site,
+                                                  .first_enter = enter,
+                                                  .last_return = returned,
+                                                  .count = 1,
+                                                  .inside = returned - enter});
+  ++run_length_;
+}
+
+void Thread::skip(const journal::Operation& operation, Tick place) {
+  const bool is_collective = operation.kind == journal::Kind::collective;
+  ++skipped_[{place, operation.kind, operation.communicator,
+              is_collective ? journal::any : operation.peer, operation.tag}];
+  if (skipped_.size() >= most_skipped_channels || session_.off_since() == 0) {
+    write_skipped();
+  }
+}
+
+void Thread::write_skipped() {
+  for (const auto& [channel, count] : skipped_) {
+    const auto& [place, kind, communicator, peer, tag] = channel;
+    end_poll_run();
+    make_room();
+    journal_.put({.kind = kind, .communicator = communicator, .peer = peer, .tag = tag},
+                 journal::RecordType::described);
+    journal_.put(journal::Skipped{.count = count & journal::low_bits<56>, .place = place});
+  }
+  skipped_.clear();
+}
+
+}  // namespace landfall::tracer

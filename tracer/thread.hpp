@@ -1,0 +1,90 @@
+// What the tracer keeps for one thread: its journal, its run of empty polls, its chores.
+#pragma once
+
+#include <array>
+#include <map>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "formats/journal/thread_writer.hpp"
+#include "tracer/clock.hpp"
+#include "tracer/mpi.hpp"
+#include "tracer/request_table.hpp"
+#include "tracer/scheduler.hpp"
+
+namespace landfall::tracer {
+
+class Session;
+
+class Thread {
+ public:
+  /// A call's Enter, its two operations and its Return fit in this, with room to spare.
+  static constexpr std::size_t room_for_a_call = 256;
+
+  Thread(Session& session, std::uint32_t number);
+
+  /// Begins to serve the calling thread: a Thread is used again once its first one has ended.
+  void attach();
+
+  journal::ThreadWriter& journal() { return journal_; }
+  journal::RequestNumber new_request() { return ++last_request_; }
+
+  /// Does the chores that are due, makes room for a call, and returns the time.
+  Tick begin_call() {
+    const Tick time = now();
+    if (time >= chores_due_ || !journal_.has_room(room_for_a_call)) [[unlikely]] {
+      return do_chores(time);
+    }
+    return time;
+  }
+
+  /// Before each record that begin_call has not made room for.
+  void make_room() {
+    if (!journal_.has_room(room_for_a_call)) [[unlikely]] {
+      const Tick begin = now();
+      flush();
+      pause_since(begin);
+    }
+  }
+
+  /// Records the time since `begin` as the tracer's own.
+  void pause_since(Tick begin);
+
+  /// Adds an empty poll to the run, or begins a new run with it.
+  void fold_poll(std::uint32_t site, Tick enter, Tick returned);
+  void end_poll_run() { run_length_ = 0; }
+
+  /// Counts an operation that is not recorded, to keep its place in the order of matching.
+  void skip(const journal::Operation& operation, Tick place);
+  /// Not between a call's Enter and its Return.
+  void write_skipped();
+  bool has_skipped() const { return !skipped_.empty(); }
+
+  Tick last_return = 0;
+  /// What the call in progress began while recording was off.
+  std::array<journal::Operation, 2> unrecorded;
+  // Reused by each Wait, Test and Start.
+  std::vector<std::uint64_t> handles;
+  std::vector<OpenRequest*> claimed;
+  std::vector<MPI_Status> statuses;
+  std::vector<std::optional<journal::Operation>> starting;
+
+ private:
+  Tick do_chores(Tick begin);
+  void flush();
+
+  Session& session_;
+  journal::ThreadWriter journal_;
+  journal::RequestNumber last_request_;
+  Tick chores_due_ = 0;
+  SchedulerProbe scheduler_;
+
+  std::array<journal::Polls*, journal::most_sites_in_a_run> run_{};
+  std::size_t run_length_ = 0;
+
+  using Channel = std::tuple<Tick, journal::Kind, std::uint32_t, std::int32_t, std::int32_t>;
+  std::map<Channel, std::uint64_t> skipped_;
+};
+
+}  // namespace landfall::tracer

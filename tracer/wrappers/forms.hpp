@@ -1,0 +1,61 @@
+// Bodies for calls whose only meaning is their time, or that and a request.
+#pragma once
+
+#include <tuple>
+
+#include "tracer/interpose.hpp"
+#include "tracer/requests.hpp"
+
+namespace landfall::tracer {
+
+/// The argument at `Index` from the end: 0 is the last.
+template <std::size_t Index, class... Arguments>
+auto from_end(Arguments... arguments) {
+  return std::get<sizeof...(Arguments) - 1 - Index>(std::tuple(arguments...));
+}
+
+/// The three forms of most operations. The value is how many arguments a collective adds for it.
+enum class Form { blocking = 0, nonblocking = 1, persistent = 2 };
+
+/// Posts the operation, or keeps it for MPI_Start.
+template <Form form>
+void hand_over(Call& call, MPI_Request* request,
+               const std::optional<journal::Operation>& operation) {
+  if constexpr (form == Form::persistent) {
+    make_persistent(call, *request, operation);
+  } else {
+    post(call, request, operation);
+  }
+}
+
+struct Timed {
+  static void run(Mpi& mpi, auto... arguments) {
+    Call call(mpi);
+    call.returned(mpi(arguments...));
+  }
+};
+
+/// Its last argument is a request that moves no point-to-point message.
+template <Form form = Form::nonblocking>
+struct TimedRequest {
+  static void run(Mpi& mpi, auto... arguments) {
+    Call call(mpi);
+    if (call.returned(mpi(arguments...))) {
+      hand_over<form>(call, from_end<0>(arguments...), journal::Operation{});
+    }
+  }
+};
+
+/// A poll whose flag is the argument at `FlagIndex` from the end.
+template <std::size_t FlagIndex>
+struct TimedPoll {
+  static void run(Mpi& mpi, auto... arguments) {
+    Call call(mpi, Call::Style::poll);
+    if (call.returned(mpi(arguments...)) && *from_end<FlagIndex>(arguments...) != 0 &&
+        call.off_since() == 0) {
+      call.reveal();
+    }
+  }
+};
+
+}  // namespace landfall::tracer

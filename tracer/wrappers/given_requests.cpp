@@ -1,0 +1,67 @@
+#include "tracer/wrappers/given_requests.hpp"
+
+namespace landfall::tracer {
+
+std::uint64_t* GivenRequests::room_for_many() {
+  call_.thread.handles.resize(count_);
+  return call_.thread.handles.data();
+}
+
+void GivenRequests::claim() {
+  std::vector<OpenRequest*>& claimed = call_.thread.claimed;
+  claimed.resize(count_);
+  for (std::size_t index = 0; index < count_; ++index) {
+    claimed[index] = call_.session.requests.take(handles_[index], variables_ + index);
+  }
+}
+
+void GivenRequests::put_back_claims() {
+  for (std::size_t index = count_; index-- > 0;) {
+    if (OpenRequest* request = call_.thread.claimed[index]) {
+      call_.session.requests.put_back(*request);
+    }
+  }
+}
+
+MPI_Status* GivenRequests::statuses(MPI_Status* given) {
+  std::vector<MPI_Status>& own = call_.thread.statuses;
+  if (given != MPI_STATUSES_IGNORE || count_ == 0) {
+    return given;
+  }
+  if (own.size() < count_) {
+    own.resize(count_);
+  }
+  return own.data();
+}
+
+void GivenRequests::finish(std::size_t index, const MPI_Status& status, int code) {
+  RequestTable& table = call_.session.requests;
+  OpenRequest* request = table.is_concurrent() ? std::exchange(call_.thread.claimed[index], nullptr)
+                                               : table.take(handles_[index], variables_ + index);
+  if (request != nullptr) {
+    report(call_, table, *request, status, code);
+  }
+}
+
+void GivenRequests::finish_one(int index, const MPI_Status* status, int code) {
+  const auto at = static_cast<std::size_t>(index);
+  // A call that fails on its arguments finishes nothing, and leaves `index` unset.
+  if (index >= 0 && at < count_ &&
+      (code == MPI_SUCCESS || key_of(variables_[at]) != handles_[at] ||
+       class_of(code) == MPI_ERR_TRUNCATE)) {
+    finish(at, *status, code);
+  }
+}
+
+void GivenRequests::finish_many(int count, const int* indices, const MPI_Status* statuses,
+                                int code) {
+  for (int done = 0; done < count && count_ > 0; ++done) {
+    const int own_code = code == MPI_SUCCESS ? code : statuses[done].MPI_ERROR;
+    if (class_of(own_code) != MPI_ERR_PENDING) {
+      finish(static_cast<std::size_t>(indices != nullptr ? indices[done] : done), statuses[done],
+             own_code);
+    }
+  }
+}
+
+}  // namespace landfall::tracer

@@ -1,0 +1,62 @@
+// The requests that a Wait or Test was given. MPI overwrites the handles of those that it finishes,
+// so they are saved first: in the journal's head, where they also show what a hung call waits for.
+#pragma once
+
+#include <cstddef>
+
+#include "tracer/requests.hpp"
+
+namespace landfall::tracer {
+
+class GivenRequests {
+ public:
+  GivenRequests(Call& call, int count, const MPI_Request* variables)
+      : call_(call),
+        variables_(variables),
+        count_(variables != nullptr && count > 0 ? static_cast<std::size_t>(count) : 0) {
+    journal::ThreadHead& head = call.thread.journal().head();
+    const bool fits = count_ <= head.awaited.size();
+    handles_ = fits ? head.awaited.data() : room_for_many();
+    for (std::size_t index = 0; index < count_; ++index) {
+      handles_[index] = key_of(variables[index]);
+    }
+    journal::publish(head.status.awaited_count, fits ? count_ : 0);
+    if (call.session.requests.is_concurrent()) {
+      claim();
+    }
+  }
+
+  GivenRequests(const GivenRequests&) = delete;
+  GivenRequests& operator=(const GivenRequests&) = delete;
+
+  ~GivenRequests() {
+    call_.thread.journal().head().status.awaited_count = 0;
+    if (call_.session.requests.is_concurrent()) {
+      put_back_claims();
+    }
+  }
+
+  /// The statuses to give MPI: the program's, or the tracer's if it ignores them.
+  MPI_Status* statuses(MPI_Status* given);
+
+  // After the call has returned `code`.
+  /// For a call that finishes one request; `index` may be MPI_UNDEFINED.
+  void finish_one(int index, const MPI_Status* status, int code);
+  /// For one that finishes `count` of them: those in `indices`, or the first if that is null.
+  void finish_many(int count, const int* indices, const MPI_Status* statuses, int code);
+
+ private:
+  std::uint64_t* room_for_many();
+  /// Under MPI_THREAD_MULTIPLE a handle can be another thread's before the call has even returned,
+  /// so the requests are taken out of the table beforehand.
+  void claim();
+  void put_back_claims();
+  void finish(std::size_t index, const MPI_Status& status, int code);
+
+  Call& call_;
+  const MPI_Request* variables_;
+  std::size_t count_;
+  std::uint64_t* handles_;
+};
+
+}  // namespace landfall::tracer

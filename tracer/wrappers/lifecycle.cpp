@@ -1,0 +1,221 @@
+// MPI_Init, MPI_Finalize, MPI_Abort and MPI_Pcontrol, and the end of the process.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "formats/journal/environment.hpp"
+#include "tracer/finalize.hpp"
+#include "tracer/wrappers/forms.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+/// Nothing here has a destructor, because MPI_Finalize may be called after those have run.
+struct Process {
+  pid_t id = 0;  ///< A forked child has another, and is no rank.
+  std::filesystem::file_time_type output_stamp;
+  bool saw_init = false;
+  Membership* member = nullptr;  ///< Null unless this is a traced rank.
+  Session* session = nullptr;    ///< Null, too, if recording could not begin.
+  std::optional<Call>* finalize_call = nullptr;
+  bool has_ended = false;
+} process;
+
+bool is_traced_rank() {
+  return process.member != nullptr && process.id == getpid();
+}
+
+void end_recording() {
+  if (std::exchange(process.has_ended, true) || process.session == nullptr) {
+    return;
+  }
+  if (process.finalize_call != nullptr && *process.finalize_call) {
+    (*process.finalize_call)->returned(MPI_SUCCESS);
+    process.finalize_call->reset();
+  }
+  or_stop(*process.session, [] { process.member->add_clock_pair(read_clock_pair()); });
+  process.session->finalize();
+}
+
+/// MPI_Finalize begins by deleting MPI_COMM_SELF's attributes, the oldest last. So this runs after
+/// the program's own clean-up there, which may still talk to ranks that are yet to arrive.
+int on_finalize(MPI_Comm, int, void*, void*) {
+  if (is_traced_rank()) {
+    write_archive_together(*process.member, end_recording);
+  }
+  return MPI_SUCCESS;
+}
+
+void begin_recording(const char* function, Caller caller, const journal::ClockPair& entered) {
+  Membership& member = *process.member;
+  const journal::ClockPair returned = read_clock_pair();
+  int thread_level = MPI_THREAD_SINGLE;
+  OWN(MPI_Query_thread)(&thread_level);
+  try {
+    member.add_clock_pair(entered);
+    member.add_clock_pair(returned);
+    process.session = new Session(member, thread_level);
+    Call call({*process.session, function, caller}, Call::Style::always, entered.tick);
+    call.returned(MPI_SUCCESS, returned.tick);
+    call.thread.pause_since(returned.tick);
+    recording_session = process.session;
+  } catch (const std::exception& error) {
+    member.clock_pairs = {entered, returned};
+    member.start_failure = error.what();
+    member.warn_once("rank " + std::to_string(member.rank) + " runs untraced: " + error.what());
+  }
+}
+
+/// Returns false if the rank has no place to write.
+bool join_job(Launch launch) {
+  int rank = 0;
+  int size = 0;
+  OWN(MPI_Comm_rank)(MPI_COMM_WORLD, &rank);
+  OWN(MPI_Comm_size)(MPI_COMM_WORLD, &size);
+  complete_after_init(launch, size);
+  std::optional<journal::JobFolder> folder;
+  try {
+    folder = journal::JobFolder::join(launch.output, launch.job_key);
+    process.member = new Membership(launch, *std::move(folder), static_cast<std::uint32_t>(rank),
+                                    static_cast<std::uint32_t>(size));
+  } catch (const std::exception& error) {
+    if (!folder && rank == 0) {
+      tell_user(
+          std::string("warning: rank 0 runs untraced, as does every rank that cannot write ") +
+          error.what());
+    }
+    return false;
+  }
+  int key = MPI_KEYVAL_INVALID;
+  const auto never_copy = [](MPI_Comm, int, void*, void*, void*, int* copies) {
+    *copies = 0;
+    return MPI_SUCCESS;
+  };
+  OWN(MPI_Comm_create_keyval)(never_copy, on_finalize, &key, nullptr);
+  OWN(MPI_Comm_set_attr)(MPI_COMM_SELF, key, nullptr);
+  return true;
+}
+
+void explain_wrong_library(const Launch& launch) {
+  const std::vector<LoadedModule> modules = loaded_modules();
+  const bool has_other_tracer =
+      std::count_if(modules.begin(), modules.end(),
+                    [](const auto& module) { return module.is_tracer(); }) > 1;
+  if (!has_other_tracer && (launch.is_rank_zero || launch.job_key.empty())) {
+    tell_user(std::string("warning: this tracer was built for ") +
+              (is_open_mpi ? "Open MPI" : "MPICH") + ", but the program uses " + library_name() +
+              ", so it runs untraced. `landfall run` picks the right tracer, if one is installed.");
+  }
+}
+
+template <class... Words>
+int initialize(const char* function, Next& next, Caller caller, Words... words) {
+  if (std::exchange(process.saw_init, true)) {
+    return next(words...);
+  }
+  const Launch launch = read_launch();
+  if (!library_fits()) {
+    explain_wrong_library(launch);
+    return next(words...);
+  }
+  // No rank leaves MPI_Init before all have entered it, so the others find the folder ready. Until
+  // then, keeping it open marks it as in use.
+  std::optional<journal::JobFolder> prepared;
+  if (launch.is_rank_zero) {
+    try {
+      prepared = journal::JobFolder::prepare(launch.output, launch.job_key);
+    } catch (const journal::Error&) {
+      // Joining fails in the same way, and warns.
+    }
+  }
+  choose_clock();
+  const journal::ClockPair entered = read_clock_pair();
+  const InsideMpi inside;
+  const int code = next(words...);
+  if (code == MPI_SUCCESS && join_job(launch)) {
+    process.id = getpid();
+    pthread_atfork(nullptr, nullptr, [] { recording_session = nullptr; });
+    begin_recording(function, caller, entered);
+  }
+  return code;
+}
+
+int finalize(const char* function, Next& next, Caller caller) {
+  if (!is_traced_rank() || this_thread.inside_mpi || process.has_ended) {
+    return next();
+  }
+  const InsideMpi inside;
+  std::optional<Call> call;
+  if (Session* session = recording_session) {
+    or_stop(*session, [&] {
+      session->write_all_skipped();
+      call.emplace(Origin{*session, function, caller}, Call::Style::always);
+    });
+  }
+  process.finalize_call = &call;
+  const int code = next();
+  end_recording();
+  process.finalize_call = nullptr;
+  return code;
+}
+
+struct Abort {
+  static void run(Mpi& mpi, MPI_Comm communicator, int code) {
+    Call call(mpi, Call::Style::always);
+    const Membership& member = mpi.session.member;
+    member.warn_once("rank " + std::to_string(member.rank) + " called MPI_Abort");
+    call.returned(mpi(communicator, code));
+  }
+};
+
+/// Level 0 turns recording off, and 1 turns it on. Other levels mean nothing here.
+struct Control {
+  static void run(Mpi& mpi, int level) {
+    Timed::run(mpi, level);
+    Session& session = mpi.session;
+    const bool is_off = session.off_since() != 0;
+    if (level != (is_off ? 1 : 0)) {
+      return;
+    }
+    Thread& thread = session.thread();
+    const Tick time = now();
+    session.set_off_since(is_off ? 0 : time);
+    thread.write_skipped();
+    thread.make_room();
+    thread.journal().put(journal::Moment{
+        .type = is_off ? journal::RecordType::recording_on : journal::RecordType::recording_off,
+        .time = time});
+    thread.journal().commit();
+  }
+};
+
+void at_exit(int, void*) {
+  if (is_traced_rank() && !process.has_ended) {
+    process.member->warn_once("rank " + std::to_string(process.member->rank) +
+                              " exited without MPI_Finalize");
+  } else if (!process.saw_init && process.id == getpid() &&
+             journal::change_stamp(journal::output_folder()) == process.output_stamp) {
+    tell_user(std::string("warning: no trace was written, because ") +
+              program_invocation_short_name + " never called MPI_Init");
+  }
+}
+
+/// Registered this early, the handler runs after every static destructor.
+[[gnu::constructor]] void at_load() {
+  if (journal::variable(journal::watched_variable).empty() && is_launched_as_rank_zero()) {
+    process.id = getpid();
+    process.output_stamp = journal::change_stamp(journal::output_folder());
+  }
+  on_exit(at_exit, nullptr);
+}
+
+}  // namespace
+
+LANDFALL_EXPORT(MPI_Init, 2, initialize)
+LANDFALL_EXPORT(MPI_Init_thread, 4, initialize)
+LANDFALL_EXPORT(MPI_Finalize, 0, finalize)
+LANDFALL_WRAP(MPI_Abort, 2, Abort)
+LANDFALL_WRAP(MPI_Pcontrol, 1, Control)
+
+}  // namespace landfall::tracer

@@ -1,0 +1,23 @@
+// Calls that move no message, but can take long enough not to pass for computing.
+#include "tracer/wrappers/forms.hpp"
+
+namespace landfall::tracer {
+
+LANDFALL_WRAP_LARGE(MPI_Pack, 7, Timed)
+LANDFALL_WRAP_LARGE(MPI_Unpack, 7, Timed)
+LANDFALL_WRAP_LARGE(MPI_Pack_external, 7, Timed)
+LANDFALL_WRAP_LARGE(MPI_Unpack_external, 7, Timed)
+LANDFALL_WRAP_LARGE(MPI_Reduce_local, 5, Timed)
+LANDFALL_WRAP(MPI_Alloc_mem, 3, Timed)
+LANDFALL_WRAP(MPI_Free_mem, 1, Timed)
+LANDFALL_WRAP(MPI_Type_commit, 1, Timed)
+LANDFALL_WRAP(MPI_Comm_set_info, 2, Timed)
+LANDFALL_WRAP(MPI_Cart_map, 5, Timed)
+LANDFALL_WRAP(MPI_Graph_map, 5, Timed)
+LANDFALL_WRAP(MPI_Open_port, 2, Timed)
+LANDFALL_WRAP(MPI_Close_port, 1, Timed)
+LANDFALL_WRAP(MPI_Publish_name, 3, Timed)
+LANDFALL_WRAP(MPI_Unpublish_name, 3, Timed)
+LANDFALL_WRAP(MPI_Lookup_name, 3, Timed)
+
+}  // namespace landfall::tracer

@@ -1,0 +1,171 @@
+// The Wait and Test family, and the other calls that take a request.
+#include "tracer/wrappers/forms.hpp"
+#include "tracer/wrappers/given_requests.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+using Style = Call::Style;
+
+/// A Wait has no flag, and its Test has one before the status: `flag` is that or nothing.
+constexpr Style style_of(const auto&... flag) {
+  return sizeof...(flag) > 0 ? Style::poll : Style::plain;
+}
+
+/// Whether the call's outputs say which requests it finished.
+bool has_results(int code) {
+  return code == MPI_SUCCESS || class_of(code) == MPI_ERR_IN_STATUS;
+}
+
+void finish_one(Mpi& mpi, MPI_Request* request, MPI_Status* given, auto... flag) {
+  Call call(mpi, style_of(flag...));
+  GivenRequests requests(call, 1, request);
+  MPI_Status own;
+  MPI_Status* status = or_own(given, own);
+  const int code = mpi(request, flag..., status);
+  if (!call.returned(code) || (... && (*flag != 0))) {
+    requests.finish_one(0, status, code);
+  }
+}
+
+void finish_any(Mpi& mpi, int count, MPI_Request* variables, int* index, MPI_Status* given,
+                auto... flag) {
+  Call call(mpi, style_of(flag...));
+  GivenRequests requests(call, count, variables);
+  MPI_Status own;
+  MPI_Status* status = or_own(given, own);
+  const int code = mpi(count, variables, index, flag..., status);
+  if (call.returned(code) ? (... && (*flag != 0)) : index != nullptr) {
+    requests.finish_one(*index, status, code);
+  }
+}
+
+void finish_all(Mpi& mpi, int count, MPI_Request* variables, MPI_Status* given, auto... flag) {
+  Call call(mpi, style_of(flag...));
+  GivenRequests requests(call, count, variables);
+  MPI_Status* statuses = requests.statuses(given);
+  const int code = mpi(count, variables, flag..., statuses);
+  if (call.returned(code) ? (... && (*flag != 0)) : has_results(code)) {
+    requests.finish_many(count, nullptr, statuses, code);
+  }
+}
+
+struct One {
+  static void run(Mpi& mpi, MPI_Request* request, MPI_Status* status) {
+    finish_one(mpi, request, status);
+  }
+
+  static void run(Mpi& mpi, MPI_Request* request, int* flag, MPI_Status* status) {
+    finish_one(mpi, request, status, flag);
+  }
+};
+
+struct Any {
+  static void run(Mpi& mpi, int count, MPI_Request* requests, int* index, MPI_Status* status) {
+    finish_any(mpi, count, requests, index, status);
+  }
+
+  static void run(Mpi& mpi, int count, MPI_Request* requests, int* index, int* flag,
+                  MPI_Status* status) {
+    finish_any(mpi, count, requests, index, status, flag);
+  }
+};
+
+struct All {
+  static void run(Mpi& mpi, int count, MPI_Request* requests, MPI_Status* statuses) {
+    finish_all(mpi, count, requests, statuses);
+  }
+
+  static void run(Mpi& mpi, int count, MPI_Request* requests, int* flag, MPI_Status* statuses) {
+    finish_all(mpi, count, requests, statuses, flag);
+  }
+};
+
+template <Style style>
+struct Some {
+  static void run(Mpi& mpi, int count, MPI_Request* variables, int* finished, int* indices,
+                  MPI_Status* given) {
+    Call call(mpi, style);
+    GivenRequests requests(call, count, variables);
+    MPI_Status* statuses = requests.statuses(given);
+    const int code = mpi(count, variables, finished, indices, statuses);
+    call.returned(code);
+    if (has_results(code) && *finished != MPI_UNDEFINED) {
+      requests.finish_many(*finished, indices, statuses, code);
+    }
+  }
+};
+
+struct Start {
+  static void run(Mpi& mpi, MPI_Request* variable) {
+    start(mpi, 1, variable, [&] { return mpi(variable); });
+  }
+
+  static void run(Mpi& mpi, int count, MPI_Request* variables) {
+    start(mpi, count, variables, [&] { return mpi(count, variables); });
+  }
+
+  /// Open MPI can swap a persistent request's handle as it starts it.
+  static void start(Mpi& mpi, int count, MPI_Request* variables, auto real) {
+    Call call(mpi);
+    std::vector<std::optional<journal::Operation>>& operations = call.thread.starting;
+    operations.clear();
+    for (int index = 0; variables != nullptr && index < count; ++index) {
+      const HandleQueue* queue = call.session.requests.find(key_of(variables[index]));
+      operations.push_back(queue != nullptr ? queue->persistent : std::nullopt);
+    }
+    if (call.returned(real())) {
+      for (std::size_t index = 0; index < operations.size(); ++index) {
+        make_persistent(call, variables[index], operations[index]);
+        post(call, variables + index, operations[index]);
+      }
+    }
+  }
+};
+
+OpenRequest* take(Call& call, const MPI_Request* variable) {
+  return variable != nullptr ? call.session.requests.take(key_of(*variable), variable) : nullptr;
+}
+
+struct Cancel {
+  static void run(Mpi& mpi, MPI_Request* variable) {
+    Call call(mpi);
+    if (OpenRequest* request = take(call, variable)) {
+      request->cancelled_in_time = std::atomic_ref(request->live->completed) == 0;
+      call.session.requests.put_back(*request);
+    }
+    call.session.has_cancelled = true;
+    call.returned(mpi(variable));
+  }
+};
+
+struct Free {
+  static void run(Mpi& mpi, MPI_Request* variable) {
+    Call call(mpi);
+    OpenRequest* request = take(call, variable);
+    const bool is_freed = call.returned(mpi(variable));
+    if (request != nullptr && is_freed) {
+      report_freed(call, call.session.requests, *request);
+    } else if (request != nullptr) {
+      call.session.requests.put_back(*request);
+    }
+  }
+};
+
+}  // namespace
+
+LANDFALL_WRAP(MPI_Wait, 2, One)
+LANDFALL_WRAP(MPI_Test, 3, One)
+LANDFALL_WRAP(MPI_Waitany, 4, Any)
+LANDFALL_WRAP(MPI_Testany, 5, Any)
+LANDFALL_WRAP(MPI_Waitall, 3, All)
+LANDFALL_WRAP(MPI_Testall, 4, All)
+LANDFALL_WRAP(MPI_Waitsome, 5, Some<Style::plain>)
+LANDFALL_WRAP(MPI_Testsome, 5, Some<Style::poll>)
+LANDFALL_WRAP(MPI_Request_get_status, 3, TimedPoll<1>)
+LANDFALL_WRAP(MPI_Start, 1, Start)
+LANDFALL_WRAP(MPI_Startall, 2, Start)
+LANDFALL_WRAP(MPI_Cancel, 1, Cancel)
+LANDFALL_WRAP(MPI_Request_free, 1, Free)
+
+}  // namespace landfall::tracer
