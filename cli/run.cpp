@@ -1,11 +1,150 @@
 #include "cli/run.hpp"
 
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
 #include <stdexcept>
+#include <system_error>
+
+#include "cli/installation.hpp"
+#include "cli/launcher.hpp"
+#include "cli/no_trace_watch.hpp"
+#include "cli/process.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "formats/journal/environment.hpp"
 
 namespace landfall::cli {
+namespace {
 
-int run(const RunOptions& /*options*/) {
-  throw std::runtime_error("this build has no `run`");
+namespace fs = std::filesystem;
+namespace journal = formats::journal;
+
+// As a shell has them.
+constexpr int cannot_execute = 126;
+constexpr int not_found = 127;
+
+/// The variables that the ranks need.
+class Environment {
+ public:
+  void set(const char* name, const std::string& value) {
+    if (!value.empty()) {
+      setenv(name, value.c_str(), 1);
+    }
+    if (!journal::variable(name).empty()) {
+      names_.emplace_back(name);
+    }
+  }
+
+  /// Appends to a list of paths. What the user preloads stays first, as a sanitizer requires.
+  void append(const char* name, const std::string& entries) {
+    const std::string before = journal::variable(name);
+    set(name, before.empty() ? entries : before + ':' + entries);
+  }
+
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  std::vector<std::string> names_;
+};
+
+MpiFamily family_named(const std::string& name) {
+  if (name != "openmpi" && name != "mpich") {
+    throw UsageError("--mpi: " + name + " is neither openmpi nor mpich");
+  }
+  return name == "mpich" ? MpiFamily::mpich : MpiFamily::open_mpi;
+}
+
+/// Each tracer passes calls straight through under an MPI that is not its own, so when the family
+/// is unknown, all of them are loaded.
+std::vector<fs::path> tracers_for(MpiFamily family, const fs::path& folder) {
+  std::vector<fs::path> tracers;
+  if (family != MpiFamily::mpich) {
+    tracers.push_back(folder / "liblandfall-openmpi.so");
+  }
+  if (family != MpiFamily::open_mpi) {
+    tracers.push_back(folder / "liblandfall-mpich.so");
+  }
+  const fs::path wanted =
+      family == MpiFamily::unknown ? folder / "liblandfall.so" : tracers.front();
+  std::erase_if(tracers, [](const fs::path& tracer) { return !fs::exists(tracer); });
+  if (tracers.empty()) {
+    throw std::runtime_error(wanted.string() +
+                             ": no such tracer; build Landfall where this MPI's mpicc is found");
+  }
+  return tracers;
+}
+
+void preload(Environment& environment, MpiFamily family) {
+  const fs::path folder = install_prefix() / "lib";
+  if (folder.native().find_first_of(":;") != std::string::npos) {
+    throw std::runtime_error(folder.string() +
+                             ": nothing can be preloaded from a path with : or ;");
+  }
+  // LD_PRELOAD splits at spaces, and the search path does not.
+  const bool by_name = folder.native().find(' ') != std::string::npos;
+  if (by_name) {
+    environment.append("LD_LIBRARY_PATH", folder);
+  }
+  std::string list;
+  for (const fs::path& tracer : tracers_for(family, folder)) {
+    list += (list.empty() ? "" : ":") + (by_name ? tracer.filename() : tracer).string();
+  }
+  environment.append("LD_PRELOAD", list);
+}
+
+bool can_be_started(const std::string& program) {
+  if (program.find('/') != std::string::npos) {
+    return access(program.c_str(), X_OK) == 0;
+  }
+  std::istringstream folders(journal::variable("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((fs::path(folder) / program).c_str(), X_OK) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+int run(const RunOptions& options) {
+  if (!options.max_size.empty() && !journal::parse_size(options.max_size)) {
+    throw UsageError("--max-size: " + options.max_size + " is not a size such as 500M or 2G");
+  }
+  std::vector<std::string> command = options.command;
+  const MpiFamily launcher = family_of_launcher(command.front());
+  // mpirun would find a program in the current folder.
+  if (!can_be_started(command.front()) && can_be_started("./" + command.front())) {
+    command.front().insert(0, "./");
+  }
+
+  Environment environment;
+  const fs::path output =
+      options.output.empty() ? journal::output_folder() : fs::absolute(options.output);
+  environment.set(journal::output_variable, output);
+  environment.set(journal::journal_folder_variable,
+                  options.journal_dir.empty() ? "" : fs::absolute(options.journal_dir));
+  environment.set(journal::max_size_variable, options.max_size);
+  environment.set(journal::clock_variable, "");
+  preload(environment, !options.mpi.empty()             ? family_named(options.mpi)
+                       : launcher != MpiFamily::unknown ? launcher
+                                                        : family_of_own_launcher());
+
+  const char* rank = journal::rank_variable();
+  if ((rank == nullptr || journal::variable(rank) == "0") && can_be_started(command.front()) &&
+      watch_for_no_trace(output, launcher == MpiFamily::unknown ? command.front() : "the job")) {
+    environment.set(journal::watched_variable, "1");
+  }
+  if (launcher == MpiFamily::open_mpi) {
+    command = forwarding(command, environment.names());
+  }
+
+  const int error = become(command);
+  tell(command.front() + ": " + std::generic_category().message(error));
+  return error == ENOENT ? not_found : cannot_execute;
 }
 
 }  // namespace landfall::cli

@@ -1,0 +1,80 @@
+#include "cli/launcher.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/process.hpp"
+#include "formats/journal/environment.hpp"
+
+namespace landfall::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using formats::journal::variable;
+
+constexpr const char* list_parameter = "mca_base_env_list";
+
+/// The list's value from the environment or a parameter file.
+std::string configured_list(const fs::path& launcher) {
+  const std::string marker = std::string(":param:") + list_parameter + ":value:";
+  const std::string text = output_of({launcher.parent_path() / "ompi_info", "--parsable", "--level",
+                                      "9", "--param", "mca", "base"});
+  const std::size_t found = text.find(marker);
+  return found == std::string::npos
+             ? ""
+             : text.substr(0, text.find('\n', found)).substr(found + marker.size());
+}
+
+}  // namespace
+
+MpiFamily family_of_own_launcher() {
+  if (!variable("OMPI_COMM_WORLD_RANK").empty()) {
+    return MpiFamily::open_mpi;
+  }
+  return variable("MPI_LOCALRANKID").empty() ? MpiFamily::unknown : MpiFamily::mpich;
+}
+
+MpiFamily family_of_launcher(const std::string& program) {
+  const std::string name = fs::path(program).stem();
+  if (name != "mpirun" && name != "mpiexec" && name != "orterun" && name != "prterun") {
+    return MpiFamily::unknown;
+  }
+  const std::string version = output_of({program, "--version"});
+  const auto says = [&](const char* text) { return version.find(text) != std::string::npos; };
+  if (says("Open MPI") || says("OpenRTE") || says("PRRTE")) {
+    return MpiFamily::open_mpi;
+  }
+  return says("HYDRA") || says("Intel(R) MPI") ? MpiFamily::mpich : MpiFamily::unknown;
+}
+
+std::vector<std::string> forwarding(std::vector<std::string> command,
+                                    const std::vector<std::string>& variables) {
+  // Open MPI aborts a job that has both this list and -x.
+  std::string entries;
+  for (const std::string& name : variables) {
+    entries += ';' + name;
+  }
+  for (std::size_t index = 2; index + 1 < command.size(); ++index) {
+    if (command[index] == list_parameter && command[index - 1].ends_with("mca")) {
+      command[index + 1] += entries;
+      return command;
+    }
+  }
+  if (const std::string list = configured_list(command.front()); !list.empty()) {
+    setenv((std::string("OMPI_MCA_") + list_parameter).c_str(), (list + entries).c_str(), 1);
+    return command;
+  }
+
+  std::vector<std::string> forwarded;
+  for (const std::string& word : command) {
+    forwarded.push_back(word);
+    if (forwarded.size() == 1 || word == ":") {
+      for (const std::string& name : variables) {
+        forwarded.insert(forwarded.end(), {"-x", name});
+      }
+    }
+  }
+  return forwarded;
+}
+
+}  // namespace landfall::cli

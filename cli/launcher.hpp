@@ -1,0 +1,21 @@
+// What `landfall run` must know of MPI's launchers.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace landfall::cli {
+
+enum class MpiFamily { unknown, open_mpi, mpich };
+
+/// The family of the launcher that started this process, where its environment tells.
+MpiFamily family_of_own_launcher();
+/// Asks `program`, if it has the name of a launcher such as mpirun.
+MpiFamily family_of_launcher(const std::string& program);
+
+/// Open MPI's launcher gives ranks on other hosts only the variables that it is told to.
+/// Returns its command line, with `variables` added for every program in it.
+std::vector<std::string> forwarding(std::vector<std::string> command,
+                                    const std::vector<std::string>& variables);
+
+}  // namespace landfall::cli
