@@ -1,5 +1,7 @@
 #include "analysis/analysis.hpp"
 
+#include "analysis/findings/detectors.hpp"
+
 namespace landfall::analysis {
 
 Analysis analyse(const model::Trace& trace, const model::Progress& progress) {
@@ -9,6 +11,10 @@ Analysis analyse(const model::Trace& trace, const model::Progress& progress) {
   analysis.efficiency = measure_efficiency(trace, analysis.matching, progress);
   analysis.critical_path =
       find_critical_path(trace, analysis.matching, analysis.split, analysis.efficiency);
+  findings::Context context(trace, analysis.matching, analysis.split, analysis.efficiency,
+                            progress);
+  analysis.findings = findings::find_all(context);
+  analysis.unanswered = findings::unanswered_questions(context);
   return analysis;
 }
 

@@ -1,0 +1,91 @@
+#include "analysis/findings/context.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "analysis/parallel.hpp"
+#include "analysis/ranges.hpp"
+#include "analysis/rates.hpp"
+
+namespace landfall::analysis::findings {
+
+using namespace model;
+
+Context::Context(const Trace& trace, const Matching& matching, const TimeSplit& split,
+                 const Efficiency& efficiency, const Progress& progress)
+    : trace(trace),
+      matching(matching),
+      split(split),
+      efficiency(efficiency),
+      progress(progress),
+      transport(trace),
+      ranks_per_cpu(findings::ranks_per_cpu(trace)),
+      claims_(trace.ranks.size()) {
+  for (const Rank rank : trace.ranks.ids()) {
+    std::vector<TimeRange> unseen = trace.ranks[rank].recording_off;
+    for (const Thread& thread : trace.ranks[rank].threads) {
+      unseen.insert(unseen.end(), thread.pauses.begin(), thread.pauses.end());
+    }
+    claim(rank, unseen);
+  }
+}
+
+Duration Context::threshold(double share_of_run) const {
+  return std::max(least_time, scaled(efficiency.working.length(), share_of_run));
+}
+
+bool Context::is_crowded(Rank rank) const {
+  constexpr double rounding = 1e-6;
+  return ranks_per_cpu[rank] > 1 + rounding;
+}
+
+bool Context::may_be_starved(CallRef call, TimeRange range) const {
+  constexpr double about_all = 0.9;
+  return is_crowded(call.rank) &&
+         run_queue_of(trace, call).at_most(range) >= scaled(range.length(), about_all);
+}
+
+Duration Context::claimed(Rank rank, TimeRange range) const {
+  return time_within(claims_[rank], range);
+}
+
+void Context::claim(Rank rank, const std::vector<TimeRange>& ranges) {
+  if (!ranges.empty()) {
+    claims_[rank].insert(claims_[rank].end(), ranges.begin(), ranges.end());
+    unite(claims_[rank]);
+  }
+}
+
+Parts Context::parts_within(CallRef near, TimeRange range) const {
+  const Process& process = trace.ranks[near.rank];
+  const IdRange<CallId> calls =
+      process.calls.overlapping(process.threads[process.thread_of(near.id)].calls, range);
+  PartsCursor cursor(trace, split, near.rank, calls.first);
+  Parts parts;
+  for (const CallId call : calls) {
+    parts += cursor.parts_of(call, range);
+  }
+  return parts;
+}
+
+Parts Context::parts_at(std::span<const Rank> ranks, std::span<const CallSite> sites) const {
+  const std::set<CallSite> wanted(sites.begin(), sites.end());
+  Parts total;
+  std::mutex mutex;
+  for_each_block(ranks.size(), [&](std::size_t first, std::size_t end) {
+    Parts parts;
+    for (const Rank rank : ranks.subspan(first, end - first)) {
+      PartsCursor cursor(trace, split, rank);
+      for (const CallId call : trace.ranks[rank].calls.ids()) {
+        if (wanted.contains(call_site_of(trace, {rank, call}))) {
+          parts += cursor.parts_of(call);
+        }
+      }
+    }
+    const std::lock_guard lock(mutex);
+    total += parts;
+  });
+  return total;
+}
+
+}  // namespace landfall::analysis::findings

@@ -1,0 +1,92 @@
+#include "analysis/findings/cpu_waits.hpp"
+
+#include <map>
+
+#include "analysis/rates.hpp"
+
+namespace landfall::analysis::findings {
+
+using namespace model;
+
+std::size_t RunQueue::samples_until(Time time) const {
+  const auto later = std::partition_point(
+      samples_.begin(), samples_.end(), [time](const CpuSample& one) { return one.time <= time; });
+  return static_cast<std::size_t>(later - samples_.begin());
+}
+
+Duration RunQueue::counter_at(Time time) const {
+  const std::size_t next = samples_until(time);
+  if (next == 0 || next == samples_.size()) {
+    return samples_[next == 0 ? 0 : next - 1].run_queue_wait;
+  }
+  const CpuSample& before = samples_[next - 1];
+  const CpuSample& after = samples_[next];
+  return before.run_queue_wait + scaled(after.run_queue_wait - before.run_queue_wait,
+                                        share(time - before.time, after.time - before.time));
+}
+
+Duration RunQueue::estimate(TimeRange range) const {
+  if (samples_.empty() || range.length() <= Duration::zero()) {
+    return {};
+  }
+  return std::clamp(counter_at(range.end) - counter_at(range.begin), {}, range.length());
+}
+
+TimeRange RunQueue::counter_around(TimeRange range) const {
+  if (samples_.empty()) {
+    return {};
+  }
+  const std::size_t first = std::max<std::size_t>(samples_until(range.begin), 1) - 1;
+  const std::size_t last = std::min(samples_until(range.end - Duration(1)), samples_.size() - 1);
+  const Duration before = samples_[first].run_queue_wait;
+  return {before, std::max(before, samples_[last].run_queue_wait)};
+}
+
+RunQueue run_queue_of(const Trace& trace, CallRef call) {
+  const Process& process = trace.ranks[call.rank];
+  return RunQueue(process.threads[process.thread_of(call.id)]);
+}
+
+RunQueue run_queue_of(const Process& process) {
+  const Thread* busiest = nullptr;
+  for (const Thread& thread : process.threads) {
+    if (thread.samples.size() > 1 &&
+        (busiest == nullptr || thread.calls.size() > busiest->calls.size())) {
+      busiest = &thread;
+    }
+  }
+  return busiest == nullptr ? RunQueue() : RunQueue(*busiest);
+}
+
+Column<Rank, double> ranks_per_cpu(const Trace& trace) {
+  // Each rank spreads a load of one evenly over the CPUs that it may use.
+  std::map<std::pair<HostId, std::uint32_t>, double> cpu_load;
+  std::map<std::pair<HostId, std::string_view>, double> ranks_in_quota;
+  for (const Process& process : trace.ranks) {
+    const Placement& placement = process.placement;
+    for (const std::uint32_t cpu : placement.allowed_cpus) {
+      cpu_load[{placement.host, cpu}] += 1 / static_cast<double>(placement.allowed_cpus.size());
+    }
+    if (placement.cpu_quota) {
+      ++ranks_in_quota[{placement.host, placement.quota_group}];
+    }
+  }
+
+  Column<Rank, double> crowding;
+  for (const Process& process : trace.ranks) {
+    const Placement& placement = process.placement;
+    double least = 0;
+    for (const std::uint32_t cpu : placement.allowed_cpus) {
+      const double load = cpu_load[{placement.host, cpu}];
+      least = least == 0 ? load : std::min(least, load);
+    }
+    if (placement.cpu_quota.value_or(0) > 0) {
+      least = std::max(
+          least, ranks_in_quota[{placement.host, placement.quota_group}] / *placement.cpu_quota);
+    }
+    crowding.push_back(placement.host.valid() ? least : 0);
+  }
+  return crowding;
+}
+
+}  // namespace landfall::analysis::findings

@@ -1,0 +1,69 @@
+#include "analysis/findings/phrases.hpp"
+
+#include <cctype>
+
+namespace landfall::analysis::findings {
+
+using namespace model;
+
+std::string describe(const Trace& trace, CallSite site) {
+  const std::string& name = function_of(trace, site);
+  return site.site.valid()
+             ? fmt::format("{} at {}", name, trace.definitions.sites[site.site].place())
+             : name;
+}
+
+std::string describe(const Trace& trace, CallRef call) {
+  return describe(trace, call_site_of(trace, call));
+}
+
+std::string describe(const Trace& trace, std::span<const CallSite> sites) {
+  const std::string first = describe(trace, sites.front());
+  if (sites.size() == 1) {
+    return first;
+  }
+  return fmt::format("{} and {}", first,
+                     sites.size() == 2 ? describe(trace, sites.back())
+                                       : format_count(sites.size() - 1, "other call site"));
+}
+
+std::string describe_gap(const Trace& trace, CallRef near, Time time) {
+  const Process& process = trace.ranks[near.rank];
+  const IdRange<CallId> calls = process.threads[process.thread_of(near.id)].calls;
+  const CallId next = process.calls.overlapping(calls, {Time::min(), time}).last;
+  if (next == calls.first) {
+    return "before " + describe(trace, CallRef{near.rank, next});
+  }
+  const std::string before = describe(trace, CallRef{near.rank, next.previous()});
+  if (next == calls.last) {
+    return "after " + before;
+  }
+  return fmt::format("between {} and {}", before, describe(trace, CallRef{near.rank, next}));
+}
+
+const std::string& function_of(const Trace& trace, CallSite site) {
+  return trace.definitions.regions[site.region].name;
+}
+
+std::string format_rank(Rank rank) {
+  return format_ranks({&rank, 1});
+}
+
+std::string_view summed_over(std::span<const Rank> ranks) {
+  return ranks.size() > 1 ? " in all" : "";
+}
+
+std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  return text;
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) {
+    text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  }
+  return text;
+}
+
+}  // namespace landfall::analysis::findings
