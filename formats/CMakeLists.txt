@@ -3,3 +3,5 @@ foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+landfall_library(landfall_load SOURCES load.cpp PUBLIC landfall_model PRIVATE landfall_otf2_read)

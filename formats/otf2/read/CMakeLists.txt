@@ -1,0 +1,3 @@
+landfall_library(landfall_otf2_read SOURCES *.cpp
+  PUBLIC landfall_model
+  PRIVATE landfall_otf2_errors fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)

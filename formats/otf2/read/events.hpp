@@ -1,0 +1,16 @@
+// Feeds one location's events from libotf2 to a ThreadBuilder.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "formats/otf2/read/thread_builder.hpp"
+
+namespace landfall::formats::otf2 {
+
+/// Reads no further than the pre-check allows. Calls `on_batch` now and then with the number of
+/// events read since. Throws std::runtime_error where libotf2 finds the file damaged.
+void read_events(const Archive& archive, const Location& location, ThreadBuilder& builder,
+                 const std::function<void(std::uint64_t)>& on_batch);
+
+}  // namespace landfall::formats::otf2

@@ -1,0 +1,21 @@
+// Reads an OTF2 archive, Landfall's or any other tool's, into the model.
+#pragma once
+
+#include <filesystem>
+
+#include "model/progress.hpp"
+#include "model/selection.hpp"
+#include "model/trace.hpp"
+
+namespace landfall::formats::otf2 {
+
+/// What is damaged but partly readable gives a warning that names the file. Otherwise this throws
+/// std::runtime_error, naming the file and the cause, or model::Cancelled.
+///
+/// With a range of time, a call that posted a request still in flight at its beginning is kept with
+/// its true times, though it lies before Trace::loaded.
+model::Trace read_archive(const std::filesystem::path& anchor,
+                          const model::Selection& selection = {},
+                          const model::Progress& progress = {});
+
+}  // namespace landfall::formats::otf2

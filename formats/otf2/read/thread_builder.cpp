@@ -1,0 +1,174 @@
+#include "formats/otf2/read/thread_builder.hpp"
+
+#include <filesystem>
+
+#include "formats/otf2/read/completions.hpp"
+#include "formats/otf2/read/limits.hpp"
+
+namespace landfall::formats::otf2 {
+
+using namespace model;
+
+namespace {
+
+/// Outside the window, rows are dropped whenever this many calls, and as many as were kept last
+/// time, have piled up: few enough to stay in the cache, and a constant cost for each row.
+constexpr std::size_t calls_between_drops = 4096;
+
+Duration duration_of(std::uint64_t nanoseconds, Duration longest) {
+  return Duration(std::min(nanoseconds, static_cast<std::uint64_t>(longest.count())));
+}
+
+}  // namespace
+
+ThreadBuilder::ThreadBuilder(const ReadingContext& context, ProcessState& state, std::string file)
+    : context_(context),
+      state_(state),
+      process_(state.process),
+      thread_(process_.threads.emplace_back()),
+      file_(std::move(file)),
+      calls_(process_),
+      regions_(thread_.levels, context.window),
+      calls_at_next_drop_(2 * process_.calls.size() + calls_between_drops) {
+  thread_.calls.first = CallId(process_.calls.size());
+}
+
+void ThreadBuilder::enter(const Attributes& attributes, OTF2_RegionRef region) {
+  SiteId site;
+  if (attributes.has(Attribute::site)) {
+    site = catalog().contexts[attributes.get32(Attribute::site)].site;
+  } else if (attributes.has(Attribute::source_line)) {
+    site = catalog().source_lines[attributes.get32(Attribute::source_line)];
+  }
+  enter_region(region, site);
+}
+
+void ThreadBuilder::calling_context_enter(const Attributes& /*attributes*/,
+                                          OTF2_CallingContextRef context,
+                                          std::uint32_t /*unwind_distance*/) {
+  const KnownContext& known = catalog().contexts[context];
+  enter_region(known.region, catalog().contexts[known.parent].site);
+}
+
+void ThreadBuilder::enter_region(OTF2_RegionRef ref, SiteId site) {
+  const KnownRegion& region = catalog().regions[ref];
+  if (region.role != CallRole::not_mpi) {
+    if (process_.calls.size() >= calls_at_next_drop_ && !context_.window.contains(now_) &&
+        !calls_.in_call()) {
+      drop_rows_outside_window();
+    }
+    calls_.enter(region, site, now_);
+  } else if (region.id.valid()) {
+    regions_.enter(region.id, now_);
+    enforce(limit::nesting, regions_.depth(), file_);
+  } else {
+    ++oddities_.undefined;
+  }
+}
+
+void ThreadBuilder::leave(const Attributes& attributes, OTF2_RegionRef region) {
+  const KnownRegion& known = catalog().regions[region];
+  if (known.role != CallRole::not_mpi) {
+    const CallId call = calls_.leave(known.id, now_);
+    if (call.valid()) {
+      describe_call(call, attributes);
+    }
+  } else if (known.id.valid()) {
+    regions_.leave(known.id, now_);
+  } else {
+    ++oddities_.undefined;
+  }
+}
+
+void ThreadBuilder::calling_context_leave(const Attributes& attributes,
+                                          OTF2_CallingContextRef context) {
+  leave(attributes, catalog().contexts[context].region);
+}
+
+void ThreadBuilder::describe_call(CallId call, const Attributes& attributes) {
+  if (attributes.get(Attribute::polls) > 0) {
+    process_.calls.folds.push_back(
+        {call, attributes.get(Attribute::polls),
+         duration_of(attributes.get(Attribute::poll_time), process_.calls.range(call).length())});
+  }
+  if (attributes.has(Attribute::communicator)) {
+    const Request probed = envelope(RequestKind::receive, attributes);
+    if (probed.communicator.valid()) {
+      process_.probes.push_back({call, probed.peer, probed.tag, probed.communicator});
+    }
+  }
+  unfinished_ = attributes.has(Attribute::unfinished) ? call : CallId();
+}
+
+CallTracker::Call ThreadBuilder::call() {
+  if (calls_.in_call()) {
+    return calls_.current();
+  }
+  const KnownRegion& unnamed = catalog().unnamed_call;
+  return {process_.calls.add({now_, now_}, unnamed.id, SiteId()), unnamed};
+}
+
+void ThreadBuilder::drop_rows_outside_window() {
+  thread_.calls.last = CallId(process_.calls.size());
+  settle_completions(process_, state_.timing);
+  RequestTracker& requests = state_.requests;
+  requests.renumber(drop_outside(process_, context_.window, requests.unresolved()));
+  unfinished_ = CallId();
+  const std::size_t kept =
+      process_.calls.size() + process_.requests.size() + process_.skipped.size();
+  calls_at_next_drop_ = process_.calls.size() + kept + calls_between_drops;
+  past_window_ = now_ > context_.window.end && !requests.awaits_one_posted_by(context_.window.end);
+}
+
+void ThreadBuilder::buffer_flush(const Attributes& /*attributes*/, Ticks stop) {
+  std::vector<TimeRange>& pauses = thread_.pauses;
+  const Time begin = pauses.empty() ? now_ : std::max(now_, pauses.back().end);
+  const TimeRange pause{begin, context_.timebase(stop)};
+  if (pause.begin <= pause.end && touches(pause, context_.window)) {
+    pauses.push_back(pause);
+  }
+}
+
+void ThreadBuilder::measurement_on_off(const Attributes& /*attributes*/,
+                                       OTF2_MeasurementMode mode) {
+  state_.switches.push_back({now_, mode != OTF2_MEASUREMENT_OFF});
+}
+
+void ThreadBuilder::metric(const Attributes& /*attributes*/, OTF2_MetricRef metric,
+                           std::uint8_t count, const OTF2_Type* /*types*/,
+                           const OTF2_MetricValue* values) {
+  std::vector<CpuSample>& samples = thread_.samples;
+  // The nearest sample on either side of the window stays, since only differences have meaning.
+  if (metric != catalog().cpu_metric || count < 4 ||
+      (!samples.empty() && samples.back().time > context_.window.end)) {
+    return;
+  }
+  if (now_ < context_.window.begin) {
+    samples.clear();
+  }
+  samples.push_back({now_, duration_of(values[0].unsigned_int, never),
+                     duration_of(values[1].unsigned_int, never), values[2].unsigned_int,
+                     values[3].unsigned_int});
+}
+
+void ThreadBuilder::program_begin(const Attributes& /*attributes*/, OTF2_StringRef name,
+                                  std::uint32_t /*count*/, const OTF2_StringRef* /*arguments*/) {
+  state_.program = std::filesystem::path(context_.definitions.text(name)).filename().string();
+}
+
+void ThreadBuilder::unknown(const Attributes& /*attributes*/) {
+  ++oddities_.unknown;
+}
+
+Oddities ThreadBuilder::finish(Time time) {
+  now_ = std::max(now_, time);
+  regions_.finish(now_);
+  thread_.calls.last = CallId(process_.calls.size());
+  thread_.ends_inside_call =
+      calls_.finish(now_) || (unfinished_.valid() && unfinished_.next() == thread_.calls.last);
+  state_.requests.end_thread();
+  oddities_.unpaired = calls_.unpaired();
+  return oddities_;
+}
+
+}  // namespace landfall::formats::otf2

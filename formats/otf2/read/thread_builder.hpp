@@ -1,0 +1,136 @@
+// Makes rows of one location's records. Each public handler is named after its OTF2 record, and
+// takes that record's fields.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "formats/otf2/read/attributes.hpp"
+#include "formats/otf2/read/call_tracker.hpp"
+#include "formats/otf2/read/communicators.hpp"
+#include "formats/otf2/read/region_stack.hpp"
+#include "formats/otf2/read/request_tracker.hpp"
+
+namespace landfall::formats::otf2 {
+
+/// What all threads of all processes share.
+struct ReadingContext {
+  const Archive& archive;
+  const GlobalDefinitions& definitions;
+  const Catalog& catalog;
+  const Communicators& communicators;
+  Timebase timebase;
+  model::TimeRange window;
+};
+
+struct RecordingSwitch {
+  model::Time time;
+  bool on;
+};
+
+/// What the threads of one process share.
+struct ProcessState {
+  model::Process& process;
+  model::Rank rank;
+  model::Timing timing;
+  RequestTracker requests;
+  std::vector<RecordingSwitch> switches;
+  std::string program;
+};
+
+/// Records that were passed over or mended, for a warning.
+struct Oddities {
+  std::uint64_t unknown = 0;    ///< Of a kind that this libotf2 does not know.
+  std::uint64_t undefined = 0;  ///< They refer to a region, communicator or rank that is none.
+  std::uint64_t unpaired = 0;   ///< An MPI function's Enter without a Leave, or the reverse.
+};
+
+class ThreadBuilder {
+ public:
+  /// Adds a thread to the process. `file` is for messages.
+  ThreadBuilder(const ReadingContext& context, ProcessState& state, std::string file);
+
+  const Catalog& catalog() const { return context_.catalog; }
+  model::Time now() const { return now_; }
+  /// Comes before each handler. Clock correction can make a time step back by a tick.
+  void advance_to(Ticks ticks) { now_ = std::max(now_, context_.timebase(ticks)); }
+  /// Whether no later record can matter to the window.
+  bool is_past_window() const { return past_window_; }
+  /// Ends what is still open at `time`.
+  Oddities finish(model::Time time);
+
+  // Regions and the thread's own state: thread_builder.cpp.
+  void enter(const Attributes& attributes, OTF2_RegionRef region);
+  void leave(const Attributes& attributes, OTF2_RegionRef region);
+  void calling_context_enter(const Attributes& attributes, OTF2_CallingContextRef context,
+                             std::uint32_t unwind_distance);
+  void calling_context_leave(const Attributes& attributes, OTF2_CallingContextRef context);
+  void buffer_flush(const Attributes& attributes, Ticks stop);
+  void measurement_on_off(const Attributes& attributes, OTF2_MeasurementMode mode);
+  void metric(const Attributes& attributes, OTF2_MetricRef metric, std::uint8_t count,
+              const OTF2_Type* types, const OTF2_MetricValue* values);
+  void program_begin(const Attributes& attributes, OTF2_StringRef name, std::uint32_t count,
+                     const OTF2_StringRef* arguments);
+  void unknown(const Attributes& attributes);
+
+  // Communication: thread_builder_mpi.cpp.
+  void send(const Attributes& attributes, std::uint32_t peer, OTF2_CommRef communicator,
+            std::uint32_t tag, std::uint64_t bytes);
+  void recv(const Attributes& attributes, std::uint32_t peer, OTF2_CommRef communicator,
+            std::uint32_t tag, std::uint64_t bytes);
+  void isend(const Attributes& attributes, std::uint32_t peer, OTF2_CommRef communicator,
+             std::uint32_t tag, std::uint64_t bytes, RequestKey key);
+  void isend_complete(const Attributes& attributes, RequestKey key);
+  void irecv_request(const Attributes& attributes, RequestKey key);
+  void irecv(const Attributes& attributes, std::uint32_t peer, OTF2_CommRef communicator,
+             std::uint32_t tag, std::uint64_t bytes, RequestKey key);
+  void request_test(const Attributes& attributes, RequestKey key);
+  void request_cancelled(const Attributes& attributes, RequestKey key);
+  void collective_end(const Attributes& attributes, OTF2_CollectiveOp operation,
+                      OTF2_CommRef communicator, std::uint32_t root, std::uint64_t sent,
+                      std::uint64_t received);
+  void collective_request(const Attributes& attributes, RequestKey key);
+  void collective_complete(const Attributes& attributes, OTF2_CollectiveOp operation,
+                           OTF2_CommRef communicator, std::uint32_t root, std::uint64_t sent,
+                           std::uint64_t received, RequestKey key);
+  void parameter_string(const Attributes& attributes, OTF2_ParameterRef parameter,
+                        OTF2_StringRef value);
+
+ private:
+  void enter_region(OTF2_RegionRef ref, model::SiteId site);
+  void describe_call(model::CallId call, const Attributes& attributes);
+  void drop_rows_outside_window();
+  /// The call that the current record belongs to.
+  CallTracker::Call call();
+
+  const Peers& peers_on(OTF2_CommRef communicator);
+  model::Request envelope(model::RequestKind kind, std::uint32_t peer, OTF2_CommRef communicator,
+                          std::uint32_t tag, std::uint64_t bytes);
+  model::Request envelope(model::RequestKind kind, const Attributes& attributes);
+  model::Collective collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                               std::uint32_t root, std::uint64_t sent, std::uint64_t received);
+  void add_blocking(model::Request request);
+  void post(RequestKey key, model::Request request);
+  model::RequestId end(RequestKey key, RequestTracker::End end, const Attributes& attributes);
+  void end_collective(RequestKey key, model::Collective row, model::Outcome outcome,
+                      const Attributes& attributes);
+  void add_skipped(const Attributes& attributes, const std::string& kind);
+
+  const ReadingContext& context_;
+  ProcessState& state_;
+  model::Process& process_;
+  model::Thread& thread_;
+  std::string file_;
+  CallTracker calls_;
+  RegionStack regions_;
+  model::Time now_{};
+  model::CallId unfinished_;
+  Oddities oddities_;
+  OTF2_CommRef newest_communicator_ = OTF2_UNDEFINED_COMM;
+  Peers newest_peers_;
+  std::size_t calls_at_next_drop_;
+  bool past_window_ = false;
+};
+
+}  // namespace landfall::formats::otf2
