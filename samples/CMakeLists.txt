@@ -1,0 +1,20 @@
+if(NOT LANDFALL_TRACER)
+  return()
+endif()
+find_package(MPI COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_custom_target(samples)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(sample_${name} ${source})
+  # With debug information, and with each MPI call left on its own line.
+  target_compile_options(sample_${name} PRIVATE -g -Og)
+  target_link_libraries(sample_${name} PRIVATE landfall_options MPI::MPI_C)
+  set_target_properties(sample_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
+  add_dependencies(samples sample_${name})
+endforeach()

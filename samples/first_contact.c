@@ -1,0 +1,36 @@
+// Over TCP the first round trip between two ranks opens their connection, and takes a hundred times
+// as long as the later ones (connection_setup). The healthy twin runs over shared memory, or with
+// --mca mpi_preconnect_all 1.
+//
+//   first_contact [cold [ROUND_TRIPS]]
+#include "samples/sample.h"
+
+static double round_trip(int rank) {
+  const double start = MPI_Wtime();
+  int token = 0;
+  if (rank == 0) {
+    MPI_Send(&token, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    MPI_Recv(&token, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  } else if (rank == 1) {
+    MPI_Recv(&token, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(&token, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+  }
+  return MPI_Wtime() - start;
+}
+
+int main(int argc, char** argv) {
+  const char* modes[] = {"cold", NULL};
+  const Sample sample = start_sample(argc, argv, modes);
+  const int trips = number(&sample, 1, 20);
+
+  const double first = round_trip(sample.rank);
+  double later = 0;
+  for (int trip = 1; trip < trips; ++trip) {
+    later += round_trip(sample.rank) / (trips - 1);
+  }
+  if (sample.rank == 0) {
+    printf("first_s %f\nlater_s %f\n", first, later);
+  }
+  MPI_Finalize();
+  return 0;
+}

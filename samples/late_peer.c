@@ -1,0 +1,62 @@
+// The three classic waits, each with its remedy.
+//
+//   late_peer [MODE [ROUNDS]]
+//
+//   late-sender, early-sender      rank 0 sends after its work, or before
+//   late-receiver, early-receiver  rank 1 receives after its work, or before
+//   isend                          rank 1 receives late, but rank 0 works before it waits
+//   imbalance, balance             rank 0 has more work before an Allreduce, or the same
+#include "samples/sample.h"
+
+enum { bytes = 1000000 };
+static const double work = 0.02;
+
+// Returns the time in MPI.
+static double exchange(const Sample* sample, char* message) {
+  const int late_receiver = in_mode(sample, "late-receiver") || in_mode(sample, "isend");
+  const int works_first = sample->rank == 0 ? in_mode(sample, "late-sender") : late_receiver;
+  MPI_Request request = MPI_REQUEST_NULL;
+  compute(works_first ? work : 0);
+  double waited = -MPI_Wtime();
+  if (sample->rank == 1) {
+    MPI_Recv(message, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  } else if (sample->rank == 0 && in_mode(sample, "isend")) {
+    MPI_Isend(message, bytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
+  } else if (sample->rank == 0) {
+    MPI_Send(message, bytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+  }
+  waited += MPI_Wtime();
+  compute(works_first ? 0 : work);
+  waited -= MPI_Wtime();
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return waited + MPI_Wtime();
+}
+
+static double reduce(const Sample* sample) {
+  compute(in_mode(sample, "balance") ? work : sample->rank == 0 ? 1.5 * work : 0.5 * work);
+  double waited = -MPI_Wtime();
+  double sum = 1;
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  return waited + MPI_Wtime();
+}
+
+int main(int argc, char** argv) {
+  const char* modes[] = {"late-sender", "early-sender", "late-receiver", "early-receiver",
+                         "isend",       "imbalance",    "balance",       NULL};
+  const Sample sample = start_sample(argc, argv, modes);
+  char* message = filled_buffer(bytes, 1);
+
+  double waited = 0;
+  for (int round = 0; round < number(&sample, 1, 10); ++round) {
+    if (strstr(sample.mode, "balance") != NULL) {
+      waited += reduce(&sample);
+    } else {
+      MPI_Barrier(MPI_COMM_WORLD);
+      waited += exchange(&sample, message);
+    }
+  }
+  printf("waited_s %f\n", waited);
+  MPI_Finalize();
+  free(message);
+  return 0;
+}

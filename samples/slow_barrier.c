@@ -1,0 +1,74 @@
+// Puzzle 1: "Why is my barrier slow?" The messages move inside it, and the waits take no time.
+//
+//   slow_barrier [MODE [MESSAGES [BYTES]]]     rank 0 sends to the last rank
+//
+//   barrier     post, barrier, wait
+//   allreduce   the same with another collective
+//   wait-first  the healthy twin: post, wait, barrier
+//   no-barrier  the same time shows up in the waits
+//
+// With CHECK_BUFFERS set, the receiver also prints which buffers were full after the barrier.
+#include "samples/sample.h"
+
+enum { empty = 1, full = 2 };
+
+static void print_full_buffers(const char* buffers, int count, size_t bytes) {
+  printf("full_after_barrier ");
+  for (int i = 0; i < count; ++i) {
+    putchar(memchr(buffers + (size_t)i * bytes, empty, bytes) == NULL ? '1' : '0');
+  }
+  putchar('\n');
+}
+
+int main(int argc, char** argv) {
+  const char* modes[] = {"barrier", "allreduce", "wait-first", "no-barrier", NULL};
+  const Sample sample = start_sample(argc, argv, modes);
+  const int count = number(&sample, 1, 50);
+  const int bytes = number(&sample, 2, 4000000);
+  const int receiver = sample.size - 1;
+  const int posted = sample.rank == 0 || sample.rank == receiver ? count : 0;
+  char* buffers = filled_buffer((size_t)posted * (size_t)bytes + 1, sample.rank ? empty : full);
+  MPI_Request* requests = calloc((size_t)count, sizeof(MPI_Request));
+
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int i = 0; i < posted; ++i) {
+    char* buffer = buffers + (size_t)i * (size_t)bytes;
+    if (sample.rank == 0) {
+      MPI_Isend(buffer, bytes, MPI_BYTE, receiver, i, MPI_COMM_WORLD, &requests[i]);
+    } else {
+      MPI_Irecv(buffer, bytes, MPI_BYTE, 0, i, MPI_COMM_WORLD, &requests[i]);
+    }
+  }
+
+  double waits = -MPI_Wtime();
+  if (in_mode(&sample, "wait-first")) {
+    MPI_Waitall(posted, requests, MPI_STATUSES_IGNORE);
+  }
+  waits += MPI_Wtime();
+
+  double barrier = -MPI_Wtime();
+  if (in_mode(&sample, "allreduce")) {
+    int sum = 0;
+    MPI_Allreduce(&posted, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  } else if (!in_mode(&sample, "no-barrier")) {
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  barrier += MPI_Wtime();
+  if (sample.rank == receiver && getenv("CHECK_BUFFERS") != NULL) {
+    print_full_buffers(buffers, count, (size_t)bytes);
+  }
+
+  waits -= MPI_Wtime();
+  for (int i = 0; i < posted; ++i) {
+    MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+  }
+  waits += MPI_Wtime();
+
+  if (sample.rank == receiver) {
+    printf("barrier_s %f\nwaits_s %f\n", barrier, waits);
+  }
+  MPI_Finalize();
+  free(requests);
+  free(buffers);
+  return 0;
+}

@@ -1,0 +1,1 @@
+landfall_unit_test(analysis_test SOURCES *.cpp LIBRARIES landfall_analysis landfall_test_support)

@@ -1,0 +1,143 @@
+#include "tests/unit/analysis/scenario.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+bool is_deadlocked(const Trace& trace) {
+  const std::vector<Kind> kinds = kinds_of(trace);
+  return !kinds.empty() && kinds.front() == Kind::deadlock;
+}
+
+TEST(Deadlock, NamesTheCycleAndGroupsItsRanks) {
+  TraceBuilder builder(4);
+  for (int rank = 0; rank < 4; ++rank) {
+    builder[rank].until(rank * 1ms).line(7).recv({.peer = (rank + 1) % 4, .tag = 5}, never);
+  }
+  const Finding finding = only_finding(builder.kill(2003ms), Kind::deadlock);
+  EXPECT_THAT(
+      finding.summary,
+      AllOf(HasSubstr("Ranks 0-3 are in MPI_Recv at app.c:7"), HasSubstr("(tag 5, MPI_COMM_WORLD)"),
+            HasSubstr("0 -> 1 -> 2 -> 3 -> 0"), HasSubstr("at least 2 s")));
+  EXPECT_EQ(finding.tables.front().rows.size(), 1);
+}
+
+TEST(Deadlock, NamesTheRankThatNeverReachedTheCollective) {
+  TraceBuilder builder(4);
+  for (int rank = 0; rank < 3; ++rank) {
+    builder[rank].barrier(never);
+  }
+  builder[3].call("MPI_Finalize", never);
+  EXPECT_THAT(only_finding(builder.kill(1s), Kind::deadlock).summary,
+              AllOf(HasSubstr("which rank 3 never reached"),
+                    HasSubstr("Rank 3 already called MPI_Finalize")));
+}
+
+TEST(Deadlock, ARankOutsideMpiMayStillComeAndIsReportedAsLate) {
+  TraceBuilder builder(3);
+  builder[0].barrier(never);
+  builder[1].barrier(never);
+  builder[2].line(3).call("MPI_Comm_rank", 1us);
+  EXPECT_THAT(only_finding(builder.kill(5s), Kind::collective_imbalance).summary,
+              AllOf(HasSubstr("Rank 2 was last seen outside MPI"), HasSubstr("no deadlock")));
+}
+
+TEST(Deadlock, ARankWhoseRecordIsCutShortMayStillAct) {
+  for (const Ending ending : {Ending::stopped, Ending::missing}) {
+    TraceBuilder builder(2);
+    builder[0].recv({.peer = 1}, never);
+    builder[1].recv({.peer = 0}, never);
+    builder.process(1).ending = ending;
+    EXPECT_FALSE(is_deadlocked(builder.kill(1s)));
+  }
+}
+
+TEST(Deadlock, AThreadOutsideMpiMayStillAct) {
+  for (const Time other_thread_leaves : {Time(1ms), never}) {
+    TraceBuilder builder(2);
+    builder[0].recv({.peer = 1}, never);
+    builder[1].recv({.peer = 0}, never);
+    builder.thread(1, 1).probe({.peer = 0, .tag = 9}, other_thread_leaves);
+    EXPECT_EQ(is_deadlocked(builder.kill(1s)), other_thread_leaves == never);
+  }
+}
+
+TEST(Deadlock, AMessageOnItsWayIsProgress) {
+  for (const int source : {1, any_source}) {
+    TraceBuilder builder(2);
+    builder[0].recv({.peer = source, .tag = source == 1 ? 3 : any_tag}, never);
+    builder[1].send({.peer = 0, .bytes = 900 * megabyte, .tag = 3}, never);
+    EXPECT_FALSE(is_deadlocked(builder.kill(1s)));
+  }
+}
+
+TEST(Deadlock, PointsOutAMessageWithTheWrongTag) {
+  TraceBuilder builder(2);
+  builder[0].recv({.peer = 1, .tag = 1}, never);
+  builder[1].send({.peer = 0, .tag = 2}, 1us).recv({.peer = 0}, never);
+  EXPECT_THAT(only_finding(builder.kill(1s), Kind::deadlock).summary, HasSubstr("but with tag 2"));
+}
+
+TEST(Deadlock, SmallSendsAreStuckOnlyOnceTheyHaveLasted) {
+  for (const Time killed : {Time(2us), Time(1s)}) {
+    TraceBuilder builder(2);
+    builder[0].send({.peer = 1}, never);
+    builder[1].send({.peer = 0}, never);
+    EXPECT_EQ(is_deadlocked(builder.kill(killed)), killed == 1s);
+  }
+}
+
+TEST(Deadlock, WaitanyNeedsOneLivePeerAndWaitallAll) {
+  for (const std::string name : {"MPI_Waitany", "MPI_Waitall"}) {
+    TraceBuilder builder(3);
+    builder[0].wait({builder[0].irecv({.peer = 1}, never), builder[0].irecv({.peer = 2}, never)},
+                    never, name);
+    builder[1].recv({.peer = 0}, never);
+    builder[2].compute(1s);
+    EXPECT_EQ(is_deadlocked(builder.kill(1s)), name == "MPI_Waitall");
+  }
+}
+
+TEST(Deadlock, AnySourceNeedsOneLiveRankOfItsCommunicator) {
+  for (const bool in_world : {true, false}) {
+    TraceBuilder builder(3);
+    const CommunicatorId communicator = in_world ? world : builder.communicator({0, 1});
+    builder[0].recv({.peer = any_source, .communicator = communicator}, never);
+    builder[1].recv({.peer = 0}, never);
+    builder[2].compute(1s);
+    EXPECT_EQ(is_deadlocked(builder.kill(1s)), !in_world);
+  }
+}
+
+TEST(Deadlock, AHungWaitallBlamesOnlyThePeerWhoseMessageIsMissing) {
+  TraceBuilder builder(3);
+  builder[0].wait({builder[0].irecv({.peer = 1}, 2ms), builder[0].irecv({.peer = 2}, never)},
+                  never);
+  builder[1].send({.peer = 0}, 1ms).call("MPI_Finalize", never);
+  builder[2].call("MPI_Finalize", never);
+  EXPECT_THAT(only_finding(builder.kill(1s), Kind::deadlock).summary,
+              HasSubstr("waiting for rank 2 to send"));
+}
+
+TEST(Deadlock, RanksInDifferentCollectivesAreStuckButNotRanksInTheSame) {
+  for (const std::string name : {"MPI_Barrier", "MPI_Allreduce"}) {
+    TraceBuilder builder(2);
+    builder[0].barrier(never);
+    builder[1].collective(name, never, {.bytes = 8});
+    EXPECT_EQ(is_deadlocked(builder.kill(1s)), name != "MPI_Barrier");
+  }
+}
+
+TEST(Deadlock, AChainOfSixteenThousandRanksEndsInItsCycle) {
+  constexpr int size = 16'384;
+  TraceBuilder builder(size);
+  for (int rank = 0; rank < size - 1; ++rank) {
+    builder[rank].barrier(never);
+  }
+  builder[size - 1].recv({.peer = 0}, never);
+  const Finding finding = only_finding(builder.kill(1s), Kind::deadlock);
+  EXPECT_EQ(finding.ranks.size(), size);
+  EXPECT_EQ(fact<std::vector<Rank>>(finding, "cycle"), ranks({0, size - 1}));
+}
+
+}  // namespace
+}  // namespace landfall::analysis

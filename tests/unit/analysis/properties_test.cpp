@@ -1,0 +1,113 @@
+// What must hold on any trace, tried on seeded random runs.
+#include <set>
+
+#include "tests/unit/analysis/random_run.hpp"
+#include "tests/unit/analysis/scenario.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+constexpr std::uint32_t seeds = 300;
+
+template <class Check>
+void for_many_runs(Check check) {
+  for (std::uint32_t seed = 0; seed < 4 * seeds && !::testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    const double killed_at = seed % 2 == 0 ? 1 : (seed % 97) / 97.0;
+    const Trace trace = trace_of({seed, killed_at, seed % 4 >= 2});
+    check(trace, analyse(trace));
+  }
+}
+
+TEST(AnyTrace, ThePartsOfEachCallAreNotNegativeAndAddUp) {
+  for_many_runs([](const Trace& trace, const Analysis& analysis) {
+    for (const Rank rank : trace.ranks.ids()) {
+      const Calls& calls = trace.ranks[rank].calls;
+      PartsCursor cursor(trace, analysis.split, rank);
+      for (const CallId id : calls.ids()) {
+        const Parts parts = cursor.parts_of(id);
+        const Fold* fold = calls.fold_of(id);
+        ASSERT_EQ(parts.total(), fold == nullptr ? calls.range(id).length() : fold->inside);
+        ASSERT_GE(std::min({parts.late_peer, parts.stalled, parts.other_messages, parts.own_work}),
+                  0s);
+        Time previous = calls.enter[id];
+        for (const Stretch& stretch : analysis.split.stretches_of({rank, id})) {
+          ASSERT_TRUE(previous <= stretch.range.begin && stretch.range.begin < stretch.range.end);
+          previous = stretch.range.end;
+        }
+        ASSERT_LE(previous, calls.leave[id]);
+      }
+    }
+  });
+}
+
+TEST(AnyTrace, TheCriticalPathAddsUpAndFitsTheRun) {
+  for_many_runs([](const Trace& trace, const Analysis& analysis) {
+    const CriticalPath& path = analysis.critical_path;
+    Duration steps = path.tracer_pauses;
+    for (const PathStep& step : path.steps) {
+      steps += step.time;
+    }
+    Duration segments{};
+    for (const Rank rank : trace.ranks.ids()) {
+      for (const TimeRange segment : path.segments[rank]) {
+        segments += segment.length();
+      }
+    }
+    EXPECT_EQ(steps, path.length);
+    EXPECT_EQ(segments, path.length);
+    EXPECT_EQ(path.length, analysis.efficiency.working.length());
+  });
+}
+
+TEST(AnyTrace, FindingsAreCompleteAndClaimNoMoreTimeThanThereWas) {
+  std::set<Kind> seen;
+  for_many_runs([&](const Trace& trace, const Analysis& analysis) {
+    Duration claimed{};
+    for (const Finding& finding : analysis.findings) {
+      seen.insert(finding.kind);
+      claimed += finding.time;
+      EXPECT_GT(finding.time, 0s);
+      EXPECT_FALSE(finding.title.empty() || finding.summary.empty() || finding.advice.empty());
+      EXPECT_FALSE(finding.ranks.empty());
+      EXPECT_TRUE(std::is_sorted(finding.ranks.begin(), finding.ranks.end()));
+      EXPECT_TRUE(0s <= finding.worst.begin && finding.worst.begin <= finding.worst.end &&
+                  finding.worst.end <= trace.duration);
+      for (const CallRef call : finding.calls) {
+        EXPECT_LT(call.id.index(), trace.ranks.at(call.rank.index()).calls.size());
+      }
+      for (const RequestRef request : finding.requests) {
+        EXPECT_LT(request.id.index(), trace.ranks.at(request.rank.index()).requests.size());
+      }
+    }
+    EXPECT_LE(claimed, trace.duration * static_cast<std::int64_t>(trace.ranks.size()));
+  });
+  EXPECT_GE(seen.size(), 8) << "the random runs no longer reach most kinds";
+}
+
+TEST(AnyTrace, AJobThatIsKilledWhileMakingProgressIsNeverDeadlocked) {
+  for (std::uint32_t seed = 0; seed < seeds; ++seed) {
+    for (const double killed_at : {0.1, 0.37, 0.5, 0.83}) {
+      ASSERT_THAT(kinds_of(trace_of({seed, killed_at})), Not(Contains(Kind::deadlock))) << seed;
+    }
+  }
+}
+
+TEST(AnyTrace, OneWithoutMpiOrWithoutRanksHasNothingToSay) {
+  for (const Trace& trace : {Trace(), TraceBuilder(3).finish()}) {
+    const Analysis analysis = analyse(trace);
+    EXPECT_THAT(analysis.findings, IsEmpty());
+    EXPECT_THAT(analysis.unanswered, IsEmpty());
+    EXPECT_FALSE(analysis.efficiency.pop);
+    EXPECT_EQ(analysis.critical_path.length, 0s);
+  }
+}
+
+TEST(AnyTrace, TheAnalysisStopsWhenAskedTo) {
+  const std::stop_source source;
+  source.request_stop();
+  EXPECT_THROW(analyse(trace_of({}), {.stop = source.get_token()}), Cancelled);
+}
+
+}  // namespace
+}  // namespace landfall::analysis

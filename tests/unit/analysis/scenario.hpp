@@ -1,0 +1,92 @@
+// What the tests of the analysis share.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "analysis/analysis.hpp"
+#include "tests/support/trace_builder.hpp"
+
+namespace landfall::analysis::findings {
+
+inline void PrintTo(Kind kind, std::ostream* out) {
+  *out << name_of(kind);
+}
+
+}  // namespace landfall::analysis::findings
+
+namespace landfall::analysis {
+
+using namespace std::chrono_literals;
+using namespace model;
+using namespace synthetic;
+using findings::Finding;
+using findings::Kind;
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+constexpr std::uint64_t megabyte = 1'000'000;
+
+inline void PrintTo(const Parts& parts, std::ostream* out) {
+  *out << "late " << parts.late_peer.count() << ", stalled " << parts.stalled.count() << ", other "
+       << parts.other_messages.count() << ", own " << parts.own_work.count();
+}
+
+inline std::vector<Kind> kinds_of(const Analysis& analysis) {
+  std::vector<Kind> kinds;
+  kinds.reserve(analysis.findings.size());
+  for (const Finding& finding : analysis.findings) {
+    kinds.push_back(finding.kind);
+  }
+  return kinds;
+}
+
+inline std::vector<Kind> kinds_of(const Trace& trace) {
+  return kinds_of(analyse(trace));
+}
+
+/// Throws unless the trace has this finding and no other.
+inline Finding only_finding(const Trace& trace, Kind kind) {
+  const Analysis analysis = analyse(trace);
+  if (kinds_of(analysis) != std::vector{kind}) {
+    throw std::logic_error("the findings are " + ::testing::PrintToString(kinds_of(analysis)));
+  }
+  return analysis.findings.front();
+}
+
+template <class T>
+T fact(const Finding& finding, std::string_view name) {
+  for (const findings::Fact& fact : finding.evidence) {
+    if (fact.name == name) {
+      return std::get<T>(fact.value);
+    }
+  }
+  throw std::logic_error("no evidence is named " + std::string(name));
+}
+
+inline double ms(Duration duration) {
+  return in_seconds(duration) * 1e3;
+}
+
+inline std::vector<Rank> ranks(const std::vector<int>& numbers) {
+  return {numbers.begin(), numbers.end()};
+}
+
+inline void use_open_mpi(TraceBuilder& builder, const std::string& transports) {
+  builder.run().library = "Open MPI 4.1.4";
+  builder.run().in_force = {{"pml", "ob1"}, {"btl", transports}, {"mpi_yield_when_idle", "0"}};
+}
+
+/// Samples every 10 ms of a rank that waits for a CPU for `share` of its time.
+inline void starve(ThreadBuilder& thread, double share) {
+  for (Time time{}; time < thread.now() + 10ms; time += 10ms) {
+    thread.sample({.time = time,
+                   .run_queue_wait = std::chrono::duration_cast<Duration>(time * share),
+                   .involuntary_switches = static_cast<std::uint64_t>(time / 5ms)});
+  }
+}
+
+}  // namespace landfall::analysis

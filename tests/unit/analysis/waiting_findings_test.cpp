@@ -1,0 +1,191 @@
+// Late peers, and puzzles 4 and 5.
+#include <functional>
+
+#include "tests/unit/analysis/scenario.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+/// Rounds of computing and a collective, which ends `cost` after the last rank has arrived.
+void iterate(TraceBuilder& builder, int size, int rounds, const char* name, std::uint64_t bytes,
+             Duration cost, const std::function<Duration(int rank, int round)>& work) {
+  for (int round = 0; round < rounds; ++round) {
+    Time last{};
+    for (int rank = 0; rank < size; ++rank) {
+      last = std::max(last, builder[rank].compute(work(rank, round)).now());
+    }
+    for (int rank = 0; rank < size; ++rank) {
+      builder[rank].line(40).collective(name, last + cost, {.bytes = bytes});
+    }
+  }
+}
+
+TEST(Findings, ABalancedComputeBoundRunHasNone) {
+  TraceBuilder builder(16);
+  iterate(builder, 16, 100, "MPI_Allreduce", 8, 20us,
+          [](int rank, int round) { return 10ms + (rank * 7 + round * 3) % 10 * 50us; });
+  EXPECT_THAT(kinds_of(builder.finish()), IsEmpty());
+}
+
+TEST(LateSender, NamesTheSenderAndWhatItWasDoing) {
+  TraceBuilder builder(2);
+  for (int round = 1; round <= 100; ++round) {
+    builder[0].until(round * 10ms).line(5).send({.peer = 1}, round * 10ms + 5us);
+    builder[1].until(round * 10ms - 4ms).line(9).recv({.peer = 0}, round * 10ms + 9us);
+  }
+  const Finding finding = only_finding(builder.finish(), Kind::late_sender);
+  EXPECT_EQ(finding.time, 400ms);
+  EXPECT_EQ(finding.title, "Rank 0 sends late");
+  EXPECT_THAT(finding.summary, AllOf(HasSubstr("MPI_Recv at app.c:9"), HasSubstr("outside MPI")));
+}
+
+TEST(LateReceiver, NamesTheReceiver) {
+  TraceBuilder builder(2);
+  builder[0].send({.peer = 1, .bytes = megabyte}, 31ms);
+  builder[1].until(30ms).recv({.peer = 0, .bytes = megabyte}, 31ms);
+  const Finding finding = only_finding(builder.finish(), Kind::late_receiver);
+  EXPECT_EQ(finding.time, 30ms);
+  EXPECT_EQ(fact<std::vector<Rank>>(finding, "late_ranks"), ranks({1}));
+}
+
+TEST(LateSender, TheTracersPauseIsNotTheProgramsFault) {
+  TraceBuilder builder(2);
+  builder[0].pause(30ms).compute(5ms).send({.peer = 1}, 35ms).barrier(35ms);
+  builder[1].compute(5ms).recv({.peer = 0}, 35ms).barrier(35ms);
+  EXPECT_THAT(kinds_of(builder.finish()), IsEmpty());
+}
+
+TEST(LateSender, AWaitWithinTheClocksErrorIsNone) {
+  TraceBuilder builder(2);
+  builder.process(1).clock_error = 30ms;
+  builder[0].until(30ms).send({.peer = 1}, 30ms);
+  builder[1].recv({.peer = 0}, 30ms);
+  EXPECT_THAT(kinds_of(builder.finish()), IsEmpty());
+}
+
+TEST(CollectiveImbalance, NamesTheLastRank) {
+  TraceBuilder builder(8);
+  iterate(builder, 8, 50, "MPI_Allreduce", 8, 20us,
+          [](int rank, int) { return rank == 5 ? 30ms : 10ms; });
+  const Finding finding = only_finding(builder.finish(), Kind::collective_imbalance);
+  EXPECT_EQ(finding.time, 7 * 50 * 20ms);
+  EXPECT_EQ(finding.title, "Rank 5 enters MPI_Allreduce last");
+  EXPECT_EQ(finding.ranks, ranks({0, 1, 2, 3, 4, 6, 7}));
+}
+
+TEST(CollectiveImbalance, BlamesNoSingleRankWhenTheyTakeTurns) {
+  TraceBuilder builder(4);
+  iterate(builder, 4, 40, "MPI_Barrier", 0, 20us,
+          [](int rank, int round) { return rank == round % 4 ? 30ms : 10ms; });
+  EXPECT_THAT(only_finding(builder.finish(), Kind::collective_imbalance).title,
+              HasSubstr("different times"));
+}
+
+Trace gathers(int size, Duration cost, const char* name = "MPI_Gather", std::uint64_t bytes = 16) {
+  TraceBuilder builder(static_cast<std::size_t>(size));
+  builder.place(24, 24);
+  builder.run().library = "MVAPICH2 2.3";
+  builder.run().settings = {{"MV2_USE_SHMEM_COLL", "1"}, {"MV2_ENABLE_AFFINITY", "0"}};
+  iterate(builder, size, 51, name, bytes, cost,
+          [](int rank, int) { return 5ms + rank % 7 * 10us; });
+  return builder.finish();
+}
+
+TEST(SlowCollective, FindsTheReportedGatherOnThreeThousandRanks) {
+  const Finding finding = only_finding(gathers(3000, 406ms), Kind::slow_collective);
+  EXPECT_EQ(fact<Duration>(finding, "after_last_arrival_s"), 406ms);
+  EXPECT_LT(fact<Duration>(finding, "late_peer_s"), 100us);
+  EXPECT_NEAR(in_seconds(finding.time), 3000 * 51 * 0.406, 3000 * 51 * 0.01);
+  EXPECT_THAT(finding.summary, AllOf(HasSubstr("12 rounds of 25 us"), HasSubstr("125 hosts")));
+  EXPECT_THAT(finding.advice, AllOf(HasSubstr("MV2_USE_SHMEM_COLL=1"), Not(HasSubstr("AFFINITY"))));
+  EXPECT_EQ(finding.tables.front().rows.size(), 125);
+}
+
+TEST(SlowCollective, ItsHealthyTwinHasNoFinding) {
+  EXPECT_THAT(kinds_of(gathers(3000, 577us)), IsEmpty());
+}
+
+TEST(SlowCollective, TheYardstickGrowsWithTheSize) {
+  for (const char* name : {"MPI_Bcast", "MPI_Allreduce", "MPI_Alltoall", "MPI_Scatter"}) {
+    EXPECT_THAT(kinds_of(gathers(48, 100ms, name, 8)), ElementsAre(Kind::slow_collective)) << name;
+    EXPECT_THAT(kinds_of(gathers(48, 100ms, name, 8 * megabyte)), IsEmpty()) << name;
+  }
+}
+
+TEST(SlowCollective, OneHiccupAmongManyCallsIsNone) {
+  TraceBuilder builder(4);
+  for (const Duration cost : {20us, 20us, 50'000us, 20us, 20us}) {
+    iterate(builder, 4, 1, "MPI_Barrier", 0, cost, [](int, int) { return 1ms; });
+  }
+  EXPECT_THAT(kinds_of(builder.finish()), IsEmpty());
+}
+
+/// Four ranks that take turns at losing a time slice.
+void take_turns(TraceBuilder& builder, std::uint32_t cpus, double share_off_cpu) {
+  builder.place(4, cpus);
+  use_open_mpi(builder, "self,vader");
+  iterate(builder, 4, 200, "MPI_Allreduce", 8, 4ms,
+          [](int rank, int round) { return rank == round % 4 ? 4500us : 500us; });
+  for (int rank = 0; rank < 4; ++rank) {
+    starve(builder[rank], share_off_cpu);
+  }
+}
+
+TEST(Oversubscription, AStarvedRankIsNoImbalanceAndNoSlowCollective) {
+  TraceBuilder builder(4);
+  take_turns(builder, 2, 0.5);
+  const Finding finding = only_finding(builder.finish(), Kind::oversubscription);
+  EXPECT_NEAR(ms(finding.time), 4 * 1700 * 0.5, 10);
+  EXPECT_EQ(fact<double>(finding, "ranks_per_core"), 2);
+  EXPECT_THAT(finding.advice, HasSubstr("mpi_yield_when_idle 1"));
+}
+
+TEST(Oversubscription, NeverAdvisesASettingThatIsOn) {
+  TraceBuilder builder(4);
+  take_turns(builder, 2, 0.5);
+  builder.run().in_force["mpi_yield_when_idle"] = "1";
+  EXPECT_THAT(only_finding(builder.finish(), Kind::oversubscription).advice,
+              Not(HasSubstr("yield")));
+}
+
+TEST(Oversubscription, TellsHardwareThreadsFromCores) {
+  TraceBuilder builder(4);
+  take_turns(builder, 2, 0.5);
+  for (int rank = 0; rank < 4; ++rank) {
+    builder.process(rank).placement.cores = {0, 0};
+  }
+  EXPECT_THAT(only_finding(builder.finish(), Kind::oversubscription).summary,
+              HasSubstr("2 hardware threads on 1 allowed core"));
+}
+
+TEST(Oversubscription, CountsAQuotaAsCpus) {
+  TraceBuilder builder(4);
+  take_turns(builder, 64, 0.5);
+  for (int rank = 0; rank < 4; ++rank) {
+    builder.process(rank).placement.cpu_quota = 2;
+  }
+  EXPECT_THAT(only_finding(builder.finish(), Kind::oversubscription).summary,
+              HasSubstr("a quota of 2 CPUs"));
+}
+
+TEST(Oversubscription, WaitingForACpuAloneIsNoFindingButIsMentioned) {
+  TraceBuilder builder(4);
+  take_turns(builder, 4, 0.5);
+  const Analysis analysis = analyse(builder.finish());
+  EXPECT_THAT(kinds_of(analysis), Not(Contains(Kind::oversubscription)));
+  EXPECT_THAT(analysis.unanswered, Contains(HasSubstr("waited for a CPU for 50%")));
+}
+
+TEST(Oversubscription, RanksThatWouldBeIdleAnywayLoseNothingWithoutACpu) {
+  TraceBuilder builder(4);
+  builder.place(4, 2);
+  iterate(builder, 4, 5, "MPI_Barrier", 0, 20us,
+          [](int rank, int) { return rank == 0 ? 100ms : 1ms; });
+  for (int rank = 0; rank < 4; ++rank) {
+    starve(builder[rank], rank == 0 ? 0.01 : 0.33);
+  }
+  EXPECT_THAT(kinds_of(builder.finish()), ElementsAre(Kind::collective_imbalance));
+}
+
+}  // namespace
+}  // namespace landfall::analysis
