@@ -131,6 +131,8 @@ Statistics gather_statistics(const Trace& trace, const Matching& matching, const
     }
   }
 
+  // A call from before the loaded part is there only because its request reaches into it.
+  const TimeRange range{std::max(selection.time.begin, trace.loaded.begin), selection.time.end};
   TotalsBySite totals;
   std::mutex totals_mutex;
   std::atomic<std::size_t> done = 0;
@@ -139,7 +141,7 @@ Statistics gather_statistics(const Trace& trace, const Matching& matching, const
       progress.step("Summing calls",
                     static_cast<double>(done++) / static_cast<double>(statistics.ranks.size()));
       RankRow& row = statistics.ranks[index];
-      const TotalsBySite of_rank = sum_rank(trace, split, selection.time, row);
+      const TotalsBySite of_rank = sum_rank(trace, split, range, row);
       const std::lock_guard lock(totals_mutex);
       statistics.totals += row.totals;
       for (const auto& [site, sum] : of_rank) {

@@ -1,11 +1,68 @@
 #include "cli/compare.hpp"
 
-#include <stdexcept>
+#include <fmt/core.h>
+
+#include "cli/destination.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/open_trace.hpp"
+#include "cli/terminal.hpp"
+#include "formats/export/json.hpp"
 
 namespace landfall::cli {
+namespace {
 
-int compare(const CompareOptions& /*options*/) {
-  throw std::runtime_error("this build has no `compare`");
+struct Judgement {
+  int status = exit_status::done;
+  std::string reason;
+};
+
+/// An incomplete run's time is a lower bound, so a job that crashed early never passes as faster.
+Judgement judge(const CompareOptions& options, const model::Trace& a, const model::Trace& b,
+                std::optional<double> slowdown) {
+  if (!options.fail_if_slower_percent) {
+    return {};
+  }
+  const auto cannot_tell = [](const std::filesystem::path& trace, std::string_view why) {
+    return Judgement{exit_status::failed,
+                     fmt::format("cannot tell, since {} {}", trace.string(), why)};
+  };
+  if (!slowdown) {
+    return cannot_tell(options.trace_a, "has no time between Init and Finalize");
+  }
+  const double percent = *slowdown * 100;
+  const bool slower = percent > *options.fail_if_slower_percent;
+  if ((slower ? a : b).run.ending == model::RunEnding::incomplete) {
+    return cannot_tell(slower ? options.trace_a : options.trace_b, "is incomplete");
+  }
+  if (!slower) {
+    return {};
+  }
+  return {exit_status::condition_held,
+          fmt::format("{} takes {:.1f}% more time than {}, over the limit of {:g}%",
+                      options.trace_b.string(), percent, options.trace_a.string(),
+                      *options.fail_if_slower_percent)};
+}
+
+}  // namespace
+
+int compare(const CompareOptions& options) {
+  Judgement judgement;
+  write_result(options.output, [&](formats::Output& output) {
+    const Study a(options.trace_a, {});
+    const Study b(options.trace_b, {});
+    const analysis::Comparison comparison = analysis::compare(a.run(), b.run());
+    judgement = judge(options, a.trace, b.trace, comparison.slowdown);
+    if (options.json) {
+      formats::write_comparison_json(a.run(), b.run(), comparison, output);
+    } else {
+      output.write(formats::comparison_text(a.run(), options.trace_a, b.run(), options.trace_b,
+                                            comparison, text_style_for(output, options.all)));
+    }
+  });
+  if (judgement.status != exit_status::done) {
+    tell("--fail-if-slower: " + judgement.reason);
+  }
+  return judgement.status;
 }
 
 }  // namespace landfall::cli

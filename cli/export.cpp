@@ -1,11 +1,41 @@
 #include "cli/export.hpp"
 
-#include <stdexcept>
+#include <unistd.h>
+
+#include "cli/destination.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/open_trace.hpp"
+#include "cli/terminal.hpp"
+#include "formats/export/csv.hpp"
+#include "formats/export/html.hpp"
+#include "formats/export/perfetto.hpp"
 
 namespace landfall::cli {
+namespace {
 
-int export_trace(const ExportOptions& /*options*/) {
-  throw std::runtime_error("this build has no `export`");
+void write_export(const ExportOptions& options, formats::Output& output) {
+  if (options.format == ExportFormat::html) {
+    const Study study(options.trace, options.selection);
+    formats::write_html(study.run(), output, ProgressLine().progress());
+    return;
+  }
+  const model::Trace trace = open_trace(options.trace, options.selection);
+  ProgressLine line;
+  // Progress would garble rows that go to the same terminal.
+  const bool rows_on_terminal = output.is_stdout() && isatty(STDOUT_FILENO) != 0;
+  const model::Progress progress = rows_on_terminal ? model::Progress() : line.progress();
+  if (options.format == ExportFormat::csv) {
+    formats::write_csv(trace, analysis::match(trace, progress), output, progress);
+  } else {
+    formats::write_perfetto(trace, analysis::analyse(trace, progress), output, progress);
+  }
+}
+
+}  // namespace
+
+int export_trace(const ExportOptions& options) {
+  write_result(options.output, [&](formats::Output& output) { write_export(options, output); });
+  return exit_status::done;
 }
 
 }  // namespace landfall::cli

@@ -1,11 +1,63 @@
 #include "cli/summary.hpp"
 
-#include <stdexcept>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/destination.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/open_trace.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "formats/export/json.hpp"
 
 namespace landfall::cli {
+namespace {
 
-int summary(const SummaryOptions& /*options*/) {
-  throw std::runtime_error("this build has no `summary`");
+namespace findings = analysis::findings;
+
+constexpr std::string_view any_kind = "any";
+
+void check_kinds(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (name != any_kind && !findings::kind_named(name)) {
+      throw UsageError(fmt::format("--fail-on: \"{}\" is not a kind of finding; use {}, or {}",
+                                   name, fmt::join(findings::kind_names, ", "), any_kind));
+    }
+  }
+}
+
+/// Why `--fail-on` holds; empty if it does not.
+std::string failure_among(const std::vector<findings::Finding>& found,
+                          const std::vector<std::string>& kinds) {
+  for (const findings::Finding& finding : found) {
+    for (const std::string& kind : kinds) {
+      if (kind == any_kind || kind == name_of(finding.kind)) {
+        return fmt::format("--fail-on: found {}: {}", name_of(finding.kind), finding.title);
+      }
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+int summary(const SummaryOptions& options) {
+  check_kinds(options.fail_on);
+  std::string failure;
+  write_result(options.output, [&](formats::Output& output) {
+    const Study study(options.trace, options.selection);
+    failure = failure_among(study.analysis.findings, options.fail_on);
+    if (options.json) {
+      formats::write_summary_json(study.run(), {}, output);
+    } else {
+      output.write(formats::summary_text(study.run(), text_style_for(output, options.all)));
+    }
+  });
+  if (!failure.empty()) {
+    tell(failure);
+  }
+  return failure.empty() ? exit_status::done : exit_status::condition_held;
 }
 
 }  // namespace landfall::cli

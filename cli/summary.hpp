@@ -14,11 +14,9 @@ struct SummaryOptions {
   std::filesystem::path output;  ///< Empty for stdout.
   bool json = false;
   bool all = false;                  ///< Every row of the text's tables, not only the first few.
-  std::vector<std::string> fail_on;  ///< Kinds of finding, or `any_finding`.
+  std::vector<std::string> fail_on;  ///< Kinds of finding, or "any".
   model::Selection selection;
 };
-
-inline constexpr const char* any_finding = "any";
 
 int summary(const SummaryOptions& options);
 

@@ -21,7 +21,7 @@ bool names_a_descriptor(const fs::path& path) {
 
 }  // namespace
 
-Output::Output(const fs::path& path) : name_(path.string()) {
+Output::Output(const fs::path& path, Announce announce) : name_(path.string()) {
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
   if (path.empty() || path == "-" || path == "/dev/stdout") {
@@ -32,10 +32,10 @@ Output::Output(const fs::path& path) : name_(path.string()) {
     file_.reset(std::fopen(path.c_str(), "ae"));
   } else if (!fs::exists(status)) {
     target_ = path;
-    open_beside_target();
+    open_beside_target(announce);
   } else if (access(path.c_str(), W_OK) == 0) {
     target_ = fs::canonical(path);
-    open_beside_target();
+    open_beside_target(announce);
     fs::permissions(temporary_, status.permissions(), ignored);
   }
   if (!file_) {
@@ -49,9 +49,12 @@ Output::~Output() {
   }
 }
 
-void Output::open_beside_target() {
+void Output::open_beside_target(Announce announce) {
   const fs::path temporary =
       target_.parent_path() / fmt::format(".landfall-{:08x}.part", std::random_device()());
+  if (announce != nullptr) {
+    announce(temporary);
+  }
   file_.reset(std::fopen(temporary.c_str(), "wxe"));
   if (!file_) {
     fail();

@@ -12,8 +12,11 @@ namespace landfall::formats {
 /// Failures throw std::system_error, naming the file and the cause.
 class Output {
  public:
+  using Announce = void (*)(const std::filesystem::path&);
+
   /// An empty path, or "-", is stdout. An existing file stays as it is until `finish`.
-  explicit Output(const std::filesystem::path& path);
+  /// `announce` is told of the temporary file before that is made, for a signal handler's sake.
+  explicit Output(const std::filesystem::path& path, Announce announce = nullptr);
   /// Removes what an unfinished export wrote.
   ~Output();
   Output(const Output&) = delete;
@@ -23,11 +26,9 @@ class Output {
   void finish();
 
   bool is_stdout() const { return is_stdout_; }
-  /// The file that is being written in the target's place; empty for a stream.
-  const std::filesystem::path& temporary() const { return temporary_; }
 
  private:
-  void open_beside_target();
+  void open_beside_target(Announce announce);
   [[noreturn]] void fail() const;
 
   std::string name_;

@@ -1,0 +1,21 @@
+// Where a subcommand's result goes, and what happens when that is interrupted.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "formats/export/output.hpp"
+#include "formats/export/text.hpp"
+
+namespace landfall::cli {
+
+/// Opens `path`, or stdout if it is empty, before `write` does any long work. A failure or a
+/// signal leaves no part of a file. A reader of stdout that has seen enough, like `head`, is no
+/// failure.
+void write_result(const std::filesystem::path& path,
+                  const std::function<void(formats::Output&)>& write);
+
+/// As wide as the terminal, and with bold headings, if that is where the text goes.
+formats::TextStyle text_style_for(const formats::Output& output, bool all);
+
+}  // namespace landfall::cli

@@ -1,0 +1,53 @@
+#include "cli/open_trace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "formats/load.hpp"
+#include "model/wording.hpp"
+
+namespace landfall::cli {
+namespace {
+
+void check_selection(const std::filesystem::path& path, const model::Trace& trace,
+                     const model::Selection& selection) {
+  if (selection.time.begin > trace.duration) {
+    throw UsageError(fmt::format("--begin: {} ends at {}", path.string(),
+                                 model::format_duration(trace.duration)));
+  }
+  const auto outside = [&trace](model::IdRange<model::Rank> range) {
+    return range.first.index() >= trace.ranks.size();
+  };
+  const std::string size = fmt::format("--ranks: {} has only {}", path.string(),
+                                       model::format_count(trace.ranks.size(), "rank"));
+  if (std::any_of(selection.ranks.begin(), selection.ranks.end(), outside)) {
+    if (std::all_of(selection.ranks.begin(), selection.ranks.end(), outside)) {
+      throw UsageError(size);
+    }
+    warn(size);
+  }
+}
+
+}  // namespace
+
+model::Trace open_trace(const std::filesystem::path& path, const model::Selection& selection) {
+  model::Trace trace = formats::load_trace(path, selection, ProgressLine().progress());
+  for (const std::string& warning : trace.warnings) {
+    warn(warning);
+  }
+  check_selection(path, trace, selection);
+  return trace;
+}
+
+Study::Study(const std::filesystem::path& path, const model::Selection& selection)
+    : trace(open_trace(path, selection)) {
+  ProgressLine line;
+  analysis = analysis::analyse(trace, line.progress());
+  statistics =
+      analysis::gather_statistics(trace, analysis.matching, analysis.split, {}, line.progress());
+}
+
+}  // namespace landfall::cli

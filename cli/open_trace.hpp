@@ -1,0 +1,24 @@
+// Loads the trace that a subcommand was given, with progress and warnings on stderr.
+#pragma once
+
+#include <filesystem>
+
+#include "analysis/statistics.hpp"
+
+namespace landfall::cli {
+
+/// Throws UsageError if the selection lies outside the trace.
+model::Trace open_trace(const std::filesystem::path& path, const model::Selection& selection);
+
+/// A loaded trace, with all that is worked out about it.
+struct Study {
+  Study(const std::filesystem::path& path, const model::Selection& selection);
+
+  analysis::AnalysedRun run() const { return {trace, analysis, statistics}; }
+
+  model::Trace trace;
+  analysis::Analysis analysis;
+  analysis::Statistics statistics;
+};
+
+}  // namespace landfall::cli
