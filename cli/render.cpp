@@ -1,11 +1,93 @@
 #include "cli/render.hpp"
 
-#include <stdexcept>
+#include <fmt/core.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "cli/destination.hpp"
+#include "cli/exec_viewer.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/open_trace.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "formats/export/svg.hpp"
+#include "model/wording.hpp"
+#include "scene/handover.hpp"
+#include "scene/picture.hpp"
 
 namespace landfall::cli {
+namespace {
 
-int render(const RenderOptions& /*options*/) {
-  throw std::runtime_error("this build has no `render`");
+namespace findings = analysis::findings;
+
+void check_finding_name(const std::string& name) {
+  const bool is_number = name.find_first_not_of("0123456789") == std::string::npos;
+  if (!is_number && !findings::kind_named(name)) {
+    throw UsageError("--finding: expected a number, or a kind such as hidden_completion, not " +
+                     name);
+  }
+}
+
+const findings::Finding& choose_finding(const RenderOptions& options,
+                                        const std::vector<findings::Finding>& all) {
+  std::string listed;
+  for (std::size_t position = 0; position < all.size(); ++position) {
+    const std::string number = std::to_string(position + 1);
+    if (options.finding == number || options.finding == name_of(all[position].kind)) {
+      return all[position];
+    }
+    listed +=
+        fmt::format("{}{} {}", position == 0 ? ": " : ", ", number, name_of(all[position].kind));
+  }
+  throw std::runtime_error(fmt::format("{} has no finding {}; it has {}{}", options.trace.string(),
+                                       options.finding, model::format_count(all.size(), "finding"),
+                                       listed));
+}
+
+scene::Scene draw(const RenderOptions& options) {
+  const model::Trace trace = open_trace(options.trace, options.selection);
+  ProgressLine line;
+  const analysis::Analysis analysis = analysis::analyse(trace, line.progress());
+  const scene::TraceIndex index(trace, analysis, line.progress());
+
+  scene::PictureOptions picture{.dark = options.theme == "dark"};
+  if (options.size) {
+    picture.width = options.size->width;
+    picture.height = options.size->height;
+  }
+  if (!options.finding.empty()) {
+    picture.finding = &choose_finding(options, analysis.findings);
+  }
+  if (options.selection.time != model::all_time) {
+    picture.range = index.bounds();
+  }
+  return scene::draw_picture(index, picture);
+}
+
+void put_on_stdin(std::string_view bytes) {
+  const int file = memfd_create("landfall-scene", 0);
+  if (file < 0 || pwrite(file, bytes.data(), bytes.size(), 0) != std::ssize(bytes) ||
+      dup2(file, STDIN_FILENO) < 0) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot pass the picture to the viewer");
+  }
+}
+
+}  // namespace
+
+int render(const RenderOptions& options) {
+  check_finding_name(options.finding);
+  if (strcasecmp(options.output.extension().c_str(), ".png") == 0) {
+    const std::filesystem::path viewer = find_viewer("PNG");
+    put_on_stdin(scene::pack(draw(options)));
+    exec_viewer(viewer, {"--paint", options.output});
+  }
+  write_result(options.output,
+               [&](formats::Output& output) { output.write(formats::svg_of(draw(options))); });
+  return exit_status::done;
 }
 
 }  // namespace landfall::cli

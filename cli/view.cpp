@@ -1,11 +1,29 @@
 #include "cli/view.hpp"
 
-#include <stdexcept>
+#include <fmt/core.h>
+
+#include <system_error>
+
+#include "cli/exec_viewer.hpp"
 
 namespace landfall::cli {
 
-int view(const ViewOptions& /*options*/) {
-  throw std::runtime_error("this build has no `view`");
+int view(const ViewOptions& options) {
+  const model::Selection& selection = options.selection;
+  std::vector<std::string> arguments{fmt::format("--begin-ns={}", selection.time.begin.count()),
+                                     fmt::format("--end-ns={}", selection.time.end.count())};
+  for (const model::IdRange<model::Rank> ranks : selection.ranks) {
+    arguments.push_back(
+        fmt::format("--rank-range={}-{}", ranks.first.index(), ranks.last.previous().index()));
+  }
+  for (const std::filesystem::path& trace : options.traces) {
+    // A mistyped path is better answered here than by an empty window.
+    if (std::error_code error; !exists(status(trace, error))) {
+      throw std::system_error(error, trace.string());
+    }
+    arguments.push_back(absolute(trace));
+  }
+  exec_viewer(find_viewer("the window"), arguments);
 }
 
 }  // namespace landfall::cli

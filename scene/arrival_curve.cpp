@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "model/wording.hpp"
+#include "scene/charts.hpp"
 #include "scene/draw/axes.hpp"
 #include "scene/text.hpp"
 
@@ -126,16 +127,15 @@ TimeScale scale_of(const ArrivalCurve& curve, Size size) {
 }
 
 Scene draw_arrivals(const ArrivalCurve& curve, Size size, const Theme& theme) {
+  if (!curve.rank.valid()) {
+    return draw_notice("This trace has no receives.", size, theme);
+  }
+  if (curve.receives == 0) {
+    return draw_notice("No receives on " + format_ranks({&curve.rank, 1}) + " in this range.", size,
+                       theme);
+  }
   Scene scene{size, theme.background};
   Shapes& out = scene.shapes;
-  if (curve.receives == 0) {
-    const std::string text =
-        curve.rank.valid() ? "No receives on " + format_ranks({&curve.rank, 1}) + " in this range."
-                           : "This trace has no receives.";
-    out.emplace_back(
-        Label{{size.width / 2, size.height / 2}, text, theme.faint_text, Align::centre});
-    return scene;
-  }
   const TimeScale scale = scale_of(curve, size);
   const Box plot{scale.left(), 32, scale.right(), std::max(33.0, size.height - 26)};
   draw_ruler(scale, plot.bottom + 14, plot, theme, out);

@@ -74,6 +74,14 @@ std::optional<TimeRange> range_of(const TraceIndex& index, const Item& item) {
   return std::nullopt;
 }
 
+bool needs_open_row(const TraceIndex& index, const Item& item) {
+  if (const auto* call = std::get_if<CallRef>(&item)) {
+    return index.trace().ranks[call->rank].thread_of(call->id) !=
+           index.of(process_of(call->rank)).main_thread;
+  }
+  return std::holds_alternative<RequestRef>(item) || std::holds_alternative<Span>(item);
+}
+
 RequestRef partner_of(const TraceIndex& index, RequestRef request) {
   return index.analysis().matching.partner_of(index.trace(), request);
 }

@@ -35,6 +35,9 @@ ProcessId process_of(const Item& item);
 /// A request's range takes in the posting of its other side, so that the whole message fits.
 std::optional<model::TimeRange> range_of(const TraceIndex& index, const Item& item);
 
+/// Whether a closed row hides the item.
+bool needs_open_row(const TraceIndex& index, const Item& item);
+
 /// The other side of a send or receive; invalid if there is none.
 model::RequestRef partner_of(const TraceIndex& index, model::RequestRef request);
 /// The requests that a call posted or reported, at most `limit`, in the order of posting.

@@ -34,8 +34,8 @@ Rank receiver_of(const TraceIndex& index, RequestRef request) {
 
 }  // namespace
 
-View default_view(const TraceIndex& index) {
-  View view{.time = index.bounds(), .fit_rows = index.order().size() > most_rows_unsqueezed};
+View default_view(const TraceIndex& index, std::size_t runs) {
+  View view{.time = index.bounds(), .fit_rows = index.order().size() * runs > most_rows_unsqueezed};
   TimeRange working = index.analysis().efficiency.working;
   if (working.overlap(view.time) > Duration::zero()) {
     working = padded(working, margin_around_run);
@@ -43,7 +43,7 @@ View default_view(const TraceIndex& index) {
         confined({std::max(working.begin, view.time.begin), std::min(working.end, view.time.end)},
                  view.time);
   }
-  if (index.order().size() <= most_opened_at_first) {
+  if (index.order().size() * runs <= most_opened_at_first) {
     view.opened.insert(index.order().begin(), index.order().end());
   }
   return view;

@@ -35,8 +35,9 @@ struct Surface {
   std::string title;  ///< Tells one run from another, beside the minimap.
 };
 
-/// The part between Init and Finalize. With few ranks, their lanes are open.
-View default_view(const TraceIndex& index);
+/// The part between Init and Finalize. With few ranks, their lanes are open; fewer count as few
+/// when several `runs` share the screen.
+View default_view(const TraceIndex& index, std::size_t runs = 1);
 /// The finding's worst instance, with the lanes that matter open. It keeps the user's switches.
 View view_of(const TraceIndex& index, const analysis::findings::Finding& finding, View view);
 /// The rank whose receives say most about the view: the selection's, the finding's, or the busiest.

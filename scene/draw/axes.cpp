@@ -11,6 +11,7 @@ using namespace model;
 namespace {
 
 constexpr Font small_font{11};
+constexpr double gutter_indent = 24;
 constexpr double gutter_right = gutter_width - 10;
 /// Labels of rows that are too thin to have their own keep this far apart.
 constexpr double label_distance = 16;

@@ -11,7 +11,4 @@ void draw_minimap(const Layout& layout, Shapes& out);
 void draw_ruler(const TimeScale& scale, double y, const Box& grid, const Theme& theme, Shapes& out);
 void draw_gutter(const Layout& layout, Shapes& out);
 
-/// Clicks left of this open or close a row.
-inline constexpr double gutter_indent = 24;
-
 }  // namespace landfall::scene

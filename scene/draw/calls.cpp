@@ -193,7 +193,7 @@ class CallPainter {
       noted += " × " + format_count(fold->count);
     }
     if (process_.is_unfinished(id)) {
-      noted += " (unfinished)";
+      noted += layout_.index().is_cut() ? " (goes on)" : " (unfinished)";
     }
     const SiteId site = process_.calls.site[id];
     const bool has_line = site.valid() && !definitions.sites[site].file.empty();

@@ -24,7 +24,7 @@ ThreadId busiest_thread(const Process& process) {
 }
 
 /// The first thread lives as long as its process. Of the others only the events are known.
-TimeRange lifetime(const Process& process, ThreadId id) {
+TimeRange lifetime(const Process& process, ThreadId id, Time loaded_from) {
   const Thread& thread = process.threads[id];
   TimeRange alive = id.index() == 0 ? process.recorded : TimeRange{never, Time::zero()};
   const auto include = [&alive](Time begin, Time end) {
@@ -37,7 +37,9 @@ TimeRange lifetime(const Process& process, ThreadId id) {
   if (!thread.levels.empty() && !thread.levels.front().enter.empty()) {
     include(thread.levels.front().enter.front(), thread.levels.front().leave.back());
   }
-  return alive.begin == never ? TimeRange() : alive;
+  // Before the loaded part, only calls that posted a request are kept: the rest is no computing.
+  alive.begin = std::max(alive.begin, loaded_from);
+  return alive.begin > alive.end ? TimeRange() : alive;
 }
 
 void index_completions(const Process& process, ProcessIndex& index) {
@@ -122,7 +124,7 @@ ProcessIndex TraceIndex::index_process(ProcessId id) const {
                      .lanes = Lanes(source)};
   for (const ThreadId thread_id : source.threads.ids()) {
     const Thread& thread = source.threads[thread_id];
-    ThreadIndex entry{.alive = lifetime(source, thread_id),
+    ThreadIndex entry{.alive = lifetime(source, thread_id, trace_.loaded.begin),
                       .calls = BlockTree(calls_of(id, thread_id)),
                       .pauses = BlockTree(SpanTrack{thread.pauses}),
                       .off_cpu = BlockTree(OffCpuTrack{thread.samples})};

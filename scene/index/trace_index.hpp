@@ -60,6 +60,9 @@ class TraceIndex {
   /// All the time that can be shown.
   model::TimeRange bounds() const;
 
+  /// Whether the trace goes on after the loaded part, so that what is unfinished is merely cut.
+  bool is_cut() const { return trace_.loaded.end < trace_.duration; }
+
   const model::Process& process(ProcessId id) const;
   const ProcessIndex& of(ProcessId id) const { return processes_[id]; }
   /// Invalid for a process outside MPI.

@@ -1,0 +1,109 @@
+#include "scene/time_shares.hpp"
+
+#include "model/wording.hpp"
+#include "scene/text.hpp"
+
+namespace landfall::scene {
+
+using namespace model;
+
+namespace {
+
+constexpr double bar_height = 18;
+constexpr double list_top = bar_height + 8;
+constexpr double line_height = 20;
+constexpr double space_before_efficiencies = 8;
+constexpr std::size_t most_functions = 4;
+/// A function with less of the time than this is left to "other calls".
+constexpr double least_share = 0.001;
+
+/// Of all threads that call MPI.
+Duration recorded_time(const TraceIndex& index, TimeRange range) {
+  Duration total{};
+  for (const Rank rank : index.trace().ranks.ids()) {
+    const Process& process = index.trace().ranks[rank];
+    for (const ThreadId thread : process.threads.ids()) {
+      if (!process.threads[thread].calls.empty()) {
+        total += index.of(process_of(rank)).threads[thread].alive.overlap(range);
+        for (const TimeRange off : process.recording_off) {
+          total -= off.overlap(range);
+        }
+      }
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& statistics,
+                       TimeRange range) {
+  if (const auto& pop = index.analysis().efficiency.pop) {
+    efficiencies_ = {{"Parallel efficiency", pop->parallel},
+                     {"Load balance", pop->load_balance},
+                     {"Communication efficiency", pop->communication}};
+  }
+  const double total = in_seconds(recorded_time(index, range));
+  if (total <= 0) {
+    return;
+  }
+  shares_.push_back({"compute", std::nullopt, 1});
+  Share others{"other calls", Category::other};
+  for (const analysis::FunctionRow& row : statistics.functions) {
+    const Region& region = index.trace().definitions.regions[row.region];
+    const double fraction = in_seconds(row.totals.time()) / total;
+    shares_.front().fraction = std::max(0.0, shares_.front().fraction - fraction);
+    if (shares_.size() <= most_functions && fraction >= least_share) {
+      shares_.push_back({region.name, category_of(region.role), fraction, row.totals.longest_call});
+    } else {
+      others.fraction += fraction;
+    }
+  }
+  if (others.fraction >= least_share) {
+    shares_.push_back(others);
+  }
+}
+
+double TimeShares::height() const {
+  const std::size_t lines = shares_.size() + (efficiencies_.empty() ? 0 : efficiencies_.size() + 1);
+  return list_top + static_cast<double>(lines) * line_height + space_before_efficiencies;
+}
+
+Scene TimeShares::draw(Size size, const Theme& theme) const {
+  Scene scene{size, theme.panel};
+  Shapes& out = scene.shapes;
+  double x = 0;
+  double y = list_top + line_height / 2;
+  const auto add_line = [&](double indent, const std::string& name, double fraction) {
+    out.emplace_back(Label{{indent, y}, elide(name, {}, size.width - indent - 50), theme.text});
+    out.emplace_back(
+        Label{{size.width - 1, y}, format_percent(fraction), theme.text, Align::right});
+    y += line_height;
+  };
+  for (const Share& share : shares_) {
+    const Color color =
+        share.category ? theme.of(*share.category) : blend(theme.compute, theme.faint_text, 0.1);
+    const double width = share.fraction * size.width;
+    out.emplace_back(Rect{{x, 0, x + width - (width > 3 ? 1 : 0), bar_height}, color});
+    x += width;
+    out.emplace_back(Rect{{0, y - 5, 10, y + 5}, color});
+    add_line(17, share.name, share.fraction);
+  }
+  if (!efficiencies_.empty()) {
+    y += space_before_efficiencies;
+    out.emplace_back(Label{{0, y}, "From Init to Finalize", theme.faint_text});
+    y += line_height;
+  }
+  for (const auto& [name, fraction] : efficiencies_) {
+    add_line(0, name, fraction);
+  }
+  return scene;
+}
+
+Item TimeShares::item_at(Point point) const {
+  const double line = (point.y - list_top) / line_height;
+  const bool on_a_share = line >= 0 && line < static_cast<double>(shares_.size());
+  return on_a_share ? shares_[static_cast<std::size_t>(line)].longest : Item();
+}
+
+}  // namespace landfall::scene

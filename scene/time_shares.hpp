@@ -1,0 +1,35 @@
+// Where the time of a range went, as a bar and a list, with the whole run's efficiencies under it.
+#pragma once
+
+#include <vector>
+
+#include "analysis/statistics.hpp"
+#include "scene/item.hpp"
+
+namespace landfall::scene {
+
+class TimeShares {
+ public:
+  TimeShares() = default;
+  /// `statistics` are those of `range`.
+  TimeShares(const TraceIndex& index, const analysis::Statistics& statistics,
+             model::TimeRange range);
+
+  double height() const;
+  Scene draw(Size size, const Theme& theme) const;
+  /// The longest call of the function whose line is at `point`, or nothing.
+  Item item_at(Point point) const;
+
+ private:
+  struct Share {
+    std::string name;
+    std::optional<Category> category;  ///< Empty for the time outside MPI.
+    double fraction = 0;
+    Item longest;
+  };
+
+  std::vector<Share> shares_;
+  std::vector<std::pair<std::string, double>> efficiencies_;
+};
+
+}  // namespace landfall::scene

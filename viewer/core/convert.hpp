@@ -1,0 +1,41 @@
+// Between Landfall's types and Qt's.
+#pragma once
+
+#include <QColor>
+#include <QFile>
+#include <QPointF>
+#include <QSize>
+#include <QString>
+#include <filesystem>
+
+#include "formats/export/escape.hpp"
+#include "scene/scene.hpp"
+
+namespace landfall::viewer {
+
+/// For showing. Control characters are spelled out; the widget must not read it as markup.
+inline QString shown(std::string_view text) {
+  return QString::fromStdString(formats::printable(text));
+}
+
+inline QColor to_qt(scene::Color color) {
+  return QColor::fromRgba(color.argb);
+}
+
+inline QString to_qt(const std::filesystem::path& path) {
+  return QFile::decodeName(path.c_str());
+}
+
+inline std::filesystem::path to_path(const QString& name) {
+  return QFile::encodeName(name).toStdString();
+}
+
+inline scene::Point to_scene(QPointF point) {
+  return {point.x(), point.y()};
+}
+
+inline scene::Size to_scene(QSize size) {
+  return {static_cast<double>(size.width()), static_cast<double>(size.height())};
+}
+
+}  // namespace landfall::viewer

@@ -1,0 +1,39 @@
+// One open trace with all that is worked out about it. It never changes, so threads may share it.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "analysis/statistics.hpp"
+#include "scene/index/trace_index.hpp"
+
+namespace landfall::viewer {
+
+/// Where a document comes from, and so how to read it again.
+struct Source {
+  std::filesystem::path path;
+  model::Selection selection;
+};
+
+struct Document {
+  /// Throws model::Cancelled when `progress` asks it to stop.
+  Document(Source from, model::Trace loaded, const model::Progress& progress = {});
+  Document(const Document&) = delete;
+
+  /// The trace's folder, or its file where that has a name of its own.
+  std::string name() const;
+  analysis::AnalysedRun run() const { return {trace, analysis, statistics}; }
+
+  Source source;
+  model::Trace trace;
+  analysis::Analysis analysis;
+  analysis::Statistics statistics;
+  scene::TraceIndex index;
+};
+
+using DocumentPtr = std::shared_ptr<const Document>;
+
+/// Failures throw, naming the file and the cause.
+DocumentPtr open_document(const Source& source, const model::Progress& progress);
+
+}  // namespace landfall::viewer

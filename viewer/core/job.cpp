@@ -1,0 +1,74 @@
+#include "viewer/core/job.hpp"
+
+#include <atomic>
+
+#include "viewer/core/convert.hpp"
+
+namespace landfall::viewer {
+
+Job::Job() {
+  // Obsolete work ends before the next begins, so two traces are never half in memory.
+  pool_.setMaxThreadCount(1);
+}
+
+Job::~Job() {
+  stop_.request_stop();
+  pool_.waitForDone();
+}
+
+void Job::start(Work work) {
+  stop_.request_stop();
+  stop_ = {};
+  pool_.clear();
+  set_busy(true);
+  pool_.start([this, work = std::move(work), stop = stop_.get_token()] { run(work, stop); });
+}
+
+void Job::cancel() {
+  stop_.request_stop();
+  set_busy(false);
+}
+
+void Job::run(const Work& work, const std::stop_token& stop) {
+  std::atomic<int> reported = -1;
+  const auto on_step = [&](std::string_view stage, double fraction) {
+    const int percent = static_cast<int>(fraction * 100);
+    if (reported.exchange(percent) != percent) {
+      post(stop, [this, name = shown(stage), percent] { Q_EMIT progressed(name, percent); });
+    }
+  };
+  Delivery delivery;
+  try {
+    delivery = work({on_step, stop});
+  } catch (const model::Cancelled&) {
+    return;
+  } catch (const std::bad_alloc&) {
+    delivery = [this] {
+      Q_EMIT failed(
+          "Out of memory. With --begin, --end and --ranks, `landfall view` loads a part.");
+    };
+  } catch (const std::exception& error) {
+    delivery = [this, cause = shown(error.what())] { Q_EMIT failed(cause); };
+  }
+  post(stop, [this, delivery = std::move(delivery)] {
+    set_busy(false);
+    delivery();
+  });
+}
+
+void Job::post(const std::stop_token& stop, std::function<void()> action) {
+  const auto unless_stopped = [stop, action = std::move(action)] {
+    if (!stop.stop_requested()) {
+      action();
+    }
+  };
+  QMetaObject::invokeMethod(this, unless_stopped, Qt::QueuedConnection);
+}
+
+void Job::set_busy(bool busy) {
+  if (std::exchange(busy_, busy) != busy) {
+    Q_EMIT busy_changed(busy);
+  }
+}
+
+}  // namespace landfall::viewer

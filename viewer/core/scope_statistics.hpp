@@ -1,0 +1,36 @@
+// Keeps the statistics of the workspace's scope up to date, off the GUI thread.
+#pragma once
+
+#include <QTimer>
+
+#include "viewer/core/job.hpp"
+#include "viewer/core/workspace.hpp"
+
+namespace landfall::viewer {
+
+class ScopeStatistics : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit ScopeStatistics(Workspace& workspace);
+
+  /// Always of the active run, though perhaps of an earlier scope, until `changed`.
+  const analysis::Statistics& latest() const { return latest_; }
+  model::TimeRange range() const { return range_; }
+  bool up_to_date() const { return !pause_.isActive() && !job_.busy(); }
+  Job& job() { return job_; }
+
+ Q_SIGNALS:
+  void changed();
+
+ private:
+  void gather();
+
+  Workspace& workspace_;
+  analysis::Statistics latest_;
+  model::TimeRange range_;
+  QTimer pause_;
+  Job job_;
+};
+
+}  // namespace landfall::viewer

@@ -1,0 +1,102 @@
+// `landfall-view`, which `landfall view` and `landfall render` start.
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QIcon>
+#include <cstdio>
+
+#include "scene/handover.hpp"
+#include "viewer/core/convert.hpp"
+#include "viewer/core/scene_painter.hpp"
+#include "viewer/window/main_window.hpp"
+
+namespace {
+
+using namespace landfall;
+using namespace landfall::viewer;
+
+/// While Qt starts. It would abort without a display, with a page about its plug-ins.
+void explain_failed_start(QtMsgType type, const QMessageLogContext& /*context*/,
+                          const QString& text) {
+  static const QString first_complaint = text.section('\n', 0, 0).trimmed();
+  if (type == QtFatalMsg) {
+    std::fprintf(stderr,
+                 "landfall: cannot open a window (%s). Log in with `ssh -X`, or draw a picture "
+                 "with `landfall render TRACE -o FILE.png`\n",
+                 qUtf8Printable(first_complaint));
+    std::_Exit(EXIT_FAILURE);
+  }
+}
+
+/// Paints the scene that `landfall render` passes on stdin.
+int paint(int argc, char** argv, const std::filesystem::path& path) {
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  qunsetenv("QT_QPA_PLATFORMTHEME");
+  // Such as the note that a batch job has no XDG_RUNTIME_DIR.
+  qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
+    if (type == QtFatalMsg) {
+      std::fprintf(stderr, "landfall: %s\n", qUtf8Printable(text));
+      std::_Exit(EXIT_FAILURE);
+    }
+  });
+  const QGuiApplication application(argc, argv);
+  try {
+    QFile input;
+    input.open(stdin, QFile::ReadOnly);
+    save_png(scene::unpack(input.readAll().toStdString()), 1, path);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "landfall: %s\n", formats::printable(error.what()).c_str());
+    return EXIT_FAILURE;
+  }
+}
+
+std::vector<Source> parse_sources(const QApplication& application) {
+  const QCommandLineOption begin("begin-ns", "Load from this time on.", "NS", "0");
+  const QCommandLineOption end("end-ns", "Load up to this time.", "NS",
+                               QString::number(model::all_time.end.count()));
+  const QCommandLineOption ranks("rank-range", "Load these ranks; may be repeated.", "FIRST-LAST");
+  QCommandLineParser parser;
+  parser.setApplicationDescription("Landfall's window. `landfall view` starts it.");
+  parser.addHelpOption();
+  parser.addVersionOption();
+  parser.addOptions({begin, end, ranks});
+  parser.addPositionalArgument("traces", "One trace, or two to compare.", "[TRACE [TRACE_B]]");
+  parser.process(application);
+
+  model::Selection selection{
+      {model::Time(parser.value(begin).toLongLong()), model::Time(parser.value(end).toLongLong())}};
+  for (const QString& range : parser.values(ranks)) {
+    selection.ranks.push_back({model::Rank(range.section('-', 0, 0).toUInt()),
+                               model::Rank(range.section('-', -1).toUInt()).next()});
+  }
+  std::vector<Source> sources;
+  for (const QString& path : parser.positionalArguments().mid(0, 2)) {
+    sources.push_back({to_path(path), selection});
+  }
+  return sources;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc == 3 && argv[1] == std::string_view("--paint")) {
+    return paint(1, argv, argv[2]);
+  }
+  qInstallMessageHandler(explain_failed_start);
+  const QApplication application(argc, argv);
+  QApplication::setOrganizationName("landfall");
+  QApplication::setApplicationName("landfall-view");
+  QApplication::setApplicationVersion(LANDFALL_VERSION);
+  QApplication::setDesktopFileName("landfall");
+  QApplication::setWindowIcon(QIcon::fromTheme("landfall"));
+  QApplication::setStyle("Fusion");
+  qInstallMessageHandler(nullptr);
+
+  std::vector<Source> sources = parse_sources(application);
+  MainWindow window;
+  window.show();
+  if (!sources.empty()) {
+    window.files().open(std::move(sources));
+  }
+  return QApplication::exec();
+}

@@ -1,0 +1,170 @@
+// The arrival curve, the communication matrix and the message sizes.
+#include <QBoxLayout>
+
+#include "scene/arrival_curve.hpp"
+#include "scene/charts.hpp"
+#include "viewer/panels/chart.hpp"
+#include "viewer/panels/panels.hpp"
+#include "viewer/panels/table.hpp"
+
+namespace landfall::viewer {
+namespace {
+
+using scene::Point;
+using scene::Size;
+
+/// The table beside the matrix lists this many of the pairs that exchange the most bytes.
+constexpr std::size_t most_pairs = 1000;
+
+class ArrivalsPanel : public Panel {
+ public:
+  explicit ArrivalsPanel(Workspace& workspace) : Panel("Arrivals", workspace) {
+    const auto draw = [this](Size size, const scene::Theme& theme) {
+      return document_ ? scene::draw_arrivals(curve_, size, theme)
+                       : scene::Scene{size, theme.background};
+    };
+    const auto describe = [this](Size size, Point point) {
+      return document_ ? scene::describe(document_->index, receive_at(size, point))
+                       : scene::Description();
+    };
+    const auto click = [this](Size size, Point point) {
+      workspace_.go_to(receive_at(size, point));
+    };
+    auto* const box = new QHBoxLayout(this);
+    box->setContentsMargins({});
+    box->addWidget(new Chart("arrival curve", workspace, {draw, describe, click}));
+    connect(&workspace, &Workspace::documents_changed, this, [this] {
+      job_.cancel();
+      document_.reset();
+    });
+    refresh_on(workspace, &Workspace::scope_changed);
+    refresh_on(workspace, &Workspace::selection_changed);
+  }
+
+ private:
+  void refresh() override {
+    job_.start([this, document = workspace_.document(), range = workspace_.scope(),
+                rank = scene::receiver_of_interest(workspace_.index(), workspace_.view())](
+                   const model::Progress& /*progress*/) {
+      return [this, document, curve = scene::count_arrivals(document->index, rank, range)] {
+        document_ = document;
+        curve_ = curve;
+        update();
+      };
+    });
+  }
+
+  scene::Item receive_at(Size size, Point point) const {
+    const scene::TimeScale scale = scene::scale_of(curve_, size);
+    if (!document_ || curve_.receives == 0 || point.x < scale.left()) {
+      return {};
+    }
+    return scene::receive_nearest(document_->index, curve_.rank, scale.time_at(point.x));
+  }
+
+  DocumentPtr document_;  ///< The curve's; null until there is one for the active run.
+  scene::ArrivalCurve curve_;
+  Job job_;
+};
+
+/// A chart of the scope's messages, in which a click finds the first of those under the pointer.
+template <class Picture>
+class MessageChartPanel : public Panel {
+ public:
+  MessageChartPanel(const QString& title, Workspace& workspace, const ScopeStatistics& statistics)
+      : Panel(title, workspace), statistics_(statistics) {
+    const auto draw = [this](Size size, const scene::Theme& theme) {
+      return picture_.draw(size, theme);
+    };
+    const auto describe = [this](Size size, Point point) {
+      const auto part = picture_.part_at(size, point);
+      return scene::Description{part ? part->text : ""};
+    };
+    const auto click = [this](Size size, Point point) {
+      if (const auto part = picture_.part_at(size, point)) {
+        go_to_first(part->filter);
+      }
+    };
+    auto* const box = new QHBoxLayout(this);
+    box->setContentsMargins({});
+    box->addWidget(new Chart(title + " chart", workspace, {draw, describe, click}), 1);
+    connect(&workspace, &Workspace::documents_changed, &search_, &Job::cancel);
+    refresh_on(statistics, &ScopeStatistics::changed);
+  }
+
+ protected:
+  void go_to_first(const scene::MessageFilter& filter) {
+    search_.start([this, filter, document = workspace_.document(),
+                   range = statistics_.range()](const model::Progress& progress) {
+      const scene::Item found = scene::first_message(document->index, range, filter, progress);
+      return [this, found] { workspace_.go_to(found); };
+    });
+  }
+
+  const ScopeStatistics& statistics_;
+  Picture picture_;
+
+ private:
+  Job search_;
+};
+
+class MatrixPanel : public MessageChartPanel<scene::TrafficMatrix> {
+ public:
+  MatrixPanel(Workspace& workspace, const ScopeStatistics& statistics)
+      : MessageChartPanel("Matrix", workspace, statistics),
+        pairs_(new Table("pairs", Table::Sorting::by_header,
+                         [this](const scene::Item& receiver) { workspace_.go_to(receiver); })) {
+    static_cast<QHBoxLayout*>(layout())->addWidget(pairs_, 1);
+  }
+
+ private:
+  void refresh() override {
+    const std::vector<analysis::MatrixCell>& cells = statistics_.latest().matrix;
+    picture_ = {cells, workspace_.document()->trace.ranks.size()};
+    std::vector<analysis::MatrixCell> busiest(std::min(cells.size(), most_pairs));
+    std::partial_sort_copy(
+        cells.begin(), cells.end(), busiest.begin(), busiest.end(),
+        [](const analysis::MatrixCell& first, const analysis::MatrixCell& second) {
+          return first.traffic.bytes > second.traffic.bytes;
+        });
+    TableContents contents{{cells.size() > most_pairs ? "Sender (busiest pairs)" : "Sender",
+                            "Receiver", "Messages", "Bytes"}};
+    for (const analysis::MatrixCell& cell : busiest) {
+      contents.rows.push_back({{rank_cell(cell.sender), rank_cell(cell.receiver),
+                                count_cell(cell.traffic.messages), bytes_cell(cell.traffic.bytes)},
+                               scene::process_of(cell.receiver)});
+    }
+    pairs_->set_contents(std::move(contents));
+    update();
+  }
+
+  Table* pairs_;
+};
+
+class SizesPanel : public MessageChartPanel<scene::SizeHistogram> {
+ public:
+  SizesPanel(Workspace& workspace, const ScopeStatistics& statistics)
+      : MessageChartPanel("Sizes", workspace, statistics) {}
+
+ private:
+  void refresh() override {
+    picture_ = {statistics_.latest().sizes, workspace_.document()->trace.ranks.size()};
+    update();
+  }
+};
+
+}  // namespace
+
+Panel* make_arrivals_panel(Workspace& workspace) {
+  return new ArrivalsPanel(workspace);
+}
+
+Panel* make_matrix_panel(Workspace& workspace, const ScopeStatistics& statistics) {
+  return new MatrixPanel(workspace, statistics);
+}
+
+Panel* make_sizes_panel(Workspace& workspace, const ScopeStatistics& statistics) {
+  return new SizesPanel(workspace, statistics);
+}
+
+}  // namespace landfall::viewer

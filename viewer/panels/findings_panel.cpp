@@ -1,0 +1,135 @@
+// The findings as cards, after the warnings that qualify them and before what cannot be answered.
+#include <QBoxLayout>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QStyle>
+
+#include "formats/export/report.hpp"
+#include "model/wording.hpp"
+#include "viewer/core/convert.hpp"
+#include "viewer/panels/panels.hpp"
+
+namespace landfall::viewer {
+namespace {
+
+using analysis::findings::Finding;
+
+/// A damaged trace can have a warning for each rank. The rest are on stderr.
+constexpr std::size_t most_warnings = 5;
+
+class FindingCard : public QFrame {
+ public:
+  FindingCard(const Finding& finding, Workspace& workspace)
+      : finding_(finding),
+        workspace_(workspace),
+        summary_(make_label(shown(finding.summary))),
+        advice_(make_label("Try: " + shown(finding.advice), "advice")) {
+    setObjectName("finding");
+    setAccessibleName(shown(finding.title));
+    setCursor(Qt::PointingHandCursor);
+    setFocusPolicy(Qt::TabFocus);
+    setAttribute(Qt::WA_Hover);
+    const std::string cost = model::format_duration(finding.time) + " " +
+                             std::string(name_of(cost_of(finding.kind))) + " on " +
+                             model::format_ranks(finding.ranks);
+    auto* const box = new QVBoxLayout(this);
+    box->setContentsMargins(12, 9, 12, 10);
+    box->setSpacing(5);
+    box->addWidget(make_label(shown(finding.title), "title"));
+    box->addWidget(make_label(shown(cost), "faint"));
+    box->addWidget(summary_);
+    box->addWidget(advice_);
+  }
+
+  /// Until one is chosen, the first card is unfolded.
+  void follow(const Finding* chosen, bool is_first) {
+    const bool unfolded = chosen == &finding_ || (chosen == nullptr && is_first);
+    summary_->setVisible(unfolded);
+    advice_->setVisible(unfolded && !finding_.advice.empty());
+    setProperty("chosen", chosen == &finding_);
+    style()->unpolish(this);
+    style()->polish(this);
+  }
+
+ protected:
+  void mousePressEvent(QMouseEvent* /*event*/) override { workspace_.choose(finding_); }
+
+  void keyPressEvent(QKeyEvent* event) override {
+    if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Space) {
+      workspace_.choose(finding_);
+    } else {
+      QFrame::keyPressEvent(event);
+    }
+  }
+
+ private:
+  const Finding& finding_;
+  Workspace& workspace_;
+  QLabel* summary_;
+  QLabel* advice_;
+};
+
+class FindingsPanel : public Panel {
+ public:
+  explicit FindingsPanel(Workspace& workspace)
+      : Panel("Findings", workspace), box_(new QVBoxLayout(this)) {
+    box_->setContentsMargins({});
+    box_->setSpacing(8);
+    refresh_on(workspace, &Workspace::documents_changed);
+    connect(&workspace, &Workspace::finding_chosen, this, [this] { follow_choice(); });
+  }
+
+ private:
+  void refresh() override {
+    const Document& document = *workspace_.document();
+    empty_layout(*box_);
+    cards_.clear();
+    const auto add = [this](std::string_view text, const char* role) {
+      box_->addWidget(make_label(shown(text), role));
+    };
+    const char* const side = workspace_.active() == 0 ? "Findings in A" : "Findings in B";
+    add(workspace_.runs() > 1 ? side : "Findings", "heading");
+
+    const std::vector<std::string>& warnings = document.trace.warnings;
+    for (std::size_t position = 0; position < std::min(warnings.size(), most_warnings);
+         ++position) {
+      add(warnings[position], "warning");
+    }
+    if (warnings.size() > most_warnings) {
+      add("And " + model::format_count(warnings.size() - most_warnings, "more warning") +
+              ", which `landfall summary` prints.",
+          "warning");
+    }
+    for (const std::string& notice : formats::report::notices(document.run())) {
+      add(notice, "warning");
+    }
+    for (const Finding& finding : document.analysis.findings) {
+      cards_.push_back(new FindingCard(finding, workspace_));
+      box_->addWidget(cards_.back());
+    }
+    if (cards_.empty()) {
+      add("None: nothing that this trace shows costs enough to mention.", "");
+    }
+    for (const std::string& question : document.analysis.unanswered) {
+      add(question, "faint");
+    }
+    follow_choice();
+  }
+
+  void follow_choice() {
+    for (FindingCard* const card : cards_) {
+      card->follow(workspace_.view().finding, card == cards_.front());
+    }
+  }
+
+  QVBoxLayout* box_;
+  std::vector<FindingCard*> cards_;
+};
+
+}  // namespace
+
+Panel* make_findings_panel(Workspace& workspace) {
+  return new FindingsPanel(workspace);
+}
+
+}  // namespace landfall::viewer

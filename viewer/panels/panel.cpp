@@ -1,0 +1,46 @@
+#include "viewer/panels/panel.hpp"
+
+#include <QLabel>
+#include <QLayout>
+
+namespace landfall::viewer {
+
+Panel::Panel(const QString& title, Workspace& workspace) : workspace_(workspace) {
+  setObjectName(title);
+  setWindowTitle(title);
+}
+
+void Panel::outdate() {
+  outdated_ = !isVisible() || workspace_.runs() == 0;
+  if (!outdated_) {
+    refresh();
+  }
+}
+
+void Panel::showEvent(QShowEvent* /*event*/) {
+  if (outdated_) {
+    outdate();
+  }
+}
+
+QLabel* make_label(const QString& text, const char* role) {
+  auto* const label = new QLabel;
+  label->setTextFormat(Qt::PlainText);
+  label->setWordWrap(true);
+  label->setProperty("role", role);
+  label->setText(text);
+  // A long name must not widen the window.
+  label->setMinimumWidth(1);
+  return label;
+}
+
+void empty_layout(QLayout& layout) {
+  while (const std::unique_ptr<QLayoutItem> item{layout.takeAt(0)}) {
+    if (QWidget* const widget = item->widget()) {
+      widget->hide();
+      widget->deleteLater();
+    }
+  }
+}
+
+}  // namespace landfall::viewer

@@ -1,0 +1,41 @@
+// What the panels share: they catch up with the workspace only while they can be seen.
+#pragma once
+
+#include <QWidget>
+
+#include "viewer/core/scope_statistics.hpp"
+
+class QLabel;
+
+namespace landfall::viewer {
+
+class Panel : public QWidget {
+ public:
+  Panel(const QString& title, Workspace& workspace);
+
+ protected:
+  /// Called only while a run is open.
+  virtual void refresh() = 0;
+
+  template <class Sender, class Signal>
+  void refresh_on(const Sender& sender, Signal signal) {
+    connect(&sender, signal, this, [this] { outdate(); });
+  }
+
+  void outdate();
+  void showEvent(QShowEvent* event) override;
+
+  Workspace& workspace_;
+
+ private:
+  bool outdated_ = true;
+};
+
+/// A wrapping label that never reads its text as markup. The style sheet knows the `role`s
+/// "heading", "title", "faint" and "warning".
+QLabel* make_label(const QString& text = {}, const char* role = "");
+
+/// Deletes all that is in the layout, once control is back in the event loop.
+void empty_layout(QLayout& layout);
+
+}  // namespace landfall::viewer

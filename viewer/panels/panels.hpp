@@ -1,0 +1,22 @@
+// The panels under and beside the timeline. A click in any of them leads there.
+#pragma once
+
+#include "viewer/panels/panel.hpp"
+
+namespace landfall::viewer {
+
+// These follow the scope.
+Panel* make_arrivals_panel(Workspace& workspace);
+Panel* make_calls_panel(Workspace& workspace, const ScopeStatistics& statistics);
+Panel* make_messages_panel(Workspace& workspace, const ScopeStatistics& statistics);
+Panel* make_matrix_panel(Workspace& workspace, const ScopeStatistics& statistics);
+Panel* make_sizes_panel(Workspace& workspace, const ScopeStatistics& statistics);
+Panel* make_time_panel(Workspace& workspace, const ScopeStatistics& statistics);
+
+Panel* make_selection_panel(Workspace& workspace);
+Panel* make_findings_panel(Workspace& workspace);
+Panel* make_evidence_panel(Workspace& workspace);
+Panel* make_run_panel(Workspace& workspace);
+Panel* make_comparison_panel(Workspace& workspace);
+
+}  // namespace landfall::viewer

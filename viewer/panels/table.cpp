@@ -1,0 +1,153 @@
+#include "viewer/panels/table.hpp"
+
+#include <QHeaderView>
+
+#include "model/wording.hpp"
+#include "viewer/core/convert.hpp"
+
+namespace landfall::viewer {
+namespace {
+
+constexpr int widest_column = 520;
+/// Columns are fitted to this many rows, as measuring thousands would be felt.
+constexpr int rows_measured = 60;
+
+}  // namespace
+
+Cell cell_of(model::Duration duration) {
+  return {duration == model::Duration::zero() ? "" : model::format_duration(duration),
+          model::in_seconds(duration)};
+}
+
+Cell count_cell(std::uint64_t count) {
+  return {model::format_count(count), static_cast<double>(count)};
+}
+
+Cell bytes_cell(std::uint64_t bytes) {
+  return {model::format_bytes(bytes), static_cast<double>(bytes)};
+}
+
+Cell rank_cell(model::Rank rank) {
+  return {std::to_string(rank.index()), rank.index()};
+}
+
+TableContents contents_of(const formats::report::Table& table) {
+  TableContents contents{table.header};
+  for (const std::vector<std::string>& texts : table.rows) {
+    std::vector<Cell>& cells = contents.rows.emplace_back().cells;
+    for (const std::string& text : texts) {
+      cells.push_back(
+          {text, cells.size() < table.text_columns ? std::nullopt : std::optional(0.0)});
+    }
+  }
+  return contents;
+}
+
+class Table::Model : public QAbstractTableModel {
+ public:
+  using QAbstractTableModel::QAbstractTableModel;
+
+  const TableRow& row(int number) const { return contents_.rows[static_cast<std::size_t>(number)]; }
+
+  void reset(TableContents contents) {
+    beginResetModel();
+    contents_ = std::move(contents);
+    sort_rows();
+    endResetModel();
+  }
+
+  int rowCount(const QModelIndex& /*parent*/) const override {
+    return static_cast<int>(contents_.rows.size());
+  }
+
+  int columnCount(const QModelIndex& /*parent*/) const override {
+    return static_cast<int>(contents_.header.size());
+  }
+
+  QVariant data(const QModelIndex& index, int role) const override {
+    const Cell& cell = row(index.row()).cells.at(static_cast<std::size_t>(index.column()));
+    if (role == Qt::TextAlignmentRole) {
+      return QVariant::fromValue(Qt::AlignVCenter | (cell.number ? Qt::AlignRight : Qt::AlignLeft));
+    }
+    return role == Qt::DisplayRole ? shown(cell.text) : QVariant();
+  }
+
+  QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+    if (orientation != Qt::Horizontal || section >= columnCount({})) {
+      return {};
+    }
+    if (role == Qt::TextAlignmentRole && !contents_.rows.empty()) {
+      return data(index(0, section), role);
+    }
+    return role == Qt::DisplayRole ? shown(contents_.header[static_cast<std::size_t>(section)])
+                                   : QVariant();
+  }
+
+  void sort(int column, Qt::SortOrder order) override {
+    column_ = column;
+    order_ = order;
+    reset(std::move(contents_));
+  }
+
+ private:
+  void sort_rows() {
+    if (column_ < 0 || column_ >= columnCount({})) {
+      return;
+    }
+    const auto key = [this](const TableRow& of) {
+      const Cell& cell = of.cells[static_cast<std::size_t>(column_)];
+      return std::pair(cell.number, cell.number ? std::string_view() : cell.text);
+    };
+    std::stable_sort(contents_.rows.begin(), contents_.rows.end(),
+                     [&](const TableRow& first, const TableRow& second) {
+                       return order_ == Qt::AscendingOrder ? key(first) < key(second)
+                                                           : key(second) < key(first);
+                     });
+  }
+
+  TableContents contents_;
+  int column_ = -1;
+  Qt::SortOrder order_ = Qt::AscendingOrder;
+};
+
+Table::Table(const QString& name, Sorting sorting, std::function<void(const scene::Item&)> go)
+    : model_(new Model(this)) {
+  setObjectName(name);
+  QTableView::setModel(model_);
+  setFrameShape(NoFrame);
+  setShowGrid(false);
+  setWordWrap(false);
+  setTabKeyNavigation(false);
+  setSelectionBehavior(SelectRows);
+  setSelectionMode(SingleSelection);
+  setHorizontalScrollMode(ScrollPerPixel);
+  verticalHeader()->hide();
+  verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
+  horizontalHeader()->setHighlightSections(false);
+  horizontalHeader()->setMaximumSectionSize(widest_column);
+  horizontalHeader()->setResizeContentsPrecision(rows_measured);
+  horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+  setSortingEnabled(sorting == Sorting::by_header);
+
+  const auto follow = [this, go = std::move(go)](const QModelIndex& index) {
+    // A copy, as going there may refill this table.
+    const scene::Item item = model_->row(index.row()).leads_to;
+    go(item);
+  };
+  connect(this, &QTableView::clicked, this, follow);
+  connect(this, &QTableView::activated, this, follow);
+}
+
+void Table::set_contents(TableContents contents) {
+  model_->reset(std::move(contents));
+  resizeColumnsToContents();
+}
+
+void Table::show_all_rows() {
+  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setFixedSize(horizontalHeader()->length(),
+               horizontalHeader()->sizeHint().height() + verticalHeader()->length());
+}
+
+}  // namespace landfall::viewer

@@ -1,0 +1,140 @@
+#include "viewer/window/files.hpp"
+
+#include <QMessageBox>
+#include <QSettings>
+
+#include "formats/export/json.hpp"
+#include "formats/export/svg.hpp"
+#include "viewer/core/convert.hpp"
+#include "viewer/core/scene_painter.hpp"
+
+namespace landfall::viewer {
+namespace {
+
+constexpr const char* recent_key = "recent";
+constexpr int most_recent = 10;
+
+void remember(const Source& source) {
+  QStringList recent = Files::recent();
+  const QString path = QFileInfo(to_qt(source.path)).absoluteFilePath();
+  recent.removeAll(path);
+  recent.prepend(path);
+  QSettings().setValue(recent_key, recent.mid(0, most_recent));
+}
+
+}  // namespace
+
+Files::Files(Workspace& workspace, QWidget& window) : workspace_(workspace), window_(window) {
+  connect(&loading_, &Job::failed, this, [this](const QString& cause) {
+    report_failure("The trace could not be opened.", cause);
+  });
+  connect(&saving_, &Job::failed, this, [this](const QString& cause) {
+    report_failure("The file could not be written.", cause);
+  });
+}
+
+QStringList Files::recent() {
+  return QSettings().value(recent_key).toStringList();
+}
+
+void Files::open(std::vector<Source> sources, Place place) {
+  const bool keep_first = place == Place::under_the_first && workspace_.runs() > 0;
+  load(std::move(sources), keep_first ? Documents{workspace_.document(0)} : Documents(),
+       &Workspace::open);
+}
+
+void Files::reload() {
+  std::vector<Source> sources;
+  for (std::size_t run = 0; run < workspace_.runs(); ++run) {
+    sources.push_back(workspace_.document(run)->source);
+  }
+  load(sources, {}, &Workspace::refresh);
+}
+
+void Files::load(std::vector<Source> sources, Documents kept,
+                 void (Workspace::*deliver)(const Documents&)) {
+  loading_.start([this, deliver, sources = std::move(sources),
+                  kept = std::move(kept)](const model::Progress& progress) {
+    Documents documents = kept;
+    for (const Source& source : sources) {
+      documents.push_back(open_document(source, progress));
+    }
+    return [this, deliver, documents] {
+      for (const DocumentPtr& document : documents) {
+        remember(document->source);
+      }
+      (workspace_.*deliver)(documents);
+    };
+  });
+}
+
+QFileDialog* Files::make_dialog(const QString& title,
+                                const std::function<void(std::filesystem::path)>& use) {
+  auto* const dialog = new QFileDialog(&window_, title);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  connect(dialog, &QFileDialog::fileSelected, this,
+          [use](const QString& name) { use(to_path(name)); });
+  return dialog;
+}
+
+void Files::ask_to_open(QFileDialog::FileMode mode, Place place) {
+  QFileDialog* const dialog =
+      make_dialog(place == Place::alone ? "Open a trace" : "Compare with a second trace",
+                  [this, place](const std::filesystem::path& path) { open({{path}}, place); });
+  dialog->setFileMode(mode);
+  if (mode == QFileDialog::ExistingFile) {
+    dialog->setNameFilters({"OTF2 anchor files (*.otf2)", "All files (*)"});
+  }
+  dialog->open();
+}
+
+void Files::ask_to_save(const QString& title, const QStringList& filters, const QString& suffix,
+                        const std::function<void(const std::filesystem::path&)>& write) {
+  QFileDialog* const dialog = make_dialog(title, [this, write](const std::filesystem::path& path) {
+    saving_.start([write, path](const model::Progress& /*progress*/) {
+      write(path);
+      return [] {};
+    });
+  });
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setNameFilters(filters);
+  dialog->setDefaultSuffix(suffix);
+  connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
+    dialog->setDefaultSuffix(filter.section("*.", 1).chopped(1));
+  });
+  dialog->open();
+}
+
+void Files::ask_to_save_picture(const std::function<scene::Scene()>& draw) {
+  ask_to_save("Save the timeline", {"PNG (*.png)", "SVG (*.svg)"}, "png",
+              [draw, ratio = window_.devicePixelRatioF()](const std::filesystem::path& path) {
+                if (!to_qt(path).endsWith(".svg", Qt::CaseInsensitive)) {
+                  save_png(draw(), ratio, path);
+                  return;
+                }
+                formats::Output output(path);
+                output.write(formats::svg_of(draw()));
+                output.finish();
+              });
+}
+
+void Files::ask_to_export_summary() {
+  ask_to_save("Export the summary", {"JSON (*.json)"}, "json",
+              [document = workspace_.document()](const std::filesystem::path& path) {
+                formats::Output output(path);
+                formats::write_summary_json(document->run(), document->source.selection, output);
+                output.finish();
+              });
+}
+
+void Files::report_failure(const QString& what, const QString& cause) {
+  qWarning("landfall: %s", qUtf8Printable(cause));
+  auto* const box =
+      new QMessageBox(QMessageBox::Warning, "Landfall", {}, QMessageBox::Ok, &window_);
+  box->setTextFormat(Qt::PlainText);
+  box->setText(what + "\n\n" + cause);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  box->open();
+}
+
+}  // namespace landfall::viewer

@@ -1,0 +1,66 @@
+// The window: the timelines, the findings beside them and the panels under them.
+#pragma once
+
+#include <QMainWindow>
+#include <array>
+
+#include "viewer/core/scope_statistics.hpp"
+#include "viewer/window/files.hpp"
+
+class QStackedWidget;
+class QTabWidget;
+
+namespace landfall::viewer {
+
+class SearchBar;
+class TimelineWidget;
+
+class MainWindow : public QMainWindow {
+ public:
+  MainWindow();
+  ~MainWindow() override;
+
+  Workspace& workspace() { return workspace_; }
+  Files& files() { return files_; }
+  const ScopeStatistics& statistics() const { return statistics_; }
+  TimelineWidget& timeline(std::size_t run) { return *timelines_.at(run); }
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+ private:
+  void build_centre();
+  void build_docks();
+  void build_status_bar();
+  void restore_layout();
+  void follow_documents();
+  void raise_panel(const QString& title);
+
+  // In menus.cpp.
+  void build_file_menu();
+  void build_view_menu();
+  void build_go_menu();
+  void build_help_menu();
+  /// It is enabled while a run is open, unless `always`.
+  QAction* add_command(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
+                       const std::function<void()>& command, bool always = false);
+  void add_switch(QMenu& menu, const QString& text, const QKeySequence& key,
+                  const std::function<bool(const scene::View&)>& is_on,
+                  const std::function<void(scene::View&, bool)>& set);
+  void zoom_at_pointer(double factor);
+  void step_through_findings(int step);
+  void save_picture();
+
+  Workspace workspace_;
+  ScopeStatistics statistics_{workspace_};
+  Files files_{workspace_, *this};
+  std::array<TimelineWidget*, 2> timelines_{};
+  SearchBar* search_ = nullptr;
+  QStackedWidget* centre_ = nullptr;
+  QTabWidget* panels_ = nullptr;
+  std::array<QDockWidget*, 2> docks_{};  ///< The findings, and the panels.
+};
+
+}  // namespace landfall::viewer

@@ -1,0 +1,210 @@
+// Every command, with its key. The menus and the list that `?` shows are both made from these.
+#include <QApplication>
+#include <QDockWidget>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QSettings>
+
+#include "viewer/core/convert.hpp"
+#include "viewer/timeline/timeline_widget.hpp"
+#include "viewer/window/main_window.hpp"
+#include "viewer/window/search_bar.hpp"
+#include "viewer/window/welcome.hpp"
+
+namespace landfall::viewer {
+
+using scene::Direction;
+using scene::View;
+
+namespace {
+
+constexpr double zoom_per_key = 0.7;
+constexpr double pan_per_key = 0.15;
+
+QList<QKeySequence> keys(std::initializer_list<const char*> names) {
+  QList<QKeySequence> sequences;
+  for (const char* const name : names) {
+    sequences.append(QKeySequence(name));
+  }
+  return sequences;
+}
+
+}  // namespace
+
+QAction* MainWindow::add_command(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
+                                 const std::function<void()>& command, bool always) {
+  QAction* const action = menu.addAction(text);
+  action->setShortcuts(keys);
+  action->setEnabled(always);
+  connect(action, &QAction::triggered, this, command);
+  connect(&workspace_, &Workspace::documents_changed, action,
+          [action] { action->setEnabled(true); });
+  return action;
+}
+
+void MainWindow::add_switch(QMenu& menu, const QString& text, const QKeySequence& key,
+                            const std::function<bool(const View&)>& is_on,
+                            const std::function<void(View&, bool)>& set) {
+  QAction* const action = add_command(menu, text, {key}, [this, is_on, set] {
+    const bool on = !is_on(workspace_.view());
+    workspace_.change_views([&](View& view) { set(view, on); });
+  });
+  action->setCheckable(true);
+  connect(&workspace_, &Workspace::view_changed, action,
+          [this, action, is_on] { action->setChecked(is_on(workspace_.view())); });
+}
+
+void MainWindow::build_file_menu() {
+  using Place = Files::Place;
+  QMenu& menu = *menuBar()->addMenu("&File");
+  add_command(
+      menu, "&Open a trace's folder…", keys({"Ctrl+O"}),
+      [this] { files_.ask_to_open(QFileDialog::Directory, Place::alone); }, true);
+  add_command(
+      menu, "Open an OTF2 &file…", keys({"Ctrl+Shift+O"}),
+      [this] { files_.ask_to_open(QFileDialog::ExistingFile, Place::alone); }, true);
+  QMenu* const recent = menu.addMenu("Open a re&cent trace");
+  connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
+    recent->clear();
+    for (const QString& path : Files::recent()) {
+      recent->addAction(shown(path.toStdString()).replace('&', "&&"), this,
+                        [this, path] { files_.open({{to_path(path)}}); });
+    }
+    recent->setDisabled(recent->isEmpty());
+  });
+  add_command(menu, "Co&mpare with…", keys({"Ctrl+M"}),
+              [this] { files_.ask_to_open(QFileDialog::Directory, Place::under_the_first); });
+  add_command(menu, "&Reload", keys({"F5", "Ctrl+R"}), [this] { files_.reload(); });
+  menu.addSeparator();
+  add_command(menu, "&Save as PNG or SVG…", keys({"Ctrl+S"}), [this] { save_picture(); });
+  add_command(menu, "&Export the JSON summary…", keys({"Ctrl+E"}),
+              [this] { files_.ask_to_export_summary(); });
+  menu.addSeparator();
+  add_command(
+      menu, "&Quit", keys({"Ctrl+Q"}), [this] { close(); }, true);
+}
+
+void MainWindow::build_view_menu() {
+  QMenu& menu = *menuBar()->addMenu("&View");
+  add_command(menu, "Zoom in", keys({"W", "+"}), [this] { zoom_at_pointer(zoom_per_key); });
+  add_command(menu, "Zoom out", keys({"S", "-"}), [this] { zoom_at_pointer(1 / zoom_per_key); });
+  add_command(menu, "Pan left", keys({"A"}), [this] { workspace_.pan(-pan_per_key); });
+  add_command(menu, "Pan right", keys({"D"}), [this] { workspace_.pan(pan_per_key); });
+  add_command(menu, "Fit the selection", keys({"F"}), [this] { workspace_.fit(); });
+  add_command(menu, "Show all", keys({"Home"}), [this] { workspace_.show_all(); });
+  add_command(menu, "Undo zoom", keys({"Ctrl+Z", "Backspace"}), [this] { workspace_.undo_zoom(); });
+  add_command(menu, "Redo zoom", keys({"Ctrl+Shift+Z", "Ctrl+Y"}),
+              [this] { workspace_.redo_zoom(); });
+  menu.addSeparator();
+  add_command(menu, "Open or close all ranks", keys({"E"}),
+              [this] { workspace_.open_all_rows(workspace_.view().opened.empty()); });
+  add_switch(menu, "Fit all ranks on the screen", {"V"}, &View::fit_rows,
+             [](View& view, bool on) { view.fit_rows = on; });
+  add_switch(menu, "Message arrows", {"M"}, &View::arrows,
+             [](View& view, bool on) { view.arrows = on; });
+  add_switch(
+      menu, "Arrows end where reported", {"R"},
+      [](const View& view) { return view.arrow_end == scene::ArrowEnd::reported; },
+      [](View& view, bool on) {
+        view.arrow_end = on ? scene::ArrowEnd::reported : scene::ArrowEnd::completed;
+      });
+  add_switch(menu, "Critical path", {"C"}, &View::critical_path,
+             [](View& view, bool on) { view.critical_path = on; });
+  menu.addSeparator();
+  const auto is_dark = [this] { return &workspace_.theme() == &scene::dark_theme(); };
+  const auto switch_theme = [this, is_dark] {
+    workspace_.set_theme(is_dark() ? scene::light_theme() : scene::dark_theme());
+    QSettings().setValue("dark", is_dark());
+  };
+  QAction* const dark = add_command(menu, "Dark theme", keys({"T"}), switch_theme, true);
+  dark->setCheckable(true);
+  dark->setChecked(is_dark());
+  for (std::size_t position = 0; position < docks_.size(); ++position) {
+    QDockWidget* const dock = docks_[position];
+    QAction* const action = add_command(menu, "Show " + dock->windowTitle().toLower(),
+                                        keys({position == 0 ? "F9" : "F10"}),
+                                        [dock] { dock->setVisible(dock->isHidden()); });
+    action->setCheckable(true);
+    connect(dock, &QDockWidget::visibilityChanged, action, &QAction::setChecked);
+  }
+}
+
+void MainWindow::build_go_menu() {
+  QMenu& menu = *menuBar()->addMenu("&Go");
+  const auto along = [this](auto step, Direction direction) {
+    return [this, step, direction] {
+      workspace_.go_to(step(workspace_.index(), workspace_.view().selected, direction));
+    };
+  };
+  add_command(menu, "Next finding", keys({"N"}), [this] { step_through_findings(1); });
+  add_command(menu, "Previous finding", keys({"P"}), [this] { step_through_findings(-1); });
+  menu.addSeparator();
+  add_command(menu, "Follow the message on", keys({"]"}), along(scene::follow, Direction::forward));
+  add_command(menu, "Follow the message back", keys({"["}),
+              along(scene::follow, Direction::backward));
+  add_command(menu, "Next call", keys({"."}), along(scene::neighbour, Direction::forward));
+  add_command(menu, "Previous call", keys({","}), along(scene::neighbour, Direction::backward));
+  menu.addSeparator();
+  add_command(menu, "Search", keys({"/", "Ctrl+F"}), [this] { search_->begin(); });
+  add_command(menu, "Next match", keys({"F3"}), [this] { search_->find_next(Direction::forward); });
+  add_command(menu, "Previous match", keys({"Shift+F3"}),
+              [this] { search_->find_next(Direction::backward); });
+  add_command(menu, "Clear the selection", keys({"Esc"}), [this] {
+    if (search_->isHidden()) {
+      workspace_.clear();
+    }
+    search_->hide();
+    timeline(workspace_.active()).setFocus();
+  });
+}
+
+void MainWindow::build_help_menu() {
+  QMenu& menu = *menuBar()->addMenu("&Help");
+  add_command(
+      menu, "Keys and mouse", keys({"?", "F1"}), [this] { show_keys(*menuBar()); }, true);
+  const auto about = [this] {
+    QMessageBox::about(this, "Landfall",
+                       "Landfall " + QApplication::applicationVersion() +
+                           "\nShows where MPI messages really complete.");
+  };
+  add_command(menu, "About", {}, about, true);
+}
+
+void MainWindow::zoom_at_pointer(double factor) {
+  for (std::size_t run = 0; run < workspace_.runs(); ++run) {
+    if (const std::optional<model::Time> pointed = timeline(run).pointed_time()) {
+      workspace_.activate(run);
+      workspace_.zoom(factor, *pointed);
+      return;
+    }
+  }
+  const model::TimeRange visible = workspace_.view().time;
+  workspace_.zoom(factor, visible.begin + visible.length() / 2);
+}
+
+void MainWindow::step_through_findings(int step) {
+  const auto& findings = workspace_.document()->analysis.findings;
+  const auto count = std::ssize(findings);
+  if (count == 0) {
+    return;
+  }
+  const auto* const current = workspace_.view().finding;
+  const auto next = current == nullptr ? 0 : (current - findings.data() + step + count) % count;
+  workspace_.choose(findings[static_cast<std::size_t>(next)]);
+}
+
+void MainWindow::save_picture() {
+  std::vector<std::function<scene::Scene()>> parts;
+  for (std::size_t run = 0; run < workspace_.runs(); ++run) {
+    parts.push_back(timeline(run).snapshot());
+  }
+  files_.ask_to_save_picture([parts, background = workspace_.theme().background] {
+    scene::Scene picture{{}, background};
+    for (const auto& part : parts) {
+      picture.append_below(part());
+    }
+    return picture;
+  });
+}
+
+}  // namespace landfall::viewer

@@ -1,0 +1,85 @@
+#include "viewer/window/style.hpp"
+
+#include <QApplication>
+#include <QWidget>
+
+#include "scene/text.hpp"
+#include "viewer/core/convert.hpp"
+
+namespace landfall::viewer {
+namespace {
+
+constexpr const char* style_sheet = R"(
+QMainWindow::separator, QSplitter::handle { background: $rule; width: 3px; height: 3px; }
+QMenuBar, QStatusBar { background: $panel; }
+QMenuBar { border-bottom: 1px solid $rule; padding: 2px; }
+QStatusBar { border-top: 1px solid $rule; }
+QStatusBar::item { border: none; }
+QLabel[role=heading] { font-size: 14px; font-weight: bold; }
+QLabel[role=title] { font-weight: bold; }
+QLabel[role=faint] { color: $faint; }
+QLabel[role=advice] { border-top: 1px solid $rule; padding-top: 6px; qproperty-indent: 0; }
+QLabel[role=warning] { color: $warning; border-left: 3px solid $warning; padding-left: 3px; }
+QFrame#finding { background: $background; border: 2px solid $rule; border-radius: 7px; }
+QFrame#finding:hover, QFrame#finding:focus { border-color: $faint; }
+QFrame#finding[chosen=true] { border-color: $accent; }
+QTabWidget::pane { border: none; border-top: 1px solid $rule; background: $background; }
+QTabBar::tab { padding: 6px 14px 4px; color: $faint; border-bottom: 2px solid transparent; }
+QTabBar::tab:hover, QTabBar::tab:selected { color: $text; }
+QTabBar::tab:selected { border-bottom-color: $accent; }
+QScrollArea#page > QWidget > QWidget, QWidget#welcome { background: $background; }
+QHeaderView { background: $background; }
+QHeaderView::section { background: $background; color: $faint; border: none;
+  border-bottom: 1px solid $rule; padding: 4px 8px; }
+QTableView::item { padding: 0 5px; }
+QTableView::item:selected { background: $selection; color: $text; }
+QPlainTextEdit { background: $panel; font-family: "DejaVu Sans Mono", monospace; }
+QScrollBar { background: transparent; border: none; }
+QScrollBar:vertical { width: 10px; }
+QScrollBar:horizontal { height: 10px; }
+QScrollBar::handle { background: $handle; border-radius: 3px; margin: 2px; }
+QScrollBar::handle:vertical { min-height: 28px; }
+QScrollBar::handle:horizontal { min-width: 28px; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+)";
+
+QPalette palette_of(const scene::Theme& theme) {
+  QPalette palette(to_qt(theme.panel), to_qt(theme.panel));
+  for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
+    palette.setColor(role, to_qt(theme.text));
+    palette.setColor(QPalette::Disabled, role, to_qt(blend(theme.faint_text, theme.panel, 0.35)));
+  }
+  palette.setColor(QPalette::Base, to_qt(theme.background));
+  palette.setColor(QPalette::PlaceholderText, to_qt(theme.faint_text));
+  palette.setColor(QPalette::Highlight, to_qt(theme.accent));
+  palette.setColor(QPalette::HighlightedText, to_qt(ink_on(theme.accent)));
+  return palette;
+}
+
+}  // namespace
+
+void apply_style(const scene::Theme& theme, QWidget& window) {
+  QFont font(scene::font_family);
+  font.setPixelSize(scene::Font().size);
+  QApplication::setFont(font);
+  QApplication::setPalette(palette_of(theme));
+
+  QString sheet = style_sheet;
+  const std::initializer_list<std::pair<const char*, scene::Color>> colors{
+      {"$background", theme.background},
+      {"$panel", theme.panel},
+      {"$rule", theme.rule},
+      {"$text", theme.text},
+      {"$faint", theme.faint_text},
+      {"$accent", theme.accent},
+      {"$warning", theme.warning},
+      {"$selection", blend(theme.background, theme.accent, 0.2)},
+      {"$handle", blend(theme.rule, theme.faint_text, 0.4)}};
+  for (const auto& [name, color] : colors) {
+    sheet.replace(name, to_qt(color).name());
+  }
+  window.setStyleSheet(sheet);
+}
+
+}  // namespace landfall::viewer
