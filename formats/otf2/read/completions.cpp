@@ -77,18 +77,8 @@ void settle_completions(Process& process, Timing timing) {
     const RequestTraits traits = requests.traits[id];
     if (traits.blocking) {
       settle_blocking(process, id, timing);
-      continue;
-    }
-    const Time reported = process.reported(id);
-    Time& completed = requests.completed[id];
-    if (traits.timing != Timing::reported) {
-      completed = std::max(std::min(completed, reported), process.posted(id));
-    } else if (traits.outcome != Outcome::pending) {
-      completed = reported;
-    }
-    if (traits.timing == Timing::bounded) {
-      requests.lower_bound[id] =
-          std::clamp(requests.lower_bound[id], process.posted(id), completed);
+    } else if (traits.timing == Timing::reported && traits.outcome != Outcome::pending) {
+      requests.completed[id] = process.reported(id);
     }
   }
   Collectives& collectives = process.collectives;
@@ -102,9 +92,17 @@ void settle_completions(Process& process, Timing timing) {
 void locate_completions(Process& process) {
   Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
-    if (requests.traits[id].timing != Timing::reported && !requests.traits[id].blocking) {
-      requests.completed_in[id] = call_running(process, id);
+    const RequestTraits traits = requests.traits[id];
+    if (traits.timing == Timing::reported || traits.blocking) {
+      continue;
     }
+    Time& completed = requests.completed[id];
+    completed = std::max(std::min(completed, process.reported(id)), process.posted(id));
+    if (traits.timing == Timing::bounded) {
+      requests.lower_bound[id] =
+          std::clamp(requests.lower_bound[id], process.posted(id), completed);
+    }
+    requests.completed_in[id] = call_running(process, id);
   }
 }
 

@@ -5,13 +5,12 @@
 
 namespace landfall::formats::otf2 {
 
-/// Sets the times that follow from the calls around a request's records, and keeps those that
-/// were recorded between its posting and its report. Blocking calls get `timing`. Every call that
-/// a request refers to must have its final times.
+/// Sets the times that follow from the calls around a request's records. Blocking calls get
+/// `timing`. Every call that a request refers to must have its final times.
 void settle_completions(model::Process& process, model::Timing timing);
 
-/// Fills in `completed_in`: the call that was running, on the reporting or the posting thread if
-/// either was in one, and else on any.
+/// Keeps each recorded completion between its posting and its report, and fills in `completed_in`:
+/// the call that was running, on the posting or the reporting thread if possible, else on any.
 void locate_completions(model::Process& process);
 
 /// Sets `completed` to `never` where the trace does not show that the request completed at all.
