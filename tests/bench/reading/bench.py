@@ -1,0 +1,117 @@
+#!/usr/bin/python3
+"""Times `landfall summary --json` against a bare libotf2 read, and against itself at ten times
+the size in each of five directions. Every figure is a median of interleaved runs."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[3]
+RANKS = 16
+EVENTS_A_ROUND = 42  # Of one rank, with four requests outstanding each way.
+
+
+def speed_cases(events):
+    rounds = events // (RANKS * EVENTS_A_ROUND)
+    return {
+        "Landfall's archive, nonblocking": {"rounds": rounds},
+        "Landfall's archive, Send and Recv": {"rounds": events // (RANKS * 24), "blocking": None},
+        "another tool's archive": {"rounds": rounds, "timing": ""},
+    }
+
+
+def scaling_cases(events):
+    """For each direction, the options of a small archive and of one ten times as large."""
+    rounds = events // (RANKS * EVENTS_A_ROUND)
+
+    def growing(size, *options):
+        # Every message has its own tag or communicator, if there are as many of those.
+        return [{option: value for option in options} for value in (size, 10 * size)]
+
+    return {
+        "events": growing(rounds // 10, "rounds"),
+        "ranks, to 16,384": [{"ranks": ranks, "rounds": 10} for ranks in (1638, 16384)],
+        "outstanding requests": [{**one, "rounds": 4} for one in growing(2000, "outstanding")],
+        "tags": [{**one, "outstanding": 1} for one in growing(4000, "tags", "rounds")],
+        "communicators": [
+            {**one, "outstanding": 1} for one in growing(4000, "communicators", "rounds")
+        ],
+    }
+
+
+def measure(command):
+    """Seconds and peak resident bytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status != 0:
+        raise SystemExit(f"{command} failed")
+    return seconds, usage.ru_maxrss * 1024
+
+
+def interleaved(commands, repeats):
+    """The median seconds and bytes of each command."""
+    rounds = [[measure(command) for command in commands] for _ in range(repeats)]
+    return [[statistics.median(values) for values in zip(*runs)] for runs in zip(*rounds)]
+
+
+class Bench:
+    def __init__(self, arguments):
+        self.build = arguments.build
+        self.repeats = arguments.repeats
+
+    def make(self, folder, options):
+        command = [self.build / "tests/bin/make_archive", folder]
+        for name, value in options.items():
+            command += [f"--{name}"] if value is None else [f"--{name}", str(value)]
+        subprocess.run(command, check=True)
+        return Path(folder) / "traces.otf2"
+
+    def summary(self, anchor):
+        return [self.build / "bin/landfall", "summary", "--json", anchor]
+
+    def speed(self, folder, options):
+        anchor = self.make(folder, options)
+        bare = [self.build / "tests/bin/bare_read", anchor]
+        events = int(subprocess.check_output(bare))
+        (read, _), (ours, peak) = interleaved([bare, self.summary(anchor)], self.repeats)
+        return (
+            f"{events / 1e6:.0f} M events: bare read {read:.2f} s, summary {ours:.2f} s, "
+            f"ratio {ours / read:.2f}; {peak / events:.1f} bytes an event"
+        )
+
+    def scaling(self, folder, pair):
+        anchors = [self.make(f"{folder}/{index}", options) for index, options in enumerate(pair)]
+        small, large = interleaved([self.summary(anchor) for anchor in anchors], self.repeats)
+        return (
+            f"time x{large[0] / small[0]:.1f} ({small[0]:.2f} to {large[0]:.2f} s), "
+            f"memory x{large[1] / small[1]:.1f} ({small[1] / 1e6:.0f} to {large[1] / 1e6:.0f} MB)"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=SOURCE / "build")
+    parser.add_argument("--events", type=int, default=100_000_000)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", default="", help="run the rows whose title contains this")
+    arguments = parser.parse_args()
+    bench = Bench(arguments)
+
+    print("Targets: ratio 2.5, 32 bytes an event; x12 in time and memory for ten times the size.")
+    rows = [(name, bench.speed, case) for name, case in speed_cases(arguments.events).items()]
+    for name, pair in scaling_cases(arguments.events).items():
+        rows.append((f"ten times the {name}", bench.scaling, pair))
+    for title, run, case in rows:
+        if arguments.only in title:
+            with tempfile.TemporaryDirectory(prefix="landfall-bench-") as folder:
+                print(f"{title:36} {run(folder, case)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
