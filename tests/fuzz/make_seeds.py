@@ -1,0 +1,58 @@
+"""Writes the fuzzers' first inputs into FOLDER/precheck, FOLDER/archive and FOLDER/journal."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import SHM, TEST_PROGRAMS, mpirun, run, trace
+
+ARCHIVE = "traces.otf2 traces.def traces/0.def traces/0.evt traces/1.def traces/1.evt".split()
+JOURNAL = ["0.defs", "0.state", "0.0.calls"]
+
+# One rank makes most kinds of record, and is killed with requests open.
+KILLED_JOB = """
+import os
+from mpi4py import MPI
+comm = MPI.COMM_WORLD.Dup()
+data, space = bytearray(8), bytearray(8)
+MPI.Request.Waitall([comm.Irecv(space), comm.Issend(data, 0), comm.Ibarrier()])
+pending = comm.Irecv(space, tag=9)
+for _ in range(50):
+    pending.Test()
+comm.Isend(data, 0, 1).Free()
+comm.Mprobe(0, 1).Recv(space)
+MPI.Pcontrol(0)
+comm.Sendrecv(data, 0, 2, space, 0, 2)
+MPI.Pcontrol(1)
+comm.Bcast(data)
+os.kill(os.getpid(), 9)
+"""
+
+
+def bundle(folder, names):
+    """In the form that bundle.hpp reads."""
+    return b"<file>".join(
+        (folder / name).read_bytes().replace(bytes(4096), b"<0>") for name in names
+    )
+
+
+def main(seeds, scratch):
+    for target in ("precheck", "archive", "journal"):
+        (seeds / target).mkdir(parents=True, exist_ok=True)
+    for timing in ("exact", "bounded", ""):
+        folder = scratch / f"archive-{timing}"
+        size = ["--ranks", 2, "--rounds", 2, "--outstanding", 2, "--chunk-size", 256 * 1024]
+        run([TEST_PROGRAMS / "make_archive", folder, "--timing", timing, *size])
+        (seeds / "archive" / folder.name).write_bytes(bundle(folder, ARCHIVE))
+        for name in ARCHIVE:
+            seed = seeds / "precheck" / f"{folder.name}-{Path(name).name}"
+            seed.write_bytes((folder / name).read_bytes())
+
+    trace(scratch / "job", mpirun(1, *SHM), sys.executable, "-c", KILLED_JOB, status=None)
+    (journal,) = (scratch / "job").glob("journal-*")
+    (seeds / "journal" / "killed").write_bytes(bundle(journal, JOURNAL))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), Path(temporary))
