@@ -1,0 +1,104 @@
+"""`landfall summary` and `landfall compare` on archives whose figures are known."""
+
+import pytest
+from pytest import approx
+
+from archives import MS, checked, row_named, write_pipeline
+from harness import landfall
+
+
+def summary(trace, *arguments):
+    return checked(landfall("summary", trace, "--json", *arguments).stdout)
+
+
+def test_json_has_the_figures_that_were_written(pipeline):
+    result = summary(pipeline)
+    assert result["run"]["ranks"] == 2
+    assert result["run"]["duration_s"] == approx(0.102)
+    assert result["run"]["working_s"] == approx(0.1)
+    assert (result["run"]["ended"], result["run"]["completion_timing"]) == ("unknown", "reported")
+    receive = row_named(result["calls"], "MPI_Recv")
+    assert (receive["count"], receive["total_s"]) == (10, approx(0.1))
+    assert receive["split"]["late_peer_s"] == approx(0.09)
+    assert sum(receive["split"].values()) == approx(receive["total_s"])
+    assert result["matrix"] == [{"sender": 0, "receiver": 1, "messages": 10, "bytes": 1045}]
+    assert result["message_sizes"] == [
+        {"min_bytes": 64, "max_bytes": 127, "messages": 10, "bytes": 1045}
+    ]
+    assert [rank["computing_s"] for rank in result["ranks"]] == approx([0.09, 0])
+    assert result["efficiency"]["parallel"] == approx(0.45)
+
+
+def test_text_is_one_screen_with_the_findings_first(pipeline):
+    result = landfall("summary", pipeline)
+    lines = result.stdout.splitlines()
+    assert result.stderr == ""
+    assert len(lines) <= 50 and max(map(len, lines)) <= 100
+    order = ["late_sender", "cannot answer", "Where the time went", "10 matched", "Late peer"]
+    places = [result.stdout.index(words) for words in order]
+    assert places == sorted(places)
+
+
+def test_all_adds_the_other_tables(pipeline):
+    assert "rank 0 to 1" not in landfall("summary", pipeline).stdout
+    assert "rank 0 to 1" in landfall("summary", pipeline, "--all").stdout
+
+
+@pytest.mark.parametrize(
+    "selection, matched",
+    [
+        (["--begin", "51.5ms"], 4),
+        (["--end", "0.0505s"], 4),
+        (["--begin", "20500us", "--end", "65ms"], 4),
+        (["--ranks", "1"], 0),
+        (["--ranks", "0,1-9"], 10),
+    ],
+)
+def test_a_part_has_its_own_messages_and_no_faults(pipeline, selection, matched):
+    messages = summary(pipeline, *selection)["messages"]
+    assert messages["matched"] in (matched, matched + 1)
+    assert (messages["unmatched_sends"], messages["unmatched_receives"]) == (0, 0)
+
+
+def test_text_says_when_it_covers_only_a_part(pipeline):
+    text = landfall("summary", pipeline, "--end", "50ms", "--ranks", "1").stdout
+    assert "only 0.0000 s to 0.0500 s" in text and "only rank 1" in text
+
+
+@pytest.mark.parametrize(
+    "kinds, status",
+    [("late_sender", 3), ("any", 3), ("deadlock,late_sender", 3), ("deadlock", 0)],
+)
+def test_fail_on_sets_the_status_and_still_prints(pipeline, kinds, status):
+    result = landfall("summary", "--fail-on", kinds, pipeline, "--json", status=status)
+    assert checked(result.stdout)["findings"][0]["kind"] == "late_sender"
+    assert ("late_sender" in result.stderr) == (status == 3)
+
+
+@pytest.fixture(scope="module")
+def slower(tmp_path_factory):
+    """Half as long again as `pipeline`, on twice the ranks."""
+    return write_pipeline(tmp_path_factory.mktemp("slower") / "trace", ranks=4, delay=14 * MS)
+
+
+def test_compare_orders_calls_by_change_and_names_the_part(pipeline, slower):
+    result = checked(landfall("compare", pipeline, slower, "--json").stdout)
+    first = result["calls"][0]
+    assert (first["name"], first["a_total_s"], first["b_total_s"]) == ("MPI_Recv", 0.1, 0.3)
+    assert result["slower_percent"] == approx(50)
+    assert {"name": "ranks", "a": "2", "b": "4"} in result["circumstances"]
+
+    lines = landfall("compare", pipeline, slower).stdout.splitlines()
+    assert any("50% more time" in line for line in lines)
+    assert "MPI_Recv 50 ms 75 ms +25 ms late peer" in [" ".join(line.split()) for line in lines]
+
+
+@pytest.mark.parametrize("limit, status", [("49", 3), ("49.5%", 3), ("51", 0)])
+def test_fail_if_slower_holds_above_its_limit(pipeline, slower, limit, status):
+    landfall("compare", pipeline, slower, "--fail-if-slower", limit, status=status)
+
+
+def test_fail_if_slower_ignores_a_faster_run_and_a_slow_init(pipeline, slower, tmp_path):
+    landfall("compare", slower, pipeline, "--fail-if-slower", "0")
+    slow_init = write_pipeline(tmp_path / "trace", init=500 * MS)
+    landfall("compare", pipeline, slow_init, "--fail-if-slower", "0")
