@@ -8,9 +8,12 @@ using namespace model;
 
 std::string describe(const Trace& trace, CallSite site) {
   const std::string& name = function_of(trace, site);
-  return site.site.valid()
-             ? fmt::format("{} at {}", name, trace.definitions.sites[site.site].place())
-             : name;
+  if (!site.site.valid()) {
+    return name;
+  }
+  // An offset alone tells a reader nothing, so it gets the calling function beside it.
+  const Site& place = trace.definitions.sites[site.site];
+  return fmt::format("{} at {}", name, place.file.empty() ? place.label() : place.place());
 }
 
 std::string describe(const Trace& trace, CallRef call) {
