@@ -28,7 +28,7 @@ h3 { font-size: 1.1em; margin: 0; }
 p { margin: .5em 0; }
 article { border: 1px solid #d5dae1; border-radius: 8px; padding: 1em 1.2em; margin: 1em 0; }
 figure { margin: .8em 0; }
-svg { display: block; max-width: 100%; height: auto; }
+figure > svg { display: block; max-width: 100%; height: auto; }
 summary { cursor: pointer; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .2em 1.5em; }
 dt { font-weight: 600; }

@@ -187,7 +187,7 @@ class Timeline {
           fmt::format(R"("polls":{},"polls_us":{},)", fold->count, InMicroseconds{fold->inside});
     }
     if (process.is_unfinished(id)) {
-      args += R"("unfinished":true,)";
+      args += trace_.loaded.end < trace_.duration ? R"("cut":true,)" : R"("unfinished":true,)";
     }
     if (!args.empty()) {
       args.pop_back();

@@ -37,8 +37,7 @@ std::vector<Line> overview(const analysis::AnalysedRun& run);
 std::string cost_of(const analysis::findings::Finding& finding);
 /// "MPI_Barrier at ring.c:31; worst from 0.2701 s to 0.3102 s"
 std::string whereabouts(const model::Trace& trace, const analysis::findings::Finding& finding);
-/// "MPI_Send at halo.c:58"
-std::string site_name(const model::Trace& trace, analysis::CallSite site);
+
 /// "computing from MPI_Send at halo.c:58 to MPI_Recv at halo.c:61"
 std::string step_name(const model::Trace& trace, const analysis::PathStep& step);
 
@@ -47,6 +46,7 @@ Table call_sites(const analysis::AnalysedRun& run, std::size_t most_rows);
 Table completions(const analysis::AnalysedRun& run, std::size_t most_rows);
 /// Where not all fit, those with the most and the least time in MPI.
 Table ranks(const analysis::AnalysedRun& run, std::size_t most_rows);
+/// Without the steps that are under a thousandth of it.
 Table critical_path(const analysis::AnalysedRun& run, std::size_t most_rows);
 Table busiest_pairs(const analysis::AnalysedRun& run, std::size_t most_rows);
 Table message_sizes(const analysis::AnalysedRun& run);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/findings/phrases.hpp"
 #include "formats/export/report.hpp"
 #include "model/wording.hpp"
 
@@ -107,7 +108,8 @@ std::string messages_text(const AnalysedRun& run) {
 }
 
 std::string path_text(const AnalysedRun& run) {
-  constexpr std::size_t most_ranks = 3;
+  constexpr std::size_t most_ranks = 4;
+  constexpr int least_share = 200;  // A 200th would be rounded away beside the others.
   const CriticalPath& path = run.analysis.critical_path;
   std::vector<Rank> ranks;
   for (const Rank rank : path.by_rank.ids()) {
@@ -118,12 +120,18 @@ std::string path_text(const AnalysedRun& run) {
   std::stable_sort(ranks.begin(), ranks.end(),
                    [&path](Rank a, Rank b) { return path.by_rank[a] > path.by_rank[b]; });
   std::vector<std::string> items;
-  for (std::size_t index = 0; index < std::min(ranks.size(), most_ranks); ++index) {
-    items.push_back(fmt::format("{} on rank {}", share(path.by_rank[ranks[index]], path.length),
-                                ranks[index].index()));
-  }
-  if (ranks.size() > most_ranks) {
-    items.push_back("the rest on " + format_count(ranks.size() - most_ranks, "other rank"));
+  Duration rest = path.length;
+  for (const Rank rank : ranks) {
+    if (rest < path.length / least_share) {
+      break;
+    }
+    if (items.size() == most_ranks) {
+      items.push_back("the rest on " + format_count(ranks.size() - most_ranks, "other rank"));
+      break;
+    }
+    items.push_back(
+        fmt::format("{} on rank {}", share(path.by_rank[rank], path.length), rank.index()));
+    rest -= path.by_rank[rank];
   }
   return joined(items);
 }
@@ -200,30 +208,17 @@ std::string cost_of(const findings::Finding& finding) {
 }
 
 std::string whereabouts(const Trace& trace, const findings::Finding& finding) {
-  constexpr std::size_t most_sites = 2;
-  std::vector<std::string> items;
-  for (std::size_t index = 0; index < std::min(finding.sites.size(), most_sites); ++index) {
-    items.push_back(site_name(trace, finding.sites[index]));
-  }
-  if (finding.sites.size() > most_sites) {
-    items.push_back(format_count(finding.sites.size() - most_sites, "more call site"));
-  }
-  return fmt::format("{}{}worst from {}", joined(items), items.empty() ? "" : "; ",
-                     range_text(finding.worst));
-}
-
-std::string site_name(const Trace& trace, CallSite site) {
-  const std::string& call = trace.definitions.regions[site.region].name;
-  return site.site.valid() ? call + " at " + trace.definitions.sites[site.site].place() : call;
+  const std::string range = "worst from " + range_text(finding.worst);
+  return finding.sites.empty() ? range : findings::describe(trace, finding.sites) + "; " + range;
 }
 
 std::string step_name(const Trace& trace, const PathStep& step) {
   if (step.in_mpi) {
-    return "inside " + site_name(trace, step.from);
+    return "inside " + findings::describe(trace, step.from);
   }
   return fmt::format("computing from {} to {}",
-                     step.from.region.valid() ? site_name(trace, step.from) : "the start",
-                     step.to.region.valid() ? site_name(trace, step.to) : "the end");
+                     step.from.region.valid() ? findings::describe(trace, step.from) : "the start",
+                     step.to.region.valid() ? findings::describe(trace, step.to) : "the end");
 }
 
 }  // namespace landfall::formats::report

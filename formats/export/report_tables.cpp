@@ -140,7 +140,7 @@ Table critical_path(const AnalysedRun& run, std::size_t most_rows) {
   const CriticalPath& path = run.analysis.critical_path;
   Table table{.header = {"Critical path", "Time", "Share"}};
   for (const PathStep& step : path.steps) {
-    if (step.time > Duration::zero()) {
+    if (step.time > path.length / 1000) {
       add_row(table, most_rows,
               {step_name(run.trace, step), time_cell(step.time),
                format_percent(in_seconds(step.time) / in_seconds(path.length))});
