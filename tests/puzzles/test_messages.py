@@ -1,0 +1,188 @@
+"""Puzzles 1 to 3 and their look-alikes, run for real: finding, twin, and every piece of advice."""
+
+import re
+import statistics
+
+import pytest
+from harness import SHM, TCP, messages, mpirun
+from puzzle_runs import AGREEMENT, needs_samples, slow_link, traced, untraced
+
+pytestmark = needs_samples
+
+PROGRESS_THREAD = ["--mca", "btl_tcp_progress_thread", "1"]
+# The sample computes for this long after each send.
+COMPUTING = 0.050
+
+
+def advised_options(finding):
+    """The launcher options in a finding's advice, as a user would copy them."""
+    return [
+        word
+        for option in re.findall(r"--mca \w+ \d+", finding["advice"])
+        for word in option.split()
+    ]
+
+
+def mostly_in_barrier(run):
+    # Whether the barrier or the last messages finish first is a race.
+    return run.total("barrier_s") > 10 * run.total("waits_s")
+
+
+@pytest.mark.parametrize(
+    "mode, call, count, size",
+    [("barrier", "MPI_Barrier", 50, 4_000_000), ("allreduce", "MPI_Allreduce", 12, 9_000_000)],
+)
+def test_a_collective_full_of_messages_is_hidden_completion(tmp_path, mode, call, count, size):
+    run = traced(
+        tmp_path, mpirun(2, *SHM), "slow_barrier", mode, count, size, until=mostly_in_barrier
+    )
+    finding = run.first("hidden_completion")
+    assert re.search(rf"inside {call} at slow_barrier\.c:\d+", finding["summary"])
+    assert finding["ranks"] == [1]
+    spent = finding["seconds"] + finding["evidence"]["late_peer_s"]
+    assert spent == pytest.approx(run.total("barrier_s"), rel=AGREEMENT)
+    assert "slow_collective" not in run.kinds
+
+
+def test_the_receives_that_complete_in_the_barrier_are_those_whose_buffers_are_full(tmp_path):
+    run = traced(
+        tmp_path,
+        mpirun(2, *SHM),
+        "slow_barrier",
+        until=lambda run: run.measured["full_after_barrier"][0].count("1") >= 10,
+        env={"CHECK_BUFFERS": "1"},
+    )
+    full = {tag for tag, mark in enumerate(run.measured["full_after_barrier"][0]) if mark == "1"}
+    inside = [row for row in messages(run.folder) if row["completed_in"] == "MPI_Barrier"]
+    assert {int(row["tag"]) for row in inside} == full
+    assert {"call": "MPI_Barrier", "receives": len(full)}.items() <= next(
+        row for row in run.summary["completions"] if row["call"] == "MPI_Barrier"
+    ).items()
+
+    # One by one: no core copies 4 MB in less than 50 us.
+    times = sorted(float(row["completed_s"]) for row in inside)
+    assert statistics.median(b - a for a, b in zip(times, times[1:])) > 50e-6
+
+
+@pytest.mark.parametrize("mode", ["wait-first", "no-barrier"])
+def test_without_the_barrier_the_time_moves_to_the_waits(tmp_path, mode):
+    run = traced(tmp_path, mpirun(2, *SHM), "slow_barrier", mode)
+    assert "hidden_completion" not in run.kinds
+    assert run.total("waits_s") > 50 * 50e-6
+
+
+def test_a_slow_link_batches_messages_and_both_pieces_of_advice_pipeline_them(tmp_path):
+    launcher = slow_link(mpirun(2, *TCP))
+    run = traced(
+        tmp_path,
+        launcher,
+        "pipeline",
+        *("all", 50, 1_000_000, 2),
+        until=lambda run: min(run.measured["half_s"]) > 0.9 * max(run.measured["last_s"]),
+    )
+    finding = run.first("batched_arrival")
+    assert finding["seconds"] == pytest.approx(run.total("half_s"), rel=AGREEMENT)
+    assert finding["evidence"]["time_to_last_s"] == pytest.approx(
+        run.median("last_s"), rel=AGREEMENT
+    )
+    assert finding["evidence"]["batched_bursts"] == 2
+
+    assert "btl_tcp_eager_limit" in advised_options(finding)
+    for twin in (
+        traced(tmp_path, [*launcher, *advised_options(finding)], "pipeline"),
+        traced(tmp_path, launcher, "pipeline", "few-sends"),
+    ):
+        assert "batched_arrival" not in twin.kinds
+        assert twin.total("half_s") < 0.7 * twin.total("last_s")
+
+
+def test_shared_memory_holds_completions_unless_few_receives_are_posted(tmp_path):
+    size = (50, 4_000_000)
+    run = traced(
+        tmp_path,
+        mpirun(2, *SHM),
+        "pipeline",
+        *("all", *size),
+        until=lambda run: run.total("first_s") > 0.2 * run.total("last_s"),
+    )
+    assert run.first("held_completion")["seconds"] < run.total("last_s")
+    assert "batched_arrival" not in run.kinds
+
+    twin = traced(tmp_path, mpirun(2, *SHM), "pipeline", "few-receives", *size)
+    assert "held_completion" not in twin.kinds
+
+
+@pytest.mark.parametrize(
+    "transport, mode, call",
+    [
+        (TCP, "bsend", "Bsend"),
+        (SHM, "bsend", "Bsend"),
+        (TCP, "isend", "Isend"),
+        (TCP, "irecv", "Irecv"),
+    ],
+    ids=["tcp-bsend", "shm-bsend", "tcp-isend", "tcp-irecv"],
+)
+def test_a_message_stalls_while_its_rank_computes(tmp_path, transport, mode, call):
+    run = traced(
+        tmp_path,
+        mpirun(2, *transport),
+        "bsend",
+        mode,
+        until=lambda run: all(abs(wait / COMPUTING - 1) < 0.1 for wait in run.measured["waited_s"]),
+    )
+    finding = run.first("stalled_progress")
+    assert finding["seconds"] == pytest.approx(run.total("waited_s"), rel=AGREEMENT)
+    assert finding["evidence"]["posted_in"].startswith(f"MPI_{call} at bsend.c:")
+    assert advised_options(finding) == (PROGRESS_THREAD if transport is TCP else [])
+    assert not {"late_sender", "late_receiver"} & set(run.kinds)
+
+
+@pytest.mark.parametrize("transport", [TCP, SHM], ids=["tcp", "shm"])
+def test_tracing_adds_no_progress(tmp_path, transport):
+    plain = statistics.median(untraced(mpirun(2, *transport), "bsend", "bsend", 9)["waited_s"])
+    watched = traced(tmp_path, mpirun(2, *transport), "bsend", "bsend", 9).median("waited_s")
+    assert plain > 0.8 * COMPUTING
+    # A busy machine adds time slices of a few milliseconds; any progress would take off nearly all.
+    assert watched == pytest.approx(plain, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    "settings, mode",
+    [
+        (TCP, "send"),
+        (SHM, "isend"),
+        (TCP + PROGRESS_THREAD, "bsend"),
+        (TCP + PROGRESS_THREAD, "irecv"),
+    ],
+    ids=["send", "shm-isend", "thread-bsend", "thread-irecv"],
+)
+def test_the_healthy_twins_do_not_stall(tmp_path, settings, mode):
+    run = traced(tmp_path, mpirun(2, *settings), "bsend", mode)
+    assert min(run.measured["waited_s"]) < COMPUTING / 2
+    assert "stalled_progress" not in run.kinds
+
+
+@pytest.mark.parametrize("mode", ["bsend-poll", "isend-poll", "irecv-poll"])
+def test_polling_cures_the_stall(mode):
+    assert min(untraced(mpirun(2, *TCP), "bsend", mode)["waited_s"]) < COMPUTING / 2
+
+
+def test_the_first_message_over_tcp_opens_the_connection(tmp_path):
+    run = traced(
+        tmp_path,
+        mpirun(2, *TCP),
+        "first_contact",
+        until=lambda run: 100 * run.total("later_s") < run.total("first_s") < 0.012,
+    )
+    finding = run.first("connection_setup")
+    assert finding["seconds"] == pytest.approx(run.total("first_s"), rel=AGREEMENT)
+
+    assert advised_options(finding)
+    for settings in (TCP + advised_options(finding), SHM):
+        twin = traced(
+            tmp_path,
+            mpirun(2, *settings),
+            "first_contact",
+            until=lambda run: run.total("first_s") < 0.001,
+        )
+        assert "connection_setup" not in twin.kinds

@@ -1,0 +1,101 @@
+"""Puzzles 4 and 5 and the classic waits, run for real: finding, twin, and every piece of advice."""
+
+import json
+import os
+
+import pytest
+from harness import landfall, mpirun
+from puzzle_runs import AGREEMENT, needs_samples, traced, untraced
+
+pytestmark = needs_samples
+
+CPUS = sorted(os.sched_getaffinity(0))[:2]
+needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="two ranks need two CPUs")
+# The sample's ten rounds each wait for 20 ms.
+EXPECTED_WAIT = 0.2
+
+
+def on_two_cpus(ranks, *settings):
+    confined = ["taskset", "--cpu-list", ",".join(map(str, CPUS))]
+    return [*confined, *mpirun(ranks, "--bind-to", "none", *settings)]
+
+
+def test_compare_shows_the_changed_gather_and_its_setting(tmp_path):
+    def gathers(algorithm):
+        settings = ["--mca", "coll_tuned_use_dynamic_rules", "1"]
+        settings += ["--mca", "coll_tuned_gather_algorithm", algorithm]
+        return traced(
+            tmp_path,
+            on_two_cpus(8, "--mca", "mpi_yield_when_idle", "1", *settings),
+            "gather",
+            "gather",
+            500,
+        )
+
+    tree, in_turn = gathers(2), gathers(3)
+    comparison = json.loads(landfall("compare", tree.folder, in_turn.folder, "--json").stdout)
+    gather = next(row for row in comparison["calls"] if row["name"] == "MPI_Gather")
+    assert gather["b_total_s"] > gather["a_total_s"]
+    assert "coll_tuned_gather_algorithm" in [row["name"] for row in comparison["settings"]]
+    assert "slow_collective" not in in_turn.kinds, "the ranks are starved, so nothing is proven"
+
+
+def test_spinning_ranks_starve_each_other_and_yielding_helps(tmp_path):
+    spinning = traced(tmp_path, on_two_cpus(4, "--mca", "mpi_yield_when_idle", "0"), "crowded")
+    finding = spinning.first("oversubscription")
+    assert finding["seconds"] == pytest.approx(spinning.total("run_queue_wait_s"), rel=AGREEMENT)
+    assert finding["evidence"]["allowed_hardware_threads"] == len(CPUS)
+    assert "mpi_yield_when_idle 1" in finding["advice"]
+    assert spinning.kinds == ["oversubscription"]
+
+    yielding = traced(
+        tmp_path,
+        on_two_cpus(4, "--mca", "mpi_yield_when_idle", "1"),
+        "crowded",
+        until=lambda run: run.median("loop_s") < spinning.median("loop_s") / 2,
+    )
+    assert "yield" not in yielding.first("oversubscription")["advice"]
+
+
+@needs_two_cpus
+def test_a_cpu_for_each_rank_is_no_oversubscription(tmp_path):
+    assert "oversubscription" not in traced(tmp_path, on_two_cpus(2), "crowded").kinds
+
+
+def undisturbed(run):
+    """The rank that does not wait spends next to nothing in MPI."""
+    return min(run.measured["waited_s"]) < 0.05 * EXPECTED_WAIT
+
+
+@needs_two_cpus
+@pytest.mark.parametrize(
+    "mode, kind, late_rank",
+    [
+        ("late-sender", "late_sender", 0),
+        ("late-receiver", "late_receiver", 1),
+        ("imbalance", "collective_imbalance", 0),
+    ],
+)
+def test_a_late_peer_is_named(tmp_path, mode, kind, late_rank):
+    run = traced(tmp_path, mpirun(2), "late_peer", mode, until=undisturbed)
+    finding = run.first(kind)
+    assert finding["evidence"]["late_ranks"] == [late_rank]
+    assert finding["seconds"] == pytest.approx(max(run.measured["waited_s"]), rel=AGREEMENT)
+
+
+@needs_two_cpus
+@pytest.mark.parametrize("mode", ["early-sender", "early-receiver", "isend", "balance"])
+def test_each_remedy_leaves_a_run_without_findings(tmp_path, mode):
+    run = traced(
+        tmp_path,
+        mpirun(2),
+        "late_peer",
+        mode,
+        until=lambda run: max(run.measured["waited_s"]) < 0.05 * EXPECTED_WAIT,
+    )
+    assert run.kinds == []
+
+
+@pytest.mark.parametrize("mode", ["sendrecv", "irecv-first"])
+def test_the_advice_on_a_cycle_of_sends_lets_the_ring_finish(mode):
+    assert untraced(mpirun(3), "ring", mode) == {}
