@@ -164,7 +164,7 @@ Stretch CallExplainer::wait_for(const Probe& probe, const CallDuties& duties) co
 Stretch CallExplainer::wait_for_absent(Rank peer, Reason reason, const CallDuties& duties) const {
   const bool known =
       peer.index() >= in_.trace.ranks.size() || is_recorded_to_the_end(in_.trace.ranks[peer]);
-  return known && process_.is_unfinished(duties.call)
+  return known && in_.trace.loaded.end >= in_.trace.duration && process_.is_unfinished(duties.call)
              ? wait_until(duties, duties.window.end, reason, Stretch::no_row)
              : no_wait(duties);
 }
@@ -191,7 +191,8 @@ void CallExplainer::add_stalls(const CallDuties& duties, Time after) {
   }
   completions_.assign(duties.own.begin(), duties.own.end());
   completions_.insert(completions_.end(), duties.others.begin(), duties.others.end());
-  const TimeRange in_flight = clipped(window, {both_posted(last), never});
+  const TimeRange in_flight =
+      clipped(window, {std::max(both_posted(last), in_.trace.loaded.begin), never});
   for (const TimeRange range : find_stalls(in_.trace, in_.matching, in_.transport, {in_.rank, last},
                                            in_flight, completions_)) {
     stretches_.push_back(stretch_of(duties, range, Reason::stalled, last.index()));

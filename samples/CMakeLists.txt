@@ -1,9 +1,11 @@
-if(NOT LANDFALL_TRACER)
+if(NOT LANDFALL_MPIS)
   return()
 endif()
-find_package(MPI COMPONENTS C)
-if(NOT MPI_C_FOUND)
-  return()
+# The puzzles' settings are Open MPI's.
+if("openmpi" IN_LIST LANDFALL_MPIS)
+  set(mpi openmpi)
+else()
+  list(GET LANDFALL_MPIS 0 mpi)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
@@ -13,7 +15,8 @@ foreach(source IN LISTS sources)
   add_executable(sample_${name} ${source})
   # With debug information, and with each MPI call left on its own line.
   target_compile_options(sample_${name} PRIVATE -g -Og)
-  target_link_libraries(sample_${name} PRIVATE landfall_options MPI::MPI_C)
+  target_include_directories(sample_${name} SYSTEM PRIVATE ${${mpi}_INCLUDES})
+  target_link_libraries(sample_${name} PRIVATE landfall_options ${${mpi}_LINK_OPTIONS})
   set_target_properties(sample_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
   add_dependencies(samples sample_${name})

@@ -61,7 +61,8 @@ static double wait_and_work(const Sample* sample, char* message, int bytes) {
 int main(int argc, char** argv) {
   const char* modes[] = {"bsend",      "isend", "send",       "bsend-poll",
                          "isend-poll", "irecv", "irecv-poll", NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
+  start_mpi(&sample);
   const int bytes = number(&sample, 2, 1000000);
   char* message = filled_buffer((size_t)bytes, 1);
   int attached_bytes = bytes + MPI_BSEND_OVERHEAD + 4096;

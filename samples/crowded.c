@@ -28,7 +28,8 @@ static double run_queue_wait(void) {
 
 int main(int argc, char** argv) {
   const char* modes[] = {"allreduce", NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
+  start_mpi(&sample);
   const double work = number(&sample, 2, 500) / 1e6;
   const double start = MPI_Wtime();
   const double waited_before = run_queue_wait();

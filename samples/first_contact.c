@@ -20,7 +20,8 @@ static double round_trip(int rank) {
 
 int main(int argc, char** argv) {
   const char* modes[] = {"cold", NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
+  start_mpi(&sample);
   const int trips = number(&sample, 1, 20);
 
   const double first = round_trip(sample.rank);

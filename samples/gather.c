@@ -7,7 +7,8 @@
 
 int main(int argc, char** argv) {
   const char* modes[] = {"gather", NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
+  start_mpi(&sample);
   const int calls = number(&sample, 1, 2000);
   const int bytes = number(&sample, 2, 16);
   char* part = filled_buffer((size_t)bytes, 1);

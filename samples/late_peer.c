@@ -43,7 +43,8 @@ static double reduce(const Sample* sample) {
 int main(int argc, char** argv) {
   const char* modes[] = {"late-sender", "early-sender", "late-receiver", "early-receiver",
                          "isend",       "imbalance",    "balance",       NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
+  start_mpi(&sample);
   char* message = filled_buffer(bytes, 1);
 
   double waited = 0;

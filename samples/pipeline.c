@@ -45,10 +45,11 @@ static void transfer(const Burst* burst, int rank, int window) {
 
 int main(int argc, char** argv) {
   const char* modes[] = {"all", "few-sends", "few-receives", NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
   Burst burst = {.count = number(&sample, 1, 50), .bytes = number(&sample, 2, 1000000)};
   burst.buffers = filled_buffer((size_t)burst.count * (size_t)burst.bytes, 1);
   burst.requests = calloc((size_t)burst.count, sizeof(MPI_Request));
+  start_mpi(&sample);
   int window = burst.count;
   if (in_mode(&sample, sample.rank == 0 ? "few-sends" : "few-receives")) {
     window = sample.rank == 0 ? 2 : 1;

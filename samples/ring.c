@@ -8,7 +8,8 @@ enum { bytes = 1000000 };
 
 int main(int argc, char** argv) {
   const char* modes[] = {"send-first", "sendrecv", "irecv-first", NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
+  start_mpi(&sample);
   const int next = (sample.rank + 1) % sample.size;
   const int previous = (sample.rank + sample.size - 1) % sample.size;
   char* out = filled_buffer(bytes, 1);

@@ -1,5 +1,5 @@
-// What the samples share. Each takes a mode and then numbers, all optional, and prints what it
-// measured as lines of "name value".
+// What the samples share. Each needs two or more ranks, takes a mode and then numbers, all
+// optional, and prints what it measured as lines of "name value".
 #pragma once
 
 #include <mpi.h>
@@ -15,20 +15,24 @@ typedef struct {
   const char* mode;
 } Sample;
 
-// Starts MPI. `modes` ends with NULL, and its first entry is the default.
-static inline Sample start_sample(int argc, char** argv, const char* const* modes) {
-  Sample sample = {.argc = argc, .argv = argv, .mode = argc > 1 ? argv[1] : modes[0]};
-  MPI_Init(&argc, &argv);
-  MPI_Comm_rank(MPI_COMM_WORLD, &sample.rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &sample.size);
+// `modes` ends with NULL, and its first entry is the default.
+static inline Sample read_arguments(int argc, char** argv, const char* const* modes) {
+  const Sample sample = {.argc = argc, .argv = argv, .mode = argc > 1 ? argv[1] : modes[0]};
   while (*modes != NULL && strcmp(*modes, sample.mode) != 0) {
     ++modes;
   }
-  if (*modes == NULL || sample.size < 2) {
-    fprintf(stderr, "%s needs two or more ranks, and a mode that its source lists\n", argv[0]);
-    MPI_Abort(MPI_COMM_WORLD, 2);
+  if (*modes == NULL) {
+    fprintf(stderr, "%s has no mode %s: see the top of its source\n", argv[0], sample.mode);
+    exit(2);
   }
   return sample;
+}
+
+// Large buffers are filled before this, or the first collective would wait for the slowest filler.
+static inline void start_mpi(Sample* sample) {
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(MPI_COMM_WORLD, &sample->rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &sample->size);
 }
 
 static inline int in_mode(const Sample* sample, const char* mode) {

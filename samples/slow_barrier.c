@@ -22,20 +22,22 @@ static void print_full_buffers(const char* buffers, int count, size_t bytes) {
 
 int main(int argc, char** argv) {
   const char* modes[] = {"barrier", "allreduce", "wait-first", "no-barrier", NULL};
-  const Sample sample = start_sample(argc, argv, modes);
+  Sample sample = read_arguments(argc, argv, modes);
   const int count = number(&sample, 1, 50);
   const int bytes = number(&sample, 2, 4000000);
+  char* message = filled_buffer((size_t)bytes, full);
+  char* buffers = filled_buffer((size_t)count * (size_t)bytes, empty);
+  MPI_Request* requests = calloc((size_t)count, sizeof(MPI_Request));
+  start_mpi(&sample);
   const int receiver = sample.size - 1;
   const int posted = sample.rank == 0 || sample.rank == receiver ? count : 0;
-  char* buffers = filled_buffer((size_t)posted * (size_t)bytes + 1, sample.rank ? empty : full);
-  MPI_Request* requests = calloc((size_t)count, sizeof(MPI_Request));
 
   MPI_Barrier(MPI_COMM_WORLD);
   for (int i = 0; i < posted; ++i) {
-    char* buffer = buffers + (size_t)i * (size_t)bytes;
     if (sample.rank == 0) {
-      MPI_Isend(buffer, bytes, MPI_BYTE, receiver, i, MPI_COMM_WORLD, &requests[i]);
+      MPI_Isend(message, bytes, MPI_BYTE, receiver, i, MPI_COMM_WORLD, &requests[i]);
     } else {
+      char* buffer = buffers + (size_t)i * (size_t)bytes;
       MPI_Irecv(buffer, bytes, MPI_BYTE, 0, i, MPI_COMM_WORLD, &requests[i]);
     }
   }
@@ -70,5 +72,6 @@ int main(int argc, char** argv) {
   MPI_Finalize();
   free(requests);
   free(buffers);
+  free(message);
   return 0;
 }

@@ -164,7 +164,7 @@ struct History {
           format_count(bursts, "burst"));
     }
     return fmt::format("{} of the {} between them did so, not only the first.",
-                       batched == bursts ? "Every one" : format_count(batched),
+                       batched == bursts ? "Each" : format_count(batched),
                        format_count(bursts, "burst"));
   }
 };

@@ -105,7 +105,8 @@ bool judge(const Context& context, Contact& contact) {
   }
   const auto off_cpu = [&](CallRef call) {
     const RunQueue queue = run_queue_of(context.trace, call);
-    return over_tcp ? queue.estimate(instance.range) : queue.at_most(instance.range);
+    return over_tcp ? queue.estimate(instance.range)
+                    : queue.counter_around(instance.range).length();
   };
   const Duration time =
       context.split.parts_of(context.trace, instance.call, instance.range).own_work -
@@ -205,7 +206,7 @@ Finding explain(const Context& context, const Group& group) {
                                : fmt::format("The first collective of {}", format_rank(rank));
   finding.title = "First contact is slow: connections open on demand";
   finding.summary = fmt::format(
-      "{} took {} in {}, after both sides were ready{}. That is the mark of a connection being "
+      "{} took {} in {}, after the other side was ready{}. That is the mark of a connection being "
       "opened.",
       what, format_duration(worst.range.length()), describe(context.trace, worst.call),
       later ? fmt::format("; later ones took {}", format_duration(*later)) : "");

@@ -20,7 +20,8 @@ Context::Context(const Trace& trace, const Matching& matching, const TimeSplit& 
       progress(progress),
       transport(trace),
       ranks_per_cpu(findings::ranks_per_cpu(trace)),
-      claims_(trace.ranks.size()) {
+      claims_(trace.ranks.size()),
+      claimed_before_(trace.ranks.size()) {
   for (const Rank rank : trace.ranks.ids()) {
     std::vector<TimeRange> unseen = trace.ranks[rank].recording_off;
     for (const Thread& thread : trace.ranks[rank].threads) {
@@ -46,13 +47,29 @@ bool Context::may_be_starved(CallRef call, TimeRange range) const {
 }
 
 Duration Context::claimed(Rank rank, TimeRange range) const {
-  return time_within(claims_[rank], range);
+  const std::span<const TimeRange> found = touching(claims_[rank], range);
+  if (found.size() <= 2) {
+    return time_within(found, range);
+  }
+  const auto first = static_cast<std::size_t>(found.data() - claims_[rank].data());
+  const Duration inner =
+      claimed_before_[rank][first + found.size() - 1] - claimed_before_[rank][first + 1];
+  return found.front().overlap(range) + inner + found.back().overlap(range);
 }
 
 void Context::claim(Rank rank, const std::vector<TimeRange>& ranges) {
-  if (!ranges.empty()) {
-    claims_[rank].insert(claims_[rank].end(), ranges.begin(), ranges.end());
-    unite(claims_[rank]);
+  if (ranges.empty()) {
+    return;
+  }
+  claims_[rank].insert(claims_[rank].end(), ranges.begin(), ranges.end());
+  unite(claims_[rank]);
+  std::vector<Duration>& before = claimed_before_[rank];
+  before.clear();
+  before.reserve(claims_[rank].size());
+  Duration sum{};
+  for (const TimeRange range : claims_[rank]) {
+    before.push_back(sum);
+    sum += range.length();
   }
 }
 

@@ -54,6 +54,8 @@ class Context {
 
  private:
   model::Column<model::Rank, std::vector<model::TimeRange>> claims_;
+  /// For each claim, the length of all before it.
+  model::Column<model::Rank, std::vector<model::Duration>> claimed_before_;
 };
 
 }  // namespace landfall::analysis::findings

@@ -42,6 +42,12 @@ TimeRange RunQueue::counter_around(TimeRange range) const {
   return {before, std::max(before, samples_[last].run_queue_wait)};
 }
 
+Duration RunQueue::at_most(TimeRange range) const {
+  const Duration unsampled =
+      samples_.empty() ? Duration::zero() : range.overlap({samples_.back().time, never});
+  return std::min(range.length(), counter_around(range).length() + unsampled);
+}
+
 RunQueue run_queue_of(const Trace& trace, CallRef call) {
   const Process& process = trace.ranks[call.rank];
   return RunQueue(process.threads[process.thread_of(call.id)]);
@@ -50,7 +56,7 @@ RunQueue run_queue_of(const Trace& trace, CallRef call) {
 RunQueue run_queue_of(const Process& process) {
   const Thread* busiest = nullptr;
   for (const Thread& thread : process.threads) {
-    if (thread.samples.size() > 1 &&
+    if (!thread.samples.empty() &&
         (busiest == nullptr || thread.calls.size() > busiest->calls.size())) {
       busiest = &thread;
     }

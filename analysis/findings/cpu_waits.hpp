@@ -17,9 +17,8 @@ class RunQueue {
   model::Duration estimate(model::TimeRange range) const;
   /// The counter at the samples on either side of `range`: no more was waited within it.
   model::TimeRange counter_around(model::TimeRange range) const;
-  model::Duration at_most(model::TimeRange range) const {
-    return std::min(range.length(), counter_around(range).length());
-  }
+  /// Counts all of the time after the last sample.
+  model::Duration at_most(model::TimeRange range) const;
   std::span<const model::CpuSample> samples() const { return samples_; }
 
  private:

@@ -160,7 +160,9 @@ Finding explain_deadlock(const Context& context, const WaitGraph& graph,
 }  // namespace
 
 std::vector<Finding> find_deadlock(Context& context) {
-  if (context.trace.run.ending != RunEnding::incomplete) {
+  // Calls that a selection cuts short are unfinished too, but they did return.
+  if (context.trace.run.ending != RunEnding::incomplete ||
+      context.trace.loaded.end < context.trace.duration) {
     return {};
   }
   const WaitGraph graph = build_wait_graph(context);

@@ -183,14 +183,19 @@ std::vector<Finding> find_oversubscription(Context& context) {
   finding.summary = fmt::format(
       "{} share {} on {}, {:.3g} to a core{}. They were ready to run but had no CPU for {} of "
       "their "
-      "time ({} in all), and were preempted {} and migrated {}.",
+      "time ({} in all), with {} involuntary switches and {}.",
       format_count(worst.ranks.size(), "rank"), capacity.words(),
       trace.definitions.hosts[worst.host].name, per_core,
       crowds.size() > 1
           ? fmt::format(", and {} are crowded too", format_count(crowds.size() - 1, "other host"))
           : "",
       format_percent(share(counters.off_cpu, counters.working)), format_duration(counters.off_cpu),
-      format_count(counters.switches, "time"), format_count(counters.migrations, "time"));
+      format_count(counters.switches), format_count(counters.migrations, "migration"));
+  if (5 * finding.time < 4 * counters.off_cpu) {
+    finding.summary +=
+        fmt::format(" Only {} of that counts here; for the rest they were waiting anyway.",
+                    format_duration(finding.time));
+  }
   finding.advice =
       fmt::format("Run at most {} there, or give the job more CPUs{}.",
                   format_count(static_cast<std::uint64_t>(std::max(1.0, usable)), "rank"),

@@ -41,7 +41,9 @@ std::string describe_gap(const Trace& trace, CallRef near, Time time) {
   if (next == calls.last) {
     return "after " + before;
   }
-  return fmt::format("between {} and {}", before, describe(trace, CallRef{near.rank, next}));
+  const std::string after = describe(trace, CallRef{near.rank, next});
+  return before == after ? "between two calls of " + before
+                         : fmt::format("between {} and {}", before, after);
 }
 
 const std::string& function_of(const Trace& trace, CallSite site) {

@@ -8,6 +8,9 @@ namespace {
 
 using namespace model;
 
+/// Even a program that polls well leaves each message waiting for the next poll.
+constexpr double least_share_stalled = 0.05;
+
 void look(const Context& context, Rank rank, Notes& notes) {
   const Trace& trace = context.trace;
   const std::span<const Stretch> stretches = context.split.stretches[rank];
@@ -68,22 +71,22 @@ CallRef call_entered_at(const Trace& trace, CallRef posting, Time time) {
   return first.valid() ? CallRef{posting.rank, first} : posting;
 }
 
-std::string advice_for(const Context& context, const Instance& worst, RequestTraits peer_side) {
+std::string advice_for(const Context& context, const Instance& worst, RequestTraits peer_side,
+                       CallRole release) {
   const Transport& transport = context.transport;
   const Rank rank = worst.call.rank;
   const Rank peer = worst.peer_call.rank;
+  const bool buffered = peer_side.mode == SendMode::buffered;
   std::string advice;
-  if (peer_side.kind == RequestKind::receive) {
-    advice = "Call MPI_Test on the receive every millisecond or so while computing.";
-  } else if (peer_side.mode == SendMode::buffered) {
-    advice =
-        "The receiver is already waiting, so use MPI_Send, which returns as soon as the message "
-        "has left. Or call MPI_Iprobe every millisecond or so while computing.";
-  } else {
-    advice =
-        "The receiver is already waiting, so wait for the send before computing. Or call MPI_Test "
-        "on it every millisecond or so while computing.";
+  if (peer_side.kind == RequestKind::send) {
+    advice = buffered ? "The receiver is already waiting, so use MPI_Send. "
+                      : "The receiver is already waiting, so wait for the send before computing. ";
   }
+  const std::string poll =
+      release == CallRole::test || release == CallRole::poll_probe
+          ? "poll more often"
+          : fmt::format("call {} every millisecond or so", buffered ? "MPI_Iprobe" : "MPI_Test");
+  advice += (advice.empty() ? capitalised(poll) : "Or " + poll) + " while computing.";
   if (transport.over_tcp(rank, peer) && !transport.has_tcp_progress_thread()) {
     advice +=
         " With no change to the program, --mca btl_tcp_progress_thread 1 lets a thread move it.";
@@ -118,7 +121,7 @@ Finding explain(const Context& context, const Group& group) {
       describe(trace, worst.peer_call), sender_away && group.count > 1 ? "They" : "The data",
       sender_away ? "sender" : "receiver", format_bytes(bytes), format_duration(worst.time),
       format_rank(partner.rank), describe(trace, release));
-  finding.advice = advice_for(context, worst, peer_side);
+  finding.advice = advice_for(context, worst, peer_side, trace.region_of(release).role);
   finding.evidence = {{"messages", group.count},
                       {"absent_ranks", group.peers()},
                       {"absent_side", std::string(sender_away ? "sender" : "receiver")},
@@ -138,7 +141,7 @@ Finding explain(const Context& context, const Group& group) {
 }  // namespace
 
 std::vector<Finding> find_stalled_progress(Context& context) {
-  return report_causes(context, look, explain);
+  return report_causes(context, look, explain, least_share_stalled);
 }
 
 }  // namespace landfall::analysis::findings

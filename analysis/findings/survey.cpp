@@ -150,14 +150,13 @@ std::vector<Group> worth_reporting(std::vector<Group> groups, Duration threshold
 
 std::vector<Finding> report_causes(
     Context& context, const std::function<void(const Context&, Rank, Notes&)>& look,
-    const std::function<Finding(const Context&, const Group&)>& explain) {
+    const std::function<Finding(const Context&, const Group&)>& explain, double least_share) {
   std::vector<Group> groups;
   for (auto& entry : survey(context, [&](Rank rank, Notes&notes) { look(context, rank, notes); })) {
     groups.push_back(std::move(entry.second));
   }
   std::vector<Finding> findings;
-  for (const Group& group :
-       worth_reporting(std::move(groups), context.threshold(least_share_of_cause))) {
+  for (const Group& group : worth_reporting(std::move(groups), context.threshold(least_share))) {
     findings.push_back(explain(context, group));
   }
   return findings;

@@ -72,7 +72,8 @@ std::vector<Group> worth_reporting(std::vector<Group> groups, model::Duration th
 /// The usual course of a cause: survey, choose the groups worth reporting, and explain each.
 std::vector<Finding> report_causes(
     Context& context, const std::function<void(const Context&, model::Rank, Notes&)>& look,
-    const std::function<Finding(const Context&, const Group&)>& explain);
+    const std::function<Finding(const Context&, const Group&)>& explain,
+    double least_share = least_share_of_cause);
 
 /// Adds the requests that `wanted` picks on one rank, and their other sides, to those that the
 /// finding highlights.

@@ -24,8 +24,8 @@ IdRange<CallId> calls_before(const Process& process, CallId call) {
           call};
 }
 
-/// When the rank last was in step with others. What delayed its peer since then made it wait.
-Time last_in_step(const Trace& trace, CallRef call) {
+/// When the rank's last call that can wait for others returned.
+Time last_blocked(const Trace& trace, CallRef call) {
   const Process& process = trace.ranks[call.rank];
   const IdRange<CallId> before = calls_before(process, call.id);
   for (CallId id = before.last; id != before.first; id = id.previous()) {
@@ -36,6 +36,14 @@ Time last_in_step(const Trace& trace, CallRef call) {
   }
   return before.size() < most_calls_looked_back ? process.recorded.begin
                                                 : process.calls.enter[before.first];
+}
+
+/// When the rank left its last blocking collective before `time`.
+Time last_collective(const Process& process, Time time) {
+  const Column<CollectiveId, CallId>& calls = process.collectives.call;
+  const auto next = std::partition_point(
+      calls.begin(), calls.end(), [&](CallId call) { return process.calls.enter[call] < time; });
+  return next == calls.begin() ? process.recorded.begin : process.calls.leave[*std::prev(next)];
 }
 
 /// The part of `wait` that the peer spent on transfers. In a ping-pong, or after a collective that
@@ -65,24 +73,40 @@ class Excuses {
  public:
   explicit Excuses(const Context& context) : context_(context) {}
 
-  Duration unexcused(CallRef call, CallRef peer, TimeRange wait) {
+  /// `previous_wait` is when the rank last finished waiting for any peer.
+  Duration unexcused(CallRef call, CallRef peer, TimeRange wait, Time previous_wait) {
     const Trace& trace = context_.trace;
-    const TimeRange since{std::min(wait.begin, last_in_step(trace, call)), wait.end};
-    Duration time = context_.unclaimed(call.rank, wait) - trace.ranks[call.rank].clock_error -
-                    trace.ranks[peer.rank].clock_error - context_.claimed(peer.rank, since) -
-                    transferring(context_, peer, wait);
+    const Process& process = trace.ranks[call.rank];
+    Duration time = context_.unclaimed(call.rank, wait) - process.clock_error -
+                    trace.ranks[peer.rank].clock_error - transferring(context_, peer, wait);
+    if (time >= shortest_instance && !context_.claims(peer.rank).empty()) {
+      // Since the two were last in step, whatever delayed the peer more than this rank made it
+      // late.
+      const Time in_step =
+          std::min(wait.begin,
+                   std::max(previous_wait, last_collective(process, process.calls.enter[call.id])));
+      time -= std::max(Duration::zero(), context_.claimed(peer.rank, {in_step, wait.end}) -
+                                             context_.claimed(call.rank, {in_step, wait.begin}));
+    }
     // What a rank does before its MPI_Init returns is start-up, not lateness.
     time -= wait.overlap({Time::zero(), context_.efficiency.ranks[peer.rank].working.begin});
-    return time < shortest_instance ? Duration::zero() : time - off_cpu(peer, since, time);
+    if (time < shortest_instance) {
+      return {};
+    }
+    return time - off_cpu(peer, {std::min(wait.begin, last_blocked(trace, call)), wait.end}, time);
   }
 
  private:
   /// Samples do not say when, between two of them, the peer lacked a CPU. On a crowded host that
   /// may explain every wait there; elsewhere each lost moment explains only one.
   Duration off_cpu(CallRef peer, TimeRange since, Duration time) {
-    const TimeRange counter = run_queue_of(context_.trace, peer).counter_around(since);
-    if (counter.length() == Duration::zero() || context_.is_crowded(peer.rank)) {
-      return std::min(time, counter.length());
+    const RunQueue queue = run_queue_of(context_.trace, peer);
+    if (context_.is_crowded(peer.rank)) {
+      return std::min(time, queue.at_most(since));
+    }
+    const TimeRange counter = queue.counter_around(since);
+    if (counter.length() == Duration::zero()) {
+      return {};
     }
     Duration& used_until = counter_used_[peer.rank.index()];
     const TimeRange unused = clipped(counter, {used_until, never});
@@ -109,7 +133,12 @@ void look(const Context& context, Reason reason, Rank rank, Notes& notes) {
   }
 
   Excuses excuses(context);
+  Time last_wait{};
   for (const Stretch& stretch : context.split.stretches[rank]) {
+    const Time previous_wait = last_wait;
+    if (is_late_peer(stretch.reason) && stretch.range.length() >= shortest_instance) {
+      last_wait = stretch.range.end;
+    }
     const CallRef call{rank, stretch.call};
     const CallRef peer = counts(stretch)
                              ? context.split.peer_call(trace, context.matching, rank, stretch)
@@ -117,7 +146,7 @@ void look(const Context& context, Reason reason, Rank rank, Notes& notes) {
     if (!peer.valid() || trace.region_of(call).role == CallRole::finalize) {
       continue;
     }
-    Duration time = excuses.unexcused(call, peer, stretch.range);
+    Duration time = excuses.unexcused(call, peer, stretch.range, previous_wait);
     if (time < shortest_instance) {
       continue;
     }
@@ -194,14 +223,17 @@ Finding explain_waits(const Context& context, const Group& group, Kind kind,
     who = format_ranks(group.peers());
   }
   const double worst_share = share(group.most_on_one_rank(), context.efficiency.working.length());
-  finding.summary = fmt::format(
-      "{} waited {}{} in {} for {} {}: {}{} of the run. In the {}, {} waited {} while {} was {}.",
-      capitalised(format_ranks(finding.ranks)), format_duration(finding.time),
-      summed_over(finding.ranks), describe(context.trace, finding.sites), who, to_do_what,
-      finding.ranks.size() > 1 ? "up to " : "", format_percent(worst_share),
-      group.count > 1 ? "worst of " + format_count(group.count, "wait") : "one such call",
-      format_rank(worst.call.rank), format_duration(worst.range.length()),
-      format_rank(worst.peer_call.rank), activity_of_peer(context, worst));
+  const std::string worst_case =
+      group.count == 1
+          ? "Meanwhile,"
+          : fmt::format("In the worst of {}, {} waited {} while", format_count(group.count, "wait"),
+                        format_rank(worst.call.rank), format_duration(worst.range.length()));
+  finding.summary =
+      fmt::format("{} waited {}{} in {} for {} {}: {}{} of the run. {} {} was {}.",
+                  capitalised(format_ranks(finding.ranks)), format_duration(finding.time),
+                  summed_over(finding.ranks), describe(context.trace, finding.sites), who,
+                  to_do_what, finding.ranks.size() > 1 ? "up to " : "", format_percent(worst_share),
+                  worst_case, format_rank(worst.peer_call.rank), activity_of_peer(context, worst));
   finding.evidence = {{"waits", group.count},
                       {"late_ranks", late.valid() ? std::vector{late} : group.peers()},
                       {"share_of_run", worst_share},

@@ -123,7 +123,8 @@ TEST(BatchedArrival, JudgesByTheBulkAndGivesTheFirstAndLastTimes) {
   EXPECT_NEAR(ms(finding.time), 2 * 395, 5);
   EXPECT_EQ(fact<Duration>(finding, "time_to_first_s"), 30ms);
   EXPECT_EQ(fact<Duration>(finding, "time_to_last_s"), batched(49));
-  EXPECT_THAT(finding.summary, AllOf(HasSubstr("45 of 50 receives"), HasSubstr("Every one")));
+  EXPECT_THAT(finding.summary,
+              AllOf(HasSubstr("45 of 50 receives"), HasSubstr("Each of the 2 bursts")));
   EXPECT_THAT(finding.advice, HasSubstr("btl_tcp_eager_limit 2000000"));
 }
 
@@ -241,6 +242,14 @@ TEST(StalledProgress, ShowsInABlockingReceiveWithAnyTimingAndFitsItsAdviceToTheT
   const Finding finding =
       only_finding(stalled_rounds(3, Timing::reported, "self,vader"), Kind::stalled_progress);
   EXPECT_THAT(finding.advice, Not(HasSubstr("tcp")));
+}
+
+TEST(StalledProgress, WorkThatItDelaysIsNoImbalance) {
+  TraceBuilder builder(2);
+  const Handle send = builder[0].isend({.peer = 1, .bytes = megabyte}, 51ms);
+  builder[0].until(50ms).wait({send}, 51ms).barrier(101ms);
+  builder[1].recv({.peer = 0, .bytes = megabyte}, 51ms).compute(50ms).barrier(101ms);
+  EXPECT_THAT(kinds_of(builder.finish()), ElementsAre(Kind::stalled_progress));
 }
 
 TEST(StalledProgress, BlamesAReceiverThatComputes) {
