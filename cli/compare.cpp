@@ -48,8 +48,8 @@ Judgement judge(const CompareOptions& options, const model::Trace& a, const mode
 int compare(const CompareOptions& options) {
   Judgement judgement;
   write_result(options.output, [&](formats::Output& output) {
-    const Study a(options.trace_a, {});
-    const Study b(options.trace_b, {});
+    const Study a(options.trace_a, {}, "A: ");
+    const Study b(options.trace_b, {}, "B: ");
     const analysis::Comparison comparison = analysis::compare(a.run(), b.run());
     judgement = judge(options, a.trace, b.trace, comparison.slowdown);
     if (options.json) {

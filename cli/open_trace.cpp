@@ -33,17 +33,19 @@ void check_selection(const std::filesystem::path& path, const model::Trace& trac
 
 }  // namespace
 
-model::Trace open_trace(const std::filesystem::path& path, const model::Selection& selection) {
+model::Trace open_trace(const std::filesystem::path& path, const model::Selection& selection,
+                        const std::string& label) {
   model::Trace trace = formats::load_trace(path, selection, ProgressLine().progress());
   for (const std::string& warning : trace.warnings) {
-    warn(warning);
+    warn(label + warning);
   }
   check_selection(path, trace, selection);
   return trace;
 }
 
-Study::Study(const std::filesystem::path& path, const model::Selection& selection)
-    : trace(open_trace(path, selection)) {
+Study::Study(const std::filesystem::path& path, const model::Selection& selection,
+             const std::string& label)
+    : trace(open_trace(path, selection, label)) {
   ProgressLine line;
   analysis = analysis::analyse(trace, line.progress());
   statistics =

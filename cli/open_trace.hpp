@@ -2,17 +2,20 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "analysis/statistics.hpp"
 
 namespace landfall::cli {
 
-/// Throws UsageError if the selection lies outside the trace.
-model::Trace open_trace(const std::filesystem::path& path, const model::Selection& selection);
+/// Throws UsageError if the selection lies outside the trace. `label` opens each warning.
+model::Trace open_trace(const std::filesystem::path& path, const model::Selection& selection,
+                        const std::string& label = "");
 
 /// A loaded trace, with all that is worked out about it.
 struct Study {
-  Study(const std::filesystem::path& path, const model::Selection& selection);
+  Study(const std::filesystem::path& path, const model::Selection& selection,
+        const std::string& label = "");
 
   analysis::AnalysedRun run() const { return {trace, analysis, statistics}; }
 

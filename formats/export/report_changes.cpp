@@ -151,6 +151,9 @@ std::string verdict(const AnalysedRun& a, const AnalysedRun& b, const Comparison
   if (slowdown >= 1) {
     return fmt::format("B takes {:.1f} times as long as A: {}", slowdown + 1, times);
   }
+  if (slowdown <= -0.5 && slowdown > -1) {
+    return fmt::format("B is {:.1f} times as fast as A: {}", 1 / (slowdown + 1), times);
+  }
   return fmt::format("B takes {} {} time than A: {}", format_percent(std::abs(slowdown)),
                      slowdown > 0 ? "more" : "less", times);
 }

@@ -1,5 +1,6 @@
 """Exit statuses, messages, and where results go when that is awkward."""
 
+import contextlib
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import shutil
 import signal
 import stat
 import subprocess
+import termios
 import time
 
 import pytest
@@ -68,6 +70,22 @@ def test_help_has_examples_and_the_manual_has_each_option(subcommand):
 def test_wrong_usage_exits_with_2_and_says_what(pipeline, line, said):
     result = landfall(*[pipeline if word == "TRACE" else word for word in line.split()], status=2)
     assert result.stdout == "" and said in result.stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "landfall.bash",
+        "landfall.1.in",
+        "schemas/summary.schema.json",
+        "schemas/compare.schema.json",
+    ],
+)
+def test_what_is_installed_knows_every_kind_of_finding(pipeline, name):
+    message = landfall("summary", pipeline, "--fail-on", "?", status=2).stderr
+    kinds = message.partition("; use ")[2].partition(", or any")[0].split(", ")
+    text = (SOURCE / "packaging" / name).read_text()
+    assert len(kinds) > 10 and [kind for kind in kinds if kind not in text] == []
 
 
 @each_writer
@@ -164,6 +182,22 @@ def test_an_interrupted_export_leaves_no_file(pipeline, tmp_path):
     process.terminate()
     assert process.wait(timeout=60) == -signal.SIGTERM
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_terminal_gets_bold_headings_and_lines_of_its_width(pipeline):
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 72))
+    command = [LANDFALL, "summary", pipeline]
+    process = subprocess.Popen(command, stdout=terminal, env={"TERM": "xterm"})
+    os.close(terminal)
+    text = b""
+    # Reading ends in an error once the terminal's last user has gone.
+    with contextlib.suppress(OSError):
+        while part := os.read(screen, 4096):
+            text += part
+    assert process.wait(timeout=60) == 0
+    prose, heading, _ = text.decode().partition("\x1b[1mWhere the time went")
+    assert heading and max(map(len, prose.splitlines())) <= 72
 
 
 def test_paths_may_have_spaces_accents_brackets_and_a_trailing_slash(tmp_path):
