@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import SHM, TEST_PROGRAMS, mpirun, run, trace
+from harness import SAMPLES, SHM, TEST_PROGRAMS, mpirun, run, trace
 
 ARCHIVE = "traces.otf2 traces.def traces/0.def traces/0.evt traces/1.def traces/1.evt".split()
 JOURNAL = ["0.defs", "0.state", "0.0.calls"]
@@ -47,6 +47,9 @@ def main(seeds, scratch):
         for name in ARCHIVE:
             seed = seeds / "precheck" / f"{folder.name}-{Path(name).name}"
             seed.write_bytes((folder / name).read_bytes())
+
+    trace(scratch / "ring", mpirun(2, *SHM), SAMPLES / "ring", "irecv-first")
+    (seeds / "archive" / "ring").write_bytes(bundle(scratch / "ring", ARCHIVE))
 
     trace(scratch / "job", mpirun(1, *SHM), sys.executable, "-c", KILLED_JOB, status=None)
     (journal,) = (scratch / "job").glob("journal-*")

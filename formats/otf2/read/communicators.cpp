@@ -84,7 +84,12 @@ Communicators::Communicators(const GlobalDefinitions& all, const std::vector<Pro
     if (inter) {
       communicator.other_group = add_group(defined.other_group);
     }
+    const bool has_all = !inter && communicator.group.valid() &&
+                         definitions.groups[communicator.group].size() == world_.size();
     ids_.set(ref, definitions.communicators.add(std::move(communicator)));
+    if (has_all && !of_all_ranks_.valid()) {
+      of_all_ranks_ = ids_[ref];
+    }
   }
 }
 

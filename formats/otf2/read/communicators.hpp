@@ -26,6 +26,8 @@ class Communicators {
                 model::Definitions& definitions);
 
   Peers seen_by(model::Rank rank, OTF2_CommRef ref) const;
+  /// The first communicator that has every rank; invalid if there is none.
+  model::CommunicatorId of_all_ranks() const { return of_all_ranks_; }
 
  private:
   struct GroupIndex {
@@ -39,6 +41,7 @@ class Communicators {
   std::vector<model::Rank> world_;
   model::Column<model::GroupId, GroupIndex> groups_;
   RefMap<model::CommunicatorId> ids_;
+  model::CommunicatorId of_all_ranks_;
 };
 
 }  // namespace landfall::formats::otf2

@@ -40,7 +40,12 @@ std::optional<fs::path> find_anchor(const fs::path& path) {
     throw std::runtime_error(path.string() + " holds several traces; name one, such as " +
                              anchors.front().string());
   }
-  return anchors.empty() ? std::nullopt : std::optional(anchors.front());
+  if (!anchors.empty()) {
+    return anchors.front();
+  }
+  // The shell completes a name to the archive's own folder of event files first.
+  const fs::path beside = (path / "").parent_path() += ".otf2";
+  return fs::is_regular_file(beside, error) ? std::optional(beside) : std::nullopt;
 }
 
 }  // namespace landfall::formats::otf2

@@ -10,11 +10,6 @@ namespace {
 
 using namespace model;
 
-bool is_whole(const Trace& trace, const Process& process) {
-  return process.selected && process.ending == Ending::unknown && process.skipped.empty() &&
-         process.recording_off.empty() && trace.loaded.begin == Time::zero();
-}
-
 /// OTF2 names a nonblocking receive's sender only on its completion, which EZTrace omits.
 void warn_of_unfinished_receives(Trace& trace) {
   std::uint64_t count = 0;
@@ -34,52 +29,35 @@ void warn_of_unfinished_receives(Trace& trace) {
   }
 }
 
-/// Invalid if the rank has no blocking barrier on `communicator`.
-CallId first_barrier(const Process& process, CommunicatorId communicator) {
-  const Collectives& collectives = process.collectives;
-  for (const CollectiveId id : collectives.ids()) {
-    if (collectives.communicator[id] == communicator && !collectives.request[id].valid() &&
-        collectives.shape[id] == CollectiveShape::barrier) {
-      return collectives.call[id];
-    }
-  }
-  return {};
-}
-
-/// By how long some rank seems to leave the first barrier of all before another has entered it.
-Duration clock_disagreement(const Trace& trace) {
-  const auto& communicators = trace.definitions.communicators;
-  const auto world =
-      std::find_if(communicators.begin(), communicators.end(), [&](const Communicator& one) {
-        return one.group.valid() && !one.is_inter() &&
-               trace.definitions.groups[one.group].size() == trace.ranks.size();
-      });
-  const CommunicatorId id(static_cast<std::size_t>(world - communicators.begin()));
-  Time last_entry = Time::zero();
-  Time first_return = never;
-  for (const Process& process : trace.ranks) {
-    const CallId call = is_whole(trace, process) ? first_barrier(process, id) : CallId();
-    if (call.valid()) {
-      last_entry = std::max(last_entry, process.calls.enter[call]);
-      first_return = std::min(first_return, process.calls.leave[call]);
-    }
-  }
-  return last_entry - first_return;
-}
-
 }  // namespace
 
-void describe_foreign_run(Trace& trace) {
+void ClockComparison::add(const Meetings& of_rank) {
+  together_.resize(std::max(together_.size(), of_rank.size()), all_time);
+  for (std::size_t index = 0; index < of_rank.size(); ++index) {
+    together_[index].begin = std::max(together_[index].begin, of_rank[index].begin);
+    together_[index].end = std::min(together_[index].end, of_rank[index].end);
+  }
+}
+
+Duration ClockComparison::disagreement() const {
+  Duration longest{};
+  for (const TimeRange range : together_) {
+    longest = std::max(longest, -range.length());
+  }
+  return longest;
+}
+
+void describe_foreign_run(Trace& trace, Duration clock_error) {
   trace.run.timing = Timing::reported;
   trace.run.timing_reason = "another tool recorded this trace";
   warn_of_unfinished_receives(trace);
-  const Duration error = clock_disagreement(trace);
-  if (error > Duration::zero()) {
+  if (clock_error > Duration::zero()) {
     for (Process& process : trace.ranks) {
-      process.clock_error = error;
+      process.clock_error = clock_error;
     }
-    trace.warnings.push_back("The ranks' clocks disagree by at least " + format_duration(error) +
-                             ": one rank leaves a barrier that long before another enters it. "
+    trace.warnings.push_back("The ranks' clocks disagree by at least " +
+                             format_duration(clock_error) +
+                             ": one rank leaves a collective that long before another enters it. "
                              "Waiting times between ranks are no more accurate than that.");
   }
 }

@@ -1,12 +1,30 @@
 // Tells the user what another tool's trace cannot show.
 #pragma once
 
+#include <vector>
+
 #include "model/trace.hpp"
 
 namespace landfall::formats::otf2 {
 
-/// Gives the reason for `reported` timing, and warns of requests whose completion the tool did not
-/// record and of clocks that disagree. The latter also sets each rank's clock error.
-void describe_foreign_run(model::Trace& trace);
+/// A rank's first collectives that no rank can leave before all have entered: Barrier, Allreduce.
+using Meetings = std::vector<model::TimeRange>;
+/// Enough that in one of them the ranks arrive nearly together, so that no wait hides an offset.
+inline constexpr std::size_t most_meetings = 32;
+
+class ClockComparison {
+ public:
+  void add(const Meetings& of_rank);
+  /// The longest time by which a rank seems to leave a meeting before another has entered it.
+  model::Duration disagreement() const;
+
+ private:
+  /// For each meeting, from the last entry to the first return.
+  std::vector<model::TimeRange> together_;
+};
+
+/// Gives the reason for `reported` timing, warns of requests whose completion the tool did not
+/// record and of clocks that disagree, and sets each rank's clock error.
+void describe_foreign_run(model::Trace& trace, model::Duration clock_error);
 
 }  // namespace landfall::formats::otf2

@@ -85,7 +85,7 @@ Location location_of(const GlobalDefinitions& all, OTF2_LocationRef id) {
   return {.id = id,
           .name = all.text(location.name),
           .type = location.type,
-          .declares_events = location.declared_events > 0};
+          .declared_events = location.declared_events};
 }
 
 void add_processes(const GlobalDefinitions& all, const std::vector<ProcessLayout>& layout,

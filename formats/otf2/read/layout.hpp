@@ -13,7 +13,7 @@ struct Location {
   OTF2_LocationRef id = 0;
   std::string name;
   OTF2_LocationType type = OTF2_LOCATION_TYPE_UNKNOWN;
-  bool declares_events = false;
+  std::uint64_t declared_events = 0;  ///< Many tools get it wrong.
 
   // From the survey.
   Precheck definitions;

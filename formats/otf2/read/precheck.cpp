@@ -202,14 +202,17 @@ Precheck precheck(std::istream& file, const PrecheckOptions& options) {
   const std::uint64_t last_chunk = (size - 1) / options.chunk_size;
   const auto buffer = std::make_unique_for_overwrite<char[]>(std::min(size, options.chunk_size));
   Walk walk(options);
-  for (std::uint64_t chunk = 0;; chunk = options.ends_only ? last_chunk : chunk + 1) {
+  for (std::uint64_t chunk = 0;; ++chunk) {
+    // The last chunk may hold nothing but the end marker.
+    const bool jumps = options.ends_only && chunk == 1 && last_chunk > 2;
+    chunk = jumps ? last_chunk - 1 : chunk;
     const std::uint64_t offset = chunk * options.chunk_size;
     const std::uint64_t length = std::min(size - offset, options.chunk_size);
     if (!file.seekg(static_cast<std::streamoff>(offset))
              .read(buffer.get(), static_cast<std::streamsize>(length))) {
       return walk.result("cannot be read to its end", false);
     }
-    const Stop stop = walk.chunk({buffer.get(), length}, chunk == 0 || !options.ends_only);
+    const Stop stop = walk.chunk({buffer.get(), length}, !jumps);
     if (stop == Stop::bad_time) {
       return walk.result("has a timestamp that is out of order", true);
     }

@@ -134,7 +134,11 @@ Trace read(const Archive& archive, const Selection& selection, const Progress& p
   if (archive.is_own()) {
     describe_own_run(archive, trace);
   } else {
-    describe_foreign_run(trace);
+    ClockComparison clocks;
+    for (const ProcessReport& report : reports) {
+      clocks.add(report.meetings);
+    }
+    describe_foreign_run(trace, clocks.disagreement());
   }
   return trace;
 }

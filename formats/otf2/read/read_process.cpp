@@ -64,6 +64,13 @@ class ProcessReader {
     set_extent_and_ending();
     finish_tables();
     report_.program = std::move(state_.program);
+    // Ranks can be compared only if none is missing from the list, or out of its place.
+    const Meetings& meetings = state_.meetings;
+    if (state_.switches.empty() && !damaged_ &&
+        std::is_sorted(meetings.begin(), meetings.end(),
+                       [](TimeRange a, TimeRange b) { return a.begin < b.begin; })) {
+      report_.meetings = std::move(state_.meetings);
+    }
     return std::move(report_);
   }
 
@@ -170,7 +177,7 @@ class ProcessReader {
     put_in_order(process_);
     release_spare_rows(process_);
 
-    process_.recording_off = ranges_off(std::move(state_.switches), report_.end);
+    process_.recording_off = ranges_off(state_.switches, report_.end);
     clamp_all(process_.recording_off, process_.recorded);
     for (Thread& thread : process_.threads) {
       clamp_all(thread.pauses, process_.recorded);

@@ -14,6 +14,7 @@ namespace landfall::formats::otf2 {
 struct ProcessReport {
   std::vector<std::string> warnings;  ///< Each names a file.
   std::string program;
+  Meetings meetings;
   model::Time end{};  ///< The last moment that is known of it, whatever the window.
 };
 

@@ -74,8 +74,11 @@ void survey_location(const Archive& archive, const GlobalDefinitions& all, bool 
   const std::string events = archive.events_of(location.id);
   location.events = precheck(events, options);
   // A location that never had an event needs no file.
-  if (!location.events.damage.empty() && (!location.events.missing || location.declares_events)) {
+  if (!location.events.damage.empty() &&
+      (!location.events.missing || location.declared_events > 0)) {
     location.problem = events + " " + location.events.damage;
+  } else if (archive.is_own() && location.events.records < location.declared_events) {
+    location.problem = events + " has fewer events than were written";
   }
   const auto [first, last] = location.events.times;
   location.times = {nearest_ticks(first + correction(offsets, first)),

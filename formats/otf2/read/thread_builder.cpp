@@ -1,6 +1,7 @@
 #include "formats/otf2/read/thread_builder.hpp"
 
 #include <filesystem>
+#include <utility>
 
 #include "formats/otf2/read/completions.hpp"
 #include "formats/otf2/read/limits.hpp"
@@ -96,6 +97,9 @@ void ThreadBuilder::describe_call(CallId call, const Attributes& attributes) {
     if (probed.communicator.valid()) {
       process_.probes.push_back({call, probed.peer, probed.tag, probed.communicator});
     }
+  }
+  if (std::exchange(in_meeting_, false)) {
+    state_.meetings.push_back(process_.calls.range(call));
   }
   unfinished_ = attributes.has(Attribute::unfinished) ? call : CallId();
 }

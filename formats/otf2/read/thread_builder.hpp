@@ -9,6 +9,7 @@
 #include "formats/otf2/read/attributes.hpp"
 #include "formats/otf2/read/call_tracker.hpp"
 #include "formats/otf2/read/communicators.hpp"
+#include "formats/otf2/read/foreign.hpp"
 #include "formats/otf2/read/region_stack.hpp"
 #include "formats/otf2/read/request_tracker.hpp"
 
@@ -37,6 +38,7 @@ struct ProcessState {
   RequestTracker requests;
   std::vector<RecordingSwitch> switches;
   std::string program;
+  Meetings meetings;
 };
 
 /// Records that were passed over or mended, for a warning.
@@ -131,6 +133,7 @@ class ThreadBuilder {
   Peers newest_peers_;
   std::size_t calls_at_next_drop_;
   bool past_window_ = false;
+  bool in_meeting_ = false;  ///< The current call belongs in ProcessState::meetings.
 };
 
 }  // namespace landfall::formats::otf2

@@ -228,6 +228,10 @@ void ThreadBuilder::collective_end(const Attributes& /*attributes*/, OTF2_Collec
   if (row.communicator.valid()) {
     row.call = call().id;
     process_.collectives.add(row);
+    const bool waits_for_all = operation == OTF2_COLLECTIVE_OP_BARRIER ||
+                               (operation == OTF2_COLLECTIVE_OP_ALLREDUCE && row.bytes_sent > 0);
+    in_meeting_ = state_.meetings.size() < most_meetings && waits_for_all && calls_.in_call() &&
+                  row.communicator == context_.communicators.of_all_ranks();
   }
 }
 

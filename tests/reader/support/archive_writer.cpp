@@ -151,6 +151,14 @@ void ThreadWriter::clock_offsets(std::int64_t first, OTF2_TimeStamp second_time,
   check(OTF2_DefWriter_WriteClockOffset(local, second_time, second, 0));
 }
 
+void ThreadWriter::map_ids(OTF2_MappingType type, const std::vector<std::uint32_t>& global_ids) {
+  const std::unique_ptr<OTF2_IdMap, decltype(&OTF2_IdMap_Free)> map(
+      OTF2_IdMap_CreateFromUint32Array(global_ids.size(), global_ids.data(), false),
+      OTF2_IdMap_Free);
+  check(OTF2_DefWriter_WriteMappingTable(OTF2_Archive_GetDefWriter(archive_.archive_.get(), id_),
+                                         type, map.get()));
+}
+
 void ThreadWriter::close() {
   if (events_ != nullptr) {
     OTF2_Archive* archive = archive_.archive_.get();

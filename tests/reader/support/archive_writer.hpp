@@ -92,6 +92,8 @@ class ThreadWriter {
   /// Makes the archive say that this thread's clock is behind by `first` ticks at time 0 and by
   /// `second` at `second_time`.
   void clock_offsets(std::int64_t first, OTF2_TimeStamp second_time, std::int64_t second);
+  /// Makes the archive say that this thread's id `i` stands for `global_ids[i]`.
+  void map_ids(OTF2_MappingType type, const std::vector<std::uint32_t>& global_ids);
   /// Writes its files now, which frees their buffers.
   void close();
 

@@ -42,6 +42,13 @@ TEST_F(Damage, ALostChunkIsNoticed) {
   EXPECT_THAT(load().warnings, ElementsAre(HasSubstr("0.evt is garbled")));
 }
 
+TEST_F(Damage, AWholeFileFromAShorterRunIsNoticed) {
+  write_workload(folder, {.timing = "exact"}, {.rounds = 3});
+  write_workload(folder / "other", {.timing = "exact"}, {.rounds = 2});
+  replace("traces/1.evt", contents("other/traces/1.evt"));
+  EXPECT_THAT(load().warnings, ElementsAre(HasSubstr("1.evt has fewer events")));
+}
+
 TEST_F(Damage, ARankWithoutUsableFilesIsMissing) {
   write_workload(folder, {.ranks = 6, .timing = "exact"}, {.rounds = 2});
   fs::remove(folder / "traces/1.evt");
@@ -177,6 +184,7 @@ TEST_P(Mutation, IsReadSoundlyOrRefused) {
         archive.thread(0, 1).leave(1'000'100).enter(1'200'000, "MPI_Waitall").isend_complete(900);
         archive.thread(0, 1).collective_complete({}, 901).leave(1'200'100);
         archive[1].clock_offsets(5, 2'000'000, 9);
+        archive[1].map_ids(OTF2_MAPPING_COMM, {1, 0});
         add_workload(archive, {.rounds = 3, .outstanding = 2, .communicators = 2});
         read_mutants();
         fs::remove_all(folder);

@@ -228,11 +228,41 @@ TEST_F(ForeignArchive, CallingContextsGiveCallsAndTheirSites) {
 
 TEST_F(ForeignArchive, ClocksThatDisagreeAreMeasured) {
   ArchiveWriter& archive = write();
-  archive[0].enter(0, "MPI_Barrier").collective().leave(10);
-  archive[1].enter(510, "MPI_Barrier").collective().leave(520);
+  const Operation sum{.kind = OTF2_COLLECTIVE_OP_ALLREDUCE, .bytes = 8};
+  archive[0].enter(0, "MPI_Barrier").at(600).collective().leave(600);
+  archive[1].enter(400, "MPI_Barrier").at(1110).collective().leave(1110);
+  archive[0].enter(700, "MPI_Allreduce").at(710).collective(sum).leave(710);
+  archive[1].enter(1210, "MPI_Allreduce").at(1220).collective(sum).leave(1220);
+  for (const Trace& trace : {load(), load({.time = {1000ns, 2000ns}})}) {
+    EXPECT_EQ(trace.ranks[Rank(1)].clock_error, 500ns);
+    EXPECT_THAT(trace.warnings, ElementsAre(HasSubstr("clocks disagree by at least 500 ns")));
+  }
+}
+
+TEST_F(ForeignArchive, AFileMayEndAnywhereNearTheEdgeOfAChunk) {
+  constexpr int ranks = 48;
+  constexpr std::uint64_t call_bytes = 22;
+  constexpr std::uint64_t calls_in_a_chunk = (OTF2_CHUNK_SIZE_MIN - 18) / call_bytes;
+  constexpr std::uint64_t end = 2 * calls_in_a_chunk - 6;
+  ArchiveWriter& archive = write({.ranks = ranks});
+  for (int rank = 0; rank < ranks; ++rank) {
+    for (std::uint64_t time = 0; time < end; time += 2) {
+      archive[rank].call(time, time + 1, "MPI_Test");
+    }
+    // Two bytes each, and one more on odd ranks.
+    for (int filler = 0; filler <= rank; ++filler) {
+      archive[rank].record(OTF2_EvtWriter_MpiRequestTest, filler == 0 ? rank % 2 : 0);
+    }
+  }
   const Trace trace = load();
-  EXPECT_EQ(trace.ranks[Rank(1)].clock_error, 500ns);
-  EXPECT_THAT(trace.warnings, ElementsAre(HasSubstr("clocks disagree by at least 500 ns")));
+  EXPECT_THAT(trace.warnings, IsEmpty());
+  EXPECT_LT(contents("traces/0.evt").size(), OTF2_CHUNK_SIZE_MIN);
+  EXPECT_GT(contents("traces/47.evt").size(), OTF2_CHUNK_SIZE_MIN);
+}
+
+TEST_F(ForeignArchive, TheFolderOfEventFilesLeadsToItsAnchor) {
+  write_workload(folder, {}, {.rounds = 1});
+  EXPECT_EQ(formats::load_trace(folder / "traces/").ranks.size(), 2);
 }
 
 TEST_F(ForeignArchive, InvalidUtf8IsReplaced) {
