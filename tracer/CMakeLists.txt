@@ -1,5 +1,6 @@
 # One library for each MPI: liblandfall-NAME.so. liblandfall.so is a link to the default one.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp wrappers/*.cpp)
+add_custom_target(tracers)
 
 foreach(mpi IN LISTS LANDFALL_MPIS)
   set(target landfall-${mpi})
@@ -13,6 +14,7 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
     # A preloaded libstdc++ would take the place of the newer one that a program brings along.
     target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--no-undefined)
   endif()
+  add_dependencies(tracers ${target})
   install(TARGETS ${target} LIBRARY DESTINATION lib COMPONENT landfall)
 endforeach()
 

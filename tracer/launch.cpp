@@ -28,12 +28,19 @@ std::string process_file(pid_t process, const char* name) {
   return "/proc/" + std::to_string(process) + '/' + name;
 }
 
-pid_t parent_of(pid_t process) {
+/// A field of /proc/PID/stat after the name, by its number in proc(5).
+long status_field(pid_t process, int number) {
   const std::string status = first_line(process_file(process, "stat"));
-  char state = 0;
-  pid_t parent = 0;
-  std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent;
-  return parent;
+  std::istringstream fields(status.substr(status.rfind(')') + 1));
+  std::string field;
+  for (int index = 3; index <= number; ++index) {
+    fields >> field;
+  }
+  return std::atol(field.c_str());
+}
+
+pid_t parent_of(pid_t process) {
+  return static_cast<pid_t>(status_field(process, 4));
 }
 
 /// Hydra puts no name of the job in the environment, but its proxies all report to one address.
@@ -109,6 +116,12 @@ bool is_launched_as_rank_zero() {
     }
   }
   return getppid() > 1;
+}
+
+bool has_output_changed() {
+  const std::chrono::milliseconds began(status_field(getpid(), 22) * 1000 / sysconf(_SC_CLK_TCK));
+  const auto age = std::chrono::nanoseconds(read_ns(CLOCK_BOOTTIME)) - began;
+  return journal::change_stamp(journal::output_folder()) >= std::chrono::file_clock::now() - age;
 }
 
 void tell_user(const std::string& text) {

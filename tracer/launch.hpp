@@ -20,6 +20,8 @@ Launch read_launch();
 void complete_after_init(Launch& launch, int world_size);
 /// Whether the launcher itself started this process, and as rank 0.
 bool is_launched_as_rank_zero();
+/// Whether a job has written to the output since this process began, as another program perhaps.
+bool has_output_changed();
 
 /// Prints one line on stderr, in one piece, and leaves the program's streams alone.
 void tell_user(const std::string& text);

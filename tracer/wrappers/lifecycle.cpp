@@ -14,7 +14,6 @@ namespace {
 /// Nothing here has a destructor, because MPI_Finalize may be called after those have run.
 struct Process {
   pid_t id = 0;  ///< A forked child has another, and is no rank.
-  std::filesystem::file_time_type output_stamp;
   bool saw_init = false;
   Membership* member = nullptr;  ///< Null unless this is a traced rank.
   Session* session = nullptr;    ///< Null, too, if recording could not begin.
@@ -194,8 +193,7 @@ void at_exit(int, void*) {
   if (is_traced_rank() && !process.has_ended) {
     process.member->warn_once("rank " + std::to_string(process.member->rank) +
                               " exited without MPI_Finalize");
-  } else if (!process.saw_init && process.id == getpid() &&
-             journal::change_stamp(journal::output_folder()) == process.output_stamp) {
+  } else if (!process.saw_init && process.id == getpid() && !has_output_changed()) {
     tell_user(std::string("warning: no trace was written, because ") +
               program_invocation_short_name + " never called MPI_Init");
   }
@@ -205,7 +203,6 @@ void at_exit(int, void*) {
 [[gnu::constructor]] void at_load() {
   if (journal::variable(journal::watched_variable).empty() && is_launched_as_rank_zero()) {
     process.id = getpid();
-    process.output_stamp = journal::change_stamp(journal::output_folder());
   }
   on_exit(at_exit, nullptr);
 }

@@ -58,6 +58,13 @@ const char* function_at(Dwarf_Die* unit, Dwarf_Addr address) {
   return nullptr;
 }
 
+std::filesystem::path compilation_folder(Dwarf_Die* unit) {
+  Dwarf_Attribute attribute;
+  const char* folder =
+      LIBDW(dwarf_formstring)(LIBDW(dwarf_attr_integrate)(unit, DW_AT_comp_dir, &attribute));
+  return folder != nullptr ? folder : "";
+}
+
 /// Clang writes no address index, without which libdw's own look-up finds nothing.
 Dwarf_Die* unit_at(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) {
   const auto next_unit = LIBDW(dwfl_module_nextcu);
@@ -104,7 +111,7 @@ SourceLine SourceLines::at(std::uint64_t offset) const {
     int number = 0;
     const char* file = LIBDW(dwarf_linesrc)(line, nullptr, nullptr);
     if (file != nullptr && LIBDW(dwarf_lineno)(line, &number) == 0) {
-      found.file = file;
+      found.file = (compilation_folder(unit) / file).lexically_normal();
       found.line = static_cast<std::uint32_t>(number);
     }
   }
