@@ -1,0 +1,23 @@
+if(NOT LANDFALL_MPIS)
+  return()
+endif()
+
+add_custom_target(mpi_tests)
+add_dependencies(mpi_tests landfall tracers)
+
+# Each program is built for each MPI, into tests/bin/NAME/, beside a file that names its mpicc.
+file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
+foreach(mpi IN LISTS LANDFALL_MPIS)
+  set(folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${mpi})
+  file(WRITE ${folder}/mpicc.txt "${${mpi}_MPICC}")
+  foreach(source IN LISTS programs)
+    cmake_path(GET source STEM name)
+    landfall_mpi_program(${mpi}_${name} ${mpi} ${source})
+    add_dependencies(mpi_tests ${mpi}_${name})
+    # Without optimisation, each call keeps its own line and frame.
+    target_compile_options(${mpi}_${name} PRIVATE -O0 -g)
+    set_target_properties(${mpi}_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
+  endforeach()
+endforeach()
+
+landfall_pytests()

@@ -1,0 +1,111 @@
+"""Starts the test programs under each MPI, and reads their traces in two independent ways."""
+
+import re
+import time
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+import harness
+
+PROGRAMS = Path(__file__).parent / "programs"
+PRELOAD = harness.BUILD / "lib" / "liblandfall.so"
+
+Event = namedtuple("Event", "kind location time text")
+
+
+class Mpi:
+    def __init__(self, name):
+        self.name = name
+        self.folder = harness.TEST_PROGRAMS / name
+        if not self.folder.exists():
+            pytest.skip(f"{name} is not installed")
+        self.mpicc = Path((self.folder / "mpicc.txt").read_text())
+        self.tracer = harness.BUILD / "lib" / f"liblandfall-{name}.so"
+        self.is_open_mpi = name == "openmpi"
+        version = harness.run([self.tool("mpiexec"), "--version"]).stdout
+        self.version = int(re.search(r"(\d+)\.\d+", version)[1])
+        self.timing = "exact" if self.is_open_mpi else "bounded" if self.version > 4 else "reported"
+
+    def tool(self, name):
+        return self.mpicc.with_name(self.mpicc.name.replace("mpicc", name))
+
+    def launcher(self, ranks, *options):
+        oversubscribe = ["--oversubscribe"] if self.is_open_mpi else []
+        return [self.tool("mpiexec"), *oversubscribe, *options, "-n", ranks]
+
+    def program(self, words):
+        """`words` is a test program's name, then its arguments."""
+        name, *arguments = words.split()
+        return [self.folder / name, *arguments]
+
+    def run(self, ranks, words, *options, **more):
+        return harness.run([*self.launcher(ranks, *options), *self.program(words)], **more)
+
+    def trace(self, folder, ranks, words, *options, **more):
+        return harness.trace(folder, self.launcher(ranks, *options), *self.program(words), **more)
+
+    def start(self, folder, ranks, words):
+        run = [harness.LANDFALL, "run", "-o", folder]
+        return harness.start([*self.launcher(ranks), *run, *self.program(words)])
+
+
+def events(folder):
+    """The archive as otf2-print sees it, which must find no fault in it."""
+    output = harness.run(["otf2-print", "-Werror", Path(folder) / "traces.otf2"]).stdout
+    rows = re.findall(r"^([A-Z_]+) +(\d+) +(\d+) (.*(?:\n +ADDITIONAL.*)?)", output, re.MULTILINE)
+    return [Event(kind, int(location), int(at), text) for kind, location, at, text in rows]
+
+
+def attribute(event, name):
+    found = re.search(rf'"landfall\.{name}" <\d+>; \w+; (-?\d+)', event.text)
+    return int(found[1]) if found else None
+
+
+def envelopes(folder):
+    """(sender, receiver, tag, bytes) of each message, sorted."""
+    keys = ("sender", "receiver", "tag", "bytes")
+    return sorted(tuple(int(row[key]) for key in keys) for row in harness.messages(folder))
+
+
+def clean_summary(folder):
+    """The summary of a finished run, in which every message must have matched."""
+    summary = harness.summary(folder)
+    assert summary["run"]["ended"] == "finalized"
+    assert summary["warnings"] == []
+    for fault in ("unmatched_sends", "unmatched_receives", "received_before_sent"):
+        assert summary["messages"][fault] == 0, summary["messages"]
+    harness.run(["otf2-print", "-Werror", "--silent", Path(folder) / "traces.otf2"])
+    return summary
+
+
+def call_counts(summary):
+    return {call["name"]: call["count"] for call in summary["calls"]}
+
+
+def own_lines(result):
+    """What Landfall printed during a job."""
+    return [line for line in result.stderr.splitlines() if line.startswith("landfall:")]
+
+
+def line_of(source, text):
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def wait_until(look, seconds=60):
+    """Returns the first true result of `look`."""
+    deadline = time.monotonic() + seconds
+    while not (result := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+def namespaces(*kinds):
+    """The start of a command line that runs in new namespaces; skips where that is forbidden."""
+    command = ["unshare", "--map-root-user", *kinds]
+    if harness.run([*command, "true"], status=None).returncode != 0:
+        pytest.skip("this machine allows no new namespaces")
+    return command

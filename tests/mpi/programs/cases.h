@@ -1,0 +1,55 @@
+// A test program is a table of cases, and its first argument names the one to run.
+#pragma once
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define WORLD MPI_COMM_WORLD
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define CASE(function) \
+  { #function, function }
+
+#define CHECK(condition)                                                  \
+  do {                                                                    \
+    if (!(condition)) {                                                   \
+      fprintf(stderr, "%s:%d: not %s\n", __FILE__, __LINE__, #condition); \
+      _exit(99);                                                          \
+    }                                                                     \
+  } while (0)
+
+struct Case {
+  const char* name;
+  void (*run)(void);
+};
+
+struct Job {
+  int rank;
+  int size;
+  char** arguments;  // The program, the case, and whatever follows.
+};
+
+static struct Job job;
+
+static inline void sleep_ms(int milliseconds) {
+  usleep((useconds_t)milliseconds * 1000);
+}
+
+static inline int run_case(int argc, char** argv, int thread_level, const struct Case* cases,
+                           int count) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, thread_level, &provided);
+  CHECK(provided >= thread_level && argc > 1);
+  MPI_Comm_rank(WORLD, &job.rank);
+  MPI_Comm_size(WORLD, &job.size);
+  job.arguments = argv;
+  for (int index = 0; index < count; ++index) {
+    if (strcmp(argv[1], cases[index].name) == 0) {
+      cases[index].run();
+      return MPI_Finalize();
+    }
+  }
+  return 98;
+}

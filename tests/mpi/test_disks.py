@@ -1,0 +1,108 @@
+"""Disks that are full or unwritable, the size limit, and node-local journals."""
+
+import shlex
+
+import pytest
+
+import harness
+from jobs import call_counts, clean_summary, namespaces, own_lines
+
+
+def run_on_small_disk(mpi, tmp_path, size, words):
+    """Traces onto a disk of its own, and leaves a copy of the result in `tmp_path`/trace."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    job = [*mpi.launcher(2), harness.LANDFALL, "run", "-o", disk / "trace", *mpi.program(words)]
+    script = f"""mount -t tmpfs -o size={size} none {disk}
+        {shlex.join(map(str, job))} && cp -r {disk}/trace {tmp_path}"""
+    return harness.run([*namespaces("--mount"), "sh", "-ec", script])
+
+
+def warnings(result):
+    return [line for line in own_lines(result) if "warning" in line]
+
+
+def test_a_disk_that_fills_during_the_run_gives_one_warning_and_a_trace(mpi, folder, tmp_path):
+    result = run_on_small_disk(mpi, tmp_path, "2m", "endings rounds 20000")
+    assert result.stdout == "done\n"
+    (warning,) = warnings(result)
+    assert "No space left on device" in warning
+    summary = harness.summary(folder)
+    assert summary["run"]["ended"] == "incomplete"
+    assert summary["messages"]["matched"] > 2000
+    assert summary["messages"]["unmatched_sends"] == summary["messages"]["unmatched_receives"] == 0
+
+
+@pytest.mark.parametrize("size, rounds", [("2m", 4000), ("20m", 50000)])
+def test_a_disk_that_fills_in_finalize_keeps_every_message(
+    open_mpi, folder, tmp_path, size, rounds
+):
+    result = run_on_small_disk(open_mpi, tmp_path, size, f"endings rounds {rounds}")
+    (warning,) = own_lines(result)
+    assert "could not be converted" in warning and "No space left on device" in warning
+    assert harness.summary(folder)["messages"]["matched"] == 2 * rounds
+
+
+@pytest.mark.parametrize("size", ["4k", "300k"])
+def test_a_disk_too_small_to_begin_on_does_not_stop_the_job(open_mpi, tmp_path, size):
+    result = run_on_small_disk(open_mpi, tmp_path, size, "endings rounds 10")
+    assert result.stdout == "done\n"
+    assert len(warnings(result)) == 1
+
+
+def test_an_unwritable_output_gives_one_warning(mpi, tmp_path):
+    (tmp_path / "file").touch()
+    result = mpi.trace(tmp_path / "file" / "trace", 2, "endings rounds 10")
+    assert result.stdout == "done\n"
+    (warning,) = own_lines(result)
+    assert f"{tmp_path}/file" in warning and "Not a directory" in warning
+
+
+def test_one_rank_that_cannot_write_leaves_the_others_trace(open_mpi, folder):
+    run = [harness.LANDFALL, "run", "-o", folder]
+    program = open_mpi.program("endings rounds 10")
+    second = ["-n", 1, *run, "--journal-dir", "/proc/none", *program]
+    result = harness.run([*open_mpi.launcher(1), *run, *program, ":", *second])
+    (warning,) = warnings(result)
+    assert "rank 1" in warning and "/proc/none" in warning
+    assert call_counts(harness.summary(folder))["MPI_Waitall"] == 10
+
+
+def test_a_limit_on_file_size_raises_no_signal(open_mpi, folder):
+    limited = ["sh", "-c", 'ulimit -f 2000; exec "$@"', "sh"]
+    program = open_mpi.program("endings rounds 20000")
+    result = harness.trace(folder, open_mpi.launcher(1, *harness.TCP), *limited, *program)
+    (warning,) = warnings(result)
+    assert "File too large" in warning
+    assert harness.summary(folder)["messages"]["matched"] > 2000
+
+
+def test_the_size_limit_stops_recording_cleanly(mpi, folder):
+    program = mpi.program("endings rounds 20000")
+    result = harness.trace(folder, mpi.launcher(2), "--max-size", "1M", *program)
+    (warning,) = warnings(result)
+    assert "size limit" in warning
+    summary = harness.summary(folder / "traces.otf2")
+    assert 2 * 2**19 / 200 < summary["messages"]["matched"] < 2 * 2**20 / 190
+    assert summary["messages"]["unmatched_sends"] == summary["messages"]["unmatched_receives"] == 0
+    assert any("size limit" in warning for warning in summary["warnings"])
+
+
+def test_journals_can_lie_in_a_node_local_folder(open_mpi, folder, tmp_path):
+    local = tmp_path / "local"
+    launcher = open_mpi.launcher(2)
+    harness.trace(folder, launcher, "--journal-dir", local, *open_mpi.program("endings rounds 3"))
+    assert clean_summary(folder)["messages"]["matched"] == 6
+    assert list(local.iterdir()) == []
+
+    killed = open_mpi.program("endings sudden 9")
+    harness.trace(folder, launcher, "--journal-dir", local, *killed, status=None)
+    assert harness.summary(folder)["messages"]["matched"] == 7
+
+    # As on a login node: the files are out of sight, until the user copies them in.
+    (journals,) = folder.glob("journal-*")
+    elsewhere = local.rename(tmp_path / "elsewhere")
+    assert "copy those files into" in harness.landfall("recover", folder).stderr
+    for path in elsewhere.glob("*/*"):
+        path.rename(journals / path.name)
+    assert harness.summary(folder)["messages"]["matched"] == 7

@@ -1,0 +1,154 @@
+"""Jobs that are killed or hang: every call is there, and the verdict on a hang is right."""
+
+import json
+import os
+import random
+import signal
+import struct
+import time
+
+import pytest
+
+import harness
+from jobs import attribute, call_counts, events, line_of, wait_until
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def deadlocks(summary):
+    return [finding for finding in summary["findings"] if finding["kind"] == "deadlock"]
+
+
+@pytest.mark.parametrize("how", ["abort", "exit", "11", "15", "9"])
+def test_a_sudden_end_leaves_every_call_and_the_same_status(mpi, folder, how):
+    traced = mpi.trace(folder, 2, f"endings sudden {how}", status=None)
+    if mpi.is_open_mpi:
+        # Hydra's status depends on which of the ranks it kills first.
+        assert traced.returncode == mpi.run(2, f"endings sudden {how}", status=None).returncode
+    assert traced.returncode != 0
+
+    before = contents(folder)
+    summary = harness.summary(folder)
+    assert contents(folder) == before
+    assert summary["run"]["ended"] == "incomplete"
+    assert summary["messages"]["matched"] == 7
+    assert call_counts(summary)["MPI_Recv"] == 2
+    assert deadlocks(summary) == []
+
+    for _ in range(2):
+        harness.landfall("recover", folder)
+        assert harness.summary(folder) == summary
+    assert not list(folder.glob("journal-*"))
+    last = [event for event in events(folder) if event.location == 0][-1]
+    assert "MPI_Recv" in last.text and attribute(last, "unfinished") == 1
+
+
+def kill_at(mpi, folder, rounds, moment):
+    """Kills both ranks of a counting job once `moment` returns, and checks its trace."""
+    counters = folder.with_suffix(".counts")
+    counters.write_bytes(bytes(32))
+
+    def read():
+        return struct.unpack("4q", counters.read_bytes())
+
+    job = mpi.start(folder, 2, f"endings counted {counters} {rounds}")
+    try:
+        wait_until(lambda: all(read()[::2]))
+        moment()
+        for process in read()[::2]:
+            try:
+                os.kill(process, signal.SIGKILL)
+            except ProcessLookupError:
+                pass
+        job.communicate(timeout=60)
+    finally:
+        harness.stop(job)
+
+    counted = sum(read()[1::2])
+    harness.landfall("recover", folder)
+    summary = harness.summary(folder)
+    assert counted <= summary["messages"]["matched"] <= counted + 2
+    assert summary["messages"]["received_before_sent"] == 0
+    assert deadlocks(summary) == []
+    harness.run(["otf2-print", "-Werror", "--silent", folder / "traces.otf2"])
+    return summary
+
+
+def test_a_job_killed_at_any_moment_recovers_every_message_it_counted(mpi, tmp_path):
+    for seed in range(50):
+        delay = random.Random(seed).uniform(0, 0.03)
+        summary = kill_at(mpi, tmp_path / str(seed), 10**9, lambda: time.sleep(delay))
+        assert summary["run"]["ended"] == "incomplete"
+
+
+def test_a_job_killed_during_its_conversion_loses_nothing(open_mpi, folder):
+    def converting():
+        wait_until(lambda: list(folder.glob("journal-*/archive/traces/*.evt")))
+
+    assert kill_at(open_mpi, folder, 300_000, converting)["messages"]["matched"] == 600_000
+
+
+def summaries_of_hang(mpi, folder, ranks, case, calls):
+    """The summary while the job hangs with these counts of calls, and after it is killed."""
+
+    def look():
+        result = harness.landfall("summary", folder, "--json", status=None)
+        summary = json.loads(result.stdout) if result.returncode == 0 else {"calls": []}
+        return all(call_counts(summary).get(name, 0) >= count for name, count in calls.items())
+
+    job = mpi.start(folder, ranks, f"endings {case}")
+    try:
+        wait_until(look)
+        time.sleep(0.5)
+        running = harness.summary(folder)
+    finally:
+        harness.stop(job)
+    return running, harness.summary(folder)
+
+
+@pytest.mark.parametrize("case, call", [("receive_cycle", "MPI_Recv"), ("send_cycle", "MPI_Ssend")])
+def test_a_cycle_is_named_with_its_calls_lines_and_tag(mpi, folder, case, call):
+    running, killed = summaries_of_hang(mpi, folder, 3, case, {call: 3})
+    line = line_of("endings.c", f"void {case}") + 1
+    for summary in (running, killed):
+        finding = summary["findings"][0]
+        assert (finding["kind"], finding["ranks"]) == ("deadlock", [0, 1, 2])
+        for fact in (call, f"endings.c:{line}", "42", "MPI_COMM_WORLD"):
+            assert fact in json.dumps(finding)
+    for summary in (running, killed) if mpi.is_open_mpi else (running,):
+        assert summary["findings"][0]["seconds"] >= 0.3
+
+
+def test_the_rank_that_never_reached_a_collective_is_named(mpi, folder):
+    calls = {"MPI_Barrier": 2, "MPI_Finalize": 1}
+    for summary in summaries_of_hang(mpi, folder, 3, "missed_collective", calls):
+        (finding,) = deadlocks(summary)
+        assert "rank 2" in finding["summary"].lower()
+
+
+def test_a_hung_waitall_blames_only_the_message_that_is_missing(open_mpi, folder):
+    calls = {"MPI_Waitall": 1, "MPI_Probe": 1, "MPI_Finalize": 1}
+    for summary in summaries_of_hang(open_mpi, folder, 3, "half_done_waitall", calls):
+        (finding,) = deadlocks(summary)
+        assert "tag 42" in json.dumps(finding) and "tag 41" not in json.dumps(finding)
+
+
+@pytest.mark.parametrize(
+    "case, calls", [("merely_slow", {"MPI_Barrier": 1}), ("endless_polling", {"MPI_Iprobe": 1000})]
+)
+def test_a_job_that_may_yet_go_on_is_not_called_deadlocked(mpi, folder, case, calls):
+    for summary in summaries_of_hang(mpi, folder, 2, case, calls):
+        assert deadlocks(summary) == []
+
+
+def test_recovering_a_running_job_leaves_its_journals(open_mpi, folder):
+    job = open_mpi.start(folder, 2, "endings receive_cycle")
+    try:
+        wait_until(lambda: len(list(folder.glob("journal-*/*.calls"))) == 2)
+        assert "kept" in harness.landfall("recover", folder).stderr
+        assert list(folder.glob("journal-*/0.0.calls"))
+        assert events(folder)
+    finally:
+        harness.stop(job)

@@ -1,0 +1,63 @@
+"""Ranks on several hosts, each with its own name, environment and clock."""
+
+from pathlib import Path
+
+import pytest
+
+import harness
+from jobs import clean_summary, namespaces
+
+HOSTS = Path(__file__).parent / "hosts.sh"
+
+
+def on_three_hosts(mpi, folder, words, *options, **more):
+    """`landfall run` stands in front of the launcher, so it has to carry the preload across."""
+    addresses = ",".join(f"10.99.0.{number}:2" for number in (1, 2, 3))
+    if mpi.is_open_mpi:
+        remote = ["--host", addresses, "--mca", "plm_rsh_agent", HOSTS, "--bind-to", "none"]
+        remote += ["--mca", "plm_rsh_no_tree_spawn", "1", "--mca", "mpi_yield_when_idle", "1"]
+    else:
+        remote = ["-hosts", addresses, "-launcher", "rsh", "-launcher-exec", HOSTS]
+        remote += [
+            "-iface",
+            "switch",
+            "-genv",
+            "UCX_TLS",
+            "self,tcp",
+            "-genv",
+            "FI_PROVIDER",
+            "tcp",
+        ]
+    cluster = [*namespaces("--net", "--mount", "--time"), HOSTS, "--cluster", 3]
+    job = [*mpi.launcher(6, *remote, *options), *mpi.program(words)]
+    environment = {"LANDFALL_CLOCK": "monotonic", **more.pop("env", {})}
+    harness.run([*cluster, harness.LANDFALL, "run", "-o", folder, *job], env=environment, **more)
+
+
+def test_offset_clocks_are_corrected_and_the_error_is_reported(open_mpi, folder):
+    on_three_hosts(open_mpi, folder, "endings rounds 50")
+    summary = clean_summary(folder)
+    assert summary["messages"]["matched"] == 300
+    assert summary["run"]["duration_s"] < 100
+    assert 0 < summary["run"]["clock_error_s"] < 0.1
+    assert [rank["host"] for rank in summary["placement"]] == [
+        f"node{n}" for n in (1, 1, 2, 2, 3, 3)
+    ]
+
+
+def test_a_killed_job_is_aligned_by_wall_clocks_and_says_so(open_mpi, folder):
+    on_three_hosts(open_mpi, folder, "endings sudden 9", status=None)
+    summary = harness.summary(folder)
+    assert summary["run"]["duration_s"] < 100
+    assert summary["run"]["clock_error_s"] >= 0.001
+    assert summary["messages"]["received_before_sent"] == 0
+    assert any("wall clocks" in warning for warning in summary["warnings"])
+
+
+@pytest.mark.parametrize("where", ["command line", "environment"])
+def test_the_users_own_list_of_variables_is_extended(open_mpi, folder, where):
+    if where == "environment":
+        on_three_hosts(open_mpi, folder, "ring", env={"OMPI_MCA_mca_base_env_list": "A=1"})
+    else:
+        on_three_hosts(open_mpi, folder, "ring", "--mca", "mca_base_env_list", "A=1")
+    assert clean_summary(folder)["messages"]["matched"] == 18

@@ -1,0 +1,101 @@
+"""One ring in every binding, its call sites, and threads."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+import harness
+from jobs import PROGRAMS, call_counts, clean_summary, envelopes, events, line_of
+
+RING = [(rank, (rank + 1) % 3, tag, 4 * tag) for rank in range(3) for tag in (1, 2, 3)]
+RING_CALLS = ("MPI_Irecv", "MPI_Send", "MPI_Wait", "MPI_Barrier")
+
+
+def check_ring(folder):
+    counts = call_counts(clean_summary(folder))
+    assert envelopes(folder) == RING
+    assert [counts[name] for name in RING_CALLS] == [9] * 4
+
+
+def sites(folder):
+    """For each of the ring's calls, the sites that otf2-print shows."""
+    found = {}
+    for event in events(folder):
+        if event.kind == "ENTER":
+            call, site = re.search(r'"(\w+)".*CONTEXT; "(.*?)"', event.text, re.DOTALL).groups()
+            found.setdefault(call, set()).add(site)
+    return {call: found[call] for call in RING_CALLS}
+
+
+def test_c_sites_stay_readable_without_the_binary(mpi, folder, tmp_path):
+    program = shutil.copy(mpi.folder / "ring", tmp_path / "gone")
+    harness.trace(folder, mpi.launcher(3), program)
+    program.unlink()
+    check_ring(folder)
+    lines = {call: line_of("ring.c", call) for call in RING_CALLS}
+    assert sites(folder) == {call: {f"main@ring.c:{line}"} for call, line in lines.items()}
+    assert f"ring.c:{lines['MPI_Barrier']}" in harness.landfall("summary", folder).stdout
+
+
+def test_a_stripped_program_has_module_and_offset(open_mpi, folder, tmp_path):
+    original = open_mpi.folder / "ring"
+    harness.run(["strip", "-o", tmp_path / "bare", original])
+    harness.trace(folder, open_mpi.launcher(3), tmp_path / "bare")
+    for call, (site,) in sites(folder).items():
+        module, offset = site.split("+")
+        assert module == "bare"
+        place = harness.run(["addr2line", "-e", original, offset]).stdout
+        assert re.search(r"ring\.c:(\d+)", place)[1] == str(line_of("ring.c", call))
+
+
+@pytest.mark.parametrize("binding", ["MPIF_H", "USE_MPI", "USE_MPI_F08"])
+def test_fortran_gives_the_same_ring_at_the_users_lines(mpi, folder, tmp_path, binding):
+    program = tmp_path / "ring"
+    harness.run([mpi.tool("mpif90"), "-g", f"-D{binding}", PROGRAMS / "ring.F90", "-o", program])
+    harness.trace(folder, mpi.launcher(3), program)
+    check_ring(folder)
+    assert sites(folder) == {
+        call: {f"ring@ring.F90:{line_of('ring.F90', call)}"} for call in RING_CALLS
+    }
+
+
+def test_cxx_gives_the_same_ring(mpi, folder, tmp_path):
+    program = tmp_path / "ring"
+    harness.run([mpi.tool("mpicxx"), "-x", "c++", PROGRAMS / "ring.c", "-o", program])
+    harness.trace(folder, mpi.launcher(3), program)
+    check_ring(folder)
+
+
+def test_mpi4py_gives_the_same_ring(open_mpi, folder):
+    harness.trace(folder, open_mpi.launcher(3), sys.executable, PROGRAMS / "ring.py")
+    check_ring(folder)
+
+
+def test_requests_posted_by_one_thread_and_finished_by_another_all_match(mpi, folder):
+    mpi.trace(folder, 2, "threads handing_over")
+    assert clean_summary(folder)["messages"]["matched"] == 30
+    lanes = {event.location for event in events(folder)}
+    assert lanes == {thread << 32 | rank for thread in range(4) for rank in range(2)}
+
+
+def test_threads_that_communicate_at_once_keep_their_messages_apart(mpi, folder):
+    mpi.trace(folder, 2, "threads at_once")
+    summary = clean_summary(folder)
+    sizes = range(1, 201)
+    assert envelopes(folder) == [(r, 1 - r, t, n) for r in (0, 1) for t in range(3) for n in sizes]
+    for row in harness.messages(folder):
+        assert float(row["send_posted_s"]) <= float(row["completed_s"]) <= float(row["reported_s"])
+    if mpi.is_open_mpi:
+        # Only a completion in the instant of posting can be missed.
+        assert summary["completions_unknown"] < 24
+
+
+def test_a_progress_thread_completes_messages_outside_mpi(open_mpi, folder):
+    thread = ["--mca", "btl_tcp_progress_thread", "1"]
+    open_mpi.trace(folder, 2, "threads computing", *harness.TCP, *thread)
+    clean_summary(folder)
+    row = next(row for row in harness.messages(folder) if row["receiver"] == "1")
+    assert (row["completion_timing"], row["completed_in"]) == ("exact", "")
+    assert float(row["send_posted_s"]) < float(row["completed_s"]) < float(row["reported_s"])

@@ -1,0 +1,166 @@
+"""How the tracer gets into a job, what it leaves alone, and where its files go."""
+
+import pytest
+
+import harness
+from jobs import PRELOAD, Mpi, call_counts, clean_summary, envelopes, own_lines, wait_until
+
+
+def test_a_job_keeps_its_output_and_status_and_gains_one_line(mpi, folder):
+    result = mpi.trace(folder, 2, "lifecycle results 7", status=7)
+    assert result.stdout.startswith("1234\n")
+    assert own_lines(result) == [f"landfall: trace written to {folder}/traces.otf2"]
+    assert sorted(path.name for path in folder.iterdir()) == ["traces", "traces.def", "traces.otf2"]
+
+
+def test_run_works_in_front_of_the_launcher_and_of_several_programs(mpi, folder):
+    program = mpi.program("lifecycle results")
+    harness.landfall("run", "-o", folder, *mpi.launcher(1), *program, ":", "-n", 1, *program)
+    assert clean_summary(folder)["run"]["ranks"] == 2
+
+
+def test_run_finds_the_right_tracer_behind_a_script(mpi, folder):
+    job = " ".join(map(str, [*mpi.launcher(2), *mpi.program("lifecycle results")]))
+    result = harness.landfall("run", "-o", folder, "sh", "-c", job)
+    assert len(own_lines(result)) == 1
+    assert clean_summary(folder)["run"]["completion_timing"] == mpi.timing
+    assert "lifecycle.c:" in harness.landfall("summary", folder).stdout
+
+
+def test_a_program_without_a_launcher_goes_to_the_default_folder(mpi, tmp_path):
+    harness.landfall("run", *mpi.program("endings rounds 2"), cwd=tmp_path)
+    assert clean_summary(tmp_path / "landfall-trace")["messages"]["matched"] == 2
+
+
+def test_only_ranks_write_or_print_when_everything_is_preloaded(mpi, tmp_path):
+    shell = ["bash", "-c", '"$@"; /bin/true', "bash", *mpi.program("lifecycle children")]
+    exported = {"LD_PRELOAD": str(mpi.tracer), "LANDFALL_OUTPUT": "out"}
+    result = harness.run([*mpi.launcher(2), *shell], env=exported, cwd=tmp_path)
+    assert len(own_lines(result)) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    assert clean_summary(tmp_path / "out")["messages"]["matched"] == 4
+
+
+@pytest.mark.parametrize("traced_rank", [0, 1])
+def test_a_partly_traced_job_is_unharmed_and_warned_of(open_mpi, folder, traced_rank):
+    parts = [open_mpi.program("lifecycle results")] * 2
+    parts[traced_rank] = [harness.LANDFALL, "run", "-o", folder, *parts[0]]
+    result = harness.run([*open_mpi.launcher(1), *parts[0], ":", "-n", 1, *parts[1]])
+    assert result.stdout == "1234\n"
+    (warning,) = own_lines(result)
+    assert "only 1 of 2 ranks" in warning
+    summary = harness.summary(folder)
+    assert summary["run"]["ended"] == "incomplete"
+    assert call_counts(summary)["MPI_Bcast"] == 1
+    assert summary["messages"]["unmatched_sends"] == 0
+
+
+def test_finalize_in_a_static_destructor_gives_a_whole_trace(mpi, folder):
+    assert len(own_lines(mpi.trace(folder, 2, "lifecycle in_destructor"))) == 1
+    assert clean_summary(folder)["messages"]["matched"] == 4
+
+
+def test_the_programs_own_clean_up_in_finalize_still_reaches_other_ranks(mpi, folder):
+    mpi.trace(folder, 2, "lifecycle clean_up_hook", timeout=30)
+    assert harness.summary(folder)["run"]["ended"] == "finalized"
+
+
+def test_spawned_children_get_a_trace_of_their_own(open_mpi, folder):
+    preload = ["-x", f"LD_PRELOAD={PRELOAD}", "-x", f"LANDFALL_OUTPUT={folder}"]
+    open_mpi.run(2, "lifecycle spawn", *preload)
+    (children,) = folder.glob("spawned-*")
+    for trace, tag in ((folder, 1), (children, 2)):
+        clean_summary(trace)
+        assert envelopes(trace) == [(0, 1, tag, 4), (1, 0, tag, 4)]
+
+
+def test_recording_that_is_turned_off_leaves_no_false_message(mpi, folder):
+    mpi.trace(folder, 2, "lifecycle paused")
+    summary = clean_summary(folder)
+    assert envelopes(folder) == [(0, 1, 0, size) for size in (1, 2, 9, 10, 11, 12)]
+    assert call_counts(summary)["MPI_Barrier"] == (12 - 4) + (12 - 5)
+
+
+def test_the_tracer_for_another_mpi_says_so_and_does_no_harm(mpi, folder):
+    other = Mpi("mpich" if mpi.is_open_mpi else "openmpi")
+    preload = ["env", f"LD_PRELOAD={other.tracer}", f"LANDFALL_OUTPUT={folder}"]
+    result = harness.run([*mpi.launcher(2), *preload, *mpi.program("lifecycle results")])
+    assert result.stdout == "1234\n"
+    (warning,) = own_lines(result)
+    assert "Open MPI" in warning and "MPICH" in warning
+
+
+def test_a_program_that_never_calls_mpi_init_is_named_once(open_mpi, folder):
+    run = [harness.LANDFALL, "run", "-o", folder]
+    by_hand = ["-x", f"LD_PRELOAD={PRELOAD}", "-x", f"LANDFALL_OUTPUT={folder}"]
+    for command in (
+        [*run, "sh", "-c", "exit 0"],
+        [*open_mpi.launcher(2), *run, "/bin/true"],
+        [*run, *open_mpi.launcher(2), "/bin/true"],
+        [*open_mpi.launcher(2, *by_hand), "/bin/true"],
+    ):
+        (warning,) = own_lines(harness.run(command))
+        assert "never called MPI_Init" in warning
+    assert not folder.exists()
+
+
+def test_run_names_a_program_that_is_not_there():
+    assert own_lines(harness.landfall("run", "./no-such", status=127)) == [
+        "landfall: ./no-such: No such file or directory"
+    ]
+
+
+def test_an_earlier_trace_is_set_aside_and_other_files_stay(mpi, folder):
+    mpi.trace(folder, 2, "endings sudden 9", status=None)
+    mpi.trace(folder, 2, "endings rounds 1")
+    (folder / "notes.txt").write_text("mine")
+    mpi.trace(folder, 2, "endings rounds 2")
+    assert clean_summary(folder)["messages"]["matched"] == 4
+    assert (folder / "notes.txt").read_text() == "mine"
+    earlier = [harness.summary(path)["messages"]["matched"] for path in folder.glob("earlier-*")]
+    assert sorted(earlier) == [2, 7]
+
+
+def test_two_jobs_at_once_never_mix_their_files(mpi, folder):
+    older = mpi.start(folder, 2, "endings merely_slow")
+    try:
+        wait_until(lambda: len(list(folder.glob("journal-*/*.calls"))) == 2)
+        mpi.trace(folder, 2, "endings rounds 2")
+    finally:
+        harness.stop(older)
+    assert clean_summary(folder)["messages"]["matched"] == 4
+    (journals,) = folder.glob("journal-*")
+    assert "MPI_Isend" not in call_counts(harness.summary(journals))
+
+
+def test_settings_are_recorded_however_they_were_set_and_secrets_never(open_mpi, folder, tmp_path):
+    (tmp_path / ".openmpi").mkdir()
+    (tmp_path / ".openmpi" / "mca-params.conf").write_text("btl_tcp_eager_limit = 70000\n")
+    environment = {
+        "HOME": str(tmp_path),
+        "OMPI_MCA_coll_tuned_priority": "31",
+        "UCX_RNDV_THRESH": "4096",
+        "MV2_USE_SHMEM_COLL": "1",
+        "API_TOKEN": "hunter2",
+        "I_MPI_HYDRA_HOST_FILE": "hunter2",
+        "MPICH_AUTH_KEY": "hunter2",
+    }
+    job = ["sh", "-c", 'echo $OMPI_MCA_orte_precondition_transports; exec "$@"', "sh"]
+    job += open_mpi.program("endings rounds 1")
+    launcher = open_mpi.launcher(1, *harness.TCP, "--mca", "mpi_yield_when_idle", "1")
+    key = harness.trace(folder, launcher, *job, env=environment).stdout.split("\n")[0]
+
+    definitions = harness.run(["otf2-print", "-G", folder / "traces.otf2"]).stdout
+    lines = definitions.splitlines()
+    for name, value in {
+        "setting.btl": "self,tcp",
+        "setting.btl_tcp_eager_limit": "70000",
+        "setting.coll_tuned_priority": "31",
+        "setting.UCX_RNDV_THRESH": "4096",
+        "setting.MV2_USE_SHMEM_COLL": "1",
+        "in_force.btl": "self,tcp",
+        "in_force.mpi_yield_when_idle": "1",
+    }.items():
+        assert any(f'"landfall.{name}"' in line and f'"{value}"' in line for line in lines), name
+    for secret in ("hunter2", "://", "setting.btl_tcp_max_send_size", key or "hunter2"):
+        assert secret not in definitions

@@ -1,0 +1,132 @@
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+
+#include "formats/journal/definitions.hpp"
+#include "formats/journal/environment.hpp"
+#include "formats/journal/job_folder.hpp"
+#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/thread_reader.hpp"
+#include "formats/journal/thread_writer.hpp"
+
+namespace landfall::formats::journal {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Times {
+  std::vector<Tick> seen;
+
+  void operator()(const Enter& record) { seen.push_back(record.time); }
+  void operator()(const Operation& record) { seen.push_back(record.bytes); }
+  void operator()(const auto&) { ADD_FAILURE(); }
+};
+
+class Journal : public testing::Test {
+ protected:
+  /// Records of three sizes that carry the numbers from `first` up to `last`.
+  void write(Tick first, Tick last) {
+    for (Tick number = first; number < last; ++number) {
+      if (!writer.has_room(largest_record)) {
+        writer.flush();
+      }
+      if (number % 3 == 0) {
+        writer.put(Enter{.time = number});
+      } else {
+        writer.put({.kind = number % 3 == 1 ? Kind::send : Kind::collective, .bytes = number},
+                   RecordType::begun);
+      }
+    }
+  }
+
+  static std::size_t count_in_order(const Times& times) {
+    for (std::size_t index = 0; index < times.seen.size(); ++index) {
+      if (times.seen[index] != index) {
+        return index;
+      }
+    }
+    return times.seen.size();
+  }
+
+  ScratchFolder folder{fs::temp_directory_path()};
+  fs::path path = folder.path() / "calls";
+  ThreadWriter writer{path};
+};
+
+TEST_F(Journal, AReaderSeesWhatWasCommittedWhenItOpened) {
+  write(0, 25'000);
+  writer.commit();
+  write(25'000, 25'010);
+  const ThreadReader reader(path);
+  write(25'010, 60'000);
+  Times times;
+  reader.for_each(times);
+  EXPECT_EQ(count_in_order(times), 25'000U);
+  EXPECT_EQ(times.seen.size(), 25'000U);
+}
+
+TEST_F(Journal, AFileThatIsCutGivesItsStartAndThenAnError) {
+  write(0, 25'000);
+  writer.commit();
+  fs::resize_file(path, sizeof(ThreadHead) + 7200 + 4);
+  Times times;
+  EXPECT_THAT([&] { ThreadReader(path).for_each(times); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr(path.string())));
+  EXPECT_EQ(count_in_order(times), 300U);
+}
+
+TEST_F(Journal, ANewerFormatIsRefusedByName) {
+  ++writer.head().status.signature.version;
+  EXPECT_THAT([&] { ThreadReader reader(path); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("newer Landfall")));
+}
+
+RC_GTEST_PROP(Group, KeepsItsMembersInOrder, (const std::vector<std::uint8_t>& ranks)) {
+  Group group;
+  for (const std::uint8_t rank : ranks) {
+    group.add(rank);
+  }
+  RC_ASSERT(unpack<Group>(pack(group)).members() ==
+            std::vector<std::uint64_t>(ranks.begin(), ranks.end()));
+}
+
+TEST(Group, OfEvenlySpacedRanksIsOneRun) {
+  Group group;
+  for (int rank = 100'000; rank >= 0; rank -= 8) {
+    group.add(rank);
+  }
+  EXPECT_EQ(group.runs.size(), 1U);
+}
+
+TEST(JobFolder, GivesAllRanksTheFirstVerdictAndOneOfThemTheWarning) {
+  const ScratchFolder output(fs::temp_directory_path());
+  const JobFolder first = JobFolder::prepare(output.path(), "key");
+  const JobFolder second = JobFolder::join(output.path(), "key");
+  EXPECT_FALSE(first.verdict());
+  EXPECT_FALSE(second.propose_verdict(false));
+  EXPECT_FALSE(first.propose_verdict(true));
+  EXPECT_TRUE(second.claim_warning());
+  EXPECT_FALSE(first.claim_warning());
+}
+
+TEST(JobFolder, OfADeadJobWithTheSameKeyIsSetAside) {
+  const ScratchFolder output(fs::temp_directory_path());
+  File::create(JobFolder::prepare(output.path(), "key").path() / definitions_name(0));
+  EXPECT_TRUE(JobFolder::prepare(output.path(), "key").ranks().empty());
+  for (const fs::directory_entry& entry : fs::directory_iterator(output.path())) {
+    const bool is_earlier = entry.path().filename().native().starts_with("earlier-");
+    EXPECT_EQ(JobFolder::find(entry.path())->ranks().size(), is_earlier ? 1U : 0U);
+  }
+}
+
+TEST(Size, IsReadAsPeopleWriteIt) {
+  EXPECT_EQ(parse_size("4096"), 4096U);
+  EXPECT_EQ(parse_size("500M"), 500U << 20);
+  EXPECT_EQ(parse_size("1.5 GiB"), 3U << 29);
+  EXPECT_EQ(parse_size("2kb"), 2048U);
+  for (const char* text : {"", "M", "-1", "0", "1,5G", "12 apples", "inf"}) {
+    EXPECT_FALSE(parse_size(text)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace landfall::formats::journal
