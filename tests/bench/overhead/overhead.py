@@ -1,0 +1,123 @@
+#!/usr/bin/python3
+"""What tracing costs, beside EZTrace: medians of interleaved runs on two ranks."""
+
+import argparse
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
+import harness  # noqa: E402
+
+TOOLS = {
+    "untraced": [],
+    "Landfall": [harness.LANDFALL, "run"],
+    "EZTrace": ["eztrace", "-t", "openmpi"],
+}
+LOOPS = {"self": "Irecv, Isend, Waitall to self", "pingpong": "ping-pong", "poll": "empty Test"}
+CALLS = 1_500_000
+
+
+def run_once(tool, program, files=None):
+    """Returns the job's output, followed by its text files, and its wall time."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (files or {}).items():
+            (Path(folder) / name).write_text(text)
+        begin = time.perf_counter()
+        result = harness.run([*harness.mpirun(2), *TOOLS[tool], *program], cwd=folder, timeout=900)
+        seconds = time.perf_counter() - begin
+        return (
+            result.stdout + "".join(path.read_text() for path in Path(folder).glob("*.txt")),
+            seconds,
+        )
+
+
+def interleaved(runs, tools, measure):
+    """{figure: {tool: [values]}}, from `measure(tool)`. The order of the tools rotates."""
+    figures = defaultdict(lambda: defaultdict(list))
+    for run in range(runs):
+        for turn in range(len(tools)):
+            tool = tools[(run + turn) % len(tools)]
+            for figure, value in measure(tool).items():
+                figures[figure][tool].append(value)
+    return figures
+
+
+def medians(values):
+    return [statistics.median(values[tool]) for tool in TOOLS if tool in values]
+
+
+def measure_loop(loop, calls, tool):
+    output, seconds = run_once(tool, [harness.TEST_PROGRAMS / "overhead_loops", loop, calls])
+    per_call, peak_kb = map(float, re.search(r"result (\S+) (\S+)", output).groups())
+    return {"call": per_call, "job": seconds, "memory": peak_kb / 1000}
+
+
+def print_added(title, values, unit):
+    base, ours, theirs = medians(values)
+    print(
+        f"{title:46} {base:9.1f} {ours - base:+9.1f} {theirs - base:+9.1f} {unit:3}"
+        f" {(ours - base) / (theirs - base):6.2f}"
+    )
+
+
+def loops(runs):
+    print(f"{'':46} {'untraced':>9} {'Landfall':>9} {'EZTrace':>9}      ratio")
+    for loop, title in LOOPS.items():
+        figures = interleaved(runs, list(TOOLS), lambda tool: measure_loop(loop, CALLS, tool))
+        print_added(f"per call: {title}", figures["call"], "ns")
+        if loop == "self":
+            base, ours, theirs = (1000 * seconds for seconds in medians(figures["job"]))
+            title = "  the whole job, conversion included"
+            print(f"{title:46} {base:9.0f} {ours:9.0f} {theirs:9.0f} ms  {ours / theirs:6.2f}")
+            print_added(f"  peak memory of a rank, {CALLS:,} calls", figures["memory"], "MB")
+            figures = interleaved(1, list(TOOLS), lambda tool: measure_loop(loop, 10 * CALLS, tool))
+            print_added(f"  peak memory of a rank, {10 * CALLS:,} calls", figures["memory"], "MB")
+
+
+def measure_lammps(tool):
+    melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+    script = re.sub(r"(?m)^run\s+\d+", "run 2000", melt)
+    output, _ = run_once(tool, ["lmp", "-in", "melt.in", "-log", "none"], {"melt.in": script})
+    return {"LAMMPS melt, 2,000 steps": float(re.search(r"Loop time of (\S+)", output)[1])}
+
+
+def measure_hpcc(tool):
+    example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+    settings = re.sub(r"(?m)^2( +Ps)", r"1\1", example)
+    output, seconds = run_once(tool, ["hpcc"], {"hpccinf.txt": settings})
+    polling = sum(
+        map(float, re.findall(r"MPIRandomAccess_(?:LCG_)?(?:time|CheckTime)=(\S+)", output))
+    )
+    return {
+        "HPCC, the whole job with its conversion": seconds,
+        "  its polling phases (MPIRandomAccess)": polling,
+        "  all the rest": seconds - polling,
+    }
+
+
+def applications(runs):
+    print(
+        f"\n{'':46} {'untraced':>9} {'Landfall':>9}   change   noise (untraced, quartile to quartile)"
+    )
+    for measure in (measure_lammps, measure_hpcc):
+        for title, values in interleaved(runs, ["untraced", "Landfall"], measure).items():
+            base, ours = medians(values)
+            low, _, high = statistics.quantiles(values["untraced"], n=4)
+            print(
+                f"{title:46} {base:8.3f}s {ours:8.3f}s {ours / base - 1:+8.1%} {(high - low) / base:7.1%}"
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--only", choices=["loops", "applications"])
+    arguments = parser.parse_args()
+    for part in (loops, applications):
+        if arguments.only in (None, part.__name__):
+            part(arguments.runs)
