@@ -1,6 +1,7 @@
 #include "scene/arrows.hpp"
 
 #include <bit>
+#include <map>
 
 namespace landfall::scene {
 
@@ -12,6 +13,8 @@ namespace {
 /// for which fewer do.
 constexpr std::size_t most_arrows = 160;
 constexpr std::size_t most_thinned_arrows = 80;
+/// More arrows than this from one point merge into a wedge, and hide the lanes behind it.
+constexpr std::size_t widest_fan = 12;
 /// Of more visible processes, only every so many are searched.
 constexpr std::size_t most_processes_searched = 96;
 
@@ -19,6 +22,7 @@ constexpr std::size_t most_processes_searched = 96;
 struct Run {
   Rank rank;
   const Lane* lane = nullptr;
+  std::size_t lane_number = 0;
   ItemRange items;
 };
 
@@ -40,11 +44,13 @@ std::vector<Run> runs_in_view(const Layout& layout, std::span<const ProcessId> v
   std::vector<Run> runs;
   for (std::size_t position = 0; position < visible.size(); position += step) {
     const ProcessId id = visible[position];
-    for (const Lane& lane : index.of(id).lanes.group(kind).lanes) {
+    const std::vector<Lane>& lanes = index.of(id).lanes.group(kind).lanes;
+    for (std::size_t number = 0; number < lanes.size(); ++number) {
+      const Lane& lane = lanes[number];
       const ItemRange items =
           lane.tree.overlapping(lane.track(index.process(id)), layout.view().time);
       if (items.size() > 0 && index.rank_of(id).valid()) {
-        runs.push_back({index.rank_of(id), &lane, items});
+        runs.push_back({index.rank_of(id), &lane, number, items});
       }
     }
   }
@@ -64,13 +70,50 @@ template <class Visit>
 void sample(const std::vector<Run>& runs, std::size_t stride, Visit visit) {
   constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   for (const Run& run : runs) {
-    const std::uint64_t name = run.rank.index() * 8191ULL + run.lane->requests.front().index();
-    const std::size_t phase = name * golden_ratio >> 32U;
+    const std::size_t phase = (run.rank.index() * golden_ratio >> 32U) + run.lane_number;
     for (std::size_t item = run.items.first + ((phase - run.items.first) & (stride - 1));
          item < run.items.last; item += stride) {
       visit(RequestRef{run.rank, run.lane->requests[item]});
     }
   }
+}
+
+std::vector<Arrow> sample_arrows(const Layout& layout, const std::vector<Run>& receives,
+                                 const std::vector<Run>& sends, std::size_t stride) {
+  const std::span<const Row> rows = layout.visible_rows();
+  const TimeRange view = layout.view().time;
+  std::vector<Arrow> arrows;
+  const auto add = [&](RequestRef request) {
+    if (const std::optional<Arrow> arrow = arrow_of(layout, request)) {
+      arrows.push_back(*arrow);
+    }
+  };
+  sample(receives, stride, add);
+  sample(sends, stride, [&](RequestRef send) {
+    const RequestRef receive = partner_of(layout.index(), send);
+    if (!receive.valid()) {
+      return;
+    }
+    const Row* const row = layout.row_of(process_of(receive.rank));
+    const TimeRange life = life_of(layout.index().trace().ranks[receive.rank], receive.id);
+    const bool among_receives = row != nullptr && row >= &rows.front() && row <= &rows.back() &&
+                                life.end >= view.begin && life.begin <= view.end;
+    if (!among_receives) {
+      add(send);
+    }
+  });
+  return arrows;
+}
+
+/// The most arrows that start within a few pixels of each other.
+std::size_t largest_fan(const std::vector<Arrow>& arrows) {
+  std::map<std::pair<long, long>, std::size_t> fans;
+  std::size_t largest = 0;
+  for (const Arrow& arrow : arrows) {
+    largest =
+        std::max(largest, ++fans[{std::lround(arrow.from.x / 16), std::lround(arrow.from.y / 16)}]);
+  }
+  return largest;
 }
 
 }  // namespace
@@ -120,31 +163,15 @@ Arrows arrows_in_view(const Layout& layout) {
   const std::vector<Run> receives = runs_in_view(layout, visible, step, LaneKind::receives);
   const std::vector<Run> sends = runs_in_view(layout, visible, step, LaneKind::sends);
   const std::size_t total = std::max(total_of(receives), total_of(sends));
-  const std::size_t stride =
+  std::size_t stride =
       total <= most_arrows ? 1 : std::bit_ceil((total - 1) / most_thinned_arrows + 1);
 
-  Arrows found{.stride = total == 0 ? 1 : stride * step};
-  const auto add = [&](RequestRef request) {
-    if (const std::optional<Arrow> arrow = arrow_of(layout, request)) {
-      found.arrows.push_back(*arrow);
-    }
-  };
-  sample(receives, stride, add);
-  sample(sends, stride, [&](RequestRef send) {
-    const RequestRef receive = partner_of(layout.index(), send);
-    if (!receive.valid()) {
-      return;
-    }
-    const Row* const row = layout.row_of(process_of(receive.rank));
-    const TimeRange life = life_of(layout.index().trace().ranks[receive.rank], receive.id);
-    const bool counted = row != nullptr && row >= &rows.front() && row <= &rows.back() &&
-                         life.end >= layout.view().time.begin &&
-                         life.begin <= layout.view().time.end;
-    if (!counted) {
-      add(send);
-    }
-  });
-  return found;
+  std::vector<Arrow> arrows = sample_arrows(layout, receives, sends, stride);
+  if (const std::size_t fan = largest_fan(arrows); fan > widest_fan) {
+    stride *= std::bit_ceil((fan - 1) / widest_fan + 1);
+    arrows = sample_arrows(layout, receives, sends, stride);
+  }
+  return {std::move(arrows), total == 0 ? 1 : stride * step};
 }
 
 }  // namespace landfall::scene

@@ -204,7 +204,7 @@ Description describe_request(const TraceIndex& index, RequestRef ref) {
 
 Description describe_span(const TraceIndex& index, const Span& span) {
   constexpr std::array names{"Outside MPI", "", "Recording off", "The tracer's own work",
-                             "Between two samples of the scheduler"};
+                             "A sample of the scheduler"};
   const std::string name = span.kind == Span::Kind::region
                                ? index.trace().definitions.regions[span.region].name
                                : names[static_cast<std::size_t>(span.kind)];

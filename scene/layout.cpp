@@ -14,7 +14,8 @@ constexpr double minimap_top = 8;
 constexpr double minimap_height = 30;
 constexpr double ruler_height = 26;
 
-constexpr double tallest_row = 44;
+constexpr double tallest_row = 54;
+constexpr double modest_row = 36;
 constexpr double shortest_labelled_row = 22;
 /// Below this, rows merge: a single pixel is too thin to judge its colour.
 constexpr double thinnest_row = 2;
@@ -25,7 +26,9 @@ constexpr double region_height = 17;
 constexpr double thread_height = 22;
 constexpr double band_gap = 5;
 constexpr double widest_lane_pitch = 14;
-constexpr double narrowest_lane_pitch = 2;
+/// Rows shrink before lanes get narrower than this.
+constexpr double comfortable_lane_pitch = 6;
+constexpr double narrowest_lane_pitch = 1;
 constexpr double shortest_lane_band = 14;
 /// A band grows no further for more lanes than this; they get thinner, or are thinned out.
 constexpr std::size_t most_lanes_with_room = 100;
@@ -85,22 +88,33 @@ void Layout::choose_heights() {
   const double even_share = std::floor(plot_.height() / std::max(all, 1.0));
   head_height_ = std::clamp(even_share, shortest_labelled_row, tallest_row);
   closed_height_ = head_height_;
+  // It counts no further than the plot, as thousands of rows may be open.
   const auto open_rows_height = [this] {
     double height = 0;
-    for (const ProcessId process : view_.opened) {
-      height += open_height(process);
+    for (auto at = view_.opened.begin(); at != view_.opened.end() && height <= plot_.height();
+         ++at) {
+      height += open_height(*at);
     }
     return height;
   };
+  const double squeezed = least_share_for_closed_rows * plot_.height();
+  const auto overflows = [&] {
+    const double for_closed =
+        std::min(closed * closed_height_, view_.fit_rows ? squeezed : plot_.height() / 2);
+    return open_rows_height() + for_closed > plot_.height();
+  };
 
   // The widest lanes that leave room for the closed rows.
-  const double squeezed = least_share_for_closed_rows * plot_.height();
-  const double for_closed = closed * closed_height_;
-  const double room = plot_.height() - (view_.fit_rows ? std::min(for_closed, squeezed)
-                                                       : std::min(for_closed, plot_.height() / 2));
-  lane_pitch_ = widest_lane_pitch;
-  while (lane_pitch_ > narrowest_lane_pitch && open_rows_height() > room) {
-    --lane_pitch_;
+  for (lane_pitch_ = widest_lane_pitch; lane_pitch_ > narrowest_lane_pitch && overflows();) {
+    if (lane_pitch_ <= comfortable_lane_pitch && head_height_ > modest_row) {
+      head_height_ = closed_height_ = modest_row;
+    } else {
+      --lane_pitch_;
+    }
+  }
+  if (overflows()) {
+    // Scrolling cannot be avoided, so the lanes may as well be legible.
+    lane_pitch_ = comfortable_lane_pitch / 2;
   }
   if (view_.fit_rows && closed > 0) {
     const double left = std::max(plot_.height() - open_rows_height(), squeezed);

@@ -71,7 +71,7 @@ const Theme& dark_theme() {
       .faint_text = rgb(0x9aa4b4),
       .accent = rgb(0x56b4e9),
       .compute = rgb(0x303743),
-      .off_cpu = rgb(0xf2f4f8),
+      .off_cpu = rgb(0xc3c9d4),
       .pause = rgb(0xff6b8a),
       .critical_path = rgb(0xc4a7ff),
       .warning = rgb(0xf0b849),

@@ -36,7 +36,7 @@ Duration round_step(Duration least) {
 
 /// In the largest unit that `magnitude` reaches.
 std::string format_in_unit(Time time, Duration resolution, Duration magnitude) {
-  constexpr std::array names{"ns", "µs", "ms", "s"};
+  constexpr std::array names{"ns", "us", "ms", "s"};
   std::size_t unit = 0;
   std::int64_t size = 1;
   while (unit + 1 < names.size() && magnitude.count() >= size * 1000) {

@@ -42,7 +42,7 @@ struct Tick {
 };
 
 struct Ruler {
-  /// Far into a long run, labels such as "+20 µs" count from this time. Otherwise it is empty.
+  /// Far into a long run, labels such as "+20 us" count from this time. Otherwise it is empty.
   std::string origin;
   std::vector<Tick> ticks;
 };

@@ -16,6 +16,8 @@ constexpr double space_before_efficiencies = 8;
 constexpr std::size_t most_functions = 4;
 /// A function with less of the time than this is left to "other calls".
 constexpr double least_share = 0.001;
+/// Waiting is put into words when it is this much of a function's time.
+constexpr double least_part_mentioned = 0.1;
 
 /// Of all threads that call MPI.
 Duration recorded_time(const TraceIndex& index, TimeRange range) {
@@ -54,7 +56,9 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
     const double fraction = in_seconds(row.totals.time()) / total;
     shares_.front().fraction = std::max(0.0, shares_.front().fraction - fraction);
     if (shares_.size() <= most_functions && fraction >= least_share) {
-      shares_.push_back({region.name, category_of(region.role), fraction, row.totals.longest_call});
+      shares_.push_back({region.name, category_of(region.role), fraction, row.totals.longest_call,
+                         in_seconds(row.totals.parts.late_peer) / total,
+                         in_seconds(row.totals.parts.stalled) / total});
     } else {
       others.fraction += fraction;
     }
@@ -85,9 +89,28 @@ Scene TimeShares::draw(Size size, const Theme& theme) const {
         share.category ? theme.of(*share.category) : blend(theme.compute, theme.faint_text, 0.1);
     const double width = share.fraction * size.width;
     out.emplace_back(Rect{{x, 0, x + width - (width > 3 ? 1 : 0), bar_height}, color});
+    double left = x;
+    for (const auto& [fraction, part] : {std::pair(share.late_peer, Category::late_peer),
+                                         std::pair(share.stalled, Category::stalled)}) {
+      if (fraction * size.width >= 1) {
+        const Box box{left, 0, left + fraction * size.width, bar_height};
+        out.emplace_back(Rect{box, theme.of(part)});
+        out.emplace_back(Rect{box, hatching_for(theme, *share.category, part), Fill::hatched});
+        left = box.right;
+      }
+    }
     x += width;
     out.emplace_back(Rect{{0, y - 5, 10, y + 5}, color});
     add_line(17, share.name, share.fraction);
+    const double waited = std::max(share.late_peer, share.stalled);
+    if (waited > share.fraction * least_part_mentioned) {
+      const std::string note = format_percent(waited / share.fraction) + " of it " +
+                               (share.stalled > share.late_peer ? "stalled" : "waiting");
+      if (17 + text_width(share.name, {}) + text_width(note, {11}) + 60 < size.width) {
+        out.emplace_back(
+            Label{{size.width - 52, y - line_height}, note, theme.faint_text, Align::right, {11}});
+      }
+    }
   }
   if (!efficiencies_.empty()) {
     y += space_before_efficiencies;

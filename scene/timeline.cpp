@@ -103,8 +103,13 @@ std::string notes_on(const Layout& layout, const Arrows& arrows) {
     notes.push_back(fmt::format("About 1 arrow in {} is drawn.", format_count(arrows.stride)));
   }
   std::size_t merged = 0;
+  bool hides_threads = false;
   for (const Row& row : layout.visible_rows()) {
     merged = std::max(merged, row.processes.size());
+    hides_threads |= !row.open && index.process(row.processes.front()).threads.size() > 1;
+  }
+  if (hides_threads) {
+    notes.emplace_back("A closed row shows only its busiest thread.");
   }
   if (merged > 1) {
     notes.push_back(fmt::format("Each line is the mean of up to {} ranks.", merged));

@@ -106,7 +106,7 @@ void draw_row_label(const Layout& layout, const Row& row, double y, bool with_ho
   const std::size_t threads = index.process(id).threads.size();
   const std::string_view host = index.host_of(id);
   std::string aside(with_host ? host.substr(0, host.find('.')) : "");
-  if (!with_host && roomy && !row.open && threads > 1) {
+  if (aside.empty() && roomy && !row.open && threads > 1) {
     aside = fmt::format("{} threads", threads);
   }
   out.emplace_back(

@@ -12,6 +12,12 @@ namespace {
 constexpr double distance_between_marks = 6;
 constexpr double least_height_for_marks = 12;
 
+/// The end of the call that reports it marks such a completion well enough.
+bool is_told_at_once(const Process& process, RequestId id, Duration tolerance) {
+  return process.requests.completed_in[id] == process.requests.reported_in[id] &&
+         process.reported(id) - process.requests.completed[id] < tolerance;
+}
+
 void draw_completions(const Layout& layout, const Process& process, const ThreadIndex& thread,
                       const Band& band, Shapes& out) {
   const TimeScale& scale = layout.scale();
@@ -34,6 +40,8 @@ void draw_completions(const Layout& layout, const Process& process, const Thread
     if (crowd->length() > distance) {
       out.emplace_back(
           Rect{{left, edge.bottom - 4, right, edge.bottom - 2}, color.with_alpha(0.8)});
+    } else if (is_told_at_once(process, id, distance / 2)) {
+      return;
     } else if (process.requests.traits[id].timing == Timing::exact) {
       out.emplace_back(Mark{{left, edge.middle().y}, Symbol::up, color, edge.height() / 1.5});
     } else {

@@ -13,7 +13,8 @@ namespace {
 constexpr double least_height_for_labels = 12;
 /// In pixels. Narrower items get no separator or hatching, and no label is shorter.
 constexpr double least_width_for_detail = 8;
-constexpr double least_width_for_label = 44;
+constexpr double least_width_for_label = 36;
+constexpr double least_width_for_cut_label = 56;
 constexpr double hairline_width = 2;
 constexpr double distance_between_hairlines = 12;
 
@@ -71,11 +72,11 @@ class BandPainter {
              bool may_cut) {
     const Box box = box_of(range);
     const Font font{box.height() < 18 ? 10 : 12};
-    const double room = box.width() - 8;
+    const double room = box.width() - 4;
     const auto* const fitting =
         std::find_if(texts.begin(), texts.end(),
                      [&](std::string_view text) { return text_width(text, font) <= room; });
-    if (fitting != texts.end() || may_cut) {
+    if (fitting != texts.end() || (may_cut && room >= least_width_for_cut_label)) {
       const std::string_view text = fitting != texts.end() ? *fitting : *std::prev(texts.end());
       details_.emplace_back(Label{box.middle(), elide(text, font, room), ink, Align::centre, font});
     }
@@ -167,25 +168,39 @@ class CallPainter {
     const float weight = weight_ * static_cast<float>(density);
     band_.mixer().add(range, tints_[slot_of(category)] * weight);
 
-    Category under_label = category;
     track_.for_each_wait(item, [&](TimeRange wait, Category why) {
       band_.mixer().add(wait, (tints_[slot_of(why)] - tints_[slot_of(category)]) * weight);
       if (band_.is_wide(wait)) {
         band_.hatch(wait, hatching_for(theme_, category, why));
-        const Box box = band_.box_of(range);
-        under_label = band_.box_of(wait).contains(box.middle()) ? why : under_label;
       }
     });
     if (band_.detailed()) {
       pass(range);
       band_.outline(range, theme_.of(category));
       if (band_.takes_label(range)) {
-        label_call(track_.id(item), ink_on(blend(theme_.compute, theme_.of(under_label), density)));
+        const auto [part, color] = widest_part(item, range);
+        label_call(track_.id(item), part, ink_on(blend(theme_.compute, theme_.of(color), density)));
       }
     }
   }
 
-  void label_call(CallId id, Color ink) {
+  /// Where a label lies on one colour, if there is room for that anywhere.
+  std::pair<TimeRange, Category> widest_part(std::size_t item, TimeRange range) const {
+    const TimeRange view = layout_.view().time;
+    std::pair widest{TimeRange(), track_.category(item)};
+    const auto consider = [&](TimeRange part, Category color) {
+      widest = part.overlap(view) > widest.first.overlap(view) ? std::pair(part, color) : widest;
+    };
+    Time since = range.begin;
+    track_.for_each_wait(item, [&](TimeRange wait, Category why) {
+      consider({std::exchange(since, wait.end), wait.begin}, track_.category(item));
+      consider(wait, why);
+    });
+    consider({since, range.end}, track_.category(item));
+    return {band_.takes_label(widest.first) ? widest.first : range, widest.second};
+  }
+
+  void label_call(CallId id, TimeRange place, Color ink) {
     const Definitions& definitions = layout_.index().trace().definitions;
     const std::string& name = definitions.regions[process_.calls.region[id]].name;
     std::string noted = name;
@@ -199,7 +214,7 @@ class CallPainter {
     const bool has_line = site.valid() && !definitions.sites[site].file.empty();
     const std::string placed = has_line ? noted + " · " + definitions.sites[site].place() : noted;
     const std::string_view bare = std::string_view(name).substr(name.starts_with("MPI_") ? 4 : 0);
-    band_.label(process_.calls.range(id), {placed, noted, name, bare}, ink, true);
+    band_.label(place, {placed, noted, name, bare}, ink, true);
   }
 
   const Layout& layout_;

@@ -131,8 +131,8 @@ void draw_badge(const Layout& layout, Point at, std::string text, Color plate, S
 }
 
 void draw_arrows(const Layout& layout, const Arrows& arrows, Shapes& out) {
-  const bool crowded = arrows.stride > 1 || arrows.arrows.size() > 24;
-  const Color color = layout.theme().text.with_alpha(crowded ? 0.2 : 0.55);
+  const bool crowded = arrows.arrows.size() > 24;
+  const Color color = layout.theme().text.with_alpha(crowded ? 0.25 : 0.4);
   for (Arrow arrow : arrows.arrows) {
     arrow.ends_in_view &=
         !crowded || !layout.view().opened.contains(process_of(arrow.receive.rank));

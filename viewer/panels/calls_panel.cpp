@@ -24,19 +24,22 @@ class CallsPanel : public Panel {
   void refresh() override {
     const model::Definitions& definitions = workspace_.document()->trace.definitions;
     TableContents contents{{"Call", "Called at", "Count", "Time", "Waiting for a peer", "Stalled",
-                            "Other messages", "Own work", "Longest"}};
+                            "Other messages", "Own work", "Longest", "In function"}};
     for (const analysis::SiteRow& row : statistics_.latest().sites) {
       const analysis::CallTotals& totals = row.totals;
+      const model::Site* const site =
+          row.site.site.valid() ? &definitions.sites[row.site.site] : nullptr;
       contents.rows.push_back(
           {{{definitions.regions[row.site.region].name},
-            {row.site.site.valid() ? definitions.sites[row.site.site].label() : ""},
+            {site != nullptr ? site->place() : ""},
             count_cell(totals.count),
             cell_of(totals.time()),
             cell_of(totals.parts.late_peer),
             cell_of(totals.parts.stalled),
             cell_of(totals.parts.other_messages),
             cell_of(totals.parts.own_work),
-            cell_of(totals.longest)},
+            cell_of(totals.longest),
+            {site != nullptr ? site->function : ""}},
            totals.longest_call.valid() ? scene::Item(totals.longest_call) : scene::Item()});
     }
     table_->set_contents(std::move(contents));

@@ -25,7 +25,7 @@ class PagePanel : public Panel {
     across->setSpacing(24);
     for (QVBoxLayout*& column : columns_) {
       column = new QVBoxLayout;
-      column->setAlignment(Qt::AlignTop);
+
       column->setSpacing(8);
       across->addLayout(column);
     }
@@ -44,13 +44,14 @@ class PagePanel : public Panel {
   void clear() {
     for (QVBoxLayout* const column : columns_) {
       empty_layout(*column);
+      column->addStretch(1);
     }
   }
 
   void add_text(std::size_t column, std::string_view text, const char* role) {
     QLabel* const label = make_label(shown(text), role);
     label->setMinimumWidth(420);
-    columns_[column]->addWidget(label);
+    add(column, label);
   }
 
   /// Its rows lead into the timeline of `run`.
@@ -65,13 +66,17 @@ class PagePanel : public Panel {
       }
     };
     auto* const table = new Table(shown(contents.header.front()), Table::Sorting::fixed, go);
-    columns_[column]->addWidget(table);
+    add(column, table);
     table->ensurePolished();
     table->set_contents(std::move(contents));
     table->show_all_rows();
   }
 
  private:
+  void add(std::size_t column, QWidget* widget) {
+    columns_[column]->insertWidget(columns_[column]->count() - 1, widget);
+  }
+
   std::array<QVBoxLayout*, 2> columns_{};
 };
 

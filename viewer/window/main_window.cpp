@@ -179,7 +179,7 @@ void MainWindow::build_status_bar() {
   QLabel* const headline = make_label({}, "faint");
   headline->setObjectName("headline");
   headline->setWordWrap(false);
-  headline->setContentsMargins(0, 0, 10, 0);
+  headline->setContentsMargins(0, 4, 10, 0);
   menuBar()->setCornerWidget(headline);
   connect(&workspace_, &Workspace::documents_changed, headline, [this, headline] {
     const QString text = shown(scene::headline_of(workspace_.document()->trace));

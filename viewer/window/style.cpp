@@ -31,7 +31,7 @@ QScrollArea#page > QWidget > QWidget, QWidget#welcome { background: $background;
 QHeaderView { background: $background; }
 QHeaderView::section { background: $background; color: $faint; border: none;
   border-bottom: 1px solid $rule; padding: 4px 8px; }
-QTableView::item { padding: 0 5px; }
+QTableView::item { padding: 0 5px; border: none; }
 QTableView::item:selected { background: $selection; color: $text; }
 QPlainTextEdit { background: $panel; font-family: "DejaVu Sans Mono", monospace; }
 QScrollBar { background: transparent; border: none; }

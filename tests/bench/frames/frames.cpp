@@ -1,0 +1,132 @@
+// Times frames of 1920 x 1080 on a small and a large trace with the same ranks, interleaved.
+// A frame is laid out, drawn and painted from nothing, at a new place and zoom each time.
+#include <fmt/core.h>
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QElapsedTimer>
+#include <cmath>
+#include <random>
+
+#include "model/wording.hpp"
+#include "scene/timeline.hpp"
+#include "tests/support/halo_run.hpp"
+#include "viewer/core/scene_painter.hpp"
+#include "viewer/window/main_window.hpp"
+
+namespace {
+
+using namespace landfall;
+
+constexpr std::size_t small_events = 1'000'000;
+/// Each zoom shows half as much as the one before, from the whole run down to a few microseconds.
+constexpr int zooms = 24;
+constexpr int frames_per_zoom = 12;
+
+struct Mode {
+  const char* name;
+  bool fit_rows = false;
+  std::size_t opened = 0;
+  bool critical_path = false;
+  bool draft = true;
+};
+
+constexpr std::array modes{
+    Mode{"scrolling rows"}, Mode{"4 ranks open, critical path", false, 4, true},
+    Mode{"all ranks fitted", true}, Mode{"all ranks fitted, refined", true, 0, false, false}};
+
+viewer::DocumentPtr make_document(std::size_t ranks, std::size_t events) {
+  const std::size_t rounds =
+      std::max<std::size_t>(1, events / ranks / synthetic::halo_events_per_round);
+  return std::make_shared<viewer::Document>(viewer::Source{"halo"},
+                                            synthetic::halo_run(ranks, rounds));
+}
+
+/// In milliseconds. `place` runs from 0 at the start of the run to 1 at its end.
+double time_frame(const viewer::Document& document, const Mode& mode, int zoom, double place,
+                  viewer::ScenePainter& painter) {
+  const model::TimeRange all = document.index.bounds();
+  const auto pivot = std::chrono::round<model::Duration>(all.length() * place);
+  scene::View view{.time = scene::zoomed(all, pivot, std::exp2(-zoom)),
+                   .fit_rows = mode.fit_rows,
+                   .critical_path = mode.critical_path};
+  for (std::size_t rank = 0; rank < std::min(mode.opened, document.trace.ranks.size()); ++rank) {
+    view.opened.insert(scene::ProcessId(rank));
+  }
+  const scene::Surface surface{.size = {1920, 1080}, .draft = mode.draft};
+  QElapsedTimer timer;
+  timer.start();
+  painter.paint(scene::draw_timeline({document.index, view, surface}), 1);
+  return static_cast<double>(timer.nsecsElapsed()) / 1e6;
+}
+
+double quantile(std::vector<double> times, double fraction) {
+  std::sort(times.begin(), times.end());
+  return times[static_cast<std::size_t>(
+      std::lround(fraction * static_cast<double>(times.size() - 1)))];
+}
+
+void measure(const std::array<viewer::DocumentPtr, 2>& documents, const Mode& mode, bool by_zoom) {
+  viewer::ScenePainter painter;
+  std::minstd_rand random(1);
+  std::array<std::array<std::vector<double>, zooms>, 2> times;
+  for (int frame = 0; frame < (mode.draft ? frames_per_zoom : frames_per_zoom / 4); ++frame) {
+    for (int zoom = 0; zoom < zooms; ++zoom) {
+      const double place = std::uniform_real_distribution(0.1, 0.9)(random);
+      for (const std::size_t size : {0, 1}) {
+        times[size][zoom].push_back(time_frame(*documents[size], mode, zoom, place, painter));
+      }
+    }
+  }
+  std::array<std::vector<double>, 2> all;
+  std::array<double, 2> worst_median{};
+  for (int zoom = 0; zoom < zooms; ++zoom) {
+    for (const std::size_t size : {0, 1}) {
+      all[size].insert(all[size].end(), times[size][zoom].begin(), times[size][zoom].end());
+      worst_median[size] = std::max(worst_median[size], quantile(times[size][zoom], 0.5));
+    }
+    if (by_zoom) {
+      fmt::print("  median at zoom 2^{:<12} {:9.1f} {:9.1f}\n", zoom, quantile(times[0][zoom], 0.5),
+                 quantile(times[1][zoom], 0.5));
+    }
+  }
+  const std::array p95{quantile(all[0], 0.95), quantile(all[1], 0.95)};
+  fmt::print("{:<31} {:9.1f} {:9.1f} {:6.2f} {:12.1f} {:9.1f}\n", mode.name, p95[0], p95[1],
+             p95[1] / p95[0], worst_median[0], worst_median[1]);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const bool show = std::find(argv, argv + argc, std::string_view("--show")) != argv + argc;
+  if (!show) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+  }
+  const QApplication application(argc, argv);
+  QCommandLineParser parser;
+  parser.addHelpOption();
+  parser.addOptions({{"ranks", "Ranks in both traces.", "N", "64"},
+                     {"events", "Events in the large trace.", "N", "100000000"},
+                     {"by-zoom", "Print the median at each zoom too."},
+                     {"show", "Open the large trace in a window instead."}});
+  parser.process(application);
+  const std::size_t ranks = std::max(3ULL, parser.value("ranks").toULongLong());
+  const std::size_t events = parser.value("events").toULongLong();
+  const viewer::DocumentPtr large = make_document(ranks, events);
+  if (show) {
+    viewer::MainWindow window;
+    window.show();
+    window.workspace().open({large});
+    return QApplication::exec();
+  }
+
+  const std::array documents{make_document(ranks, small_events), large};
+  fmt::print("{}; small: {} events; large: {} events; times in ms\n",
+             model::format_count(ranks, "rank"), model::format_count(small_events),
+             model::format_count(events));
+  fmt::print("{:<31} {:>9} {:>9} {:>6} {:>12} {:>9}\n", "", "p95 small", "p95 large", "ratio",
+             "worst zoom:", "large");
+  for (const Mode& mode : modes) {
+    measure(documents, mode, parser.isSet("by-zoom"));
+  }
+}

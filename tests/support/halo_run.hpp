@@ -1,0 +1,14 @@
+// A synthetic run of any size: a ring of ranks that compute, swap halos and reduce, round by round.
+#pragma once
+
+#include "model/trace.hpp"
+
+namespace landfall::synthetic {
+
+/// As OTF2 counts them: two for each of six calls, four requests and one collective.
+inline constexpr std::size_t halo_events_per_round = 22;
+
+/// A patch of slow ranks drifts through the ring, so that the others wait. 64 ranks share a host.
+model::Trace halo_run(std::size_t ranks, std::size_t rounds);
+
+}  // namespace landfall::synthetic

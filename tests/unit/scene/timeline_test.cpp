@@ -1,0 +1,243 @@
+// What a frame shows, and what it must not claim.
+#include <gtest/gtest.h>
+
+#include "formats/export/svg.hpp"
+#include "scene/arrival_curve.hpp"
+#include "scene/arrows.hpp"
+#include "scene/description.hpp"
+#include "scene/handover.hpp"
+#include "scene/pick.hpp"
+#include "scene/picture.hpp"
+#include "scene/search.hpp"
+#include "tests/support/halo_run.hpp"
+#include "tests/unit/scene/stage.hpp"
+
+namespace landfall::scene {
+namespace {
+
+using namespace model;
+using namespace std::chrono_literals;
+using synthetic::TraceBuilder;
+
+constexpr RequestRef first_receive{Rank(1), RequestId(0)};
+constexpr CallRef barrier_on_0{Rank(0), CallId(5)};
+
+/// The times of the marks of one kind on a rank's row, to the nearest 10 us.
+std::vector<Time> marks_on(const Stage& stage, Rank rank, Symbol symbol) {
+  const Layout layout = stage.layout();
+  const Row& row = *layout.row_of(process_of(rank));
+  std::vector<Time> times;
+  for (const Mark& mark : all_of<Mark>(stage.draw())) {
+    if (mark.symbol == symbol && Box{gutter_width, row.top, 1e6, row.bottom}.contains(mark.at)) {
+      times.push_back((layout.scale().time_at(mark.at.x) + 5us) / 10us * 10us);
+    }
+  }
+  return times;
+}
+
+std::string detail_of(const Stage& stage, const Item& item, std::string_view name) {
+  for (const Detail& detail : describe(stage.index, item).details) {
+    if (detail.name == name) {
+      return detail.value;
+    }
+  }
+  return {};
+}
+
+TEST(Timeline, MarksExactCompletionsOnTheLanesAndInsideTheCall) {
+  const Stage stage(barrier_trace(Timing::exact));
+  const std::vector<Time> completions{2ms, 3ms, 4ms, 5ms};
+  EXPECT_EQ(marks_on(stage, Rank(1), Symbol::dot), completions);
+  EXPECT_EQ(marks_on(stage, Rank(1), Symbol::up), completions);
+  EXPECT_TRUE(says(stage.draw(), "MPI_Barrier · app.c:58"));
+  EXPECT_EQ(detail_of(stage, first_receive, "completed"),
+            "at 2.00 ms, inside MPI_Barrier (app.c:58)");
+  EXPECT_EQ(detail_of(stage, first_receive, "reported"), "6 ms later, by MPI_Waitall (app.c:60)");
+}
+
+TEST(Timeline, DrawsNoCompletionThatWasOnlyReported) {
+  const Stage stage(barrier_trace(Timing::reported));
+  for (const Symbol symbol : {Symbol::dot, Symbol::ring, Symbol::up}) {
+    EXPECT_TRUE(marks_on(stage, Rank(1), symbol).empty());
+  }
+  EXPECT_TRUE(says(stage.draw(), "not when they happened"));
+  EXPECT_EQ(detail_of(stage, first_receive, "completed"), "the trace does not show when");
+  const Scene curve = draw_arrivals(count_arrivals(stage.index, Rank(1), stage.view.time),
+                                    {900, 200}, light_theme());
+  EXPECT_TRUE(says(curve, "does not show when 4 of these"));
+  EXPECT_EQ(count_arrivals(stage.index, Rank(1), stage.view.time).completed.back(), 0U);
+}
+
+TEST(Timeline, DrawsABoundedCompletionAsARingAtItsLatestTime) {
+  const Stage stage(barrier_trace(Timing::bounded));
+  EXPECT_TRUE(marks_on(stage, Rank(1), Symbol::dot).empty());
+  EXPECT_EQ(marks_on(stage, Rank(1), Symbol::ring).back(), 7ms);
+  EXPECT_TRUE(
+      detail_of(stage, first_receive, "completed").starts_with("between 1.20 ms and 7.00 ms"));
+}
+
+TEST(Timeline, ArrowsEndAtTheCompletionOrOnRequestAtTheReport) {
+  Stage stage(barrier_trace(Timing::exact));
+  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), first_receive)->to.x, stage.layout().scale().x_of(2ms));
+  stage.view.arrow_end = ArrowEnd::reported;
+  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), first_receive)->to.x, stage.layout().scale().x_of(8ms));
+}
+
+TEST(Timeline, OpensBetweenInitAndFinalize) {
+  const Stage stage(barrier_trace(Timing::exact));
+  EXPECT_EQ(stage.view.time, (TimeRange{415us, 9085us}));
+}
+
+TEST(Timeline, ASelectedCollectiveLightsUpOnAllRanksAndNamesTheLast) {
+  Stage stage(barrier_trace(Timing::exact));
+  const auto outlines = [&stage] {
+    const std::vector<Rect> rects = all_of<Rect>(stage.draw());
+    return std::count_if(rects.begin(), rects.end(), [&](const Rect& rect) {
+      return rect.fill == Fill::outline && rect.box.top > stage.layout().row_of(ProcessId(1))->top;
+    });
+  };
+  EXPECT_EQ(outlines(), 0);
+  stage.view.selected = barrier_on_0;
+  EXPECT_EQ(outlines(), 1);
+  EXPECT_TRUE(says(stage.draw(), "rank 1 arrives last"));
+}
+
+TEST(Timeline, SaysWhatAKilledJobLeftUnfinished) {
+  TraceBuilder builder(3);
+  const synthetic::Handle request = builder[0].irecv({.peer = 1}, never);
+  builder[0].wait({request}, never);
+  builder[1].polls(5000, 1ms, 4ms).pause(1ms).recv({.peer = 0}, never);
+  builder.process(2).ending = Ending::missing;
+  Trace trace = builder.kill(10ms);
+  trace.ranks[Rank(2)] = {.ending = Ending::missing};
+  const Stage stage(std::move(trace));
+  EXPECT_TRUE(says(stage.draw(), "MPI_Wait (unfinished)"));
+  EXPECT_TRUE(says(stage.draw(), "MPI_Test × 5,000"));
+  EXPECT_TRUE(says(stage.draw(), "no record of this rank"));
+  EXPECT_TRUE(says(stage.draw(), "tracer pause"));
+  EXPECT_TRUE(marks_on(stage, Rank(0), Symbol::dot).empty());
+  EXPECT_TRUE(detail_of(stage, CallRef{Rank(0), CallId(1)}, "length").starts_with("at least"));
+}
+
+TEST(Timeline, DoesNotCallUnrecordedTimeComputing) {
+  TraceBuilder builder(1);
+  builder[0].barrier(1ms).until(9ms).barrier(10ms);
+  Trace trace = builder.finish();
+  trace.ranks[Rank(0)].recording_off = {{1ms, 9ms}};
+  Stage stage(std::move(trace));
+  stage.surface.legend = false;
+  EXPECT_TRUE(says(stage.draw(), "recording off"));
+  EXPECT_FALSE(says(stage.draw(), "compute"));
+}
+
+TEST(Timeline, ShowsTheNestedRegionsOfAProcessOutsideMpi) {
+  Trace trace{.duration = 10ms, .loaded = {0ms, 10ms}};
+  const RegionId outer = trace.definitions.regions.add({"main"});
+  const RegionId inner = trace.definitions.regions.add({"solve"});
+  Process process{.name = "gpu", .recorded = {0ms, 10ms}};
+  process.threads.add({.levels = {{{0ms}, {10ms}, {outer}}, {{2ms}, {6ms}, {inner}}}});
+  trace.other_processes.push_back(process);
+  const Stage stage(std::move(trace));
+  const Layout layout = stage.layout();
+  const Box second_level = layout.bands_of(*layout.row_of(ProcessId(0))).at(1).box;
+  EXPECT_TRUE(says(stage.draw(), "solve"));
+  EXPECT_EQ(describe(stage.index, pick(layout, second_level.middle())).title, "solve on gpu");
+}
+
+TEST(Timeline, DrawsATraceWithNothingInIt) {
+  const Stage stage{Trace()};
+  EXPECT_TRUE(says(draw_picture(stage.index, {}), "no MPI ranks"));
+  EXPECT_FALSE(is_something(pick(stage.layout(), {400, 200})));
+}
+
+TEST(Rows, OpenIntoThreads) {
+  TraceBuilder builder(1);
+  builder[0].call("MPI_File_read", 4ms).call("MPI_File_read", 10ms);
+  builder.thread(0, 1).until(2ms).call("MPI_File_write", 8ms);
+  Stage stage(builder.finish());
+  EXPECT_TRUE(says(stage.draw(), "MPI_File_write"));
+  stage.view.opened.clear();
+  EXPECT_FALSE(says(stage.draw(), "MPI_File_write"));
+  EXPECT_TRUE(says(stage.draw(), "only its busiest thread"));
+}
+
+TEST(Rows, AreGroupedByHostAndLeaveOutWhatWasNotLoaded) {
+  Trace trace = synthetic::halo_run(5, 1);
+  const HostId other = trace.definitions.hosts.add({"other"});
+  trace.ranks[Rank(1)].placement.host = other;
+  trace.ranks[Rank(3)].placement.host = other;
+  trace.ranks[Rank(4)] = {.selected = false};
+  const Stage stage(std::move(trace));
+  EXPECT_EQ(stage.index.order(),
+            (std::vector{ProcessId(0), ProcessId(2), ProcessId(1), ProcessId(3)}));
+  EXPECT_TRUE(says(stage.draw(), "1 rank not loaded"));
+}
+
+TEST(Rows, ThousandsFitOneScreenAndEachCanBePicked) {
+  const Stage stage(synthetic::halo_run(3000, 1));
+  const Layout layout = stage.layout();
+  EXPECT_EQ(layout.scroll_limit(), 0);
+  EXPECT_TRUE(says(stage.draw(), "Each line is the mean of"));
+  std::set<ProcessId> picked;
+  for (int step = 0; step < layout.plot().height() * 16; ++step) {
+    picked.insert(process_of(pick(layout, {10, layout.plot().top + step / 16.0})));
+  }
+  picked.erase(ProcessId());
+  EXPECT_EQ(picked.size(), 3000U);
+}
+
+TEST(Following, RunsFromTheSendingCallToTheReportingOneAndBack) {
+  const Stage stage(barrier_trace(Timing::exact));
+  const Item isend = CallRef{Rank(0), CallId(1)};
+  const Item waitall = CallRef{Rank(1), CallId(6)};
+  const Item send = RequestRef{Rank(0), RequestId(0)};
+  EXPECT_EQ(follow(stage.index, isend, Direction::forward), Item(first_receive));
+  EXPECT_EQ(follow(stage.index, first_receive, Direction::forward), waitall);
+  EXPECT_EQ(follow(stage.index, waitall, Direction::backward), send);
+  EXPECT_EQ(follow(stage.index, send, Direction::backward), isend);
+  EXPECT_EQ(follow(stage.index, barrier_on_0, Direction::backward),
+            Item(CallRef{Rank(1), CallId(5)}));
+}
+
+TEST(Search, StepsThroughMatchesInTimeAndWrapsAround) {
+  const Stage stage(barrier_trace(Timing::exact));
+  const Match first = search(stage.index, "APP.C:58", {}, 0ms, Direction::forward);
+  const Match second = search(stage.index, "barrier", first.item, 0ms, Direction::forward);
+  EXPECT_EQ(first.item, Item(barrier_on_0));
+  EXPECT_EQ(std::pair(second.number, second.count), std::pair(2UL, 2UL));
+  EXPECT_EQ(search(stage.index, "barrier", second.item, 0ms, Direction::forward).item, first.item);
+  EXPECT_EQ(search(stage.index, "barrier", first.item, 0ms, Direction::backward).item, second.item);
+  EXPECT_EQ(search(stage.index, "rank 1", {}, 0ms, Direction::forward).item, Item(ProcessId(1)));
+  EXPECT_EQ(search(stage.index, "rank 2", {}, 0ms, Direction::forward).count, 0U);
+}
+
+TEST(Ruler, UsesRoundStepsInOneUnit) {
+  const Ruler ruler = ruler_for({{240ms, 300ms}, 0, 1000});
+  ASSERT_EQ(ruler.ticks.size(), 7U);
+  EXPECT_EQ(ruler.ticks[1].label, "250 ms");
+  EXPECT_EQ(ruler_for({{0s, 2s}, 0, 1000}).ticks[1].label, "0.2 s");
+}
+
+TEST(Ruler, CountsFromAnOriginFarIntoALongRun) {
+  const Ruler ruler = ruler_for({{3600s + 1020us, 3600s + 1100us}, 0, 1000});
+  EXPECT_EQ(ruler.origin, "3600.0010 s");
+  EXPECT_EQ(ruler.ticks.front().label, "+20 us");
+}
+
+TEST(Zoom, KeepsThePivotAtItsPixelAndStopsAtTheLimits) {
+  EXPECT_EQ(zoomed({0ms, 100ms}, 20ms, 0.5), (TimeRange{10ms, 60ms}));
+  EXPECT_EQ(zoomed({0ns, 100ns}, 50ns, 1e-6).length(), shortest_view);
+  EXPECT_EQ(confined({-5ms, 5ms}, {0ms, 100ms}), (TimeRange{0ms, 10ms}));
+  EXPECT_EQ(confined({-5ms, 500ms}, {0ms, 100ms}), (TimeRange{0ms, 100ms}));
+}
+
+TEST(Handover, KeepsASceneAndRefusesACutOne) {
+  const Scene scene = Stage(barrier_trace(Timing::exact)).draw();
+  const std::string bytes = pack(scene);
+  EXPECT_EQ(formats::svg_of(unpack(bytes)), formats::svg_of(scene));
+  EXPECT_THROW(unpack(bytes.substr(0, bytes.size() - 1)), std::runtime_error);
+  EXPECT_THROW(unpack(bytes.substr(1)), std::runtime_error);
+}
+
+}  // namespace
+}  // namespace landfall::scene

@@ -1,0 +1,145 @@
+// Opening, reloading and saving real files, and what is remembered.
+#include <QDockWidget>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QPushButton>
+#include <QXmlStreamReader>
+#include <thread>
+
+#include "tests/viewer/window_test.hpp"
+#include "viewer/core/convert.hpp"
+
+namespace landfall::viewer {
+namespace {
+
+using namespace std::chrono_literals;
+
+class FileCommands : public WindowTest {
+ protected:
+  /// Types `path` into the dialog that `keys` open, and waits for the work that follows.
+  void choose_file(const char* keys, const QString& path) {
+    press(keys);
+    auto& dialog = find<QFileDialog>();
+    auto& name = find<QLineEdit>("fileNameEdit");
+    name.setText(path);
+    QTest::keyClick(&name, Qt::Key_Return);
+    ASSERT_FALSE(dialog.isVisible());
+    finish();
+  }
+
+  void finish() {
+    Files& files = window_->files();
+    ASSERT_TRUE(eventually([&] { return !files.loading().busy() && !files.saving().busy(); }));
+    if (QApplication::activeModalWidget() == nullptr) {
+      window_->activateWindow();
+      ASSERT_TRUE(QTest::qWaitForWindowActive(window_.get()));
+    }
+  }
+
+  QByteArray contents_of(const QString& name) {
+    QFile file(folder_.filePath(name));
+    return file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
+  }
+};
+
+TEST_F(FileCommands, OpenByDialogAndThenFromTheRecentList) {
+  choose_file("Ctrl+Shift+O", write_archive("first") + "/traces.otf2");
+  ASSERT_EQ(workspace().runs(), 1U);
+  EXPECT_TRUE(window_->windowTitle().startsWith("first"));
+  EXPECT_TRUE(shows("completion times: reported"));
+
+  restart();
+  for (QPushButton* const button : window_->findChildren<QPushButton*>()) {
+    if (button->text().endsWith("first/traces.otf2")) {
+      QTest::mouseClick(button, Qt::LeftButton);
+    }
+  }
+  finish();
+  EXPECT_EQ(workspace().runs(), 1U);
+}
+
+TEST_F(FileCommands, TwoDroppedFoldersAreCompared) {
+  QMimeData data;
+  data.setUrls(
+      {QUrl::fromLocalFile(write_archive("a")), QUrl::fromLocalFile(write_archive("b", 10))});
+  QDragEnterEvent enter({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDropEvent drop({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(window_.get(), &enter);
+  QApplication::sendEvent(window_.get(), &drop);
+  finish();
+  EXPECT_TRUE(eventually([this] { return shows("B takes 2.0 times as long as A"); }));
+}
+
+TEST_F(FileCommands, ABadFileGetsADialogAndTheOpenTraceStays) {
+  open(barrier_run());
+  const DocumentPtr before = workspace().document();
+  QFile bad(folder_.filePath("<b>bad.otf2"));
+  ASSERT_TRUE(bad.open(QFile::WriteOnly));
+  choose_file("Ctrl+Shift+O", bad.fileName());
+  EXPECT_TRUE(find<QMessageBox>().text().contains(bad.fileName()));
+  EXPECT_EQ(find<QMessageBox>().textFormat(), Qt::PlainText);
+  EXPECT_EQ(workspace().document(), before);
+}
+
+TEST_F(FileCommands, ReloadReadsTheNewTraceAndKeepsTheZoom) {
+  choose_file("Ctrl+O", write_archive("run"));
+  workspace().show_range({10ms, 20ms});
+  write_archive("run", 8);
+  press("F5");
+  finish();
+  EXPECT_EQ(workspace().document()->trace.duration, 80ms);
+  EXPECT_EQ(view().time, (model::TimeRange{10ms, 20ms}));
+}
+
+TEST_F(FileCommands, TheWindowAnswersWhileLoadingAndCancelStopsIt) {
+  open(barrier_run());
+  const auto stopped = std::make_shared<std::atomic<bool>>(false);
+  window_->files().loading().start([stopped](const model::Progress& progress) -> Job::Delivery {
+    progress.step("Reading events", 0.5);
+    while (!progress.stop.stop_requested()) {
+      std::this_thread::sleep_for(1ms);
+    }
+    *stopped = true;
+    return [] { FAIL() << "a cancelled job delivered"; };
+  });
+  ASSERT_TRUE(eventually([this] { return shows("Reading events"); }));
+  press("Home");
+  EXPECT_EQ(view().time.length(), 40ms);
+  QTest::mouseClick(&find<QPushButton>("cancel Opening"), Qt::LeftButton);
+  EXPECT_TRUE(eventually([&] { return stopped->load(); }));
+  QTest::qWait(20);
+  EXPECT_FALSE(shows("Reading events"));
+}
+
+TEST_F(FileCommands, SaveThePictureAndTheSummary) {
+  open(barrier_run());
+  choose_file("Ctrl+S", folder_.filePath("picture"));
+  EXPECT_EQ(QImage::fromData(contents_of("picture.png")).convertToFormat(QImage::Format_RGB32),
+            timeline().grab().toImage().convertToFormat(QImage::Format_RGB32));
+
+  choose_file("Ctrl+S", folder_.filePath("picture.svg"));
+  QXmlStreamReader svg(contents_of("picture.svg"));
+  ASSERT_TRUE(svg.readNextStartElement());
+  EXPECT_TRUE(svg.readElementText(QXmlStreamReader::IncludeChildElements).contains("MPI_Barrier"));
+  EXPECT_FALSE(svg.hasError());
+
+  choose_file("Ctrl+E", folder_.filePath("summary.json"));
+  const QJsonDocument summary = QJsonDocument::fromJson(contents_of("summary.json"));
+  EXPECT_EQ(summary["messages"]["matched"].toInt(), 8);
+}
+
+TEST_F(FileCommands, TheThemeAndTheLayoutAreRemembered) {
+  open(barrier_run());
+  press("T, F10");
+  restart();
+  open(barrier_run());
+  EXPECT_EQ(&workspace().theme(), &scene::dark_theme());
+  EXPECT_TRUE(window_->findChild<QDockWidget*>("Panels dock")->isHidden());
+  EXPECT_TRUE(window_->findChild<QDockWidget*>("Findings dock")->isVisible());
+}
+
+}  // namespace
+}  // namespace landfall::viewer

@@ -1,0 +1,122 @@
+"""`landfall render` and `landfall view`, as a user runs them."""
+
+import os
+import shutil
+import struct
+from pathlib import Path
+from xml.etree import ElementTree
+
+import harness
+import pytest
+import small_trace
+
+SVG = "{http://www.w3.org/2000/svg}"
+NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "QT_QPA_PLATFORM": ""}
+FOREIGN = Path(os.environ.get("LANDFALL_FOREIGN_TRACES", "/nonexistent"))
+needs_viewer = pytest.mark.skipif(
+    not (harness.BUILD / "bin" / "landfall-view").exists(), reason="built without Qt"
+)
+
+
+@pytest.fixture(scope="module")
+def trace(tmp_path_factory):
+    return small_trace.write(tmp_path_factory.mktemp("small") / "trace")
+
+
+def render(trace, folder, *options):
+    path = folder / "picture.svg"
+    harness.landfall("render", trace, "-o", path, *options)
+    return ElementTree.parse(path).getroot()
+
+
+def texts(picture):
+    return [text.text or "" for text in picture.iter(f"{SVG}text")]
+
+
+def test_names_stay_text(trace, tmp_path):
+    picture = render(trace, tmp_path)
+    assert '<b>solve</b> & "mix"\\x01\\x0a' in texts(picture)
+    assert small_trace.HOST in texts(picture)
+    assert not list(picture.iter(f"{SVG}b"))
+
+
+def test_size_and_range_and_ranks_are_those_asked_for(trace, tmp_path):
+    options = ["--size", "900x400", "--begin", "10ms", "--end", "16ms", "--ranks", "1"]
+    picture = render(trace, tmp_path, *options)
+    assert (picture.get("width"), picture.get("height")) == ("900", "400")
+    ticks = [text for text in texts(picture) if text.endswith(" ms")]
+    assert (ticks[0], ticks[-1]) == ("10 ms", "15 ms")
+    assert "rank 1" in texts(picture) and "rank 0" not in texts(picture)
+
+
+def test_a_finding_is_framed_by_number_or_kind(trace, tmp_path):
+    (finding,) = harness.summary(trace)["findings"]
+    by_number = texts(render(trace, tmp_path, "--finding", "1"))
+    assert by_number == texts(render(trace, tmp_path, "--finding", finding["kind"]))
+    assert finding["summary"] in " ".join(by_number)
+    ticks = [
+        float(text[:-3]) / 1000
+        for text in by_number
+        if text[0:1].isdigit() and text.endswith(" ms")
+    ]
+    assert finding["begin_s"] - 0.001 <= ticks[0] < ticks[-1] <= finding["end_s"] + 0.001
+
+
+def test_an_absent_finding_lists_those_there_are_and_leaves_no_file(trace, tmp_path):
+    arguments = ["render", trace, "-o", tmp_path / "picture.svg", "--finding"]
+    assert "1 late_sender" in harness.landfall(*arguments, "deadlock", status=1).stderr
+    harness.landfall(*arguments, "no_such_kind", status=2)
+    assert not list(tmp_path.iterdir())
+
+
+@needs_viewer
+def test_png_needs_no_display(trace, tmp_path):
+    path = tmp_path / "é picture.PNG"
+    result = harness.landfall("render", trace, "-o", path, "--size", "800x300", env=NO_DISPLAY)
+    assert result.stderr == ""
+    assert struct.unpack(">4x4s8x2I", path.read_bytes()[:24]) == (b"\r\n\x1a\n", 800, 300)
+
+
+@needs_viewer
+def test_an_unwritable_png_names_the_file(trace, tmp_path):
+    path = tmp_path / "absent" / "picture.png"
+    assert str(path) in harness.landfall("render", trace, "-o", path, status=1).stderr
+
+
+@needs_viewer
+def test_view_without_a_display_says_what_to_do(trace):
+    message = harness.landfall("view", trace, status=1, env=NO_DISPLAY).stderr
+    assert message.startswith("landfall: cannot open a window") and "landfall render" in message
+
+
+def test_view_names_a_missing_trace(tmp_path):
+    message = harness.landfall("view", tmp_path / "absent", status=1).stderr
+    assert f"{tmp_path}/absent: No such file" in message
+
+
+def test_without_the_viewer_svg_works_and_the_rest_says_why_not(trace, tmp_path):
+    (tmp_path / "bin").mkdir()
+    alone = shutil.copy(harness.LANDFALL, tmp_path / "bin")
+    assert "Qt" not in harness.run(["ldd", alone]).stdout
+    harness.run([alone, "render", trace, "-o", tmp_path / "picture.svg"])
+    for arguments in (["view", trace], ["render", trace, "-o", tmp_path / "picture.png"]):
+        assert "landfall-view is not installed" in harness.run([alone, *arguments], status=1).stderr
+
+
+@pytest.mark.skipif(not (harness.SAMPLES / "slow_barrier").exists(), reason="built without MPI")
+def test_each_message_of_a_real_run_gets_a_dot_on_both_ranks(tmp_path):
+    program = [harness.SAMPLES / "slow_barrier", "wait-first", 6, 1_000_000]
+    harness.trace(tmp_path / "trace", harness.mpirun(2, *harness.SHM), *program)
+    fills = [dot.get("fill") for dot in render(tmp_path / "trace", tmp_path).iter(f"{SVG}circle")]
+    one_in_the_legend = 1
+    assert (fills.count("#0072b2"), fills.count("#009e73")) == (6, 6 + one_in_the_legend)
+
+
+@pytest.mark.skipif(not FOREIGN.is_dir(), reason="no folder of other tools' traces")
+def test_other_tools_traces_are_drawn_without_true_completions(tmp_path):
+    anchors = sorted(FOREIGN.glob("*/*.otf2"))
+    assert anchors
+    for anchor in anchors:
+        picture = render(anchor, tmp_path)
+        assert list(picture.iter(f"{SVG}path")), anchor
+        assert not list(picture.iter(f"{SVG}circle")), anchor

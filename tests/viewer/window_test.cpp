@@ -1,0 +1,142 @@
+#include "tests/viewer/window_test.hpp"
+
+#include <QLabel>
+#include <QProcess>
+#include <QSettings>
+#include <QTabBar>
+#include <QTableView>
+
+#include "tests/support/trace_builder.hpp"
+
+namespace landfall::viewer {
+
+using namespace std::chrono_literals;
+
+model::Trace barrier_run(model::Duration delay) {
+  synthetic::TraceBuilder builder(2);
+  builder.place(2, 2);
+  for (const int rank : {0, 1}) {
+    synthetic::ThreadBuilder& thread = builder[rank].call("MPI_Init", delay + 10ms);
+    for (const model::Time start : {delay + 10ms, delay + 20ms}) {
+      thread.until(start + 1ms).line(50);
+      std::vector<synthetic::Handle> requests;
+      for (int tag = 0; tag < 4; ++tag) {
+        const synthetic::Message message{1 - rank, 1'000'000UL << tag, tag};
+        const model::Time done = start + 2ms + tag * 1ms;
+        requests.push_back(rank == 0 ? thread.isend(message, done) : thread.irecv(message, done));
+      }
+      thread.line(58).barrier(start + 7ms).line(60).wait(requests, start + 7100us);
+    }
+    thread.until(delay + 30ms).call("MPI_Finalize", delay + 40ms);
+  }
+  return builder.finish();
+}
+
+WindowTest::WindowTest() {
+  QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_.path());
+  restart();
+  window_->resize(1500, 800);
+}
+
+void WindowTest::restart() {
+  if (window_) {
+    window_->close();
+  }
+  window_ = std::make_unique<MainWindow>();
+  window_->show();
+  window_->activateWindow();
+  ASSERT_TRUE(QTest::qWaitForWindowActive(window_.get()));
+}
+
+void WindowTest::open(model::Trace trace) {
+  workspace().open({std::make_shared<Document>(Source{"run"}, std::move(trace))});
+  QApplication::processEvents();
+  ASSERT_TRUE(eventually([this] { return timeline().settled(); }));
+}
+
+QString WindowTest::write_archive(const QString& name, int rounds) {
+  QString path = folder_.filePath(name);
+  QDir(path).removeRecursively();
+  EXPECT_EQ(QProcess::execute(PYTHON, {SMALL_TRACE_SCRIPT, path, QString::number(rounds)}), 0);
+  return path;
+}
+
+QPoint WindowTest::on_calls(int rank, model::Time time) {
+  const scene::Layout layout = timeline().current_layout();
+  const scene::Box box = *layout.box_of({model::Rank(rank), model::CallId(0)});
+  return {qRound(layout.scale().x_of(time)), qRound(box.middle().y)};
+}
+
+QPoint WindowTest::on_lane(model::RequestRef request, model::Time time) {
+  const scene::Layout layout = timeline().current_layout();
+  return {qRound(layout.scale().x_of(time)), qRound(layout.y_of(request).value())};
+}
+
+void WindowTest::press(const char* keys) {
+  QTest::keySequence(window_->windowHandle(), QKeySequence(keys));
+}
+
+void WindowTest::click(QPoint point) {
+  QTest::mouseClick(&timeline(), Qt::LeftButton, {}, point);
+}
+
+void WindowTest::drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers) {
+  QTest::mousePress(&timeline(), Qt::LeftButton, modifiers, from);
+  QTest::mouseMove(&timeline(), to);
+  QTest::mouseRelease(&timeline(), Qt::LeftButton, modifiers, to);
+}
+
+void WindowTest::hover(QPoint point) {
+  QTest::mouseMove(window_->windowHandle(), timeline().mapTo(window_.get(), point));
+}
+
+void WindowTest::wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers) {
+  QWheelEvent event(point, timeline().mapToGlobal(point), {}, {0, 120 * notches}, Qt::NoButton,
+                    modifiers, Qt::NoScrollPhase, false);
+  QApplication::sendEvent(&timeline(), &event);
+}
+
+void WindowTest::click_tab(const QString& title) {
+  auto& bar = find<QTabBar>();
+  for (int tab = 0; tab < bar.count(); ++tab) {
+    if (bar.tabText(tab) == title) {
+      QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.tabRect(tab).center());
+    }
+  }
+  ASSERT_TRUE(eventually([this] { return window_->statistics().up_to_date(); }));
+  QApplication::processEvents();
+}
+
+void WindowTest::click_row(QTableView& table, int row) {
+  const QModelIndex cell = table.model()->index(row, 0);
+  table.scrollTo(cell);
+  QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(cell).center());
+}
+
+bool WindowTest::shows(const QString& text) {
+  const QList<QLabel*> labels = window_->findChildren<QLabel*>();
+  return std::any_of(labels.begin(), labels.end(), [&text](const QLabel* label) {
+    return label->isVisible() && label->textFormat() == Qt::PlainText &&
+           label->text().contains(text);
+  });
+}
+
+bool WindowTest::eventually(const std::function<bool()>& condition) {
+  return QTest::qWaitFor(condition, 30'000);
+}
+
+}  // namespace landfall::viewer
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& text) {
+    if (!text.startsWith("This plugin does not support")) {
+      std::fprintf(stderr, "%s\n", qUtf8Printable(text));
+    }
+  });
+  QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+  const QApplication application(argc, argv);
+  QApplication::setOrganizationName("landfall-test");
+  return RUN_ALL_TESTS();
+}

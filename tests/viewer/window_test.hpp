@@ -1,0 +1,70 @@
+// A real main window, driven as a user would drive it.
+#pragma once
+
+#include <QtTest/qtest_widgets.h>
+#include <QtTest/qtestkeyboard.h>
+#include <QtTest/qtestmouse.h>
+#include <gtest/gtest.h>
+
+#include <QTemporaryDir>
+
+#include "viewer/timeline/timeline_widget.hpp"
+#include "viewer/window/main_window.hpp"
+
+class QTableView;
+
+namespace landfall::viewer {
+
+/// Two rounds, 10 ms apart. In each, four messages from rank 0 complete on rank 1 inside a barrier,
+/// 2, 3, 4 and 5 ms into the round. Their sizes are 1, 2, 4 and 8 MB. It all happens `delay` later.
+model::Trace barrier_run(model::Duration delay = {});
+
+class WindowTest : public testing::Test {
+ protected:
+  WindowTest();
+
+  /// A new window, with the settings that the last one left.
+  void restart();
+  void open(model::Trace trace);
+  /// Writes an OTF2 archive of 10 ms a round into the test's folder.
+  QString write_archive(const QString& name, int rounds = 5);
+
+  Workspace& workspace() { return window_->workspace(); }
+  const scene::View& view() { return workspace().view(); }
+  TimelineWidget& timeline() { return window_->timeline(0); }
+
+  template <class Widget>
+  Widget& find(const QString& name = {}) {
+    Widget* found = nullptr;
+    const auto appears = [&] {
+      for (Widget* const widget : window_->findChildren<Widget*>(name)) {
+        found = found == nullptr && widget->isVisible() ? widget : found;
+      }
+      return found != nullptr;
+    };
+    if (!eventually(appears)) {
+      throw std::runtime_error("no visible widget is named " + name.toStdString());
+    }
+    return *found;
+  }
+
+  /// The middle of a rank's calls, or of a request's lane, at `time`.
+  QPoint on_calls(int rank, model::Time time);
+  QPoint on_lane(model::RequestRef request, model::Time time);
+
+  void press(const char* keys);
+  void click(QPoint point);
+  void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
+  void hover(QPoint point);
+  void wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers = {});
+  void click_tab(const QString& title);
+  static void click_row(QTableView& table, int row);
+  /// Whether a visible label holds `text`.
+  bool shows(const QString& text);
+  static bool eventually(const std::function<bool()>& condition);
+
+  QTemporaryDir folder_;
+  std::unique_ptr<MainWindow> window_;
+};
+
+}  // namespace landfall::viewer
