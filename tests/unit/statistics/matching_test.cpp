@@ -54,10 +54,10 @@ TEST(Matching, PairsTheNthSendOfEachChannelWithItsNthReceive) {
     TraceBuilder builder(ranks);
     const std::array communicators{world, builder.communicator({299, 256, 255, 1, 0})};
     using Channel = std::tuple<int, int, int, CommunicatorId>;
-    std::vector<Channel> channels;
-    for (int index = 0; index < 2000; ++index) {
-      channels.emplace_back(peers[random() % 5], peers[random() % 5], tags[random() % 5],
-                            communicators[random() % 2]);
+    std::vector<Channel> channels(2000);
+    for (Channel& channel : channels) {
+      channel = Channel(peers[random() % 5], peers[random() % 5], tags[random() % 5],
+                        communicators[random() % 2]);
     }
     // A message's size says which it is on its channel, and each side posts in its own order.
     std::map<Channel, std::uint64_t> sent;
