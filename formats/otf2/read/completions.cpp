@@ -24,7 +24,7 @@ void settle_blocking(Process& process, RequestId id, Timing timing) {
   requests.completed_in[id] = timing == Timing::reported ? CallId() : call;
   if (timing == Timing::bounded) {
     requests.lower_bound.resize(requests.size());
-    requests.lower_bound[id] = process.calls.enter[call];
+    requests.lower_bound[id] = std::max(process.calls.enter[call], process.posted(id));
   }
 }
 
@@ -74,6 +74,10 @@ CallId call_running(const Process& process, RequestId id) {
 void settle_completions(Process& process, Timing timing) {
   Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
+    // A record can fall to an earlier call that was never left.
+    if (process.reported(id) < process.posted(id)) {
+      requests.reported_in[id] = requests.posted_in[id];
+    }
     const RequestTraits traits = requests.traits[id];
     if (traits.blocking) {
       settle_blocking(process, id, timing);

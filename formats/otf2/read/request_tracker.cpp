@@ -99,11 +99,11 @@ void RequestTracker::join_halves() {
     const std::pair limit(half.key, process_.reported(half.row));
     const auto after = std::partition_point(postings_.begin(), postings_.end(),
                                             [&](const Half& post) { return place(post) <= limit; });
-    const Half* post = after == postings_.begin() ? nullptr : &*(after - 1);
-    if (post != nullptr && post->key == half.key &&
-        requests.traits[post->row].outcome == Outcome::pending &&
+    Half* post = after == postings_.begin() ? nullptr : &*(after - 1);
+    if (post != nullptr && post->key == half.key && !post->joined &&
         (!half.knows_kind || requests.traits[post->row].kind == end.traits.kind)) {
       apply(post->row, end);
+      post->joined = true;
       joined[half.row.index()] = post->row;
     }
     if (joined.contains(half.row.index()) || !stands_alone(end)) {

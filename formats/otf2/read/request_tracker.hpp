@@ -51,6 +51,7 @@ class RequestTracker {
     RequestKey key;
     model::RequestId row;
     bool knows_kind = true;
+    bool joined = false;
   };
 
   void apply(model::RequestId row, const model::Request& end);

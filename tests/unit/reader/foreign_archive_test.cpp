@@ -143,6 +143,13 @@ TEST_F(ForeignArchive, AnMpiCallThatIsNeverLeftSwallowsNoOthers) {
   EXPECT_THAT(trace.warnings, ElementsAre(AllOf(HasSubstr("0.evt"), HasSubstr("1 MPI call"))));
 }
 
+TEST_F(ForeignArchive, ARequestIsNeverReportedBeforeItIsPosted) {
+  ThreadWriter& thread = write()[0];
+  thread.enter(0, "MPI_Init").call(1, 2, "MPI_Barrier");
+  thread.enter(5, "MPI_Isend").isend({1}, 1).leave(6).at(7).isend_complete(1);
+  EXPECT_EQ(request(load(), 0, 0).completed, 6ns);
+}
+
 TEST_F(ForeignArchive, MessagesOutsideAnyCallOrWithoutAPostingStillMatch) {
   ArchiveWriter& archive = write();
   archive[0].at(0).send({1}).at(1).isend({1}, 4).at(2).isend_complete(4).isend_complete(77);
