@@ -1,5 +1,6 @@
 #include "formats/otf2/write/archive.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "formats/journal/job_folder.hpp"
@@ -36,12 +37,22 @@ OTF2_CallbackCode say_nothing(Arguments...) {
   return OTF2_CALLBACK_SUCCESS;
 }
 
+/// The first writer would broadcast whether it could make the folders. libotf2 reads the answer
+/// from a variable that it leaves unset.
+OTF2_CallbackCode hear_success(void*, OTF2_CollectiveContext*, void* data, std::uint32_t count,
+                               OTF2_Type type, std::uint32_t) {
+  if (type == OTF2_TYPE_INT64) {
+    std::fill_n(static_cast<std::int64_t*>(data), count, OTF2_SUCCESS);
+  }
+  return OTF2_CALLBACK_SUCCESS;
+}
+
 constexpr OTF2_FlushCallbacks flush_callbacks{always_flush, nullptr};
 constexpr OTF2_MemoryCallbacks memory_callbacks{allocate_chunk, free_chunk};
 /// As the second of two writers, libotf2 leaves folders and the anchor to the first.
 constexpr OTF2_CollectiveCallbacks second_writer_callbacks{
-    nullptr,     answer<2>,   answer<1>,   nullptr,     nullptr,    say_nothing,
-    say_nothing, say_nothing, say_nothing, say_nothing, say_nothing};
+    nullptr,      answer<2>,   answer<1>,   nullptr,     nullptr,    say_nothing,
+    hear_success, say_nothing, say_nothing, say_nothing, say_nothing};
 
 }  // namespace
 
