@@ -16,6 +16,7 @@ constexpr double ruler_height = 26;
 
 constexpr double tallest_row = 54;
 constexpr double modest_row = 36;
+constexpr double shortest_open_row = 30;
 constexpr double shortest_labelled_row = 22;
 /// Below this, rows merge: a single pixel is too thin to judge its colour.
 constexpr double thinnest_row = 2;
@@ -88,6 +89,7 @@ void Layout::choose_heights() {
   const double even_share = std::floor(plot_.height() / std::max(all, 1.0));
   head_height_ = std::clamp(even_share, shortest_labelled_row, tallest_row);
   closed_height_ = head_height_;
+  head_height_ = std::max(head_height_, shortest_open_row);
   // It counts no further than the plot, as thousands of rows may be open.
   const auto open_rows_height = [this] {
     double height = 0;

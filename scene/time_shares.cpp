@@ -2,6 +2,7 @@
 
 #include "model/wording.hpp"
 #include "scene/text.hpp"
+#include "scene/time_scale.hpp"
 
 namespace landfall::scene {
 
@@ -19,17 +20,18 @@ constexpr double least_share = 0.001;
 /// Waiting is put into words when it is this much of a function's time.
 constexpr double least_part_mentioned = 0.1;
 
-/// Of all threads that call MPI.
+/// Of all threads that call MPI, without the tracer's pauses and the time with recording off.
 Duration recorded_time(const TraceIndex& index, TimeRange range) {
   Duration total{};
   for (const Rank rank : index.trace().ranks.ids()) {
     const Process& process = index.trace().ranks[rank];
-    for (const ThreadId thread : process.threads.ids()) {
-      if (!process.threads[thread].calls.empty()) {
-        total += index.of(process_of(rank)).threads[thread].alive.overlap(range);
-        for (const TimeRange off : process.recording_off) {
-          total -= off.overlap(range);
-        }
+    const ProcessIndex& indexed = index.of(process_of(rank));
+    for (const ThreadId id : process.threads.ids()) {
+      if (const ThreadIndex& thread = indexed.threads[id]; !process.threads[id].calls.empty()) {
+        const TimeRange alive = common_part(thread.alive, range);
+        total += alive.length() -
+                 thread.pauses.time_in(SpanTrack{process.threads[id].pauses}, alive) -
+                 indexed.recording_off.time_in(SpanTrack{process.recording_off}, alive);
       }
     }
   }
@@ -45,7 +47,12 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
                      {"Load balance", pop->load_balance},
                      {"Communication efficiency", pop->communication}};
   }
-  const double total = in_seconds(recorded_time(index, range));
+  Duration in_calls{};
+  for (const analysis::FunctionRow& row : statistics.functions) {
+    in_calls += row.totals.time();
+  }
+  // A pause inside a call counts for that call.
+  const double total = in_seconds(std::max(in_calls, recorded_time(index, range)));
   if (total <= 0) {
     return;
   }

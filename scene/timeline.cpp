@@ -58,7 +58,8 @@ void draw_row(const Layout& layout, const Row& row, Duration grain, Shapes& out)
   }
 }
 
-void draw_rows(const Layout& layout, Duration grain, Shapes& out) {
+/// Returns their labels, which belong on top of the arrows.
+Shapes draw_rows(const Layout& layout, Duration grain, Shapes& out) {
   const std::span<const Row> rows = layout.visible_rows();
   std::vector<Shapes> drawn(rows.size());
   analysis::for_each_block(rows.size(), [&](std::size_t first, std::size_t end) {
@@ -66,9 +67,13 @@ void draw_rows(const Layout& layout, Duration grain, Shapes& out) {
       draw_row(layout, rows[row], grain, drawn[row]);
     }
   });
+  Shapes labels;
   for (Shapes& shapes : drawn) {
-    out.insert(out.end(), std::move_iterator(shapes.begin()), std::move_iterator(shapes.end()));
+    for (Shape& shape : shapes) {
+      (std::holds_alternative<Label>(shape) ? labels : out).push_back(std::move(shape));
+    }
   }
+  return labels;
 }
 
 void draw_measurement(const Layout& layout, TimeRange range, Shapes& out) {
@@ -153,9 +158,10 @@ Scene draw_timeline(const Layout& layout) {
 
   out.emplace_back(Clip{{0, plot.top, surface.size.width, plot.bottom}});
   draw_gutter(layout, out);
-  draw_rows(layout, grain, out);
+  Shapes labels = draw_rows(layout, grain, out);
   out.emplace_back(Clip{{plot.left, plot.top, plot.right, plot.bottom}});
   draw_arrows(layout, arrows, out);
+  std::move(labels.begin(), labels.end(), std::back_inserter(out));
   if (view.critical_path) {
     draw_critical_path(layout, grain, out);
   }

@@ -36,12 +36,9 @@ Rank receiver_of(const TraceIndex& index, RequestRef request) {
 
 View default_view(const TraceIndex& index, std::size_t runs) {
   View view{.time = index.bounds(), .fit_rows = index.order().size() * runs > most_rows_unsqueezed};
-  TimeRange working = index.analysis().efficiency.working;
+  const TimeRange working = index.analysis().efficiency.working;
   if (working.overlap(view.time) > Duration::zero()) {
-    working = padded(working, margin_around_run);
-    view.time =
-        confined({std::max(working.begin, view.time.begin), std::min(working.end, view.time.end)},
-                 view.time);
+    view.time = confined(common_part(padded(working, margin_around_run), view.time), view.time);
   }
   if (index.order().size() * runs <= most_opened_at_first) {
     view.opened.insert(index.order().begin(), index.order().end());

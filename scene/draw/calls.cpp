@@ -27,6 +27,7 @@ class BandPainter {
         box_(band.box),
         mixer_(scale_, layout.surface().pixel_ratio, theme_.background),
         solitude_(scale_.duration_of(distance_between_hairlines)),
+        gaps_(scale_.duration_of(distance_between_traces)),
         hairline_(scale_.duration_of(hairline_width)),
         detail_(scale_.duration_of(least_width_for_detail)) {}
 
@@ -44,12 +45,18 @@ class BandPainter {
            box_of(range).width() >= least_width_for_label;
   }
 
-  /// Sets a wide item off from the one before, and keeps a lone short one visible.
+  /// Sets a wide item off from the one before, and keeps a short one visible outside a crowd.
   void outline(TimeRange range, Color color) {
+    if (!detailed()) {
+      return;
+    }
+    const bool after_a_gap = gaps_.stands_alone(range);
     if (is_wide(range)) {
       mixer_.stamp(range.begin, 0.5, theme_.background);
-    } else if (detailed() && range.length() <= hairline_ && solitude_.stands_alone(range)) {
+    } else if (range.length() <= hairline_ && solitude_.stands_alone(range)) {
       lone_.emplace_back(range.begin, color);
+    } else if (range.length() <= hairline_ && after_a_gap) {
+      mixer_.stamp(range.begin, 1, blend(theme_.compute, color, faint_trace));
     }
   }
 
@@ -95,7 +102,8 @@ class BandPainter {
   const Theme& theme_;
   Box box_;
   Mixer mixer_;
-  Solitude solitude_;
+  Solitude solitude_;  ///< Among the short items.
+  Solitude gaps_;      ///< Among all.
   Duration hairline_;
   Duration detail_;
   std::vector<std::pair<Time, Color>> lone_;
@@ -113,6 +121,7 @@ class CallPainter {
         index_(layout.index().of(id)),
         thread_(index_.threads[thread]),
         track_(layout.index().calls_of(id, thread)),
+        pauses_{process_.threads[thread].pauses},
         tints_(theme_.categories, theme_.compute),
         weight_(weight),
         computing_since_(thread_.alive.begin) {}
@@ -153,8 +162,13 @@ class CallPainter {
     const TimeRange gap{computing_since_, calls.begin};
     computing_since_ = calls.end;
     if (band_.is_wide(gap) && band_.takes_label(gap) && !touches_recording_off(gap)) {
-      band_.label(gap, {"compute"}, theme_.faint_text, false);
+      band_.label(gap, {is_mostly_pause(gap) ? "tracer" : "compute"}, theme_.faint_text, false);
     }
+  }
+
+  bool is_mostly_pause(TimeRange gap) const {
+    const TimeRange visible = common_part(gap, layout_.view().time);
+    return thread_.pauses.time_in(pauses_, visible) > visible.length() / 2;
   }
 
   bool touches_recording_off(TimeRange gap) const {
@@ -224,6 +238,7 @@ class CallPainter {
   const ProcessIndex& index_;
   const ThreadIndex& thread_;
   CallTrack track_;
+  SpanTrack pauses_;
   Tints tints_;
   float weight_;
   Time computing_since_;

@@ -78,6 +78,10 @@ class Mixer {
   std::vector<Stamp> stamps_;
 };
 
+/// A short thing that follows a gap of this many pixels leaves at least a trace of this strength.
+inline constexpr double distance_between_traces = 3;
+inline constexpr double faint_trace = 0.45;
+
 /// Tells short things that stand alone, which would be invisible by their share of a pixel and
 /// deserve a mark, from those in a crowd, where marks would overstate their time.
 class Solitude {

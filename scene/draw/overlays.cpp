@@ -37,7 +37,7 @@ void draw_bold_arrow(const Layout& layout, RequestRef request, double width, Sha
   }
 }
 
-/// An outline where there is room for one, and otherwise a shade.
+/// An outline where there is room for one, and otherwise its ends.
 void highlight(const Layout& layout, std::optional<Box> box, Color color, Shapes& out) {
   const Box plot = layout.plot();
   if (!box || box->right < plot.left || box->left > plot.right || box->bottom < plot.top ||
@@ -50,7 +50,11 @@ void highlight(const Layout& layout, std::optional<Box> box, Color color, Shapes
   if (box->height() >= 2 * least_height_for_detail) {
     out.emplace_back(Rect{*box, color, Fill::outline});
   } else {
-    out.emplace_back(Rect{*box, color.with_alpha(0.25)});
+    // Row under row, these ends join into a contour.
+    out.emplace_back(Rect{*box, color.with_alpha(0.06)});
+    for (const double x : {box->left, box->right}) {
+      out.emplace_back(Rect{{x - 1, box->top, x + 1, box->bottom}, color});
+    }
   }
 }
 

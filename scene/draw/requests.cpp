@@ -39,6 +39,7 @@ void draw_lane(const Layout& layout, const Process& process, const Lane& lane, C
   const LaneTrack track = lane.track(process);
   const Duration detail = std::max(grain, scale.duration_of(least_width_for_detail));
   Solitude solitude(detail);
+  Solitude gaps(scale.duration_of(distance_between_traces));
   std::vector<RequestId> detailed;
   std::optional<Mixer> mixer;
   const auto mix = [&](TimeRange range, Tint tint) {
@@ -46,6 +47,11 @@ void draw_lane(const Layout& layout, const Process& process, const Lane& lane, C
       mixer.emplace(scale, layout.surface().pixel_ratio, background);
     }
     mixer->add(range, tint);
+  };
+  const auto leave_trace = [&](TimeRange range) {
+    if (gaps.stands_alone(range) && range.length() <= grain) {
+      mixer->stamp(range.begin, 1, blend(background, color, faint_trace));
+    }
   };
   lane.tree.walk(
       track, scale.range(), grain,
@@ -56,9 +62,11 @@ void draw_lane(const Layout& layout, const Process& process, const Lane& lane, C
         }
         track.for_each_phase(
             item, life, [&](TimeRange phase, LaneTrack::Slot slot) { mix(phase, tints[slot]); });
+        leave_trace(life);
       },
       [&](const Block& block, ItemRange items) {
         mix(block.range, tints.of(block));
+        leave_trace(block.range);
         if (solitude.stands_alone(block.range)) {
           detailed.push_back(lane.requests[items.first]);
         }

@@ -84,6 +84,17 @@ class BlockTree {
     return {first, std::max(first, last)};
   }
 
+  /// How much of `range` the items cover. It takes a step for each that touches it.
+  template <class Track>
+  model::Duration time_in(const Track& track, model::TimeRange range) const {
+    const ItemRange items = overlapping(track, range);
+    model::Duration time{};
+    for (std::size_t item = items.first; item < items.last; ++item) {
+      time += track.range(item).overlap(range);
+    }
+    return time;
+  }
+
   /// Of all the items, to the precision of a Block.
   template <class Track>
   Totals totals(const Track& track) const {

@@ -242,10 +242,14 @@ void Workspace::scroll_to(std::size_t run, double scroll) {
 }
 
 void Workspace::change_views(const std::function<void(scene::View&)>& change) {
+  const bool fitted = view().fit_rows;
   for (Run& run : runs_) {
     change(run.view);
   }
   Q_EMIT view_changed();
+  if (fitted != view().fit_rows && scene::is_something(view().selected)) {
+    Q_EMIT row_wanted(scene::process_of(view().selected));
+  }
 }
 
 }  // namespace landfall::viewer

@@ -34,6 +34,7 @@ QHeaderView::section { background: $background; color: $faint; border: none;
 QTableView::item { padding: 0 5px; border: none; }
 QTableView::item:selected { background: $selection; color: $text; }
 QPlainTextEdit { background: $panel; font-family: "DejaVu Sans Mono", monospace; }
+QAbstractScrollArea::corner { border: none; }
 QScrollBar { background: transparent; border: none; }
 QScrollBar:vertical { width: 10px; }
 QScrollBar:horizontal { height: 10px; }

@@ -88,9 +88,11 @@ void show_keys(QMenuBar& menus) {
   auto* const across = new QHBoxLayout(dialog);
   across->setContentsMargins(20, 16, 20, 16);
   across->setSpacing(32);
+  across->setSizeConstraint(QLayout::SetFixedSize);
   const auto add_column = [across] {
     auto* const form = new QFormLayout;
     form->setHorizontalSpacing(16);
+    form->setVerticalSpacing(7);
     across->addLayout(form);
     return form;
   };
