@@ -30,8 +30,9 @@ struct Extent {
   std::uint64_t events_to_read = 0;
 };
 
-/// Throws if the files hold no event at all.
-Extent extent_of(const Archive& archive, const std::vector<ProcessLayout>& layout) {
+/// Throws if the files hold no event at all. `warnings` are the writer's, which may say why.
+Extent extent_of(const Archive& archive, const std::vector<ProcessLayout>& layout,
+                 const std::vector<std::string>& warnings) {
   Extent extent;
   std::string problem;
   for (const ProcessLayout& part : layout) {
@@ -49,9 +50,12 @@ Extent extent_of(const Archive& archive, const std::vector<ProcessLayout>& layou
       extent.events_to_read += part.selected ? location.events.records : 0;
     }
   }
+  if (extent.first == nullptr && !problem.empty()) {
+    throw std::runtime_error(problem + ", and no other file has readable events");
+  }
   if (extent.first == nullptr) {
-    throw std::runtime_error(problem.empty() ? archive.anchor() + " holds no events"
-                                             : problem + ", and no other file has readable events");
+    throw std::runtime_error(warnings.empty() ? archive.anchor() + " holds no events"
+                                              : "no event was recorded: " + warnings.front());
   }
   return extent;
 }
@@ -115,7 +119,7 @@ Trace read(const Archive& archive, const Selection& selection, const Progress& p
   const std::vector<RankFacts> facts = read_rank_properties(all, layout, trace);
 
   survey(archive, all, layout, progress);
-  const Extent extent = extent_of(archive, layout);
+  const Extent extent = extent_of(archive, layout, trace.warnings);
   const ReadingContext context{
       archive, all, catalog, communicators, timebase_of(archive, all, extent), selection.time};
   std::atomic<std::uint64_t> done = 0;

@@ -111,6 +111,12 @@ TEST_F(Damage, WhatIsNoTraceIsRefusedByName) {
   EXPECT_THAT(refusal(), AllOf(HasSubstr(folder), HasSubstr("No such file")));
 }
 
+TEST_F(Damage, AnArchiveWithoutEventsGivesItsWritersReason) {
+  write({.ranks = 1, .timing = "exact"})
+      .property(0, formats::otf2::rank_property::warning + std::string("0"), "0.calls is garbled.");
+  EXPECT_THAT(refusal(), HasSubstr("0.calls is garbled."));
+}
+
 TEST_F(Damage, NestingPastTheLimitIsRefused) {
   ThreadWriter& thread = write()[0];
   for (std::uint64_t depth = 0; depth <= limit::nesting.most; ++depth) {
