@@ -12,6 +12,9 @@ using namespace model;
 /// Polls that are further apart are not one wait: the program had something else to do.
 constexpr Duration longest_gap_between_polls = std::chrono::microseconds(100);
 
+/// Most calls that notice a small message in passing are shorter, and none of them was delayed.
+constexpr Duration shortest_call_with_other_messages = std::chrono::microseconds(5);
+
 bool is_poll(const Trace& trace, CallRef call) {
   const CallRole role = trace.region_of(call).role;
   return role == CallRole::test || role == CallRole::poll_probe;
@@ -29,7 +32,9 @@ class RowsByCall {
         rows_.push_back(id);
       }
     }
-    sort_stably(rows_, [&](RowId id) { return calls[id].index(); });
+    if (!sort_by_insertion()) {
+      sort_stably(rows_, [&](RowId id) { return calls[id].index(); });
+    }
   }
 
   /// Invalid, which sorts last, when no row is left.
@@ -44,6 +49,21 @@ class RowsByCall {
   }
 
  private:
+  /// Most programs finish their requests in nearly the order of posting. False if not this one.
+  bool sort_by_insertion() {
+    constexpr std::size_t most_moves_a_row = 4;
+    std::size_t moves_left = most_moves_a_row * rows_.size();
+    for (std::size_t sorted = 1; sorted < rows_.size(); ++sorted) {
+      for (std::size_t at = sorted; at > 0 && calls_[rows_[at]] < calls_[rows_[at - 1]]; --at) {
+        if (moves_left-- == 0) {
+          return false;
+        }
+        std::swap(rows_[at], rows_[at - 1]);
+      }
+    }
+    return true;
+  }
+
   const Column<RowId, CallId>& calls_;
   std::vector<RowId> rows_;
   std::size_t next_ = 0;
@@ -96,7 +116,8 @@ std::vector<Stretch> split_rank(const SplitInput& input) {
   });
   RowsByCall others(requests.completed_in, [&](RequestId id, CallId call) {
     return call != requests.reported_in[id] && call != requests.posted_in[id] &&
-           requests.traits[id].outcome != Outcome::cancelled && has_time(call);
+           requests.traits[id].outcome != Outcome::cancelled &&
+           process.calls.range(call).length() >= shortest_call_with_other_messages;
   });
   RowsByCall collectives(process.collectives.call, [&](CollectiveId id, CallId call) {
     return !process.collectives.request[id].valid() && has_time(call);

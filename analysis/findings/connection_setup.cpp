@@ -211,9 +211,8 @@ Finding explain(const Context& context, const Group& group) {
       what, format_duration(worst.range.length()), describe(context.trace, worst.call),
       later ? fmt::format("; later ones took {}", format_duration(*later)) : "");
   if (group.count > 1) {
-    finding.summary +=
-        fmt::format(" In all, {} cost {} {}.", format_count(group.count, "first contact"),
-                    format_ranks(finding.ranks), format_duration(finding.time));
+    finding.summary += fmt::format(" First contacts took {} in all, on {}.",
+                                   format_duration(finding.time), format_ranks(finding.ranks));
   }
   finding.advice =
       "It is paid once for each pair of ranks. Exchange one small message with each peer before "
