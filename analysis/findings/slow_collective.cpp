@@ -106,7 +106,8 @@ std::string advice_for(const Context& context, const std::string& function, bool
       settings += fmt::format("{}{}={}", settings.empty() ? "" : ", ", name, value);
     }
   }
-  std::string advice = "Suspect the library's choice of algorithm. ";
+  std::string advice =
+      "Unless other messages are as slow, suspect the library's choice of algorithm. ";
   if (!settings.empty()) {
     advice += fmt::format("This run set {}: run it again with that changed.", settings);
   } else if (context.transport.is_open_mpi()) {

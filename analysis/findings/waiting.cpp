@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "analysis/findings/phrases.hpp"
+#include "analysis/messages.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/stalls.hpp"
@@ -77,8 +78,9 @@ class Excuses {
   Duration unexcused(CallRef call, CallRef peer, TimeRange wait, Time previous_wait) {
     const Trace& trace = context_.trace;
     const Process& process = trace.ranks[call.rank];
-    Duration time = context_.unclaimed(call.rank, wait) - process.clock_error -
-                    trace.ranks[peer.rank].clock_error - transferring(context_, peer, wait);
+    Duration time = context_.unclaimed(call.rank, wait) -
+                    clock_error_between(trace, call.rank, peer.rank) -
+                    transferring(context_, peer, wait);
     if (time >= shortest_instance && !context_.claims(peer.rank).empty()) {
       // Since the two were last in step, whatever delayed the peer more than this rank made it
       // late.
@@ -143,7 +145,9 @@ void look(const Context& context, Reason reason, Rank rank, Notes& notes) {
     const CallRef peer = counts(stretch)
                              ? context.split.peer_call(trace, context.matching, rank, stretch)
                              : CallRef{};
-    if (!peer.valid() || trace.region_of(call).role == CallRole::finalize) {
+    // The cause of a wait that began before the loaded part is not in it.
+    const bool cut = trace.loaded.begin > Time::zero() && stretch.range.begin <= trace.loaded.begin;
+    if (!peer.valid() || cut || trace.region_of(call).role == CallRole::finalize) {
       continue;
     }
     Duration time = excuses.unexcused(call, peer, stretch.range, previous_wait);

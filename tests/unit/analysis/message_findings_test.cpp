@@ -203,6 +203,12 @@ TEST(ConnectionSetup, NeitherASlowLinkNorSharedMemoryHasIt) {
   EXPECT_THAT(kinds_of(ping_pong("self,vader,tcp", slow_at_first)), IsEmpty());
 }
 
+TEST(ConnectionSetup, ADifferenceBetweenClocksIsNone) {
+  Trace trace = ping_pong("self,tcp", slow_at_first);
+  trace.ranks[Rank(1)].clock_error = 10ms;
+  EXPECT_THAT(kinds_of(trace), IsEmpty());
+}
+
 TEST(ConnectionSetup, ASlowFirstBarrierIsNoSlowCollective) {
   TraceBuilder builder(2);
   for (int i = 0; i < 10; ++i) {

@@ -63,6 +63,16 @@ TEST(LateSender, AWaitWithinTheClocksErrorIsNone) {
   EXPECT_THAT(kinds_of(builder.finish()), IsEmpty());
 }
 
+TEST(LateSender, AWaitThatBeganBeforeTheLoadedPartHasNoKnownCause) {
+  TraceBuilder builder(2);
+  builder[0].until(30ms).send({.peer = 1}, 30ms);
+  builder[1].until(10ms).recv({.peer = 0}, 30ms);
+  Trace trace = builder.finish();
+  EXPECT_THAT(kinds_of(trace), ElementsAre(Kind::late_sender));
+  trace.loaded.begin = 10ms;
+  EXPECT_THAT(kinds_of(trace), IsEmpty());
+}
+
 TEST(CollectiveImbalance, NamesTheLastRank) {
   TraceBuilder builder(8);
   iterate(builder, 8, 50, "MPI_Allreduce", 8, 20us,
