@@ -24,6 +24,8 @@ int main(int argc, char** argv) {
   start_mpi(&sample);
   const int trips = number(&sample, 1, 20);
 
+  // Open MPI looks for new connections every 10 ms. This lets rank 1 look just too early.
+  compute(sample.rank == 0 ? 0.0005 : 0);
   const double first = round_trip(sample.rank);
   double later = 0;
   for (int trip = 1; trip < trips; ++trip) {
