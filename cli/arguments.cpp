@@ -86,11 +86,11 @@ void declare_run(CLI::App& app, RunOptions& options, std::span<char*> words) {
                                   "  srun landfall run --journal-dir /tmp ./app");
   command.add_option("-o,--output", options.output, "The trace's folder (landfall-trace)")
       ->type_name("DIR");
-  command.add_option("--mpi", options.mpi, "The tracer to use, if not the one the program needs")
+  command.add_option("--mpi", options.mpi, "Use the tracer for openmpi or mpich")
       ->type_name("NAME");
   command.add_option("--journal-dir", options.journal_dir, "Keep journals here while the job runs")
       ->type_name("DIR");
-  command.add_option("--max-size", options.max_size, "Stop recording a rank at this size (500M)")
+  command.add_option("--max-size", options.max_size, "Stop recording a rank at this size (2G)")
       ->type_name("SIZE");
   const CLI::Option* program =
       command.add_option("COMMAND", options.command, "The program or its launcher, with arguments")

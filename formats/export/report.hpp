@@ -35,7 +35,7 @@ std::vector<std::string> notices(const analysis::AnalysedRun& run);
 std::vector<Line> overview(const analysis::AnalysedRun& run);
 /// "hidden_completion: 38.2 ms misattributed on rank 1"
 std::string cost_of(const analysis::findings::Finding& finding);
-/// "MPI_Barrier at ring.c:31; worst from 0.2701 s to 0.3102 s"
+/// "MPI_Barrier at ring.c:31; worst from 0.2701s to 0.3102s"
 std::string whereabouts(const model::Trace& trace, const analysis::findings::Finding& finding);
 
 /// "computing from MPI_Send at halo.c:58 to MPI_Recv at halo.c:61"

@@ -26,7 +26,7 @@ std::string joined(const std::vector<std::string>& items, std::string_view separ
 std::string range_text(TimeRange range) {
   const double length = std::max(in_seconds(range.length()), 1e-7);
   const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(length))), 3, 9);
-  return fmt::format("{0:.{2}f} s to {1:.{2}f} s", in_seconds(range.begin), in_seconds(range.end),
+  return fmt::format("{0:.{2}f}s to {1:.{2}f}s", in_seconds(range.begin), in_seconds(range.end),
                      decimals);
 }
 

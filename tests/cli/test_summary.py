@@ -47,22 +47,22 @@ def test_all_adds_the_other_tables(pipeline):
 @pytest.mark.parametrize(
     "selection, matched",
     [
-        (["--begin", "51.5ms"], 4),
+        (["--begin", "51.5ms"], 5),
         (["--end", "0.0505s"], 4),
-        (["--begin", "20500us", "--end", "65ms"], 4),
+        (["--begin", "20500us", "--end", "65ms"], 5),
         (["--ranks", "1"], 0),
         (["--ranks", "0,1-9"], 10),
     ],
 )
 def test_a_part_has_its_own_messages_and_no_faults(pipeline, selection, matched):
     messages = summary(pipeline, *selection)["messages"]
-    assert messages["matched"] in (matched, matched + 1)
+    assert messages["matched"] == matched
     assert (messages["unmatched_sends"], messages["unmatched_receives"]) == (0, 0)
 
 
 def test_text_says_when_it_covers_only_a_part(pipeline):
     text = landfall("summary", pipeline, "--end", "50ms", "--ranks", "1").stdout
-    assert "only 0.0000 s to 0.0500 s" in text and "only rank 1" in text
+    assert "only 0.0000s to 0.0500s" in text and "only rank 1" in text
 
 
 @pytest.mark.parametrize(
