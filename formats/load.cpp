@@ -16,7 +16,12 @@ model::Trace load_journals(const journal::JobFolder& job, const model::Selection
                            const model::Progress& progress) {
   const journal::ScratchFolder scratch(std::filesystem::temp_directory_path());
   otf2::write::convert_journals(job, scratch.path(), progress);
-  return otf2::read_archive(scratch.path() / journal::anchor_name, selection, progress);
+  try {
+    return otf2::read_archive(scratch.path() / journal::anchor_name, selection, progress);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(job.path_for_user().string() +
+                             ": its journals cannot be read: " + error.what());
+  }
 }
 
 }  // namespace

@@ -19,6 +19,14 @@ bool is_none_or_below(std::uint32_t number, std::size_t count) {
   return number == no_number || number < count;
 }
 
+std::uint64_t size_of(const Group& group) {
+  std::uint64_t size = 0;
+  for (const Group::Run& run : group.runs) {
+    size += run.count;
+  }
+  return size;
+}
+
 void check(const Group& group, std::int64_t world_size) {
   std::int64_t members = 0;
   for (const Group::Run& run : group.runs) {
@@ -128,6 +136,11 @@ Definitions parse_definitions(std::string_view bytes, const std::filesystem::pat
       throw Error(file, error.what());
     }
     definitions.damage = Error(file, error.what()).what();
+  }
+  // The first group is the world's. A garbled size would cost two files for each rank it invents.
+  if (!definitions.groups.empty() &&
+      size_of(definitions.groups.front()) != definitions.identity.world_size) {
+    throw Error(file, "the job's size is garbled");
   }
   return definitions;
 }

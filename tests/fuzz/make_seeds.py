@@ -4,29 +4,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import SAMPLES, SHM, TEST_PROGRAMS, mpirun, run, trace
+from harness import SAMPLES, SHM, SOURCE, TEST_PROGRAMS, mpirun, run, trace
 
 ARCHIVE = "traces.otf2 traces.def traces/0.def traces/0.evt traces/1.def traces/1.evt".split()
 JOURNAL = ["0.defs", "0.state", "0.0.calls"]
-
-# One rank makes most kinds of record, and is killed with requests open.
-KILLED_JOB = """
-import os
-from mpi4py import MPI
-comm = MPI.COMM_WORLD.Dup()
-data, space = bytearray(8), bytearray(8)
-MPI.Request.Waitall([comm.Irecv(space), comm.Issend(data, 0), comm.Ibarrier()])
-pending = comm.Irecv(space, tag=9)
-for _ in range(50):
-    pending.Test()
-comm.Isend(data, 0, 1).Free()
-comm.Mprobe(0, 1).Recv(space)
-MPI.Pcontrol(0)
-comm.Sendrecv(data, 0, 2, space, 0, 2)
-MPI.Pcontrol(1)
-comm.Bcast(data)
-os.kill(os.getpid(), 9)
-"""
+KILLED_JOB = SOURCE / "tests" / "reader" / "killed_job.py"
 
 
 def bundle(folder, names):
@@ -51,7 +33,7 @@ def main(seeds, scratch):
     trace(scratch / "ring", mpirun(2, *SHM), SAMPLES / "ring", "irecv-first")
     (seeds / "archive" / "ring").write_bytes(bundle(scratch / "ring", ARCHIVE))
 
-    trace(scratch / "job", mpirun(1, *SHM), sys.executable, "-c", KILLED_JOB, status=None)
+    trace(scratch / "job", mpirun(1, *SHM), sys.executable, KILLED_JOB, status=None)
     (journal,) = (scratch / "job").glob("journal-*")
     (seeds / "journal" / "killed").write_bytes(bundle(journal, JOURNAL))
 

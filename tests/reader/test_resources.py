@@ -3,10 +3,12 @@
 import json
 import random
 import resource
+import sys
+from pathlib import Path
 
 import pytest
 
-from harness import LANDFALL, TEST_PROGRAMS, landfall, run
+from harness import LANDFALL, SHM, TEST_PROGRAMS, landfall, mpirun, run, trace
 
 
 def make_archive(folder, **options):
@@ -38,26 +40,57 @@ def test_a_selection_holds_only_its_part(tmp_path):
         assert peak_bytes(tmp_path / "large", *selection) - base < whole / 3
 
 
+def summary_of_damaged(folder, path, damaged):
+    """Exit 0, or 1 with the trace's name: no crash, no hang and no runaway memory."""
+    path.write_bytes(damaged)
+    cap = capped(resource.RLIMIT_DATA, 2 << 30)
+    result = landfall("summary", folder, status=None, timeout=20, **cap)
+    assert result.returncode == 0 or (result.returncode == 1 and str(folder) in result.stderr)
+    return result
+
+
+def mutants(whole, count):
+    """Each has one byte changed, at or near one that is not zero."""
+    places = [place for place in range(len(whole)) if any(whole[max(place - 3, 0) : place + 1])]
+    for seed in range(count):
+        generator = random.Random(seed)
+        damaged = bytearray(whole)
+        damaged[generator.choice(places)] = generator.randrange(256)
+        yield damaged
+
+
 @pytest.mark.parametrize("name", ["traces.otf2", "traces.def", "traces/1.def", "traces/1.evt"])
 @pytest.mark.parametrize("timing", ["exact", ""])
-def test_damage_gives_a_summary_or_a_cause(tmp_path, name, timing):
+def test_a_damaged_archive_gives_a_summary_or_a_cause(tmp_path, name, timing):
     make_archive(tmp_path, ranks=3, rounds=20, timing=timing)
     path = tmp_path / name
     whole = path.read_bytes()
-    for seed in range(30):
-        generator = random.Random(seed)
-        damaged = bytearray(whole)
-        cut = seed % 5 == 0
-        if cut:
-            del damaged[generator.randrange(len(whole) - 2) :]
-        else:
-            damaged[generator.randrange(len(whole))] = generator.randrange(256)
-        path.write_bytes(damaged)
-        result = landfall(
-            "summary", tmp_path, status=None, timeout=20, **capped(resource.RLIMIT_DATA, 2 << 30)
-        )
-        assert result.returncode in (0, 1), (seed, result.stderr)
-        if cut:
-            assert str(path) in result.stderr, seed
-        if result.returncode == 1:
-            assert str(tmp_path) in result.stderr, (seed, result.stderr)
+    for damaged in mutants(whole, 25):
+        summary_of_damaged(tmp_path, path, damaged)
+    for size in range(0, len(whole) - 2, len(whole) // 5):
+        assert str(path) in summary_of_damaged(tmp_path, path, whole[:size]).stderr, size
+
+
+@pytest.fixture
+def journal(tmp_path):
+    program = [sys.executable, Path(__file__).with_name("killed_job.py")]
+    trace(tmp_path, mpirun(1, *SHM), *program, status=None)
+    return next(tmp_path.glob("journal-*"))
+
+
+@pytest.mark.parametrize("name", ["0.defs", "0.state", "0.0.calls"])
+def test_a_damaged_journal_gives_a_summary_or_a_cause(journal, name):
+    path = journal / name
+    whole = path.read_bytes()
+    for damaged in mutants(whole, 40):
+        summary_of_damaged(journal.parent, path, damaged)
+    for size in (0, 10, 100):
+        assert name in summary_of_damaged(journal.parent, path, whole[:size]).stderr, size
+
+
+def test_a_garbled_job_size_is_refused_at_once(journal):
+    path = journal / "0.defs"
+    damaged = bytearray(path.read_bytes())
+    third_byte_of_size = 16 + 1 + 4 + 2  # After the signature, the entry's tag and the rank.
+    damaged[third_byte_of_size] = 8
+    assert "0.defs: the job's size" in summary_of_damaged(journal.parent, path, damaged).stderr
