@@ -15,8 +15,9 @@ constexpr std::size_t most_arrows = 160;
 constexpr std::size_t most_thinned_arrows = 80;
 /// More arrows than this from one point merge into a wedge, and hide the lanes behind it.
 constexpr std::size_t widest_fan = 12;
-/// Of more visible processes, only every so many are searched.
+/// Of more visible processes, or more lanes in them, only every so many are searched.
 constexpr std::size_t most_processes_searched = 96;
+constexpr std::size_t most_lanes_searched = 16384;
 
 /// Requests of one lane that are alive in the view.
 struct Run {
@@ -25,6 +26,28 @@ struct Run {
   std::size_t lane_number = 0;
   ItemRange items;
 };
+
+/// Which lanes are searched for messages.
+struct Reach {
+  std::span<const ProcessId> processes;
+  std::size_t process_step = 1;
+  std::size_t lane_step = 1;
+};
+
+Reach reach_of(const TraceIndex& index, std::span<const Row> rows) {
+  Reach reach{
+      {rows.front().processes.data(), rows.back().processes.data() + rows.back().processes.size()}};
+  reach.process_step = (reach.processes.size() - 1) / most_processes_searched + 1;
+  std::size_t lanes = 0;
+  for (std::size_t position = 0; position < reach.processes.size();
+       position += reach.process_step) {
+    for (const LaneKind kind : {LaneKind::sends, LaneKind::receives}) {
+      lanes += index.of(reach.processes[position]).lanes.group(kind).lanes.size();
+    }
+  }
+  reach.lane_step = lanes / most_lanes_searched + 1;
+  return reach;
+}
 
 Time arrival_of(const Process& process, RequestId receive, ArrowEnd end) {
   if (end == ArrowEnd::completed && completion_is_known(process, receive)) {
@@ -38,19 +61,19 @@ Point point_at(Point from, Point to, double x) {
   return {x, from.y + (to.y - from.y) * (x - from.x) / (to.x - from.x)};
 }
 
-std::vector<Run> runs_in_view(const Layout& layout, std::span<const ProcessId> visible,
-                              std::size_t step, LaneKind kind) {
+std::vector<Run> runs_in_view(const Layout& layout, const Reach& reach, LaneKind kind) {
   const TraceIndex& index = layout.index();
   std::vector<Run> runs;
-  for (std::size_t position = 0; position < visible.size(); position += step) {
-    const ProcessId id = visible[position];
+  for (std::size_t position = 0; position < reach.processes.size();
+       position += reach.process_step) {
+    const ProcessId id = reach.processes[position];
     const std::vector<Lane>& lanes = index.of(id).lanes.group(kind).lanes;
-    for (std::size_t number = 0; number < lanes.size(); ++number) {
+    for (std::size_t number = 0; number < lanes.size(); number += reach.lane_step) {
       const Lane& lane = lanes[number];
       const ItemRange items =
           lane.tree.overlapping(lane.track(index.process(id)), layout.view().time);
       if (items.size() > 0 && index.rank_of(id).valid()) {
-        runs.push_back({index.rank_of(id), &lane, number, items});
+        runs.push_back({index.rank_of(id), &lane, number / reach.lane_step, items});
       }
     }
   }
@@ -157,11 +180,9 @@ Arrows arrows_in_view(const Layout& layout) {
   if (!layout.view().arrows || rows.empty()) {
     return {};
   }
-  const std::span<const ProcessId> visible(
-      rows.front().processes.data(), rows.back().processes.data() + rows.back().processes.size());
-  const std::size_t step = (visible.size() + most_processes_searched - 1) / most_processes_searched;
-  const std::vector<Run> receives = runs_in_view(layout, visible, step, LaneKind::receives);
-  const std::vector<Run> sends = runs_in_view(layout, visible, step, LaneKind::sends);
+  const Reach reach = reach_of(layout.index(), rows);
+  const std::vector<Run> receives = runs_in_view(layout, reach, LaneKind::receives);
+  const std::vector<Run> sends = runs_in_view(layout, reach, LaneKind::sends);
   const std::size_t total = std::max(total_of(receives), total_of(sends));
   std::size_t stride =
       total <= most_arrows ? 1 : std::bit_ceil((total - 1) / most_thinned_arrows + 1);
@@ -171,7 +192,7 @@ Arrows arrows_in_view(const Layout& layout) {
     stride *= std::bit_ceil((fan - 1) / widest_fan + 1);
     arrows = sample_arrows(layout, receives, sends, stride);
   }
-  return {std::move(arrows), total == 0 ? 1 : stride * step};
+  return {std::move(arrows), total == 0 ? 1 : stride * reach.process_step * reach.lane_step};
 }
 
 }  // namespace landfall::scene

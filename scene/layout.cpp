@@ -110,6 +110,7 @@ void Layout::choose_heights() {
   for (lane_pitch_ = widest_lane_pitch; lane_pitch_ > narrowest_lane_pitch && overflows();) {
     if (lane_pitch_ <= comfortable_lane_pitch && head_height_ > modest_row) {
       head_height_ = closed_height_ = modest_row;
+      lane_pitch_ = widest_lane_pitch;
     } else {
       --lane_pitch_;
     }
@@ -151,6 +152,19 @@ void Layout::place_rows() {
   for (Row& row : rows_) {
     row.top += plot_.top - scroll_;
     row.bottom += plot_.top - scroll_;
+    if (row.open) {
+      count_lanes(row);
+    }
+  }
+}
+
+void Layout::count_lanes(Row& row) const {
+  const ProcessId id = row.processes.front();
+  const bool visible = row.bottom > plot_.top && row.top < plot_.bottom;
+  for (const LaneKind kind : lane_kinds) {
+    const LaneGroup& group = index_.of(id).lanes.group(kind);
+    row.lanes[static_cast<std::size_t>(kind)] =
+        visible ? group.lanes_in_use(index_.process(id), view_.time) : group.lanes.size();
   }
 }
 
@@ -234,10 +248,8 @@ std::vector<Band> Layout::bands_of(const Row& row) const {
   return bands;
 }
 
-LaneSpacing Layout::spacing_of(const Row& row, const Band& band) const {
-  const ProcessId id = row.processes.front();
-  const std::size_t count =
-      index_.of(id).lanes.group(band.lanes).lanes_in_use(index_.process(id), view_.time);
+LaneSpacing spacing_of(const Row& row, const Band& band) {
+  const std::size_t count = row.lanes[static_cast<std::size_t>(band.lanes)];
   const auto places = static_cast<std::size_t>(band.box.height() / narrowest_lane_pitch);
   const std::size_t stride = std::max<std::size_t>(1, (count + places - 1) / places);
   const std::size_t drawn = std::max<std::size_t>(1, (count + stride - 1) / stride);

@@ -22,6 +22,8 @@ struct Row {
   double top = 0;
   double bottom = 0;
   bool open = false;
+  /// By LaneKind, for an open row: those in use in the view or, if it is out of sight, all.
+  std::array<std::size_t, lane_kinds.size()> lanes{};
 
   double height() const { return bottom - top; }
 };
@@ -48,6 +50,8 @@ struct LaneSpacing {
   /// The drawn lane at `y`, if there is one.
   std::optional<std::size_t> lane_at(double y) const;
 };
+
+LaneSpacing spacing_of(const Row& row, const Band& band);
 
 /// Refers to its arguments. It costs a step for each process.
 class Layout {
@@ -76,7 +80,6 @@ class Layout {
   const Row* row_at(double y) const;
   /// From the top down. The first belongs to the main thread.
   std::vector<Band> bands_of(const Row& row) const;
-  LaneSpacing spacing_of(const Row& row, const Band& band) const;
 
   /// The band that holds the call, or its process's first when that is hidden.
   std::optional<Box> box_of(model::CallRef call) const;
@@ -86,6 +89,7 @@ class Layout {
  private:
   void choose_heights();
   void place_rows();
+  void count_lanes(Row& row) const;
   Band first_band(const Row& row) const;
   double open_height(ProcessId process) const;
 

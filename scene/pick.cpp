@@ -104,7 +104,7 @@ Item pick_region(const TraceIndex& index, ProcessId id, const Band& band, const 
 Item pick_request(const Layout& layout, const Row& row, const Band& band, const Aim& aim) {
   const ProcessId id = row.processes.front();
   const TraceIndex& index = layout.index();
-  const std::optional<std::size_t> place = layout.spacing_of(row, band).lane_at(aim.point.y);
+  const std::optional<std::size_t> place = spacing_of(row, band).lane_at(aim.point.y);
   if (!place || !index.rank_of(id).valid()) {
     return {};
   }

@@ -84,7 +84,7 @@ const Theme& dark_theme() {
 
 Color hatching_for(const Theme& theme, Category family, Category part) {
   return part == Category::stalled ? Color::rgb(0x000000).with_alpha(0.22)
-                                   : theme.of(family).with_alpha(0.4);
+                                   : theme.of(family).with_alpha(0.32);
 }
 
 Color blend(Color from, Color to, double fraction) {

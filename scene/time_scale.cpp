@@ -15,7 +15,7 @@ using model::TimeRange;
 namespace {
 
 /// Room for the longest label, "123.456 ms", and a gap.
-constexpr double tick_distance = 96;
+constexpr double tick_distance = 88;
 /// Ticks that would need more significant digits than this count from an origin.
 constexpr std::int64_t most_steps_from_zero = 100'000;
 

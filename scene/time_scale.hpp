@@ -62,12 +62,6 @@ model::TimeRange zoomed(model::TimeRange range, model::Time pivot, double factor
 /// `range` with `fraction` of its length added on each side.
 model::TimeRange padded(model::TimeRange range, double fraction);
 
-/// It has no length if they do not overlap.
-constexpr model::TimeRange common_part(model::TimeRange first, model::TimeRange second) {
-  const model::Time begin = std::max(first.begin, second.begin);
-  return {begin, begin + first.overlap(second)};
-}
-
 constexpr model::TimeRange shifted(model::TimeRange range, model::Duration distance) {
   return {range.begin + distance, range.end + distance};
 }

@@ -1,8 +1,8 @@
 #include "scene/time_shares.hpp"
 
+#include "analysis/ranges.hpp"
 #include "model/wording.hpp"
 #include "scene/text.hpp"
-#include "scene/time_scale.hpp"
 
 namespace landfall::scene {
 
@@ -28,7 +28,7 @@ Duration recorded_time(const TraceIndex& index, TimeRange range) {
     const ProcessIndex& indexed = index.of(process_of(rank));
     for (const ThreadId id : process.threads.ids()) {
       if (const ThreadIndex& thread = indexed.threads[id]; !process.threads[id].calls.empty()) {
-        const TimeRange alive = common_part(thread.alive, range);
+        const TimeRange alive = analysis::clipped(thread.alive, range);
         total += alive.length() -
                  thread.pauses.time_in(SpanTrack{process.threads[id].pauses}, alive) -
                  indexed.recording_off.time_in(SpanTrack{process.recording_off}, alive);

@@ -20,6 +20,9 @@ constexpr double finest_grain = 2;
 /// A draft divides its tracks into no more grains than this, which takes a few milliseconds.
 constexpr double most_grains_in_draft = 40'000;
 
+/// Ticks this near to the length of a measured range give way to it.
+constexpr double room_for_length = 66;
+
 bool is_visible(const Layout& layout, const Band& band) {
   return band.box.bottom > layout.plot().top - 8 && band.box.top < layout.plot().bottom;
 }
@@ -31,7 +34,7 @@ double draft_grain(const Layout& layout) {
     if (row.open) {
       for (const Band& band : layout.bands_of(row)) {
         if (is_visible(layout, band) && band.kind == Band::Kind::lanes) {
-          const LaneSpacing spacing = layout.spacing_of(row, band);
+          const LaneSpacing spacing = spacing_of(row, band);
           tracks += static_cast<double>(spacing.count) / static_cast<double>(spacing.stride);
         }
       }
@@ -77,18 +80,27 @@ Shapes draw_rows(const Layout& layout, Duration grain, Shapes& out) {
 }
 
 void draw_measurement(const Layout& layout, TimeRange range, Shapes& out) {
+  const Color accent = layout.theme().accent;
+  const Box minimap = layout.minimap();
+  out.emplace_back(Rect{{layout.minimap_scale().clamped_x_of(range.begin), minimap.bottom + 1,
+                         layout.minimap_scale().clamped_x_of(range.end), minimap.bottom + 4},
+                        accent});
   if (range.end < layout.view().time.begin || range.begin > layout.view().time.end) {
     return;
   }
-  const Color accent = layout.theme().accent;
   const Box box{layout.scale().clamped_x_of(range.begin), layout.ruler().top + 4,
                 layout.scale().clamped_x_of(range.end), layout.plot().bottom};
   out.emplace_back(Rect{box, accent.with_alpha(0.13)});
   for (const double x : {box.left, box.right}) {
     out.emplace_back(Rect{{x - 0.5, box.top, x + 0.5, box.bottom}, accent});
   }
-  draw_badge(layout, {box.middle().x, layout.ruler().middle().y + 1},
-             format_duration(range.length()), accent, out);
+  const Point middle{box.middle().x, layout.ruler().middle().y + 1};
+  std::erase_if(out, [middle](const Shape& shape) {
+    const auto* const tick = std::get_if<Label>(&shape);
+    return tick != nullptr && tick->at.y == middle.y &&
+           std::abs(tick->at.x - middle.x) < room_for_length;
+  });
+  draw_badge(layout, middle, format_duration(range.length()), accent, out);
 }
 
 /// What a reader must know so as not to misread this frame.

@@ -1,5 +1,6 @@
 #include "scene/view.hpp"
 
+#include "analysis/ranges.hpp"
 #include "scene/time_scale.hpp"
 
 namespace landfall::scene {
@@ -38,7 +39,8 @@ View default_view(const TraceIndex& index, std::size_t runs) {
   View view{.time = index.bounds(), .fit_rows = index.order().size() * runs > most_rows_unsqueezed};
   const TimeRange working = index.analysis().efficiency.working;
   if (working.overlap(view.time) > Duration::zero()) {
-    view.time = confined(common_part(padded(working, margin_around_run), view.time), view.time);
+    view.time =
+        confined(analysis::clipped(padded(working, margin_around_run), view.time), view.time);
   }
   if (index.order().size() * runs <= most_opened_at_first) {
     view.opened.insert(index.order().begin(), index.order().end());

@@ -68,7 +68,7 @@ void draw_band_labels(const Layout& layout, const Row& row, const std::vector<Ba
     const double y = std::min(band.box.middle().y, band.box.top + 9);
     if (band.kind == Band::Kind::lanes) {
       add(y, lane_label(layout.index().of(id).lanes.group(band.lanes), band.lanes));
-      if (const std::size_t stride = layout.spacing_of(row, band).stride; stride > 1) {
+      if (const std::size_t stride = spacing_of(row, band).stride; stride > 1) {
         add(y + label_distance, fmt::format("1 lane in {}", stride));
       }
     } else if (band.thread != bands[position - 1].thread) {

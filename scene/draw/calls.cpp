@@ -1,4 +1,5 @@
 // A thread's calls and regions: a strip of colour, and on it whatever is wide enough for detail.
+#include "analysis/ranges.hpp"
 #include "model/wording.hpp"
 #include "scene/draw/bands.hpp"
 #include "scene/draw/mixer.hpp"
@@ -167,7 +168,7 @@ class CallPainter {
   }
 
   bool is_mostly_pause(TimeRange gap) const {
-    const TimeRange visible = common_part(gap, layout_.view().time);
+    const TimeRange visible = analysis::clipped(gap, layout_.view().time);
     return thread_.pauses.time_in(pauses_, visible) > visible.length() / 2;
   }
 

@@ -124,7 +124,7 @@ void draw_lanes(const Layout& layout, const Row& row, const Band& band, Duration
                 Shapes& out) {
   const ProcessId id = row.processes.front();
   const LaneGroup& group = layout.index().of(id).lanes.group(band.lanes);
-  const LaneSpacing spacing = layout.spacing_of(row, band);
+  const LaneSpacing spacing = spacing_of(row, band);
   for (std::size_t lane = 0; lane < spacing.count; lane += spacing.stride) {
     const double y = spacing.y_of(lane);
     if (y > layout.plot().top - spacing.pitch && y < layout.plot().bottom + spacing.pitch) {

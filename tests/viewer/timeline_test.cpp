@@ -163,7 +163,7 @@ TEST_F(Timeline, PaintsACallInItsFamilysColour) {
 }
 
 TEST_F(Timeline, ADraftGivesWayToTheFinishedFrame) {
-  open(synthetic::halo_run(200, 150));
+  open(synthetic::halo_run(200, 400));
   ASSERT_TRUE(scene::draft_is_coarser(timeline().current_layout()));
   ScenePainter painter;
   const QImage draft = painter.paint(scene::draw_timeline(timeline().current_layout()), 1);

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 model::Trace barrier_run(model::Duration delay) {
   synthetic::TraceBuilder builder(2);
   builder.place(2, 2);
+  builder.run().library = "Open MPI 4.1.4";
   for (const int rank : {0, 1}) {
     synthetic::ThreadBuilder& thread = builder[rank].call("MPI_Init", delay + 10ms);
     for (const model::Time start : {delay + 10ms, delay + 20ms}) {

@@ -79,8 +79,11 @@ class Table::Model : public QAbstractTableModel {
     if (role == Qt::TextAlignmentRole && !contents_.rows.empty()) {
       return data(index(0, section), role);
     }
-    return role == Qt::DisplayRole ? shown(contents_.header[static_cast<std::size_t>(section)])
-                                   : QVariant();
+    // The style's own indicator would lie on top of a title that is set flush right.
+    const char* const mark = section != column_ ? "" : order_ == Qt::AscendingOrder ? " ▴" : " ▾";
+    return role == Qt::DisplayRole
+               ? shown(contents_.header[static_cast<std::size_t>(section)] + mark)
+               : QVariant();
   }
 
   void sort(int column, Qt::SortOrder order) override {
@@ -128,6 +131,8 @@ Table::Table(const QString& name, Sorting sorting, std::function<void(const scen
   horizontalHeader()->setResizeContentsPrecision(rows_measured);
   horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
   setSortingEnabled(sorting == Sorting::by_header);
+  horizontalHeader()->setSortIndicatorShown(false);
+  connect(model_, &Model::modelReset, this, &Table::resizeColumnsToContents);
 
   const auto follow = [this, go = std::move(go)](const QModelIndex& index) {
     // A copy, as going there may refill this table.
@@ -140,7 +145,6 @@ Table::Table(const QString& name, Sorting sorting, std::function<void(const scen
 
 void Table::set_contents(TableContents contents) {
   model_->reset(std::move(contents));
-  resizeColumnsToContents();
 }
 
 void Table::show_all_rows() {

@@ -19,7 +19,7 @@ QLabel[role=heading] { font-size: 14px; font-weight: bold; }
 QLabel[role=title] { font-weight: bold; }
 QLabel[role=faint] { color: $faint; }
 QLabel[role=advice] { border-top: 1px solid $rule; padding-top: 6px; qproperty-indent: 0; }
-QLabel[role=warning] { color: $warning; border-left: 3px solid $warning; padding-left: 3px; }
+QLabel[role=warning] { color: $warning; background: $caution; border-radius: 5px; padding: 5px; }
 QFrame#finding { background: $background; border: 2px solid $rule; border-radius: 7px; }
 QFrame#finding:hover, QFrame#finding:focus { border-color: $faint; }
 QFrame#finding[chosen=true] { border-color: $accent; }
@@ -75,6 +75,7 @@ void apply_style(const scene::Theme& theme, QWidget& window) {
       {"$faint", theme.faint_text},
       {"$accent", theme.accent},
       {"$warning", theme.warning},
+      {"$caution", blend(theme.background, theme.of(scene::Category::wait), 0.14)},
       {"$selection", blend(theme.background, theme.accent, 0.2)},
       {"$handle", blend(theme.rule, theme.faint_text, 0.4)}};
   for (const auto& [name, color] : colors) {

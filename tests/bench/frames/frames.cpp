@@ -31,9 +31,10 @@ struct Mode {
   bool draft = true;
 };
 
-constexpr std::array modes{
-    Mode{"scrolling rows"}, Mode{"4 ranks open, critical path", false, 4, true},
-    Mode{"all ranks fitted", true}, Mode{"all ranks fitted, refined", true, 0, false, false}};
+constexpr std::array modes{Mode{"scrolling rows"},
+                           Mode{"4 ranks open, critical path", false, 4, true},
+                           Mode{"all ranks fitted, critical path", true, 0, true},
+                           Mode{"the same, refined", true, 0, true, false}};
 
 viewer::DocumentPtr make_document(std::size_t ranks, std::size_t events) {
   const std::size_t rounds =
@@ -124,8 +125,8 @@ int main(int argc, char** argv) {
   fmt::print("{}; small: {} events; large: {} events; times in ms\n",
              model::format_count(ranks, "rank"), model::format_count(small_events),
              model::format_count(events));
-  fmt::print("{:<31} {:>9} {:>9} {:>6} {:>12} {:>9}\n", "", "p95 small", "p95 large", "ratio",
-             "worst zoom:", "large");
+  fmt::print("{:<31} {:>9} {:>9} {:>6} {}\n", "", "p95 small", "p95 large", "ratio",
+             "medians at slowest zoom");
   for (const Mode& mode : modes) {
     measure(documents, mode, parser.isSet("by-zoom"));
   }

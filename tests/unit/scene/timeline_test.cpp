@@ -186,6 +186,21 @@ TEST(Rows, ThousandsFitOneScreenAndEachCanBePicked) {
   EXPECT_EQ(picked.size(), 3000U);
 }
 
+TEST(Rows, ThinOutLanesThatOutnumberThePixelsAndSaySo) {
+  TraceBuilder builder(2);
+  std::array<std::vector<synthetic::Handle>, 2> requests;
+  for (int message = 0; message < 20'000; ++message) {
+    requests[0].push_back(builder[0].isend({.peer = 1}, 30ms + message * 1us));
+    requests[1].push_back(builder[1].irecv({.peer = 0}, 30ms + message * 1us));
+  }
+  builder[0].wait(requests[0], 60ms);
+  builder[1].wait(requests[1], 60ms);
+  const Scene scene = Stage(builder.finish()).draw();
+  EXPECT_TRUE(says(scene, "1 lane in"));
+  EXPECT_TRUE(says(scene, "1 arrow in"));
+  EXPECT_LT(scene.shapes.size(), 5000U);
+}
+
 TEST(Following, RunsFromTheSendingCallToTheReportingOneAndBack) {
   const Stage stage(barrier_trace(Timing::exact));
   const Item isend = CallRef{Rank(0), CallId(1)};
