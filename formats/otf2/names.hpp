@@ -5,11 +5,35 @@
 // another thread than posted it.
 #pragma once
 
+#include <cstdint>
+
 namespace landfall::formats::otf2 {
 
 /// An archive property. Its presence marks an archive as Landfall's.
 inline constexpr const char* format_version_property = "LANDFALL::FORMAT_VERSION";
 inline constexpr int format_version = 1;
+
+/// The attributes and parameters below. The writer uses these as ids; the reader goes by name.
+enum class Attribute : std::uint32_t {
+  site,
+  polls,
+  poll_time,
+  unfinished,
+  send_mode,
+  completed_before,
+  completed_window,
+  freed,
+  awaited,
+  operation,
+  communicator,
+  peer,
+  tag,
+  request,
+  count,
+  posted_before,
+};
+
+enum class Parameter : std::uint32_t { request_posted, request_reported, skipped };
 
 namespace attribute {
 

@@ -17,10 +17,12 @@ class Attributes {
       OTF2_Type type = OTF2_TYPE_NONE;
       OTF2_AttributeValue value{};
       OTF2_AttributeList_PopAttribute(list, &ref, &type, &value);
-      const Attribute meaning =
-          type == OTF2_TYPE_SOURCE_CODE_LOCATION ? Attribute::source_line : catalog.attributes[ref];
-      present_ |= 1U << index(meaning);
-      values_[index(meaning)] = widened(type, value);
+      if (const std::optional<Attribute> meaning = catalog.attributes[ref]) {
+        present_ |= 1U << index(*meaning);
+        values_[index(*meaning)] = widened(type, value);
+      } else if (type == OTF2_TYPE_SOURCE_CODE_LOCATION) {
+        source_line_ = value.sourceCodeLocationRef;
+      }
     }
   }
 
@@ -35,6 +37,9 @@ class Attributes {
     return static_cast<std::uint32_t>(get(name, OTF2_UNDEFINED_UINT32));
   }
 
+  /// From another tool's attribute of that type, whatever its name. May be undefined.
+  OTF2_SourceCodeLocationRef source_line() const { return source_line_; }
+
  private:
   static constexpr std::size_t index(Attribute name) { return static_cast<std::size_t>(name); }
 
@@ -45,9 +50,10 @@ class Attributes {
     return type == OTF2_TYPE_UINT8 ? value.uint8 : value.uint32;
   }
 
-  std::uint32_t present_ = 0;
+  OTF2_SourceCodeLocationRef source_line_ = OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
+  std::uint32_t present_ = 0;  ///< A bit for each Attribute.
   /// Left unset, and read only where present: most events have no attribute at all.
-  std::array<std::uint64_t, static_cast<std::size_t>(Attribute::source_line) + 1> values_;
+  std::array<std::uint64_t, 32> values_;
 };
 
 }  // namespace landfall::formats::otf2

@@ -7,8 +7,6 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "formats/otf2/names.hpp"
-
 namespace landfall::formats::otf2 {
 namespace {
 
@@ -107,10 +105,10 @@ void add_sites(const GlobalDefinitions& all, Catalog& catalog, Column<SiteId, Si
 }
 
 template <class Meaning>
-RefMap<Meaning> meanings(const GlobalDefinitions& all,
-                         const std::map<std::uint32_t, OTF2_StringRef>& names,
-                         const std::map<std::string_view, Meaning>& known) {
-  RefMap<Meaning> result;
+RefMap<std::optional<Meaning>> meanings(const GlobalDefinitions& all,
+                                        const std::map<std::uint32_t, OTF2_StringRef>& names,
+                                        const std::map<std::string_view, Meaning>& known) {
+  RefMap<std::optional<Meaning>> result;
   for (const auto& [ref, name] : names) {
     if (const Meaning* meaning = find_in(known, all.strings[name])) {
       result.set(ref, *meaning);

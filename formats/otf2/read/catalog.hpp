@@ -1,36 +1,13 @@
 // What the references in event records stand for.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 
+#include "formats/otf2/names.hpp"
 #include "formats/otf2/read/global_definitions.hpp"
 #include "model/definitions.hpp"
 
 namespace landfall::formats::otf2 {
-
-/// The attributes of names.hpp.
-enum class Attribute : std::uint8_t {
-  unknown,
-  site,
-  polls,
-  poll_time,
-  unfinished,
-  send_mode,
-  completed_before,
-  completed_window,
-  freed,
-  awaited,
-  operation,
-  communicator,
-  peer,
-  tag,
-  request,
-  count,
-  posted_before,
-  source_line,  ///< Another tool's, of any name, with a source code location as its value.
-};
-
-enum class Parameter : std::uint8_t { unknown, request_posted, request_reported, skipped };
 
 struct KnownRegion {
   model::RegionId id;  ///< Invalid for a reference that is not defined.
@@ -51,8 +28,8 @@ struct Catalog {
   bool has_mpi_calls = false;
   RefMap<KnownContext> contexts;
   RefMap<model::SiteId> source_lines;
-  RefMap<Attribute> attributes;
-  RefMap<Parameter> parameters;
+  RefMap<std::optional<Attribute>> attributes;
+  RefMap<std::optional<Parameter>> parameters;
   OTF2_MetricRef cpu_metric = OTF2_UNDEFINED_METRIC;
 };
 

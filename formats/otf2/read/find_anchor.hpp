@@ -6,8 +6,9 @@
 
 namespace landfall::formats::otf2 {
 
-/// `path` itself if it is a file; in a folder, traces.otf2 or else the only *.otf2. Empty for a
-/// folder that has none. Throws std::runtime_error if `path` is unreadable or there are several.
+/// `path` itself if it is a file. For a folder: traces.otf2 in it, the only *.otf2 in it, or the
+/// anchor of its own name beside it; empty if there is none.
+/// Throws std::runtime_error if `path` is unreadable or there are several.
 std::optional<std::filesystem::path> find_anchor(const std::filesystem::path& path);
 
 }  // namespace landfall::formats::otf2

@@ -38,8 +38,8 @@ void ThreadBuilder::enter(const Attributes& attributes, OTF2_RegionRef region) {
   SiteId site;
   if (attributes.has(Attribute::site)) {
     site = catalog().contexts[attributes.get32(Attribute::site)].site;
-  } else if (attributes.has(Attribute::source_line)) {
-    site = catalog().source_lines[attributes.get32(Attribute::source_line)];
+  } else if (attributes.source_line() != OTF2_UNDEFINED_SOURCE_CODE_LOCATION) {
+    site = catalog().source_lines[attributes.source_line()];
   }
   enter_region(region, site);
 }

@@ -261,8 +261,12 @@ void ThreadBuilder::end_collective(RequestKey key, Collective row, Outcome outco
 
 void ThreadBuilder::parameter_string(const Attributes& attributes, OTF2_ParameterRef parameter,
                                      OTF2_StringRef value) {
+  const std::optional<Parameter> meaning = catalog().parameters[parameter];
+  if (!meaning) {
+    return;
+  }
   const Request other = request_of(RequestKind::other);
-  switch (catalog().parameters[parameter]) {
+  switch (*meaning) {
     case Parameter::request_posted:
       post(attributes.get(Attribute::request), other);
       break;
@@ -271,8 +275,6 @@ void ThreadBuilder::parameter_string(const Attributes& attributes, OTF2_Paramete
       break;
     case Parameter::skipped:
       add_skipped(attributes, context_.definitions.strings[value]);
-      break;
-    case Parameter::unknown:
       break;
   }
 }

@@ -3,28 +3,9 @@
 
 #include <cstdint>
 
+#include "formats/otf2/names.hpp"
+
 namespace landfall::formats::otf2::write {
-
-enum class Attribute : std::uint32_t {
-  site,
-  polls,
-  poll_time,
-  unfinished,
-  send_mode,
-  completed_before,
-  completed_window,
-  freed,
-  awaited,
-  operation,
-  communicator,
-  peer,
-  tag,
-  request,
-  count,
-  posted_before,
-};
-
-enum class Parameter : std::uint32_t { request_posted, request_reported, skipped };
 
 /// The first strings: journal::Kind's names in its order, as the values of parameters.
 inline constexpr const char* kind_names[] = {"send", "receive", "collective", "other"};

@@ -233,6 +233,15 @@ TEST_F(ForeignArchive, CallingContextsGiveCallsAndTheirSites) {
             "main (a.c:12)");
 }
 
+TEST_F(ForeignArchive, ASourceLineOnACallIsItsSite) {
+  ArchiveWriter& archive = write();
+  OTF2_GlobalDefWriter_WriteSourceCodeLocation(archive.definitions(), 0, archive.string("a.c"), 12);
+  archive[0].with("origin", 0, OTF2_TYPE_SOURCE_CODE_LOCATION).call(0, 1, "MPI_Barrier");
+  const Trace trace = load();
+  EXPECT_EQ(trace.definitions.sites.at(trace.ranks[Rank(0)].calls.site.at(0).index()).label(),
+            "a.c:12");
+}
+
 TEST_F(ForeignArchive, ClocksThatDisagreeAreMeasured) {
   ArchiveWriter& archive = write();
   const Operation sum{.kind = OTF2_COLLECTIVE_OP_ALLREDUCE, .bytes = 8};
