@@ -47,6 +47,7 @@ int main(int argc, char** argv) {
   start_mpi(&sample);
   char* message = filled_buffer(bytes, 1);
 
+  const double off_cpu_before = run_queue_wait();
   double waited = 0;
   for (int round = 0; round < number(&sample, 1, 10); ++round) {
     if (strstr(sample.mode, "balance") != NULL) {
@@ -56,7 +57,7 @@ int main(int argc, char** argv) {
       waited += exchange(&sample, message);
     }
   }
-  printf("waited_s %f\n", waited);
+  printf("waited_s %f\nrun_queue_wait_s %f\n", waited, run_queue_wait() - off_cpu_before);
   MPI_Finalize();
   free(message);
   return 0;

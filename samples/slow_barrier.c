@@ -20,6 +20,12 @@ static void print_full_buffers(const char* buffers, int count, size_t bytes) {
   putchar('\n');
 }
 
+static void wait_for_each(MPI_Request* requests, int count) {
+  for (int i = 0; i < count; ++i) {
+    MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+  }
+}
+
 int main(int argc, char** argv) {
   const char* modes[] = {"barrier", "allreduce", "wait-first", "no-barrier", NULL};
   Sample sample = read_arguments(argc, argv, modes);
@@ -44,7 +50,7 @@ int main(int argc, char** argv) {
 
   double waits = -MPI_Wtime();
   if (in_mode(&sample, "wait-first")) {
-    MPI_Waitall(posted, requests, MPI_STATUSES_IGNORE);
+    wait_for_each(requests, posted);
   }
   waits += MPI_Wtime();
 
@@ -61,9 +67,7 @@ int main(int argc, char** argv) {
   }
 
   waits -= MPI_Wtime();
-  for (int i = 0; i < posted; ++i) {
-    MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
-  }
+  wait_for_each(requests, posted);
   waits += MPI_Wtime();
 
   if (sample.rank == receiver) {

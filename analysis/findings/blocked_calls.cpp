@@ -171,8 +171,7 @@ class NeedFinder {
   struct Attendance {
     bool complete = false;
     bool root_present = false;
-    bool shapes_differ = false;
-    bool names_differ = false;
+    bool mismatched = false;
   };
 
   const Attendance& attendance_of(InstanceId instance) {
@@ -191,12 +190,10 @@ class NeedFinder {
     for (const CollectiveRef member : members) {
       const Collectives& rows = trace_.ranks[member.rank].collectives;
       attendance.root_present = attendance.root_present || rows.root[member.id] == member.rank;
-      attendance.shapes_differ = attendance.shapes_differ ||
-                                 rows.shape[member.id] != expected.shape[first.id] ||
-                                 (!inter && rows.root[member.id] != expected.root[first.id]);
-      attendance.names_differ =
-          attendance.names_differ || call_site_of(trace_, call_of(trace_, member)).region !=
-                                         call_site_of(trace_, call_of(trace_, first)).region;
+      const bool same_function = call_site_of(trace_, call_of(trace_, member)).region ==
+                                 call_site_of(trace_, call_of(trace_, first)).region;
+      const bool same_root = inter || rows.root[member.id] == expected.root[first.id];
+      attendance.mismatched = attendance.mismatched || !same_function || !same_root;
     }
     return attendance;
   }
@@ -209,7 +206,7 @@ class NeedFinder {
               .instance = context_.matching.instance[call.rank][id]};
     const Attendance& attendance = attendance_of(need.instance);
     if (attendance.complete) {
-      need.mismatched = (attendance.shapes_differ || attendance.names_differ) && has_waited(call);
+      need.mismatched = attendance.mismatched && has_waited(call);
       return need.mismatched ? std::optional(need) : std::nullopt;
     }
     const CollectiveShape shape = rows.shape[id];
@@ -220,10 +217,8 @@ class NeedFinder {
     if (shape == CollectiveShape::one_to_all && !attendance.root_present) {
       need.peer = rows.root[id];
     }
-    // A collective without data, or of the other shapes, may return without the absent ranks.
-    const bool moves_data = rows.bytes_sent[id] + rows.bytes_received[id] > 0;
-    const bool certain = (needs_all || need.peer.valid()) && has_no_gaps(Rank()) &&
-                         (moves_data || shape == CollectiveShape::barrier);
+    // The other collectives may return without the absent ranks.
+    const bool certain = (needs_all || need.peer.valid()) && has_no_gaps(Rank());
     need.any_absent = !needs_all;
     return certain || has_waited(call) ? std::optional(need) : std::nullopt;
   }

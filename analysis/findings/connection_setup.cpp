@@ -74,11 +74,13 @@ TimeRange after_arrival(const Context& context, CollectiveRef part) {
 
 std::optional<Duration> later_time(const Context& context, Rank rank, CollectiveId first) {
   const Collectives& collectives = context.trace.ranks[rank].collectives;
+  const Column<CallId, RegionId>& regions = context.trace.ranks[rank].calls.region;
   std::vector<Duration> times;
   for (const CollectiveId id : rows_after(first, collectives.size())) {
     if (collectives.communicator[id] == collectives.communicator[first] &&
+        regions[collectives.call[id]] == regions[collectives.call[first]] &&
         collectives.bytes_sent[id] >= collectives.bytes_sent[first] / 2 &&
-        !collectives.request[id].valid() && times.size() < most_later_contacts) {
+        times.size() < most_later_contacts) {
       times.push_back(after_arrival(context, {rank, id}).length());
     }
   }

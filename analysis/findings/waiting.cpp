@@ -18,6 +18,9 @@ constexpr std::uint32_t most_calls_looked_back = 16;
 /// A rank that waits less than this fraction of the threshold is no part of the story.
 constexpr int negligible_divisor = 10;
 
+/// A CPU is lost for whole time slices, so a short stretch can lose this much more than its share.
+constexpr Duration time_slices = std::chrono::milliseconds(10);
+
 /// The calls of its thread that come just before `call`.
 IdRange<CallId> calls_before(const Process& process, CallId call) {
   const CallId first = process.threads[process.thread_of(call)].calls.first;
@@ -104,7 +107,7 @@ class Excuses {
   Duration off_cpu(CallRef peer, TimeRange since, Duration time) {
     const RunQueue queue = run_queue_of(context_.trace, peer);
     if (context_.is_crowded(peer.rank)) {
-      return std::min(time, queue.at_most(since));
+      return std::min({time, queue.at_most(since), 2 * queue.estimate(since) + time_slices});
     }
     const TimeRange counter = queue.counter_around(since);
     if (counter.length() == Duration::zero()) {
@@ -112,7 +115,7 @@ class Excuses {
     }
     Duration& used_until = counter_used_[peer.rank.index()];
     const TimeRange unused = clipped(counter, {used_until, never});
-    const Duration excused = std::min(time, unused.length());
+    const Duration excused = std::min({time, unused.length(), queue.estimate(since) + time_slices});
     used_until = unused.begin + excused;
     return excused;
   }
@@ -244,6 +247,20 @@ Finding explain_waits(const Context& context, const Group& group, Kind kind,
                       {"worst_wait_s", worst.range.length()},
                       {"worst_late_call", describe(context.trace, worst.peer_call)}};
   return finding;
+}
+
+std::vector<Finding> report_late_side(Context& context, const LateSide& side) {
+  std::vector<Finding> findings;
+  for (const Group& group : waits_worth_reporting(context, side.reason)) {
+    Finding finding = explain_waits(context, group, side.kind, side.to_do_what);
+    const Rank late = group.main_peer();
+    finding.title = late.valid()
+                        ? fmt::format("{} {}", capitalised(format_rank(late)), side.does_late)
+                        : std::string(side.title_without_rank);
+    finding.advice = side.advice;
+    findings.push_back(std::move(finding));
+  }
+  return findings;
 }
 
 }  // namespace landfall::analysis::findings

@@ -18,4 +18,16 @@ std::vector<Group> waits_worth_reporting(Context& context, Reason reason);
 Finding explain_waits(const Context& context, const Group& group, Kind kind,
                       std::string_view to_do_what);
 
+/// The words of a kind of finding about one side of a message.
+struct LateSide {
+  Kind kind;
+  Reason reason;
+  std::string_view to_do_what;
+  std::string_view does_late;  ///< Follows "Rank 3" in the title.
+  std::string_view title_without_rank;
+  std::string_view advice;
+};
+
+std::vector<Finding> report_late_side(Context& context, const LateSide& side);
+
 }  // namespace landfall::analysis::findings

@@ -60,7 +60,7 @@ def traced(folder, launcher, sample, *arguments, until=lambda run: True, env=Non
         if until(result):
             result.summary = summary(path)
             return result
-    pytest.skip(f"{sample} never showed its effect on this machine: {result.measured}")
+    pytest.skip(f"{sample} was disturbed in every attempt: {result.measured}")
 
 
 def slow_link(launcher):

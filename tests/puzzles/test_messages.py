@@ -128,7 +128,8 @@ def test_a_message_stalls_while_its_rank_computes(tmp_path, transport, mode, cal
         mpirun(2, *transport),
         "bsend",
         mode,
-        until=lambda run: all(abs(wait / COMPUTING - 1) < 0.1 for wait in run.measured["waited_s"]),
+        until=lambda run: min(run.measured["waited_s"]) > 0.8 * COMPUTING
+        and run.total("waited_s") < 1.12 * COMPUTING * len(run.measured["waited_s"]),
     )
     finding = run.first("stalled_progress")
     assert finding["seconds"] == pytest.approx(run.total("waited_s"), rel=AGREEMENT)

@@ -2,9 +2,10 @@
 
 import json
 import os
+import time
 
 import pytest
-from harness import landfall, mpirun
+from harness import LANDFALL, SAMPLES, landfall, mpirun, start, stop, summary
 from puzzle_runs import AGREEMENT, needs_samples, traced, untraced
 
 pytestmark = needs_samples
@@ -63,8 +64,7 @@ def test_a_cpu_for_each_rank_is_no_oversubscription(tmp_path):
 
 
 def undisturbed(run):
-    """The rank that does not wait spends next to nothing in MPI."""
-    return min(run.measured["waited_s"]) < 0.05 * EXPECTED_WAIT
+    return run.total("run_queue_wait_s") < 0.1 * EXPECTED_WAIT
 
 
 @needs_two_cpus
@@ -94,6 +94,22 @@ def test_each_remedy_leaves_a_run_without_findings(tmp_path, mode):
         until=lambda run: max(run.measured["waited_s"]) < 0.05 * EXPECTED_WAIT,
     )
     assert run.kinds == []
+
+
+def test_a_ring_of_sends_is_a_deadlock_while_it_still_runs(tmp_path):
+    job = start([*mpirun(3), LANDFALL, "run", "-o", tmp_path / "ring", SAMPLES / "ring"])
+    try:
+        deadline = time.monotonic() + 60
+        while (
+            landfall("summary", tmp_path / "ring", "--fail-on", "deadlock", status=None).returncode
+            != 3
+        ):
+            assert time.monotonic() < deadline and job.poll() is None
+            time.sleep(0.1)
+    finally:
+        stop(job)
+    finding = summary(tmp_path / "ring")["findings"][0]
+    assert (finding["kind"], finding["evidence"]["cycle"]) == ("deadlock", [0, 1, 2])
 
 
 @pytest.mark.parametrize("mode", ["sendrecv", "irecv-first"])

@@ -130,6 +130,21 @@ TEST(SlowCollective, OneHiccupAmongManyCallsIsNone) {
   EXPECT_THAT(kinds_of(builder.finish()), IsEmpty());
 }
 
+TEST(SlowCollective, OneThatIsVerySlowIsEnoughAndIsNoConnection) {
+  TraceBuilder builder(4);
+  iterate(builder, 4, 1, "MPI_Gather", 16, 406ms, [](int, int) { return 1ms; });
+  iterate(builder, 4, 9, "MPI_Allreduce", 16, 20us, [](int, int) { return 1ms; });
+  EXPECT_THAT(kinds_of(builder.finish()), ElementsAre(Kind::slow_collective));
+}
+
+TEST(LateSender, TimeWithoutACpuLongBeforeTheWaitDoesNotExcuseIt) {
+  TraceBuilder builder(2);
+  builder[0].until(1s).barrier(1s).until(1200ms).send({.peer = 1}, 1200ms);
+  builder[0].sample({}).sample({.time = 1200ms, .run_queue_wait = 240ms});
+  builder[1].until(1s).barrier(1s).recv({.peer = 0}, 1200ms);
+  EXPECT_EQ(only_finding(builder.finish(), Kind::late_sender).time, 150ms);
+}
+
 /// Four ranks that take turns at losing a time slice.
 void take_turns(TraceBuilder& builder, std::uint32_t cpus, double share_off_cpu) {
   builder.place(4, cpus);
