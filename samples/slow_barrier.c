@@ -20,12 +20,6 @@ static void print_full_buffers(const char* buffers, int count, size_t bytes) {
   putchar('\n');
 }
 
-static void wait_for_each(MPI_Request* requests, int count) {
-  for (int i = 0; i < count; ++i) {
-    MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
-  }
-}
-
 int main(int argc, char** argv) {
   const char* modes[] = {"barrier", "allreduce", "wait-first", "no-barrier", NULL};
   Sample sample = read_arguments(argc, argv, modes);
@@ -34,6 +28,7 @@ int main(int argc, char** argv) {
   char* message = filled_buffer((size_t)bytes, full);
   char* buffers = filled_buffer((size_t)count * (size_t)bytes, empty);
   MPI_Request* requests = calloc((size_t)count, sizeof(MPI_Request));
+  MPI_Status* statuses = calloc((size_t)count, sizeof(MPI_Status));
   start_mpi(&sample);
   const int receiver = sample.size - 1;
   const int posted = sample.rank == 0 || sample.rank == receiver ? count : 0;
@@ -50,7 +45,7 @@ int main(int argc, char** argv) {
 
   double waits = -MPI_Wtime();
   if (in_mode(&sample, "wait-first")) {
-    wait_for_each(requests, posted);
+    MPI_Waitall(posted, requests, statuses);
   }
   waits += MPI_Wtime();
 
@@ -67,13 +62,16 @@ int main(int argc, char** argv) {
   }
 
   waits -= MPI_Wtime();
-  wait_for_each(requests, posted);
+  for (int i = 0; i < posted; ++i) {
+    MPI_Wait(&requests[i], &statuses[i]);
+  }
   waits += MPI_Wtime();
 
   if (sample.rank == receiver) {
     printf("barrier_s %f\nwaits_s %f\n", barrier, waits);
   }
   MPI_Finalize();
+  free(statuses);
   free(requests);
   free(buffers);
   free(message);
