@@ -21,7 +21,7 @@ std::string describe(const Trace& trace, CallRef call) {
 }
 
 std::string describe(const Trace& trace, std::span<const CallSite> sites) {
-  const std::string first = describe(trace, sites.front());
+  std::string first = describe(trace, sites.front());
   if (sites.size() == 1) {
     return first;
   }
