@@ -11,11 +11,12 @@ std::uint32_t Call::define_site(const Origin& origin, bool as_pause) {
   return site;
 }
 
-journal::Operation& Call::begin(const journal::Operation& operation) {
+journal::Operation& Call::begin_changeable(const journal::Operation& operation) {
   if (!is_written_) [[unlikely]] {
     return thread.unrecorded[unrecorded_count_++] = operation;
   }
-  journal::Operation& stored = *thread.journal().put(operation, journal::RecordType::begun);
+  journal::Operation& stored =
+      *thread.journal().put_changeable(operation, journal::RecordType::begun);
   thread.journal().commit();
   return stored;
 }
@@ -36,23 +37,10 @@ void Call::skip_begun() {
   }
 }
 
-Call::~Call() {
-  if (times_.returned == 0) [[unlikely]] {
-    // An error handler has thrown.
-    unrecorded_count_ = 0;
-    returned(MPI_ERR_OTHER);
-  }
-  const bool saw_completion = session.completions.look(times_) || this_thread.saw_completion;
-  if (!is_written_ && off_since_ == 0) {
-    if (failed_ || saw_completion || times_.returned - times_.enter > session.longest_poll()) {
-      write_late();
-    } else {
-      thread.fold_poll(site_, times_.enter, times_.returned);
-    }
-  }
-  thread.last_return = times_.returned;
-  thread.journal().commit();
-  journal::publish(status().poll_enter, Tick{0});
+/// The program's error handler has thrown.
+void Call::end_by_exception() {
+  unrecorded_count_ = 0;
+  returned(MPI_ERR_OTHER);
 }
 
 }  // namespace landfall::tracer

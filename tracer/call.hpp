@@ -36,6 +36,7 @@ class Call {
     times_.previous_return = thread.last_return;
     times_.enter = enter != 0 ? enter : off_since_ == 0 ? thread.begin_call() : now();
     if (style == Style::poll && off_since_ == 0) {
+      is_poll_ = true;
       this_thread.saw_completion = false;
       status().poll_site = site_;
       journal::publish(status().poll_enter, times_.enter);
@@ -47,14 +48,48 @@ class Call {
 
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call();
+
+  ~Call() {
+    if (times_.returned == 0) [[unlikely]] {
+      end_by_exception();
+    }
+    const bool saw_completion = session.completions.look(times_);
+    if (is_poll_) {
+      end_poll(saw_completion || this_thread.saw_completion);
+    }
+    thread.last_return = times_.returned;
+    thread.journal().commit();
+    if (is_poll_) {
+      journal::publish(status().poll_enter, Tick{0});
+    }
+  }
 
   /// When MPI_Pcontrol had turned recording off; zero if it is on.
   Tick off_since() const { return off_since_; }
   const CallTimes& times() const { return times_; }
 
-  /// Records what the call is about to block on. The result can be completed after `returned`.
-  journal::Operation& begin(const journal::Operation& operation);
+  /// Records what the call is about to block on.
+  void begin(const journal::Operation& operation) {
+    if (!is_written_) [[unlikely]] {
+      begin_changeable(operation);
+      return;
+    }
+    thread.journal().put_operation(operation, journal::RecordType::begun);
+    thread.journal().commit();
+  }
+
+  /// The same, for an operation whose size is to be filled in straight after `returned`.
+  journal::Operation& begin_changeable(const journal::Operation& operation);
+
+  /// Describes a send that the call is about to post: its message can arrive before the call
+  /// returns.
+  void announce(const std::optional<journal::Operation>& operation) {
+    if (is_written_ && operation && operation->kind == journal::Kind::send) {
+      thread.make_room();
+      thread.journal().put_operation(*operation, journal::RecordType::described);
+      thread.journal().commit();
+    }
+  }
 
   /// Straight after MPI has returned. True for success.
   bool returned(int code) { return returned(code, now()); }
@@ -77,12 +112,11 @@ class Call {
     }
   }
 
-  /// Adds a result, after `returned`.
-  template <class... Record>
-  void add(const Record&... record) {
+  /// Where to put one result, with its description, after `returned`.
+  journal::ThreadWriter& result() {
     reveal();
     thread.make_room();
-    thread.journal().put(record...);
+    return thread.journal();
   }
 
   Session& session;
@@ -96,16 +130,26 @@ class Call {
       thread.make_room();
     }
     thread.end_poll_run();
-    thread.journal().put(journal::Enter{.site = site_, .time = times_.enter});
+    thread.journal().put_enter(site_, times_.enter);
     is_written_ = true;
   }
 
-  void write_return() {
-    thread.journal().put(
-        journal::Return{failed_ ? journal::RecordType::failed : journal::RecordType::returned,
-                        (times_.returned - times_.enter) & journal::low_bits<56>});
+  void write_return() { thread.journal().put_return(times_.returned, failed_); }
+
+  void end_poll(bool saw_completion) {
+    if (is_written_) {
+      return;
+    }
+    if (failed_ || saw_completion || times_.returned - times_.enter > session.longest_poll()) {
+      return write_late();
+    }
+    if (times_.enter - times_.previous_return > session.longest_poll()) {
+      thread.end_poll_run();
+    }
+    thread.fold_poll(site_, times_.enter, times_.returned);
   }
 
+  void end_by_exception();
   std::uint32_t define_site(const Origin& origin, bool as_pause);
   void write_late();
   void skip_begun();
@@ -113,6 +157,7 @@ class Call {
   Tick off_since_;
   CallTimes times_;
   std::uint32_t site_;
+  bool is_poll_ = false;
   bool is_written_ = false;
   bool failed_ = false;
   std::size_t unrecorded_count_ = 0;

@@ -12,16 +12,6 @@ namespace {
 constexpr std::size_t looks_per_call = 64;
 constexpr int ticks_per_look_bits = 8;
 
-int stamp_completion(void* request) {
-  const Session* session = recording_session.load(std::memory_order_acquire);
-  const HandleQueue* queue = session != nullptr ? session->requests.find(key_of(request)) : nullptr;
-  if (auto* live = queue != nullptr ? queue->watched.load(std::memory_order_acquire) : nullptr) {
-    journal::publish(live->completed, now());
-    this_thread.saw_completion = true;
-  }
-  return 0;
-}
-
 bool has_progress_thread() {
   for (const char* name :
        {"MPIR_CVAR_ASYNC_PROGRESS", "MPICH_ASYNC_PROGRESS", "I_MPI_ASYNC_PROGRESS"}) {
@@ -63,34 +53,17 @@ const char* CompletionWatch::timing() const {
   return timing_ == Timing::exact ? "exact" : timing_ == Timing::bounded ? "bounded" : "reported";
 }
 
-void CompletionWatch::completed_in(OpenRequest& request, const CallTimes& call) const {
-  if (timing_ != Timing::reported) {
-    request.live->not_before = timing_ == Timing::bounded ? call.enter : 0;
-    journal::publish(request.live->completed, call.returned);
+int CompletionWatch::stamp_completion(void* request) {
+  const Session* session = recording_session.load(std::memory_order_acquire);
+  const HandleQueue* queue = session != nullptr ? session->requests.find(key_of(request)) : nullptr;
+  if (auto* live = queue != nullptr ? queue->watched.load(std::memory_order_acquire) : nullptr) {
+    journal::publish(live->completed, now());
+    this_thread.saw_completion = true;
   }
+  return 0;
 }
 
-bool CompletionWatch::is_complete(const OpenRequest& request) const {
-#ifdef OPEN_MPI
-  return hook_.is_complete(request.live->handle);
-#else
-  return is_complete_(static_cast<MPI_Request>(request.live->handle)) != 0;
-#endif
-}
-
-void CompletionWatch::watch(OpenRequest& request, const CallTimes& call) {
-  if (timing_ == Timing::reported) {
-    return;
-  }
-  if (is_complete(request)) {
-    return completed_in(request, call);
-  }
-  request.has_own_handle = true;
-  if (timing_ == Timing::exact) {
-    // Another thread may complete it just now and miss the callback. Its time then stays unknown.
-    request.queue->watched.store(request.live, std::memory_order_release);
-    return hook_.install(request.live->handle, stamp_completion);
-  }
+void CompletionWatch::start_looking(OpenRequest& request, const CallTimes& call) {
   const auto lock = lock_if_shared();
   if (!has_second_thread_) {
     request.last_look = call.returned;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/journal/thread_writer.hpp"
 #include "tracer/open_mpi.hpp"
 #include "tracer/request_table.hpp"
 
@@ -32,9 +33,30 @@ class CompletionWatch {
   const std::string& reason() const { return reason_; }
 
   /// In the call that posted it, once that has returned.
-  void watch(OpenRequest& request, const CallTimes& call);
+  void watch(OpenRequest& request, const CallTimes& call) {
+    if (timing_ == Timing::reported) {
+      return;
+    }
+    if (is_complete(request)) {
+      return completed_in(request, call);
+    }
+    request.has_own_handle = true;
+    if (timing_ == Timing::bounded) {
+      return start_looking(request, call);
+    }
+    // Another thread may complete it just now and miss the callback. Its time then stays unknown.
+    request.queue->watched.store(request.live, std::memory_order_release);
+    hook_.install(request.live->handle, stamp_completion);
+  }
+
   /// For a request that needs no watching: it completed inside this very call.
-  void completed_in(OpenRequest& request, const CallTimes& call) const;
+  void completed_in(OpenRequest& request, const CallTimes& call) const {
+    if (timing_ != Timing::reported) {
+      request.live->not_before = timing_ == Timing::bounded ? call.enter : 0;
+      journal::publish(request.live->completed, call.returned);
+    }
+  }
+
   /// Before it is released. `is_complete` if the call has reported it.
   void unwatch(OpenRequest& request, const CallTimes& call, bool is_complete) {
     if (timing_ == Timing::bounded) {
@@ -50,8 +72,17 @@ class CompletionWatch {
  private:
   enum class Timing { exact, bounded, reported };
 
+  bool is_complete(const OpenRequest& request) const {
+#ifdef OPEN_MPI
+    return hook_.is_complete(request.live->handle);
+#else
+    return is_complete_(static_cast<MPI_Request>(request.live->handle)) != 0;
+#endif
+  }
+
+  static int stamp_completion(void* request);
   std::unique_lock<std::mutex> lock_if_shared();
-  bool is_complete(const OpenRequest& request) const;
+  void start_looking(OpenRequest& request, const CallTimes& call);
   bool look_at_some(const CallTimes& call);
   void stop_looking(OpenRequest& request, const CallTimes& call, bool is_complete);
   void drop(OpenRequest& request);

@@ -50,7 +50,8 @@ class InsideMpi {
 /// What a wrapper's body is given: call it, exactly once, to make the real call.
 class Mpi : public Origin {
  public:
-  Mpi(const Origin& origin, void* address) : Origin(origin), address_(address) {}
+  Mpi(Session& own_session, const char* name, Caller from, void* address)
+      : Origin{own_session, name, from}, address_(address) {}
 
   /// The arguments must have the types of the function's parameters.
   template <class... Arguments>
@@ -100,14 +101,13 @@ struct Traced<int(Parameters...), Body> {
     if (session == nullptr || this_thread.inside_mpi) {
       return next(words...);
     }
-    return record({*session, function, caller}, next.address(), from_word<Parameters>(words)...);
+    Mpi mpi(*session, function, caller, next.address());
+    return record(mpi, from_word<Parameters>(words)...);
   }
 
-  [[gnu::noinline]] static int record(const Origin& origin, void* address,
-                                      Parameters... arguments) {
+  [[gnu::noinline]] static int record(Mpi& mpi, Parameters... arguments) {
     const InsideMpi inside;
-    Mpi mpi(origin, address);
-    or_stop(origin.session, [&] { Body::run(mpi, arguments...); });
+    or_stop(mpi.session, [&] { Body::run(mpi, arguments...); });
     const std::optional<int> code = mpi.code();
     return code ? *code : mpi(arguments...);
   }

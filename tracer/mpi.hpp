@@ -75,6 +75,17 @@ inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
   return static_cast<std::uint64_t>(count * size);
 }
 
+inline std::uint64_t bytes_in(const MPI_Status& status) {
+#ifdef OPEN_MPI
+  // Part of its binary interface, and quicker than asking.
+  return status._ucount;
+#else
+  MPI_Count bytes = 0;
+  OWN(MPI_Get_elements_x)(&status, MPI_BYTE, &bytes);
+  return static_cast<std::uint64_t>(bytes);
+#endif
+}
+
 /// Whether asking for its size can raise no error that the program's own call would not meet first.
 inline bool is_safe_type(MPI_Datatype type) {
   if constexpr (is_open_mpi) {

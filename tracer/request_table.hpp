@@ -33,7 +33,6 @@ struct OpenRequest {
   formats::journal::Tick last_look = 0;
   std::optional<std::uint32_t> watch_index;
 
-  // These three stay as they are when it is reused.
   formats::journal::LiveRequest* live = nullptr;
   HandleQueue* queue = nullptr;
   OpenRequest* next = nullptr;
@@ -61,7 +60,7 @@ class RequestTable {
   HandleQueue* find(std::uint64_t handle) const { return queues_.find(handle); }
   HandleQueue& queue(std::uint64_t handle) { return queues_[handle]; }
 
-  /// A blank request, which is the caller's until enqueue or release.
+  /// A request with no number and no flags, which is the caller's until enqueue or release.
   OpenRequest& acquire(std::uint64_t handle);
   void enqueue(OpenRequest& request);
   /// Takes out the request that was posted to `variable`, or else the oldest; null if none is open.
@@ -76,6 +75,13 @@ class RequestTable {
  private:
   class Turn;
 
+  /// A program may never wait for sends that were complete at once. This bounds the memory for
+  /// them.
+  static constexpr std::uint32_t longest_queue = 1U << 17;
+  /// How far `take` looks for the right variable, which bounds its cost.
+  static constexpr int longest_search = 16;
+
+  static OpenRequest* unlink(HandleQueue& queue, OpenRequest* before);
   OpenRequest& make_request(HandleQueue& queue);
 
   formats::journal::StateWriter& state_;
@@ -84,5 +90,105 @@ class RequestTable {
   std::mutex mutex_;
   std::deque<OpenRequest> requests_;
 };
+
+inline OpenRequest* RequestTable::unlink(HandleQueue& queue, OpenRequest* before) {
+  OpenRequest*& link = before != nullptr ? before->next : queue.first;
+  OpenRequest* request = link;
+  link = request->next;
+  queue.last = queue.last == request ? before : queue.last;
+  --queue.length;
+  return request;
+}
+
+/// Guards one queue for a few instructions. Threads meet here only on a handle that they share.
+class RequestTable::Turn {
+ public:
+  Turn(const RequestTable& table, HandleQueue& queue)
+      : busy_(table.concurrent_ ? &queue.busy : nullptr) {
+    while (busy_ != nullptr && busy_->test_and_set(std::memory_order_acquire)) {
+      sched_yield();
+    }
+  }
+
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+
+  ~Turn() {
+    if (busy_ != nullptr) {
+      busy_->clear(std::memory_order_release);
+    }
+  }
+
+ private:
+  std::atomic_flag* busy_;
+};
+
+inline OpenRequest& RequestTable::acquire(std::uint64_t handle) {
+  HandleQueue& queue = queues_[handle];
+  const Turn turn(*this, queue);
+  OpenRequest* request = queue.spare;
+  if (request == nullptr) [[unlikely]] {
+    return make_request(queue);
+  }
+  queue.spare = request->next;
+  request->number = 0;
+  request->has_own_handle = false;
+  request->cancelled_in_time = false;
+  request->twin = nullptr;
+  return *request;
+}
+
+inline void RequestTable::enqueue(OpenRequest& request) {
+  HandleQueue& queue = *request.queue;
+  const Turn turn(*this, queue);
+  request.next = nullptr;
+  (queue.last != nullptr ? queue.last->next : queue.first) = &request;
+  queue.last = &request;
+  ++queue.length;
+}
+
+inline OpenRequest* RequestTable::take(std::uint64_t handle, const void* variable) {
+  HandleQueue* queue = queues_.find(handle);
+  if (queue == nullptr) {
+    return nullptr;
+  }
+  const Turn turn(*this, *queue);
+  OpenRequest* before = nullptr;
+  OpenRequest* request = queue->first;
+  for (int steps = 0; request != nullptr && steps < longest_search; ++steps) {
+    if (request->variable == variable) {
+      return unlink(*queue, before);
+    }
+    before = request;
+    request = request->next;
+  }
+  return queue->first != nullptr ? unlink(*queue, nullptr) : nullptr;
+}
+
+inline void RequestTable::put_back(OpenRequest& request) {
+  HandleQueue& queue = *request.queue;
+  const Turn turn(*this, queue);
+  request.next = queue.first;
+  queue.first = &request;
+  queue.last = queue.last != nullptr ? queue.last : &request;
+  ++queue.length;
+}
+
+inline void RequestTable::release(OpenRequest& request) {
+  HandleQueue& queue = *request.queue;
+  const Turn turn(*this, queue);
+  if (queue.watched.load(std::memory_order_relaxed) == request.live) {
+    queue.watched.store(nullptr, std::memory_order_relaxed);
+  }
+  request.next = queue.spare;
+  queue.spare = &request;
+}
+
+inline OpenRequest* RequestTable::take_abandoned(HandleQueue& queue) {
+  const Turn turn(*this, queue);
+  const bool is_abandoned =
+      queue.first != nullptr && (queue.first->has_own_handle || queue.length >= longest_queue);
+  return is_abandoned ? unlink(queue, nullptr) : nullptr;
+}
 
 }  // namespace landfall::tracer

@@ -17,7 +17,7 @@ constexpr double sample_interval_ns = 10e6;
 constexpr double longest_poll_ns = 100e3;
 /// Clock pairs thin out as the run goes on, to this. NTP changes a clock's rate no more often.
 constexpr double longest_pair_interval_ns = 60e9;
-/// Some 30 million calls.
+/// Some 80 million calls.
 constexpr std::uint64_t default_size_limit = std::uint64_t{2} << 30;
 
 std::uint64_t chosen_size_limit(const Membership& member) {

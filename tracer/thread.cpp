@@ -21,7 +21,7 @@ void Thread::attach() {
 }
 
 Tick Thread::do_chores(Tick begin) {
-  if (!journal_.has_room(room_for_a_call + sizeof(journal::Sample) + sizeof(journal::Pause))) {
+  if (!journal_.has_room(2 * room_for_a_call)) {
     flush();
   }
   if (begin >= chores_due_) {
@@ -40,24 +40,13 @@ void Thread::flush() {
 }
 
 void Thread::pause_since(Tick begin) {
-  if (!journal_.has_room(sizeof(journal::Pause))) {
+  if (!journal_.has_room(room_for_a_call)) {
     flush();
   }
   journal_.put(journal::Pause{.begin = begin, .end = now()});
 }
 
-void Thread::fold_poll(std::uint32_t site, Tick enter, Tick returned) {
-  if (enter - last_return > session_.longest_poll()) {
-    end_poll_run();
-  }
-  for (journal::Polls* polls : std::span(run_.data(), run_length_)) {
-    if (polls->site == site) {
-      polls->last_return = returned;
-      polls->inside += returned - enter;
-      ++polls->count;
-      return;
-    }
-  }
+void Thread::add_to_poll_run(std::uint32_t site, Tick enter, Tick returned) {
   run_length_ %= run_.size();
   run_[run_length_] = journal_.put(journal::Polls{.joins = run_length_ > 0,
                                                   .site = site,
@@ -82,8 +71,8 @@ void Thread::write_skipped() {
     const auto& [place, kind, communicator, peer, tag] = channel;
     end_poll_run();
     make_room();
-    journal_.put({.kind = kind, .communicator = communicator, .peer = peer, .tag = tag},
-                 journal::RecordType::described);
+    journal_.put_operation({.kind = kind, .communicator = communicator, .peer = peer, .tag = tag},
+                           journal::RecordType::described);
     journal_.put(journal::Skipped{.count = count & journal::low_bits<56>, .place = place});
   }
   skipped_.clear();

@@ -52,7 +52,18 @@ class Thread {
   void pause_since(Tick begin);
 
   /// Adds an empty poll to the run, or begins a new run with it.
-  void fold_poll(std::uint32_t site, Tick enter, Tick returned);
+  void fold_poll(std::uint32_t site, Tick enter, Tick returned) {
+    for (journal::Polls* polls : std::span(run_.data(), run_length_)) {
+      if (polls->site == site) {
+        polls->last_return = returned;
+        polls->inside += returned - enter;
+        ++polls->count;
+        return;
+      }
+    }
+    add_to_poll_run(site, enter, returned);
+  }
+
   void end_poll_run() { run_length_ = 0; }
 
   /// Counts an operation that is not recorded, to keep its place in the order of matching.
@@ -73,6 +84,7 @@ class Thread {
  private:
   Tick do_chores(Tick begin);
   void flush();
+  void add_to_poll_run(std::uint32_t site, Tick enter, Tick returned);
 
   Session& session_;
   journal::ThreadWriter journal_;

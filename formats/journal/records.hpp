@@ -1,4 +1,5 @@
 // The records of a thread's journal. Each is a multiple of 8 bytes and begins with its type.
+// The commonest also have short forms: see short_forms.hpp.
 //
 // A call is: Enter, its `begun` operations, Return, then its results. So whatever a call waits for
 // is on file while it waits.
@@ -23,10 +24,12 @@ constexpr std::uint64_t low_bits = (std::uint64_t{1} << Bits) - 1;
 enum class RecordType : std::uint8_t {
   enter = 1,
   returned,
-  failed,     ///< A Return with an error code: the `begun` operations did not happen.
-  begun,      ///< An Operation that the call blocks on.
-  found,      ///< An Operation with what a blocking receive or a probe really got.
-  described,  ///< An Operation that belongs to the next Posted, Reported or Skipped.
+  failed,  ///< A Return with an error code: the `begun` operations did not happen.
+  begun,   ///< An Operation that the call blocks on.
+  found,   ///< An Operation with what a blocking receive or a probe really got.
+  /// An Operation that belongs to the next Posted, Reported or Skipped. Before a call's Return, it
+  /// is also a send that the call is about to post.
+  described,
   posted,
   reported,
   bounded,  ///< A Moment: the next Reported did not complete before it.

@@ -4,10 +4,12 @@
 #include <cstring>
 #include <filesystem>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "formats/journal/file.hpp"
 #include "formats/journal/layout.hpp"
+#include "formats/journal/short_forms.hpp"
 
 namespace landfall::formats::journal {
 
@@ -26,7 +28,11 @@ class ThreadReader {
   void for_each(Visitor& visit) const {
     Cursor cursor(*this);
     while (cursor.advance()) {
-      visit_one(cursor, visit);
+      if (cursor.byte(0) >= static_cast<std::uint8_t>(ShortForm::padding)) {
+        visit_short(cursor, visit);
+      } else {
+        visit_full(cursor, visit);
+      }
     }
   }
 
@@ -52,6 +58,9 @@ class ThreadReader {
 
     [[noreturn]] void fail(const char* cause) const;
 
+    StreamContext context;
+    Operation last_operation;
+
    private:
     bool refill();
 
@@ -64,19 +73,66 @@ class ThreadReader {
   };
 
   template <class Visitor>
-  static void visit_one(Cursor& cursor, Visitor& visit) {
+  static void visit_short(Cursor& cursor, Visitor& visit) {
+    StreamContext& context = cursor.context;
+    const auto word = cursor.take<std::uint32_t>();
+    const std::uint32_t value = word >> 8;
+    switch (static_cast<ShortForm>(word)) {
+      case ShortForm::padding:
+        return;
+      case ShortForm::enter:
+        context.enter += cursor.take<std::uint32_t>();
+        return visit(Enter{.site = value, .time = context.enter});
+      case ShortForm::returned:
+        context.returned = context.enter + value;
+        return visit(Return{.duration = value & low_bits<56>});
+      case ShortForm::remember:
+        context.operations[value & 0xff] = cursor.last_operation;
+        return;
+      case ShortForm::operation: {
+        Operation& operation = context.operations[value & 0xff];
+        operation.type = static_cast<RecordType>(value >> 8);
+        return visit(std::as_const(operation));
+      }
+      case ShortForm::posted:
+        return visit(Posted{.request = ++context.posted & low_bits<48>});
+      case ShortForm::reported: {
+        const auto before = cursor.take<std::uint32_t>();
+        return visit(
+            Reported{.kind = static_cast<Kind>(value & 3),
+                     .outcome = static_cast<Outcome>(value >> 2 & 3),
+                     .request = (context.posted - (value >> 4)) & low_bits<48>,
+                     .completed = before == unknown_completion ? 0 : context.returned - before});
+      }
+    }
+    cursor.fail("a record is garbled");
+  }
+
+  template <class Visitor>
+  static void visit_full(Cursor& cursor, Visitor& visit) {
+    StreamContext& context = cursor.context;
     switch (static_cast<RecordType>(cursor.byte(0))) {
-      case RecordType::enter:
-        return visit(cursor.take<Enter>());
+      case RecordType::enter: {
+        const auto record = cursor.take<Enter>();
+        context.enter = record.time;
+        return visit(record);
+      }
       case RecordType::returned:
-      case RecordType::failed:
-        return visit(cursor.take<Return>());
+      case RecordType::failed: {
+        const auto record = cursor.take<Return>();
+        context.returned = context.enter + record.duration;
+        return visit(record);
+      }
       case RecordType::begun:
       case RecordType::found:
       case RecordType::described:
-        return visit(cursor.take<Operation>(size_of(static_cast<Kind>(cursor.byte(1)))));
-      case RecordType::posted:
-        return visit(cursor.take<Posted>());
+        cursor.last_operation = cursor.take<Operation>(size_of(static_cast<Kind>(cursor.byte(1))));
+        return visit(std::as_const(cursor.last_operation));
+      case RecordType::posted: {
+        const auto record = cursor.take<Posted>();
+        context.posted = record.request;
+        return visit(record);
+      }
       case RecordType::reported:
         return visit(cursor.take<Reported>());
       case RecordType::bounded:

@@ -3,10 +3,18 @@
 namespace landfall::formats::journal {
 
 ThreadWriter::ThreadWriter(const std::filesystem::path& path)
-    : file_(File::create(path)),
-      mapping_(file_.map(0, sizeof(ThreadHead))),
-      // Zeroing it takes the page faults now, not in the middle of the program's calls.
-      head_(new (mapping_.get()) ThreadHead{}) {}
+    : file_(File::create(path)), mapping_(file_.map(0, sizeof(ThreadHead))) {
+  // Zeroing it takes the page faults now, not in the middle of the program's calls.
+  head_ = new (mapping_.get()) ThreadHead{};
+}
+
+void ThreadWriter::put_and_remember(Operation operation, RecordType type, std::uint32_t slot) {
+  put_changeable(operation, type);
+  if (operation.kind != Kind::collective) {
+    context_.operations[slot] = operation;
+    put_short(ShortForm::remember, slot);
+  }
+}
 
 void ThreadWriter::flush() {
   commit();

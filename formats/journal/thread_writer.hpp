@@ -1,5 +1,5 @@
 // Writes one thread's records into a mapped window, and appends the window to the file when full.
-// Only flush() makes a system call.
+// Only flush() makes a system call. Callers check for room before they put a record.
 #pragma once
 
 #include <atomic>
@@ -9,6 +9,7 @@
 
 #include "formats/journal/file.hpp"
 #include "formats/journal/layout.hpp"
+#include "formats/journal/short_forms.hpp"
 
 namespace landfall::formats::journal {
 
@@ -25,19 +26,82 @@ class ThreadWriter {
   ThreadHead& head() { return *head_; }
   bool has_room(std::size_t bytes) const { return used_ + bytes <= window_bytes; }
 
-  /// The caller has checked for room. The result can be changed in place until the next flush.
+  /// For a record that has no function of its own below. The result can be changed in place until
+  /// the next flush.
   template <class Record>
   Record* put(const Record& record) {
+    if (used_ % alignof(Record) != 0) {
+      put_short(ShortForm::padding, 0);
+    }
     auto* stored = new (head_->window.data() + used_) Record(record);
     used_ += sizeof(Record);
     return stored;
   }
 
-  Operation* put(const Operation& operation, RecordType type) {
+  /// In full, so that it can be changed in place.
+  Operation* put_changeable(const Operation& operation, RecordType type) {
     Operation* stored = put(operation);
     stored->type = type;
     used_ -= sizeof(Operation) - size_of(operation.kind);
     return stored;
+  }
+
+  void put_operation(const Operation& operation, RecordType type) {
+    const std::uint32_t slot = slot_of(operation);
+    const Operation& known = context_.operations[slot];
+    if (known.kind == operation.kind && known.communicator == operation.communicator &&
+        known.peer == operation.peer && known.tag == operation.tag &&
+        known.bytes == operation.bytes && known.mode == operation.mode &&
+        operation.kind != Kind::collective) [[likely]] {
+      put_short(ShortForm::operation, slot | static_cast<std::uint32_t>(type) << 8);
+    } else {
+      put_and_remember(operation, type, slot);
+    }
+  }
+
+  void put_enter(std::uint32_t site, Tick time) {
+    const Tick distance = time - context_.enter;
+    context_.enter = time;
+    if (site < value_limit && distance <= UINT32_MAX) [[likely]] {
+      put_short(ShortForm::enter, site, distance);
+    } else {
+      put(Enter{.site = site, .time = time});
+    }
+  }
+
+  void put_return(Tick time, bool failed) {
+    const Tick duration = (time - context_.enter) & low_bits<56>;
+    context_.returned = context_.enter + duration;
+    if (duration < value_limit && !failed) [[likely]] {
+      put_short(ShortForm::returned, duration);
+    } else {
+      put(Return{failed ? RecordType::failed : RecordType::returned, duration & low_bits<56>});
+    }
+  }
+
+  void put_posted(RequestNumber request) {
+    if (request == context_.posted + 1) [[likely]] {
+      put_short(ShortForm::posted, 0);
+    } else {
+      put(Posted{.request = request & low_bits<48>});
+    }
+    context_.posted = request;
+  }
+
+  void put_reported(RequestNumber request, Kind kind, Outcome outcome, Tick completed) {
+    const RequestNumber later = context_.posted - request;
+    const Tick before = context_.returned - completed;
+    if (later < value_limit >> 4 && (completed == 0 || before < unknown_completion)) [[likely]] {
+      put_short(
+          ShortForm::reported,
+          static_cast<std::uint64_t>(kind) | static_cast<std::uint64_t>(outcome) << 2 | later << 4,
+          completed == 0 ? unknown_completion : before);
+    } else {
+      put(Reported{.kind = kind,
+                   .outcome = outcome,
+                   .request = request & low_bits<48>,
+                   .completed = completed});
+    }
   }
 
   /// Makes all that was put part of the stream.
@@ -46,11 +110,31 @@ class ThreadWriter {
   void flush();
 
  private:
+  static std::uint32_t slot_of(const Operation& operation) {
+    const std::uint32_t mixed = static_cast<std::uint32_t>(operation.peer) * 0x9e3779b1 +
+                                static_cast<std::uint32_t>(operation.tag) * 0x85ebca6b +
+                                static_cast<std::uint32_t>(operation.bytes) * 0xc2b2ae35;
+    return ((mixed >> 24) + 8 * operation.communicator +
+            static_cast<std::uint32_t>(operation.kind)) &
+           0xff;
+  }
+
+  template <class... More>
+  void put_short(ShortForm form, std::uint64_t value, More... more) {
+    auto* words = reinterpret_cast<std::uint32_t*>(head_->window.data() + used_);
+    *words = static_cast<std::uint32_t>(form) | static_cast<std::uint32_t>(value) << 8;
+    ((*++words = static_cast<std::uint32_t>(more)), ...);
+    used_ += sizeof(std::uint32_t) * (1 + sizeof...(more));
+  }
+
+  void put_and_remember(Operation operation, RecordType type, std::uint32_t slot);
+
+  ThreadHead* head_ = nullptr;
+  std::size_t used_ = 0;
+  std::uint64_t flushed_ = 0;
+  StreamContext context_;
   File file_;
   Mapping mapping_;
-  ThreadHead* head_;
-  std::uint64_t flushed_ = 0;
-  std::size_t used_ = 0;
 };
 
 }  // namespace landfall::formats::journal

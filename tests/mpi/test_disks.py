@@ -23,7 +23,7 @@ def warnings(result):
 
 
 def test_a_disk_that_fills_during_the_run_gives_one_warning_and_a_trace(mpi, folder, tmp_path):
-    result = run_on_small_disk(mpi, tmp_path, "2m", "endings rounds 20000")
+    result = run_on_small_disk(mpi, tmp_path, "2m", "endings rounds 60000")
     assert result.stdout == "done\n"
     (warning,) = warnings(result)
     assert "No space left on device" in warning
@@ -33,7 +33,7 @@ def test_a_disk_that_fills_during_the_run_gives_one_warning_and_a_trace(mpi, fol
     assert summary["messages"]["unmatched_sends"] == summary["messages"]["unmatched_receives"] == 0
 
 
-@pytest.mark.parametrize("size, rounds", [("2m", 4000), ("20m", 50000)])
+@pytest.mark.parametrize("size, rounds", [("2m", 9000), ("12m", 50000)])
 def test_a_disk_that_fills_in_finalize_keeps_every_message(
     open_mpi, folder, tmp_path, size, rounds
 ):
@@ -70,7 +70,7 @@ def test_one_rank_that_cannot_write_leaves_the_others_trace(open_mpi, folder):
 
 def test_a_limit_on_file_size_raises_no_signal(open_mpi, folder):
     limited = ["sh", "-c", 'ulimit -f 2000; exec "$@"', "sh"]
-    program = open_mpi.program("endings rounds 20000")
+    program = open_mpi.program("endings rounds 60000")
     result = harness.trace(folder, open_mpi.launcher(1, *harness.TCP), *limited, *program)
     (warning,) = warnings(result)
     assert "File too large" in warning
@@ -78,12 +78,12 @@ def test_a_limit_on_file_size_raises_no_signal(open_mpi, folder):
 
 
 def test_the_size_limit_stops_recording_cleanly(mpi, folder):
-    program = mpi.program("endings rounds 20000")
+    program = mpi.program("endings rounds 60000")
     result = harness.trace(folder, mpi.launcher(2), "--max-size", "1M", *program)
     (warning,) = warnings(result)
     assert "size limit" in warning
     summary = harness.summary(folder / "traces.otf2")
-    assert 2 * 2**19 / 200 < summary["messages"]["matched"] < 2 * 2**20 / 190
+    assert 2 * 2**19 / 80 < summary["messages"]["matched"] < 2 * 2**20 / 70
     assert summary["messages"]["unmatched_sends"] == summary["messages"]["unmatched_receives"] == 0
     assert any("size limit" in warning for warning in summary["warnings"])
 

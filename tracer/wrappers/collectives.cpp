@@ -36,7 +36,7 @@ struct Collective {
     }
 
     Call call(mpi);
-    Operation& operation = form == Form::blocking ? call.begin(described) : described;
+    Operation& operation = form == Form::blocking ? call.begin_changeable(described) : described;
     if (!call.returned(mpi(arguments...))) {
       return;
     }

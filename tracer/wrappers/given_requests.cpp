@@ -53,8 +53,8 @@ void GivenRequests::finish_one(int index, const MPI_Status* status, int code) {
   }
 }
 
-void GivenRequests::finish_many(int count, const int* indices, const MPI_Status* statuses,
-                                int code) {
+[[gnu::flatten]] void GivenRequests::finish_many(int count, const int* indices,
+                                                 const MPI_Status* statuses, int code) {
   for (int done = 0; done < count && count_ > 0; ++done) {
     const int own_code = code == MPI_SUCCESS ? code : statuses[done].MPI_ERROR;
     if (class_of(own_code) != MPI_ERR_PENDING) {

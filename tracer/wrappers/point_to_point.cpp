@@ -17,7 +17,7 @@ struct Outgoing {
   SendMode mode = SendMode::standard;
 
   /// `accepted` once MPI has found the arguments valid.
-  std::optional<Operation> operation(Session& session, bool accepted) const {
+  std::optional<Operation> operation(Session& session, bool accepted = false) const {
     std::optional<Operation> send = transfer(session, Kind::send, peer, tag, communicator);
     if (send) {
       send->mode = mode;
@@ -32,20 +32,23 @@ struct Outgoing {
 class BlockingSend {
  public:
   BlockingSend(Call& call, const Outgoing& outgoing) : outgoing_(outgoing) {
-    if (const std::optional<Operation> send = outgoing.operation(call.session, false)) {
-      begun_ = &call.begin(*send);
+    const std::optional<Operation> send = outgoing.operation(call.session);
+    if (send && is_safe_type(outgoing.type)) {
+      call.begin(*send);
+    } else if (send) {
+      unsized_ = &call.begin_changeable(*send);
     }
   }
 
   void accepted() const {
-    if (begun_ != nullptr && begun_->bytes == 0) {
-      begun_->bytes = bytes_of(outgoing_.count, outgoing_.type);
+    if (unsized_ != nullptr) {
+      unsized_->bytes = bytes_of(outgoing_.count, outgoing_.type);
     }
   }
 
  private:
   const Outgoing& outgoing_;
-  Operation* begun_ = nullptr;
+  Operation* unsized_ = nullptr;
 };
 
 std::optional<Operation> begin_receive(Call& call, int source, int tag, MPI_Comm communicator) {
@@ -59,8 +62,8 @@ std::optional<Operation> begin_receive(Call& call, int source, int tag, MPI_Comm
 
 template <SendMode mode>
 struct Send {
-  static void run(Mpi& mpi, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
-                  MPI_Comm communicator) {
+  [[gnu::flatten]] static void run(Mpi& mpi, const void* buffer, auto count, MPI_Datatype type,
+                                   int peer, int tag, MPI_Comm communicator) {
     Call call(mpi);
     const Outgoing outgoing{count, type, peer, tag, communicator, mode};
     const BlockingSend send(call, outgoing);
@@ -72,19 +75,32 @@ struct Send {
 
 template <SendMode mode, Form form>
 struct PostSend {
-  static void run(Mpi& mpi, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
-                  MPI_Comm communicator, MPI_Request* request) {
+  [[gnu::flatten]] static void run(Mpi& mpi, const void* buffer, auto count, MPI_Datatype type,
+                                   int peer, int tag, MPI_Comm communicator, MPI_Request* request) {
     Call call(mpi);
-    if (call.returned(mpi(buffer, count, type, peer, tag, communicator, request))) {
-      const Outgoing outgoing{count, type, peer, tag, communicator, mode};
-      hand_over<form>(call, request, outgoing.operation(call.session, true));
+    const Outgoing outgoing{count, type, peer, tag, communicator, mode};
+    std::optional<Operation> send = outgoing.operation(call.session);
+    if constexpr (form == Form::nonblocking) {
+      call.announce(send);
+    }
+    if (!call.returned(mpi(buffer, count, type, peer, tag, communicator, request))) {
+      return;
+    }
+    const bool had_size = is_safe_type(type);
+    if (send && !had_size) {
+      send->bytes = bytes_of(count, type);
+    }
+    if constexpr (form == Form::nonblocking) {
+      post(call, request, send, had_size);
+    } else {
+      make_persistent(call, *request, send);
     }
   }
 };
 
 struct Receive {
-  static void run(Mpi& mpi, void* buffer, auto count, MPI_Datatype type, int source, int tag,
-                  MPI_Comm communicator, MPI_Status* given) {
+  [[gnu::flatten]] static void run(Mpi& mpi, void* buffer, auto count, MPI_Datatype type,
+                                   int source, int tag, MPI_Comm communicator, MPI_Status* given) {
     Call call(mpi);
     const std::optional<Operation> receive = begin_receive(call, source, tag, communicator);
     MPI_Status own;
@@ -99,8 +115,9 @@ struct Receive {
 
 template <Form form>
 struct PostReceive {
-  static void run(Mpi& mpi, void* buffer, auto count, MPI_Datatype type, int source, int tag,
-                  MPI_Comm communicator, MPI_Request* request) {
+  [[gnu::flatten]] static void run(Mpi& mpi, void* buffer, auto count, MPI_Datatype type,
+                                   int source, int tag, MPI_Comm communicator,
+                                   MPI_Request* request) {
     Call call(mpi);
     if (call.returned(mpi(buffer, count, type, source, tag, communicator, request))) {
       hand_over<form>(call, request,
@@ -141,11 +158,12 @@ struct PostSendReceive {
   static void run(Mpi& mpi, auto buffer, auto count, MPI_Datatype type, int peer, int tag,
                   auto... rest) {
     Call call(mpi);
+    const MPI_Comm communicator = from_end<1>(rest...);
+    const Outgoing outgoing{count, type, peer, tag, communicator};
+    call.announce(outgoing.operation(call.session));
     if (call.returned(mpi(buffer, count, type, peer, tag, rest...))) {
-      const MPI_Comm communicator = from_end<1>(rest...);
       const MPI_Request* request = from_end<0>(rest...);
       RequestTable& table = call.session.requests;
-      const Outgoing outgoing{count, type, peer, tag, communicator};
       OpenRequest& send =
           open(call, table, key_of(*request), outgoing.operation(call.session, true));
       OpenRequest& receive = open(call, table, key_of(*request),

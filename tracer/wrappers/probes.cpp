@@ -23,7 +23,7 @@ void probe(Mpi& mpi, Call::Style style, std::optional<Operation> wanted, const i
   }
   Operation found = as_received(*wanted, *status);
   if (call.off_since() == 0) {
-    call.add(found, journal::RecordType::found);
+    call.result().put_operation(found, journal::RecordType::found);
   }
   if (message != nullptr) {
     found.kind = Kind::receive;

@@ -17,7 +17,7 @@ bool has_results(int code) {
   return code == MPI_SUCCESS || class_of(code) == MPI_ERR_IN_STATUS;
 }
 
-void finish_one(Mpi& mpi, MPI_Request* request, MPI_Status* given, auto... flag) {
+[[gnu::flatten]] void finish_one(Mpi& mpi, MPI_Request* request, MPI_Status* given, auto... flag) {
   Call call(mpi, style_of(flag...));
   GivenRequests requests(call, 1, request);
   MPI_Status own;
@@ -28,8 +28,8 @@ void finish_one(Mpi& mpi, MPI_Request* request, MPI_Status* given, auto... flag)
   }
 }
 
-void finish_any(Mpi& mpi, int count, MPI_Request* variables, int* index, MPI_Status* given,
-                auto... flag) {
+[[gnu::flatten]] void finish_any(Mpi& mpi, int count, MPI_Request* variables, int* index,
+                                 MPI_Status* given, auto... flag) {
   Call call(mpi, style_of(flag...));
   GivenRequests requests(call, count, variables);
   MPI_Status own;
@@ -40,7 +40,8 @@ void finish_any(Mpi& mpi, int count, MPI_Request* variables, int* index, MPI_Sta
   }
 }
 
-void finish_all(Mpi& mpi, int count, MPI_Request* variables, MPI_Status* given, auto... flag) {
+[[gnu::flatten]] void finish_all(Mpi& mpi, int count, MPI_Request* variables, MPI_Status* given,
+                                 auto... flag) {
   Call call(mpi, style_of(flag...));
   GivenRequests requests(call, count, variables);
   MPI_Status* statuses = requests.statuses(given);
@@ -113,6 +114,7 @@ struct Start {
     for (int index = 0; variables != nullptr && index < count; ++index) {
       const HandleQueue* queue = call.session.requests.find(key_of(variables[index]));
       operations.push_back(queue != nullptr ? queue->persistent : std::nullopt);
+      call.announce(operations.back());
     }
     if (call.returned(real())) {
       for (std::size_t index = 0; index < operations.size(); ++index) {

@@ -17,6 +17,8 @@ class EventWriter {
  public:
   EventWriter(Archive& archive, std::uint64_t location);
 
+  std::uint64_t location() const { return location_; }
+
   /// The time of the events that follow; it never decreases.
   std::uint64_t now() const { return now_; }
 

@@ -41,8 +41,7 @@ class RankConverter {
     ThreadConverter converter(thread, events, clock_, ids_);
     bool whole = true;
     try {
-      thread.for_each(converter);
-      converter.end_of_records();
+      converter.convert_records();
     } catch (const WriteError&) {
       throw;
     } catch (const journal::Error& error) {

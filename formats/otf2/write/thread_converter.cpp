@@ -57,6 +57,8 @@ void ThreadConverter::operator()(const journal::Return& record) {
   require(stage_ == Stage::entered);
   stage_ = Stage::returned;
   latest_ = enter_ + record.duration;
+  return_ns_ = clock_(latest_);
+  announced_.clear();
   if (record.type == RecordType::failed) {
     begun_.clear();
   }
@@ -85,7 +87,7 @@ void ThreadConverter::end_operations() {
 }
 
 void ThreadConverter::move_to_return() {
-  events_.move_to(clock_(latest_));
+  events_.move_to(return_ns_);
 }
 
 void ThreadConverter::operator()(const Operation& record) {
@@ -94,6 +96,9 @@ void ThreadConverter::operator()(const Operation& record) {
           record.communicator < ids_.communicators.size());
   if (record.type == RecordType::described) {
     described_ = record;
+    if (stage_ == Stage::entered) {
+      announced_.push_back(record);
+    }
   } else if (record.type == RecordType::begun) {
     require(stage_ == Stage::entered && begun_.size() < most_begun);
     begun_.push_back(record);
@@ -166,8 +171,7 @@ void ThreadConverter::operator()(const journal::Polls& record) {
 }
 
 void ThreadConverter::operator()(const journal::Pause& record) {
-  require(stage_ != Stage::entered);
-  if (stage_ == Stage::returned) {
+  if (stage_ != Stage::outside) {
     pauses_.push_back(record);
     return;
   }
@@ -201,7 +205,8 @@ void ThreadConverter::operator()(const journal::Skipped& record) {
   operations_.skipped(described_, record);
 }
 
-void ThreadConverter::end_of_records() {
+[[gnu::flatten]] void ThreadConverter::convert_records() {
+  reader_.for_each(*this);
   const journal::ThreadHead::Status& status = reader_.status();
   if (stage_ != Stage::entered && status.poll_enter > latest_) {
     enter(status.poll_site, status.poll_enter);
@@ -220,14 +225,18 @@ void ThreadConverter::finish(std::uint64_t ns, std::span<const RequestEnd> await
 }
 
 void ThreadConverter::leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited) {
-  // A blocking receive becomes a request that stays open, under a number that no real one has.
-  const journal::RequestNumber receive = std::uint64_t{1} << 63 | enter_;
+  // What the call had begun becomes requests that stay open, under numbers that no real one has.
+  journal::RequestNumber number = std::uint64_t{1} << 63 | events_.location();
   std::vector<RequestEnd> open(awaited.begin(), awaited.end());
+  const auto post = [&](const Operation& operation) {
+    operations_.posted(++number, operation);
+    open.push_back({number, operation});
+  };
   begin_operations();
+  std::for_each(announced_.begin(), announced_.end(), post);
   for (const Operation& operation : begun_) {
     if (operation.kind == Kind::receive) {
-      operations_.posted(receive, operation);
-      open.push_back({receive, operation});
+      post(operation);
     } else if (operation.kind == Kind::probe) {
       probed_ = operation;
     }

@@ -28,8 +28,8 @@ class ThreadConverter {
   void operator()(const journal::Sample& record);
   void operator()(const journal::Skipped& record);
 
-  /// After the last record: enters the poll that was in progress, if there was one.
-  void end_of_records();
+  /// Visits all records, then enters the poll that was in progress, if there was one.
+  void convert_records();
   bool is_inside_call() const { return stage_ == Stage::entered; }
   /// Requests posted, less those reported.
   std::int64_t request_balance() const { return request_balance_; }
@@ -71,9 +71,11 @@ class ThreadConverter {
   std::uint32_t region_ = 0;
   journal::Tick enter_ = 0;
   journal::Tick latest_ = 0;  ///< The last return.
+  std::uint64_t return_ns_ = 0;
   std::vector<journal::Operation> begun_;
+  std::vector<journal::Operation> announced_;
   std::optional<journal::Operation> probed_;
-  std::vector<journal::Pause> pauses_;  ///< Those met among a call's results.
+  std::vector<journal::Pause> pauses_;  ///< Those met among a call's records.
   journal::Operation described_;
   journal::Tick not_before_ = 0;
   std::int64_t request_balance_ = 0;

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include <random>
+
 #include "formats/journal/definitions.hpp"
 #include "formats/journal/environment.hpp"
 #include "formats/journal/job_folder.hpp"
@@ -26,14 +28,15 @@ class Journal : public testing::Test {
   /// Records of three sizes that carry the numbers from `first` up to `last`.
   void write(Tick first, Tick last) {
     for (Tick number = first; number < last; ++number) {
-      if (!writer.has_room(largest_record)) {
+      if (!writer.has_room(2 * largest_record)) {
         writer.flush();
       }
       if (number % 3 == 0) {
         writer.put(Enter{.time = number});
       } else {
-        writer.put({.kind = number % 3 == 1 ? Kind::send : Kind::collective, .bytes = number},
-                   RecordType::begun);
+        writer.put_changeable(
+            {.kind = number % 3 == 1 ? Kind::send : Kind::collective, .bytes = number},
+            RecordType::begun);
       }
     }
   }
@@ -78,6 +81,68 @@ TEST_F(Journal, ANewerFormatIsRefusedByName) {
   ++writer.head().status.signature.version;
   EXPECT_THAT([&] { ThreadReader reader(path); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("newer Landfall")));
+}
+
+/// Every field of the records that have short forms.
+struct Fields {
+  std::vector<std::uint64_t> seen;
+
+  void add(auto... fields) { (seen.push_back(static_cast<std::uint64_t>(fields)), ...); }
+  void operator()(const Enter& record) { add(record.site, record.time); }
+  void operator()(const Return& record) { add(record.type, record.duration); }
+  void operator()(const Posted& record) { add(record.request); }
+  void operator()(const auto&) { ADD_FAILURE(); }
+
+  void operator()(const Operation& record) {
+    add(record.type, record.kind, record.mode, record.communicator, record.peer, record.tag,
+        record.bytes);
+  }
+
+  void operator()(const Reported& record) {
+    add(record.request, record.kind, record.outcome, record.completed);
+  }
+};
+
+RC_GTEST_PROP(ShortForms, GiveBackEveryValueOnEitherSideOfTheirLimits, ()) {
+  const ScratchFolder folder(fs::temp_directory_path());
+  ThreadWriter writer(folder.path() / "calls");
+  std::mt19937_64 random(*rc::gen::arbitrary<std::uint32_t>());
+  const auto below = [&](std::uint32_t limit) {
+    return static_cast<std::uint8_t>(random() % limit);
+  };
+  const auto near_a_limit = [&] { return (std::uint64_t{1} << (4 * below(9))) + below(3) - 1; };
+
+  Fields expected;
+  Tick time = Tick{1} << 40;
+  RequestNumber request = RequestNumber{1} << request_count_bits;
+  for (int call = 0; call < 200; ++call) {
+    const Enter enter{.site = static_cast<std::uint32_t>(near_a_limit()),
+                      .time = time += near_a_limit()};
+    const Return returned{below(9) == 0 ? RecordType::failed : RecordType::returned,
+                          near_a_limit() & low_bits<56>};
+    const Operation operation{.type = below(2) == 0 ? RecordType::found : RecordType::described,
+                              .kind = Kind{below(5)},
+                              .mode = SendMode{below(2)},
+                              .communicator = 32U * below(2),
+                              .peer = below(2) - 1,
+                              .bytes = std::uint64_t{below(2)} << 32};
+    time += returned.duration;
+    const Reported reported{.kind = Kind{below(4)},
+                            .outcome = Outcome{below(3)},
+                            .request = (++request - near_a_limit() + 1) & low_bits<48>,
+                            .completed = below(4) == 0 ? 0 : time - near_a_limit() + 1};
+    writer.put_enter(enter.site, enter.time);
+    writer.put_return(time, returned.type == RecordType::failed);
+    writer.put_operation(operation, operation.type);
+    writer.put_posted(request);
+    writer.put_reported(reported.request, reported.kind, reported.outcome, reported.completed);
+    expected(enter), expected(returned), expected(operation), expected.add(request),
+        expected(reported);
+  }
+  writer.commit();
+  Fields read;
+  ThreadReader(folder.path() / "calls").for_each(read);
+  RC_ASSERT(read.seen == expected.seen);
 }
 
 RC_GTEST_PROP(Group, KeepsItsMembersInOrder, (const std::vector<std::uint8_t>& ranks)) {
