@@ -1,5 +1,6 @@
 """Debian's own MPI applications, unchanged."""
 
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -76,7 +77,10 @@ def test_the_blacs_testers_pass(folder, tmp_path, interface):
     output = harness.trace(
         folder, harness.mpirun(4), tester, cwd=tmp_path, status=None, timeout=600
     )
-    assert "THERE WERE NO FAILURES IN THIS TEST RUN" in output.stdout
+    verdicts = re.findall(r"TESTS: *(PASSED ALL|\d+ TESTS;.*)", output.stdout)
+    assert len(verdicts) == 22
+    assert all(line == "PASSED ALL" or line.endswith(" 0 FAILED.") for line in verdicts)
+    assert "FAILED " not in output.stdout
     summary = harness.summary(folder)
     assert call_counts(summary)["MPI_Abort"] >= 1
     assert summary["messages"]["matched"] > 0

@@ -23,8 +23,11 @@ def test_sends_that_share_a_handle_each_complete_in_their_own_isend(mpi, folder)
     assert sum(event.kind == "MPI_ISEND_COMPLETE" for event in events(folder)) == 100
     if mpi.timing == "reported":
         assert summary["completions_unknown"] == 100
-    else:
+    elif mpi.is_open_mpi:
         assert completions(summary, "sends") == {"MPI_Isend": 100}
+    else:
+        # MPICH has room for only 64 messages that the receiver has not yet taken.
+        assert completions(summary, "sends")["MPI_Isend"] >= 64
 
 
 def test_receives_in_one_waitall_keep_their_true_order(open_mpi, folder):

@@ -28,7 +28,7 @@ static void shared_handle(void) {
     }
   }
   if (job.rank == 0) {
-    printf("%d\n", requests[0] == requests[99]);
+    printf("%d\n", requests[0] == requests[1]);
     MPI_Waitall(COUNT_OF(requests), requests, MPI_STATUSES_IGNORE);
   }
 }

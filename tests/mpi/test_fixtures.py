@@ -1,0 +1,34 @@
+"""What earlier releases wrote still opens whole. Both fixtures are of programs in this folder."""
+
+import tarfile
+
+import harness
+from jobs import call_counts, clean_summary, envelopes
+
+
+def unpacked(name, folder):
+    with tarfile.open(harness.FIXTURES / f"{name}.tar.gz") as archive:
+        archive.extractall(folder)
+    return folder / name
+
+
+def test_an_archive_of_version_1_opens_whole(tmp_path):
+    trace = unpacked("archive-v1", tmp_path)
+    summary = clean_summary(trace)
+    assert envelopes(trace) == [(0, 1, tag, 2**20) for tag in range(4)]
+    assert [(row["call"], row["receives"]) for row in summary["completions"]] == [
+        ("MPI_Barrier", 4)
+    ]
+    assert summary["run"]["library"] == "Open MPI 4.1.4"
+    assert "messages.c:61" in {site["place"] for site in summary["call_sites"]}
+
+
+def test_journals_of_version_1_open_whole(tmp_path):
+    trace = unpacked("journal-v1", tmp_path)
+    summary = harness.summary(trace)
+    once = {f"MPI_{name}": 1 for name in ("Waitall", "Ssend", "Probe", "Finalize")}
+    assert call_counts(summary) == {"MPI_Init_thread": 3, "MPI_Irecv": 2, **once}
+    assert summary["completions"][0]["call"] == "MPI_Waitall"
+    assert (summary["findings"][0]["kind"], summary["findings"][0]["ranks"]) == ("deadlock", [0, 2])
+    harness.landfall("recover", trace)
+    assert harness.summary(trace) == summary
