@@ -54,8 +54,11 @@ double natural_height(const TraceIndex& index, const View& view, Surface surface
 
 /// A picture cannot be scrolled, so rows are closed, from the last, until the rest fit.
 void make_fit(const TraceIndex& index, View& view, const Surface& surface) {
+  const ProcessId foremost =
+      view.finding != nullptr ? foremost_process(*view.finding) : ProcessId();
   while (view.opened.size() > 1 && Layout(index, view, surface).scroll_limit() > 0) {
-    view.opened.erase(std::prev(view.opened.end()));
+    const auto last = std::prev(view.opened.end());
+    view.opened.erase(*last == foremost ? std::prev(last) : last);
   }
   if (view.finding == nullptr && Layout(index, view, surface).scroll_limit() > 0) {
     view.opened.clear();

@@ -75,6 +75,13 @@ View view_of(const TraceIndex& index, const analysis::findings::Finding& finding
   return view;
 }
 
+ProcessId foremost_process(const analysis::findings::Finding& finding) {
+  if (!finding.requests.empty()) {
+    return process_of(finding.requests.front().rank);
+  }
+  return finding.calls.empty() ? ProcessId() : process_of(finding.calls.front().rank);
+}
+
 Rank receiver_of_interest(const TraceIndex& index, const View& view) {
   std::vector<Rank> candidates;
   if (const auto* request = std::get_if<RequestRef>(&view.selected)) {

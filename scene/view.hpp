@@ -40,6 +40,8 @@ struct Surface {
 View default_view(const TraceIndex& index, std::size_t runs = 1);
 /// The finding's worst instance, with the lanes that matter open. It keeps the user's switches.
 View view_of(const TraceIndex& index, const analysis::findings::Finding& finding, View view);
+/// Where the finding's most telling evidence lies; invalid if it has none.
+ProcessId foremost_process(const analysis::findings::Finding& finding);
 /// The rank whose receives say most about the view: the selection's, the finding's, or the busiest.
 /// Invalid if no rank receives anything.
 model::Rank receiver_of_interest(const TraceIndex& index, const View& view);

@@ -138,9 +138,11 @@ void draw_minimap(const Layout& layout, Shapes& out) {
   out.emplace_back(Rect{{left, box.top - 1, right, box.bottom + 1}, theme.accent, Fill::outline});
 
   const std::string& title = layout.surface().title;
+  const bool whole = scale.range().length() >= layout.index().trace().duration;
+  const char* const extent = whole ? "whole run" : "loaded part";
   const Font font{11, !title.empty()};
   out.emplace_back(Label{{14, box.middle().y},
-                         title.empty() ? "whole run" : elide(title, font, gutter_right - 14),
+                         title.empty() ? extent : elide(title, font, gutter_right - 14),
                          title.empty() ? theme.faint_text : theme.text,
                          Align::left,
                          font});

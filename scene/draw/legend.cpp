@@ -9,6 +9,8 @@ constexpr Font font{11};
 constexpr double margin = 14;
 constexpr double line_height = 19;
 constexpr double padding = 4;
+/// A legend that would take more of a small picture's height is left out.
+constexpr double greatest_share = 0.2;
 
 enum class Key : std::uint8_t { swatch, edge, request, unknown_request };
 
@@ -70,7 +72,7 @@ std::vector<Entry> placed_entries(const TraceIndex& index, const View& view,
     entry.at = next;
     next.x += width + 12;
   }
-  return entries;
+  return next.y > surface.size.height * greatest_share ? std::vector<Entry>() : entries;
 }
 
 void draw_key(const Entry& entry, Point at, Shapes& out) {

@@ -197,10 +197,8 @@ void Workspace::choose(const analysis::findings::Finding& finding) {
   Q_EMIT scope_changed();
   Q_EMIT selection_changed();
   Q_EMIT finding_chosen();
-  if (!current.opened.empty()) {
-    Q_EMIT row_wanted(*current.opened.begin());
-  } else if (!finding.calls.empty()) {
-    Q_EMIT row_wanted(scene::process_of(finding.calls.front().rank));
+  if (const scene::ProcessId foremost = scene::foremost_process(finding); foremost.valid()) {
+    Q_EMIT row_wanted(foremost);
   }
 }
 

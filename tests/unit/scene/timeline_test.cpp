@@ -201,6 +201,14 @@ TEST(Rows, ThinOutLanesThatOutnumberThePixelsAndSaySo) {
   EXPECT_LT(scene.shapes.size(), 5000U);
 }
 
+TEST(Picture, KeepsTheReceiversLanesWhenOnlyOneRankHasRoom) {
+  const Stage stage(barrier_trace(Timing::exact));
+  const Scene scene = draw_picture(
+      stage.index, {.width = 1200, .height = 200, .finding = &stage.analysis.findings.at(0)});
+  EXPECT_TRUE(says(scene, "receives ← 0"));
+  EXPECT_FALSE(says(scene, "sends → 1"));
+}
+
 TEST(Following, RunsFromTheSendingCallToTheReportingOneAndBack) {
   const Stage stage(barrier_trace(Timing::exact));
   const Item isend = CallRef{Rank(0), CallId(1)};
