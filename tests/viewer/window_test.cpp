@@ -43,6 +43,8 @@ void WindowTest::restart() {
   if (window_) {
     window_->close();
   }
+  // As in a new process on a light desktop, whose theme a window without settings follows.
+  QApplication::setPalette(QPalette(Qt::white));
   window_ = std::make_unique<MainWindow>();
   window_->show();
   window_->activateWindow();
