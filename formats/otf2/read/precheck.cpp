@@ -251,7 +251,7 @@ std::string precheck_anchor(std::string_view bytes) {
     return "is empty";
   }
   Cursor cursor(bytes);
-  if (!cursor.read_header() || cursor.take(5) != std::string_view("OTF2", 5)) {
+  if (!cursor.read_header() || cursor.take(4) != "OTF2" || cursor.byte() != 0) {
     return "is not an OTF2 anchor file";
   }
   const std::uint8_t layout = cursor.byte();
