@@ -28,9 +28,7 @@ if(LANDFALL_VIEWER)
 endif()
 
 foreach(layer IN ITEMS model analysis scene formats tracer samples cli viewer)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
 
 include(cmake/packaging.cmake)

@@ -48,9 +48,8 @@ if(NOT LANDFALL_MPIS)
   message(STATUS "No MPI was found: building without the tracer")
 endif()
 
-# landfall_mpi_program(TARGET MPI SOURCE): a C program for one of LANDFALL_MPIS.
-function(landfall_mpi_program target mpi source)
-  add_executable(${target} ${source})
+# landfall_use_mpi(TARGET MPI): builds a C target for one of LANDFALL_MPIS.
+function(landfall_use_mpi target mpi)
   target_include_directories(${target} SYSTEM PRIVATE ${${mpi}_INCLUDES})
   target_link_libraries(${target} PRIVATE landfall_options ${${mpi}_LINK_OPTIONS} Threads::Threads)
   # GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short.

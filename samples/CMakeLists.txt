@@ -15,8 +15,7 @@ foreach(source IN LISTS sources)
   add_executable(sample_${name} ${source})
   # With debug information, and with each MPI call left on its own line.
   target_compile_options(sample_${name} PRIVATE -g -Og)
-  target_include_directories(sample_${name} SYSTEM PRIVATE ${${mpi}_INCLUDES})
-  target_link_libraries(sample_${name} PRIVATE landfall_options ${${mpi}_LINK_OPTIONS})
+  landfall_use_mpi(sample_${name} ${mpi})
   set_target_properties(sample_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
   add_dependencies(samples sample_${name})

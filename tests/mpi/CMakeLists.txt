@@ -2,8 +2,11 @@ if(NOT LANDFALL_MPIS)
   return()
 endif()
 
+add_library(drift MODULE drift.c)
+set_target_properties(drift PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 add_custom_target(mpi_tests)
-add_dependencies(mpi_tests landfall tracers)
+add_dependencies(mpi_tests landfall tracers drift)
 
 # Each program is built for each MPI, into tests/bin/NAME/, beside a file that names its mpicc.
 file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
@@ -12,7 +15,8 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
   file(WRITE ${folder}/mpicc.txt "${${mpi}_MPICC}")
   foreach(source IN LISTS programs)
     cmake_path(GET source STEM name)
-    landfall_mpi_program(${mpi}_${name} ${mpi} ${source})
+    add_executable(${mpi}_${name} ${source})
+    landfall_use_mpi(${mpi}_${name} ${mpi})
     add_dependencies(mpi_tests ${mpi}_${name})
     # Without optimisation, each call keeps its own line and frame.
     target_compile_options(${mpi}_${name} PRIVATE -O0 -g)

@@ -13,31 +13,19 @@ HOSTS = Path(__file__).parent / "hosts.sh"
 def on_three_hosts(mpi, folder, words, *options, **more):
     """`landfall run` stands in front of the launcher, so it has to carry the preload across."""
     addresses = ",".join(f"10.99.0.{number}:2" for number in (1, 2, 3))
-    if mpi.is_open_mpi:
-        remote = ["--host", addresses, "--mca", "plm_rsh_agent", HOSTS, "--bind-to", "none"]
-        remote += ["--mca", "plm_rsh_no_tree_spawn", "1", "--mca", "mpi_yield_when_idle", "1"]
-    else:
-        remote = ["-hosts", addresses, "-launcher", "rsh", "-launcher-exec", HOSTS]
-        remote += [
-            "-iface",
-            "switch",
-            "-genv",
-            "UCX_TLS",
-            "self,tcp",
-            "-genv",
-            "FI_PROVIDER",
-            "tcp",
-        ]
+    remote = ["--host", addresses, "--mca", "plm_rsh_agent", HOSTS, "--bind-to", "none"]
+    remote += ["--mca", "plm_rsh_no_tree_spawn", "1", "--mca", "mpi_yield_when_idle", "1"]
     cluster = [*namespaces("--net", "--mount", "--time"), HOSTS, "--cluster", 3]
     job = [*mpi.launcher(6, *remote, *options), *mpi.program(words)]
     environment = {"LANDFALL_CLOCK": "monotonic", **more.pop("env", {})}
     harness.run([*cluster, harness.LANDFALL, "run", "-o", folder, *job], env=environment, **more)
 
 
-def test_offset_clocks_are_corrected_and_the_error_is_reported(open_mpi, folder):
-    on_three_hosts(open_mpi, folder, "endings rounds 50")
+def test_clocks_that_are_offset_and_drift_are_corrected_and_the_error_is_reported(open_mpi, folder):
+    drift = {"LD_PRELOAD": str(harness.TEST_PROGRAMS / "libdrift.so")}
+    on_three_hosts(open_mpi, folder, "endings paced_rounds", env=drift)
     summary = clean_summary(folder)
-    assert summary["messages"]["matched"] == 300
+    assert summary["messages"]["matched"] == 120
     assert summary["run"]["duration_s"] < 100
     assert 0 < summary["run"]["clock_error_s"] < 0.1
     assert [rank["host"] for rank in summary["placement"]] == [

@@ -1,7 +1,7 @@
 // Loops of the cheapest MPI calls. Rank 0 prints the nanoseconds per call and its peak memory in
 // kB.
 //
-//   overhead_loops self|pingpong|poll CALLS
+//   overhead_loops self|pingpong|poll|clock CALLS
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +42,17 @@ static void poll_in_vain(int rank, long calls) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/// The least that a tracer can add to a call.
+static void read_clock_twice(long calls) {
+  for (long reading = 0; reading < 2 * calls; ++reading) {
+#ifdef __x86_64__
+    __builtin_ia32_rdtsc();
+#else
+    MPI_Wtime();
+#endif
+  }
+}
+
 static long peak_kb(void) {
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
@@ -62,8 +73,10 @@ int main(int argc, char** argv) {
     to_self(rank, calls);
   } else if (strcmp(argv[1], "pingpong") == 0) {
     ping_pong(rank, calls);
-  } else {
+  } else if (strcmp(argv[1], "poll") == 0) {
     poll_in_vain(rank, calls);
+  } else {
+    read_clock_twice(calls);
   }
   const double seconds = MPI_Wtime() - begin;
   MPI_Finalize();

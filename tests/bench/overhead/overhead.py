@@ -22,13 +22,15 @@ LOOPS = {"self": "Irecv, Isend, Waitall to self", "pingpong": "ping-pong", "poll
 CALLS = 1_500_000
 
 
-def run_once(tool, program, files=None):
+def run_once(tool, program, files=None, settings=()):
     """Returns the job's output, followed by its text files, and its wall time."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in (files or {}).items():
             (Path(folder) / name).write_text(text)
         begin = time.perf_counter()
-        result = harness.run([*harness.mpirun(2), *TOOLS[tool], *program], cwd=folder, timeout=900)
+        result = harness.run(
+            [*harness.mpirun(2, *settings), *TOOLS[tool], *program], cwd=folder, timeout=900
+        )
         seconds = time.perf_counter() - begin
         return (
             result.stdout + "".join(path.read_text() for path in Path(folder).glob("*.txt")),
@@ -77,24 +79,32 @@ def loops(runs):
             print_added(f"  peak memory of a rank, {CALLS:,} calls", figures["memory"], "MB")
             figures = interleaved(1, list(TOOLS), lambda tool: measure_loop(loop, 10 * CALLS, tool))
             print_added(f"  peak memory of a rank, {10 * CALLS:,} calls", figures["memory"], "MB")
+    clock = interleaved(runs, ["untraced"], lambda tool: measure_loop("clock", CALLS, tool))
+    print(f"{'two clock readings':46} {medians(clock['call'])[0]:9.1f} {'':19} ns")
+
+
+def run_application(tool, program, files):
+    """Returns its output, and its seconds from MPI_Init to MPI_Finalize."""
+    span = harness.TEST_PROGRAMS / "liboverhead_span.so"
+    output, _ = run_once(tool, program, files, ["-x", f"LD_PRELOAD={span}"])
+    return output, max(map(float, re.findall(r"span (\S+)", output)))
 
 
 def measure_lammps(tool):
     melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
-    script = re.sub(r"(?m)^run\s+\d+", "run 2000", melt)
-    output, _ = run_once(tool, ["lmp", "-in", "melt.in", "-log", "none"], {"melt.in": script})
-    return {"LAMMPS melt, 2,000 steps": float(re.search(r"Loop time of (\S+)", output)[1])}
+    files = {"melt.in": re.sub(r"(?m)^run\s+\d+", "run 1000", melt)}
+    _, seconds = run_application(tool, ["lmp", "-in", "melt.in", "-log", "none"], files)
+    return {"LAMMPS melt, 1,000 steps": seconds}
 
 
 def measure_hpcc(tool):
     example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    settings = re.sub(r"(?m)^2( +Ps)", r"1\1", example)
-    output, seconds = run_once(tool, ["hpcc"], {"hpccinf.txt": settings})
-    polling = sum(
-        map(float, re.findall(r"MPIRandomAccess_(?:LCG_)?(?:time|CheckTime)=(\S+)", output))
-    )
+    files = {"hpccinf.txt": re.sub(r"(?m)^2( +Ps)", r"1\1", example)}
+    output, seconds = run_application(tool, ["hpcc"], files)
+    phases = re.findall(r"MPIRandomAccess_(?:LCG_)?(?:time|CheckTime)=(\S+)", output)
+    polling = sum(map(float, phases))
     return {
-        "HPCC, the whole job with its conversion": seconds,
+        "HPCC": seconds,
         "  its polling phases (MPIRandomAccess)": polling,
         "  all the rest": seconds - polling,
     }

@@ -60,6 +60,13 @@ static void rounds(void) {
   }
 }
 
+static void paced_rounds(void) {
+  for (int round = 0; round < 20; ++round) {
+    pass_round();
+    sleep_ms(25);
+  }
+}
+
 static void receive_cycle(void) {
   MPI_Recv(buffer, 1, MPI_BYTE, (job.rank + 1) % job.size, 42, WORLD, MPI_STATUS_IGNORE);
 }
@@ -100,9 +107,15 @@ static void endless_polling(void) {
 }
 
 int main(int argc, char** argv) {
-  const struct Case cases[] = {
-      CASE(sudden),        CASE(counted),           CASE(rounds),
-      CASE(receive_cycle), CASE(send_cycle),        CASE(missed_collective),
-      CASE(merely_slow),   CASE(half_done_waitall), CASE(endless_polling)};
+  const struct Case cases[] = {CASE(sudden),
+                               CASE(counted),
+                               CASE(rounds),
+                               CASE(paced_rounds),
+                               CASE(receive_cycle),
+                               CASE(send_cycle),
+                               CASE(missed_collective),
+                               CASE(merely_slow),
+                               CASE(half_done_waitall),
+                               CASE(endless_polling)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }
