@@ -25,12 +25,12 @@ int recover(const RecoverOptions& options) {
   }
 
   formats::otf2::write::Recovery recovery;
-  fs::path folder;
+  fs::path anchor;
   {
     ProgressLine line;
     const journal::ScratchFolder staging(job->path());
     recovery = formats::otf2::write::convert_journals(*job, staging.path(), line.progress());
-    folder = job->publish(staging.path());
+    anchor = job->publish(staging.path());
   }
   for (const std::string& warning : recovery.warnings) {
     warn(warning);
@@ -40,7 +40,7 @@ int recover(const RecoverOptions& options) {
   } else {
     warn("the journals are kept, since they hold, or may yet hold, more than the archive");
   }
-  tell("trace written to " + (folder / journal::anchor_name).string());
+  tell("trace written to " + anchor.string());
   return 0;
 }
 

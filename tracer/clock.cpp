@@ -36,7 +36,8 @@ std::uint64_t clock_domain() {
   std::error_code ignored;
   const std::string kind =
       detail::clock_is_tsc ? "tsc" : std::filesystem::read_symlink("/proc/self/ns/time", ignored);
-  return journal::fingerprint(host_name() + first_line("/proc/sys/kernel/random/boot_id") + kind);
+  return journal::fingerprint(journal::host_name() + first_line("/proc/sys/kernel/random/boot_id") +
+                              kind);
 }
 
 }  // namespace landfall::tracer

@@ -156,9 +156,9 @@ class Conversion {
 
   void publish() {
     write::finish_archive(archive_, *catalog_);
-    const fs::path folder = member_.folder.publish(archive_);
+    const fs::path anchor = member_.folder.publish(archive_);
     member_.folder.retire();
-    tell_user("trace written to " + (folder / journal::anchor_name).string());
+    tell_user("trace written to " + anchor.string());
   }
 
   void remove_journals() {
@@ -196,8 +196,12 @@ void write_archive_together(Membership& member, void (*end_recording)()) {
                      " ranks were traced into this folder, so their journals are left unconverted");
     return;
   }
-  const Team world(MPI_COMM_WORLD, 0);
+  const Team world;
   end_recording();
+  if (!world.is_usable()) {
+    member.warn_once("MPI has no communicator to spare, so the journals are left unconverted");
+    return;
+  }
   const FileSizeSignalIgnored ignored;
   Conversion(member, world).run();
 }

@@ -1,7 +1,6 @@
 #include "tracer/host.hpp"
 
 #include <sched.h>
-#include <sys/utsname.h>
 
 #include <cerrno>
 #include <cstdint>
@@ -95,12 +94,6 @@ std::string first_line(const fs::path& file) {
   std::string line;
   std::getline(std::ifstream(file), line);
   return line;
-}
-
-std::string host_name() {
-  utsname names{};
-  uname(&names);
-  return names.nodename;
 }
 
 Properties describe_host() {

@@ -13,7 +13,6 @@ using Properties = std::map<std::string, std::string>;
 /// Empty if the file cannot be read.
 std::string first_line(const std::filesystem::path& file);
 
-std::string host_name();
 /// The program's name, the CPU's model, the allowed CPUs and their cores, and a cgroup's quota.
 Properties describe_host();
 

@@ -59,6 +59,9 @@ class Mpi : public Origin {
     return *(code_ = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...));
   }
 
+  /// For where the tracer's own arguments have changed what the library returned.
+  void correct(int code) { code_ = code; }
+
   /// Nothing until the real call has returned.
   std::optional<int> code() const { return code_; }
 

@@ -92,9 +92,9 @@ Launch read_launch() {
 
 void complete_after_init(Launch& launch, int world_size) {
   if (launch.job_key.empty()) {
-    launch.job_key =
-        key_from(world_size == 1 ? journal::pack(host_name(), getpid(), read_ns(CLOCK_REALTIME))
-                                 : std::to_string(world_size));
+    launch.job_key = key_from(
+        world_size == 1 ? journal::pack(journal::host_name(), getpid(), read_ns(CLOCK_REALTIME))
+                        : std::to_string(world_size));
   }
   MPI_Comm parent{};
   OWN(MPI_Comm_get_parent)(&parent);
@@ -105,8 +105,7 @@ void complete_after_init(Launch& launch, int world_size) {
 
 bool is_launched_as_rank_zero() {
   const char* rank = journal::rank_variable();
-  // Under Slurm's variable alone, this may be any command of a batch script.
-  if (rank == nullptr || variable(rank) != "0" || std::string_view(rank) == "SLURM_PROCID") {
+  if (rank == nullptr || variable(rank) != "0") {
     return false;
   }
   std::ifstream parents(process_file(getppid(), "environ"));

@@ -3,17 +3,16 @@
 #include "formats/journal/environment.hpp"
 #include "formats/journal/layout.hpp"
 #include "tracer/clock.hpp"
-#include "tracer/host.hpp"
 
 namespace landfall::tracer {
 namespace {
 
-std::filesystem::path chosen_local_folder(const Launch& launch) {
+std::filesystem::path chosen_local_folder(const Launch& launch, const journal::JobFolder& job) {
   const std::filesystem::path chosen = journal::variable(journal::journal_folder_variable);
   std::error_code ignored;
-  return chosen.empty()
-             ? chosen
-             : std::filesystem::absolute(chosen, ignored) / ("landfall-" + launch.job_key);
+  return chosen.empty() ? chosen
+                        : std::filesystem::absolute(chosen, ignored) /
+                              ("landfall-" + launch.job_key + '-' + job.run_name());
 }
 
 }  // namespace
@@ -23,12 +22,12 @@ Membership::Membership(const Launch& launch, journal::JobFolder job_folder, std:
     : rank(own_rank),
       world_size(size),
       folder(std::move(job_folder)),
-      local_folder(chosen_local_folder(launch)),
+      local_folder(chosen_local_folder(launch, folder)),
       clock_domain(tracer::clock_domain()) {
   try {
     definitions.emplace(
         folder.path() / journal::definitions_name(rank),
-        journal::Identity{rank, world_size, host_name(), clock_domain, local_folder});
+        journal::Identity{rank, world_size, journal::host_name(), clock_domain, local_folder});
   } catch (const journal::Error& error) {
     // If the file is another job's, the others would count this rank as traced, and wait for it.
     folder.propose_verdict(false);

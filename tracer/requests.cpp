@@ -14,6 +14,10 @@ bool was_cancelled(const MPI_Status& status) {
   return cancelled != 0;
 }
 
+bool is_definite(const Operation& receive) {
+  return receive.peer != journal::any && receive.tag != journal::any;
+}
+
 void release(RequestTable& table, OpenRequest& request) {
   if (request.twin != nullptr) {
     table.release(*request.twin);
@@ -39,7 +43,7 @@ void end(Call& call, OpenRequest& request, const Operation& operation, Outcome o
   if (request.number != 0) {
     write_end(call, request, operation, outcome, *request.live);
   } else if (operation.kind == Kind::receive && outcome != Outcome::cancelled &&
-             operation.peer != journal::any && operation.tag != journal::any) {
+             is_definite(operation)) {
     call.thread.skip(operation, request.place);
   }
 }
@@ -85,7 +89,12 @@ void make_persistent(Call& call, MPI_Request handle, const std::optional<Operati
   if (request.operation) {
     const Operation& posted = *request.operation;
     const bool is_receive = posted.kind == Kind::receive;
-    end(call, request, is_receive && moved ? as_received(posted, status) : posted, outcome);
+    if (!is_open_mpi && request.twin != nullptr && moved) {
+      // MPICH leaves the status of an MPI_Isendrecv unset, so only what was posted is known.
+      end(call, request, posted, is_definite(posted) ? outcome : Outcome::freed);
+    } else {
+      end(call, request, is_receive && moved ? as_received(posted, status) : posted, outcome);
+    }
     if (is_receive && class_of(code) == MPI_ERR_TRUNCATE) {
       call.thread.skip(as_received(posted, status), request.place);
     }

@@ -157,7 +157,9 @@ void Session::finalize() {
     journal::publish(state.state().phase, journal::Phase::finalized);
   }
   const std::lock_guard lock(mutex_);
-  threads_.clear();
+  for (Thread& thread : threads_) {
+    thread.journal().close();
+  }
   state.close();
 }
 

@@ -1,7 +1,8 @@
-// A communicator of the tracer's own, for the ranks' talk at MPI_Finalize.
+// A copy of the world that is the tracer's own, for the ranks' talk at MPI_Finalize.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "formats/journal/packing.hpp"
 #include "tracer/mpi.hpp"
@@ -10,18 +11,14 @@ namespace landfall::tracer {
 
 class Team {
  public:
-  /// Collective. Unlike a duplicate, a split runs none of the program's attribute callbacks.
-  Team(MPI_Comm parent, int colour) {
-    OWN(MPI_Comm_split)(parent, colour, 0, &handle_);
-    OWN(MPI_Comm_rank)(handle_, &rank_);
-    OWN(MPI_Comm_size)(handle_, &size_);
-  }
-
+  /// Collective: waits for all ranks. The result is not usable if the program has left MPI no
+  /// communicator to spare.
+  Team();
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
-  ~Team() { OWN(MPI_Comm_free)(&handle_); }
+  ~Team();
 
-  MPI_Comm handle() const { return handle_; }
+  bool is_usable() const { return size_ > 0; }
   int rank() const { return rank_; }
   int size() const { return size_; }
 
@@ -53,10 +50,13 @@ class Team {
     return journal::unpack<T>(bytes);
   }
 
+  /// Every rank's value.
+  std::vector<std::uint64_t> gather_to_all(std::uint64_t value) const;
+
   void barrier() const { OWN(MPI_Barrier)(handle_); }
 
  private:
-  MPI_Comm handle_{};
+  MPI_Comm handle_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "formats/journal/environment.hpp"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -11,6 +13,12 @@ namespace landfall::formats::journal {
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+std::string host_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
 }
 
 std::filesystem::path output_folder() {
@@ -29,14 +37,15 @@ std::filesystem::file_time_type change_stamp(const std::filesystem::path& output
 }
 
 const char* rank_variable() {
-  // Slurm's comes last: it is also set for a batch script, and for other launchers' daemons.
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID",
-                           "MV2_COMM_WORLD_RANK", "PALS_RANKID", "ALPS_APP_PE", "SLURM_PROCID"}) {
+                           "MV2_COMM_WORLD_RANK", "PALS_RANKID", "ALPS_APP_PE"}) {
     if (std::getenv(name) != nullptr) {
       return name;
     }
   }
-  return nullptr;
+  // A batch script has Slurm's rank too, but is in no step.
+  return variable("SLURM_PROCID").empty() || variable("SLURM_STEP_ID").empty() ? nullptr
+                                                                               : "SLURM_PROCID";
 }
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {

@@ -19,6 +19,8 @@ inline constexpr const char* watched_variable = "LANDFALL_WATCHED";
 /// Empty if it is not set.
 std::string variable(const char* name);
 
+std::string host_name();
+
 /// Where the trace goes, as an absolute path.
 std::filesystem::path output_folder();
 /// Differs after any job has begun to record there.

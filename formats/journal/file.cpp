@@ -149,6 +149,12 @@ bool File::is_in_use() const {
   return fcntl(descriptor_, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+bool File::has_locks() const {
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  return fcntl(descriptor_, F_OFD_GETLK, &lock) == 0;
+}
+
 void File::take_turn() const {
   for (int attempt = 0; attempt < 5000; ++attempt) {
     if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {

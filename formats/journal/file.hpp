@@ -54,6 +54,8 @@ class File {
   /// Marks the file as in use until it is closed or the process ends.
   void mark_in_use() const;
   bool is_in_use() const;
+  /// Whether is_in_use can know of the processes on this host.
+  bool has_locks() const;
   /// Waits, for a few seconds at most, to be the only process with this turn; closing ends it.
   void take_turn() const;
 

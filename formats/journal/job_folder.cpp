@@ -52,11 +52,32 @@ fs::path make_folder_for_earlier_trace(const fs::path& output) {
   return folder;
 }
 
+/// A user's own folder may have the archive's name.
+bool is_users_own(const fs::path& path) {
+  if (!fs::is_directory(path)) {
+    return is_there(path);
+  }
+  return std::any_of(fs::directory_iterator(path), {}, [](const fs::directory_entry& entry) {
+    const fs::path extension = entry.path().extension();
+    return extension != ".evt" && extension != ".def" && extension != ".snap";
+  });
+}
+
+/// The usual name, unless the user has taken it.
+std::string archive_name_in(const fs::path& folder) {
+  std::string name = archive_name;
+  for (int copy = 2; is_users_own(folder / name); ++copy) {
+    name = archive_name + ('-' + std::to_string(copy));
+  }
+  return name;
+}
+
 /// The anchor comes last, so an archive that has one is whole.
 std::vector<fs::path> archive_parts_in(const fs::path& folder) {
+  const std::string name = archive_name_in(folder);
   std::vector<fs::path> parts;
   for (const char* extension : {"", ".def", ".marker", ".otf2"}) {
-    const fs::path part = folder / (std::string(archive_name) + extension);
+    const fs::path part = folder / (name + extension);
     if (is_there(part)) {
       parts.push_back(part);
     }
@@ -64,15 +85,12 @@ std::vector<fs::path> archive_parts_in(const fs::path& folder) {
   return parts;
 }
 
-void move_into(const fs::path& folder, const std::vector<fs::path>& paths) {
-  for (const fs::path& path : paths) {
-    fs::rename(path, folder / path.filename());
-  }
-}
-
 void set_aside(const fs::path& output, const std::vector<fs::path>& paths) {
   if (!paths.empty()) {
-    move_into(make_folder_for_earlier_trace(output), paths);
+    const fs::path folder = make_folder_for_earlier_trace(output);
+    for (const fs::path& path : paths) {
+      fs::rename(path, folder / path.filename());
+    }
   }
 }
 
@@ -171,6 +189,12 @@ std::vector<std::uint32_t> JobFolder::ranks() const {
   return ranks;
 }
 
+std::string JobFolder::run_name() const {
+  std::error_code ignored;
+  const auto made = fs::last_write_time(path() / job_mark, ignored).time_since_epoch().count();
+  return std::to_string(static_cast<std::uint64_t>(made));
+}
+
 bool JobFolder::is_running() const {
   return folder_.is_in_use();
 }
@@ -207,8 +231,11 @@ fs::path JobFolder::publish(const fs::path& staging) const try {
     destination = make_folder_for_earlier_trace(destination);
   }
   set_aside(destination, archive_parts_in(destination));
-  move_into(destination, archive_parts_in(staging));
-  return destination;
+  fs::path published = destination / archive_name_in(destination);
+  for (const fs::path& part : archive_parts_in(staging)) {
+    fs::rename(part, published.replace_extension(part.extension()));
+  }
+  return published;
 } catch (const fs::filesystem_error& error) {
   throw Error(error.path1(), error.code().value());
 }

@@ -35,6 +35,8 @@ class JobFolder {
   /// The ranks that have a journal here, ascending.
   std::vector<std::uint32_t> ranks() const;
   bool is_running() const;
+  /// Differs between two runs that had the same key.
+  std::string run_name() const;
 
   /// True for exactly one caller in the whole job, so that it warns once.
   bool claim_warning() const;
@@ -43,7 +45,7 @@ class JobFolder {
   /// The first proposal becomes the verdict for all; returns that.
   bool propose_verdict(bool all_traced) const;
 
-  /// Moves the whole archive in `staging` to where users look for it, and returns that folder.
+  /// Moves the whole archive in `staging` to where users look for it, and returns its anchor.
   std::filesystem::path publish(const std::filesystem::path& staging) const;
   /// From now on, readers take the archive and not these journals.
   void retire() const;

@@ -16,6 +16,11 @@ void ThreadWriter::put_and_remember(Operation operation, RecordType type, std::u
   }
 }
 
+void ThreadWriter::close() {
+  mapping_.reset();
+  file_ = {};
+}
+
 void ThreadWriter::flush() {
   commit();
   file_.write_at(sizeof(ThreadHead) + flushed_, head_->window.data(), used_);

@@ -108,6 +108,8 @@ class ThreadWriter {
   void commit() { publish(head_->status.written, flushed_ + used_); }
   /// Commits, and empties the window. If it throws, the stream is still whole.
   void flush();
+  /// Records can still be put, but no longer reach the file.
+  void close();
 
  private:
   static std::uint32_t slot_of(const Operation& operation) {

@@ -65,6 +65,28 @@ def test_the_programs_own_clean_up_in_finalize_still_reaches_other_ranks(mpi, fo
     assert harness.summary(folder)["run"]["ended"] == "finalized"
 
 
+def test_a_job_that_has_used_up_its_communicators_still_ends_well(folder):
+    (warning,) = own_lines(Mpi("mpich").trace(folder, 1, "lifecycle no_communicator_left"))
+    assert "no communicator to spare" in warning
+    assert call_counts(harness.summary(folder))["MPI_Comm_dup"] > 1000
+
+
+def test_a_jump_out_of_an_error_handler_does_not_pass_for_a_whole_trace(open_mpi, folder):
+    open_mpi.trace(folder, 2, "lifecycle jumping_handler")
+    summary = harness.summary(folder)
+    assert summary["run"]["ended"] == "incomplete"
+    assert any("error handler" in warning for warning in summary["warnings"])
+
+
+def test_a_users_own_folder_named_traces_stays_where_it_is(open_mpi, folder):
+    (folder / "traces").mkdir(parents=True)
+    (folder / "traces" / "input.txt").write_text("mine")
+    for rounds in (1, 2):
+        open_mpi.trace(folder, 2, f"endings rounds {rounds}")
+        assert harness.summary(folder)["messages"]["matched"] == 2 * rounds
+    assert [path.name for path in (folder / "traces").iterdir()] == ["input.txt"]
+
+
 def test_spawned_children_get_a_trace_of_their_own(open_mpi, folder):
     preload = ["-x", f"LD_PRELOAD={PRELOAD}", "-x", f"LANDFALL_OUTPUT={folder}"]
     open_mpi.run(2, "lifecycle spawn", *preload)

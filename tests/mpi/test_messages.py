@@ -91,6 +91,14 @@ def test_a_failing_call_keeps_its_error_and_records_no_message(mpi, folder):
     assert envelopes(folder) == [(0, 1, 0, 10)]
 
 
+@pytest.mark.parametrize("handler", ["fatal", "return"])
+def test_waitall_keeps_the_error_of_a_persistent_receive(open_mpi, folder, handler):
+    untraced = open_mpi.run(2, f"messages persistent_error {handler}", status=None)
+    traced = open_mpi.trace(folder, 2, f"messages persistent_error {handler}", status=None)
+    assert (traced.returncode, traced.stdout) == (untraced.returncode, untraced.stdout)
+    assert (traced.returncode != 0) == (handler == "fatal")
+
+
 def test_empty_polls_are_folded_and_keep_their_count(mpi, folder):
     tests = int(mpi.trace(folder, 2, "messages polls").stdout)
     counts = call_counts(clean_summary(folder))

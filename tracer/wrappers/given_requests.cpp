@@ -1,5 +1,7 @@
 #include "tracer/wrappers/given_requests.hpp"
 
+#include "tracer/interpose.hpp"
+
 namespace landfall::tracer {
 
 std::uint64_t* GivenRequests::room_for_many() {
@@ -32,6 +34,17 @@ MPI_Status* GivenRequests::statuses(MPI_Status* given) {
     own.resize(count_);
   }
   return own.data();
+}
+
+int GivenRequests::raise(std::size_t index) {
+  const HandleQueue* queue = call_.session.requests.find(handles_[index]);
+  if (queue == nullptr || key_of(variables_[index]) != handles_[index] ||
+      queue->persistent_communicator == 0) {
+    return MPI_SUCCESS;
+  }
+  OWN(MPI_Comm_call_errhandler)
+  (from_word<MPI_Comm>(queue->persistent_communicator), call_.thread.statuses[index].MPI_ERROR);
+  return MPI_ERR_IN_STATUS;
 }
 
 void GivenRequests::finish(std::size_t index, const MPI_Status& status, int code) {

@@ -39,6 +39,17 @@ class GivenRequests {
   /// The statuses to give MPI: the program's, or the tracer's if it ignores them.
   MPI_Status* statuses(MPI_Status* given);
 
+  /// Open MPI's Waitall raises the error of a persistent receive only if statuses are ignored. So
+  /// when it has succeeded with the tracer's statuses, this raises it. Returns the right code.
+  int raise_hidden_error() {
+    for (std::size_t index = 0; index < count_; ++index) {
+      if (call_.thread.statuses[index].MPI_ERROR != MPI_SUCCESS) [[unlikely]] {
+        return raise(index);
+      }
+    }
+    return MPI_SUCCESS;
+  }
+
   // After the call has returned `code`.
   /// For a call that finishes one request; `index` may be MPI_UNDEFINED.
   void finish_one(int index, const MPI_Status* status, int code);
@@ -51,6 +62,7 @@ class GivenRequests {
   /// so the requests are taken out of the table beforehand.
   void claim();
   void put_back_claims();
+  int raise(std::size_t index);
   void finish(std::size_t index, const MPI_Status& status, int code);
 
   Call& call_;

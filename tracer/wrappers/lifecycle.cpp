@@ -141,8 +141,11 @@ int initialize(const char* function, Next& next, Caller caller, Words... words) 
 }
 
 int finalize(const char* function, Next& next, Caller caller) {
-  if (!is_traced_rank() || this_thread.inside_mpi || process.has_ended) {
+  if (!is_traced_rank() || process.has_ended || process.finalize_call != nullptr) {
     return next();
+  }
+  if (this_thread.inside_mpi && process.session != nullptr) {
+    process.session->stop("an error handler never returned to its call, so no later call was seen");
   }
   const InsideMpi inside;
   std::optional<Call> call;

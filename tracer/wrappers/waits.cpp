@@ -45,7 +45,10 @@ bool has_results(int code) {
   Call call(mpi, style_of(flag...));
   GivenRequests requests(call, count, variables);
   MPI_Status* statuses = requests.statuses(given);
-  const int code = mpi(count, variables, flag..., statuses);
+  int code = mpi(count, variables, flag..., statuses);
+  if (is_open_mpi && sizeof...(flag) == 0 && code == MPI_SUCCESS && statuses != given) {
+    mpi.correct(code = requests.raise_hidden_error());
+  }
   if (call.returned(code) ? (... && (*flag != 0)) : has_results(code)) {
     requests.finish_many(count, nullptr, statuses, code);
   }

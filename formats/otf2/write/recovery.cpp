@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "formats/journal/environment.hpp"
 #include "formats/journal/layout.hpp"
 #include "formats/otf2/write/global_definitions.hpp"
 #include "formats/otf2/write/rank_converter.hpp"
@@ -150,6 +151,12 @@ Recovery convert_journals(const journal::JobFolder& job, const fs::path& archive
 
   Recovery recovery;
   recovery.has_everything = survey.unreadable.empty();
+  // Where locks are missing or each host's own, a rank that seems killed may be running.
+  const bool has_locks = journal::File::open(job.path()).has_locks();
+  for (const auto& [rank, identity] : survey.identities) {
+    recovery.has_everything &= catalog.ranks[rank].result.ending != "killed" ||
+                               (has_locks && identity.host == journal::host_name());
+  }
   std::set<std::string> seen;
   for (const Catalog::Rank& rank : catalog.ranks) {
     recovery.has_everything &= !rank.result.damaged && rank.result.ending != "running";

@@ -1,4 +1,5 @@
 // What programs do around their messages: start others, clean up late, turn recording off.
+#include <setjmp.h>
 #include <sys/wait.h>
 
 #include "cases.h"
@@ -68,6 +69,31 @@ static void clean_up_hook(void) {
   MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
 }
 
+static void no_communicator_left(void) {
+  MPI_Comm copy;
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  while (MPI_Comm_dup(WORLD, &copy) == MPI_SUCCESS) {
+  }
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+}
+
+static jmp_buf way_out;
+
+static void jump_out(MPI_Comm* communicator, int* code, ...) {
+  (void)communicator, (void)code;
+  longjmp(way_out, 1);
+}
+
+static void jumping_handler(void) {
+  MPI_Errhandler handler;
+  MPI_Comm_create_errhandler(jump_out, &handler);
+  MPI_Comm_set_errhandler(WORLD, handler);
+  if (setjmp(way_out) == 0) {
+    MPI_Send(&token, 1, MPI_INT, 77, 0, WORLD);
+  }
+  exchange(0);
+}
+
 static void spawn(void) {
   MPI_Comm other;
   MPI_Comm_get_parent(&other);
@@ -102,7 +128,13 @@ static void paused(void) {
 }
 
 int main(int argc, char** argv) {
-  const struct Case cases[] = {CASE(results),       CASE(children), CASE(in_destructor),
-                               CASE(clean_up_hook), CASE(spawn),    CASE(paused)};
+  const struct Case cases[] = {CASE(results),
+                               CASE(children),
+                               CASE(in_destructor),
+                               CASE(clean_up_hook),
+                               CASE(no_communicator_left),
+                               CASE(jumping_handler),
+                               CASE(spawn),
+                               CASE(paused)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }

@@ -224,6 +224,21 @@ static void errors(void) {
   MPI_Recv(buffer, 99, MPI_BYTE, 0, 0, returning, MPI_STATUS_IGNORE);
 }
 
+static void persistent_error(void) {
+  MPI_Request request;
+  MPI_Comm_set_errhandler(
+      WORLD, strcmp(job.arguments[2], "fatal") == 0 ? MPI_ERRORS_ARE_FATAL : MPI_ERRORS_RETURN);
+  if (job.rank == 0) {
+    MPI_Ssend(buffer, 8, MPI_BYTE, 1, 0, WORLD);
+    MPI_Barrier(WORLD);
+    return;
+  }
+  MPI_Recv_init(buffer, 4, MPI_BYTE, 0, 0, WORLD, &request);
+  MPI_Start(&request);
+  MPI_Barrier(WORLD);
+  show_error(MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
+}
+
 static void polls(void) {
   MPI_Request requests[2];
   int flag = 0;
@@ -320,9 +335,11 @@ static void connections(void) {
 }
 
 int main(int argc, char** argv) {
-  const struct Case cases[] = {CASE(wildcards),      CASE(shared_handle),  CASE(staggered_senders),
-                               CASE(inside_barrier), CASE(matched_probes), CASE(communicators),
-                               CASE(persistent),     CASE(phantoms),       CASE(errors),
-                               CASE(polls),          CASE(modes),          CASE(connections)};
+  const struct Case cases[] = {
+      CASE(wildcards),        CASE(shared_handle),  CASE(staggered_senders),
+      CASE(inside_barrier),   CASE(matched_probes), CASE(communicators),
+      CASE(persistent),       CASE(phantoms),       CASE(errors),
+      CASE(persistent_error), CASE(polls),          CASE(modes),
+      CASE(connections)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }
