@@ -1,10 +1,6 @@
 import pytest
 
-import harness
 from jobs import Mpi
-
-# Open MPI would wait a second or two before it kills the ranks of each failed job.
-harness.ENVIRONMENT["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
 
 
 @pytest.fixture(scope="session", params=["openmpi", "mpich"])

@@ -48,7 +48,9 @@ class Mpi:
 
     def start(self, folder, ranks, words):
         run = [harness.LANDFALL, "run", "-o", folder]
-        return harness.start([*self.launcher(ranks), *run, *self.program(words)])
+        # Open MPI would wait a second or two before it kills the ranks of a failed job.
+        at_once = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+        return harness.start([*self.launcher(ranks), *run, *self.program(words)], env=at_once)
 
 
 def events(folder):
@@ -101,6 +103,11 @@ def wait_until(look, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
     return result
+
+
+def wait_for_death(folder):
+    """A launcher can exit before its ranks have."""
+    wait_until(lambda: all(rank["ended"] != "running" for rank in harness.summary(folder)["ranks"]))
 
 
 def namespaces(*kinds):

@@ -10,7 +10,7 @@ import time
 import pytest
 
 import harness
-from jobs import attribute, call_counts, events, line_of, wait_until
+from jobs import attribute, call_counts, events, line_of, wait_for_death, wait_until
 
 
 def contents(folder):
@@ -29,6 +29,7 @@ def test_a_sudden_end_leaves_every_call_and_the_same_status(mpi, folder, how):
         assert traced.returncode == mpi.run(2, f"endings sudden {how}", status=None).returncode
     assert traced.returncode != 0
 
+    wait_for_death(folder)
     before = contents(folder)
     summary = harness.summary(folder)
     assert contents(folder) == before
@@ -105,6 +106,7 @@ def summaries_of_hang(mpi, folder, ranks, case, calls):
         running = harness.summary(folder)
     finally:
         harness.stop(job)
+    wait_for_death(folder)
     return running, harness.summary(folder)
 
 

@@ -3,7 +3,16 @@
 import pytest
 
 import harness
-from jobs import PRELOAD, Mpi, call_counts, clean_summary, envelopes, own_lines, wait_until
+from jobs import (
+    PRELOAD,
+    Mpi,
+    call_counts,
+    clean_summary,
+    envelopes,
+    own_lines,
+    wait_for_death,
+    wait_until,
+)
 
 
 def test_a_job_keeps_its_output_and_status_and_gains_one_line(mpi, folder):
@@ -134,6 +143,7 @@ def test_run_names_a_program_that_is_not_there():
 
 def test_an_earlier_trace_is_set_aside_and_other_files_stay(mpi, folder):
     mpi.trace(folder, 2, "endings sudden 9", status=None)
+    wait_for_death(folder)
     mpi.trace(folder, 2, "endings rounds 1")
     (folder / "notes.txt").write_text("mine")
     mpi.trace(folder, 2, "endings rounds 2")

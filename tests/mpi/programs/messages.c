@@ -220,7 +220,8 @@ static void errors(void) {
   }
   show_error(MPI_Recv(buffer, 4, MPI_BYTE, 0, 0, returning, MPI_STATUS_IGNORE));
   MPI_Irecv(buffer, 4, MPI_BYTE, 0, 0, returning, &request);
-  show_error(MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
+  MPI_Status status;
+  show_error(MPI_Waitall(1, &request, &status));
   MPI_Recv(buffer, 99, MPI_BYTE, 0, 0, returning, MPI_STATUS_IGNORE);
 }
 
