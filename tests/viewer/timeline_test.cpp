@@ -102,6 +102,7 @@ TEST_F(Timeline, AClickSelectsAndADoubleClickFits) {
   EXPECT_EQ(view().selected, Item(first_barrier));
   EXPECT_TRUE(shows("MPI_Barrier on rank 1"));
   QTest::mouseDClick(&timeline(), Qt::LeftButton, {}, on_calls(1, 16ms));
+  QTest::mouseRelease(&timeline(), Qt::LeftButton);  // QTest leaves the button down.
   EXPECT_NEAR(milliseconds(view().time.length()), 7.2, 0.05);
 }
 

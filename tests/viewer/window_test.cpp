@@ -90,7 +90,10 @@ void WindowTest::drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers) {
 }
 
 void WindowTest::hover(QPoint point) {
-  QTest::mouseMove(window_->windowHandle(), timeline().mapTo(window_.get(), point));
+  // QTest's own move depends on the pointer and buttons that an earlier test left behind.
+  QMouseEvent event(QEvent::MouseMove, point, timeline().mapToGlobal(point), Qt::NoButton,
+                    Qt::NoButton, Qt::NoModifier);
+  QApplication::sendEvent(&timeline(), &event);
 }
 
 void WindowTest::wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers) {
