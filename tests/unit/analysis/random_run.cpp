@@ -125,7 +125,7 @@ class Simulation {
   }
 
   void disturb() {
-    builder_.place(static_cast<std::size_t>(1 + pick(4)), static_cast<std::uint32_t>(1 + pick(3)));
+    builder_.place(1 + static_cast<std::size_t>(pick(4)), static_cast<std::uint32_t>(1 + pick(3)));
     builder_.run().library = "Open MPI 4.1.4";
     builder_.run().in_force = {{"pml", "ob1"}, {"btl", "self,tcp"}};
     for (int rank = 0; rank < size_; ++rank) {

@@ -167,7 +167,7 @@ class Mutation : public ReaderTest, public testing::WithParamInterface<const cha
     const std::string bytes = contents(GetParam());
     for (int seed = 1; seed <= mutants; ++seed) {
       alarm(20);
-      std::minstd_rand random(static_cast<unsigned>(seed) * 7919U);
+      std::minstd_rand random(static_cast<std::uint64_t>(seed) * 7919U);
       replace(GetParam(), mutated(bytes, random));
       try {
         analysis::match(load(seed % 4 == 0 ? Selection{.time = {110us, 240us}} : Selection{}));
