@@ -2,7 +2,15 @@
 
 namespace landfall::tracer {
 
-std::uint32_t Call::define_site(const Origin& origin, bool as_pause) {
+std::uint32_t Call::find_site(const Origin& origin, bool as_pause) {
+  const std::uintptr_t address = origin.caller.return_address;
+  if (const std::optional<std::uint32_t> site =
+          session.sites.find(origin.function, origin.caller)) {
+    if (!session.sites.is_in_binding(address)) {
+      thread.recent_site(address) = {address, origin.function, *site};
+    }
+    return *site;
+  }
   const Tick begin = now();
   const std::uint32_t site = session.sites.define(origin.function, origin.caller);
   if (as_pause && off_since_ == 0) {

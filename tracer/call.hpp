@@ -28,8 +28,10 @@ class Call {
   /// With an `enter` other than zero, for a call that began before there was a journal.
   Call(const Origin& origin, Style style, Tick enter)
       : session(origin.session), thread(session.thread()), off_since_(session.off_since()) {
-    const std::optional<std::uint32_t> site = session.sites.find(origin.function, origin.caller);
-    site_ = site ? *site : define_site(origin, enter == 0);
+    const Thread::RecentSite& recent = thread.recent_site(origin.caller.return_address);
+    const bool is_recent =
+        recent.return_address == origin.caller.return_address && recent.function == origin.function;
+    site_ = is_recent ? recent.site : find_site(origin, enter == 0);
     if (thread.has_skipped() && off_since_ == 0) [[unlikely]] {
       thread.write_skipped();
     }
@@ -150,7 +152,7 @@ class Call {
   }
 
   void end_by_exception();
-  std::uint32_t define_site(const Origin& origin, bool as_pause);
+  std::uint32_t find_site(const Origin& origin, bool as_pause);
   void write_late();
   void skip_begun();
 

@@ -38,6 +38,8 @@ std::vector<int> world_ranks_of(MPI_Group group) {
 
 Communicators::Communicators(journal::DefinitionsWriter& definitions) : definitions_(definitions) {
   add(MPI_COMM_WORLD, MPI_COMM_NULL);
+  world_ = *find(MPI_COMM_WORLD);
+  world_key_ = key_of(MPI_COMM_WORLD);
   rename(MPI_COMM_WORLD, "MPI_COMM_WORLD");
   define(MPI_COMM_SELF, MPI_COMM_NULL, {.size = 1, .peers = 1}, {});
   rename(MPI_COMM_SELF, "MPI_COMM_SELF");

@@ -29,6 +29,9 @@ class Communicators {
 
   /// Null for a handle that is no communicator. Takes no lock for one that is known.
   const Communicator* find(MPI_Comm handle) {
+    if (key_of(handle) == world_key_) {
+      return &world_;
+    }
     const Entry* entry = entries_.find(key_of(handle));
     return entry != nullptr && entry->is_alive.load(std::memory_order_acquire) ? &entry->facts
                                                                                : adopt(handle);
@@ -66,6 +69,8 @@ class Communicators {
   /// Frees the group, and adds its fingerprint to `members`.
   std::uint32_t take_group(MPI_Group group, std::uint64_t& members);
 
+  std::uint64_t world_key_ = UINT64_MAX;
+  Communicator world_;
   journal::DefinitionsWriter& definitions_;
   HandleMap<Entry> entries_;
   std::mutex mutex_;

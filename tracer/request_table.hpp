@@ -3,8 +3,6 @@
 // below MPI_THREAD_MULTIPLE.
 #pragma once
 
-#include <sched.h>
-
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -106,8 +104,8 @@ class RequestTable::Turn {
  public:
   Turn(const RequestTable& table, HandleQueue& queue)
       : busy_(table.concurrent_ ? &queue.busy : nullptr) {
-    while (busy_ != nullptr && busy_->test_and_set(std::memory_order_acquire)) {
-      sched_yield();
+    if (busy_ != nullptr) [[unlikely]] {
+      wait(*busy_);
     }
   }
 
@@ -115,12 +113,14 @@ class RequestTable::Turn {
   Turn& operator=(const Turn&) = delete;
 
   ~Turn() {
-    if (busy_ != nullptr) {
+    if (busy_ != nullptr) [[unlikely]] {
       busy_->clear(std::memory_order_release);
     }
   }
 
  private:
+  static void wait(std::atomic_flag& busy);
+
   std::atomic_flag* busy_;
 };
 

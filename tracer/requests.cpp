@@ -79,8 +79,8 @@ void make_persistent(Call& call, MPI_Request handle, const std::optional<Operati
   call.session.requests.queue(key_of(handle)).persistent = operation;
 }
 
-[[gnu::flatten]] void report(Call& call, RequestTable& table, OpenRequest& request,
-                             const MPI_Status& status, int code) {
+[[gnu::noinline]] static void report_in_full(Call& call, RequestTable& table, OpenRequest& request,
+                                             const MPI_Status& status, int code) {
   call.session.completions.unwatch(request, call.times(), true);
   const bool moved =
       code == MPI_SUCCESS &&
@@ -101,6 +101,22 @@ void make_persistent(Call& call, MPI_Request handle, const std::optional<Operati
   }
   end_twin(call, request, outcome);
   release(table, request);
+}
+
+[[gnu::flatten]] void report(Call& call, RequestTable& table, OpenRequest& request,
+                             const MPI_Status& status, int code) {
+  if (code != MPI_SUCCESS || request.number == 0 || request.twin != nullptr ||
+      call.session.has_cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
+    return report_in_full(call, table, request, status, code);
+  }
+  call.session.completions.unwatch(request, call.times(), true);
+  const Operation& posted = *request.operation;
+  if (posted.kind == Kind::receive) {
+    write_end(call, request, as_received(posted, status), Outcome::reported, *request.live);
+  } else {
+    write_end(call, request, posted, Outcome::reported, *request.live);
+  }
+  table.release(request);
 }
 
 void report_freed(Call& call, RequestTable& table, OpenRequest& request) {

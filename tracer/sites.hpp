@@ -40,6 +40,11 @@ class Sites {
     return site != nullptr ? std::optional(site->number) : std::nullopt;
   }
 
+  /// For an address that `find` knows: whether many sites can lie behind it.
+  bool is_in_binding(std::uintptr_t return_address) const {
+    return addresses_.find(return_address)->frame_bytes.load(std::memory_order_relaxed) != 0;
+  }
+
   /// Unwinds the stack where it must, so `caller` has to be on it.
   std::uint32_t define(const char* function, Caller caller);
 

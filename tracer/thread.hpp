@@ -22,12 +22,22 @@ class Thread {
   /// A call's Enter, its two operations and its Return fit in this, with room to spare.
   static constexpr std::size_t room_for_a_call = 256;
 
+  struct RecentSite {
+    std::uintptr_t return_address = 0;
+    const char* function = nullptr;
+    std::uint32_t site = 0;
+  };
+
   Thread(Session& session, std::uint32_t number);
 
   /// Begins to serve the calling thread: a Thread is used again once its first one has ended.
   void attach();
 
   journal::ThreadWriter& journal() { return journal_; }
+  /// A cache in front of Sites, whose chain of loads would lie just before each clock reading.
+  RecentSite& recent_site(std::uintptr_t address) {
+    return recent_sites_[address / 4 % recent_sites_.size()];
+  }
   journal::RequestNumber new_request() { return ++last_request_; }
 
   /// Does the chores that are due, makes room for a call, and returns the time.
@@ -91,6 +101,7 @@ class Thread {
   journal::RequestNumber last_request_;
   Tick chores_due_ = 0;
   SchedulerProbe scheduler_;
+  std::array<RecentSite, 256> recent_sites_{};
 
   std::array<journal::Polls*, journal::most_sites_in_a_run> run_{};
   std::size_t run_length_ = 0;

@@ -8,8 +8,8 @@ ThreadWriter::ThreadWriter(const std::filesystem::path& path)
   head_ = new (mapping_.get()) ThreadHead{};
 }
 
-void ThreadWriter::put_and_remember(Operation operation, RecordType type, std::uint32_t slot) {
-  put_changeable(operation, type);
+void ThreadWriter::put_and_remember(const Operation& operation, std::uint32_t slot) {
+  put_changeable(operation, operation.type);
   if (operation.kind != Kind::collective) {
     context_.operations[slot] = operation;
     put_short(ShortForm::remember, slot);

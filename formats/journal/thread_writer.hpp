@@ -55,7 +55,11 @@ class ThreadWriter {
         operation.kind != Kind::collective) [[likely]] {
       put_short(ShortForm::operation, slot | static_cast<std::uint32_t>(type) << 8);
     } else {
-      put_and_remember(operation, type, slot);
+      // A copy, so that on the other branch the operation can stay in registers.
+      put_and_remember(
+          {type, operation.kind, operation.mode, operation.collective, operation.communicator,
+           operation.peer, operation.tag, operation.bytes, operation.bytes_received},
+          slot);
     }
   }
 
@@ -129,7 +133,7 @@ class ThreadWriter {
     used_ += sizeof(std::uint32_t) * (1 + sizeof...(more));
   }
 
-  void put_and_remember(Operation operation, RecordType type, std::uint32_t slot);
+  void put_and_remember(const Operation& operation, std::uint32_t slot);
 
   ThreadHead* head_ = nullptr;
   std::size_t used_ = 0;
