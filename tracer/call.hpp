@@ -42,7 +42,7 @@ class Call {
       this_thread.saw_completion = false;
       status().poll_site = site_;
       journal::publish(status().poll_enter, times_.enter);
-    } else if (off_since_ == 0 || style == Style::always) {
+    } else if (off_since_ == 0 || style == Style::always) [[likely]] {
       write_enter();
       thread.journal().commit();
     }
@@ -99,7 +99,7 @@ class Call {
   bool returned(int code, Tick time) {
     times_.returned = time;
     failed_ = code != MPI_SUCCESS;
-    if (is_written_) {
+    if (is_written_) [[likely]] {
       write_return();
     } else if (unrecorded_count_ > 0) {
       skip_begun();
@@ -109,7 +109,7 @@ class Call {
 
   /// Makes a poll stand alone, and records a call that was made while recording was off.
   void reveal() {
-    if (!is_written_) {
+    if (!is_written_) [[unlikely]] {
       write_late();
     }
   }

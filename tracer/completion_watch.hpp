@@ -41,7 +41,7 @@ class CompletionWatch {
       return completed_in(request, call);
     }
     request.has_own_handle = true;
-    if (timing_ == Timing::bounded) {
+    if (is_bounded()) {
       return start_looking(request, call);
     }
     // Another thread may complete it just now and miss the callback. Its time then stays unknown.
@@ -52,25 +52,27 @@ class CompletionWatch {
   /// For a request that needs no watching: it completed inside this very call.
   void completed_in(OpenRequest& request, const CallTimes& call) const {
     if (timing_ != Timing::reported) {
-      request.live->not_before = timing_ == Timing::bounded ? call.enter : 0;
+      request.live->not_before = is_bounded() ? call.enter : 0;
       journal::publish(request.live->completed, call.returned);
     }
   }
 
   /// Before it is released. `is_complete` if the call has reported it.
   void unwatch(OpenRequest& request, const CallTimes& call, bool is_complete) {
-    if (timing_ == Timing::bounded) {
+    if (is_bounded()) {
       stop_looking(request, call, is_complete);
     }
   }
 
   /// At the end of every call. Returns whether it saw a request complete.
-  bool look(const CallTimes& call) { return timing_ == Timing::bounded && look_at_some(call); }
+  bool look(const CallTimes& call) { return is_bounded() && look_at_some(call); }
   /// Looking is safe only while no other thread can free a request.
   void note_second_thread();
 
  private:
   enum class Timing { exact, bounded, reported };
+
+  bool is_bounded() const { return !is_open_mpi && timing_ == Timing::bounded; }
 
   bool is_complete(const OpenRequest& request) const {
 #ifdef OPEN_MPI

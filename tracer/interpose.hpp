@@ -7,8 +7,8 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <new>
-#include <optional>
 
 #include "tracer/call.hpp"
 
@@ -56,18 +56,20 @@ class Mpi : public Origin {
   /// The arguments must have the types of the function's parameters.
   template <class... Arguments>
   int operator()(Arguments... arguments) {
-    return *(code_ = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...));
+    return code_ = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...);
   }
 
   /// For where the tracer's own arguments have changed what the library returned.
   void correct(int code) { code_ = code; }
 
-  /// Nothing until the real call has returned.
-  std::optional<int> code() const { return code_; }
+  bool was_called() const { return code_ != not_called; }
+  int code() const { return code_; }
 
  private:
+  static constexpr int not_called = INT_MIN;
+
   void* address_;
-  std::optional<int> code_;
+  int code_ = not_called;
 };
 
 /// Runs the tracer's part of a call. If that fails, recording stops and the program never notices.
@@ -111,8 +113,7 @@ struct Traced<int(Parameters...), Body> {
   [[gnu::noinline]] static int record(Mpi& mpi, Parameters... arguments) {
     const InsideMpi inside;
     or_stop(mpi.session, [&] { Body::run(mpi, arguments...); });
-    const std::optional<int> code = mpi.code();
-    return code ? *code : mpi(arguments...);
+    return mpi.was_called() ? mpi.code() : mpi(arguments...);
   }
 };
 

@@ -25,19 +25,6 @@ void release(RequestTable& table, OpenRequest& request) {
   table.release(request);
 }
 
-void write_end(Call& call, const OpenRequest& request, const Operation& operation, Outcome outcome,
-               journal::LiveRequest& times) {
-  journal::ThreadWriter& result = call.result();
-  if (operation.kind == Kind::receive || operation.kind == Kind::collective) {
-    result.put_operation(operation, RecordType::described);
-  }
-  const Tick completed = std::atomic_ref(times.completed).load(std::memory_order_acquire);
-  if (times.not_before != 0) {
-    result.put(journal::Moment{.type = RecordType::bounded, .time = times.not_before});
-  }
-  result.put_reported(request.number, operation.kind, outcome, completed);
-}
-
 /// Records the end, or counts a receive whose posting was not recorded.
 void end(Call& call, OpenRequest& request, const Operation& operation, Outcome outcome) {
   if (request.number != 0) {
@@ -79,8 +66,8 @@ void make_persistent(Call& call, MPI_Request handle, const std::optional<Operati
   call.session.requests.queue(key_of(handle)).persistent = operation;
 }
 
-[[gnu::noinline]] static void report_in_full(Call& call, RequestTable& table, OpenRequest& request,
-                                             const MPI_Status& status, int code) {
+void report_in_full(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
+                    int code) {
   call.session.completions.unwatch(request, call.times(), true);
   const bool moved =
       code == MPI_SUCCESS &&
@@ -101,22 +88,6 @@ void make_persistent(Call& call, MPI_Request handle, const std::optional<Operati
   }
   end_twin(call, request, outcome);
   release(table, request);
-}
-
-[[gnu::flatten]] void report(Call& call, RequestTable& table, OpenRequest& request,
-                             const MPI_Status& status, int code) {
-  if (code != MPI_SUCCESS || request.number == 0 || request.twin != nullptr ||
-      call.session.has_cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
-    return report_in_full(call, table, request, status, code);
-  }
-  call.session.completions.unwatch(request, call.times(), true);
-  const Operation& posted = *request.operation;
-  if (posted.kind == Kind::receive) {
-    write_end(call, request, as_received(posted, status), Outcome::reported, *request.live);
-  } else {
-    write_end(call, request, posted, Outcome::reported, *request.live);
-  }
-  table.release(request);
 }
 
 void report_freed(Call& call, RequestTable& table, OpenRequest& request) {

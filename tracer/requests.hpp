@@ -9,23 +9,23 @@ namespace landfall::tracer {
 
 /// Nothing for MPI_PROC_NULL, or a handle that is no communicator. It may be asked before the call.
 inline std::optional<journal::Operation> transfer(Session& session, journal::Kind kind, int peer,
-                                                  int tag, MPI_Comm handle) {
+                                                  int tag, MPI_Comm handle,
+                                                  journal::SendMode mode = {}) {
   const Communicator* communicator = session.communicators.find(handle);
   if (communicator == nullptr || peer == MPI_PROC_NULL) {
     return std::nullopt;
   }
-  return journal::Operation{.kind = kind,
-                            .communicator = communicator->number,
-                            .peer = peer == MPI_ANY_SOURCE ? journal::any : peer,
-                            .tag = tag == MPI_ANY_TAG ? journal::any : tag};
+  return journal::make_transfer(kind, mode, communicator->number,
+                                peer == MPI_ANY_SOURCE ? journal::any : peer,
+                                tag == MPI_ANY_TAG ? journal::any : tag, 0);
 }
 
 /// Fills in the real source, tag and size.
-inline journal::Operation as_received(journal::Operation posted, const MPI_Status& status) {
-  posted.peer = posted.peer == journal::any ? status.MPI_SOURCE : posted.peer;
-  posted.tag = posted.tag == journal::any ? status.MPI_TAG : posted.tag;
-  posted.bytes = bytes_in(status);
-  return posted;
+inline journal::Operation as_received(const journal::Operation& posted, const MPI_Status& status) {
+  return journal::make_transfer(posted.kind, {}, posted.communicator,
+                                posted.peer == journal::any ? status.MPI_SOURCE : posted.peer,
+                                posted.tag == journal::any ? status.MPI_TAG : posted.tag,
+                                bytes_in(status));
 }
 
 /// Records the result of a blocking receive, which ended with `code`.
@@ -38,12 +38,10 @@ inline OpenRequest& open(Call& call, RequestTable& table, std::uint64_t handle,
                          const std::optional<journal::Operation>& operation,
                          bool is_described = false) {
   OpenRequest& request = table.acquire(handle);
-  request.operation.reset();
-  if (operation) {
-    // Field by field: a block copy of what was just stored in pieces stalls the CPU.
-    const auto& [type, kind, mode, collective, communicator, peer, tag, bytes, received] =
-        *operation;
-    request.operation = {type, kind, mode, collective, communicator, peer, tag, bytes, received};
+  if (operation) [[likely]] {
+    request.operation = *operation;
+  } else {
+    request.operation.reset();
   }
   request.place = call.off_since() != 0 ? call.off_since() : call.times().enter;
   if (operation && call.off_since() == 0) {
@@ -88,10 +86,43 @@ inline void post(Call& call, const MPI_Request* variable,
 void make_persistent(Call& call, MPI_Request handle,
                      const std::optional<journal::Operation>& operation);
 
-// These two release a request that was taken from `table`.
+/// Records the end of a request whose posting was recorded, with the completion in `times`.
+inline void write_end(Call& call, const OpenRequest& request, const journal::Operation& operation,
+                      journal::Outcome outcome, journal::LiveRequest& times) {
+  journal::ThreadWriter& result = call.result();
+  if (operation.kind == journal::Kind::receive || operation.kind == journal::Kind::collective) {
+    result.put_operation(operation, journal::RecordType::described);
+  }
+  const Tick completed = std::atomic_ref(times.completed).load(std::memory_order_acquire);
+  if (times.not_before != 0) {
+    result.put(journal::Moment{.type = journal::RecordType::bounded, .time = times.not_before});
+  }
+  result.put_reported(request.number, operation.kind, outcome, completed);
+}
+
+// These release a request that was taken from `table`.
+/// `report`, for any case at all.
+void report_in_full(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
+                    int code);
+
 /// The program is told that it ended with `code`.
-void report(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
-            int code);
+inline void report(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
+                   int code) {
+  if (code != MPI_SUCCESS || request.number == 0 || request.twin != nullptr ||
+      call.session.has_cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
+    return report_in_full(call, table, request, status, code);
+  }
+  call.session.completions.unwatch(request, call.times(), true);
+  const journal::Operation& posted = *request.operation;
+  if (posted.kind == journal::Kind::receive) {
+    write_end(call, request, as_received(posted, status), journal::Outcome::reported,
+              *request.live);
+  } else {
+    write_end(call, request, posted, journal::Outcome::reported, *request.live);
+  }
+  table.release(request);
+}
+
 void report_freed(Call& call, RequestTable& table, OpenRequest& request);
 
 /// The tracer needs the status that the program ignores.

@@ -6,10 +6,18 @@ ThreadWriter::ThreadWriter(const std::filesystem::path& path)
     : file_(File::create(path)), mapping_(file_.map(0, sizeof(ThreadHead))) {
   // Zeroing it takes the page faults now, not in the middle of the program's calls.
   head_ = new (mapping_.get()) ThreadHead{};
+  end_ = head_->window.data() + window_bytes;
+  rewind(0);
 }
 
-void ThreadWriter::put_and_remember(const Operation& operation, std::uint32_t slot) {
-  put_changeable(operation, operation.type);
+void ThreadWriter::rewind(std::uint64_t flushed) {
+  next_ = head_->window.data();
+  origin_ = flushed - reinterpret_cast<std::uintptr_t>(next_);
+}
+
+void ThreadWriter::put_and_remember(const Operation& operation, RecordType type,
+                                    std::uint32_t slot) {
+  put_changeable(operation, type);
   if (operation.kind != Kind::collective) {
     context_.operations[slot] = operation;
     put_short(ShortForm::remember, slot);
@@ -23,10 +31,11 @@ void ThreadWriter::close() {
 
 void ThreadWriter::flush() {
   commit();
-  file_.write_at(sizeof(ThreadHead) + flushed_, head_->window.data(), used_);
-  flushed_ += used_;
-  used_ = 0;
-  publish(head_->status.flushed, flushed_);
+  ThreadHead::Status& status = head_->status;
+  file_.write_at(sizeof(ThreadHead) + status.flushed, head_->window.data(),
+                 status.written - status.flushed);
+  rewind(status.written);
+  publish(status.flushed, status.written);
   // No new record may overwrite the window before the store above.
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }

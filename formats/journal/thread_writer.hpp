@@ -24,17 +24,19 @@ class ThreadWriter {
   explicit ThreadWriter(const std::filesystem::path& path);
 
   ThreadHead& head() { return *head_; }
-  bool has_room(std::size_t bytes) const { return used_ + bytes <= window_bytes; }
+  bool has_room(std::size_t bytes) const {
+    return end_ - next_ >= static_cast<std::ptrdiff_t>(bytes);
+  }
 
   /// For a record that has no function of its own below. The result can be changed in place until
   /// the next flush.
   template <class Record>
   Record* put(const Record& record) {
-    if (used_ % alignof(Record) != 0) {
+    if (reinterpret_cast<std::uintptr_t>(next_) % alignof(Record) != 0) {
       put_short(ShortForm::padding, 0);
     }
-    auto* stored = new (head_->window.data() + used_) Record(record);
-    used_ += sizeof(Record);
+    auto* stored = new (next_) Record(record);
+    next_ += sizeof(Record);
     return stored;
   }
 
@@ -42,24 +44,21 @@ class ThreadWriter {
   Operation* put_changeable(const Operation& operation, RecordType type) {
     Operation* stored = put(operation);
     stored->type = type;
-    used_ -= sizeof(Operation) - size_of(operation.kind);
+    next_ -= sizeof(Operation) - size_of(operation.kind);
     return stored;
   }
 
   void put_operation(const Operation& operation, RecordType type) {
     const std::uint32_t slot = slot_of(operation);
     const Operation& known = context_.operations[slot];
-    if (known.kind == operation.kind && known.communicator == operation.communicator &&
-        known.peer == operation.peer && known.tag == operation.tag &&
-        known.bytes == operation.bytes && known.mode == operation.mode &&
-        operation.kind != Kind::collective) [[likely]] {
+    const auto same_word = [&](std::size_t index) {
+      return word_of(known, index) == word_of(operation, index);
+    };
+    // The slots hold no collectives, so these three words are all that there is to compare.
+    if (same_word(0) && same_word(1) && same_word(2)) [[likely]] {
       put_short(ShortForm::operation, slot | static_cast<std::uint32_t>(type) << 8);
     } else {
-      // A copy, so that on the other branch the operation can stay in registers.
-      put_and_remember(
-          {type, operation.kind, operation.mode, operation.collective, operation.communicator,
-           operation.peer, operation.tag, operation.bytes, operation.bytes_received},
-          slot);
+      put_and_remember(operation, type, slot);
     }
   }
 
@@ -109,35 +108,45 @@ class ThreadWriter {
   }
 
   /// Makes all that was put part of the stream.
-  void commit() { publish(head_->status.written, flushed_ + used_); }
+  void commit() {
+    publish(head_->status.written, origin_ + reinterpret_cast<std::uintptr_t>(next_));
+  }
   /// Commits, and empties the window. If it throws, the stream is still whole.
   void flush();
   /// Records can still be put, but no longer reach the file.
   void close();
 
  private:
-  static std::uint32_t slot_of(const Operation& operation) {
-    const std::uint32_t mixed = static_cast<std::uint32_t>(operation.peer) * 0x9e3779b1 +
-                                static_cast<std::uint32_t>(operation.tag) * 0x85ebca6b +
-                                static_cast<std::uint32_t>(operation.bytes) * 0xc2b2ae35;
-    return ((mixed >> 24) + 8 * operation.communicator +
-            static_cast<std::uint32_t>(operation.kind)) &
-           0xff;
+  static std::uint64_t word_of(const Operation& operation, std::size_t index) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, reinterpret_cast<const char*>(&operation) + index * sizeof word,
+                sizeof word);
+    return word;
   }
+
+  static std::uint32_t slot_of(const Operation& operation) {
+    const std::uint64_t sum =
+        word_of(operation, 0) * 9 + word_of(operation, 1) + word_of(operation, 2) * 65537;
+    return static_cast<std::uint32_t>(sum * 0x9e3779b97f4a7c15 >> 56);
+  }
+
+  void rewind(std::uint64_t flushed);
 
   template <class... More>
   void put_short(ShortForm form, std::uint64_t value, More... more) {
-    auto* words = reinterpret_cast<std::uint32_t*>(head_->window.data() + used_);
+    auto* words = reinterpret_cast<std::uint32_t*>(next_);
     *words = static_cast<std::uint32_t>(form) | static_cast<std::uint32_t>(value) << 8;
     ((*++words = static_cast<std::uint32_t>(more)), ...);
-    used_ += sizeof(std::uint32_t) * (1 + sizeof...(more));
+    next_ += sizeof(std::uint32_t) * (1 + sizeof...(more));
   }
 
-  void put_and_remember(const Operation& operation, std::uint32_t slot);
+  void put_and_remember(const Operation& operation, RecordType type, std::uint32_t slot);
 
   ThreadHead* head_ = nullptr;
-  std::size_t used_ = 0;
-  std::uint64_t flushed_ = 0;
+  std::byte* next_ = nullptr;
+  std::byte* end_ = nullptr;
+  std::uint64_t origin_ =
+      0;  ///< Added to an address in the window, it gives the place in the stream.
   StreamContext context_;
   File file_;
   Mapping mapping_;

@@ -70,7 +70,7 @@ void GivenRequests::finish_one(int index, const MPI_Status* status, int code) {
                                                  const MPI_Status* statuses, int code) {
   for (int done = 0; done < count && count_ > 0; ++done) {
     const int own_code = code == MPI_SUCCESS ? code : statuses[done].MPI_ERROR;
-    if (class_of(own_code) != MPI_ERR_PENDING) {
+    if (own_code == MPI_SUCCESS || class_of(own_code) != MPI_ERR_PENDING) {
       finish(static_cast<std::size_t>(indices != nullptr ? indices[done] : done), statuses[done],
              own_code);
     }

@@ -18,9 +18,8 @@ struct Outgoing {
 
   /// `accepted` once MPI has found the arguments valid.
   std::optional<Operation> operation(Session& session, bool accepted = false) const {
-    std::optional<Operation> send = transfer(session, Kind::send, peer, tag, communicator);
+    std::optional<Operation> send = transfer(session, Kind::send, peer, tag, communicator, mode);
     if (send) {
-      send->mode = mode;
       send->bytes = accepted || is_safe_type(type) ? bytes_of(count, type) : 0;
     }
     return send;
