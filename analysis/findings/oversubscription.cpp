@@ -199,7 +199,7 @@ std::vector<Finding> find_oversubscription(Context& context) {
   finding.advice =
       fmt::format("Run at most {} there, or give the job more CPUs{}.",
                   format_count(static_cast<std::uint64_t>(std::max(1.0, usable)), "rank"),
-                  capacity.quota ? " by raising its quota" : " or a wider binding");
+                  capacity.quota ? "" : " or a wider binding");
   finding.evidence = {{"ranks_per_core", per_core},
                       {"ranks_on_host", std::uint64_t{worst.ranks.size()}},
                       {"allowed_cores", capacity.cores},

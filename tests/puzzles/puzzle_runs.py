@@ -43,6 +43,11 @@ class Run:
     def total(self, name):
         return sum(self.measured[name])
 
+    def waited_for_a_cpu(self):
+        """Seconds over all ranks, by the kernel's counters. Findings leave such time out."""
+        ranks = summary(self.folder)["ranks"]
+        return sum((rank["scheduler"] or {}).get("run_queue_wait_s", 0) for rank in ranks)
+
     def median(self, name):
         return statistics.median(self.measured[name])
 

@@ -173,7 +173,8 @@ def test_the_first_message_over_tcp_opens_the_connection(tmp_path):
         tmp_path,
         mpirun(2, *TCP),
         "first_contact",
-        until=lambda run: 100 * run.total("later_s") < run.total("first_s") < 0.012,
+        until=lambda run: 100 * run.total("later_s") < run.total("first_s") < 0.012
+        and run.waited_for_a_cpu() < 0.1 * run.total("first_s"),
     )
     finding = run.first("connection_setup")
     assert finding["seconds"] == pytest.approx(run.total("first_s"), rel=AGREEMENT)

@@ -59,7 +59,10 @@ def test_spinning_ranks_starve_each_other_and_yielding_helps(tmp_path):
 
 
 @needs_two_cpus
-def test_a_cpu_for_each_rank_is_no_oversubscription(tmp_path):
+def test_a_binding_wide_enough_for_each_rank_is_no_oversubscription(tmp_path):
+    on_one_cpu = ["taskset", "--cpu-list", CPUS[0], *mpirun(2, "--bind-to", "none")]
+    narrow = traced(tmp_path, on_one_cpu, "crowded", "allreduce", 50)
+    assert "wider binding" in narrow.first("oversubscription")["advice"]
     assert "oversubscription" not in traced(tmp_path, on_two_cpus(2), "crowded").kinds
 
 
