@@ -13,7 +13,8 @@ if [[ $1 != --cluster ]]; then
   number=${1##*.}
   shift
   exec ip netns exec "node$number" unshare --uts --time --fork --monotonic $((number * 1000)) \
-    env -i PATH="$PATH" HOME=/ sh -c "echo node$number >/proc/sys/kernel/hostname; $*"
+    env -i PATH="$PATH" HOME=/ ASAN_OPTIONS="${ASAN_OPTIONS:-}" \
+    sh -c "echo node$number >/proc/sys/kernel/hostname; $*"
 fi
 
 mount -t tmpfs none /run
