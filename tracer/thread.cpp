@@ -21,7 +21,7 @@ void Thread::attach() {
 }
 
 Tick Thread::do_chores(Tick begin) {
-  if (!journal_.has_room(2 * room_for_a_call)) {
+  if (!journal_.has_room(room_for_a_call + room_for_a_step)) {
     flush();
   }
   if (begin >= chores_due_) {
@@ -40,7 +40,7 @@ void Thread::flush() {
 }
 
 void Thread::pause_since(Tick begin) {
-  if (!journal_.has_room(room_for_a_call)) {
+  if (!journal_.has_room(room_for_a_step)) {
     flush();
   }
   journal_.put(journal::Pause{.begin = begin, .end = now()});

@@ -19,8 +19,10 @@ class Session;
 
 class Thread {
  public:
-  /// A call's Enter, its two operations and its Return fit in this, with room to spare.
-  static constexpr std::size_t room_for_a_call = 256;
+  /// The most that is put between two looks at the room: an Enter, two operations and a Return.
+  static constexpr std::size_t room_for_a_step = 256;
+  /// Enough for an ordinary call's results too, so that the window is emptied between calls.
+  static constexpr std::size_t room_for_a_call = 4 * room_for_a_step;
 
   struct RecentSite {
     std::uintptr_t return_address = 0;
@@ -51,7 +53,7 @@ class Thread {
 
   /// Before each record that begin_call has not made room for.
   void make_room() {
-    if (!journal_.has_room(room_for_a_call)) [[unlikely]] {
+    if (!journal_.has_room(room_for_a_step)) [[unlikely]] {
       const Tick begin = now();
       flush();
       pause_since(begin);

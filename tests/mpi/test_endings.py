@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 import struct
 import time
@@ -89,6 +90,16 @@ def test_a_job_killed_during_its_conversion_loses_nothing(open_mpi, folder):
         wait_until(lambda: list(folder.glob("journal-*/archive/traces/*.evt")))
 
     assert kill_at(open_mpi, folder, 300_000, converting)["messages"]["matched"] == 600_000
+
+
+def test_a_record_that_ends_among_the_results_of_a_call_has_all_its_sends(open_mpi, folder):
+    # The limit falls where a kill could too: after the call's Return, before its last posting.
+    program = open_mpi.program("endings many_starts")
+    harness.trace(folder, open_mpi.launcher(1), "--max-size", "900K", *program)
+    recorded = events(folder)
+    assert "MPI_Startall" in [event for event in recorded if event.kind == "LEAVE"][-1].text
+    sends = [event.text for event in recorded if event.kind == "MPI_ISEND"]
+    assert [int(re.search(r"Tag: (\d+)", send)[1]) for send in sends] == list(range(10000))
 
 
 def summaries_of_hang(mpi, folder, ranks, case, calls):

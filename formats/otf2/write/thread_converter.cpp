@@ -58,9 +58,9 @@ void ThreadConverter::operator()(const journal::Return& record) {
   stage_ = Stage::returned;
   latest_ = enter_ + record.duration;
   return_ns_ = clock_(latest_);
-  announced_.clear();
   if (record.type == RecordType::failed) {
     begun_.clear();
+    announced_.clear();
   }
   begin_operations();
 }
@@ -117,6 +117,9 @@ void ThreadConverter::operator()(const journal::Posted& record) {
   require(stage_ == Stage::returned);
   operations_.posted(record.request, described_);
   ++request_balance_;
+  if (described_.kind == Kind::send && !announced_.empty()) {
+    announced_.pop_front();
+  }
 }
 
 void ThreadConverter::operator()(const journal::Reported& record) {
@@ -139,6 +142,7 @@ void ThreadConverter::leave() {
   events_.write(OTF2_EvtWriter_Leave, region_);
   stage_ = Stage::outside;
   begun_.clear();
+  announced_.clear();
   probed_.reset();
   for (const journal::Pause& pause : pauses_) {
     write_pause(pause);
@@ -218,31 +222,40 @@ void ThreadConverter::finish(std::uint64_t ns, std::span<const RequestEnd> await
   if (stage_ == Stage::entered) {
     leave_unfinished(ns, awaited);
   } else {
+    // The record can end between a call's Return and its postings, whose messages have left.
+    const std::vector<RequestEnd> unrecorded =
+        post_in_place({announced_.begin(), announced_.end()});
     leave();
     polls_.write_until();
+    write_left_open(unrecorded, false);
   }
   write_left_open(others, false);
 }
 
-void ThreadConverter::leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited) {
-  // What the call had begun becomes requests that stay open, under numbers that no real one has.
+std::vector<RequestEnd> ThreadConverter::post_in_place(const std::vector<Operation>& operations) {
   journal::RequestNumber number = std::uint64_t{1} << 63 | events_.location();
-  std::vector<RequestEnd> open(awaited.begin(), awaited.end());
-  const auto post = [&](const Operation& operation) {
+  std::vector<RequestEnd> requests;
+  for (const Operation& operation : operations) {
     operations_.posted(++number, operation);
-    open.push_back({number, operation});
-  };
+    requests.push_back({number, operation});
+  }
+  return requests;
+}
+
+void ThreadConverter::leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited) {
   begin_operations();
-  std::for_each(announced_.begin(), announced_.end(), post);
+  std::vector<Operation> under_way(announced_.begin(), announced_.end());
   for (const Operation& operation : begun_) {
     if (operation.kind == Kind::receive) {
-      post(operation);
+      under_way.push_back(operation);
     } else if (operation.kind == Kind::probe) {
       probed_ = operation;
     }
   }
+  const std::vector<RequestEnd> begun = post_in_place(under_way);
   events_.move_to(ns);
-  write_left_open(open, true);
+  write_left_open(awaited, true);
+  write_left_open(begun, true);
   end_operations();
   events_.set_flag(Attribute::unfinished);
   events_.write(OTF2_EvtWriter_Leave, region_);

@@ -2,6 +2,7 @@
 // Records that are out of place or out of range throw journal::Error; finish() still works then.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <span>
 #include <vector>
@@ -54,6 +55,8 @@ class ThreadConverter {
   void end_operations();
   void move_to_return();
   void leave();
+  /// Posts operations that the journal has no Posted for, under numbers that no real request has.
+  std::vector<RequestEnd> post_in_place(const std::vector<journal::Operation>& operations);
   void leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited);
   void write_left_open(std::span<const RequestEnd> requests, bool awaited);
   void write_pause(const journal::Pause& pause);
@@ -73,7 +76,7 @@ class ThreadConverter {
   journal::Tick latest_ = 0;  ///< The last return.
   std::uint64_t return_ns_ = 0;
   std::vector<journal::Operation> begun_;
-  std::vector<journal::Operation> announced_;
+  std::deque<journal::Operation> announced_;  ///< The call's sends that have no Posted yet.
   std::optional<journal::Operation> probed_;
   std::vector<journal::Pause> pauses_;  ///< Those met among a call's records.
   journal::Operation described_;

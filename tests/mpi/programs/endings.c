@@ -60,6 +60,20 @@ static void rounds(void) {
   }
 }
 
+/// One call whose records fill several of the journal's windows.
+static void many_starts(void) {
+  enum { count = 10000 };
+  static MPI_Request requests[count];
+  for (int tag = 0; tag < count; ++tag) {
+    MPI_Send_init(buffer, 1, MPI_BYTE, job.rank, tag, WORLD, &requests[tag]);
+  }
+  MPI_Startall(count, requests);
+  for (int tag = 0; tag < count; ++tag) {
+    MPI_Recv(buffer + 1, 1, MPI_BYTE, job.rank, tag, WORLD, MPI_STATUS_IGNORE);
+  }
+  MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+}
+
 static void paced_rounds(void) {
   for (int round = 0; round < 20; ++round) {
     pass_round();
@@ -107,15 +121,9 @@ static void endless_polling(void) {
 }
 
 int main(int argc, char** argv) {
-  const struct Case cases[] = {CASE(sudden),
-                               CASE(counted),
-                               CASE(rounds),
-                               CASE(paced_rounds),
-                               CASE(receive_cycle),
-                               CASE(send_cycle),
-                               CASE(missed_collective),
-                               CASE(merely_slow),
-                               CASE(half_done_waitall),
-                               CASE(endless_polling)};
+  const struct Case cases[] = {
+      CASE(sudden),       CASE(counted),           CASE(rounds),         CASE(many_starts),
+      CASE(paced_rounds), CASE(receive_cycle),     CASE(send_cycle),     CASE(missed_collective),
+      CASE(merely_slow),  CASE(half_done_waitall), CASE(endless_polling)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }
