@@ -5,6 +5,7 @@
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/phrases.hpp"
 #include "analysis/findings/survey.hpp"
+#include "analysis/rates.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -26,11 +27,41 @@ bool completed_unasked(const Requests& requests, RequestId id) {
   return call.valid() && call != requests.reported_in[id] && call != requests.posted_in[id];
 }
 
-/// One rank's calls that hide messages, and the cause under which each is counted.
-class HidingCalls {
+/// A call that spent a while on other messages, and the bytes of those.
+struct HidingCall {
+  CallId id;
+  std::span<const Stretch> stretches;
+  double outgoing = 0;
+  double incoming = 0;
+  double counted = 0;  ///< Those that do not count at another rank.
+
+  /// How much of its time counts here. The two directions move side by side.
+  double share() const {
+    return counted > 0 ? std::min(1.0, counted / std::max(outgoing, incoming)) : 0;
+  }
+};
+
+std::vector<HidingCall> hiding_calls(std::span<const Stretch> stretches) {
+  std::vector<HidingCall> calls;
+  for (std::size_t first = 0, end = 0; first < stretches.size(); first = end) {
+    const CallId call = stretches[first].call;
+    Duration other_messages{};
+    for (; end < stretches.size() && stretches[end].call == call; ++end) {
+      if (stretches[end].reason == Reason::other_messages) {
+        other_messages += stretches[end].range.length();
+      }
+    }
+    if (other_messages >= shortest_instance) {
+      calls.push_back({call, stretches.subspan(first, end - first)});
+    }
+  }
+  return calls;
+}
+
+/// Judges one rank's hiding calls, and finds the cause under which each is counted.
+class Judge {
  public:
-  HidingCalls(const Context& context, Rank rank)
-      : context_(context), rank_(rank), counted_(context.trace.ranks[rank].calls.size()) {
+  Judge(const Context& context, Rank rank) : context_(context), rank_(rank) {
     const Process& process = context.trace.ranks[rank];
     for (const CollectiveId id : process.collectives.ids()) {
       const RequestId request = process.collectives.request[id];
@@ -39,15 +70,29 @@ class HidingCalls {
           id);
     }
     std::sort(collectives_.begin(), collectives_.end());
-    for (const RequestId id : process.requests.ids()) {
-      if (completed_unasked(process.requests, id) && !is_counted_by_receiver(id)) {
-        counted_[process.requests.completed_in[id].index()] = true;
+  }
+
+  void add_bytes(std::vector<HidingCall>& calls) const {
+    const Requests& requests = context_.trace.ranks[rank_].requests;
+    for (const RequestId id : requests.ids()) {
+      if (!completed_unasked(requests, id)) {
+        continue;
+      }
+      const CallId completed_in = requests.completed_in[id];
+      const auto call = std::partition_point(
+          calls.begin(), calls.end(), [&](const HidingCall& one) { return one.id < completed_in; });
+      if (call != calls.end() && call->id == completed_in) {
+        // An empty message counts too.
+        const double bytes = static_cast<double>(requests.bytes[id]) + 1;
+        (requests.traits[id].kind == RequestKind::send ? call->outgoing : call->incoming) += bytes;
+        call->counted += is_counted_by_receiver(id) ? 0 : bytes;
       }
     }
   }
 
-  void note(CallId id, std::span<const Stretch> stretches, const Parts& parts, Notes& notes) const {
+  void note(const HidingCall& hiding, const Parts& parts, Notes& notes) const {
     const Trace& trace = context_.trace;
+    const CallId id = hiding.id;
     const CallRef call{rank_, id};
     const CallRole role = trace.region_of(call).role;
     const CollectiveId collective = collective_in(id);
@@ -61,13 +106,14 @@ class HidingCalls {
       return;
     }
     Duration time{};
-    for (const Stretch& stretch : stretches) {
+    for (const Stretch& stretch : hiding.stretches) {
       if (stretch.reason == Reason::other_messages) {
         time += context_.unclaimed(rank_, stretch.range);
         notes.claim(stretch.range);
       }
     }
-    if (counted_[id.index()]) {
+    time = scaled(time, hiding.share());
+    if (time >= shortest_instance) {
       notes.add(collective.valid() ? shared_site(collective) : call_site_of(trace, call),
                 {.call = call, .range = range, .time = time});
     }
@@ -102,28 +148,19 @@ class HidingCalls {
 
   const Context& context_;
   Rank rank_;
-  std::vector<bool> counted_;
   std::vector<std::pair<CallId, CollectiveId>> collectives_;
 };
 
 void look(const Context& context, Rank rank, Notes& notes) {
-  std::optional<HidingCalls> hiding;
+  std::vector<HidingCall> calls = hiding_calls(context.split.stretches[rank]);
+  if (calls.empty()) {
+    return;
+  }
+  const Judge judge(context, rank);
+  judge.add_bytes(calls);
   PartsCursor cursor(context.trace, context.split, rank);
-  const std::span<const Stretch> stretches = context.split.stretches[rank];
-  for (std::size_t first = 0, end = 0; first < stretches.size(); first = end) {
-    const CallId call = stretches[first].call;
-    Duration other_messages{};
-    for (; end < stretches.size() && stretches[end].call == call; ++end) {
-      if (stretches[end].reason == Reason::other_messages) {
-        other_messages += stretches[end].range.length();
-      }
-    }
-    if (other_messages >= shortest_instance) {
-      if (!hiding) {
-        hiding.emplace(context, rank);
-      }
-      hiding->note(call, stretches.subspan(first, end - first), cursor.parts_of(call), notes);
-    }
+  for (const HidingCall& call : calls) {
+    judge.note(call, cursor.parts_of(call.id), notes);
   }
 }
 

@@ -23,9 +23,9 @@ def advised_options(finding):
     ]
 
 
-def mostly_in_barrier(run):
+def all_in_barrier(run):
     # Whether the barrier or the last messages finish first is a race.
-    return run.total("barrier_s") > 10 * run.total("waits_s")
+    return "0" not in run.measured["full_after_barrier"][0]
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,12 @@ def mostly_in_barrier(run):
 )
 def test_a_collective_full_of_messages_is_hidden_completion(tmp_path, mode, call, count, size):
     run = traced(
-        tmp_path, mpirun(2, *SHM), "slow_barrier", mode, count, size, until=mostly_in_barrier
+        tmp_path,
+        mpirun(2, *SHM),
+        "slow_barrier",
+        *(mode, count, size),
+        until=all_in_barrier,
+        env={"CHECK_BUFFERS": "1"},
     )
     finding = run.first("hidden_completion")
     assert re.search(rf"inside {call} at slow_barrier\.c:\d+", finding["summary"])

@@ -80,6 +80,18 @@ TEST(HiddenCompletion, HoldsWhenCountsSizesRanksAndTheCollectiveChange) {
   }
 }
 
+TEST(HiddenCompletion, AMessageThatOnlyItsSenderHidesAddsItsOwnShareAndNoMore) {
+  TraceBuilder builder(2);
+  Exchange exchange{.count = 10, .arrival = [](int i) { return (i + 1) * 4ms; }};
+  exchange.post(builder);
+  builder[0].line(20).barrier(exchange.last() + 5us);
+  builder[1].line(20).barrier(exchange.last() - 4ms + 5us);
+  exchange.wait_in_order(builder);
+  const Finding finding = only_finding(builder.finish(), Kind::hidden_completion);
+  EXPECT_NEAR(ms(finding.time), 40, 0.2);
+  EXPECT_EQ(finding.ranks, ranks({0, 1}));
+}
+
 TEST(HiddenCompletion, NeedsAtLeastBoundedTiming) {
   EXPECT_THAT(kinds_of(messages_in_collective({}, 2, "MPI_Barrier", Timing::bounded)),
               ElementsAre(Kind::hidden_completion));
