@@ -1,11 +1,12 @@
 #include "analysis/run_description.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 
 #include "model/wording.hpp"
 
@@ -20,10 +21,8 @@ using RanksByHost = std::map<HostId, std::vector<Rank>>;
 constexpr std::size_t most_listed = 4;
 
 std::string listed(const std::vector<std::string>& items, std::string_view separator) {
-  std::string text;
-  for (std::size_t index = 0; index < std::min(items.size(), most_listed); ++index) {
-    text += fmt::format("{}{}", index > 0 ? separator : "", items[index]);
-  }
+  const auto first = std::span(items).first(std::min(items.size(), most_listed));
+  std::string text = fmt::to_string(fmt::join(first, separator));
   if (items.size() > most_listed) {
     text += fmt::format("{}and {} more", separator, format_count(items.size() - most_listed));
   }
@@ -37,7 +36,7 @@ std::string by_rank(const Trace& trace,
   std::vector<std::pair<std::string, std::vector<Rank>>> groups;
   for (const Rank rank : trace.ranks.ids()) {
     const Process& process = trace.ranks[rank];
-    if (process.selected && process.ending != Ending::missing) {
+    if (process.ending != Ending::missing) {
       const std::string text = describe(process.placement);
       const auto found = positions.try_emplace(text, groups.size());
       if (found.second) {

@@ -62,6 +62,31 @@ std::vector<Alike> group_alike(const Context& context, std::span<const BlockedCa
   return groups;
 }
 
+/// Whether the trace would show it if `rank` had entered a collective.
+bool is_seen_to_the_end(const Trace& trace, Rank rank) {
+  if (rank.index() >= trace.ranks.size()) {
+    return false;
+  }
+  const Process& process = trace.ranks[rank];
+  return process.selected && process.ending != Ending::stopped && process.ending != Ending::missing;
+}
+
+std::string absence_words(const Trace& trace, std::span<const Rank> peers) {
+  std::vector<Rank> absent;
+  std::vector<Rank> unseen;
+  for (const Rank peer : peers) {
+    (is_seen_to_the_end(trace, peer) ? absent : unseen).push_back(peer);
+  }
+  std::string words;
+  if (!absent.empty()) {
+    words = fmt::format(", which {} never reached", format_ranks(absent));
+  }
+  if (!unseen.empty()) {
+    words += fmt::format("; the trace does not show whether {} came", format_ranks(unseen));
+  }
+  return words;
+}
+
 std::string sentence_on(const Trace& trace, const Alike& alike) {
   const Need& need = alike.need;
   const std::string communicator = trace.definitions.communicator_label(need.communicator);
@@ -71,7 +96,7 @@ std::string sentence_on(const Trace& trace, const Alike& alike) {
     what = fmt::format(" on {}, where other ranks called another collective or gave another root",
                        communicator);
   } else if (need.what == Need::What::collective) {
-    what = fmt::format(" on {}, which {} never reached", communicator, peers);
+    what = " on " + communicator + absence_words(trace, alike.peers);
   } else {
     what = fmt::format(", waiting for {} to {} ({}, {})", peers,
                        need.what == Need::What::message ? "send" : "receive", tag_words(need.tag),
@@ -150,7 +175,9 @@ std::optional<Finding> explain_last_waits(const Context& context, const WaitGrap
   const std::vector<Alike> groups = group_alike(context, calls);
   for (const Alike& alike : groups) {
     for (const Rank peer : alike.peers) {
-      if (peer.index() >= graph.fate.size() || graph.fate[peer] != Fate::may_act) {
+      // A rank that was not loaded may have done its part long ago.
+      if (peer.index() >= graph.fate.size() || graph.fate[peer] != Fate::may_act ||
+          !context.trace.ranks[peer].selected) {
         continue;
       }
       constexpr std::array kinds{Kind::late_sender, Kind::late_receiver,

@@ -17,11 +17,14 @@ constexpr double least_share_off_cpu = 0.15;
 /// The worst instance spans this many samples, enough to show ranks taking turns.
 constexpr std::size_t samples_shown = 4;
 
+/// Where the finding counts less than this much of the time without a CPU, it says why.
+constexpr double most_share_left_unsaid = 0.8;
+
 /// The crowded ranks of one host.
 struct Crowd {
   HostId host;
-  std::vector<Rank> ranks;
-  Duration off_cpu{};  ///< Without the time that another finding explains.
+  std::vector<Rank> ranks;  ///< Whether or not their calls were recorded and loaded.
+  Duration off_cpu{};       ///< Without the time that another finding explains.
   Duration most_on_one_rank{};
   Rank worst_rank;
 };
@@ -156,6 +159,81 @@ void add_calls(const Trace& trace, Rank rank, TimeRange range, Finding& finding)
   }
 }
 
+/// Those ranks of the crowds whose time the trace shows, in rising order.
+std::vector<Rank> recorded_ranks(const Trace& trace, std::span<const Crowd> crowds) {
+  std::vector<Rank> ranks;
+  for (const Crowd& crowd : crowds) {
+    std::copy_if(crowd.ranks.begin(), crowd.ranks.end(), std::back_inserter(ranks),
+                 [&](Rank rank) { return !run_queue_of(trace.ranks[rank]).samples().empty(); });
+  }
+  std::sort(ranks.begin(), ranks.end());
+  return ranks;
+}
+
+/// `crowds` has the worst first.
+void tell_of_crowding(const Trace& trace, std::span<const Crowd> crowds, const Capacity& capacity,
+                      Finding& finding) {
+  const Crowd& worst = crowds.front();
+  const double usable = capacity.quota.value_or(static_cast<double>(capacity.cpus));
+  const double cores =
+      capacity.quota || capacity.cores == 0 ? usable : static_cast<double>(capacity.cores);
+  const double per_core = static_cast<double>(worst.ranks.size()) / cores;
+  finding.summary =
+      fmt::format("{} {} {} on {}, {:.3g} to a core", format_count(worst.ranks.size(), "rank"),
+                  worst.ranks.size() == 1 ? "has" : "share", capacity.words(),
+                  trace.definitions.hosts[worst.host].name, per_core);
+  if (crowds.size() > 1) {
+    finding.summary +=
+        fmt::format(", and {} {} crowded too", format_count(crowds.size() - 1, "other host"),
+                    crowds.size() == 2 ? "is" : "are");
+  }
+  finding.summary += '.';
+  finding.advice =
+      fmt::format("Run at most {} there, or give the job more CPUs{}.",
+                  format_count(static_cast<std::uint64_t>(std::max(1.0, usable)), "rank"),
+                  capacity.quota ? "" : " or a wider binding");
+  finding.evidence = {{"ranks_per_core", per_core},
+                      {"ranks_on_host", std::uint64_t{worst.ranks.size()}},
+                      {"allowed_cores", capacity.cores},
+                      {"allowed_hardware_threads", capacity.cpus},
+                      {"hosts", std::uint64_t{crowds.size()}}};
+  if (capacity.quota) {
+    finding.evidence.push_back({"cpu_quota", *capacity.quota});
+  }
+}
+
+void tell_of_waits(const Counters& counters, Finding& finding) {
+  const double share_off_cpu = share(counters.off_cpu, counters.working);
+  finding.summary += fmt::format(
+      " {} {} ready to run but had no CPU for {} of the time ({}{}), with {} involuntary switches "
+      "and {}.",
+      capitalised(format_ranks(finding.ranks)), finding.ranks.size() == 1 ? "was" : "were",
+      format_percent(share_off_cpu), format_duration(counters.off_cpu), summed_over(finding.ranks),
+      format_count(counters.switches), format_count(counters.migrations, "migration"));
+  if (share(finding.time, counters.off_cpu) < most_share_left_unsaid) {
+    finding.summary +=
+        fmt::format(" Only {} of that counts here; the rest was spent waiting anyway.",
+                    format_duration(finding.time));
+  }
+  finding.evidence.insert(finding.evidence.end(), {{"run_queue_wait_s", counters.off_cpu},
+                                                   {"share_off_cpu", share_off_cpu},
+                                                   {"involuntary_switches", counters.switches},
+                                                   {"migrations", counters.migrations}});
+}
+
+void tell_of_yielding(const Transport& transport, const Capacity& capacity, Finding& finding) {
+  if (!transport.setting("mpi_yield_when_idle")) {
+    return;
+  }
+  const bool yields = transport.is_on("mpi_yield_when_idle");
+  finding.evidence.push_back({"yield_when_idle", yields});
+  finding.summary += yields ? " Idle ranks already yield their CPU (mpi_yield_when_idle is on)."
+                            : " Idle ranks spin on their CPU (mpi_yield_when_idle is off).";
+  if (!yields && !capacity.quota) {
+    finding.advice += " Failing that, --mca mpi_yield_when_idle 1 makes idle ranks give way.";
+  }
+}
+
 }  // namespace
 
 std::vector<Finding> find_oversubscription(Context& context) {
@@ -165,62 +243,19 @@ std::vector<Finding> find_oversubscription(Context& context) {
   }
   const Trace& trace = context.trace;
   const Crowd& worst = crowds.front();
-  Finding finding{.kind = Kind::oversubscription, .title = "More ranks than CPUs"};
+  Finding finding{.kind = Kind::oversubscription,
+                  .title = "More ranks than CPUs",
+                  .ranks = recorded_ranks(trace, crowds),
+                  .worst = worst_range(context, worst.worst_rank)};
   for (const Crowd& crowd : crowds) {
     finding.time += crowd.off_cpu;
-    finding.ranks.insert(finding.ranks.end(), crowd.ranks.begin(), crowd.ranks.end());
   }
-  std::sort(finding.ranks.begin(), finding.ranks.end());
-  finding.worst = worst_range(context, worst.worst_rank);
   add_calls(trace, worst.worst_rank, finding.worst, finding);
 
   const Capacity capacity = capacity_of(trace, worst);
-  const Counters counters = counters_of(context, finding.ranks);
-  const auto ranks = static_cast<double>(worst.ranks.size());
-  const double usable = capacity.quota.value_or(static_cast<double>(capacity.cpus));
-  const double per_core = ranks / capacity.quota.value_or(static_cast<double>(
-                                      capacity.cores > 0 ? capacity.cores : capacity.cpus));
-  finding.summary = fmt::format(
-      "{} share {} on {}, {:.3g} to a core{}. They were ready to run but had no CPU for {} of "
-      "their "
-      "time ({} in all), with {} involuntary switches and {}.",
-      format_count(worst.ranks.size(), "rank"), capacity.words(),
-      trace.definitions.hosts[worst.host].name, per_core,
-      crowds.size() > 1
-          ? fmt::format(", and {} are crowded too", format_count(crowds.size() - 1, "other host"))
-          : "",
-      format_percent(share(counters.off_cpu, counters.working)), format_duration(counters.off_cpu),
-      format_count(counters.switches), format_count(counters.migrations, "migration"));
-  if (5 * finding.time < 4 * counters.off_cpu) {
-    finding.summary +=
-        fmt::format(" Only {} of that counts here; for the rest they were waiting anyway.",
-                    format_duration(finding.time));
-  }
-  finding.advice =
-      fmt::format("Run at most {} there, or give the job more CPUs{}.",
-                  format_count(static_cast<std::uint64_t>(std::max(1.0, usable)), "rank"),
-                  capacity.quota ? "" : " or a wider binding");
-  finding.evidence = {{"ranks_per_core", per_core},
-                      {"ranks_on_host", std::uint64_t{worst.ranks.size()}},
-                      {"allowed_cores", capacity.cores},
-                      {"allowed_hardware_threads", capacity.cpus},
-                      {"hosts", std::uint64_t{crowds.size()}},
-                      {"run_queue_wait_s", counters.off_cpu},
-                      {"share_off_cpu", share(counters.off_cpu, counters.working)},
-                      {"involuntary_switches", counters.switches},
-                      {"migrations", counters.migrations}};
-  if (capacity.quota) {
-    finding.evidence.push_back({"cpu_quota", *capacity.quota});
-  }
-  if (context.transport.setting("mpi_yield_when_idle")) {
-    const bool yields = context.transport.is_on("mpi_yield_when_idle");
-    finding.evidence.push_back({"yield_when_idle", yields});
-    finding.summary += yields ? " Idle ranks already yield their CPU (mpi_yield_when_idle is on)."
-                              : " Idle ranks spin on their CPU (mpi_yield_when_idle is off).";
-    if (!yields && !capacity.quota) {
-      finding.advice += " Failing that, --mca mpi_yield_when_idle 1 makes idle ranks give way.";
-    }
-  }
+  tell_of_crowding(trace, crowds, capacity, finding);
+  tell_of_waits(counters_of(context, finding.ranks), finding);
+  tell_of_yielding(context.transport, capacity, finding);
   return {finding};
 }
 

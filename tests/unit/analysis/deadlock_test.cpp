@@ -139,5 +139,23 @@ TEST(Deadlock, AChainOfSixteenThousandRanksEndsInItsCycle) {
   EXPECT_EQ(fact<std::vector<Rank>>(finding, "cycle"), ranks({0, size - 1}));
 }
 
+TEST(Deadlock, ARankThatWasNotSelectedIsNeitherAbsentNorLate) {
+  for (const bool absent_rank_selected : {true, false}) {
+    TraceBuilder builder(3);
+    builder[0].barrier(never);
+    builder[1].barrier(never);
+    builder[2].recv({.peer = 0}, never);
+    Trace trace = builder.kill(1s);
+    deselect(trace, 1);
+    if (absent_rank_selected) {
+      EXPECT_THAT(only_finding(trace, Kind::deadlock).summary,
+                  HasSubstr("rank 2 never reached; the trace does not show whether rank 1 came"));
+    } else {
+      deselect(trace, 2);
+      EXPECT_THAT(kinds_of(trace), IsEmpty());
+    }
+  }
+}
+
 }  // namespace
 }  // namespace landfall::analysis

@@ -80,6 +80,15 @@ inline void use_open_mpi(TraceBuilder& builder, const std::string& transports) {
   builder.run().in_force = {{"pml", "ob1"}, {"btl", transports}, {"mpi_yield_when_idle", "0"}};
 }
 
+/// Leaves of a rank what the reader does when `--ranks` does not name it.
+inline void deselect(Trace& trace, int rank) {
+  Process& process = trace.ranks[Rank(static_cast<std::size_t>(rank))];
+  process = {.placement = process.placement,
+             .ending = process.ending,
+             .selected = false,
+             .recorded = process.recorded};
+}
+
 /// Samples every 10 ms of a rank that waits for a CPU for `share` of its time.
 inline void starve(ThreadBuilder& thread, double share) {
   for (Time time{}; time < thread.now() + 10ms; time += 10ms) {

@@ -212,5 +212,17 @@ TEST(Oversubscription, RanksThatWouldBeIdleAnywayLoseNothingWithoutACpu) {
   EXPECT_THAT(kinds_of(builder.finish()), ElementsAre(Kind::collective_imbalance));
 }
 
+TEST(Oversubscription, CountsAllRanksOfTheHostButNamesOnlyTheSelected) {
+  TraceBuilder builder(4);
+  take_turns(builder, 2, 0.5);
+  Trace trace = builder.finish();
+  deselect(trace, 0);
+  deselect(trace, 3);
+  const Finding finding = only_finding(trace, Kind::oversubscription);
+  EXPECT_EQ(finding.ranks, ranks({1, 2}));
+  EXPECT_THAT(finding.summary, AllOf(HasSubstr("4 ranks share 2 allowed cores"),
+                                     HasSubstr("Ranks 1-2 were ready to run")));
+}
+
 }  // namespace
 }  // namespace landfall::analysis

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/run_description.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace landfall::analysis {
@@ -174,6 +175,14 @@ TEST(SitePairing, PairsABuildWithDebugInformationWithOneWithout) {
 TEST(SitePairing, DoesNotGuessBetweenDifferentFunctions) {
   EXPECT_THAT(site_pairs({{"f", "a.c", 10, "app", 100}}, {{"g", "a.c", 30, "app", 300}}),
               UnorderedElementsAre("f (a.c:10) = ", " = g (a.c:30)"));
+}
+
+TEST(RunDescription, GivesTheBindingOfRanksThatWereNotSelectedToo) {
+  Trace trace = gathers(2, 1ms, 4ms);
+  trace.ranks[Rank(1)].placement.allowed_cpus = {7};
+  trace.ranks[Rank(1)].selected = false;
+  EXPECT_THAT(describe_run(trace),
+              Contains(testing::FieldsAre("binding", "rank 0: CPUs 0-3; rank 1: CPU 7")));
 }
 
 }  // namespace
