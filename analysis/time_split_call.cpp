@@ -20,6 +20,10 @@ constexpr double slowest_rate = 10e6;
 /// The receive for a probed message follows the probe closely.
 constexpr std::size_t most_requests_after_probe = 64;
 
+/// A peer posts its send and its receive one after the other, in either order. If this much of a
+/// send's wait was also a wait for that peer's message, an earlier receive would not have helped.
+constexpr double least_share_of_exchange = 0.9;
+
 Stretch stretch_of(const CallDuties& duties, TimeRange range, Reason reason, std::uint32_t row) {
   return Stretch{clipped(range, duties.window), duties.call, reason, row & Stretch::no_row};
 }
@@ -92,7 +96,23 @@ Stretch CallExplainer::longest_wait(const CallDuties& duties) const {
       chosen = wait;
     }
   }
-  return chosen;
+  const bool may_be_exchange = chosen.reason == Reason::late_receiver && duties.own.size() > 1 &&
+                               chosen.row != Stretch::no_row;
+  return may_be_exchange ? as_late_sender(chosen, duties) : chosen;
+}
+
+/// The wait for a late receiver, booked to a receive from the same peer if one waited as long.
+Stretch CallExplainer::as_late_sender(const Stretch& late, const CallDuties& duties) const {
+  for (const RequestId id : duties.own) {
+    if (requests_.traits[id].kind == RequestKind::receive &&
+        requests_.peer[id] == requests_.peer[late.request()]) {
+      const Stretch wait = wait_for(id, duties);
+      if (share(wait.range.length(), late.range.length()) >= least_share_of_exchange) {
+        return wait.during(late.range);
+      }
+    }
+  }
+  return late;
 }
 
 Stretch CallExplainer::wait_for(RequestId id, const CallDuties& duties) const {

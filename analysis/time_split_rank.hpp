@@ -45,6 +45,7 @@ class CallExplainer {
   Stretch wait_for(const model::Probe& probe, const CallDuties& duties) const;
   Stretch wait_for_absent(model::Rank peer, Reason reason, const CallDuties& duties) const;
   Stretch longest_wait(const CallDuties& duties) const;
+  Stretch as_late_sender(const Stretch& late, const CallDuties& duties) const;
   void add_stalls(const CallDuties& duties, model::Time after);
   void find_other_messages(const CallDuties& duties);
   void give_way_to_messages_with(model::Rank late_rank);

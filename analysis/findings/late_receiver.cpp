@@ -13,7 +13,7 @@ std::vector<Finding> find_late_receiver(Context& context) {
        .does_late = "receives late",
        .title_without_rank = "Sends wait for late receivers",
        .advice = "These sends cannot finish before their receives are posted. Receive earlier, "
-                 "or send with MPI_Isend and do other work before waiting for it."});
+                 "or have the sender do other work between an MPI_Isend and its wait."});
 }
 
 }  // namespace landfall::analysis::findings

@@ -62,12 +62,15 @@ void Group::merge(const Group& other) {
   add_all(by_site, other.by_site);
 }
 
+Rank Group::worst_hit_rank() const {
+  const auto most =
+      std::max_element(by_rank.begin(), by_rank.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  return most == by_rank.end() ? Rank() : most->first;
+}
+
 Duration Group::most_on_one_rank() const {
-  Duration most{};
-  for (const auto& entry : by_rank) {
-    most = std::max(most, entry.second);
-  }
-  return most;
+  return by_rank.empty() ? Duration::zero() : by_rank.at(worst_hit_rank());
 }
 
 Rank Group::main_peer() const {

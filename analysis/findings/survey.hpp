@@ -33,6 +33,8 @@ struct Group {
   void add(const model::Trace& trace, const Instance& instance);
   void merge(const Group& other);
 
+  /// The rank that spent the most; invalid for an empty group.
+  model::Rank worst_hit_rank() const;
   model::Duration most_on_one_rank() const;
   /// The peer to blame for most of the time; invalid if there is no such one.
   model::Rank main_peer() const;

@@ -202,6 +202,25 @@ std::string activity_of_peer(const Context& context, const Instance& instance) {
   return "outside MPI " + describe_gap(trace, peer, longest.begin + longest.length() / 2);
 }
 
+/// Whether the late rank's longer time outside MPI, over the whole run, explains at least half of
+/// the waits. Posting earlier does not shorten such a run.
+bool late_rank_computes_more(const Context& context, const Group& group) {
+  const Rank late = group.main_peer();
+  if (!late.valid()) {
+    return false;
+  }
+  const Column<Rank, RankTime>& times = context.efficiency.ranks;
+  const Duration excess = times[late].computing - times[group.worst_hit_rank()].computing;
+  return 2 * excess >= group.most_on_one_rank();
+}
+
+std::string computing_words(const Context& context, Rank late, Rank waiting) {
+  const Column<Rank, RankTime>& times = context.efficiency.ranks;
+  return fmt::format(" Over the whole run, {} computed for {} and {} for {}.", format_rank(late),
+                     format_duration(times[late].computing), format_rank(waiting),
+                     format_duration(times[waiting].computing));
+}
+
 }  // namespace
 
 std::vector<Group> waits_worth_reporting(Context& context, Reason reason) {
@@ -258,6 +277,12 @@ std::vector<Finding> report_late_side(Context& context, const LateSide& side) {
                         ? fmt::format("{} {}", capitalised(format_rank(late)), side.does_late)
                         : std::string(side.title_without_rank);
     finding.advice = side.advice;
+    if (late_rank_computes_more(context, group)) {
+      finding.summary += computing_words(context, late, group.worst_hit_rank());
+      finding.advice = fmt::format(
+          "{} has more to do outside MPI, or is slower at it. Move work from it to the others.",
+          capitalised(format_rank(late)));
+    }
     findings.push_back(std::move(finding));
   }
   return findings;

@@ -48,6 +48,45 @@ TEST(LateReceiver, NamesTheReceiver) {
   EXPECT_EQ(fact<std::vector<Rank>>(finding, "late_ranks"), ranks({1}));
 }
 
+TEST(LateSender, IsWhatAnExchangeWaitsForInWhicheverOrderThePeerPosts) {
+  for (const bool blocking : {true, false}) {
+    TraceBuilder builder(2);
+    builder[0].until(30ms);
+    for (int rank = 0; rank < 2; ++rank) {
+      const Message message{.peer = 1 - rank, .bytes = megabyte};
+      ThreadBuilder& thread = builder[rank];
+      if (blocking) {
+        thread.sendrecv(message, message, 31ms);
+      } else {
+        thread.wait({thread.isend(message, 31ms), thread.irecv(message, 31ms)}, 31ms);
+      }
+    }
+    EXPECT_NEAR(ms(only_finding(builder.finish(), Kind::late_sender).time), 30, 0.01);
+  }
+}
+
+TEST(LateReceiver, IsStillFoundInAnExchangeWhoseOtherMessageCameEarly) {
+  TraceBuilder builder(2);
+  builder[0].sendrecv({.peer = 1, .bytes = megabyte}, {.peer = 1}, 31ms);
+  builder[1].send({.peer = 0}, 1us).until(30ms).recv({.peer = 0, .bytes = megabyte}, 31ms);
+  EXPECT_THAT(kinds_of(builder.finish()), ElementsAre(Kind::late_receiver));
+}
+
+TEST(LateSender, AdvisesMovingWorkOnlyIfTheSenderHasMoreOfIt) {
+  for (const Duration receivers_work : {5ms, 30ms}) {
+    TraceBuilder builder(2);
+    builder[0].compute(30ms).send({.peer = 1}, 30ms);
+    builder[1].recv({.peer = 0}, 30ms).compute(receivers_work);
+    const Finding finding = only_finding(builder.finish(), Kind::late_sender);
+    if (receivers_work == 5ms) {
+      EXPECT_THAT(finding.summary, HasSubstr("rank 0 computed for 30 ms and rank 1 for 5 ms"));
+      EXPECT_THAT(finding.advice, HasSubstr("Move work"));
+    } else {
+      EXPECT_THAT(finding.advice, HasSubstr("Send as soon as"));
+    }
+  }
+}
+
 TEST(LateSender, TheTracersPauseIsNotTheProgramsFault) {
   TraceBuilder builder(2);
   builder[0].pause(30ms).compute(5ms).send({.peer = 1}, 35ms).barrier(35ms);
