@@ -16,6 +16,7 @@ struct CallChange {
   bool init_or_finalize = false;
   std::string site_a;  ///< A Site::label; empty for a function's row and where the run lacks it.
   std::string site_b;
+  std::vector<std::string> shorter_sites;  ///< See shorter_labels. B's, if it has the site.
   CallTotals a;
   CallTotals b;
 

@@ -6,6 +6,8 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/site_names.hpp"
+
 namespace landfall::analysis {
 namespace {
 
@@ -61,6 +63,7 @@ std::vector<Candidate> candidates_of(const AnalysedRun& run) {
 CallChange change_between(const Candidate* a, const Candidate* b) {
   const Region& region = *(a != nullptr ? a : b)->region;
   CallChange change{.name = region.name, .init_or_finalize = is_init_or_finalize(region)};
+  change.shorter_sites = shorter_labels(*(b != nullptr ? b : a)->site);
   if (a != nullptr) {
     change.site_a = a->site->label();
     change.a = *a->totals;

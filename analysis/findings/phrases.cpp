@@ -1,33 +1,42 @@
 #include "analysis/findings/phrases.hpp"
 
 #include <cctype>
+#include <set>
+
+#include "analysis/site_names.hpp"
 
 namespace landfall::analysis::findings {
 
 using namespace model;
 
-std::string describe(const Trace& trace, CallSite site) {
+std::string describe(const Trace& trace, CallSite site, Detail detail) {
   const std::string& name = function_of(trace, site);
   if (!site.site.valid()) {
     return name;
   }
-  // An offset alone tells a reader nothing, so it gets the calling function beside it.
   const Site& place = trace.definitions.sites[site.site];
-  return fmt::format("{} at {}", name, place.file.empty() ? place.label() : place.place());
+  const bool in_full = detail == Detail::full && place.file.empty();
+  return fmt::format("{} at {}", name, in_full ? place.label() : brief_label(place));
 }
 
 std::string describe(const Trace& trace, CallRef call) {
   return describe(trace, call_site_of(trace, call));
 }
 
-std::string describe(const Trace& trace, std::span<const CallSite> sites) {
-  std::string first = describe(trace, sites.front());
-  if (sites.size() == 1) {
+std::string describe(const Trace& trace, std::span<const CallSite> sites, Detail detail) {
+  std::string first = describe(trace, sites.front(), detail);
+  // An unrolled or inlined call has many sites on one line.
+  std::set<std::string> others;
+  for (const CallSite site : sites) {
+    others.insert(describe(trace, site, detail));
+  }
+  others.erase(first);
+  if (others.empty()) {
     return first;
   }
-  return fmt::format("{} and {}", first,
-                     sites.size() == 2 ? describe(trace, sites.back())
-                                       : format_count(sites.size() - 1, "other call site"));
+  return fmt::format(
+      "{} and {}", first,
+      others.size() == 1 ? *others.begin() : format_count(others.size(), "other call site"));
 }
 
 std::string describe_gap(const Trace& trace, CallRef near, Time time) {

@@ -11,11 +11,16 @@
 
 namespace landfall::analysis::findings {
 
+/// How much to say of a call site that has no source line.
+enum class Detail : std::uint8_t { brief, full };
+
 /// "MPI_Barrier at halo.c:58", or the name alone where the trace has no call sites.
-std::string describe(const model::Trace& trace, CallSite site);
+std::string describe(const model::Trace& trace, CallSite site, Detail detail = Detail::brief);
 std::string describe(const model::Trace& trace, model::CallRef call);
 /// The first one or two, and then "and 3 other call sites".
-std::string describe(const model::Trace& trace, std::span<const CallSite> sites);
+std::string describe(const model::Trace& trace, std::span<const CallSite> sites,
+                     Detail detail = Detail::brief);
+
 /// "between MPI_Bsend at a.c:10 and MPI_Recv at a.c:14", for a time when the thread of `near` was
 /// outside MPI.
 std::string describe_gap(const model::Trace& trace, model::CallRef near, model::Time time);

@@ -17,6 +17,11 @@ struct Table {
   std::size_t text_columns = 1;     ///< These come first; the others hold numbers.
   std::vector<std::vector<std::string>> rows;
   std::size_t rows_left_out = 0;
+  /// For each row, or for none: what may stand for its first cell where that is too long.
+  std::vector<std::vector<std::string>> shorter_names;
+
+  /// Gives the newest row, which is that of a call site, its shorter names.
+  void add_shorter_names(const std::string& function, const std::vector<std::string>& sites);
 };
 
 /// A label, and what there is to say under it.

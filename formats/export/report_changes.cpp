@@ -128,6 +128,7 @@ Table call_changes(std::string title, const AnalysedRun& a, const AnalysedRun& b
         {name_with_sites(row), row.a.count > 0 ? format_duration(per_rank(a, row.a.time())) : "-",
          row.b.count > 0 ? format_duration(per_rank(b, row.b.time())) : "-",
          signed_time(change_of(row)), change_of(row) == Seconds::zero() ? "" : most.name});
+    table.add_shorter_names(row.name, row.shorter_sites);
   }
   return table;
 }

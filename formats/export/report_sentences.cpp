@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/findings/phrases.hpp"
+#include "analysis/rates.hpp"
 #include "formats/export/report.hpp"
 #include "model/wording.hpp"
 
@@ -14,8 +15,8 @@ namespace {
 using namespace model;
 using namespace analysis;
 
-std::string share(Duration part, Duration whole) {
-  return format_percent(whole > Duration::zero() ? in_seconds(part) / in_seconds(whole) : 0);
+std::string percent_of(Duration part, Duration whole) {
+  return format_percent(share(part, whole));
 }
 
 std::string joined(const std::vector<std::string>& items, std::string_view separator = ", ") {
@@ -62,7 +63,7 @@ std::string time_text(const AnalysedRun& run) {
   }
   std::string text = fmt::format(
       "{}: {} computing, {} in MPI", format_duration(run.analysis.efficiency.working.length()),
-      share(computing, computing + in_mpi), share(in_mpi, computing + in_mpi));
+      percent_of(computing, computing + in_mpi), percent_of(in_mpi, computing + in_mpi));
   if (init_and_finalize > Duration::zero()) {
     text +=
         fmt::format(" (apart from {} in Init and Finalize)", format_duration(init_and_finalize));
@@ -73,14 +74,14 @@ std::string time_text(const AnalysedRun& run) {
 std::string split_text(const AnalysedRun& run) {
   const Parts& parts = run.statistics.totals.parts;
   const bool coarse = run.trace.run.timing == Timing::reported;
-  std::vector<std::string> items{share(parts.late_peer, parts.total()) + " late peer"};
+  std::vector<std::string> items{percent_of(parts.late_peer, parts.total()) + " late peer"};
   if (!coarse || parts.stalled > Duration::zero()) {
-    items.push_back(share(parts.stalled, parts.total()) + " stalled");
+    items.push_back(percent_of(parts.stalled, parts.total()) + " stalled");
   }
   if (!coarse || parts.other_messages > Duration::zero()) {
-    items.push_back(share(parts.other_messages, parts.total()) + " other messages");
+    items.push_back(percent_of(parts.other_messages, parts.total()) + " other messages");
   }
-  items.push_back(share(parts.own_work, parts.total()) +
+  items.push_back(percent_of(parts.own_work, parts.total()) +
                   (coarse ? " the rest, which this timing cannot divide" : " own work"));
   return joined(items);
 }
@@ -130,7 +131,7 @@ std::string path_text(const AnalysedRun& run) {
       break;
     }
     items.push_back(
-        fmt::format("{} on rank {}", share(path.by_rank[rank], path.length), rank.index()));
+        fmt::format("{} on rank {}", percent_of(path.by_rank[rank], path.length), rank.index()));
     rest -= path.by_rank[rank];
   }
   return joined(items);
@@ -196,7 +197,7 @@ std::vector<Line> overview(const AnalysedRun& run) {
   }
   if (path.length > Duration::zero() && !path.steps.empty()) {
     lines.push_back({"Critical path", path_text(run)});
-    lines.push_back({"", fmt::format("{} is {}", share(path.steps.front().time, path.length),
+    lines.push_back({"", fmt::format("{} is {}", percent_of(path.steps.front().time, path.length),
                                      step_name(run.trace, path.steps.front()))});
   }
   return lines;
@@ -208,13 +209,20 @@ std::string cost_of(const findings::Finding& finding) {
 }
 
 std::string whereabouts(const Trace& trace, const findings::Finding& finding) {
-  const std::string range = "worst from " + range_text(finding.worst);
-  return finding.sites.empty() ? range : findings::describe(trace, finding.sites) + "; " + range;
+  if (finding.sites.empty()) {
+    return "worst from " + range_text(finding.worst);
+  }
+  return fmt::format("{}; worst from {}",
+                     findings::describe(trace, finding.sites, findings::Detail::full),
+                     range_text(finding.worst));
 }
 
 std::string step_name(const Trace& trace, const PathStep& step) {
   if (step.in_mpi) {
     return "inside " + findings::describe(trace, step.from);
+  }
+  if (step.from == step.to && step.from.region.valid()) {
+    return "computing between calls of " + findings::describe(trace, step.from);
   }
   return fmt::format("computing from {} to {}",
                      step.from.region.valid() ? findings::describe(trace, step.from) : "the start",

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/rates.hpp"
 #include "analysis/run_description.hpp"
+#include "analysis/site_names.hpp"
 #include "formats/export/report.hpp"
 #include "model/wording.hpp"
 
@@ -72,6 +74,13 @@ std::string in_words(std::string name) {
 
 }  // namespace
 
+void Table::add_shorter_names(const std::string& function, const std::vector<std::string>& sites) {
+  shorter_names.resize(rows.size());
+  for (const std::string& site : sites) {
+    shorter_names.back().push_back(fmt::format("{} at {}", function, site));
+  }
+}
+
 Table calls(const AnalysedRun& run, std::size_t most_rows) {
   Table table{.header = with_part_names({"Calls, summed over ranks", "Count", "Time"}, run.trace)};
   for (const FunctionRow& row : run.statistics.functions) {
@@ -89,8 +98,12 @@ Table call_sites(const AnalysedRun& run, std::size_t most_rows) {
   for (const SiteRow& row : run.statistics.sites) {
     const Region& region = definitions.regions[row.site.region];
     if (!is_init_or_finalize(region)) {
-      const std::string name = region.name + " at " + definitions.sites[row.site.site].label();
+      const Site& site = definitions.sites[row.site.site];
+      const std::string name = region.name + " at " + site.label();
       add_row(table, most_rows, totals_row(run.trace, name, row.totals));
+      if (table.rows_left_out == 0) {
+        table.add_shorter_names(region.name, shorter_labels(site));
+      }
     }
   }
   return table;
@@ -137,13 +150,14 @@ Table ranks(const AnalysedRun& run, std::size_t most_rows) {
 }
 
 Table critical_path(const AnalysedRun& run, std::size_t most_rows) {
+  constexpr double least_share = 0.001;  // Less would be printed as 0.0%.
   const CriticalPath& path = run.analysis.critical_path;
   Table table{.header = {"Critical path", "Time", "Share"}};
   for (const PathStep& step : path.steps) {
-    if (step.time > path.length / 1000) {
+    if (share(step.time, path.length) > least_share) {
       add_row(table, most_rows,
               {step_name(run.trace, step), time_cell(step.time),
-               format_percent(in_seconds(step.time) / in_seconds(path.length))});
+               format_percent(share(step.time, path.length))});
     }
   }
   return table;

@@ -17,6 +17,8 @@ using Cells = std::vector<std::string>;
 constexpr std::size_t gap = 2;
 /// Narrower than this, most names would need a line of their own.
 constexpr std::size_t narrowest_text_column = 20;
+/// Cut to less than this, a call site would be little more than its MPI function.
+constexpr std::size_t narrowest_elision = 32;
 
 /// In a terminal's columns: what padding to its length in bytes leaves over tells fmt's measure.
 std::size_t width_of(std::string_view text) {
@@ -42,6 +44,43 @@ std::vector<std::size_t> column_widths(const std::vector<Cells>& lines, std::siz
     --*widest;
   }
   return widths;
+}
+
+bool continues_a_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U;
+}
+
+/// Cuts before the end, which has the line or the address. No character is wider than its bytes.
+std::string elided(const std::string& text, std::size_t width) {
+  constexpr std::string_view dots = "...";
+  constexpr std::size_t kept_at_end = 10;
+  std::size_t cut = width - dots.size() - kept_at_end;
+  std::size_t rest = text.size() - kept_at_end;
+  while (continues_a_character(text[cut])) {
+    --cut;
+  }
+  while (continues_a_character(text[rest])) {
+    ++rest;
+  }
+  return fmt::format("{}{}{}", text.substr(0, cut), dots, text.substr(rest));
+}
+
+std::string first_cell(std::string_view name) {
+  return "  " + printable(name);
+}
+
+/// `cell`, or else the first of `shorter_names` that fits into `width`.
+std::string fitted(const std::string& cell, const Cells& shorter_names, std::size_t width) {
+  std::string best = cell;
+  for (const std::string& name : shorter_names) {
+    if (width_of(best) > width) {
+      best = first_cell(name);
+    }
+  }
+  if (width_of(best) <= width) {
+    return best;
+  }
+  return shorter_names.empty() || width < narrowest_elision ? cell : elided(best, width);
 }
 
 std::string aligned(const Cells& cells, const std::vector<std::size_t>& widths,
@@ -98,13 +137,20 @@ void TextPage::table(const report::Table& table) {
   for (const Cells& row : table.rows) {
     Cells& cells = lines.emplace_back(table.header.size());
     for (std::size_t column = 0; column < std::min(row.size(), cells.size()); ++column) {
-      cells[column] = (column == 0 ? "  " : "") + printable(row[column]);
+      cells[column] = column == 0 ? first_cell(row[column]) : printable(row[column]);
     }
   }
   if (table.rows_left_out > 0) {
     lines.front().front() +=
         fmt::format(" ({} of {})", model::format_count(table.rows.size()),
                     model::format_count(table.rows.size() + table.rows_left_out));
+  }
+  if (!style_.all) {
+    const std::size_t room = column_widths(lines, table.text_columns, style_.width).front();
+    for (std::size_t row = 0; row < table.shorter_names.size(); ++row) {
+      std::string& name = lines[row + 1].front();
+      name = fitted(name, table.shorter_names[row], room);
+    }
   }
   const std::vector<std::size_t> widths = column_widths(lines, table.text_columns, style_.width);
   heading_line(aligned(lines.front(), widths, table.text_columns));

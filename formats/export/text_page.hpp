@@ -17,7 +17,8 @@ class TextPage {
   void heading(std::string_view text);
   /// Wrapped. `lead` is our own text; it opens the first line, and the others hang below its end.
   void paragraph(std::string_view text, std::string_view lead = "");
-  /// Nothing if it has no rows. A name that is too long for its column gets a line of its own.
+  /// Nothing if it has no rows. A name that is too long for its column gives way to a shorter one;
+  /// without any, or with TextStyle::all, it gets a line of its own.
   void table(const report::Table& table);
 
   const std::string& text() const { return text_; }

@@ -51,5 +51,24 @@ TEST(TextPage, AlignsNumbersAndGivesALongNameItsOwnLine) {
             "                         25 ms\n");
 }
 
+std::string table_of_one_site(const TextStyle& style, const std::vector<std::string>& shorter) {
+  TextPage page(style);
+  page.table({.header = {"Sites", "Time"},
+              .rows = {{std::string(60, 'x'), "1 ms"}},
+              .shorter_names = {shorter}});
+  return page.text().substr(page.text().find('\n') + 1);
+}
+
+TEST(TextPage, KeepsARowOnOneLineWithTheFirstShorterNameThatFits) {
+  const std::vector<std::string> shorter{std::string(50, 'y'), "fits", "z"};
+  EXPECT_EQ(table_of_one_site({.width = 40}, shorter), "  fits  1 ms\n");
+  EXPECT_TRUE(table_of_one_site({.width = 40, .all = true}, shorter).starts_with("  xxx"));
+}
+
+TEST(TextPage, CutsANameThatIsStillTooLongBetweenCharactersAndKeepsItsEnd) {
+  EXPECT_EQ(table_of_one_site({.width = 40}, {"MPI_Send at éééééééééééééééééééééééééé.c:58"}),
+            "  MPI_Send at ééé...éé.c:58  1 ms\n");
+}
+
 }  // namespace
 }  // namespace landfall::formats
