@@ -24,8 +24,9 @@ void warn_of_unfinished_receives(Trace& trace) {
   if (count > 0) {
     trace.warnings.push_back("The trace records neither completion nor sender for " +
                              format_count(count, "nonblocking receive") +
-                             ", so their messages cannot be matched. The program may well have "
-                             "received them: some tools, such as EZTrace, leave this out.");
+                             ", so their messages cannot be matched, and later receives may be "
+                             "paired with too early a send. The program may well have received "
+                             "them: some tools, such as EZTrace, leave this out.");
   }
 }
 

@@ -6,6 +6,7 @@
 #include "formats/otf2/read/completions.hpp"
 #include "formats/otf2/read/events.hpp"
 #include "formats/otf2/read/limits.hpp"
+#include "formats/otf2/read/wildcards.hpp"
 
 namespace landfall::formats::otf2 {
 namespace {
@@ -63,6 +64,7 @@ class ProcessReader {
     }
     set_extent_and_ending();
     finish_tables();
+    warn_of_wildcards();
     report_.program = std::move(state_.program);
     // Ranks can be compared only if none is missing from the list, or out of its place.
     const Meetings& meetings = state_.meetings;
@@ -147,6 +149,15 @@ class ProcessReader {
          "are lost.");
     warn(oddities.unpaired, "MPI call",
          " with only one end recorded. A call that is never left is taken to last until the next.");
+  }
+
+  void warn_of_wildcards() {
+    if (const std::uint64_t count = receives_behind_wildcards(process_.requests); count > 0) {
+      report_.warnings.push_back("A wildcard receive on " + format_ranks({&layout_.rank, 1}) +
+                                 " was freed or never reported, so its message is not known. " +
+                                 format_count(count, "later receive") +
+                                 " may be paired with too early a send.");
+    }
   }
 
   void set_extent_and_ending() {

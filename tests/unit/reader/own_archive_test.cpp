@@ -96,6 +96,25 @@ TEST_F(OwnArchive, FreedCancelledAndOtherRequestsKeepTheirOutcomes) {
   EXPECT_EQ(request(trace, 0, 3).traits.outcome, Outcome::reported);
 }
 
+/// Frees a receive for `wildcard`, between two receives from rank 1 with tag 5.
+void free_between_receives(ThreadWriter& thread, const Envelope& wildcard) {
+  thread.enter(0, "MPI_Recv").recv({1, 5}).leave(1);
+  thread.enter(2, "MPI_Irecv").irecv_request(1).leave(3);
+  thread.enter(4, "MPI_Request_free").with_flag(attribute::freed).with(wildcard);
+  thread.record(OTF2_EvtWriter_MpiRequestTest, 1).leave(5);
+  thread.enter(6, "MPI_Recv").recv({1, 5}).leave(7);
+}
+
+TEST_F(OwnArchive, AFreedWildcardReceiveGetsAWarningOnlyIfItCanShiftLaterPairs) {
+  const std::vector<Envelope> freed{{-1, 5}, {-1, 6}, {1, -1}, {0, -1}, {-1, -1}, {1, 5}};
+  ArchiveWriter& archive = write({.ranks = static_cast<int>(freed.size()), .timing = "exact"});
+  for (std::size_t rank = 0; rank < freed.size(); ++rank) {
+    free_between_receives(archive[static_cast<int>(rank)], freed[rank]);
+  }
+  EXPECT_THAT(load().warnings, ElementsAre(AllOf(HasSubstr("rank 0"), HasSubstr("1 later receive")),
+                                           HasSubstr("rank 2"), HasSubstr("rank 4")));
+}
+
 TEST_F(OwnArchive, AKilledRankShowsWhatItWasWaitingFor) {
   ArchiveWriter& archive = write({.ranks = 3, .timing = "exact"});
   archive[0].enter(0, "MPI_Ibcast").record(OTF2_EvtWriter_NonBlockingCollectiveRequest, 1).leave(1);
