@@ -19,6 +19,16 @@ bool names_a_descriptor(const fs::path& path) {
          (folder == "/dev" || folder == "/dev/fd" || folder.starts_with("/proc/"));
 }
 
+/// Where `path` leads, if it is a link to a file that does not exist yet.
+fs::path end_of_links(fs::path path) {
+  std::error_code ignored;
+  while (fs::status(path, ignored).type() == fs::file_type::not_found &&
+         fs::is_symlink(path, ignored)) {
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
 }  // namespace
 
 Output::Output(const fs::path& path, Announce announce) : name_(path.string()) {
@@ -31,7 +41,7 @@ Output::Output(const fs::path& path, Announce announce) : name_(path.string()) {
   } else if (names_a_descriptor(path) || (fs::exists(status) && !fs::is_regular_file(status))) {
     file_.reset(std::fopen(path.c_str(), "ae"));
   } else if (!fs::exists(status)) {
-    target_ = path;
+    target_ = end_of_links(path);
     open_beside_target(announce);
   } else if (access(path.c_str(), W_OK) == 0) {
     target_ = fs::canonical(path);

@@ -159,6 +159,12 @@ def test_a_link_and_its_targets_permissions_stay(pipeline, tmp_path):
     assert stat.S_IMODE(target.stat().st_mode) == 0o600
 
 
+def test_a_link_to_a_file_that_is_not_there_yet_stays(pipeline, tmp_path):
+    (tmp_path / "link").symlink_to("target")
+    landfall("summary", pipeline, "-o", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink() and "late_sender" in (tmp_path / "target").read_text()
+
+
 @pytest.mark.parametrize("extra, status", [([], 0), (["--fail-on", "any"], 3)])
 def test_a_closed_pipe_is_no_error(pipeline, extra, status):
     reading, writing = os.pipe()
