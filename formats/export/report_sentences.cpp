@@ -137,6 +137,12 @@ std::string path_text(const AnalysedRun& run) {
   return joined(items);
 }
 
+/// Whether waiting, which also counts as own work where it cannot be seen, has been told apart.
+bool shows_own_work(const AnalysedRun& run) {
+  return run.analysis.unanswered.empty() && run.statistics.ranks.size() == run.trace.ranks.size() &&
+         run.trace.run.ending == RunEnding::finalized;
+}
+
 }  // namespace
 
 std::string headline(const AnalysedRun& run) {
@@ -201,6 +207,23 @@ std::vector<Line> overview(const AnalysedRun& run) {
                                      step_name(run.trace, path.steps.front()))});
   }
   return lines;
+}
+
+std::string without_findings(const AnalysedRun& run) {
+  // With less, a reader does not wonder why there is no finding.
+  constexpr double least_share_of_run = 0.25;
+  const Parts& parts = run.statistics.totals.parts;
+  Duration working = parts.total();
+  for (const RankRow& row : run.statistics.ranks) {
+    working += run.analysis.efficiency.ranks[row.rank].computing;
+  }
+  if (!shows_own_work(run) || share(parts.own_work, working) < least_share_of_run) {
+    return "";
+  }
+  return fmt::format(
+      "The ranks spend {} of their time on MPI's own work, such as moving data, and {} waiting "
+      "for late peers.",
+      percent_of(parts.own_work, working), percent_of(parts.late_peer, working));
 }
 
 std::string cost_of(const findings::Finding& finding) {

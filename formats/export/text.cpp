@@ -20,6 +20,9 @@ void add_findings(const AnalysedRun& run, bool all, TextPage& page) {
   const std::vector<analysis::findings::Finding>& findings = run.analysis.findings;
   if (findings.empty()) {
     page.heading("No findings");
+    if (const std::string sentence = report::without_findings(run); !sentence.empty()) {
+      page.paragraph(sentence, "  ");
+    }
   }
   for (std::size_t index = 0; index < findings.size(); ++index) {
     const analysis::findings::Finding& finding = findings[index];
