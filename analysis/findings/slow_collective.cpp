@@ -134,8 +134,7 @@ Finding explain(const Context& context, const SlowInstances& slow, const Group& 
   finding.title = fmt::format("{} is slow after all ranks have arrived", name);
   finding.summary = fmt::format(
       "{} on {} took {} after its last rank had arrived (the median of {}), {} times the {} that "
-      "it "
-      "should need at most: {}. Waiting for that rank took another {} a call.",
+      "it should need at most: {}. Waiting for that rank took another {} a call.",
       describe(trace, group.worst.call), format_count(members.size(), "rank"),
       format_duration(figures.median_after), format_count(figures.instances, "call"),
       format_count(static_cast<std::uint64_t>(share(figures.median_after, yardstick.time()))),

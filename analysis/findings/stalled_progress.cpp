@@ -113,8 +113,7 @@ Finding explain(const Context& context, const Group& group) {
   finding.summary = fmt::format(
       "{} waited {}{} in {} for {} that {} had already posted with {}. {} moved only when the {} "
       "came back into MPI. In the worst case, {} stood still for {} while {} was outside MPI, "
-      "until "
-      "{} released it.",
+      "until {} released it.",
       capitalised(format_ranks(finding.ranks)), format_duration(finding.time),
       summed_over(finding.ranks), describe(trace, finding.sites),
       format_count(group.count, sender_away ? "message" : "receive"), format_ranks(group.peers()),

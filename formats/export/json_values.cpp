@@ -28,9 +28,7 @@ struct ValueToJson {
 Json facts_json(const std::vector<Fact>& facts) {
   Json object = Json::object();
   for (const Fact& fact : facts) {
-    const bool needs_unit =
-        std::holds_alternative<Duration>(fact.value) && !fact.name.ends_with("_s");
-    object[needs_unit ? fact.name + "_s" : fact.name] = std::visit(ValueToJson(), fact.value);
+    object[fact.name] = std::visit(ValueToJson(), fact.value);
   }
   return object;
 }

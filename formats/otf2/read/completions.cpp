@@ -11,9 +11,7 @@ void settle_blocking(Process& process, RequestId id, Timing timing) {
   Requests& requests = process.requests;
   RequestTraits& traits = requests.traits[id];
   const CallId call = requests.reported_in[id];
-  const Thread& thread = process.threads[process.thread_of(call)];
-  if (traits.outcome == Outcome::pending ||
-      (thread.ends_inside_call && call.next() == thread.calls.last)) {
+  if (traits.outcome == Outcome::pending || process.is_unfinished(call)) {
     traits.outcome = Outcome::pending;
     traits.timing = Timing::reported;
     requests.completed[id] = never;

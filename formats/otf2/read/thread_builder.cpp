@@ -16,6 +16,9 @@ namespace {
 /// time, have piled up: few enough to stay in the cache, and a constant cost for each row.
 constexpr std::size_t calls_between_drops = 4096;
 
+/// The members of the scheduler's metric class.
+constexpr std::uint8_t counters_in_a_sample = 4;
+
 Duration duration_of(std::uint64_t nanoseconds, Duration longest) {
   return Duration(std::min(nanoseconds, static_cast<std::uint64_t>(longest.count())));
 }
@@ -143,7 +146,7 @@ void ThreadBuilder::metric(const Attributes& /*attributes*/, OTF2_MetricRef metr
                            const OTF2_MetricValue* values) {
   std::vector<CpuSample>& samples = thread_.samples;
   // The nearest sample on either side of the window stays, since only differences have meaning.
-  if (metric != catalog().cpu_metric || count < 4 ||
+  if (metric != catalog().cpu_metric || count < counters_in_a_sample ||
       (!samples.empty() && samples.back().time > context_.window.end)) {
     return;
   }

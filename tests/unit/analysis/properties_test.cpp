@@ -73,6 +73,9 @@ TEST(AnyTrace, FindingsAreCompleteAndClaimNoMoreTimeThanThereWas) {
       EXPECT_TRUE(std::is_sorted(finding.ranks.begin(), finding.ranks.end()));
       EXPECT_TRUE(0s <= finding.worst.begin && finding.worst.begin <= finding.worst.end &&
                   finding.worst.end <= trace.duration);
+      for (const findings::Fact& fact : finding.evidence) {
+        EXPECT_EQ(std::holds_alternative<Duration>(fact.value), fact.name.ends_with("_s"));
+      }
       for (const CallRef call : finding.calls) {
         EXPECT_LT(call.id.index(), trace.ranks.at(call.rank.index()).calls.size());
       }
