@@ -112,12 +112,16 @@ def test_perfetto_slices_nest_and_requests_are_closed(real):
         assert [step["ts"] for step in steps] == sorted(step["ts"] for step in steps)
 
 
-def test_html_has_a_picture_for_each_finding_and_the_settings(real):
-    findings = checked(landfall("summary", real, "--json").stdout)["findings"]
-    page = landfall("export", real, "--to", "html").stdout
+def test_html_has_a_picture_for_each_finding(pipeline):
+    findings = checked(landfall("summary", pipeline, "--json").stdout)["findings"]
+    page = landfall("export", pipeline, "--to", "html").stdout
     articles = [part.partition("</article>")[0] for part in page.split("<article")[1:]]
     assert len(articles) == len(findings) > 0
     assert all("<svg" in article for article in articles)
+
+
+def test_html_has_the_settings_and_call_sites(real):
+    page = landfall("export", real, "--to", "html").stdout
     assert "self,vader" in page and "exchange.c" in page
 
 

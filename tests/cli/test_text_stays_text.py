@@ -54,7 +54,7 @@ def output(tmp_path):
     return run
 
 
-def test_terminal(awkward, pipeline, output):
+def test_a_terminal_gets_control_characters_spelled_out(awkward, pipeline, output):
     assert "<script>x" in output("summary", awkward, "--all")
     assert "\\x1b" in output("compare", awkward, pipeline, "--all")
 

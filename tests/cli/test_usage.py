@@ -28,7 +28,7 @@ WRITERS = [
 each_writer = pytest.mark.parametrize("writer", WRITERS, ids=" ".join)
 
 
-def test_version():
+def test_the_version_has_three_numbers():
     assert re.fullmatch(r"landfall \d+\.\d+\.\d+\n", landfall("--version").stdout)
 
 
@@ -244,7 +244,7 @@ def test_a_decimal_comma_locale_changes_nothing(pipeline, decimal_comma, writer)
         (["run", "./app", "--jo"], []),
     ],
 )
-def test_bash_completion(words, expected):
+def test_bash_completes_subcommands_options_and_values(words, expected):
     script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
         _landfall "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """
     completion = SOURCE / "packaging" / "landfall.bash"

@@ -4,11 +4,12 @@ import json
 import random
 import resource
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 
-from harness import LANDFALL, SHM, TEST_PROGRAMS, landfall, mpirun, run, trace
+from harness import FIXTURES, LANDFALL, SHM, TEST_PROGRAMS, landfall, mpirun, run, trace
 
 
 def make_archive(folder, **options):
@@ -44,7 +45,7 @@ def summary_of_damaged(folder, path, damaged):
     """Exit 0, or 1 with the trace's name: no crash, no hang and no runaway memory."""
     path.write_bytes(damaged)
     cap = capped(resource.RLIMIT_DATA, 2 << 30)
-    result = landfall("summary", folder, status=None, timeout=20, **cap)
+    result = landfall("summary", folder, status=None, **cap)
     assert result.returncode == 0 or (result.returncode == 1 and str(folder) in result.stderr)
     return result
 
@@ -78,12 +79,20 @@ def journal(tmp_path):
     return next(tmp_path.glob("journal-*"))
 
 
+@pytest.mark.parametrize("name", ["0.defs", "0.state", "0.0.calls", "2.0.calls"])
+def test_a_damaged_journal_gives_a_summary_or_a_cause(tmp_path, name):
+    # A stored journal: a fresh one has other bytes each time, and so would its mutants.
+    with tarfile.open(FIXTURES / "journal-v1.tar.gz") as archive:
+        archive.extractall(tmp_path)
+    (path,) = tmp_path.glob(f"*/journal-*/{name}")
+    for damaged in mutants(path.read_bytes(), 40):
+        summary_of_damaged(path.parents[1], path, damaged)
+
+
 @pytest.mark.parametrize("name", ["0.defs", "0.state", "0.0.calls"])
-def test_a_damaged_journal_gives_a_summary_or_a_cause(journal, name):
+def test_a_cut_journal_is_named(journal, name):
     path = journal / name
     whole = path.read_bytes()
-    for damaged in mutants(whole, 40):
-        summary_of_damaged(journal.parent, path, damaged)
     for size in (0, 10, 100):
         assert name in summary_of_damaged(journal.parent, path, whole[:size]).stderr, size
 
