@@ -13,8 +13,6 @@ using namespace model;
 
 namespace {
 
-constexpr Font small_font{11};
-
 const std::vector<Lane>& receive_lanes(const TraceIndex& index, Rank rank) {
   return index.of(process_of(rank)).lanes.group(LaneKind::receives).lanes;
 }

@@ -1,6 +1,7 @@
 #include "scene/arrows.hpp"
 
 #include <bit>
+#include <cmath>
 #include <map>
 
 namespace landfall::scene {
@@ -13,118 +14,128 @@ namespace {
 /// for which fewer do.
 constexpr std::size_t most_arrows = 160;
 constexpr std::size_t most_thinned_arrows = 80;
-/// More arrows than this from one point merge into a wedge, and hide the lanes behind it.
+/// More arrows than this from one square merge into a wedge, and hide the lanes behind it.
 constexpr std::size_t widest_fan = 12;
-/// Of more visible processes, or more lanes in them, only every so many are searched.
+constexpr double side_of_fan_square = 16;
+/// These bound a frame's work: of more processes or requests, only every so many are looked at.
 constexpr std::size_t most_processes_searched = 96;
-constexpr std::size_t most_lanes_searched = 16384;
+constexpr std::size_t most_requests_searched = 16384;
+/// Enough to estimate how many messages there are.
+constexpr std::size_t requests_in_estimate = 1024;
 
-/// Requests of one lane that are alive in the view.
-struct Run {
-  Rank rank;
-  const Lane* lane = nullptr;
-  std::size_t lane_number = 0;
-  ItemRange items;
-};
+/// The least power of two that thins `count` things out to `most`.
+std::size_t stride_for(std::size_t count, std::size_t most) {
+  return std::bit_ceil((count + most - 1) / most);
+}
 
-/// Which lanes are searched for messages.
-struct Reach {
-  std::span<const ProcessId> processes;
-  std::size_t process_step = 1;
-  std::size_t lane_step = 1;
-};
+/// One of the `stride` requests from `first` on. It is chosen by chance, so as not to keep step
+/// with a program's loop, but alike in every view and among those that half the stride keeps.
+RequestId one_of(Rank rank, std::size_t first, std::size_t stride) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  for (std::size_t half = stride / 2; half > 0; half /= 2) {
+    const std::uint64_t mixed =
+        ((std::uint64_t{rank.index()} << 32U) + first + half) * golden_ratio;
+    const bool second_half = (mixed ^ (mixed >> 32U)) * golden_ratio >> 63U != 0;
+    first += second_half ? half : 0;
+  }
+  return RequestId(first);
+}
 
-Reach reach_of(const TraceIndex& index, std::span<const Row> rows) {
-  Reach reach{
-      {rows.front().processes.data(), rows.back().processes.data() + rows.back().processes.size()}};
-  reach.process_step = (reach.processes.size() - 1) / most_processes_searched + 1;
-  std::size_t lanes = 0;
-  for (std::size_t position = 0; position < reach.processes.size();
-       position += reach.process_step) {
-    for (const LaneKind kind : {LaneKind::sends, LaneKind::receives}) {
-      lanes += index.of(reach.processes[position]).lanes.group(kind).lanes.size();
+std::optional<Flight> flight_in_view(const Layout& layout, RequestRef request) {
+  const TraceIndex& index = layout.index();
+  const TimeRange view = layout.scale().range();
+  const std::optional<Flight> flight =
+      flight_of(index.trace(), index.analysis().matching, request, layout.view().arrow_end);
+  const bool in_view =
+      flight && flight->range().end >= view.begin && flight->range().begin <= view.end;
+  return in_view ? flight : std::nullopt;
+}
+
+/// The requests of the visible ranks that may have a message in view.
+class Candidates {
+ public:
+  explicit Candidates(const Layout& layout) : layout_(layout) {
+    const TraceIndex& index = layout.index();
+    first_visible_ = index.position_of(layout.visible_rows().front().processes.front());
+    last_visible_ = index.position_of(layout.visible_rows().back().processes.back());
+    process_stride_ = (last_visible_ - first_visible_) / most_processes_searched + 1;
+    for (std::size_t place = first_visible_; place <= last_visible_; place += process_stride_) {
+      const ProcessId id = index.order()[place];
+      for (const IdRange<RequestId> run : index.of(id).flights.candidates(layout.scale().range())) {
+        runs_.emplace_back(index.rank_of(id), run);
+        count_ += run.size();
+      }
     }
   }
-  reach.lane_step = lanes / most_lanes_searched + 1;
-  return reach;
-}
 
-Time arrival_of(const Process& process, RequestId receive, ArrowEnd end) {
-  if (end == ArrowEnd::completed && completion_is_known(process, receive)) {
-    return process.requests.completed[receive];
+  std::size_t count() const { return count_; }
+  std::size_t process_stride() const { return process_stride_; }
+
+  /// The messages in view of one request in `stride`, a power of two.
+  std::vector<Flight> sample(std::size_t stride) const {
+    std::vector<Flight> flights;
+    for (const auto& [rank, run] : runs_) {
+      for (std::size_t first = run.first.index() / stride * stride; first < run.last.index();
+           first += stride) {
+        const RequestRef request{rank, one_of(rank, first, stride)};
+        const std::optional<Flight> flight =
+            run.contains(request.id) ? flight_in_view(layout_, request) : std::nullopt;
+        if (flight && request == side_that_counts(*flight)) {
+          flights.push_back(*flight);
+        }
+      }
+    }
+    return flights;
   }
-  return process.requests.traits[receive].outcome == Outcome::reported ? process.reported(receive)
-                                                                       : never;
-}
+
+ private:
+  /// A message between two visible ranks must not be found twice.
+  RequestRef side_that_counts(const Flight& flight) const {
+    const std::size_t place = layout_.index().position_of(process_of(flight.receive.rank));
+    return first_visible_ <= place && place <= last_visible_ ? flight.receive : flight.send;
+  }
+
+  const Layout& layout_;
+  std::size_t first_visible_ = 0;  ///< Both are places in TraceIndex::order.
+  std::size_t last_visible_ = 0;
+  std::size_t process_stride_ = 1;
+  std::vector<std::pair<Rank, IdRange<RequestId>>> runs_;
+  std::size_t count_ = 0;
+};
 
 Point point_at(Point from, Point to, double x) {
   return {x, from.y + (to.y - from.y) * (x - from.x) / (to.x - from.x)};
 }
 
-std::vector<Run> runs_in_view(const Layout& layout, const Reach& reach, LaneKind kind) {
-  const TraceIndex& index = layout.index();
-  std::vector<Run> runs;
-  for (std::size_t position = 0; position < reach.processes.size();
-       position += reach.process_step) {
-    const ProcessId id = reach.processes[position];
-    const std::vector<Lane>& lanes = index.of(id).lanes.group(kind).lanes;
-    for (std::size_t number = 0; number < lanes.size(); number += reach.lane_step) {
-      const Lane& lane = lanes[number];
-      const ItemRange items =
-          lane.tree.overlapping(lane.track(index.process(id)), layout.view().time);
-      if (items.size() > 0 && index.rank_of(id).valid()) {
-        runs.push_back({index.rank_of(id), &lane, number / reach.lane_step, items});
-      }
-    }
+std::optional<Arrow> arrow_of(const Layout& layout, const Flight& flight) {
+  const auto posting_of = [&layout](RequestRef request) {
+    const Requests& requests = layout.index().trace().ranks[request.rank].requests;
+    return layout.box_of({request.rank, requests.posted_in[request.id]});
+  };
+  const std::optional<Box> source = posting_of(flight.send);
+  const std::optional<Box> target = posting_of(flight.receive);
+  if (!source || !target) {
+    return std::nullopt;
   }
-  return runs;
+  const TimeScale& scale = layout.scale();
+  const bool downwards = target->top >= source->top;
+  const Point from{source->left, downwards ? source->bottom : source->top};
+  const Point to{scale.x_of(flight.arrived),
+                 layout.y_of(flight.receive).value_or(downwards ? target->top : target->bottom)};
+  const auto cut = [&](Point end, Time time) {
+    return scale.range().contains(time) ? end : point_at(from, to, scale.clamped_x_of(time));
+  };
+  return Arrow{flight.receive, cut(from, flight.sent), cut(to, flight.arrived),
+               scale.range().contains(flight.arrived)};
 }
 
-std::size_t total_of(const std::vector<Run>& runs) {
-  std::size_t total = 0;
-  for (const Run& run : runs) {
-    total += run.items.size();
-  }
-  return total;
-}
-
-/// Visits every `stride`th request. The choice does not depend on the view, so panning keeps it.
-template <class Visit>
-void sample(const std::vector<Run>& runs, std::size_t stride, Visit visit) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  for (const Run& run : runs) {
-    const std::size_t phase = (run.rank.index() * golden_ratio >> 32U) + run.lane_number;
-    for (std::size_t item = run.items.first + ((phase - run.items.first) & (stride - 1));
-         item < run.items.last; item += stride) {
-      visit(RequestRef{run.rank, run.lane->requests[item]});
-    }
-  }
-}
-
-std::vector<Arrow> sample_arrows(const Layout& layout, const std::vector<Run>& receives,
-                                 const std::vector<Run>& sends, std::size_t stride) {
-  const std::span<const Row> rows = layout.visible_rows();
-  const TimeRange view = layout.view().time;
+std::vector<Arrow> arrows_of(const Layout& layout, const std::vector<Flight>& flights) {
   std::vector<Arrow> arrows;
-  const auto add = [&](RequestRef request) {
-    if (const std::optional<Arrow> arrow = arrow_of(layout, request)) {
+  for (const Flight& flight : flights) {
+    if (const std::optional<Arrow> arrow = arrow_of(layout, flight)) {
       arrows.push_back(*arrow);
     }
-  };
-  sample(receives, stride, add);
-  sample(sends, stride, [&](RequestRef send) {
-    const RequestRef receive = partner_of(layout.index(), send);
-    if (!receive.valid()) {
-      return;
-    }
-    const Row* const row = layout.row_of(process_of(receive.rank));
-    const TimeRange life = life_of(layout.index().trace().ranks[receive.rank], receive.id);
-    const bool among_receives = row != nullptr && row >= &rows.front() && row <= &rows.back() &&
-                                life.end >= view.begin && life.begin <= view.end;
-    if (!among_receives) {
-      add(send);
-    }
-  });
+  }
   return arrows;
 }
 
@@ -133,8 +144,9 @@ std::size_t largest_fan(const std::vector<Arrow>& arrows) {
   std::map<std::pair<long, long>, std::size_t> fans;
   std::size_t largest = 0;
   for (const Arrow& arrow : arrows) {
-    largest =
-        std::max(largest, ++fans[{std::lround(arrow.from.x / 16), std::lround(arrow.from.y / 16)}]);
+    const std::pair square{std::lround(arrow.from.x / side_of_fan_square),
+                           std::lround(arrow.from.y / side_of_fan_square)};
+    largest = std::max(largest, ++fans[square]);
   }
   return largest;
 }
@@ -142,57 +154,30 @@ std::size_t largest_fan(const std::vector<Arrow>& arrows) {
 }  // namespace
 
 std::optional<Arrow> arrow_of(const Layout& layout, RequestRef request) {
-  const Trace& trace = layout.index().trace();
-  RequestRef send = request;
-  RequestRef receive = partner_of(layout.index(), request);
-  if (!receive.valid()) {
-    return std::nullopt;
-  }
-  if (trace.ranks[send.rank].requests.traits[send.id].kind != RequestKind::send) {
-    std::swap(send, receive);
-  }
-  const Process& sender = trace.ranks[send.rank];
-  const Process& receiver = trace.ranks[receive.rank];
-  const Time sent = sender.posted(send.id);
-  const Time arrived = arrival_of(receiver, receive.id, layout.view().arrow_end);
-  const TimeRange view = layout.scale().range();
-  if (arrived == never || std::max(sent, arrived) < view.begin ||
-      std::min(sent, arrived) > view.end) {
-    return std::nullopt;
-  }
-  const auto source = layout.box_of({send.rank, sender.requests.posted_in[send.id]});
-  const auto target = layout.box_of({receive.rank, receiver.requests.posted_in[receive.id]});
-  if (!source || !target) {
-    return std::nullopt;
-  }
-  const bool downwards = target->top >= source->top;
-  const Point from{source->left, downwards ? source->bottom : source->top};
-  const Point to{layout.scale().x_of(arrived),
-                 layout.y_of(receive).value_or(downwards ? target->top : target->bottom)};
-  const auto cut = [&](Point end, Time time) {
-    return view.contains(time) ? end : point_at(from, to, layout.scale().clamped_x_of(time));
-  };
-  return Arrow{receive, cut(from, sent), cut(to, arrived), view.contains(arrived)};
+  const std::optional<Flight> flight = flight_in_view(layout, request);
+  return flight ? arrow_of(layout, *flight) : std::nullopt;
 }
 
 Arrows arrows_in_view(const Layout& layout) {
-  const std::span<const Row> rows = layout.visible_rows();
-  if (!layout.view().arrows || rows.empty()) {
+  if (!layout.view().arrows || layout.visible_rows().empty()) {
     return {};
   }
-  const Reach reach = reach_of(layout.index(), rows);
-  const std::vector<Run> receives = runs_in_view(layout, reach, LaneKind::receives);
-  const std::vector<Run> sends = runs_in_view(layout, reach, LaneKind::sends);
-  const std::size_t total = std::max(total_of(receives), total_of(sends));
-  std::size_t stride =
-      total <= most_arrows ? 1 : std::bit_ceil((total - 1) / most_thinned_arrows + 1);
-
-  std::vector<Arrow> arrows = sample_arrows(layout, receives, sends, stride);
-  if (const std::size_t fan = largest_fan(arrows); fan > widest_fan) {
-    stride *= std::bit_ceil((fan - 1) / widest_fan + 1);
-    arrows = sample_arrows(layout, receives, sends, stride);
+  const Candidates candidates(layout);
+  if (candidates.count() == 0) {
+    return {};
   }
-  return {std::move(arrows), total == 0 ? 1 : stride * reach.process_step * reach.lane_step};
+  const std::size_t rough = stride_for(candidates.count(), requests_in_estimate);
+  const std::size_t messages = candidates.sample(rough).size() * rough;
+  std::size_t stride =
+      std::max(stride_for(candidates.count(), most_requests_searched),
+               messages <= most_arrows ? 1 : stride_for(messages, most_thinned_arrows));
+
+  std::vector<Arrow> arrows = arrows_of(layout, candidates.sample(stride));
+  if (const std::size_t fan = largest_fan(arrows); fan > widest_fan) {
+    stride *= stride_for(fan, widest_fan);
+    arrows = arrows_of(layout, candidates.sample(stride));
+  }
+  return {std::move(arrows), stride * candidates.process_stride()};
 }
 
 }  // namespace landfall::scene

@@ -20,12 +20,10 @@ struct Arrows {
   std::size_t stride = 1;  ///< About one message in this many has an arrow.
 };
 
-/// From the posting of the send to the completion of the receive or, where the view asks for that
-/// or nothing better is known, to its report. `request` is either side. Empty for a message that
-/// has not arrived or lies outside the view.
+/// Along the message's Flight. `request` is either side. Empty if no part of that is in view.
 std::optional<Arrow> arrow_of(const Layout& layout, model::RequestRef request);
 
-/// The messages with a side that is alive in the view, on a visible row. Too many are thinned out.
+/// The messages that are under way in the view, from or to a visible row. Too many are thinned out.
 Arrows arrows_in_view(const Layout& layout);
 
 }  // namespace landfall::scene

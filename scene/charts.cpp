@@ -14,7 +14,6 @@ using namespace model;
 
 namespace {
 
-constexpr Font small_font{11};
 constexpr const char* no_messages = "No messages arrive in this range.";
 /// A panel is seldom taller than this many pixels, and no group may fall between two.
 constexpr std::size_t most_groups = 128;

@@ -14,6 +14,8 @@ namespace {
 
 /// A call that posts or reports more lists only these.
 constexpr std::size_t most_requests_listed = 100;
+/// A tooltip has room for the two of an MPI_Sendrecv.
+constexpr std::size_t most_requests_in_brief = 2;
 
 std::string rank_name(Rank rank) {
   return rank.valid() ? std::to_string(rank.index()) : "?";
@@ -75,23 +77,45 @@ void add_parts(Description& description, const TraceIndex& index, CallRef call) 
   add("own work", parts.own_work, {});
 }
 
+void add_communicator(Description& description, const Trace& trace, CommunicatorId communicator) {
+  if (communicator.valid()) {
+    description.details.push_back(
+        {"communicator", trace.definitions.communicator_label(communicator), {}, false});
+  }
+}
+
 void add_collective(Description& description, const TraceIndex& index, const Item& item) {
   const analysis::InstanceId instance = collective_of(index, item);
   if (!instance.valid()) {
     return;
   }
-  const Trace& trace = index.trace();
-  const analysis::Analysis& analysis = index.analysis();
-  const CollectiveRef last = analysis.split.arrivals.last_to_arrive(analysis.matching, instance);
-  const CommunicatorId communicator = trace.ranks[last.rank].collectives.communicator[last.id];
-  description.details.push_back(
-      {"last to arrive",
-       fmt::format("rank {}, of {}", last.rank.index(),
-                   format_count(analysis.matching.members_of(instance).size(), "rank")),
-       analysis::call_of(trace, last)});
-  if (communicator.valid()) {
+  const Attendance attendance = attendance_of(index, instance);
+  const std::string ranks = format_count(attendance.expected, "rank");
+  const std::string last = "rank " + rank_name(attendance.last.rank);
+  if (attendance.is_complete()) {
+    description.details.push_back({"last to arrive", last + ", of " + ranks, attendance.last});
+  } else {
     description.details.push_back(
-        {"communicator", trace.definitions.communicator_label(communicator), {}, false});
+        {"seen to arrive",
+         fmt::format("{} of {}; of those, {} last", format_count(attendance.seen), ranks, last),
+         attendance.last});
+  }
+  add_communicator(description, index.trace(), attendance.communicator);
+}
+
+void add_requests(Description& description, const TraceIndex& index, CallRef call) {
+  std::vector<RequestRef> requests = requests_of(index, call, most_requests_listed + 1);
+  const bool in_brief = requests.size() <= most_requests_in_brief;
+  if (requests.size() > most_requests_listed) {
+    requests.pop_back();
+    description.details.push_back({"requests", fmt::format("more than {}", most_requests_listed)});
+  } else if (!in_brief) {
+    description.details.push_back({"requests", format_count(requests.size())});
+  }
+  for (const RequestRef request : requests) {
+    const bool posted = index.trace().ranks[call.rank].requests.posted_in[request.id] == call.id;
+    description.details.push_back(
+        {posted ? "posts" : "waits for", title_of(index.trace(), request), request, in_brief});
   }
 }
 
@@ -118,22 +142,24 @@ Description describe_call(const TraceIndex& index, CallRef call) {
   }
   add_parts(description, index, call);
   add_collective(description, index, call);
-  const std::vector<RequestRef> requests = requests_of(index, call, most_requests_listed);
-  for (const RequestRef request : requests) {
-    const bool posted = process.requests.posted_in[request.id] == call.id;
-    description.details.push_back(
-        {posted ? "posts" : "waits for", title_of(trace, request), request, requests.size() <= 2});
-  }
+  add_requests(description, index, call);
   return description;
 }
 
-std::string completion_of(const Process& process, RequestId id, Duration scale) {
+/// Of what is still pending, a part of a trace cannot say that it never happened.
+std::string before_the_end(const TraceIndex& index) {
+  return index.is_cut() ? "within the loaded part" : "before the record ended";
+}
+
+std::string completion_of(const TraceIndex& index, RequestRef ref, Duration scale) {
+  const Process& process = index.trace().ranks[ref.rank];
+  const RequestId id = ref.id;
   const RequestTraits traits = process.requests.traits[id];
   if (traits.outcome == Outcome::cancelled) {
     return "never: it was cancelled";
   }
   if (!completion_is_known(process, id)) {
-    return traits.outcome == Outcome::pending ? "not seen before the record ended"
+    return traits.outcome == Outcome::pending ? "not seen " + before_the_end(index)
                                               : "the trace does not show when";
   }
   const std::string latest = moment(process.requests.completed[id], scale);
@@ -143,13 +169,14 @@ std::string completion_of(const Process& process, RequestId id, Duration scale) 
                            latest);
 }
 
-std::string report_of(const Trace& trace, RequestRef ref, Duration scale) {
+std::string report_of(const TraceIndex& index, RequestRef ref, Duration scale) {
+  const Trace& trace = index.trace();
   const Process& process = trace.ranks[ref.rank];
   const Request request = process.request(ref.id);
   const std::string call =
       request.reported_in.valid() ? name_of(trace, {ref.rank, request.reported_in}) : "";
   if (request.traits.outcome == Outcome::pending) {
-    return call.empty() ? "not before the record ended" : "not yet: " + call + " waits for it";
+    return call.empty() ? "not " + before_the_end(index) : "not yet: " + call + " waits for it";
   }
   if (request.traits.outcome == Outcome::freed || call.empty()) {
     return "never: it was freed";
@@ -176,12 +203,12 @@ Description describe_request(const TraceIndex& index, RequestRef ref) {
                      fmt::format("at {}, by {}", moment(process.posted(ref.id), scale),
                                  name_of(trace, {ref.rank, request.posted_in})),
                      call(request.posted_in)});
-  std::string completion = completion_of(process, ref.id, scale);
+  std::string completion = completion_of(index, ref, scale);
   if (const std::string place = place_of_completion(trace, ref); place != "unknown") {
     completion += ", " + place;
   }
   details.push_back({"completed", completion, call(request.completed_in)});
-  details.push_back({"reported", report_of(trace, ref, scale), call(request.reported_in)});
+  details.push_back({"reported", report_of(index, ref, scale), call(request.reported_in)});
   if (const RequestRef partner = partner_of(index, ref); partner.valid()) {
     details.push_back({"other side",
                        fmt::format("posted at {} on rank {}",
@@ -190,13 +217,14 @@ Description describe_request(const TraceIndex& index, RequestRef ref) {
                        partner, false});
   } else if (lane_kind_of(request.traits.kind) != LaneKind::others &&
              request.traits.outcome != Outcome::cancelled) {
-    details.push_back({"other side", "not in the trace"});
+    const bool all_loaded =
+        !index.is_partial() && (!request.peer.valid() || trace.ranks[request.peer].selected);
+    details.push_back({"other side", all_loaded ? "not in the trace" : "not in the loaded part"});
   }
   if (request.traits.kind == RequestKind::collective) {
     add_collective(description, index, ref);
-  } else if (request.communicator.valid()) {
-    details.push_back(
-        {"communicator", trace.definitions.communicator_label(request.communicator), {}, false});
+  } else {
+    add_communicator(description, trace, request.communicator);
   }
   details.push_back({"timing", std::string(model::name_of(request.traits.timing)), {}, false});
   return description;

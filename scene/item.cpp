@@ -23,11 +23,10 @@ Item follow_request(const TraceIndex& index, RequestRef request, Direction direc
 }
 
 Item follow_call(const TraceIndex& index, CallRef call, Direction direction) {
-  const analysis::Analysis& analysis = index.analysis();
   if (const analysis::InstanceId instance = collective_of(index, call);
       instance.valid() && direction == Direction::backward) {
-    const CollectiveRef last = analysis.split.arrivals.last_to_arrive(analysis.matching, instance);
-    return last.rank == call.rank ? Item() : Item(analysis::call_of(index.trace(), last));
+    const CallRef last = attendance_of(index, instance).last;
+    return last.rank == call.rank ? Item() : Item(last);
   }
   const RequestKind wanted =
       direction == Direction::forward ? RequestKind::send : RequestKind::receive;
@@ -134,6 +133,15 @@ analysis::InstanceId collective_of(const TraceIndex& index, const Item& item) {
     }
   }
   return {};
+}
+
+Attendance attendance_of(const TraceIndex& index, analysis::InstanceId instance) {
+  const Trace& trace = index.trace();
+  const analysis::Matching& matching = index.analysis().matching;
+  const CollectiveRef last = index.analysis().split.arrivals.last_to_arrive(matching, instance);
+  const CommunicatorId communicator = trace.ranks[last.rank].collectives.communicator[last.id];
+  return {communicator, analysis::size_of(trace, communicator),
+          matching.members_of(instance).size(), analysis::call_of(trace, last)};
 }
 
 Item follow(const TraceIndex& index, const Item& item, Direction direction) {

@@ -46,6 +46,18 @@ std::vector<model::RequestRef> requests_of(const TraceIndex& index, model::CallR
 /// The collective operation that the item takes part in; invalid if there is none.
 analysis::InstanceId collective_of(const TraceIndex& index, const Item& item);
 
+/// Who came to a collective. In a job that hung, or a part of a trace, some are never seen.
+struct Attendance {
+  model::CommunicatorId communicator;
+  std::size_t expected = 0;
+  std::size_t seen = 0;
+  model::CallRef last;  ///< Of those that are seen.
+
+  bool is_complete() const { return seen >= expected; }
+};
+
+Attendance attendance_of(const TraceIndex& index, analysis::InstanceId instance);
+
 enum class Direction : std::uint8_t { backward, forward };
 
 /// One step along a message: sending call, send, receive, reporting call. Backward from a

@@ -20,6 +20,8 @@ constexpr double shortest_open_row = 30;
 constexpr double shortest_labelled_row = 22;
 /// Below this, rows merge: a single pixel is too thin to judge its colour.
 constexpr double thinnest_row = 2;
+/// Taller rows take whole pixels: if some were rounded up, they alone would show more detail.
+constexpr double tallest_uneven_row = least_height_for_detail - 2;
 /// Squeezed rows keep this much of the plot, however many others are open.
 constexpr double least_share_for_closed_rows = 0.35;
 
@@ -122,6 +124,9 @@ void Layout::choose_heights() {
   if (view_.fit_rows && closed > 0) {
     const double left = std::max(plot_.height() - open_rows_height(), squeezed);
     closed_height_ = std::min(closed_height_, left / closed);
+    if (closed_height_ > tallest_uneven_row) {
+      closed_height_ = std::floor(closed_height_);
+    }
   }
 }
 

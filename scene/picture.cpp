@@ -31,10 +31,10 @@ Scene draw_caption(const TraceIndex& index, const PictureOptions& options, const
   }
   const double beside = room - text_width(title, title_font) - 2 * margin;
   scene.shapes.emplace_back(Label{{options.width - margin, 18},
-                                  elide(headline, {11}, beside),
+                                  elide(headline, small_font, beside),
                                   theme.faint_text,
                                   Align::right,
-                                  {11}});
+                                  small_font});
   for (std::string& line : wrap(options.finding->summary, {}, room)) {
     scene.shapes.emplace_back(Label{{margin, scene.size.height + 10}, std::move(line), theme.text});
     scene.size.height += line_height;

@@ -119,7 +119,9 @@ Match search(const TraceIndex& index, const std::string& text, const Item& from,
         next.offer(CallRef{index.rank_of(id), call});
       }
     }
-    on_host = !on_host.valid() && holds(index.host_of(id), text) ? id : on_host;
+    if (!on_host.valid() && holds(index.host_of(id), text)) {
+      on_host = id;
+    }
   }
   return next.result().count == 0 && on_host.valid() ? Match{on_host, 1, 1} : next.result();
 }
@@ -131,8 +133,11 @@ void for_each_message(const TraceIndex& index, TimeRange range,
     const Process& process = index.trace().ranks[rank];
     for (const Lane& lane : index.of(process_of(rank)).lanes.group(LaneKind::receives).lanes) {
       for (const RequestId id : lane.overlapping(process, range)) {
-        const Time arrived = process.requests.completed[id];
-        if (arrived != never && range.contains(arrived) && partner_of(index, {rank, id}).valid()) {
+        // When a freed receive completes is never known, so it counts where it was posted.
+        const Time completed = process.requests.completed[id];
+        const Time arrived = completed == never ? process.posted(id) : completed;
+        if (range.contains(arrived) &&
+            index.analysis().matching.is_message(index.trace(), {rank, id})) {
           visit({rank, id});
         }
       }
@@ -150,7 +155,7 @@ Item first_message(const TraceIndex& index, TimeRange range, const MessageFilter
     const std::uint64_t bytes = index.trace().ranks[send.rank].requests.bytes[send.id];
     if (filter.receivers.contains(receive.rank) && filter.senders.contains(send.rank) &&
         bytes >= filter.least_bytes && bytes <= filter.most_bytes &&
-        requests.completed[receive.id] < earliest) {
+        (!is_something(first) || requests.completed[receive.id] < earliest)) {
       earliest = requests.completed[receive.id];
       first = receive;
     }

@@ -11,6 +11,8 @@ namespace landfall::scene {
 
 /// Widths are this family's. It is wider than the usual substitutes, so those fit too.
 inline constexpr const char* font_family = "DejaVu Sans";
+/// For axes, keys and notes.
+inline constexpr Font small_font{11};
 
 double text_width(std::string_view text, Font font);
 /// `text`, cut to end in an ellipsis if it is wider than `width`.

@@ -38,6 +38,14 @@ Duration recorded_time(const TraceIndex& index, TimeRange range) {
   return total;
 }
 
+std::string_view working_span(const TraceIndex& index) {
+  if (index.is_partial()) {
+    return "In the loaded part";
+  }
+  return index.trace().run.ending == RunEnding::incomplete ? "From Init to the end of the record"
+                                                           : "From Init to Finalize";
+}
+
 }  // namespace
 
 TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& statistics,
@@ -46,6 +54,7 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
     efficiencies_ = {{"Parallel efficiency", pop->parallel},
                      {"Load balance", pop->load_balance},
                      {"Communication efficiency", pop->communication}};
+    span_of_efficiencies_ = working_span(index);
   }
   Duration in_calls{};
   for (const analysis::FunctionRow& row : statistics.functions) {
@@ -113,15 +122,15 @@ Scene TimeShares::draw(Size size, const Theme& theme) const {
     if (waited > share.fraction * least_part_mentioned) {
       const std::string note = format_percent(waited / share.fraction) + " of it " +
                                (share.stalled > share.late_peer ? "stalled" : "waiting");
-      if (17 + text_width(share.name, {}) + text_width(note, {11}) + 60 < size.width) {
-        out.emplace_back(
-            Label{{size.width - 52, y - line_height}, note, theme.faint_text, Align::right, {11}});
+      if (17 + text_width(share.name, {}) + text_width(note, small_font) + 60 < size.width) {
+        out.emplace_back(Label{
+            {size.width - 52, y - line_height}, note, theme.faint_text, Align::right, small_font});
       }
     }
   }
   if (!efficiencies_.empty()) {
     y += space_before_efficiencies;
-    out.emplace_back(Label{{0, y}, "From Init to Finalize", theme.faint_text});
+    out.emplace_back(Label{{0, y}, std::string(span_of_efficiencies_), theme.faint_text});
     y += line_height;
   }
   for (const auto& [name, fraction] : efficiencies_) {

@@ -32,6 +32,7 @@ class TimeShares {
 
   std::vector<Share> shares_;
   std::vector<std::pair<std::string, double>> efficiencies_;
+  std::string_view span_of_efficiencies_;
 };
 
 }  // namespace landfall::scene

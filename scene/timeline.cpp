@@ -62,11 +62,12 @@ void draw_row(const Layout& layout, const Row& row, Duration grain, Shapes& out)
 }
 
 /// Returns their labels, which belong on top of the arrows.
-Shapes draw_rows(const Layout& layout, Duration grain, Shapes& out) {
+Shapes draw_rows(const Layout& layout, Duration grain, const Progress& progress, Shapes& out) {
   const std::span<const Row> rows = layout.visible_rows();
   std::vector<Shapes> drawn(rows.size());
   analysis::for_each_block(rows.size(), [&](std::size_t first, std::size_t end) {
     for (std::size_t row = first; row < end; ++row) {
+      progress.step("Drawing", 0);
       draw_row(layout, rows[row], grain, drawn[row]);
     }
   });
@@ -103,6 +104,20 @@ void draw_measurement(const Layout& layout, TimeRange range, Shapes& out) {
   draw_badge(layout, middle, format_duration(range.length()), accent, out);
 }
 
+const char* where_arrows_end(const Layout& layout, const Arrows& arrows) {
+  if (layout.view().arrow_end == ArrowEnd::reported) {
+    return "Arrows end where the program was told.";
+  }
+  // Even in a run with exact timing, some requests may have been missed.
+  const auto is_exact = [&layout](const Arrow& arrow) {
+    const Requests& requests = layout.index().trace().ranks[arrow.receive.rank].requests;
+    return requests.traits[arrow.receive.id].timing == Timing::exact;
+  };
+  return std::all_of(arrows.arrows.begin(), arrows.arrows.end(), is_exact)
+             ? "Arrows end where messages really completed."
+             : "Arrows end at the latest time at which messages can have completed.";
+}
+
 /// What a reader must know so as not to misread this frame.
 std::string notes_on(const Layout& layout, const Arrows& arrows) {
   const TraceIndex& index = layout.index();
@@ -110,11 +125,7 @@ std::string notes_on(const Layout& layout, const Arrows& arrows) {
   if (index.contents().requests && !index.contents().known_completions) {
     notes.emplace_back("This trace shows when completions were reported, not when they happened.");
   } else if (!arrows.arrows.empty()) {
-    notes.emplace_back(layout.view().arrow_end == ArrowEnd::reported
-                           ? "Arrows end where the program was told."
-                       : index.trace().run.timing == Timing::exact
-                           ? "Arrows end where messages really completed."
-                           : "Arrows end at the latest time at which messages can have completed.");
+    notes.emplace_back(where_arrows_end(layout, arrows));
   }
   if (arrows.stride > 1) {
     notes.push_back(fmt::format("About 1 arrow in {} is drawn.", format_count(arrows.stride)));
@@ -150,7 +161,7 @@ bool draft_is_coarser(const Layout& layout) {
   return draft_grain(layout) > finest_grain;
 }
 
-Scene draw_timeline(const Layout& layout) {
+Scene draw_timeline(const Layout& layout, const Progress& progress) {
   const View& view = layout.view();
   const Surface& surface = layout.surface();
   const Box plot = layout.plot();
@@ -170,7 +181,7 @@ Scene draw_timeline(const Layout& layout) {
 
   out.emplace_back(Clip{{0, plot.top, surface.size.width, plot.bottom}});
   draw_gutter(layout, out);
-  Shapes labels = draw_rows(layout, grain, out);
+  Shapes labels = draw_rows(layout, grain, progress, out);
   out.emplace_back(Clip{{plot.left, plot.top, plot.right, plot.bottom}});
   draw_arrows(layout, arrows, out);
   std::move(labels.begin(), labels.end(), std::back_inserter(out));

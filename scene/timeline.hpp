@@ -5,7 +5,8 @@
 
 namespace landfall::scene {
 
-Scene draw_timeline(const Layout& layout);
+/// Throws model::Cancelled when `progress` asks it to stop.
+Scene draw_timeline(const Layout& layout, const model::Progress& progress = {});
 
 /// Whether a draft of this layout shows less than the finished frame would.
 bool draft_is_coarser(const Layout& layout);

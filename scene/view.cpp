@@ -36,7 +36,8 @@ Rank receiver_of(const TraceIndex& index, RequestRef request) {
 }  // namespace
 
 View default_view(const TraceIndex& index, std::size_t runs) {
-  View view{.time = index.bounds(), .fit_rows = index.order().size() * runs > most_rows_unsqueezed};
+  View view{.time = index.bounds(),
+            .fit_rows = runs > 1 || index.order().size() > most_rows_unsqueezed};
   const TimeRange working = index.analysis().efficiency.working;
   if (working.overlap(view.time) > Duration::zero()) {
     view.time =

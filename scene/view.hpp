@@ -8,8 +8,6 @@
 
 namespace landfall::scene {
 
-enum class ArrowEnd : std::uint8_t { completed, reported };
-
 struct View {
   model::TimeRange time;
   double scroll = 0;  ///< Pixels of rows above the top edge.
@@ -35,8 +33,8 @@ struct Surface {
   std::string title;  ///< Tells one run from another, beside the minimap.
 };
 
-/// The part between Init and Finalize. With few ranks, their lanes are open; fewer count as few
-/// when several `runs` share the screen.
+/// The part between Init and Finalize. With few ranks, their lanes are open. Where several `runs`
+/// share the screen, fewer count as few, and the rows are fitted to what is left.
 View default_view(const TraceIndex& index, std::size_t runs = 1);
 /// The finding's worst instance, with the lanes that matter open. It keeps the user's switches.
 View view_of(const TraceIndex& index, const analysis::findings::Finding& finding, View view);

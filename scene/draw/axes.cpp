@@ -10,7 +10,6 @@ using namespace model;
 
 namespace {
 
-constexpr Font small_font{11};
 constexpr double gutter_indent = 24;
 constexpr double gutter_right = gutter_width - 10;
 /// Labels of rows that are too thin to have their own keep this far apart.
@@ -138,8 +137,7 @@ void draw_minimap(const Layout& layout, Shapes& out) {
   out.emplace_back(Rect{{left, box.top - 1, right, box.bottom + 1}, theme.accent, Fill::outline});
 
   const std::string& title = layout.surface().title;
-  const bool whole = scale.range().length() >= layout.index().trace().duration;
-  const char* const extent = whole ? "whole run" : "loaded part";
+  const char* const extent = layout.index().is_partial() ? "loaded part" : "whole run";
   const Font font{11, !title.empty()};
   out.emplace_back(Label{{14, box.middle().y},
                          title.empty() ? extent : elide(title, font, gutter_right - 14),

@@ -11,6 +11,8 @@ namespace {
 /// In pixels. Completions closer than this run together into a line.
 constexpr double distance_between_marks = 6;
 constexpr double least_height_for_marks = 12;
+/// A pause with less of a pixel than this could not be seen.
+constexpr double faintest_pause = 0.05;
 
 /// The end of the call that reports it marks such a completion well enough.
 bool is_told_at_once(const Process& process, RequestId id, Duration tolerance) {
@@ -87,7 +89,7 @@ void draw_pauses(const Layout& layout, const Thread& thread, const ThreadIndex& 
     const double left = scale.clamped_x_of(range.begin);
     const double width = scale.clamped_x_of(range.end) - left;
     const double strength = share * std::min(width, 1.0);
-    if (strength > 0.05) {
+    if (strength > faintest_pause) {
       out.emplace_back(Rect{{left, edge.top, left + std::max(width, 1.0), edge.bottom},
                             layout.theme().pause.with_alpha(strength)});
     }

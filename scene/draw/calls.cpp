@@ -204,7 +204,9 @@ class CallPainter {
     const TimeRange view = layout_.view().time;
     std::pair widest{TimeRange(), track_.category(item)};
     const auto consider = [&](TimeRange part, Category color) {
-      widest = part.overlap(view) > widest.first.overlap(view) ? std::pair(part, color) : widest;
+      if (part.overlap(view) > widest.first.overlap(view)) {
+        widest = {part, color};
+      }
     };
     Time since = range.begin;
     track_.for_each_wait(item, [&](TimeRange wait, Category why) {

@@ -5,7 +5,6 @@
 namespace landfall::scene {
 namespace {
 
-constexpr Font font{11};
 constexpr double margin = 14;
 constexpr double line_height = 19;
 constexpr double padding = 4;
@@ -65,7 +64,7 @@ std::vector<Entry> placed_entries(const TraceIndex& index, const View& view,
   std::vector<Entry> entries = entries_for(index, view, *surface.theme);
   Point next{margin, padding + line_height / 2};
   for (Entry& entry : entries) {
-    const double width = entry.key_width() + 5 + text_width(entry.text, font);
+    const double width = entry.key_width() + 5 + text_width(entry.text, small_font);
     if (next.x > margin && next.x + width > surface.size.width - margin) {
       next = {margin, next.y + line_height};
     }
@@ -118,13 +117,13 @@ void draw_footer(const TraceIndex& index, const View& view, const Surface& surfa
                            std::string(entry.text),
                            theme.faint_text,
                            Align::left,
-                           font});
+                           small_font});
   }
   out.emplace_back(Label{{margin, height - line_height / 2 - 1},
-                         elide(notes, font, width - 2 * margin),
+                         elide(notes, small_font, width - 2 * margin),
                          theme.faint_text,
                          Align::left,
-                         font});
+                         small_font});
 }
 
 }  // namespace landfall::scene

@@ -1,5 +1,7 @@
 #include "scene/draw/overlays.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "scene/draw/bands.hpp"
@@ -17,6 +19,14 @@ constexpr std::size_t most_arrows_of_a_call = 64;
 constexpr std::size_t most_arrows_of_evidence = 4;
 /// With more hops in view, the lines between the critical path's ranks would fill the plot.
 constexpr std::size_t most_hops = 200;
+/// The critical path is a thin overlay, for which blocks this many grains long are fine enough.
+constexpr int grains_in_path_block = 16;
+/// More arrows than this are drawn fainter, and without heads where those would cover lanes.
+constexpr std::size_t most_uncrowded_arrows = 24;
+
+constexpr Font badge_font{11, true};
+constexpr double badge_height = 18;
+constexpr double badge_padding = 7;
 
 void draw_arrow(const Arrow& arrow, Color color, double width, Shapes& out) {
   out.emplace_back(Line{arrow.from, arrow.to, color, width});
@@ -58,35 +68,40 @@ void highlight(const Layout& layout, std::optional<Box> box, Color color, Shapes
   }
 }
 
+/// A line through all rows where the last rank came, and beside it who that was.
+void mark_last_arrival(const Layout& layout, const Attendance& attendance, Shapes& out) {
+  const std::optional<Box> box = layout.box_of(attendance.last);
+  const Box plot = layout.plot();
+  if (!box || box->left < plot.left || box->left > plot.right || attendance.expected <= 1) {
+    return;
+  }
+  const Color color = layout.theme().text;
+  const double bottom = std::min(plot.bottom, layout.visible_rows().back().bottom);
+  out.emplace_back(Line{{box->left, plot.top}, {box->left, bottom}, color, 1, true});
+
+  std::string text =
+      attendance.is_complete()
+          ? fmt::format("rank {} arrives last", attendance.last.rank.index())
+          : fmt::format("{} of {} ranks seen to arrive", attendance.seen, attendance.expected);
+  const double offset = text_width(text, badge_font) / 2 + 2 * badge_padding;
+  const double side = box->left - 2 * offset > plot.left ? -1 : 1;
+  const double highest = plot.top + badge_height / 2;
+  const double lowest = std::max(highest, plot.bottom - badge_height / 2);
+  draw_badge(layout, {box->left + side * offset, std::clamp(box->middle().y, highest, lowest)},
+             std::move(text), color, out);
+}
+
 void draw_collective(const Layout& layout, analysis::InstanceId instance, Shapes& out) {
-  const Trace& trace = layout.index().trace();
-  const analysis::Analysis& analysis = layout.index().analysis();
-  const Theme& theme = layout.theme();
+  const TraceIndex& index = layout.index();
   const Row* previous = nullptr;
-  for (const CollectiveRef member : analysis.matching.members_of(instance)) {
+  for (const CollectiveRef member : index.analysis().matching.members_of(instance)) {
     const Row* const row = layout.row_of(process_of(member.rank));
     if (row != std::exchange(previous, row)) {
-      highlight(layout, layout.box_of(analysis::call_of(trace, member)), theme.text, out);
+      const CallRef call = analysis::call_of(index.trace(), member);
+      highlight(layout, layout.box_of(call), layout.theme().text, out);
     }
   }
-  const CollectiveRef last = analysis.split.arrivals.last_to_arrive(analysis.matching, instance);
-  const std::optional<Box> box = layout.box_of(analysis::call_of(trace, last));
-  const Box plot = layout.plot();
-  if (box && box->left >= plot.left && box->left <= plot.right &&
-      analysis.matching.members_of(instance).size() > 1) {
-    const Row& row = layout.visible_rows().back();
-    out.emplace_back(Line{{box->left, plot.top},
-                          {box->left, std::min(plot.bottom, row.bottom)},
-                          theme.text,
-                          1,
-                          true});
-    std::string text = layout.index().label_of(process_of(last.rank)) + " arrives last";
-    const double offset = text_width(text, {11, true}) / 2 + 14;
-    const double side = box->left - 2 * offset > plot.left ? -1 : 1;
-    const double y =
-        std::clamp(box->middle().y, plot.top + 10, std::max(plot.top + 10, plot.bottom - 10));
-    draw_badge(layout, {box->left + side * offset, y}, std::move(text), theme.text, out);
-  }
+  mark_last_arrival(layout, attendance_of(index, instance), out);
 }
 
 void draw_selected_request(const Layout& layout, RequestRef request, Shapes& out) {
@@ -127,15 +142,15 @@ std::optional<Box> box_of(const Layout& layout, const Span& span) {
 }  // namespace
 
 void draw_badge(const Layout& layout, Point at, std::string text, Color plate, Shapes& out) {
-  const Font font{11, true};
-  const double half = text_width(text, font) / 2 + 7;
+  const double half = text_width(text, badge_font) / 2 + badge_padding;
   at.x = std::max(layout.plot().left + half, std::min(at.x, layout.plot().right - half));
-  out.emplace_back(Rect{{at.x - half, at.y - 9, at.x + half, at.y + 9}, plate, Fill::rounded});
-  out.emplace_back(Label{at, std::move(text), ink_on(plate), Align::centre, font});
+  const Box box{at.x - half, at.y - badge_height / 2, at.x + half, at.y + badge_height / 2};
+  out.emplace_back(Rect{box, plate, Fill::rounded});
+  out.emplace_back(Label{at, std::move(text), ink_on(plate), Align::centre, badge_font});
 }
 
 void draw_arrows(const Layout& layout, const Arrows& arrows, Shapes& out) {
-  const bool crowded = arrows.arrows.size() > 24;
+  const bool crowded = arrows.arrows.size() > most_uncrowded_arrows;
   const Color color = layout.theme().text.with_alpha(crowded ? 0.25 : 0.4);
   for (Arrow arrow : arrows.arrows) {
     arrow.ends_in_view &=
@@ -165,7 +180,7 @@ void draw_critical_path(const Layout& layout, Duration grain, Shapes& out) {
     };
     for (const ProcessId id : row.processes) {
       layout.index().of(id).critical_path.walk(
-          layout.index().critical_path_of(id), scale.range(), grain * 16,
+          layout.index().critical_path_of(id), scale.range(), grain * grains_in_path_block,
           [&](std::size_t /*item*/, TimeRange range) { draw(range, 1); },
           [&](const Block& block, ItemRange /*items*/) {
             draw(block.range, block.shares[0] / Block::whole);

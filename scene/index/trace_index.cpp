@@ -134,6 +134,9 @@ ProcessIndex TraceIndex::index_process(ProcessId id) const {
     index.threads.push_back(std::move(entry));
   }
   index_completions(source, index);
+  if (const Rank rank = rank_of(id); rank.valid()) {
+    index.flights = Flights(trace_, analysis_.matching, rank);
+  }
   return index;
 }
 
@@ -179,6 +182,10 @@ void TraceIndex::survey() {
     }
   }
   contents_.known_completions |= contents_.requests && trace_.run.timing != Timing::reported;
+}
+
+bool TraceIndex::is_partial() const {
+  return trace_.loaded.begin > Time::zero() || is_cut();
 }
 
 TimeRange TraceIndex::bounds() const {

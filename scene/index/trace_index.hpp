@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/analysis.hpp"
+#include "scene/index/flights.hpp"
 #include "scene/index/lanes.hpp"
 
 namespace landfall::scene {
@@ -34,6 +35,7 @@ struct ProcessIndex {
   BlockTree recording_off;
   BlockTree critical_path;
   Lanes lanes;
+  Flights flights;
 };
 
 /// What occurs anywhere in the trace, and so belongs in the legend.
@@ -62,6 +64,8 @@ class TraceIndex {
 
   /// Whether the trace goes on after the loaded part, so that what is unfinished is merely cut.
   bool is_cut() const { return trace_.loaded.end < trace_.duration; }
+  /// Whether only a part of the trace's time was loaded.
+  bool is_partial() const;
 
   const model::Process& process(ProcessId id) const;
   const ProcessIndex& of(ProcessId id) const { return processes_[id]; }

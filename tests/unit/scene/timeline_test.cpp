@@ -3,12 +3,12 @@
 
 #include "formats/export/svg.hpp"
 #include "scene/arrival_curve.hpp"
-#include "scene/arrows.hpp"
 #include "scene/description.hpp"
 #include "scene/handover.hpp"
 #include "scene/pick.hpp"
 #include "scene/picture.hpp"
 #include "scene/search.hpp"
+#include "scene/time_shares.hpp"
 #include "tests/support/halo_run.hpp"
 #include "tests/unit/scene/stage.hpp"
 
@@ -76,13 +76,6 @@ TEST(Timeline, DrawsABoundedCompletionAsARingAtItsLatestTime) {
       detail_of(stage, first_receive, "completed").starts_with("between 1.20 ms and 7.00 ms"));
 }
 
-TEST(Timeline, ArrowsEndAtTheCompletionOrOnRequestAtTheReport) {
-  Stage stage(barrier_trace(Timing::exact));
-  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), first_receive)->to.x, stage.layout().scale().x_of(2ms));
-  stage.view.arrow_end = ArrowEnd::reported;
-  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), first_receive)->to.x, stage.layout().scale().x_of(8ms));
-}
-
 TEST(Timeline, OpensBetweenInitAndFinalize) {
   const Stage stage(barrier_trace(Timing::exact));
   EXPECT_EQ(stage.view.time, (TimeRange{415us, 9085us}));
@@ -100,6 +93,63 @@ TEST(Timeline, ASelectedCollectiveLightsUpOnAllRanksAndNamesTheLast) {
   stage.view.selected = barrier_on_0;
   EXPECT_EQ(outlines(), 1);
   EXPECT_TRUE(says(stage.draw(), "rank 1 arrives last"));
+}
+
+TEST(Timeline, BlamesNoRankThatCameToACollectiveWhileAnotherIsMissing) {
+  TraceBuilder builder(3);
+  builder[0].until(1ms).barrier(never);
+  builder[1].until(2ms).barrier(never);
+  builder[2].recv({.peer = 0}, never);
+  Stage stage(builder.kill(10ms));
+  stage.view.selected = CallRef{Rank(0), CallId(0)};
+  EXPECT_FALSE(says(stage.draw(), "arrives last"));
+  EXPECT_TRUE(says(stage.draw(), "2 of 3 ranks seen to arrive"));
+  EXPECT_EQ(detail_of(stage, stage.view.selected, "seen to arrive"),
+            "2 of 3 ranks; of those, rank 1 last");
+}
+
+TEST(Timeline, DoesNotTakeTheEndOfTheLoadedPartForTheEndOfTheRecord) {
+  TraceBuilder builder(2);
+  builder[1].wait({builder[1].irecv({.peer = 0}, never)}, never);
+  Trace trace = builder.kill(10ms);
+  EXPECT_EQ(detail_of(Stage(trace), first_receive, "completed"),
+            "not seen before the record ended");
+  trace.duration = 20ms;
+  const Stage part(std::move(trace));
+  EXPECT_EQ(detail_of(part, first_receive, "completed"), "not seen within the loaded part");
+  EXPECT_EQ(detail_of(part, first_receive, "other side"), "not in the loaded part");
+}
+
+TEST(Timeline, SaysWhenACallHasMoreRequestsThanAreListed) {
+  const auto requests_of_waitall = [](std::size_t count) {
+    TraceBuilder builder(2);
+    std::vector<synthetic::Handle> requests(count);
+    std::generate(requests.begin(), requests.end(),
+                  [&builder] { return builder[0].isend({.peer = 1}, 1ms); });
+    builder[0].wait(requests, 2ms);
+    return detail_of(Stage(builder.finish()), CallRef{Rank(0), CallId(count)}, "requests");
+  };
+  EXPECT_EQ(requests_of_waitall(100), "100");
+  EXPECT_EQ(requests_of_waitall(101), "more than 100");
+}
+
+TEST(Timeline, StopsDrawingWhenAskedTo) {
+  const Stage stage(barrier_trace(Timing::exact));
+  std::stop_source stop;
+  stop.request_stop();
+  EXPECT_THROW(draw_timeline(stage.layout(), {.stop = stop.get_token()}), Cancelled);
+}
+
+TEST(TimeShares, NameFinalizeOnlyIfTheRunGotThere) {
+  const auto names_finalize = [](Trace trace) {
+    const Stage stage(std::move(trace));
+    const TimeShares shares(stage.index, {}, stage.view.time);
+    return says(shares.draw({400, 400}, light_theme()), "to Finalize");
+  };
+  TraceBuilder hung(1);
+  hung[0].call("MPI_Init", 1ms).until(2ms).recv({}, never);
+  EXPECT_FALSE(names_finalize(hung.kill(10ms)));
+  EXPECT_TRUE(names_finalize(barrier_trace(Timing::exact)));
 }
 
 TEST(Timeline, SaysWhatAKilledJobLeftUnfinished) {
@@ -171,6 +221,15 @@ TEST(Rows, AreGroupedByHostAndLeaveOutWhatWasNotLoaded) {
   EXPECT_EQ(stage.index.order(),
             (std::vector{ProcessId(0), ProcessId(2), ProcessId(1), ProcessId(3)}));
   EXPECT_TRUE(says(stage.draw(), "1 rank not loaded"));
+}
+
+TEST(Rows, ThatAreFittedAllShowTheSameDetail) {
+  Stage stage(synthetic::halo_run(64, 1));
+  stage.surface.size.height += 64 * 5.2 - stage.layout().plot().height();
+  const Layout layout = stage.layout();
+  for (const Row& row : layout.visible_rows()) {
+    EXPECT_EQ(row.height(), 5);
+  }
 }
 
 TEST(Rows, ThousandsFitOneScreenAndEachCanBePicked) {

@@ -1,0 +1,46 @@
+// Finds a rank's messages that are under way in a range of time. Its lanes cannot tell: an eager
+// send may be over long before its receive is posted. The index costs about a byte a request.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/matching.hpp"
+
+namespace landfall::scene {
+
+enum class ArrowEnd : std::uint8_t { completed, reported };
+
+struct Flight {
+  model::RequestRef send;
+  model::RequestRef receive;
+  model::Time sent{};
+  model::Time arrived{};  ///< Before `sent` where the ranks' clocks disagree.
+
+  model::TimeRange range() const { return {std::min(sent, arrived), std::max(sent, arrived)}; }
+};
+
+/// From the posting of the send to the completion of the receive or, where `end` asks for that or
+/// nothing better is known, to its report. `request` is either side. Empty if it has not arrived.
+std::optional<Flight> flight_of(const model::Trace& trace, const analysis::Matching& matching,
+                                model::RequestRef request, ArrowEnd end);
+
+class Flights {
+ public:
+  using Runs = std::vector<model::IdRange<model::RequestId>>;
+
+  Flights() = default;
+  Flights(const model::Trace& trace, const analysis::Matching& matching, model::Rank rank);
+
+  /// Every send and receive whose flight touches `range`, among some of their neighbours.
+  Runs candidates(model::TimeRange range) const;
+
+ private:
+  void collect(std::size_t level, std::size_t block, model::TimeRange range, Runs& runs) const;
+
+  std::size_t requests_ = 0;
+  /// For ever larger blocks of requests, up to a single one, the range that holds their flights.
+  std::vector<std::vector<model::TimeRange>> levels_;
+};
+
+}  // namespace landfall::scene
