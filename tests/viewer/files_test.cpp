@@ -1,5 +1,4 @@
 // Opening, reloading and saving real files, and what is remembered.
-#include <QDockWidget>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLineEdit>
@@ -17,25 +16,39 @@ namespace {
 
 using namespace std::chrono_literals;
 
+void wait_for_stop(const model::Progress& progress) {
+  while (!progress.stop.stop_requested()) {
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
 class FileCommands : public WindowTest {
  protected:
-  /// Types `path` into the dialog that `keys` open, and waits for the work that follows.
-  void choose_file(const char* keys, const QString& path) {
-    press(keys);
-    auto& dialog = find<QFileDialog>();
+  void type_into_dialog(const QString& path) {
     auto& name = find<QLineEdit>("fileNameEdit");
     name.setText(path);
     QTest::keyClick(&name, Qt::Key_Return);
-    ASSERT_FALSE(dialog.isVisible());
+    ASSERT_EQ(QApplication::activeModalWidget(), nullptr);
+  }
+
+  /// Types `path` into the dialog that `keys` open, and waits for the work that follows.
+  void choose_file(const char* keys, const QString& path) {
+    press(keys);
+    type_into_dialog(path);
     finish();
+  }
+
+  /// Returns once all earlier work of `job` has ended, and has had its chance to deliver.
+  static void drain(Job& job) {
+    job.start([](const model::Progress& /*progress*/) { return [] {}; });
+    ASSERT_TRUE(eventually([&job] { return !job.busy(); }));
   }
 
   void finish() {
     Files& files = window_->files();
     ASSERT_TRUE(eventually([&] { return !files.loading().busy() && !files.saving().busy(); }));
     if (QApplication::activeModalWidget() == nullptr) {
-      window_->activateWindow();
-      ASSERT_TRUE(QTest::qWaitForWindowActive(window_.get()));
+      activate();
     }
   }
 
@@ -73,6 +86,14 @@ TEST_F(FileCommands, TwoDroppedFoldersAreCompared) {
   EXPECT_TRUE(eventually([this] { return shows("B takes 2.0 times as long as A"); }));
 }
 
+TEST_F(FileCommands, ASecondRunIsChosenAsAFolderOrAsAnAnchorFile) {
+  choose_file("Ctrl+O", write_archive("a"));
+  choose_file("Ctrl+M", write_archive("b", 10));
+  EXPECT_TRUE(eventually([this] { return shows("B takes 2.0 times as long as A"); }));
+  choose_file("Ctrl+Shift+M", write_archive("c", 15) + "/traces.otf2");
+  EXPECT_TRUE(eventually([this] { return shows("B takes 3.0 times as long as A"); }));
+}
+
 TEST_F(FileCommands, ABadFileGetsADialogAndTheOpenTraceStays) {
   open(barrier_run());
   const DocumentPtr before = workspace().document();
@@ -96,22 +117,17 @@ TEST_F(FileCommands, ReloadReadsTheNewTraceAndKeepsTheZoom) {
 
 TEST_F(FileCommands, TheWindowAnswersWhileLoadingAndCancelStopsIt) {
   open(barrier_run());
-  const auto stopped = std::make_shared<std::atomic<bool>>(false);
-  window_->files().loading().start([stopped](const model::Progress& progress) -> Job::Delivery {
+  window_->files().loading().start([](const model::Progress& progress) -> Job::Delivery {
     progress.step("Reading events", 0.5);
-    while (!progress.stop.stop_requested()) {
-      std::this_thread::sleep_for(1ms);
-    }
-    *stopped = true;
+    wait_for_stop(progress);
     return [] { FAIL() << "a cancelled job delivered"; };
   });
   ASSERT_TRUE(eventually([this] { return shows("Reading events"); }));
   press("Home");
   EXPECT_EQ(view().time.length(), 40ms);
   QTest::mouseClick(&find<QPushButton>("cancel Opening"), Qt::LeftButton);
-  EXPECT_TRUE(eventually([&] { return stopped->load(); }));
-  QTest::qWait(20);
   EXPECT_FALSE(shows("Reading events"));
+  drain(window_->files().loading());
 }
 
 TEST_F(FileCommands, SaveThePictureAndTheSummary) {
@@ -131,14 +147,25 @@ TEST_F(FileCommands, SaveThePictureAndTheSummary) {
   EXPECT_EQ(summary["messages"]["matched"].toInt(), 8);
 }
 
-TEST_F(FileCommands, TheThemeAndTheLayoutAreRemembered) {
+TEST_F(FileCommands, ACancelledSaveLeavesNoFile) {
   open(barrier_run());
-  press("T, F10");
+  const auto drawing = std::make_shared<std::atomic<bool>>(false);
+  window_->files().ask_to_save_picture([drawing](const model::Progress& progress) {
+    *drawing = true;
+    wait_for_stop(progress);
+    return scene::Scene{{10, 10}};
+  });
+  type_into_dialog(folder_.filePath("picture.png"));
+  ASSERT_TRUE(eventually([&] { return drawing->load(); }));
+  QTest::mouseClick(&find<QPushButton>("cancel Saving"), Qt::LeftButton);
+  drain(window_->files().saving());
+  EXPECT_FALSE(QFile::exists(folder_.filePath("picture.png")));
+}
+
+TEST_F(FileCommands, TheThemeIsRemembered) {
+  press("T");
   restart();
-  open(barrier_run());
   EXPECT_EQ(&workspace().theme(), &scene::dark_theme());
-  EXPECT_TRUE(window_->findChild<QDockWidget*>("Panels dock")->isHidden());
-  EXPECT_TRUE(window_->findChild<QDockWidget*>("Findings dock")->isVisible());
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // The findings and the panels: they follow the range, and lead back to the timeline.
+#include <QDockWidget>
 #include <QHeaderView>
 #include <QPlainTextEdit>
 #include <QTableView>
@@ -54,6 +55,12 @@ TEST_F(Panels, AFindingIsThereOnOpeningAndLeadsToItsWorstInstance) {
   EXPECT_EQ(view().finding, nullptr);
   press("N");
   EXPECT_EQ(view().finding, &finding);
+}
+
+TEST_F(Panels, HiddenFindingsLetGoOfATraceThatIsClosed) {
+  press("F9");
+  open(synthetic::halo_run(3, 1));
+  EXPECT_TRUE(eventually([this] { return window_->findChildren<QFrame*>("finding").empty(); }));
 }
 
 TEST_F(Panels, CallsFollowTheSelectedRangeAndSortAndLeadToTheLongest) {
@@ -158,14 +165,14 @@ TEST_F(Panels, TwoRunsZoomTogetherFromTheEndOfInitAndAreCompared) {
       {workspace().document(), std::make_shared<Document>(Source{"later"}, std::move(later))});
   QApplication::processEvents();
   EXPECT_LT(timeline().y(), window_->timeline(1).y());
-  EXPECT_TRUE(shows("B takes as long as A"));
+  EXPECT_TRUE(eventually([this] { return shows("B takes as long as A"); }));
   EXPECT_EQ(cell(find<QTableView>("Settings that differ"), 0, 2), "tcp");
 
   wheel(on_calls(0, 15ms), 3, Qt::ControlModifier);
   EXPECT_LT(workspace().view(0).time.length(), 10ms);
   EXPECT_EQ(workspace().view(1).time, scene::shifted(workspace().view(0).time, 100ms));
   click_row(find<QTableView>("Calls, per rank"), 0);
-  EXPECT_TRUE(eventually([this] { return shows("Findings in B"); }));
+  EXPECT_EQ(dock("Findings").windowTitle(), "Findings in B");
   EXPECT_TRUE(std::holds_alternative<CallRef>(workspace().view(1).selected));
 }
 

@@ -82,6 +82,11 @@ TEST_F(Timeline, ADragMeasuresAndFFitsItAndUndoGoesBack) {
   EXPECT_FALSE(view().measured);
 }
 
+TEST_F(Timeline, ADragStraightDownMeasuresNothing) {
+  drag(on_calls(0, 18ms), on_calls(1, 18ms));
+  EXPECT_FALSE(view().measured);
+}
+
 TEST_F(Timeline, AShiftDragCarriesTheTimeUnderThePointer) {
   const QPoint target = on_calls(0, 15ms) + QPoint(120, 0);
   drag(on_calls(0, 15ms), target, Qt::ShiftModifier);
@@ -168,7 +173,7 @@ TEST_F(Timeline, ADraftGivesWayToTheFinishedFrame) {
   ASSERT_TRUE(scene::draft_is_coarser(timeline().current_layout()));
   ScenePainter painter;
   const QImage draft = painter.paint(scene::draw_timeline(timeline().current_layout()), 1);
-  const QImage finished = painter.paint(timeline().snapshot()(), 1);
+  const QImage finished = painter.paint(timeline().snapshot()({}), 1);
   EXPECT_NE(draft, finished);
   EXPECT_TRUE(eventually([&] { return screen().convertToFormat(finished.format()) == finished; }));
 }

@@ -1,5 +1,7 @@
 #include "tests/viewer/window_test.hpp"
 
+#include <QAction>
+#include <QDockWidget>
 #include <QLabel>
 #include <QProcess>
 #include <QSettings>
@@ -47,8 +49,12 @@ void WindowTest::restart() {
   QApplication::setPalette(QPalette(Qt::white));
   window_ = std::make_unique<MainWindow>();
   window_->show();
+  activate();
+}
+
+void WindowTest::activate() {
   window_->activateWindow();
-  ASSERT_TRUE(QTest::qWaitForWindowActive(window_.get()));
+  ASSERT_TRUE(eventually([this] { return QApplication::activeWindow() == window_.get(); }));
 }
 
 void WindowTest::open(model::Trace trace) {
@@ -100,6 +106,20 @@ void WindowTest::wheel(QPoint point, int notches, Qt::KeyboardModifiers modifier
   QWheelEvent event(point, timeline().mapToGlobal(point), {}, {0, 120 * notches}, Qt::NoButton,
                     modifiers, Qt::NoScrollPhase, false);
   QApplication::sendEvent(&timeline(), &event);
+}
+
+void WindowTest::command(const QString& text) {
+  const QList<QAction*> actions = window_->findChildren<QAction*>();
+  const auto found = std::find_if(actions.begin(), actions.end(), [&text](const QAction* action) {
+    return action->text() == text;
+  });
+  ASSERT_NE(found, actions.end());
+  (*found)->trigger();
+  QApplication::processEvents();
+}
+
+QDockWidget& WindowTest::dock(const QString& title) {
+  return *window_->findChild<QDockWidget*>(title + " dock");
 }
 
 void WindowTest::click_tab(const QString& title) {

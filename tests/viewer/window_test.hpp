@@ -25,6 +25,8 @@ class WindowTest : public testing::Test {
 
   /// A new window, with the settings that the last one left.
   void restart();
+  /// Gives the window the keyboard, as after a dialog.
+  void activate();
   void open(model::Trace trace);
   /// Writes an OTF2 archive of 10 ms a round into the test's folder.
   QString write_archive(const QString& name, int rounds = 5);
@@ -57,6 +59,9 @@ class WindowTest : public testing::Test {
   void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
   void hover(QPoint point);
   void wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers = {});
+  /// Triggers the menu's command with this text.
+  void command(const QString& text);
+  QDockWidget& dock(const QString& title);
   void click_tab(const QString& title);
   static void click_row(QTableView& table, int row);
   /// Whether a visible label holds `text`.

@@ -8,7 +8,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "formats/export/output.hpp"
 #include "scene/text.hpp"
 #include "viewer/core/convert.hpp"
 
@@ -270,14 +269,12 @@ const QImage& ScenePainter::paint(const Scene& scene, double pixel_ratio) {
   return image_;
 }
 
-void save_png(const Scene& scene, double pixel_ratio, const std::filesystem::path& path) {
-  formats::Output output(path);
+std::string png_of(const Scene& scene, double pixel_ratio) {
   QBuffer png;
   if (!ScenePainter().paint(scene, pixel_ratio).save(&png, "PNG")) {
-    throw std::runtime_error(path.string() + ": the picture does not fit in memory");
+    throw std::runtime_error("the picture does not fit in memory");
   }
-  output.write({png.data().constData(), static_cast<std::size_t>(png.size())});
-  output.finish();
+  return png.data().toStdString();
 }
 
 }  // namespace landfall::viewer

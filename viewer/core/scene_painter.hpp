@@ -2,12 +2,17 @@
 #pragma once
 
 #include <QImage>
-#include <filesystem>
+#include <functional>
 #include <memory>
+#include <string>
 
+#include "model/progress.hpp"
 #include "scene/scene.hpp"
 
 namespace landfall::viewer {
+
+/// Draws a scene on any thread and at any later time, unless it is asked to stop.
+using Drawing = std::function<scene::Scene(const model::Progress&)>;
 
 /// Keeps laid-out text and small symbols from one scene to the next. For one thread at a time.
 class ScenePainter {
@@ -27,7 +32,7 @@ class ScenePainter {
   std::unique_ptr<Caches> caches_;
 };
 
-/// Writes the whole file or none. Failures throw, naming the file and the cause.
-void save_png(const scene::Scene& scene, double pixel_ratio, const std::filesystem::path& path);
+/// The bytes of a PNG file. Throws if the picture does not fit in memory.
+std::string png_of(const scene::Scene& scene, double pixel_ratio);
 
 }  // namespace landfall::viewer

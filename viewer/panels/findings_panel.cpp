@@ -14,7 +14,7 @@ namespace {
 
 using analysis::findings::Finding;
 
-/// A damaged trace can have a warning for each rank. The rest are on stderr.
+/// A damaged trace can have a warning for each rank.
 constexpr std::size_t most_warnings = 5;
 
 class FindingCard : public QFrame {
@@ -29,6 +29,8 @@ class FindingCard : public QFrame {
     setCursor(Qt::PointingHandCursor);
     setFocusPolicy(Qt::TabFocus);
     setAttribute(Qt::WA_Hover);
+    // It names settings that users paste into a command line.
+    advice_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     const std::string cost = model::format_duration(finding.time) + " " +
                              std::string(name_of(cost_of(finding.kind))) + " on " +
                              model::format_ranks(finding.ranks);
@@ -75,6 +77,11 @@ class FindingsPanel : public Panel {
       : Panel("Findings", workspace), box_(new QVBoxLayout(this)) {
     box_->setContentsMargins({});
     box_->setSpacing(8);
+    // Even while hidden: the cards refer to the findings of a document that may be gone.
+    connect(&workspace, &Workspace::documents_changed, this, [this] {
+      empty_layout(*box_);
+      cards_.clear();
+    });
     refresh_on(workspace, &Workspace::documents_changed);
     connect(&workspace, &Workspace::finding_chosen, this, [this] { follow_choice(); });
   }
@@ -82,14 +89,9 @@ class FindingsPanel : public Panel {
  private:
   void refresh() override {
     const Document& document = *workspace_.document();
-    empty_layout(*box_);
-    cards_.clear();
     const auto add = [this](std::string_view text, const char* role) {
       box_->addWidget(make_label(shown(text), role));
     };
-    const char* const side = workspace_.active() == 0 ? "Findings in A" : "Findings in B";
-    add(workspace_.runs() > 1 ? side : "Findings", "heading");
-
     const std::vector<std::string>& warnings = document.trace.warnings;
     for (std::size_t position = 0; position < std::min(warnings.size(), most_warnings);
          ++position) {

@@ -17,7 +17,10 @@ namespace {
 
 using namespace model;
 
+/// More than anyone reads, and few enough to format and sort at once.
 constexpr std::size_t most_rows = 5000;
+/// Times get the digits to tell apart this many parts of the range.
+constexpr int distinct_times = 10'000;
 
 enum Column : std::uint8_t {
   sender,
@@ -113,7 +116,8 @@ Listing list_messages(const scene::TraceIndex& index, TimeRange range, Column co
   };
   scene::for_each_message(index, range, consider, progress);
   for (; !kept.empty(); kept.pop()) {
-    listing.contents.rows.push_back(row_of(index, kept.top().second, range.length() / 10'000));
+    listing.contents.rows.push_back(
+        row_of(index, kept.top().second, range.length() / distinct_times));
   }
   std::reverse(listing.contents.rows.begin(), listing.contents.rows.end());
   return listing;

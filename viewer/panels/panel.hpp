@@ -22,17 +22,18 @@ class Panel : public QWidget {
     connect(&sender, signal, this, [this] { outdate(); });
   }
 
-  void outdate();
   void showEvent(QShowEvent* event) override;
 
   Workspace& workspace_;
 
  private:
+  void outdate();
+
   bool outdated_ = true;
 };
 
 /// A wrapping label that never reads its text as markup. The style sheet knows the `role`s
-/// "heading", "title", "faint" and "warning".
+/// "heading", "title", "faint", "advice" and "warning".
 QLabel* make_label(const QString& text = {}, const char* role = "");
 
 /// Deletes all that is in the layout, once control is back in the event loop.

@@ -14,7 +14,10 @@ namespace {
 
 namespace report = formats::report;
 
+/// A page lays out all its rows at once.
 constexpr std::size_t most_rows = 200;
+/// Sentences wrap at this width where no table beside or under them is wider.
+constexpr int narrowest_text = 420;
 
 /// Two columns of sentences and whole tables, which scroll together.
 class PagePanel : public Panel {
@@ -25,7 +28,6 @@ class PagePanel : public Panel {
     across->setSpacing(24);
     for (QVBoxLayout*& column : columns_) {
       column = new QVBoxLayout;
-
       column->setSpacing(8);
       across->addLayout(column);
     }
@@ -50,7 +52,7 @@ class PagePanel : public Panel {
 
   void add_text(std::size_t column, std::string_view text, const char* role) {
     QLabel* const label = make_label(shown(text), role);
-    label->setMinimumWidth(420);
+    label->setMinimumWidth(narrowest_text);
     add(column, label);
   }
 
@@ -102,10 +104,12 @@ class EvidencePanel : public PagePanel {
     const model::Trace& trace = workspace_.document()->trace;
     TableContents calls{{"Worst instance", "Rank", "Length"}};
     for (const model::CallRef call : finding->calls) {
-      calls.rows.push_back({{{scene::name_of(trace, call)},
-                             rank_cell(call.rank),
-                             cell_of(trace.ranks[call.rank].calls.range(call.id).length())},
-                            call});
+      const model::Process& process = trace.ranks[call.rank];
+      Cell length = cell_of(process.calls.range(call.id).length());
+      if (process.is_unfinished(call.id)) {
+        length.text.insert(0, "at least ");
+      }
+      calls.rows.push_back({{{scene::name_of(trace, call)}, rank_cell(call.rank), length}, call});
     }
     add_table(1, std::move(calls), workspace_.active());
   }

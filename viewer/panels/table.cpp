@@ -40,6 +40,11 @@ TableContents contents_of(const formats::report::Table& table) {
           {text, cells.size() < table.text_columns ? std::nullopt : std::optional(0.0)});
     }
   }
+  if (table.rows_left_out > 0) {
+    std::vector<Cell>& cells = contents.rows.emplace_back().cells;
+    cells.resize(table.header.size());
+    cells.front().text = "and " + model::format_count(table.rows_left_out) + " more";
+  }
   return contents;
 }
 

@@ -74,8 +74,8 @@ void TimelineWidget::continue_drag(QPointF position) {
   if (drag_->kind == Drag::Kind::measure) {
     const Time now =
         layout.scale().time_at(std::clamp(position.x(), layout.plot().left, layout.plot().right));
-    workspace_.measure(
-        TimeRange{std::min(now, drag_->start_time), std::max(now, drag_->start_time)});
+    const TimeRange range{std::min(now, drag_->start_time), std::max(now, drag_->start_time)};
+    workspace_.measure(now == drag_->start_time ? std::nullopt : std::optional(range));
   } else if (drag_->kind == Drag::Kind::pan) {
     workspace_.scroll_to(
         run_, std::clamp(drag_->start_scroll - distance.y(), 0.0, layout.scroll_limit()));

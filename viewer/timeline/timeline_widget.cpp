@@ -32,7 +32,10 @@ TimelineWidget::TimelineWidget(Workspace& workspace, std::size_t run,
   pause_.setInterval(milliseconds_before_refining);
 
   connect(&pause_, &QTimer::timeout, this, &TimelineWidget::refine);
-  connect(&workspace, &Workspace::documents_changed, this, [this] { setHidden(!has_run()); });
+  connect(&workspace, &Workspace::documents_changed, this, [this] {
+    drag_.reset();
+    setHidden(!has_run());
+  });
   connect(&workspace, &Workspace::view_changed, this, &TimelineWidget::invalidate);
   connect(&workspace, &Workspace::theme_changed, this, &TimelineWidget::invalidate);
   connect(&workspace, &Workspace::row_wanted, this, &TimelineWidget::reveal);
@@ -52,11 +55,12 @@ scene::Layout TimelineWidget::current_layout() {
   return {workspace_.document(run_)->index, workspace_.view(run_), surface_};
 }
 
-std::function<scene::Scene()> TimelineWidget::snapshot() {
+Drawing TimelineWidget::snapshot() {
   scene::Surface surface = current_layout().surface();
   surface.draft = false;
-  return [document = workspace_.document(run_), view = workspace_.view(run_), surface] {
-    return scene::draw_timeline({document->index, view, surface});
+  return [document = workspace_.document(run_), view = workspace_.view(run_),
+          surface](const model::Progress& progress) {
+    return scene::draw_timeline({document->index, view, surface}, progress);
   };
 }
 
@@ -72,8 +76,8 @@ void TimelineWidget::invalidate() {
 }
 
 void TimelineWidget::refine() {
-  refinement_.start([this, draw = snapshot()](const model::Progress& /*progress*/) {
-    return [this, finished = std::make_shared<scene::Scene>(draw())] {
+  refinement_.start([this, draw = snapshot()](const model::Progress& progress) {
+    return [this, finished = std::make_shared<scene::Scene>(draw(progress))] {
       painter_.paint(*finished, devicePixelRatioF());
       update();
     };

@@ -1,5 +1,4 @@
-// One run's timeline in a window: it paints the scene, and turns the mouse into changes of the
-// view.
+// One run's timeline in a window: it paints the scene, and lets the mouse change the view.
 #pragma once
 
 #include <QTimer>
@@ -23,8 +22,8 @@ class TimelineWidget : public QWidget {
 
   /// Holds until the view or the widget changes.
   scene::Layout current_layout();
-  /// Draws the finished frame of the present view, on any thread and at any later time.
-  std::function<scene::Scene()> snapshot();
+  /// The finished frame of the present view.
+  Drawing snapshot();
   /// The time under the pointer, if that is over the plot.
   std::optional<model::Time> pointed_time();
   /// Whether the screen shows the present view in full detail.

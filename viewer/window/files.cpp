@@ -6,7 +6,6 @@
 #include "formats/export/json.hpp"
 #include "formats/export/svg.hpp"
 #include "viewer/core/convert.hpp"
-#include "viewer/core/scene_painter.hpp"
 
 namespace landfall::viewer {
 namespace {
@@ -20,6 +19,12 @@ void remember(const Source& source) {
   recent.removeAll(path);
   recent.prepend(path);
   QSettings().setValue(recent_key, recent.mid(0, most_recent));
+}
+
+/// Until then, what was at its path is untouched.
+void finish_unless_cancelled(formats::Output& output, const model::Progress& progress) {
+  progress.step("Saving", 1);
+  output.finish();
 }
 
 }  // namespace
@@ -89,10 +94,10 @@ void Files::ask_to_open(QFileDialog::FileMode mode, Place place) {
 }
 
 void Files::ask_to_save(const QString& title, const QStringList& filters, const QString& suffix,
-                        const std::function<void(const std::filesystem::path&)>& write) {
+                        const Write& write) {
   QFileDialog* const dialog = make_dialog(title, [this, write](const std::filesystem::path& path) {
-    saving_.start([write, path](const model::Progress& /*progress*/) {
-      write(path);
+    saving_.start([write, path](const model::Progress& progress) {
+      write(path, progress);
       return [] {};
     });
   });
@@ -105,26 +110,26 @@ void Files::ask_to_save(const QString& title, const QStringList& filters, const 
   dialog->open();
 }
 
-void Files::ask_to_save_picture(const std::function<scene::Scene()>& draw) {
-  ask_to_save("Save the timeline", {"PNG (*.png)", "SVG (*.svg)"}, "png",
-              [draw, ratio = window_.devicePixelRatioF()](const std::filesystem::path& path) {
-                if (!to_qt(path).endsWith(".svg", Qt::CaseInsensitive)) {
-                  save_png(draw(), ratio, path);
-                  return;
-                }
-                formats::Output output(path);
-                output.write(formats::svg_of(draw()));
-                output.finish();
-              });
+void Files::ask_to_save_picture(const Drawing& draw) {
+  const auto write = [draw, ratio = window_.devicePixelRatioF()](const std::filesystem::path& path,
+                                                                 const model::Progress& progress) {
+    const scene::Scene picture = draw(progress);
+    const bool as_svg = to_qt(path).endsWith(".svg", Qt::CaseInsensitive);
+    formats::Output output(path);
+    output.write(as_svg ? formats::svg_of(picture) : png_of(picture, ratio));
+    finish_unless_cancelled(output, progress);
+  };
+  ask_to_save("Save the timeline", {"PNG (*.png)", "SVG (*.svg)"}, "png", write);
 }
 
 void Files::ask_to_export_summary() {
-  ask_to_save("Export the summary", {"JSON (*.json)"}, "json",
-              [document = workspace_.document()](const std::filesystem::path& path) {
-                formats::Output output(path);
-                formats::write_summary_json(document->run(), document->source.selection, output);
-                output.finish();
-              });
+  const auto write = [document = workspace_.document()](const std::filesystem::path& path,
+                                                        const model::Progress& progress) {
+    formats::Output output(path);
+    formats::write_summary_json(document->run(), document->source.selection, output);
+    finish_unless_cancelled(output, progress);
+  };
+  ask_to_save("Export the summary", {"JSON (*.json)"}, "json", write);
 }
 
 void Files::report_failure(const QString& what, const QString& cause) {

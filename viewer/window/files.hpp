@@ -4,8 +4,8 @@
 #include <QFileDialog>
 #include <QWidget>
 
-#include "scene/scene.hpp"
 #include "viewer/core/job.hpp"
+#include "viewer/core/scene_painter.hpp"
 #include "viewer/core/workspace.hpp"
 
 namespace landfall::viewer {
@@ -24,7 +24,7 @@ class Files : public QObject {
   static QStringList recent();
 
   void ask_to_open(QFileDialog::FileMode mode, Place place);
-  void ask_to_save_picture(const std::function<scene::Scene()>& draw);
+  void ask_to_save_picture(const Drawing& draw);
   void ask_to_export_summary();
 
   Job& loading() { return loading_; }
@@ -32,13 +32,14 @@ class Files : public QObject {
 
  private:
   using Documents = std::vector<DocumentPtr>;
+  using Write = std::function<void(const std::filesystem::path&, const model::Progress&)>;
 
   void load(std::vector<Source> sources, Documents kept,
             void (Workspace::*deliver)(const Documents&));
   QFileDialog* make_dialog(const QString& title,
                            const std::function<void(std::filesystem::path)>& use);
   void ask_to_save(const QString& title, const QStringList& filters, const QString& suffix,
-                   const std::function<void(const std::filesystem::path&)>& write);
+                   const Write& write);
   void report_failure(const QString& what, const QString& cause);
 
   Workspace& workspace_;

@@ -1,7 +1,6 @@
 #include "viewer/window/main_window.hpp"
 
 #include <QBoxLayout>
-#include <QDockWidget>
 #include <QDropEvent>
 #include <QLabel>
 #include <QMenuBar>
@@ -9,16 +8,14 @@
 #include <QProgressBar>
 #include <QPushButton>
 #include <QScreen>
-#include <QScrollArea>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QStatusBar>
-#include <QTabWidget>
 
 #include "scene/picture.hpp"
 #include "viewer/core/convert.hpp"
-#include "viewer/panels/panels.hpp"
+#include "viewer/panels/panel.hpp"
 #include "viewer/timeline/timeline_widget.hpp"
 #include "viewer/window/search_bar.hpp"
 #include "viewer/window/style.hpp"
@@ -28,8 +25,8 @@ namespace landfall::viewer {
 namespace {
 
 constexpr QSize first_size(1600, 900);
-constexpr int first_findings_width = 380;
-constexpr int first_panels_height = 230;
+/// Leaves room for the menus in a small window.
+constexpr int widest_headline = 640;
 
 /// The progress of one job, with a way to stop it. It shows only while the job runs.
 QWidget* make_progress(Job& job, const QString& name) {
@@ -61,14 +58,6 @@ QWidget* make_progress(Job& job, const QString& name) {
   return widget;
 }
 
-QDockWidget* make_dock(const QString& title, QWidget* contents) {
-  auto* const dock = new QDockWidget(title);
-  dock->setObjectName(title + " dock");
-  dock->setTitleBarWidget(new QWidget);
-  dock->setWidget(contents);
-  return dock;
-}
-
 std::vector<Source> sources_in(const QMimeData& data) {
   std::vector<Source> sources;
   for (const QUrl& url : data.urls()) {
@@ -83,6 +72,7 @@ std::vector<Source> sources_in(const QMimeData& data) {
 
 MainWindow::MainWindow() {
   setAcceptDrops(true);
+  // Qt's own menu would offer the docks before there is a trace to fill them.
   setContextMenuPolicy(Qt::NoContextMenu);
   connect(&workspace_, &Workspace::theme_changed, this,
           [this] { apply_style(workspace_.theme(), *this); });
@@ -90,27 +80,22 @@ MainWindow::MainWindow() {
       QSettings().value("dark", palette().window().color().lightness() < 128).toBool();
   workspace_.set_theme(dark ? scene::dark_theme() : scene::light_theme());
   build_centre();
-  build_docks();
   build_status_bar();
   build_file_menu();
   build_view_menu();
   build_go_menu();
+  build_panels_menu();
   build_help_menu();
-  restore_layout();
 
+  setWindowTitle("Landfall");
+  if (!restoreGeometry(QSettings().value("geometry").toByteArray())) {
+    resize(first_size.boundedTo(screen()->availableSize()));
+  }
   connect(&workspace_, &Workspace::documents_changed, this, &MainWindow::follow_documents);
-  connect(&workspace_, &Workspace::finding_chosen, this, [this] {
-    if (const auto* finding = workspace_.view().finding) {
-      raise_panel(scene::is_about_arrivals(*finding) ? "Arrivals" : "Evidence");
-    }
-  });
 }
 
 MainWindow::~MainWindow() {
-  // They refer to the members, so they must go first.
-  for (QDockWidget* const dock : docks_) {
-    delete dock;
-  }
+  // Its widgets refer to the members, so it must go first.
   delete centre_;
 }
 
@@ -118,7 +103,7 @@ void MainWindow::build_centre() {
   auto* const splitter = new QSplitter(Qt::Vertical);
   splitter->setChildrenCollapsible(false);
   for (std::size_t run = 0; run < timelines_.size(); ++run) {
-    timelines_[run] = new TimelineWidget(workspace_, run, [this] { raise_panel("Selection"); });
+    timelines_[run] = new TimelineWidget(workspace_, run, [this] { docks_.raise("Selection"); });
     splitter->addWidget(timelines_[run]);
   }
   search_ = new SearchBar(workspace_);
@@ -132,36 +117,6 @@ void MainWindow::build_centre() {
   centre_->addWidget(make_welcome(files_));
   centre_->addWidget(page);
   setCentralWidget(centre_);
-}
-
-void MainWindow::build_docks() {
-  auto* const side = new QWidget;
-  auto* const box = new QVBoxLayout(side);
-  box->setContentsMargins(12, 10, 12, 10);
-  box->setSpacing(18);
-  box->addWidget(make_findings_panel(workspace_));
-  box->addWidget(make_time_panel(workspace_, statistics_));
-  box->addStretch(1);
-  auto* const area = new QScrollArea;
-  area->setFrameShape(QFrame::NoFrame);
-  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  area->setWidgetResizable(true);
-  area->setMinimumWidth(260);
-  area->setWidget(side);
-
-  panels_ = new QTabWidget;
-  for (Panel* const panel :
-       {make_arrivals_panel(workspace_), make_selection_panel(workspace_),
-        make_evidence_panel(workspace_), make_calls_panel(workspace_, statistics_),
-        make_messages_panel(workspace_, statistics_), make_matrix_panel(workspace_, statistics_),
-        make_sizes_panel(workspace_, statistics_), make_run_panel(workspace_),
-        make_comparison_panel(workspace_)}) {
-    panels_->addTab(panel, panel->windowTitle());
-  }
-  docks_ = {make_dock("Findings", area), make_dock("Panels", panels_)};
-  setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-  addDockWidget(Qt::RightDockWidgetArea, docks_[0]);
-  addDockWidget(Qt::BottomDockWidgetArea, docks_[1]);
 }
 
 void MainWindow::build_status_bar() {
@@ -183,59 +138,27 @@ void MainWindow::build_status_bar() {
   menuBar()->setCornerWidget(headline);
   connect(&workspace_, &Workspace::documents_changed, headline, [this, headline] {
     const QString text = shown(scene::headline_of(workspace_.document()->trace));
-    headline->setText(headline->fontMetrics().elidedText(text, Qt::ElideLeft, 640));
+    headline->setText(headline->fontMetrics().elidedText(text, Qt::ElideLeft, widest_headline));
     menuBar()->setCornerWidget(headline);  // Lays it out again, at its new width.
     headline->show();
   });
 }
 
-void MainWindow::restore_layout() {
-  const QSettings settings;
-  if (!restoreGeometry(settings.value("geometry").toByteArray())) {
-    resize(first_size.boundedTo(screen()->availableSize()));
-  }
-  setWindowTitle("Landfall");
-  // The docks have nothing to show until a trace is open.
-  for (QDockWidget* const dock : docks_) {
-    dock->hide();
-  }
-}
-
 void MainWindow::follow_documents() {
   if (centre_->currentIndex() == 0) {
     centre_->setCurrentIndex(1);
-    if (!restoreState(QSettings().value("docks").toByteArray())) {
-      docks_[0]->show();
-      docks_[1]->show();
-      resizeDocks({docks_[0]}, {std::min(first_findings_width, width() / 3)}, Qt::Horizontal);
-      resizeDocks({docks_[1]}, {std::min(first_panels_height, height() / 3)}, Qt::Vertical);
-    }
     timelines_[0]->setFocus();
   }
   QString title = shown(workspace_.document(0)->name());
-  const int comparison = panels_->count() - 1;
-  const bool two = workspace_.runs() > 1;
-  if (two) {
+  if (workspace_.runs() > 1) {
     title += " and " + shown(workspace_.document(1)->name());
   }
-  title += " – Landfall";
-  panels_->setTabVisible(comparison, two);
-  if (two && title != windowTitle()) {
-    panels_->setCurrentIndex(comparison);
-  }
-  setWindowTitle(title);
-}
-
-void MainWindow::raise_panel(const QString& title) {
-  panels_->setCurrentWidget(panels_->findChild<QWidget*>(title));
+  setWindowTitle(title + " – Landfall");
 }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
-  QSettings settings;
-  settings.setValue("geometry", saveGeometry());
-  if (workspace_.runs() > 0) {
-    settings.setValue("docks", saveState());
-  }
+  QSettings().setValue("geometry", saveGeometry());
+  docks_.remember();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

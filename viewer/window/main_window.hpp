@@ -5,10 +5,10 @@
 #include <array>
 
 #include "viewer/core/scope_statistics.hpp"
+#include "viewer/window/docks.hpp"
 #include "viewer/window/files.hpp"
 
 class QStackedWidget;
-class QTabWidget;
 
 namespace landfall::viewer {
 
@@ -32,16 +32,14 @@ class MainWindow : public QMainWindow {
 
  private:
   void build_centre();
-  void build_docks();
   void build_status_bar();
-  void restore_layout();
   void follow_documents();
-  void raise_panel(const QString& title);
 
   // In menus.cpp.
   void build_file_menu();
   void build_view_menu();
   void build_go_menu();
+  void build_panels_menu();
   void build_help_menu();
   /// It is enabled while a run is open, unless `always`.
   QAction* add_command(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
@@ -56,11 +54,10 @@ class MainWindow : public QMainWindow {
   Workspace workspace_;
   ScopeStatistics statistics_{workspace_};
   Files files_{workspace_, *this};
+  Docks docks_{*this, workspace_, statistics_};
   std::array<TimelineWidget*, 2> timelines_{};
   SearchBar* search_ = nullptr;
   QStackedWidget* centre_ = nullptr;
-  QTabWidget* panels_ = nullptr;
-  std::array<QDockWidget*, 2> docks_{};  ///< The findings, and the panels.
 };
 
 }  // namespace landfall::viewer

@@ -72,8 +72,10 @@ void MainWindow::build_file_menu() {
     }
     recent->setDisabled(recent->isEmpty());
   });
-  add_command(menu, "Co&mpare with…", keys({"Ctrl+M"}),
+  add_command(menu, "Co&mpare with a trace's folder…", keys({"Ctrl+M"}),
               [this] { files_.ask_to_open(QFileDialog::Directory, Place::under_the_first); });
+  add_command(menu, "Compare with an OTF&2 file…", keys({"Ctrl+Shift+M"}),
+              [this] { files_.ask_to_open(QFileDialog::ExistingFile, Place::under_the_first); });
   add_command(menu, "&Reload", keys({"F5", "Ctrl+R"}), [this] { files_.reload(); });
   menu.addSeparator();
   add_command(menu, "&Save as PNG or SVG…", keys({"Ctrl+S"}), [this] { save_picture(); });
@@ -119,14 +121,6 @@ void MainWindow::build_view_menu() {
   QAction* const dark = add_command(menu, "Dark theme", keys({"T"}), switch_theme, true);
   dark->setCheckable(true);
   dark->setChecked(is_dark());
-  for (std::size_t position = 0; position < docks_.size(); ++position) {
-    QDockWidget* const dock = docks_[position];
-    QAction* const action = add_command(menu, "Show " + dock->windowTitle().toLower(),
-                                        keys({position == 0 ? "F9" : "F10"}),
-                                        [dock] { dock->setVisible(dock->isHidden()); });
-    action->setCheckable(true);
-    connect(dock, &QDockWidget::visibilityChanged, action, &QAction::setChecked);
-  }
 }
 
 void MainWindow::build_go_menu() {
@@ -156,6 +150,21 @@ void MainWindow::build_go_menu() {
     search_->hide();
     timeline(workspace_.active()).setFocus();
   });
+}
+
+void MainWindow::build_panels_menu() {
+  QMenu& menu = *menuBar()->addMenu("&Panels");
+  QDockWidget& findings = docks_.findings();
+  add_command(menu, "Show or hide the findings", keys({"F9"}),
+              [&findings] { findings.setVisible(findings.isHidden()); });
+  add_command(menu, "Show or hide the panels", keys({"F10"}), [this] { docks_.toggle_panels(); });
+  add_command(menu, "Reset the layout", {}, [this] { docks_.reset(); });
+  menu.addSeparator();
+  for (const QDockWidget* const dock : docks_.panels()) {
+    menu.addAction(dock->toggleViewAction());
+  }
+  menu.setEnabled(false);
+  connect(&workspace_, &Workspace::documents_changed, &menu, [&menu] { menu.setEnabled(true); });
 }
 
 void MainWindow::build_help_menu() {
@@ -194,17 +203,18 @@ void MainWindow::step_through_findings(int step) {
 }
 
 void MainWindow::save_picture() {
-  std::vector<std::function<scene::Scene()>> parts;
+  std::vector<Drawing> parts;
   for (std::size_t run = 0; run < workspace_.runs(); ++run) {
     parts.push_back(timeline(run).snapshot());
   }
-  files_.ask_to_save_picture([parts, background = workspace_.theme().background] {
-    scene::Scene picture{{}, background};
-    for (const auto& part : parts) {
-      picture.append_below(part());
-    }
-    return picture;
-  });
+  files_.ask_to_save_picture(
+      [parts, background = workspace_.theme().background](const model::Progress& progress) {
+        scene::Scene picture{{}, background};
+        for (const Drawing& part : parts) {
+          picture.append_below(part(progress));
+        }
+        return picture;
+      });
 }
 
 }  // namespace landfall::viewer

@@ -15,7 +15,7 @@ QMenuBar, QStatusBar { background: $panel; }
 QMenuBar { border-bottom: 1px solid $rule; padding: 2px; }
 QStatusBar { border-top: 1px solid $rule; }
 QStatusBar::item { border: none; }
-QLabel[role=heading] { font-size: 14px; font-weight: bold; }
+QLabel[role=heading] { font-weight: bold; }
 QLabel[role=title] { font-weight: bold; }
 QLabel[role=faint] { color: $faint; }
 QLabel[role=advice] { border-top: 1px solid $rule; padding-top: 6px; qproperty-indent: 0; }
@@ -23,10 +23,12 @@ QLabel[role=warning] { color: $warning; background: $caution; border-radius: 5px
 QFrame#finding { background: $background; border: 2px solid $rule; border-radius: 7px; }
 QFrame#finding:hover, QFrame#finding:focus { border-color: $faint; }
 QFrame#finding[chosen=true] { border-color: $accent; }
-QTabWidget::pane { border: none; border-top: 1px solid $rule; background: $background; }
-QTabBar::tab { padding: 6px 14px 4px; color: $faint; border-bottom: 2px solid transparent; }
+QDockWidget { font-weight: bold; }
+QDockWidget::title { background: $panel; padding: 3px 0 3px 12px; }
+QTabBar { qproperty-drawBase: 0; }
+QTabBar::tab { padding: 3px 14px 5px; color: $faint; border-top: 2px solid transparent; }
 QTabBar::tab:hover, QTabBar::tab:selected { color: $text; }
-QTabBar::tab:selected { border-bottom-color: $accent; }
+QTabBar::tab:selected { border-top-color: $accent; }
 QScrollArea#page > QWidget > QWidget, QWidget#welcome { background: $background; }
 QHeaderView { background: $background; }
 QHeaderView::section { background: $background; color: $faint; border: none;

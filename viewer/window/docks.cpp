@@ -1,0 +1,159 @@
+#include "viewer/window/docks.hpp"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QDockWidget>
+#include <QMainWindow>
+#include <QScrollArea>
+#include <QSettings>
+
+#include "scene/picture.hpp"
+#include "viewer/core/convert.hpp"
+#include "viewer/panels/panels.hpp"
+
+namespace landfall::viewer {
+namespace {
+
+constexpr const char* layout_key = "docks";
+/// A remembered layout of another version names other docks, and is ignored.
+constexpr int layout_version = 1;
+constexpr int first_findings_width = 380;
+constexpr int least_findings_width = 260;
+constexpr int first_panels_height = 250;
+
+/// The findings and under them where the time went, which scroll together.
+QWidget* make_overview(Panel* findings, Panel* time) {
+  auto* const page = new QWidget;
+  auto* const box = new QVBoxLayout(page);
+  box->setContentsMargins(12, 4, 12, 10);
+  box->setSpacing(18);
+  box->addWidget(findings);
+  box->addWidget(time);
+  box->addStretch(1);
+  auto* const area = new QScrollArea;
+  area->setFrameShape(QFrame::NoFrame);
+  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  area->setWidgetResizable(true);
+  area->setMinimumWidth(least_findings_width);
+  area->setWidget(page);
+  return area;
+}
+
+}  // namespace
+
+Docks::Docks(QMainWindow& window, Workspace& workspace, const ScopeStatistics& statistics)
+    : window_(window), workspace_(workspace) {
+  window.setDockNestingEnabled(true);
+  window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+  findings_ = add_dock("Findings", make_overview(make_findings_panel(workspace),
+                                                 make_time_panel(workspace, statistics)));
+  for (Panel* const panel :
+       {make_arrivals_panel(workspace), make_selection_panel(workspace),
+        make_evidence_panel(workspace), make_calls_panel(workspace, statistics),
+        make_messages_panel(workspace, statistics), make_matrix_panel(workspace, statistics),
+        make_sizes_panel(workspace, statistics), make_run_panel(workspace),
+        make_comparison_panel(workspace)}) {
+    panels_.append(add_dock(panel->windowTitle(), panel));
+  }
+  comparison_ = panels_.back();
+
+  connect(&workspace, &Workspace::documents_changed, this, &Docks::follow_documents);
+  connect(&workspace, &Workspace::finding_chosen, this, [this] {
+    if (const auto* finding = workspace_.view().finding) {
+      raise(scene::is_about_arrivals(*finding) ? "Arrivals" : "Evidence");
+    }
+  });
+}
+
+Docks::~Docks() {
+  // The panels refer to the workspace, which the window's children would outlive.
+  delete findings_;
+  qDeleteAll(panels_);
+}
+
+QDockWidget* Docks::add_dock(const QString& title, QWidget* contents) {
+  auto* const holder = new QWidget;
+  auto* const box = new QVBoxLayout(holder);
+  box->setContentsMargins({});
+  box->addWidget(contents);
+  auto* const dock = new QDockWidget(title);
+  dock->setObjectName(title + " dock");
+  dock->setWidget(holder);
+  // Qt only moves a dock aside when another tab covers it, and its panel would go on working.
+  connect(dock, &QDockWidget::visibilityChanged, contents, &QWidget::setVisible);
+  window_.addDockWidget(Qt::BottomDockWidgetArea, dock);
+  dock->hide();
+  return dock;
+}
+
+void Docks::reset() {
+  findings_->setFloating(false);
+  window_.addDockWidget(Qt::RightDockWidgetArea, findings_);
+  findings_->show();
+  QDockWidget* const first = panels_.front();
+  for (QDockWidget* const dock : panels_) {
+    dock->setFloating(false);
+    window_.addDockWidget(Qt::BottomDockWidgetArea, dock);
+    if (dock != first) {
+      window_.tabifyDockWidget(first, dock);
+    }
+    dock->setVisible(dock != comparison_ || workspace_.runs() > 1);
+  }
+  first->raise();
+  window_.resizeDocks({findings_}, {std::min(first_findings_width, window_.width() / 3)},
+                      Qt::Horizontal);
+  window_.resizeDocks({first}, {std::min(first_panels_height, window_.height() * 3 / 10)},
+                      Qt::Vertical);
+}
+
+void Docks::remember() const {
+  if (laid_out_) {
+    QSettings().setValue(layout_key, window_.saveState(layout_version));
+  }
+}
+
+void Docks::follow_documents() {
+  if (!std::exchange(laid_out_, true) &&
+      !window_.restoreState(QSettings().value(layout_key).toByteArray(), layout_version)) {
+    reset();
+  }
+  const bool two = workspace_.runs() > 1;
+  const char* const of_active = workspace_.active() == 0 ? "Findings in A" : "Findings in B";
+  findings_->setWindowTitle(two ? of_active : "Findings");
+
+  const QString second = two ? to_qt(workspace_.document(1)->source.path) : QString();
+  comparison_->toggleViewAction()->setVisible(two);
+  if (std::exchange(compared_, second) != second || !two) {
+    comparison_->setVisible(two);
+    raise(comparison_->windowTitle());
+  }
+}
+
+void Docks::raise(const QString& title) {
+  for (QDockWidget* const dock : panels_) {
+    if (dock->windowTitle() == title && !dock->isHidden()) {
+      dock->raise();
+    }
+  }
+}
+
+bool Docks::shows_panels() const {
+  return std::any_of(panels_.begin(), panels_.end(),
+                     [](const QDockWidget* dock) { return !dock->isHidden(); });
+}
+
+void Docks::toggle_panels() {
+  if (shows_panels()) {
+    toggled_off_ = panels_;
+    toggled_off_.removeIf([](const QDockWidget* dock) { return dock->isHidden(); });
+    for (QDockWidget* const dock : toggled_off_) {
+      dock->hide();
+    }
+    return;
+  }
+  for (QDockWidget* const dock : toggled_off_.empty() ? panels_ : toggled_off_) {
+    dock->setVisible(dock != comparison_ || workspace_.runs() > 1);
+  }
+}
+
+}  // namespace landfall::viewer
