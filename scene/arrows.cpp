@@ -21,7 +21,7 @@ constexpr double side_of_fan_square = 16;
 constexpr std::size_t most_processes_searched = 96;
 constexpr std::size_t most_requests_searched = 16384;
 /// Enough to estimate how many messages there are.
-constexpr std::size_t requests_in_estimate = 1024;
+constexpr std::size_t requests_in_estimate = 512;
 
 /// The least power of two that thins `count` things out to `most`.
 std::size_t stride_for(std::size_t count, std::size_t most) {

@@ -184,13 +184,13 @@ Scene draw_timeline(const Layout& layout, const Progress& progress) {
   Shapes labels = draw_rows(layout, grain, progress, out);
   out.emplace_back(Clip{{plot.left, plot.top, plot.right, plot.bottom}});
   draw_arrows(layout, arrows, out);
-  std::move(labels.begin(), labels.end(), std::back_inserter(out));
   if (view.critical_path) {
     draw_critical_path(layout, grain, out);
   }
   if (view.finding != nullptr) {
     draw_evidence(layout, *view.finding, out);
   }
+  std::move(labels.begin(), labels.end(), std::back_inserter(out));
   draw_selection(layout, view.selected, out);
   if (view.measured) {
     out.emplace_back(Clip{{0, 0, surface.size.width, plot.bottom}});

@@ -15,15 +15,24 @@ constexpr double gutter_right = gutter_width - 10;
 /// Labels of rows that are too thin to have their own keep this far apart.
 constexpr double label_distance = 16;
 
-/// The colour at `height`, from 0 to 1, of a column in which the categories are stacked.
-Color stacked_color(const Totals& shares, double height, const Theme& theme) {
-  for (std::size_t slot = 0; slot < category_count; ++slot) {
-    height -= shares[slot];
-    if (height < 0) {
-      return theme.categories[slot];
+/// One strip for each line of `box`, from the bottom up, with each column's categories stacked.
+std::vector<Strip> stacked(const std::vector<Totals>& columns, const Box& box, const Theme& theme) {
+  std::vector<Strip> lines;
+  for (int line = 0; line < box.height(); ++line) {
+    lines.push_back({{box.left, box.bottom - line - 1, box.right, box.bottom - line},
+                     std::vector<Color>(columns.size(), theme.panel)});
+  }
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    double height = 0;
+    std::size_t line = 0;
+    for (std::size_t slot = 0; slot < category_count; ++slot) {
+      height += columns[column][slot] * box.height();
+      for (; line < lines.size() && static_cast<double>(line) + 0.5 < height; ++line) {
+        lines[line].cells[column] = theme.categories[slot];
+      }
     }
   }
-  return theme.panel;
+  return lines;
 }
 
 std::vector<Totals> resampled(const std::vector<Totals>& columns, std::size_t count) {
@@ -117,16 +126,10 @@ void draw_row_label(const Layout& layout, const Row& row, double y, bool with_ho
 void draw_minimap(const Layout& layout, Shapes& out) {
   const Theme& theme = layout.theme();
   const Box box = layout.minimap();
-  const auto lines = static_cast<int>(box.height());
   const std::vector<Totals> columns =
       resampled(layout.index().overview(), static_cast<std::size_t>(box.width()));
-  for (int line = 0; line < lines; ++line) {
-    Strip strip{{box.left, box.bottom - line - 1, box.right, box.bottom - line}};
-    strip.cells.reserve(columns.size());
-    for (const Totals& shares : columns) {
-      strip.cells.push_back(stacked_color(shares, (line + 0.5) / lines, theme));
-    }
-    out.emplace_back(std::move(strip));
+  for (Strip& line : stacked(columns, box, theme)) {
+    out.emplace_back(std::move(line));
   }
   const TimeScale scale = layout.minimap_scale();
   const double left = scale.clamped_x_of(layout.view().time.begin);

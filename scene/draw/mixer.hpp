@@ -47,8 +47,16 @@ class Mixer {
 
   /// Adds `tint` to each pixel, in proportion to the part of it that `range` covers.
   void add(model::TimeRange range, Tint tint) {
-    step(cells_.clamped_x_of(range.begin), tint);
-    step(cells_.clamped_x_of(range.end), -tint);
+    const double left = cells_.clamped_x_of(range.begin);
+    const double right = cells_.clamped_x_of(range.end);
+    if (const auto cell = static_cast<int>(left); cell == static_cast<int>(right)) {
+      const Tint part = tint * static_cast<float>(right - left);
+      changes_[cell] += part;
+      changes_[cell + 1] -= part;
+    } else {
+      step(left, tint);
+      step(right, -tint);
+    }
   }
 
   /// Paints over `width` logical pixels from `time` on, whatever else is added.

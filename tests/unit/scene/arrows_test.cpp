@@ -15,14 +15,10 @@ using namespace std::chrono_literals;
 constexpr RequestRef first_receive{Rank(1), RequestId(0)};
 
 /// Rank 0 is done sending to the last rank by 2 ms, which starts to receive only at 8 ms.
-Trace eager_sends(int ranks, int messages) {
+Trace eager_send(int ranks) {
   synthetic::TraceBuilder builder(ranks);
-  synthetic::ThreadBuilder& sender = builder[0].until(1ms);
-  synthetic::ThreadBuilder& receiver = builder[ranks - 1].until(8ms);
-  for (int message = 0; message < messages; ++message) {
-    sender.send({.peer = ranks - 1}, sender.now() + 10ns);
-    receiver.recv({.peer = 0}, receiver.now() + 10ns);
-  }
+  builder[0].until(1ms).send({.peer = ranks - 1}, 2ms);
+  builder[ranks - 1].until(8ms).recv({.peer = 0}, 9ms);
   return builder.finish();
 }
 
@@ -34,7 +30,7 @@ TEST(Arrows, EndAtTheCompletionOrOnRequestAtTheReport) {
 }
 
 TEST(Arrows, CrossAViewInWhichNeitherRequestIsAlive) {
-  Stage stage(eager_sends(2, 1));
+  Stage stage(eager_send(2));
   stage.view.time = {4ms, 5ms};
   const Layout layout = stage.layout();
   const Arrows arrows = arrows_in_view(layout);
@@ -44,7 +40,7 @@ TEST(Arrows, CrossAViewInWhichNeitherRequestIsAlive) {
 }
 
 TEST(Arrows, AreDrawnWhileEitherRankIsOnTheScreen) {
-  Stage stage(eager_sends(200, 1));
+  Stage stage(eager_send(200));
   stage.view = {.time = {4ms, 5ms}};
   for (const auto& [scroll, count] : {std::pair(0.0, 1U), {1000, 0}, {1e6, 1}}) {
     stage.view.scroll = scroll;

@@ -76,6 +76,22 @@ TEST(Timeline, DrawsABoundedCompletionAsARingAtItsLatestTime) {
       detail_of(stage, first_receive, "completed").starts_with("between 1.20 ms and 7.00 ms"));
 }
 
+TEST(Timeline, TheMinimapStacksTheSharesOfTime) {
+  TraceBuilder builder(2);
+  builder[0].call("MPI_File_read", 10ms);
+  builder[1].call("MPI_File_read", 5ms).until(9ms).call("MPI_File_read", 10ms);
+  const Stage stage(builder.finish());
+  const auto filled_lines_at = [&stage](std::size_t x) {
+    const std::vector<Strip> strips = all_of<Strip>(stage.draw());
+    return std::count_if(strips.begin(), strips.end(), [&](const Strip& strip) {
+      return strip.box.bottom <= stage.layout().minimap().bottom &&
+             strip.cells.at(x) == light_theme().of(Category::file_or_window);
+    });
+  };
+  EXPECT_EQ(filled_lines_at(250), stage.layout().minimap().height());
+  EXPECT_EQ(filled_lines_at(750), stage.layout().minimap().height() / 2);
+}
+
 TEST(Timeline, OpensBetweenInitAndFinalize) {
   const Stage stage(barrier_trace(Timing::exact));
   EXPECT_EQ(stage.view.time, (TimeRange{415us, 9085us}));
