@@ -56,12 +56,13 @@ TEST_F(Docking, AWindowThatOpenedNoTraceLeavesTheLayoutAlone) {
 
 TEST_F(Docking, F10HidesThePanelsAndBringsBackThoseThatWereOpen) {
   dock("Sizes").close();
+  click_tab("Calls");
   const int height = timeline().height();
   press("F10");
   EXPECT_TRUE(eventually([&] { return timeline().height() > height; }));
   press("F10");
   EXPECT_TRUE(eventually([&] { return timeline().height() == height; }));
-  EXPECT_TRUE(dock("Calls").isVisible());
+  EXPECT_TRUE(eventually([this] { return window_->findChild<QWidget*>("calls")->isVisible(); }));
   EXPECT_TRUE(dock("Sizes").isHidden());
   EXPECT_TRUE(dock("Comparison").isHidden());
 }
@@ -72,6 +73,13 @@ TEST_F(Docking, APanelBehindAnotherIsFilledOnlyWhenItComesToTheFront) {
   EXPECT_EQ(calls.rowCount(), 0);
   click_tab("Calls");
   EXPECT_GT(calls.rowCount(), 0);
+}
+
+TEST_F(Docking, ANarrowPanelStacksItsParts) {
+  window_->addDockWidget(Qt::RightDockWidgetArea, &dock("Matrix"));
+  const auto& chart = find<QWidget>("Matrix chart");
+  const auto& pairs = find<QWidget>("pairs");
+  EXPECT_TRUE(eventually([&] { return pairs.y() >= chart.height(); }));
 }
 
 TEST_F(Docking, TheComparisonIsThereOnlyWithTwoRuns) {

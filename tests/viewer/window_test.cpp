@@ -38,6 +38,7 @@ model::Trace barrier_run(model::Duration delay) {
 WindowTest::WindowTest() {
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_.path());
   restart();
+  window_->showNormal();
   window_->resize(1500, 800);
 }
 

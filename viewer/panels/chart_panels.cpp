@@ -15,6 +15,8 @@ using scene::Size;
 
 /// The table beside the matrix lists this many of the pairs that exchange the most bytes.
 constexpr std::size_t most_pairs = 1000;
+/// Axes and keys would leave a smaller one no room for its data.
+constexpr QSize smallest_chart(300, 130);
 
 class ArrivalsPanel : public Panel {
  public:
@@ -87,7 +89,9 @@ class MessageChartPanel : public Panel {
     };
     auto* const box = new QHBoxLayout(this);
     box->setContentsMargins({});
-    box->addWidget(new Chart(title + " chart", workspace, {draw, describe, click}), 1);
+    auto* const chart = new Chart(title + " chart", workspace, {draw, describe, click});
+    chart->setMinimumSize(smallest_chart);
+    box->addWidget(chart, 1);
     connect(&workspace, &Workspace::documents_changed, &search_, &Job::cancel);
     refresh_on(statistics, &ScopeStatistics::changed);
   }

@@ -1,9 +1,15 @@
 #include "viewer/panels/panel.hpp"
 
+#include <QBoxLayout>
 #include <QLabel>
-#include <QLayout>
 
 namespace landfall::viewer {
+namespace {
+
+/// Half of this holds a chart with its axes, or a few columns.
+constexpr int least_width_for_two_parts = 640;
+
+}  // namespace
 
 Panel::Panel(const QString& title, Workspace& workspace) : workspace_(workspace) {
   setObjectName(title);
@@ -20,6 +26,13 @@ void Panel::outdate() {
 void Panel::showEvent(QShowEvent* /*event*/) {
   if (outdated_) {
     outdate();
+  }
+}
+
+void Panel::resizeEvent(QResizeEvent* /*event*/) {
+  if (auto* const box = qobject_cast<QHBoxLayout*>(layout())) {
+    box->setDirection(width() < least_width_for_two_parts ? QBoxLayout::TopToBottom
+                                                          : QBoxLayout::LeftToRight);
   }
 }
 

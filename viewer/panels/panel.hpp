@@ -23,6 +23,8 @@ class Panel : public QWidget {
   }
 
   void showEvent(QShowEvent* event) override;
+  /// In a narrow dock, the parts of a QHBoxLayout go one above the other.
+  void resizeEvent(QResizeEvent* event) override;
 
   Workspace& workspace_;
 

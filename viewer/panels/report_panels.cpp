@@ -17,7 +17,7 @@ namespace report = formats::report;
 /// A page lays out all its rows at once.
 constexpr std::size_t most_rows = 200;
 /// Sentences wrap at this width where no table beside or under them is wider.
-constexpr int narrowest_text = 420;
+constexpr int narrowest_text = 380;
 
 /// Two columns of sentences and whole tables, which scroll together.
 class PagePanel : public Panel {

@@ -97,7 +97,7 @@ void Docks::reset() {
     if (dock != first) {
       window_.tabifyDockWidget(first, dock);
     }
-    dock->setVisible(dock != comparison_ || workspace_.runs() > 1);
+    dock->setVisible(is_available(dock));
   }
   first->raise();
   window_.resizeDocks({findings_}, {std::min(first_findings_width, window_.width() / 3)},
@@ -137,23 +137,28 @@ void Docks::raise(const QString& title) {
   }
 }
 
-bool Docks::shows_panels() const {
-  return std::any_of(panels_.begin(), panels_.end(),
-                     [](const QDockWidget* dock) { return !dock->isHidden(); });
-}
-
 void Docks::toggle_panels() {
-  if (shows_panels()) {
-    toggled_off_ = panels_;
-    toggled_off_.removeIf([](const QDockWidget* dock) { return dock->isHidden(); });
-    for (QDockWidget* const dock : toggled_off_) {
-      dock->hide();
+  QList<QDockWidget*> open = panels_;
+  open.removeIf([](const QDockWidget* dock) { return dock->isHidden(); });
+  if (open.empty()) {
+    for (QDockWidget* const dock : toggled_off_.empty() ? panels_ : toggled_off_) {
+      dock->setVisible(is_available(dock));
+    }
+    for (const QDockWidget* const dock : toggled_off_) {
+      raise(dock->windowTitle());
     }
     return;
   }
-  for (QDockWidget* const dock : toggled_off_.empty() ? panels_ : toggled_off_) {
-    dock->setVisible(dock != comparison_ || workspace_.runs() > 1);
+  std::stable_partition(open.begin(), open.end(),
+                        [](const QDockWidget* dock) { return dock->visibleRegion().isEmpty(); });
+  for (QDockWidget* const dock : open) {
+    dock->hide();
   }
+  toggled_off_ = open;
+}
+
+bool Docks::is_available(const QDockWidget* panel) const {
+  return panel != comparison_ || workspace_.runs() > 1;
 }
 
 }  // namespace landfall::viewer

@@ -33,15 +33,15 @@ class Docks : public QObject {
  private:
   QDockWidget* add_dock(const QString& title, QWidget* contents);
   void follow_documents();
-  bool shows_panels() const;
+  bool is_available(const QDockWidget* panel) const;
 
   QMainWindow& window_;
   Workspace& workspace_;
   QDockWidget* findings_ = nullptr;
   QList<QDockWidget*> panels_;
   QDockWidget* comparison_ = nullptr;  ///< One of the panels, which takes two runs.
-  QList<QDockWidget*> toggled_off_;
-  QString compared_;  ///< The second run's path.
+  QList<QDockWidget*> toggled_off_;    ///< Those that were in front come last.
+  QString compared_;                   ///< The second run's path.
   bool laid_out_ = false;
 };
 

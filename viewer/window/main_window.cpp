@@ -25,6 +25,8 @@ namespace landfall::viewer {
 namespace {
 
 constexpr QSize first_size(1600, 900);
+/// At most. The window manager adds it, and would push the status bar off a small screen.
+constexpr int title_bar_height = 60;
 /// Leaves room for the menus in a small window.
 constexpr int widest_headline = 640;
 
@@ -90,6 +92,9 @@ MainWindow::MainWindow() {
   setWindowTitle("Landfall");
   if (!restoreGeometry(QSettings().value("geometry").toByteArray())) {
     resize(first_size.boundedTo(screen()->availableSize()));
+    if (height() + title_bar_height > screen()->availableSize().height()) {
+      setWindowState(Qt::WindowMaximized);
+    }
   }
   connect(&workspace_, &Workspace::documents_changed, this, &MainWindow::follow_documents);
 }
