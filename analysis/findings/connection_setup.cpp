@@ -153,11 +153,14 @@ std::optional<Contact> first_collective(const Context& context, Rank rank) {
   const Process& process = context.trace.ranks[rank];
   for (const CollectiveId id : process.collectives.ids()) {
     const auto members = context.matching.members_of(context.matching.instance[rank][id]);
-    if (members.size() < 2) {
+    const std::size_t size = size_of(context.trace, process.collectives.communicator[id]);
+    if (size < 2) {
       continue;
     }
     const CallRef call = call_of(context.trace, {rank, id});
-    if (process.collectives.request[id].valid() || process.is_unfinished(call.id) ||
+    // A wait for a rank that the trace lacks would look just like a connection.
+    if (members.size() < size || process.collectives.request[id].valid() ||
+        process.is_unfinished(call.id) ||
         context.trace.region_of(call).role != CallRole::collective) {
       break;
     }

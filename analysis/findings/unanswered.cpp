@@ -26,6 +26,17 @@ void ask_about_timing(const Trace& trace, std::vector<std::string>& questions) {
   }
 }
 
+void ask_about_deadlock(const Trace& trace, std::vector<std::string>& questions) {
+  const bool all_ranks = std::all_of(trace.ranks.begin(), trace.ranks.end(),
+                                     [](const Process& process) { return process.selected; });
+  if (trace.run.ending == RunEnding::incomplete &&
+      (!all_ranks || trace.loaded.end < trace.duration)) {
+    questions.emplace_back(
+        "The job did not finish, and this part of it may not show why. Finding every deadlock "
+        "takes all ranks and the end of the trace.");
+  }
+}
+
 void ask_about_cpus(const Context& context, std::vector<std::string>& questions) {
   bool sampled = false;
   std::vector<Rank> disturbed;
@@ -60,6 +71,7 @@ void ask_about_cpus(const Context& context, std::vector<std::string>& questions)
 std::vector<std::string> unanswered_questions(const Context& context) {
   std::vector<std::string> questions;
   if (context.efficiency.pop) {
+    ask_about_deadlock(context.trace, questions);
     ask_about_timing(context.trace, questions);
     ask_about_cpus(context, questions);
   }

@@ -206,7 +206,8 @@ std::string activity_of_peer(const Context& context, const Instance& instance) {
 /// the waits. Posting earlier does not shorten such a run.
 bool late_rank_computes_more(const Context& context, const Group& group) {
   const Rank late = group.main_peer();
-  if (!late.valid()) {
+  // The records of an incomplete run may cover different times.
+  if (!late.valid() || context.trace.run.ending == RunEnding::incomplete) {
     return false;
   }
   const Column<Rank, RankTime>& times = context.efficiency.ranks;

@@ -174,8 +174,9 @@ std::vector<std::string> notices(const AnalysedRun& run) {
     for (const RankRow& row : run.statistics.ranks) {
       selected.push_back(row.rank);
     }
-    sentences.push_back(fmt::format(
-        "This covers only {}, and waiting for others counts as own work.", format_ranks(selected)));
+    sentences.push_back(
+        fmt::format("This covers only {}, so waiting for the others cannot be recognised.",
+                    format_ranks(selected)));
   }
   if (run.statistics.functions.empty()) {
     sentences.emplace_back("There is no MPI call here.");

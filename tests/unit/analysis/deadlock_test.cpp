@@ -153,6 +153,7 @@ TEST(Deadlock, ARankThatWasNotSelectedIsNeitherAbsentNorLate) {
     } else {
       deselect(trace, 2);
       EXPECT_THAT(kinds_of(trace), IsEmpty());
+      EXPECT_THAT(analyse(trace).unanswered, Contains(HasSubstr("takes all ranks")));
     }
   }
 }

@@ -230,6 +230,19 @@ TEST(ConnectionSetup, ASlowFirstBarrierIsNoSlowCollective) {
   EXPECT_THAT(kinds_of(builder.finish()), ElementsAre(Kind::connection_setup));
 }
 
+TEST(ConnectionSetup, AFirstBarrierThatWaitsForARankThatWasNotSelectedIsNone) {
+  TraceBuilder builder(3);
+  builder[2].until(10ms);
+  for (int i = 1; i <= 10; ++i) {
+    for (int rank = 0; rank < 3; ++rank) {
+      builder[rank].barrier(10ms + i * 40us);
+    }
+  }
+  Trace trace = builder.finish();
+  deselect(trace, 2);
+  EXPECT_THAT(kinds_of(trace), IsEmpty());
+}
+
 /// Rank 0's Bsend reaches rank 1 only in the next barrier, and rank 1 passes it on to rank 2.
 Trace stalled_rounds(int rounds, Timing timing, const char* transports) {
   TraceBuilder builder(3, timing);
