@@ -1,5 +1,5 @@
 // Splits the time of one call. Where two reasons apply at once, a late peer comes before a stall,
-// and a stall before other messages: the call could not have returned sooner without them.
+// and a stall before other messages: without the later one, the call would return no sooner.
 #include <algorithm>
 
 #include "analysis/messages.hpp"
