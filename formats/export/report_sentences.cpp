@@ -222,8 +222,8 @@ std::string without_findings(const AnalysedRun& run) {
     return "";
   }
   return fmt::format(
-      "The ranks spend {} of their time on MPI's own work, such as moving data, and {} waiting "
-      "for late peers.",
+      "The ranks spend {} of their time on MPI's own work, such as moving data or polling, and {} "
+      "waiting for late peers.",
       percent_of(parts.own_work, working), percent_of(parts.late_peer, working));
 }
 
