@@ -40,7 +40,7 @@ void Call::skip_begun() {
     // A receive is counted when its real source and tag are known.
     if (!failed_ &&
         (operation.kind == journal::Kind::send || operation.kind == journal::Kind::collective)) {
-      thread.skip(operation, off_since_);
+      thread.skip(journal::PackedOperation::of(operation), off_since_);
     }
   }
 }

@@ -2,8 +2,6 @@
 // readings, and stores into the thread's window.
 #pragma once
 
-#include <optional>
-
 #include "tracer/session.hpp"
 
 namespace landfall::tracer {
@@ -71,9 +69,9 @@ class Call {
   const CallTimes& times() const { return times_; }
 
   /// Records what the call is about to block on.
-  void begin(const journal::Operation& operation) {
+  void begin(journal::PackedOperation operation) {
     if (!is_written_) [[unlikely]] {
-      begin_changeable(operation);
+      begin_changeable(operation.unpacked());
       return;
     }
     thread.journal().put_operation(operation, journal::RecordType::begun);
@@ -85,10 +83,10 @@ class Call {
 
   /// Describes a send that the call is about to post: its message can arrive before the call
   /// returns.
-  void announce(const std::optional<journal::Operation>& operation) {
-    if (is_written_ && operation && operation->kind == journal::Kind::send) {
+  void announce(journal::PackedOperation operation) {
+    if (is_written_ && operation && operation.kind() == journal::Kind::send) {
       thread.make_room();
-      thread.journal().put_operation(*operation, journal::RecordType::described);
+      thread.journal().put_operation(operation, journal::RecordType::described);
       thread.journal().commit();
     }
   }

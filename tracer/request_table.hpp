@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 
+#include "formats/journal/packed_operation.hpp"
 #include "formats/journal/state_file.hpp"
 #include "tracer/handle_map.hpp"
 
@@ -20,7 +21,7 @@ struct OpenRequest {
   /// Zero if its posting was not recorded.
   formats::journal::RequestNumber number = 0;
   /// Nothing for a transfer with MPI_PROC_NULL, which only holds its place in the queue.
-  std::optional<formats::journal::Operation> operation;
+  formats::journal::PackedOperation operation;
   formats::journal::Tick place = 0;  ///< Its place in the order of matching.
   const void* variable = nullptr;    ///< Where the program had the handle put.
   bool has_own_handle = false;       ///< Known not to share it.
@@ -45,7 +46,7 @@ struct HandleQueue {
   /// Where the completion callback stamps the time.
   std::atomic<formats::journal::LiveRequest*> watched;
   /// What MPI_Start posts, if the handle is a persistent request.
-  std::optional<formats::journal::Operation> persistent;
+  formats::journal::PackedOperation persistent;
   std::uint64_t persistent_communicator = 0;  ///< A persistent receive's handle for it.
 };
 

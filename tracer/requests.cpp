@@ -4,8 +4,8 @@ namespace landfall::tracer {
 namespace {
 
 using journal::Kind;
-using journal::Operation;
 using journal::Outcome;
+using journal::PackedOperation;
 using journal::RecordType;
 
 bool was_cancelled(const MPI_Status& status) {
@@ -14,8 +14,8 @@ bool was_cancelled(const MPI_Status& status) {
   return cancelled != 0;
 }
 
-bool is_definite(const Operation& receive) {
-  return receive.peer != journal::any && receive.tag != journal::any;
+bool is_definite(PackedOperation receive) {
+  return receive.peer() != journal::any && receive.tag() != journal::any;
 }
 
 void release(RequestTable& table, OpenRequest& request) {
@@ -26,10 +26,10 @@ void release(RequestTable& table, OpenRequest& request) {
 }
 
 /// Records the end, or counts a receive whose posting was not recorded.
-void end(Call& call, OpenRequest& request, const Operation& operation, Outcome outcome) {
+void end(Call& call, OpenRequest& request, PackedOperation operation, Outcome outcome) {
   if (request.number != 0) {
     write_end(call, request, operation, outcome, *request.live);
-  } else if (operation.kind == Kind::receive && outcome != Outcome::cancelled &&
+  } else if (operation.kind() == Kind::receive && outcome != Outcome::cancelled &&
              is_definite(operation)) {
     call.thread.skip(operation, request.place);
   }
@@ -37,22 +37,22 @@ void end(Call& call, OpenRequest& request, const Operation& operation, Outcome o
 
 void end_twin(Call& call, const OpenRequest& request, Outcome outcome) {
   if (const OpenRequest* twin = request.twin; twin != nullptr && twin->number != 0) {
-    write_end(call, *twin, *twin->operation, outcome, *request.live);
+    write_end(call, *twin, twin->operation, outcome, *request.live);
   }
 }
 
 }  // namespace
 
-[[gnu::flatten]] void received(Call& call, const std::optional<Operation>& posted,
-                               const MPI_Status& status, int code) {
+[[gnu::flatten]] void received(Call& call, PackedOperation posted, const MPI_Status& status,
+                               int code) {
   // A message that was too long is no message, but it has taken its place in the order.
   if (!posted || (code != MPI_SUCCESS && class_of(code) != MPI_ERR_TRUNCATE)) {
     return;
   }
   if (code == MPI_SUCCESS && call.off_since() == 0) {
-    call.result().put_operation(as_received(*posted, status), RecordType::found);
+    call.result().put_operation(as_received(posted, status), RecordType::found);
   } else {
-    call.thread.skip(as_received(*posted, status),
+    call.thread.skip(as_received(posted, status),
                      call.off_since() != 0 ? call.off_since() : call.times().enter);
   }
 }
@@ -62,11 +62,11 @@ void abandon(Call& call, OpenRequest& request) {
   release(call.session.requests, request);
 }
 
-void make_persistent(Call& call, MPI_Request handle, const std::optional<Operation>& operation) {
+void make_persistent(Call& call, MPI_Request handle, PackedOperation operation) {
   call.session.requests.queue(key_of(handle)).persistent = operation;
 }
 
-void report_in_full(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
+void report_unusual(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
                     int code) {
   call.session.completions.unwatch(request, call.times(), true);
   const bool moved =
@@ -74,8 +74,8 @@ void report_in_full(Call& call, RequestTable& table, OpenRequest& request, const
       !(call.session.has_cancelled.load(std::memory_order_relaxed) && was_cancelled(status));
   const Outcome outcome = moved ? Outcome::reported : Outcome::cancelled;
   if (request.operation) {
-    const Operation& posted = *request.operation;
-    const bool is_receive = posted.kind == Kind::receive;
+    const PackedOperation posted = request.operation;
+    const bool is_receive = posted.kind() == Kind::receive;
     if (!is_open_mpi && request.twin != nullptr && moved) {
       // MPICH leaves the status of an MPI_Isendrecv unset, so only what was posted is known.
       end(call, request, posted, is_definite(posted) ? outcome : Outcome::freed);
@@ -94,8 +94,9 @@ void report_freed(Call& call, RequestTable& table, OpenRequest& request) {
   call.session.completions.unwatch(request, call.times(), false);
   if (request.operation) {
     // Neither library cancels a send that is under way.
-    const bool is_cancelled = request.cancelled_in_time && request.operation->kind == Kind::receive;
-    end(call, request, *request.operation, is_cancelled ? Outcome::cancelled : Outcome::freed);
+    const bool is_cancelled =
+        request.cancelled_in_time && request.operation.kind() == Kind::receive;
+    end(call, request, request.operation, is_cancelled ? Outcome::cancelled : Outcome::freed);
   }
   end_twin(call, request, Outcome::freed);
   release(table, request);

@@ -1,59 +1,51 @@
 // The life of a request, as the wrappers record it: posted, perhaps completed, reported.
 #pragma once
 
-#include <optional>
-
 #include "tracer/call.hpp"
 
 namespace landfall::tracer {
 
 /// Nothing for MPI_PROC_NULL, or a handle that is no communicator. It may be asked before the call.
-inline std::optional<journal::Operation> transfer(Session& session, journal::Kind kind, int peer,
-                                                  int tag, MPI_Comm handle,
-                                                  journal::SendMode mode = {}) {
+inline journal::PackedOperation transfer(Session& session, journal::Kind kind, int peer, int tag,
+                                         MPI_Comm handle, journal::SendMode mode = {}) {
   const Communicator* communicator = session.communicators.find(handle);
   if (communicator == nullptr || peer == MPI_PROC_NULL) {
-    return std::nullopt;
+    return {};
   }
-  return journal::make_transfer(kind, mode, communicator->number,
-                                peer == MPI_ANY_SOURCE ? journal::any : peer,
-                                tag == MPI_ANY_TAG ? journal::any : tag, 0);
+  return journal::PackedOperation::transfer(kind, mode, communicator->number,
+                                            peer == MPI_ANY_SOURCE ? journal::any : peer,
+                                            tag == MPI_ANY_TAG ? journal::any : tag, 0);
 }
 
 /// Fills in the real source, tag and size.
-inline journal::Operation as_received(const journal::Operation& posted, const MPI_Status& status) {
-  return journal::make_transfer(posted.kind, {}, posted.communicator,
-                                posted.peer == journal::any ? status.MPI_SOURCE : posted.peer,
-                                posted.tag == journal::any ? status.MPI_TAG : posted.tag,
-                                bytes_in(status));
+inline journal::PackedOperation as_received(journal::PackedOperation posted,
+                                            const MPI_Status& status) {
+  return journal::PackedOperation::transfer(
+      posted.kind(), {}, posted.communicator(),
+      posted.peer() == journal::any ? status.MPI_SOURCE : posted.peer(),
+      posted.tag() == journal::any ? status.MPI_TAG : posted.tag(), bytes_in(status));
 }
 
 /// Records the result of a blocking receive, which ended with `code`.
-void received(Call& call, const std::optional<journal::Operation>& posted, const MPI_Status& status,
-              int code);
+void received(Call& call, journal::PackedOperation posted, const MPI_Status& status, int code);
 
 /// Records a posting. The request is the caller's until it is watched or enqueued.
 /// `is_described` if the call has announced this very operation, and no other.
 inline OpenRequest& open(Call& call, RequestTable& table, std::uint64_t handle,
-                         const std::optional<journal::Operation>& operation,
-                         bool is_described = false) {
+                         journal::PackedOperation operation, bool is_described = false) {
   OpenRequest& request = table.acquire(handle);
-  if (operation) [[likely]] {
-    request.operation = *operation;
-  } else {
-    request.operation.reset();
-  }
+  request.operation = operation;
   request.place = call.off_since() != 0 ? call.off_since() : call.times().enter;
   if (operation && call.off_since() == 0) {
     request.number = call.thread.new_request();
     journal::ThreadWriter& result = call.result();
     if (!is_described) {
-      result.put_operation(*operation, journal::RecordType::described);
+      result.put_operation(operation, journal::RecordType::described);
     }
     result.put_posted(request.number);
-  } else if (operation && (operation->kind == journal::Kind::send ||
-                           operation->kind == journal::Kind::collective)) {
-    call.thread.skip(*operation, request.place);
+  } else if (operation && (operation.kind() == journal::Kind::send ||
+                           operation.kind() == journal::Kind::collective)) {
+    call.thread.skip(operation, request.place);
   }
   *request.live = {.request = request.number, .handle = handle};
   return request;
@@ -76,50 +68,46 @@ inline void watch(Call& call, OpenRequest& request, const MPI_Request* variable)
 }
 
 /// Both of those, for the request that a call has just put into `variable`.
-inline void post(Call& call, const MPI_Request* variable,
-                 const std::optional<journal::Operation>& operation, bool is_described = false) {
+inline void post(Call& call, const MPI_Request* variable, journal::PackedOperation operation,
+                 bool is_described = false) {
   watch(call, open(call, call.session.requests, key_of(*variable), operation, is_described),
         variable);
 }
 
 /// Notes what MPI_Start is to post.
-void make_persistent(Call& call, MPI_Request handle,
-                     const std::optional<journal::Operation>& operation);
+void make_persistent(Call& call, MPI_Request handle, journal::PackedOperation operation);
 
 /// Records the end of a request whose posting was recorded, with the completion in `times`.
-inline void write_end(Call& call, const OpenRequest& request, const journal::Operation& operation,
+inline void write_end(Call& call, const OpenRequest& request, journal::PackedOperation operation,
                       journal::Outcome outcome, journal::LiveRequest& times) {
   journal::ThreadWriter& result = call.result();
-  if (operation.kind == journal::Kind::receive || operation.kind == journal::Kind::collective) {
+  if (operation.kind() == journal::Kind::receive || operation.kind() == journal::Kind::collective) {
     result.put_operation(operation, journal::RecordType::described);
   }
   const Tick completed = std::atomic_ref(times.completed).load(std::memory_order_acquire);
   if (times.not_before != 0) {
     result.put(journal::Moment{.type = journal::RecordType::bounded, .time = times.not_before});
   }
-  result.put_reported(request.number, operation.kind, outcome, completed);
+  result.put_reported(request.number, operation.kind(), outcome, completed);
 }
 
 // These release a request that was taken from `table`.
-/// `report`, for any case at all.
-void report_in_full(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
+void report_unusual(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
                     int code);
 
-/// The program is told that it ended with `code`.
+/// The program is told that it ended with `code`. The ordinary case is kept apart, and inline,
+/// because the others' tests would add a tenth to what a call costs.
 inline void report(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
                    int code) {
   if (code != MPI_SUCCESS || request.number == 0 || request.twin != nullptr ||
       call.session.has_cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
-    return report_in_full(call, table, request, status, code);
+    return report_unusual(call, table, request, status, code);
   }
   call.session.completions.unwatch(request, call.times(), true);
-  const journal::Operation& posted = *request.operation;
-  if (posted.kind == journal::Kind::receive) {
-    write_end(call, request, as_received(posted, status), journal::Outcome::reported,
-              *request.live);
-  } else {
-    write_end(call, request, posted, journal::Outcome::reported, *request.live);
-  }
+  const journal::PackedOperation posted = request.operation;
+  const bool is_receive = posted.kind() == journal::Kind::receive;
+  write_end(call, request, is_receive ? as_received(posted, status) : posted,
+            journal::Outcome::reported, *request.live);
   table.release(request);
 }
 

@@ -25,8 +25,8 @@ inline std::atomic<Session*> recording_session;
 
 struct ThisThread {
   Thread* thread = nullptr;
-  bool inside_mpi =
-      false;  ///< Calls that MPI makes to itself, or from callbacks, are not recorded.
+  /// Calls that MPI makes to itself, or from callbacks, are not recorded.
+  bool inside_mpi = false;
   bool saw_completion = false;
 };
 

@@ -57,10 +57,10 @@ void Thread::add_to_poll_run(std::uint32_t site, Tick enter, Tick returned) {
   ++run_length_;
 }
 
-void Thread::skip(const journal::Operation& operation, Tick place) {
-  const bool is_collective = operation.kind == journal::Kind::collective;
-  ++skipped_[{place, operation.kind, operation.communicator,
-              is_collective ? journal::any : operation.peer, operation.tag}];
+void Thread::skip(journal::PackedOperation operation, Tick place) {
+  const bool is_collective = operation.kind() == journal::Kind::collective;
+  ++skipped_[{place, operation.kind(), operation.communicator(),
+              is_collective ? journal::any : operation.peer(), operation.tag()}];
   if (skipped_.size() >= most_skipped_channels || session_.off_since() == 0) {
     write_skipped();
   }
@@ -71,7 +71,7 @@ void Thread::write_skipped() {
     const auto& [place, kind, communicator, peer, tag] = channel;
     end_poll_run();
     make_room();
-    journal_.put_operation({.kind = kind, .communicator = communicator, .peer = peer, .tag = tag},
+    journal_.put_operation(journal::PackedOperation::transfer(kind, {}, communicator, peer, tag, 0),
                            journal::RecordType::described);
     journal_.put(journal::Skipped{.count = count & journal::low_bits<56>, .place = place});
   }

@@ -51,6 +51,9 @@ class Thread {
     return time;
   }
 
+  /// Has the next call take a sample of the scheduler's counters, however recent the last one is.
+  void sample_soon() { chores_due_ = 0; }
+
   /// Before each record that begin_call has not made room for.
   void make_room() {
     if (!journal_.has_room(room_for_a_step)) [[unlikely]] {
@@ -79,7 +82,7 @@ class Thread {
   void end_poll_run() { run_length_ = 0; }
 
   /// Counts an operation that is not recorded, to keep its place in the order of matching.
-  void skip(const journal::Operation& operation, Tick place);
+  void skip(journal::PackedOperation operation, Tick place);
   /// Not between a call's Enter and its Return.
   void write_skipped();
   bool has_skipped() const { return !skipped_.empty(); }
@@ -91,7 +94,7 @@ class Thread {
   std::vector<std::uint64_t> handles;
   std::vector<OpenRequest*> claimed;
   std::vector<MPI_Status> statuses;
-  std::vector<std::optional<journal::Operation>> starting;
+  std::vector<journal::PackedOperation> starting;
 
  private:
   Tick do_chores(Tick begin);

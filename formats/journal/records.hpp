@@ -5,8 +5,6 @@
 // is on file while it waits.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -99,20 +97,6 @@ struct Operation {
   std::uint64_t bytes = 0;
   std::uint64_t bytes_received = 0;
 };
-
-/// A send, receive or probe. It is put together from whole words: Operations are copied and
-/// compared in words, and reading a word that was just stored in pieces stalls the CPU.
-constexpr Operation make_transfer(Kind kind, SendMode mode, std::uint32_t communicator,
-                                  std::int32_t peer, std::int32_t tag, std::uint64_t bytes) {
-  static_assert(std::endian::native == std::endian::little);
-  const auto word = [](auto low, auto high) {
-    return static_cast<std::uint32_t>(low) | std::uint64_t{static_cast<std::uint32_t>(high)} << 32;
-  };
-  const auto head = static_cast<std::uint32_t>(RecordType::described) |
-                    static_cast<std::uint32_t>(kind) << 8 | static_cast<std::uint32_t>(mode) << 16;
-  return std::bit_cast<Operation>(
-      std::array<std::uint64_t, 4>{word(head, communicator), word(peer, tag), bytes, 0});
-}
 
 constexpr std::size_t size_of(Kind kind) {
   return kind == Kind::collective ? sizeof(Operation) : offsetof(Operation, bytes_received);

@@ -8,7 +8,7 @@
 #include <array>
 #include <cstdint>
 
-#include "formats/journal/records.hpp"
+#include "formats/journal/packed_operation.hpp"
 
 namespace landfall::formats::journal {
 
@@ -33,7 +33,7 @@ struct StreamContext {
   Tick enter = 0;
   Tick returned = 0;
   RequestNumber posted = 0;
-  std::array<Operation, 256> operations{};
+  std::array<PackedOperation, 256> operations{};
 };
 
 }  // namespace landfall::formats::journal

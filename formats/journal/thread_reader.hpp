@@ -87,10 +87,10 @@ class ThreadReader {
         context.returned = context.enter + value;
         return visit(Return{.duration = value & low_bits<56>});
       case ShortForm::remember:
-        context.operations[value & 0xff] = cursor.last_operation;
+        context.operations[value & 0xff] = PackedOperation::of(cursor.last_operation);
         return;
       case ShortForm::operation: {
-        Operation& operation = context.operations[value & 0xff];
+        Operation operation = context.operations[value & 0xff].unpacked();
         operation.type = static_cast<RecordType>(value >> 8);
         return visit(std::as_const(operation));
       }

@@ -15,10 +15,10 @@ void ThreadWriter::rewind(std::uint64_t flushed) {
   origin_ = flushed - reinterpret_cast<std::uintptr_t>(next_);
 }
 
-void ThreadWriter::put_and_remember(const Operation& operation, RecordType type,
+void ThreadWriter::put_and_remember(PackedOperation operation, RecordType type,
                                     std::uint32_t slot) {
-  put_changeable(operation, type);
-  if (operation.kind != Kind::collective) {
+  put_changeable(operation.unpacked(), type);
+  if (operation.kind() != Kind::collective) {
     context_.operations[slot] = operation;
     put_short(ShortForm::remember, slot);
   }

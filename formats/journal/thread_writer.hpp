@@ -3,7 +3,6 @@
 #pragma once
 
 #include <atomic>
-#include <cstring>
 #include <filesystem>
 #include <new>
 
@@ -48,14 +47,12 @@ class ThreadWriter {
     return stored;
   }
 
-  void put_operation(const Operation& operation, RecordType type) {
+  void put_operation(PackedOperation operation, RecordType type) {
     const std::uint32_t slot = slot_of(operation);
-    const Operation& known = context_.operations[slot];
-    const auto same_word = [&](std::size_t index) {
-      return word_of(known, index) == word_of(operation, index);
-    };
+    const PackedOperation& known = context_.operations[slot];
     // The slots hold no collectives, so these three words are all that there is to compare.
-    if (same_word(0) && same_word(1) && same_word(2)) [[likely]] {
+    if (known.head == operation.head && known.envelope == operation.envelope &&
+        known.bytes == operation.bytes) [[likely]] {
       put_short(ShortForm::operation, slot | static_cast<std::uint32_t>(type) << 8);
     } else {
       put_and_remember(operation, type, slot);
@@ -117,16 +114,8 @@ class ThreadWriter {
   void close();
 
  private:
-  static std::uint64_t word_of(const Operation& operation, std::size_t index) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, reinterpret_cast<const char*>(&operation) + index * sizeof word,
-                sizeof word);
-    return word;
-  }
-
-  static std::uint32_t slot_of(const Operation& operation) {
-    const std::uint64_t sum =
-        word_of(operation, 0) * 9 + word_of(operation, 1) + word_of(operation, 2) * 65537;
+  static std::uint32_t slot_of(PackedOperation operation) {
+    const std::uint64_t sum = operation.head * 9 + operation.envelope + operation.bytes * 65537;
     return static_cast<std::uint32_t>(sum * 0x9e3779b97f4a7c15 >> 56);
   }
 
@@ -140,13 +129,13 @@ class ThreadWriter {
     next_ += sizeof(std::uint32_t) * (1 + sizeof...(more));
   }
 
-  void put_and_remember(const Operation& operation, RecordType type, std::uint32_t slot);
+  void put_and_remember(PackedOperation operation, RecordType type, std::uint32_t slot);
 
   ThreadHead* head_ = nullptr;
   std::byte* next_ = nullptr;
   std::byte* end_ = nullptr;
-  std::uint64_t origin_ =
-      0;  ///< Added to an address in the window, it gives the place in the stream.
+  /// Added to an address in the window, it gives the place in the stream.
+  std::uint64_t origin_ = 0;
   StreamContext context_;
   File file_;
   Mapping mapping_;

@@ -44,7 +44,7 @@ struct Collective {
     operation.bytes = volume.sent;
     operation.bytes_received = volume.received;
     if constexpr (form != Form::blocking) {
-      hand_over<form>(call, from_end<0>(arguments...), operation);
+      hand_over<form>(call, from_end<0>(arguments...), journal::PackedOperation::of(operation));
     }
   }
 };

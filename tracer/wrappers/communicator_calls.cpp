@@ -5,20 +5,20 @@ namespace landfall::tracer {
 namespace {
 
 using journal::CollectiveOp;
-using journal::Operation;
+using journal::PackedOperation;
 
-std::optional<Operation> collective_on(Session& session, MPI_Comm handle, CollectiveOp op) {
+PackedOperation collective_on(Session& session, MPI_Comm handle, CollectiveOp op) {
   const Communicator* communicator = session.communicators.find(handle);
   if (communicator == nullptr) {
-    return std::nullopt;
+    return {};
   }
-  return Operation{
-      .kind = journal::Kind::collective, .collective = op, .communicator = communicator->number};
+  return PackedOperation::of(
+      {.kind = journal::Kind::collective, .collective = op, .communicator = communicator->number});
 }
 
 void begin_on(Call& call, MPI_Comm handle, CollectiveOp op) {
-  if (const std::optional<Operation> operation = collective_on(call.session, handle, op)) {
-    call.begin(*operation);
+  if (const PackedOperation operation = collective_on(call.session, handle, op)) {
+    call.begin(operation);
   }
 }
 

@@ -19,8 +19,7 @@ enum class Form { blocking = 0, nonblocking = 1, persistent = 2 };
 
 /// Posts the operation, or keeps it for MPI_Start.
 template <Form form>
-void hand_over(Call& call, MPI_Request* request,
-               const std::optional<journal::Operation>& operation) {
+void hand_over(Call& call, MPI_Request* request, journal::PackedOperation operation) {
   if constexpr (form == Form::persistent) {
     make_persistent(call, *request, operation);
   } else {
@@ -41,7 +40,8 @@ struct TimedRequest {
   static void run(Mpi& mpi, auto... arguments) {
     Call call(mpi);
     if (call.returned(mpi(arguments...))) {
-      hand_over<form>(call, from_end<0>(arguments...), journal::Operation{});
+      hand_over<form>(call, from_end<0>(arguments...),
+                      journal::PackedOperation::of({.kind = journal::Kind::other}));
     }
   }
 };

@@ -5,7 +5,7 @@ namespace landfall::tracer {
 namespace {
 
 using journal::Kind;
-using journal::Operation;
+using journal::PackedOperation;
 using journal::SendMode;
 
 struct Outgoing {
@@ -17,10 +17,10 @@ struct Outgoing {
   SendMode mode = SendMode::standard;
 
   /// `accepted` once MPI has found the arguments valid.
-  std::optional<Operation> operation(Session& session, bool accepted = false) const {
-    std::optional<Operation> send = transfer(session, Kind::send, peer, tag, communicator, mode);
+  PackedOperation operation(Session& session, bool accepted = false) const {
+    PackedOperation send = transfer(session, Kind::send, peer, tag, communicator, mode);
     if (send) {
-      send->bytes = accepted || is_safe_type(type) ? bytes_of(count, type) : 0;
+      send.bytes = accepted || is_safe_type(type) ? bytes_of(count, type) : 0;
     }
     return send;
   }
@@ -31,11 +31,11 @@ struct Outgoing {
 class BlockingSend {
  public:
   BlockingSend(Call& call, const Outgoing& outgoing) : outgoing_(outgoing) {
-    const std::optional<Operation> send = outgoing.operation(call.session);
+    const PackedOperation send = outgoing.operation(call.session);
     if (send && is_safe_type(outgoing.type)) {
-      call.begin(*send);
+      call.begin(send);
     } else if (send) {
-      unsized_ = &call.begin_changeable(*send);
+      unsized_ = &call.begin_changeable(send.unpacked());
     }
   }
 
@@ -47,14 +47,13 @@ class BlockingSend {
 
  private:
   const Outgoing& outgoing_;
-  Operation* unsized_ = nullptr;
+  journal::Operation* unsized_ = nullptr;
 };
 
-std::optional<Operation> begin_receive(Call& call, int source, int tag, MPI_Comm communicator) {
-  std::optional<Operation> receive =
-      transfer(call.session, Kind::receive, source, tag, communicator);
+PackedOperation begin_receive(Call& call, int source, int tag, MPI_Comm communicator) {
+  PackedOperation receive = transfer(call.session, Kind::receive, source, tag, communicator);
   if (receive) {
-    call.begin(*receive);
+    call.begin(receive);
   }
   return receive;
 }
@@ -78,7 +77,7 @@ struct PostSend {
                                    int peer, int tag, MPI_Comm communicator, MPI_Request* request) {
     Call call(mpi);
     const Outgoing outgoing{count, type, peer, tag, communicator, mode};
-    std::optional<Operation> send = outgoing.operation(call.session);
+    PackedOperation send = outgoing.operation(call.session);
     if constexpr (form == Form::nonblocking) {
       call.announce(send);
     }
@@ -87,7 +86,7 @@ struct PostSend {
     }
     const bool had_size = is_safe_type(type);
     if (send && !had_size) {
-      send->bytes = bytes_of(count, type);
+      send.bytes = bytes_of(count, type);
     }
     if constexpr (form == Form::nonblocking) {
       post(call, request, send, had_size);
@@ -101,7 +100,7 @@ struct Receive {
   [[gnu::flatten]] static void run(Mpi& mpi, void* buffer, auto count, MPI_Datatype type,
                                    int source, int tag, MPI_Comm communicator, MPI_Status* given) {
     Call call(mpi);
-    const std::optional<Operation> receive = begin_receive(call, source, tag, communicator);
+    const PackedOperation receive = begin_receive(call, source, tag, communicator);
     MPI_Status own;
     MPI_Status* status = or_own(given, own);
     const int code = mpi(buffer, count, type, source, tag, communicator, status);

@@ -6,33 +6,34 @@ namespace landfall::tracer {
 namespace {
 
 using journal::Kind;
-using journal::Operation;
+using journal::PackedOperation;
 
 /// Probe, Iprobe, Mprobe and Improbe; `flag` and `message` are null where the call has none.
 template <class Real>
-void probe(Mpi& mpi, Call::Style style, std::optional<Operation> wanted, const int* flag,
+void probe(Mpi& mpi, Call::Style style, PackedOperation wanted, const int* flag,
            const MPI_Message* message, MPI_Status* given, Real real) {
   Call call(mpi, style);
   if (wanted && style != Call::Style::poll) {
-    call.begin(*wanted);
+    call.begin(wanted);
   }
   MPI_Status own;
   MPI_Status* status = or_own(given, own);
   if (!call.returned(real(status)) || !wanted || (flag != nullptr && *flag == 0)) {
     return;
   }
-  Operation found = as_received(*wanted, *status);
+  const PackedOperation found = as_received(wanted, *status);
   if (call.off_since() == 0) {
     call.result().put_operation(found, journal::RecordType::found);
   }
   if (message != nullptr) {
-    found.kind = Kind::receive;
+    journal::Operation receive = found.unpacked();
+    receive.kind = Kind::receive;
     RequestTable& table = call.session.matched_messages;
-    table.enqueue(open(call, table, key_of(*message), found));
+    table.enqueue(open(call, table, key_of(*message), PackedOperation::of(receive)));
   }
 }
 
-std::optional<Operation> wanted(Mpi& mpi, int source, int tag, MPI_Comm communicator) {
+PackedOperation wanted(Mpi& mpi, int source, int tag, MPI_Comm communicator) {
   return transfer(mpi.session, Kind::probe, source, tag, communicator);
 }
 
@@ -102,7 +103,7 @@ struct PostMatchedReceive {
       }
       return;
     }
-    OpenRequest& request = open(call, call.session.requests, key_of(*variable), std::nullopt);
+    OpenRequest& request = open(call, call.session.requests, key_of(*variable), {});
     if (matched != nullptr) {
       request.number = request.live->request = std::exchange(matched->live->request, 0);
       request.operation = matched->operation;

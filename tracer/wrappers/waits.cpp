@@ -112,11 +112,11 @@ struct Start {
   /// Open MPI can swap a persistent request's handle as it starts it.
   static void start(Mpi& mpi, int count, MPI_Request* variables, auto real) {
     Call call(mpi);
-    std::vector<std::optional<journal::Operation>>& operations = call.thread.starting;
+    std::vector<journal::PackedOperation>& operations = call.thread.starting;
     operations.clear();
     for (int index = 0; variables != nullptr && index < count; ++index) {
       const HandleQueue* queue = call.session.requests.find(key_of(variables[index]));
-      operations.push_back(queue != nullptr ? queue->persistent : std::nullopt);
+      operations.push_back(queue != nullptr ? queue->persistent : journal::PackedOperation());
       call.announce(operations.back());
     }
     if (call.returned(real())) {

@@ -133,7 +133,7 @@ RC_GTEST_PROP(ShortForms, GiveBackEveryValueOnEitherSideOfTheirLimits, ()) {
                             .completed = below(4) == 0 ? 0 : time - near_a_limit() + 1};
     writer.put_enter(enter.site, enter.time);
     writer.put_return(time, returned.type == RecordType::failed);
-    writer.put_operation(operation, operation.type);
+    writer.put_operation(PackedOperation::of(operation), operation.type);
     writer.put_posted(request);
     writer.put_reported(reported.request, reported.kind, reported.outcome, reported.completed);
     expected(enter), expected(returned), expected(operation), expected.add(request),
