@@ -152,6 +152,7 @@ int finalize(const char* function, Next& next, Caller caller) {
   if (Session* session = recording_session) {
     or_stop(*session, [&] {
       session->write_all_skipped();
+      session->thread().sample_soon();
       call.emplace(Origin{*session, function, caller}, Call::Style::always);
     });
   }
