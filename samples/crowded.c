@@ -13,6 +13,19 @@ static double cpu_time(void) {
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+// The time for which this thread has been ready to run, but without a CPU.
+static double run_queue_wait(void) {
+  double nanoseconds = 0;
+  FILE* file = fopen("/proc/thread-self/schedstat", "r");
+  if (file != NULL) {
+    if (fscanf(file, "%*f %lf", &nanoseconds) != 1) {
+      nanoseconds = 0;
+    }
+    fclose(file);
+  }
+  return nanoseconds / 1e9;
+}
+
 int main(int argc, char** argv) {
   const char* modes[] = {"allreduce", NULL};
   Sample sample = read_arguments(argc, argv, modes);

@@ -47,7 +47,6 @@ int main(int argc, char** argv) {
   start_mpi(&sample);
   char* message = filled_buffer(bytes, 1);
 
-  const double off_cpu_before = run_queue_wait();
   double waited = 0;
   for (int round = 0; round < number(&sample, 1, 10); ++round) {
     if (strstr(sample.mode, "balance") != NULL) {
@@ -57,7 +56,7 @@ int main(int argc, char** argv) {
       waited += exchange(&sample, message);
     }
   }
-  printf("waited_s %f\nrun_queue_wait_s %f\n", waited, run_queue_wait() - off_cpu_before);
+  printf("waited_s %f\n", waited);
   MPI_Finalize();
   free(message);
   return 0;

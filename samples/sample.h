@@ -60,16 +60,3 @@ static inline void compute(double seconds) {
   while (MPI_Wtime() < end) {
   }
 }
-
-// The time for which this thread has been ready to run, but without a CPU.
-static inline double run_queue_wait(void) {
-  double nanoseconds = 0;
-  FILE* file = fopen("/proc/thread-self/schedstat", "r");
-  if (file != NULL) {
-    if (fscanf(file, "%*f %lf", &nanoseconds) != 1) {
-      nanoseconds = 0;
-    }
-    fclose(file);
-  }
-  return nanoseconds / 1e9;
-}

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import SAMPLES, run, summary, trace
+from harness import SAMPLES, messages, run, summary, trace
 
 # The finding's seconds and the program's own timing agree this well.
 AGREEMENT = 0.15
 # A run that other programs disturbed says nothing about the puzzle, and is made again.
-MOST_ATTEMPTS = 8
+MOST_ATTEMPTS = 10
+# The samples never sleep, so time off a CPU went to another program or to the hypervisor.
+MOST_TIME_OFF_CPU = 0.04
 
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="built without MPI")
 
@@ -43,10 +45,17 @@ class Run:
     def total(self, name):
         return sum(self.measured[name])
 
-    def waited_for_a_cpu(self):
-        """Seconds over all ranks, by the kernel's counters. Findings leave such time out."""
-        ranks = summary(self.folder)["ranks"]
-        return sum((rank["scheduler"] or {}).get("run_queue_wait_s", 0) for rank in ranks)
+    def had_its_cpus(self):
+        """By the kernel's counters."""
+        return all(
+            rank["scheduler"]["cpu_time_s"]
+            > (1 - MOST_TIME_OFF_CPU) * rank["scheduler"]["sampled_s"]
+            for rank in self.summary["ranks"]
+        )
+
+    def posted_in_time(self):
+        """A receiver that leaves its barrier late finds messages waiting, and Irecv copies them."""
+        return all(row["completed_in"] != "MPI_Irecv" for row in messages(self.folder))
 
     def median(self, name):
         return statistics.median(self.measured[name])
@@ -56,14 +65,16 @@ def untraced(launcher, sample, *arguments):
     return measurements(run([*launcher, SAMPLES / sample, *arguments]).stdout)
 
 
-def traced(folder, launcher, sample, *arguments, until=lambda run: True, env=None):
-    """Traces a sample until its own measurements, not the findings, show the wanted situation."""
+def traced(folder, launcher, sample, *arguments, until=lambda run: True, crowded=False, env=None):
+    """Traces a sample until a run is undisturbed and `until` holds, which must not ask the findings.
+
+    A `crowded` run has more threads than CPUs, so being off a CPU is no disturbance to it.
+    """
     for _ in range(MOST_ATTEMPTS):
         path = folder / f"{sample}-{len(list(folder.iterdir()))}"
         output = trace(path, launcher, SAMPLES / sample, *arguments, env=env).stdout
-        result = Run(path, measurements(output), {})
-        if until(result):
-            result.summary = summary(path)
+        result = Run(path, measurements(output), summary(path))
+        if (crowded or result.had_its_cpus()) and until(result):
             return result
     pytest.skip(f"{sample} was disturbed in every attempt: {result.measured}")
 

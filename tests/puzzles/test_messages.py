@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 from harness import SHM, TCP, messages, mpirun
-from puzzle_runs import AGREEMENT, needs_samples, slow_link, traced, untraced
+from puzzle_runs import AGREEMENT, Run, needs_samples, slow_link, traced, untraced
 
 pytestmark = needs_samples
 
@@ -25,7 +25,7 @@ def advised_options(finding):
 
 def all_in_barrier(run):
     # Whether the barrier or the last messages finish first is a race.
-    return "0" not in run.measured["full_after_barrier"][0]
+    return "0" not in run.measured["full_after_barrier"][0] and run.posted_in_time()
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,8 @@ def test_the_receives_that_complete_in_the_barrier_are_those_whose_buffers_are_f
         tmp_path,
         mpirun(2, *SHM),
         "slow_barrier",
-        until=lambda run: run.measured["full_after_barrier"][0].count("1") >= 10,
+        until=lambda run: run.measured["full_after_barrier"][0].count("1") >= 10
+        and run.posted_in_time(),
         env={"CHECK_BUFFERS": "1"},
     )
     full = {tag for tag, mark in enumerate(run.measured["full_after_barrier"][0]) if mark == "1"}
@@ -71,7 +72,7 @@ def test_the_receives_that_complete_in_the_barrier_are_those_whose_buffers_are_f
 
 @pytest.mark.parametrize("mode", ["wait-first", "no-barrier"])
 def test_without_the_barrier_the_time_moves_to_the_waits(tmp_path, mode):
-    run = traced(tmp_path, mpirun(2, *SHM), "slow_barrier", mode)
+    run = traced(tmp_path, mpirun(2, *SHM), "slow_barrier", mode, until=Run.posted_in_time)
     assert "hidden_completion" not in run.kinds
     assert run.total("waits_s") > 50 * 50e-6
 
@@ -108,7 +109,7 @@ def test_shared_memory_holds_completions_unless_few_receives_are_posted(tmp_path
         mpirun(2, *SHM),
         "pipeline",
         *("all", *size),
-        until=lambda run: run.total("first_s") > 0.2 * run.total("last_s"),
+        until=lambda run: run.total("first_s") > 0.2 * run.total("last_s") and run.posted_in_time(),
     )
     assert run.first("held_completion")["seconds"] < run.total("last_s")
     assert "batched_arrival" not in run.kinds
@@ -163,7 +164,9 @@ def test_tracing_adds_no_progress(tmp_path, transport):
     ids=["send", "shm-isend", "thread-bsend", "thread-irecv"],
 )
 def test_the_healthy_twins_do_not_stall(tmp_path, settings, mode):
-    run = traced(tmp_path, mpirun(2, *settings), "bsend", mode)
+    run = traced(
+        tmp_path, mpirun(2, *settings), "bsend", mode, crowded=PROGRESS_THREAD[1] in settings
+    )
     assert min(run.measured["waited_s"]) < COMPUTING / 2
     assert "stalled_progress" not in run.kinds
 
@@ -173,14 +176,15 @@ def test_polling_cures_the_stall(mode):
     assert min(untraced(mpirun(2, *TCP), "bsend", mode)["waited_s"]) < COMPUTING / 2
 
 
+def waited_only_for_the_connection(run):
+    # The ranks can leave MPI_Init far apart, and rank 1 can look for connections just in time.
+    first = min(messages(run.folder), key=lambda row: float(row["send_posted_s"]))
+    was_expected = float(first["receive_posted_s"]) < float(first["send_posted_s"])
+    return was_expected and max(0.005, 100 * run.total("later_s")) < run.total("first_s") < 0.012
+
+
 def test_the_first_message_over_tcp_opens_the_connection(tmp_path):
-    run = traced(
-        tmp_path,
-        mpirun(2, *TCP),
-        "first_contact",
-        until=lambda run: 100 * run.total("later_s") < run.total("first_s") < 0.012
-        and run.waited_for_a_cpu() < 0.1 * run.total("first_s"),
-    )
+    run = traced(tmp_path, mpirun(2, *TCP), "first_contact", until=waited_only_for_the_connection)
     finding = run.first("connection_setup")
     assert finding["seconds"] == pytest.approx(run.total("first_s"), rel=AGREEMENT)
 

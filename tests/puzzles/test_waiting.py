@@ -31,6 +31,7 @@ def test_compare_shows_the_changed_gather_and_its_setting(tmp_path):
             "gather",
             "gather",
             500,
+            crowded=True,
         )
 
     tree, in_turn = gathers(2), gathers(3)
@@ -42,7 +43,9 @@ def test_compare_shows_the_changed_gather_and_its_setting(tmp_path):
 
 
 def test_spinning_ranks_starve_each_other_and_yielding_helps(tmp_path):
-    spinning = traced(tmp_path, on_two_cpus(4, "--mca", "mpi_yield_when_idle", "0"), "crowded")
+    spinning = traced(
+        tmp_path, on_two_cpus(4, "--mca", "mpi_yield_when_idle", "0"), "crowded", crowded=True
+    )
     finding = spinning.first("oversubscription")
     assert finding["seconds"] == pytest.approx(spinning.total("run_queue_wait_s"), rel=AGREEMENT)
     assert finding["evidence"]["allowed_hardware_threads"] == len(CPUS)
@@ -53,6 +56,7 @@ def test_spinning_ranks_starve_each_other_and_yielding_helps(tmp_path):
         tmp_path,
         on_two_cpus(4, "--mca", "mpi_yield_when_idle", "1"),
         "crowded",
+        crowded=True,
         until=lambda run: run.median("loop_s") < spinning.median("loop_s") / 2,
     )
     assert "yield" not in yielding.first("oversubscription")["advice"]
@@ -61,13 +65,9 @@ def test_spinning_ranks_starve_each_other_and_yielding_helps(tmp_path):
 @needs_two_cpus
 def test_a_binding_wide_enough_for_each_rank_is_no_oversubscription(tmp_path):
     on_one_cpu = ["taskset", "--cpu-list", CPUS[0], *mpirun(2, "--bind-to", "none")]
-    narrow = traced(tmp_path, on_one_cpu, "crowded", "allreduce", 50)
+    narrow = traced(tmp_path, on_one_cpu, "crowded", "allreduce", 50, crowded=True)
     assert "wider binding" in narrow.first("oversubscription")["advice"]
     assert "oversubscription" not in traced(tmp_path, on_two_cpus(2), "crowded").kinds
-
-
-def undisturbed(run):
-    return run.total("run_queue_wait_s") < 0.1 * EXPECTED_WAIT
 
 
 @needs_two_cpus
@@ -80,7 +80,7 @@ def undisturbed(run):
     ],
 )
 def test_a_late_peer_is_named(tmp_path, mode, kind, late_rank):
-    run = traced(tmp_path, mpirun(2), "late_peer", mode, until=undisturbed)
+    run = traced(tmp_path, mpirun(2), "late_peer", mode)
     finding = run.first(kind)
     assert finding["evidence"]["late_ranks"] == [late_rank]
     assert finding["seconds"] == pytest.approx(max(run.measured["waited_s"]), rel=AGREEMENT)
