@@ -117,8 +117,10 @@ int run(const RunOptions& options) {
   std::vector<std::string> command = options.command;
   const MpiFamily launcher = family_of_launcher(command.front());
   // mpirun would find a program in the current folder.
-  if (!can_be_started(command.front()) && can_be_started("./" + command.front())) {
+  bool is_there = can_be_started(command.front());
+  if (!is_there && can_be_started("./" + command.front())) {
     command.front().insert(0, "./");
+    is_there = true;
   }
 
   Environment environment;
@@ -134,7 +136,7 @@ int run(const RunOptions& options) {
                                                         : family_of_own_launcher());
 
   const char* rank = journal::rank_variable();
-  if ((rank == nullptr || journal::variable(rank) == "0") && can_be_started(command.front()) &&
+  if ((rank == nullptr || journal::variable(rank) == "0") && is_there &&
       watch_for_no_trace(output, launcher == MpiFamily::unknown ? command.front() : "the job")) {
     environment.set(journal::watched_variable, "1");
   }
