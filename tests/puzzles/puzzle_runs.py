@@ -13,7 +13,7 @@ AGREEMENT = 0.15
 # A run that other programs disturbed says nothing about the puzzle, and is made again.
 MOST_ATTEMPTS = 10
 # The samples never sleep, so time off a CPU went to another program or to the hypervisor.
-MOST_TIME_OFF_CPU = 0.04
+MOST_TIME_OFF_CPU = 0.06
 
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="built without MPI")
 
