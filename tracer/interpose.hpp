@@ -59,9 +59,6 @@ class Mpi : public Origin {
     return code_ = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...);
   }
 
-  /// For where the tracer's own arguments have changed what the library returned.
-  void correct(int code) { code_ = code; }
-
   bool was_called() const { return code_ != not_called; }
   int code() const { return code_; }
 

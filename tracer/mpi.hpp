@@ -86,6 +86,12 @@ inline std::uint64_t bytes_in(const MPI_Status& status) {
 #endif
 }
 
+inline bool was_cancelled(const MPI_Status& status) {
+  int cancelled = 0;
+  OWN(MPI_Test_cancelled)(&status, &cancelled);
+  return cancelled != 0;
+}
+
 /// Whether asking for its size can raise no error that the program's own call would not meet first.
 inline bool is_safe_type(MPI_Datatype type) {
   if constexpr (is_open_mpi) {

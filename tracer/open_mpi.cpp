@@ -50,7 +50,7 @@ std::optional<std::pair<std::string, std::string>> dump_parameter(int index) {
 
 }  // namespace
 
-// A request object ends in these words:
+// A request object ends in its status, and then these words:
 //   complete, state, index, start, free, cancel, callback, callback data, communicator
 std::string RequestHook::prove() {
   constexpr std::size_t size_in_class = 7;
@@ -76,6 +76,7 @@ std::string RequestHook::prove() {
   }
   OWN(MPI_Cancel)(&request);
   const bool works = looks_right && proof_fired && is_complete(object);
+  has_status_ = works && was_cancelled(status_of(object));
   OWN(MPI_Request_free)(&request);
   if (!looks_right) {
     return "this Open MPI's requests have an unknown layout";

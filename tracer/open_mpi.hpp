@@ -15,7 +15,7 @@ namespace landfall::tracer::open_mpi {
 /// Runs once, when the library completes the request, on whichever thread does that. Returns 0.
 using Callback = int (*)(void* request);
 
-/// Access to a request object's completion flag and one-shot callback.
+/// Access to a request object's completion flag, status and one-shot callback.
 class RequestHook {
  public:
   /// After MPI_Init. Returns why the layout is not as expected; empty if it is.
@@ -24,6 +24,11 @@ class RequestHook {
   bool is_complete(std::uint64_t request) const {
     return field<std::uintptr_t>(request, complete_offset_).load(std::memory_order_acquire) ==
            completed;
+  }
+
+  /// Null unless the request is complete, and the place of its status has been proved too.
+  const MPI_Status* final_status(std::uint64_t request) const {
+    return has_status_ && request != 0 && is_complete(request) ? &status_of(request) : nullptr;
   }
 
   /// Only for an incomplete request: a complete one may be the single object that many share.
@@ -45,6 +50,11 @@ class RequestHook {
     return std::atomic_ref(*reinterpret_cast<T*>(request + offset));
   }
 
+  const MPI_Status& status_of(std::uint64_t request) const {
+    return *reinterpret_cast<const MPI_Status*>(request + complete_offset_ - sizeof(MPI_Status));
+  }
+
+  bool has_status_ = false;
   std::size_t callback_offset_ = 0;
   std::size_t complete_offset_ = 0;
 };

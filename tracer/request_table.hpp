@@ -47,7 +47,6 @@ struct HandleQueue {
   std::atomic<formats::journal::LiveRequest*> watched;
   /// What MPI_Start posts, if the handle is a persistent request.
   formats::journal::PackedOperation persistent;
-  std::uint64_t persistent_communicator = 0;  ///< A persistent receive's handle for it.
 };
 
 class RequestTable {

@@ -8,12 +8,6 @@ using journal::Outcome;
 using journal::PackedOperation;
 using journal::RecordType;
 
-bool was_cancelled(const MPI_Status& status) {
-  int cancelled = 0;
-  OWN(MPI_Test_cancelled)(&status, &cancelled);
-  return cancelled != 0;
-}
-
 bool is_definite(PackedOperation receive) {
   return receive.peer() != journal::any && receive.tag() != journal::any;
 }

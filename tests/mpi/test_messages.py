@@ -91,15 +91,11 @@ def test_a_failing_call_keeps_its_error_and_records_no_message(mpi, folder):
     assert envelopes(folder) == [(0, 1, 0, 10)]
 
 
-@pytest.mark.parametrize("handler", ["fatal", "return"])
-def test_waitall_keeps_the_error_of_a_persistent_receive(open_mpi, folder, handler):
-    if open_mpi.version >= 5:
-        pytest.skip("untraced, this library's Waitall misses the error")
-    untraced = open_mpi.run(2, f"messages persistent_error {handler}", status=None)
-    traced = open_mpi.trace(folder, 2, f"messages persistent_error {handler}", status=None)
-    assert traced.stdout == untraced.stdout
-    # Not the status itself: mpirun can crash while it prints the fatal error's message.
-    assert (traced.returncode != 0) == (untraced.returncode != 0) == (handler == "fatal")
+def test_waitall_treats_a_truncated_message_as_it_does_untraced(mpi, folder):
+    traced = mpi.trace(folder, 2, "messages truncated").stdout
+    assert traced == mpi.run(2, "messages truncated").stdout
+    assert len(traced.splitlines()) == 8
+    assert [row for row in envelopes(folder) if row[3] == 3] == [(0, 1, tag, 3) for tag in range(8)]
 
 
 def test_empty_polls_are_folded_and_keep_their_count(mpi, folder):
@@ -147,16 +143,6 @@ def test_the_tracer_opens_no_connection_before_the_program_does(open_mpi, folder
 
 @pytest.mark.parametrize("pml", ["ob1", "ucx"])
 def test_completion_times_are_exact_with_either_messaging_layer(open_mpi, folder, pml):
-    options = [
-        "--mca",
-        "pml",
-        pml,
-        "--mca",
-        "pml_ucx_tls",
-        "any",
-        "--mca",
-        "pml_ucx_devices",
-        "any",
-    ]
+    options = f"--mca pml {pml} --mca pml_ucx_tls any --mca pml_ucx_devices any".split()
     open_mpi.trace(folder, 2, "messages inside_barrier", *options, env={"UCX_TLS": "self,sm"})
     assert completions(clean_summary(folder), "receives") == {"MPI_Barrier": 4}

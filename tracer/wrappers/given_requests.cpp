@@ -1,7 +1,5 @@
 #include "tracer/wrappers/given_requests.hpp"
 
-#include "tracer/interpose.hpp"
-
 namespace landfall::tracer {
 
 std::uint64_t* GivenRequests::room_for_many() {
@@ -36,15 +34,25 @@ MPI_Status* GivenRequests::statuses(MPI_Status* given) {
   return own.data();
 }
 
-int GivenRequests::raise(std::size_t index) {
-  const HandleQueue* queue = call_.session.requests.find(handles_[index]);
-  if (queue == nullptr || key_of(variables_[index]) != handles_[index] ||
-      queue->persistent_communicator == 0) {
-    return MPI_SUCCESS;
+bool GivenRequests::is_open(std::size_t index) const {
+  const RequestTable& table = call_.session.requests;
+  if (table.is_concurrent()) {
+    return call_.thread.claimed[index] != nullptr;
   }
-  OWN(MPI_Comm_call_errhandler)
-  (from_word<MPI_Comm>(queue->persistent_communicator), call_.thread.statuses[index].MPI_ERROR);
-  return MPI_ERR_IN_STATUS;
+  const HandleQueue* queue = table.find(handles_[index]);
+  return queue != nullptr && queue->first != nullptr;
+}
+
+const MPI_Status* GivenRequests::early_statuses() {
+  MPI_Status* own = statuses(MPI_STATUSES_IGNORE);
+  for (std::size_t index = 0; index < count_; ++index) {
+    if (const MPI_Status* status = call_.session.completions.final_status(handles_[index])) {
+      own[index] = *status;
+    } else {
+      own[index].MPI_ERROR = MPI_ERR_PENDING;
+    }
+  }
+  return own;
 }
 
 void GivenRequests::finish(std::size_t index, const MPI_Status& status, int code) {

@@ -39,16 +39,19 @@ class GivenRequests {
   /// The statuses to give MPI: the program's, or the tracer's if it ignores them.
   MPI_Status* statuses(MPI_Status* given);
 
-  /// Open MPI's Waitall raises the error of a persistent receive only if statuses are ignored. So
-  /// when it has succeeded with the tracer's statuses, this raises it. Returns the right code.
-  int raise_hidden_error() {
+  /// Whether one of them is seen to have failed before the call is made.
+  bool has_early_failure() const {
     for (std::size_t index = 0; index < count_; ++index) {
-      if (call_.thread.statuses[index].MPI_ERROR != MPI_SUCCESS) [[unlikely]] {
-        return raise(index);
+      const MPI_Status* status = call_.session.completions.final_status(handles_[index]);
+      if (status != nullptr && status->MPI_ERROR != MPI_SUCCESS && is_open(index)) [[unlikely]] {
+        return true;
       }
     }
-    return MPI_SUCCESS;
+    return false;
   }
+
+  /// The statuses of those that are complete already. The others' error is MPI_ERR_PENDING.
+  const MPI_Status* early_statuses();
 
   // After the call has returned `code`.
   /// For a call that finishes one request; `index` may be MPI_UNDEFINED.
@@ -62,7 +65,8 @@ class GivenRequests {
   /// so the requests are taken out of the table beforehand.
   void claim();
   void put_back_claims();
-  int raise(std::size_t index);
+  /// An inactive persistent request is not, and keeps the status of its last start.
+  bool is_open(std::size_t index) const;
   void finish(std::size_t index, const MPI_Status& status, int code);
 
   Call& call_;

@@ -120,10 +120,6 @@ struct PostReceive {
     if (call.returned(mpi(buffer, count, type, source, tag, communicator, request))) {
       hand_over<form>(call, request,
                       transfer(call.session, Kind::receive, source, tag, communicator));
-      if constexpr (form == Form::persistent) {
-        call.session.requests.queue(key_of(*request)).persistent_communicator =
-            key_of(communicator);
-      }
     }
   }
 };

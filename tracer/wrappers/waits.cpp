@@ -44,11 +44,16 @@ bool has_results(int code) {
                                  auto... flag) {
   Call call(mpi, style_of(flag...));
   GivenRequests requests(call, count, variables);
-  MPI_Status* statuses = requests.statuses(given);
-  int code = mpi(count, variables, flag..., statuses);
-  if (is_open_mpi && sizeof...(flag) == 0 && code == MPI_SUCCESS && statuses != given) {
-    mpi.correct(code = requests.raise_hidden_error());
+  if (is_open_mpi && sizeof...(flag) == 0 && given == MPI_STATUSES_IGNORE &&
+      requests.has_early_failure()) [[unlikely]] {
+    // Open MPI's Waitall now returns at once, with a code that depends on whether it has statuses
+    // to fill. So it gets none, as the program meant.
+    const MPI_Status* statuses = requests.early_statuses();
+    call.returned(mpi(count, variables, flag..., given));
+    return requests.finish_many(count, nullptr, statuses, MPI_ERR_IN_STATUS);
   }
+  MPI_Status* statuses = requests.statuses(given);
+  const int code = mpi(count, variables, flag..., statuses);
   if (call.returned(code) ? (... && (*flag != 0)) : has_results(code)) {
     requests.finish_many(count, nullptr, statuses, code);
   }

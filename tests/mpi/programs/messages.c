@@ -225,19 +225,43 @@ static void errors(void) {
   MPI_Recv(buffer, 99, MPI_BYTE, 0, 0, returning, MPI_STATUS_IGNORE);
 }
 
-static void persistent_error(void) {
-  MPI_Request request;
-  MPI_Comm_set_errhandler(
-      WORLD, strcmp(job.arguments[2], "fatal") == 0 ? MPI_ERRORS_ARE_FATAL : MPI_ERRORS_RETURN);
-  if (job.rank == 0) {
-    MPI_Ssend(buffer, 8, MPI_BYTE, 1, 0, WORLD);
-    MPI_Barrier(WORLD);
-    return;
+/// Rank 1 waits for a message that is too long and one that fits. The bits of `variant` choose
+/// persistent receives, messages that have come before the wait, and ignored statuses.
+static void wait_for_truncated(int variant) {
+  const int is_early = variant & 2;
+  MPI_Request requests[2];
+  MPI_Status statuses[2];
+  for (int index = 0; index < 2 && job.rank == 1; ++index) {
+    if (variant & 1) {
+      MPI_Recv_init(buffer[index], 4, MPI_BYTE, 0, MPI_ANY_TAG, WORLD, &requests[index]);
+      MPI_Start(&requests[index]);
+    } else {
+      MPI_Irecv(buffer[index], 4, MPI_BYTE, 0, MPI_ANY_TAG, WORLD, &requests[index]);
+    }
   }
-  MPI_Recv_init(buffer, 4, MPI_BYTE, 0, 0, WORLD, &request);
-  MPI_Start(&request);
-  MPI_Barrier(WORLD);
-  show_error(MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
+  if (job.rank == 0) {
+    // Rank 1 has posted, and makes no more progress until its barrier or its wait.
+    MPI_Recv(buffer, 0, MPI_BYTE, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    sleep_ms(is_early ? 0 : 10);
+    MPI_Ssend(buffer, 3, MPI_BYTE, 1, variant, WORLD);
+    MPI_Ssend(buffer, 8, MPI_BYTE, 1, variant, WORLD);
+  } else {
+    MPI_Send(buffer[2], 0, MPI_BYTE, 0, 0, WORLD);
+  }
+  if (is_early) {
+    MPI_Barrier(WORLD);
+  }
+  if (job.rank == 1) {
+    const int code = MPI_Waitall(2, requests, variant & 4 ? MPI_STATUSES_IGNORE : statuses);
+    printf("%d %d %d\n", code, requests[0] == MPI_REQUEST_NULL, requests[1] == MPI_REQUEST_NULL);
+  }
+}
+
+static void truncated(void) {
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  for (int variant = 0; variant < 8; ++variant) {
+    wait_for_truncated(variant);
+  }
 }
 
 static void polls(void) {
@@ -336,11 +360,10 @@ static void connections(void) {
 }
 
 int main(int argc, char** argv) {
-  const struct Case cases[] = {
-      CASE(wildcards),        CASE(shared_handle),  CASE(staggered_senders),
-      CASE(inside_barrier),   CASE(matched_probes), CASE(communicators),
-      CASE(persistent),       CASE(phantoms),       CASE(errors),
-      CASE(persistent_error), CASE(polls),          CASE(modes),
-      CASE(connections)};
+  const struct Case cases[] = {CASE(wildcards),      CASE(shared_handle),  CASE(staggered_senders),
+                               CASE(inside_barrier), CASE(matched_probes), CASE(communicators),
+                               CASE(persistent),     CASE(phantoms),       CASE(errors),
+                               CASE(truncated),      CASE(polls),          CASE(modes),
+                               CASE(connections)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }
