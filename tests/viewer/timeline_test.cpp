@@ -189,6 +189,14 @@ TEST_F(Timeline, PaintsInDevicePixelsOnASharpScreen) {
             workspace().theme().of(scene::Category::collective).argb);
 }
 
+TEST_F(Timeline, TwoRunsShareALegendOnlyIfTheirColoursAgree) {
+  const DocumentPtr first = workspace().document();
+  workspace().open({first, first});
+  EXPECT_FALSE(timeline().current_layout().surface().legend);
+  workspace().open({first, std::make_shared<Document>(Source{"empty"}, Trace())});
+  EXPECT_TRUE(timeline().current_layout().surface().legend);
+}
+
 TEST_F(Timeline, AQuestionMarkListsTheKeys) {
   press("?");
   EXPECT_EQ(find<QDialog>().windowTitle(), "Keys");

@@ -14,6 +14,13 @@ namespace {
 constexpr int milliseconds_before_refining = 80;
 constexpr int scroll_bar_width = 10;
 
+/// The lower run's legend serves both, unless the upper run has other colours.
+bool needs_legend(const Workspace& workspace, std::size_t run) {
+  const std::size_t lowest = workspace.runs() - 1;
+  return run == lowest || workspace.document(run)->index.contents().categories !=
+                              workspace.document(lowest)->index.contents().categories;
+}
+
 }  // namespace
 
 TimelineWidget::TimelineWidget(Workspace& workspace, std::size_t run,
@@ -48,7 +55,7 @@ scene::Layout TimelineWidget::current_layout() {
               .pixel_ratio = devicePixelRatioF(),
               .theme = &workspace_.theme(),
               .draft = true,
-              .legend = run_ + 1 == workspace_.runs()};
+              .legend = needs_legend(workspace_, run_)};
   if (workspace_.runs() > 1) {
     surface_.title = (run_ == 0 ? "A: " : "B: ") + workspace_.document(run_)->name();
   }
