@@ -18,6 +18,7 @@ constexpr double label_distance = 16;
 /// One strip for each line of `box`, from the bottom up, with each column's categories stacked.
 std::vector<Strip> stacked(const std::vector<Totals>& columns, const Box& box, const Theme& theme) {
   std::vector<Strip> lines;
+  lines.reserve(static_cast<std::size_t>(box.height()));
   for (int line = 0; line < box.height(); ++line) {
     lines.push_back({{box.left, box.bottom - line - 1, box.right, box.bottom - line},
                      std::vector<Color>(columns.size(), theme.panel)});
