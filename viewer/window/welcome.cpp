@@ -99,7 +99,7 @@ void show_keys(QMenuBar& menus) {
   QFormLayout* column = add_column();
   add_mouse(*column);
   for (const QAction* const menu : menus.actions()) {
-    constexpr int rows_in_a_column = 12;
+    constexpr int rows_in_a_column = 14;
     column = column->rowCount() > rows_in_a_column ? add_column() : column;
     add_menu(*column, *menu);
   }
