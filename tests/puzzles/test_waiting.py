@@ -77,17 +77,19 @@ def test_a_binding_wide_enough_for_each_rank_is_no_oversubscription(tmp_path):
         ("late-sender", "late_sender", 0),
         ("late-receiver", "late_receiver", 1),
         ("imbalance", "collective_imbalance", 0),
+        ("uneven", "late_sender", 0),
     ],
 )
 def test_a_late_peer_is_named(tmp_path, mode, kind, late_rank):
     run = traced(tmp_path, mpirun(2), "late_peer", mode)
     finding = run.first(kind)
     assert finding["evidence"]["late_ranks"] == [late_rank]
+    assert ("Move work" in finding["advice"]) == (mode in ("imbalance", "uneven"))
     assert finding["seconds"] == pytest.approx(max(run.measured["waited_s"]), rel=AGREEMENT)
 
 
 @needs_two_cpus
-@pytest.mark.parametrize("mode", ["early-sender", "early-receiver", "isend", "balance"])
+@pytest.mark.parametrize("mode", ["early-sender", "early-receiver", "isend", "balance", "even"])
 def test_each_remedy_leaves_a_run_without_findings(tmp_path, mode):
     run = traced(
         tmp_path,
