@@ -107,6 +107,15 @@ class Network {
   std::map<const Rank*, NodeId> any_source_;
 };
 
+/// MPICH's MPI_Abort can return before the job is killed. Whatever the rank enters then, the job
+/// ended by the abort and not by a hang.
+bool has_aborted(const Trace& trace, Rank rank) {
+  const Column<CallId, RegionId>& regions = trace.ranks[rank].calls.region;
+  return std::any_of(regions.begin(), regions.end(), [&](RegionId region) {
+    return trace.definitions.regions[region].name == "MPI_Abort";
+  });
+}
+
 bool is_finalizing(const Trace& trace, Rank rank) {
   const Column<ThreadId, Thread>& threads = trace.ranks[rank].threads;
   return std::any_of(threads.begin(), threads.end(), [&](const Thread& thread) {
@@ -158,6 +167,10 @@ WaitGraph build_wait_graph(const Context& context) {
   WaitGraph graph{.blocked = blocked_calls(context)};
   Network network(context);
   for (const Rank rank : trace.ranks.ids()) {
+    const bool aborted = has_aborted(trace, rank);
+    if (aborted) {
+      graph.blocked[rank].clear();
+    }
     for (const BlockedCall& call : graph.blocked[rank]) {
       const NodeId returns = network.conditions.add(call.needs_all);
       for (const Need& need : call.needs) {
@@ -165,7 +178,8 @@ WaitGraph build_wait_graph(const Context& context) {
       }
       network.conditions.connect(returns, network.node_of(rank));
     }
-    const Fate unblocked = is_finalizing(trace, rank) ? Fate::finalizing : Fate::may_act;
+    const Fate unblocked =
+        !aborted && is_finalizing(trace, rank) ? Fate::finalizing : Fate::may_act;
     graph.fate.push_back(graph.blocked[rank].empty() ? unblocked : Fate::waiting);
   }
 

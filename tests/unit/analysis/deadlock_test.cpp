@@ -41,6 +41,20 @@ TEST(Deadlock, ARankOutsideMpiMayStillComeAndIsReportedAsLate) {
               AllOf(HasSubstr("Rank 2 was last seen outside MPI"), HasSubstr("no deadlock")));
 }
 
+TEST(Deadlock, IsNotWhatEndedAJobWhoseAbortReturned) {
+  for (const bool finalizes : {true, false}) {
+    TraceBuilder builder(2);
+    builder[0].recv({.peer = 1}, never);
+    builder[1].call("MPI_Abort", 1ms);
+    if (finalizes) {
+      builder[1].call("MPI_Finalize", never);
+    } else {
+      builder[1].recv({.peer = 0}, never);
+    }
+    EXPECT_FALSE(is_deadlocked(builder.kill(2ms)));
+  }
+}
+
 TEST(Deadlock, ARankWhoseRecordIsCutShortMayStillAct) {
   for (const Ending ending : {Ending::stopped, Ending::missing}) {
     TraceBuilder builder(2);
