@@ -33,7 +33,8 @@ def scaling_cases(events):
         return [{option: value for option in options} for value in (size, 10 * size)]
 
     return {
-        "events": growing(rounds // 10, "rounds"),
+        "events, to a tenth": growing(rounds // 100, "rounds"),
+        "events, to all": growing(rounds // 10, "rounds"),
         "ranks, to 16,384": [{"ranks": ranks, "rounds": 10} for ranks in (1638, 16384)],
         "outstanding requests": [{**one, "rounds": 4} for one in growing(2000, "outstanding")],
         "tags": [{**one, "outstanding": 1} for one in growing(4000, "tags", "rounds")],
