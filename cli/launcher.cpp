@@ -47,6 +47,19 @@ MpiFamily family_of_launcher(const std::string& program) {
   return says("HYDRA") || says("Intel(R) MPI") ? MpiFamily::mpich : MpiFamily::unknown;
 }
 
+void extend_preloads(std::vector<std::string>& command, const std::string& tracers) {
+  for (std::size_t index = 2; index < command.size(); ++index) {
+    const std::string& before = command[index - 1];
+    const bool is_hydras = before == "-genv" || before == "-env";
+    if (command[index].starts_with("LD_PRELOAD=") &&
+        (is_hydras || before == "-x" || before == "env")) {
+      command[index] += ':' + tracers;
+    } else if (command[index] == "LD_PRELOAD" && is_hydras && index + 1 < command.size()) {
+      command[index + 1] += ':' + tracers;
+    }
+  }
+}
+
 std::vector<std::string> forwarding(std::vector<std::string> command,
                                     const std::vector<std::string>& variables) {
   // Open MPI aborts a job that has both this list and -x.

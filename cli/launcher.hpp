@@ -13,6 +13,10 @@ MpiFamily family_of_own_launcher();
 /// Asks `program`, if it has the name of a launcher such as mpirun.
 MpiFamily family_of_launcher(const std::string& program);
 
+/// A launcher's line may give its ranks an LD_PRELOAD of their own, which takes the place of the
+/// environment's. Appends `tracers` to each such value.
+void extend_preloads(std::vector<std::string>& command, const std::string& tracers);
+
 /// Open MPI's launcher gives ranks on other hosts only the variables that it is told to.
 /// Returns its command line, with `variables` added for every program in it.
 std::vector<std::string> forwarding(std::vector<std::string> command,

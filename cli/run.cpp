@@ -38,7 +38,7 @@ class Environment {
     }
   }
 
-  /// Appends to a list of paths. What the user preloads stays first, as a sanitizer requires.
+  /// Appends to a list that colons divide. What the user preloads stays first.
   void append(const char* name, const std::string& entries) {
     const std::string before = journal::variable(name);
     set(name, before.empty() ? entries : before + ':' + entries);
@@ -77,7 +77,8 @@ std::vector<fs::path> tracers_for(MpiFamily family, const fs::path& folder) {
   return tracers;
 }
 
-void preload(Environment& environment, MpiFamily family) {
+/// Returns what it has added to LD_PRELOAD.
+std::string preload(Environment& environment, MpiFamily family) {
   const fs::path folder = install_prefix() / "lib";
   if (folder.native().find_first_of(":;") != std::string::npos) {
     throw std::runtime_error(folder.string() +
@@ -93,6 +94,10 @@ void preload(Environment& environment, MpiFamily family) {
     list += (list.empty() ? "" : ":") + (by_name ? tracer.filename() : tracer).string();
   }
   environment.append("LD_PRELOAD", list);
+  // GCC's AddressSanitizer ends a program in which any library comes before its own, in case that
+  // library has a malloc. The tracer has none.
+  environment.append("ASAN_OPTIONS", "verify_asan_link_order=0");
+  return list;
 }
 
 bool can_be_started(const std::string& program) {
@@ -131,14 +136,18 @@ int run(const RunOptions& options) {
                   options.journal_dir.empty() ? "" : fs::absolute(options.journal_dir));
   environment.set(journal::max_size_variable, options.max_size);
   environment.set(journal::clock_variable, "");
-  preload(environment, !options.mpi.empty()             ? family_named(options.mpi)
-                       : launcher != MpiFamily::unknown ? launcher
-                                                        : family_of_own_launcher());
+  const std::string tracers =
+      preload(environment, !options.mpi.empty()             ? family_named(options.mpi)
+                           : launcher != MpiFamily::unknown ? launcher
+                                                            : family_of_own_launcher());
 
   const char* rank = journal::rank_variable();
   if ((rank == nullptr || journal::variable(rank) == "0") && is_there &&
       watch_for_no_trace(output, launcher == MpiFamily::unknown ? command.front() : "the job")) {
     environment.set(journal::watched_variable, "1");
+  }
+  if (launcher != MpiFamily::unknown) {
+    extend_preloads(command, tracers);
   }
   if (launcher == MpiFamily::open_mpi) {
     command = forwarding(command, environment.names());

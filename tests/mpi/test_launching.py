@@ -5,6 +5,7 @@ import pytest
 import harness
 from jobs import (
     PRELOAD,
+    PROGRAMS,
     Mpi,
     call_counts,
     clean_summary,
@@ -26,6 +27,26 @@ def test_run_works_in_front_of_the_launcher_and_of_several_programs(mpi, folder)
     program = mpi.program("lifecycle results")
     harness.landfall("run", "-o", folder, *mpi.launcher(1), *program, ":", "-n", 1, *program)
     assert clean_summary(folder)["run"]["ranks"] == 2
+
+
+def test_a_library_that_the_launcher_preloads_stays_beside_the_tracer(mpi, folder):
+    setting = "LD_PRELOAD=libm.so.6"
+    hydra = [["-genv", setting], ["-genv", *setting.split("=")]]
+    job = ["sh", "-c", 'echo $LD_PRELOAD; exec "$@"', "sh", *mpi.program("endings rounds 1")]
+    lines = [mpi.launcher(1, *words) for words in ([["-x", setting]] if mpi.is_open_mpi else hydra)]
+    for line in (*lines, [*mpi.launcher(1), "env", setting]):
+        result = harness.landfall("run", "-o", folder, *line, *job)
+        assert result.stdout.startswith("libm.so.6:")
+        assert own_lines(result) == [f"landfall: trace written to {folder}/traces.otf2"]
+
+
+def test_a_program_built_with_address_sanitizer_runs_and_is_traced(open_mpi, folder, tmp_path):
+    program = tmp_path / "ring"
+    harness.run([open_mpi.mpicc, "-fsanitize=address", PROGRAMS / "ring.c", "-o", program])
+    # Open MPI leaks, and GCC 12's sanitizer can collide with randomised addresses.
+    launcher = ["setarch", "-R", *open_mpi.launcher(3)]
+    harness.trace(folder, launcher, program, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert clean_summary(folder)["messages"]["matched"] == 9
 
 
 def test_run_finds_the_right_tracer_behind_a_script(mpi, folder):
