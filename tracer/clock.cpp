@@ -23,10 +23,11 @@ journal::ClockPair read_clock_pair() {
   for (int attempt = 0; attempt < 5; ++attempt) {
     const journal::Tick before = now();
     const std::int64_t wall = read_ns(CLOCK_REALTIME);
+    const std::int64_t monotonic = read_ns(CLOCK_MONOTONIC);
     const journal::Tick length = now() - before;
     if (length < shortest) {
       shortest = length;
-      best = {before + length / 2, wall, read_ns(CLOCK_MONOTONIC)};
+      best = {before + length / 2, wall, monotonic};
     }
   }
   return best;
