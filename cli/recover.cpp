@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "cli/terminal.hpp"
+#include "formats/journal/layout.hpp"
 #include "formats/journal/scratch_folder.hpp"
 #include "formats/otf2/write/recovery.hpp"
 
@@ -37,6 +38,11 @@ int recover(const RecoverOptions& options) {
   }
   if (recovery.has_everything && !job->is_running()) {
     job->remove();
+    for (const auto& [rank, folder] : recovery.local_folders) {
+      journal::remove_records(folder, rank);
+      std::error_code still_has_files;
+      fs::remove(folder, still_has_files);
+    }
   } else {
     warn("the journals are kept, since they hold, or may yet hold, more than the archive");
   }

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/layout.hpp"
 #include "tracer/open_mpi.hpp"
 #include "tracer/request_table.hpp"
 

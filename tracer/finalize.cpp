@@ -164,13 +164,8 @@ class Conversion {
   void remove_journals() {
     member_.definitions.reset();
     std::error_code ignored;
-    const fs::path records = member_.records_folder();
     fs::remove(member_.folder.path() / journal::definitions_name(member_.rank), ignored);
-    fs::remove(records / journal::state_name(member_.rank), ignored);
-    std::uint32_t thread = 0;
-    while (fs::remove(records / journal::thread_name(member_.rank, thread), ignored)) {
-      ++thread;
-    }
+    journal::remove_records(member_.records_folder(), member_.rank);
     if (!member_.local_folder.empty()) {
       fs::remove(member_.local_folder, ignored);
     }

@@ -2,10 +2,9 @@
 // is traced, so from then on it must take part at MPI_Finalize, however its recording fares.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <filesystem>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 

@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <deque>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>

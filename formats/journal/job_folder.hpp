@@ -3,7 +3,6 @@
 // file system and needs no free space.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>

@@ -13,4 +13,13 @@ void Signature::check(const std::filesystem::path& file) const {
   }
 }
 
+void remove_records(const std::filesystem::path& folder, std::uint32_t rank) {
+  std::error_code ignored;
+  std::filesystem::remove(folder / state_name(rank), ignored);
+  std::uint32_t thread = 0;
+  while (std::filesystem::remove(folder / thread_name(rank, thread), ignored)) {
+    ++thread;
+  }
+}
+
 }  // namespace landfall::formats::journal

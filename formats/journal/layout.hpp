@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -33,6 +34,15 @@ inline std::string state_name(std::uint32_t rank) {
 
 inline std::string thread_name(std::uint32_t rank, std::uint32_t thread) {
   return std::to_string(rank) + '.' + std::to_string(thread) + ".calls";
+}
+
+/// Removes the rank's state and thread files from `folder`, and nothing else.
+void remove_records(const std::filesystem::path& folder, std::uint32_t rank);
+
+/// A store that a reader of the file sees only after all earlier ones, wherever a kill strikes.
+template <class T>
+void publish(T& field, T value) {
+  std::atomic_ref(field).store(value, std::memory_order_release);
 }
 
 inline constexpr std::size_t most_awaited = 4088;

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "formats/journal/thread_writer.hpp"
-
 namespace landfall::formats::journal {
 
 StateWriter::StateWriter(const std::filesystem::path& path) : file_(File::create(path)) {

@@ -12,12 +12,6 @@
 
 namespace landfall::formats::journal {
 
-/// A store that a reader of the file sees only after all earlier ones, wherever a kill strikes.
-template <class T>
-void publish(T& field, T value) {
-  std::atomic_ref(field).store(value, std::memory_order_release);
-}
-
 class ThreadWriter {
  public:
   explicit ThreadWriter(const std::filesystem::path& path);

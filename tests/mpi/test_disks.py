@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 import harness
-from jobs import call_counts, clean_summary, namespaces, own_lines
+from jobs import call_counts, clean_summary, namespaces, own_lines, wait_for_death
 
 
 def run_on_small_disk(mpi, tmp_path, size, words):
@@ -97,8 +97,12 @@ def test_journals_can_lie_in_a_node_local_folder(open_mpi, folder, tmp_path):
 
     killed = open_mpi.program("endings sudden 9")
     harness.trace(folder, launcher, "--journal-dir", local, *killed, status=None)
+    wait_for_death(folder)
+    harness.landfall("recover", folder)
     assert harness.summary(folder)["messages"]["matched"] == 7
+    assert list(local.iterdir()) == []
 
+    harness.trace(folder, launcher, "--journal-dir", local, *killed, status=None)
     # As on a login node: the files are out of sight, until the user copies them in.
     (journals,) = folder.glob("journal-*")
     elsewhere = local.rename(tmp_path / "elsewhere")

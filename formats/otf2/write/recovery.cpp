@@ -91,13 +91,18 @@ std::uint64_t wall_clock_ns() {
   return static_cast<std::uint64_t>(now.count());
 }
 
+/// Whether its records are in a node-local folder, and the user has not copied them in.
+bool has_records_elsewhere(const fs::path& shared, const journal::Identity& identity) {
+  std::error_code ignored;
+  return !identity.local_folder.empty() &&
+         !fs::exists(shared / journal::state_name(identity.rank), ignored);
+}
+
 RankResult recover_rank(const fs::path& shared, const journal::Identity& identity,
                         const journal::HostClock& clock, Catalog& catalog,
                         const fs::path& archive) {
   const std::uint32_t rank = identity.rank;
-  std::error_code ignored;
-  const bool is_elsewhere =
-      !identity.local_folder.empty() && !fs::exists(shared / journal::state_name(rank), ignored);
+  const bool is_elsewhere = has_records_elsewhere(shared, identity);
   const fs::path folder = is_elsewhere ? fs::path(identity.local_folder) : shared;
 
   const std::uint64_t before = wall_clock_ns();
@@ -156,6 +161,9 @@ Recovery convert_journals(const journal::JobFolder& job, const fs::path& archive
   for (const auto& [rank, identity] : survey.identities) {
     recovery.has_everything &= catalog.ranks[rank].result.ending != "killed" ||
                                (has_locks && identity.host == journal::host_name());
+    if (has_records_elsewhere(job.path(), identity)) {
+      recovery.local_folders[rank] = identity.local_folder;
+    }
   }
   std::set<std::string> seen;
   for (const Catalog::Rank& rank : catalog.ranks) {

@@ -2,7 +2,9 @@
 // traced.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,8 @@ struct Recovery {
   std::vector<std::string> warnings;  ///< They are in the archive too.
   /// False if the journals hold, or may yet hold, more than the archive does.
   bool has_everything = true;
+  /// For each rank whose records were read from a node-local folder, that folder.
+  std::map<std::uint32_t, std::filesystem::path> local_folders;
 };
 
 /// Writes a whole archive into the folder `archive`, and changes no journal.
