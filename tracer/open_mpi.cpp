@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "tracer/arguments.hpp"
+
 namespace landfall::tracer::open_mpi {
 namespace {
 

@@ -1,6 +1,7 @@
 // The life of a request, as the wrappers record it: posted, perhaps completed, reported.
 #pragma once
 
+#include "tracer/arguments.hpp"
 #include "tracer/call.hpp"
 
 namespace landfall::tracer {

@@ -86,7 +86,7 @@ struct PostSend {
     }
     const bool had_size = is_safe_type(type);
     if (send && !had_size) {
-      send.bytes = bytes_of(count, type);
+      send = outgoing.operation(call.session, true);
     }
     if constexpr (form == Form::nonblocking) {
       post(call, request, send, had_size);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "tracer/arguments.hpp"
 #include "tracer/communicators.hpp"
 
 namespace landfall::tracer::volume {
