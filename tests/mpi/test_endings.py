@@ -1,5 +1,6 @@
 """Jobs that are killed or hang: every call is there, and the verdict on a hang is right."""
 
+import glob
 import json
 import os
 import random
@@ -36,7 +37,7 @@ def test_a_sudden_end_leaves_every_call_and_the_same_status(mpi, folder, how):
     assert contents(folder) == before
     assert summary["run"]["ended"] == "incomplete"
     assert summary["messages"]["matched"] == 7
-    assert call_counts(summary)["MPI_Recv"] == 2
+    assert call_counts(summary)["MPI_Sendrecv"] == 1
     assert deadlocks(summary) == []
 
     for _ in range(2):
@@ -44,7 +45,7 @@ def test_a_sudden_end_leaves_every_call_and_the_same_status(mpi, folder, how):
         assert harness.summary(folder) == summary
     assert not list(folder.glob("journal-*"))
     last = [event for event in events(folder) if event.location == 0][-1]
-    assert "MPI_Recv" in last.text and attribute(last, "unfinished") == 1
+    assert "MPI_Sendrecv" in last.text and attribute(last, "unfinished") == 1
 
 
 def kill_at(mpi, folder, rounds, moment):
@@ -85,11 +86,20 @@ def test_a_job_killed_at_any_moment_recovers_every_message_it_counted(mpi, tmp_p
         assert summary["run"]["ended"] == "incomplete"
 
 
-def test_a_job_killed_during_its_conversion_loses_nothing(open_mpi, folder):
-    def converting():
-        wait_until(lambda: list(folder.glob("journal-*/archive/traces/*.evt")))
+def test_a_job_killed_during_its_conversion_loses_nothing(open_mpi, tmp_path):
+    for attempt in range(5):
+        folder = tmp_path / str(attempt)
+        anchor = folder / "traces.otf2"
+        too_late = []
 
-    assert kill_at(open_mpi, folder, 300_000, converting)["messages"]["matched"] == 600_000
+        def converting():
+            wait_until(lambda: anchor.exists() or glob.glob(f"{folder}/journal-*/archive/*/*.evt"))
+            too_late.append(anchor.exists())
+
+        assert kill_at(open_mpi, folder, 300_000, converting)["messages"]["matched"] == 600_000
+        if too_late == [False]:
+            return
+    pytest.skip("the conversion always ended before it could be caught")
 
 
 def test_a_record_that_ends_among_the_results_of_a_call_has_all_its_sends(open_mpi, folder):

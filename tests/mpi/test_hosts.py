@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from jobs import clean_summary, namespaces
+from jobs import namespaces
 
 HOSTS = Path(__file__).parent / "hosts.sh"
 
@@ -24,8 +24,12 @@ def on_three_hosts(mpi, folder, words, *options, **more):
 def test_clocks_that_are_offset_and_drift_are_corrected_and_the_error_is_reported(open_mpi, folder):
     drift = {"LD_PRELOAD": str(harness.TEST_PROGRAMS / "libdrift.so")}
     on_three_hosts(open_mpi, folder, "endings paced_rounds", env=drift)
-    summary = clean_summary(folder)
+    summary = harness.summary(folder)
     assert summary["messages"]["matched"] == 120
+    # Uncorrected, the drift alone would be milliseconds. Each side of a message has its error.
+    for row in harness.messages(folder):
+        flight = float(row["completed_s"]) - float(row["send_posted_s"])
+        assert flight > -2 * summary["run"]["clock_error_s"]
     assert summary["run"]["duration_s"] < 100
     assert 0 < summary["run"]["clock_error_s"] < 0.1
     assert [rank["host"] for rank in summary["placement"]] == [
@@ -48,4 +52,4 @@ def test_the_users_own_list_of_variables_is_extended(open_mpi, folder, where):
         on_three_hosts(open_mpi, folder, "ring", env={"OMPI_MCA_mca_base_env_list": "A=1"})
     else:
         on_three_hosts(open_mpi, folder, "ring", "--mca", "mca_base_env_list", "A=1")
-    assert clean_summary(folder)["messages"]["matched"] == 18
+    assert harness.summary(folder)["messages"]["matched"] == 18

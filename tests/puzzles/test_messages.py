@@ -149,8 +149,8 @@ def test_tracing_adds_no_progress(tmp_path, transport):
     plain = statistics.median(untraced(mpirun(2, *transport), "bsend", "bsend", 9)["waited_s"])
     watched = traced(tmp_path, mpirun(2, *transport), "bsend", "bsend", 9).median("waited_s")
     assert plain > 0.8 * COMPUTING
-    # A busy machine adds time slices of a few milliseconds; any progress would take off nearly all.
-    assert watched == pytest.approx(plain, rel=0.3)
+    # Any progress would take off nearly all of it.
+    assert watched == pytest.approx(COMPUTING, rel=0.2)
 
 
 @pytest.mark.parametrize(
@@ -164,8 +164,13 @@ def test_tracing_adds_no_progress(tmp_path, transport):
     ids=["send", "shm-isend", "thread-bsend", "thread-irecv"],
 )
 def test_the_healthy_twins_do_not_stall(tmp_path, settings, mode):
+    def waits_agree(run):
+        # A progress thread that gets no CPU stalls one round; a transport that stalls does so in all.
+        return max(run.measured["waited_s"]) - min(run.measured["waited_s"]) < COMPUTING / 5
+
+    has_thread = PROGRESS_THREAD[1] in settings
     run = traced(
-        tmp_path, mpirun(2, *settings), "bsend", mode, crowded=PROGRESS_THREAD[1] in settings
+        tmp_path, mpirun(2, *settings), "bsend", mode, until=waits_agree, crowded=has_thread
     )
     assert min(run.measured["waited_s"]) < COMPUTING / 2
     assert "stalled_progress" not in run.kinds

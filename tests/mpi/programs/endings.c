@@ -23,11 +23,10 @@ static void sudden(void) {
     pass_round();
   }
   if (job.rank == 0) {
-    MPI_Send(buffer, 1, MPI_BYTE, 1, 1, WORLD);
-    MPI_Recv(buffer, 1, MPI_BYTE, 1, 2, WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(buffer, 1, MPI_BYTE, 1, 1, buffer + 1, 1, MPI_BYTE, 1, 2, WORLD,
+                 MPI_STATUS_IGNORE);
   }
   MPI_Recv(buffer, 1, MPI_BYTE, 0, 1, WORLD, MPI_STATUS_IGNORE);
-  sleep_ms(100);
   if (strcmp(how, "abort") == 0) {
     MPI_Abort(WORLD, 7);
   } else if (strcmp(how, "exit") == 0) {

@@ -34,7 +34,7 @@ static void shared_handle(void) {
 }
 
 static void staggered_senders(void) {
-  const int delay_ms[] = {0, 300, 100, 200};
+  const int delay_ms[] = {0, 900, 300, 600};
   MPI_Barrier(WORLD);
   if (job.rank > 0) {
     sleep_ms(delay_ms[job.rank]);
@@ -53,6 +53,7 @@ static void inside_barrier(void) {
   for (int tag = 0; tag < 4 && job.rank == 1; ++tag) {
     MPI_Irecv(buffer[tag], large, MPI_BYTE, 0, tag, WORLD, &requests[tag]);
   }
+  MPI_Barrier(WORLD);
   for (int tag = 0; tag < 4 && job.rank == 0; ++tag) {
     sleep_ms(20);
     MPI_Ssend(buffer[tag], large, MPI_BYTE, 1, tag, WORLD);
@@ -66,7 +67,7 @@ static void matched_probes(void) {
   MPI_Comm reversed;
   MPI_Comm_split(WORLD, 0, -job.rank, &reversed);
   if (job.rank == 0) {
-    sleep_ms(200);
+    sleep_ms(600);
     for (int tag = 1; tag <= 3; ++tag) {
       MPI_Send(buffer, 10 * tag, MPI_BYTE, 0, tag, reversed);
     }

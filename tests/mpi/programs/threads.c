@@ -60,9 +60,9 @@ static void at_once(void) {
 /// Both ranks compute while their messages move, if a progress thread moves them.
 static void computing(void) {
   MPI_Barrier(WORLD);
-  sleep_ms(job.rank == 0 ? 100 : 0);
+  sleep_ms(job.rank == 0 ? 400 : 0);
   post(0, large);
-  sleep_ms(500);
+  sleep_ms(1000);
   MPI_Waitall(2, handed_over[0], MPI_STATUSES_IGNORE);
 }
 
