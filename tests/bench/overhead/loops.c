@@ -1,45 +1,68 @@
-// Loops of the cheapest MPI calls. Rank 0 prints the nanoseconds per call and its peak memory in
-// kB.
+// Loops of the cheapest MPI calls. Rank 0 prints the nanoseconds per call, the same for its bare
+// calls, and its peak memory in kB.
 //
-//   overhead_loops self|pingpong|poll|clock CALLS
+//   overhead_loops self|pingpong|poll|clock CALLS [paired]
+//
+// A virtual machine can halve its speed from one job to the next. So with `paired`, short stretches
+// of the loop take turns with as many bare calls, which go straight to the library.
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
-static void to_self(int rank, long calls) {
+typedef struct {
+  __typeof__(MPI_Irecv)* Irecv;
+  __typeof__(MPI_Isend)* Isend;
+  __typeof__(MPI_Recv)* Recv;
+  __typeof__(MPI_Send)* Send;
+  __typeof__(MPI_Test)* Test;
+  __typeof__(MPI_Waitall)* Waitall;
+} Calls;
+
+static Calls bare_calls(void) {
+  Dl_info library;
+  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_library_version"), &library);
+  void* handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  return (Calls){dlsym(handle, "PMPI_Irecv"), dlsym(handle, "PMPI_Isend"),
+                 dlsym(handle, "PMPI_Recv"),  dlsym(handle, "PMPI_Send"),
+                 dlsym(handle, "PMPI_Test"),  dlsym(handle, "PMPI_Waitall")};
+}
+
+static void to_self(Calls mpi, int rank, long calls) {
   int out = 0;
   int in = 0;
   for (long call = 0; call < calls; call += 3) {
     MPI_Request requests[2];
-    MPI_Irecv(&in, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &requests[0]);
-    MPI_Isend(&out, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &requests[1]);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    mpi.Irecv(&in, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &requests[0]);
+    mpi.Isend(&out, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &requests[1]);
+    mpi.Waitall(2, requests, MPI_STATUSES_IGNORE);
   }
 }
 
-static void ping_pong(int rank, long calls) {
+static void ping_pong(Calls mpi, int rank, long calls) {
   int ball = 0;
   for (long call = 0; call < calls; ++call) {
     if (call % 2 == rank) {
-      MPI_Send(&ball, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD);
+      mpi.Send(&ball, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD);
     } else {
-      MPI_Recv(&ball, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      mpi.Recv(&ball, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
   }
 }
 
-static void poll_in_vain(int rank, long calls) {
+static void poll_in_vain(Calls mpi, int rank, long calls) {
   int token = 0;
   MPI_Request request;
-  MPI_Irecv(&token, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &request);
+  mpi.Irecv(&token, 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &request);
   for (long call = 0; call < calls; ++call) {
     int flag = 0;
-    MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+    mpi.Test(&request, &flag, MPI_STATUS_IGNORE);
   }
-  MPI_Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  mpi.Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
+  mpi.Waitall(1, &request, MPI_STATUSES_IGNORE);
 }
 
 /// The least that a tracer can add to a call.
@@ -59,29 +82,43 @@ static long peak_kb(void) {
   return usage.ru_maxrss;
 }
 
+static double seconds_of(const char* loop, Calls mpi, int rank, long calls) {
+  const double begin = MPI_Wtime();
+  if (strcmp(loop, "self") == 0) {
+    to_self(mpi, rank, calls);
+  } else if (strcmp(loop, "pingpong") == 0) {
+    ping_pong(mpi, rank, calls);
+  } else if (strcmp(loop, "poll") == 0) {
+    poll_in_vain(mpi, rank, calls);
+  } else {
+    read_clock_twice(calls);
+  }
+  return MPI_Wtime() - begin;
+}
+
 int main(int argc, char** argv) {
-  if (argc != 3) {
+  if (argc < 3) {
     return 2;
   }
+  enum { stretches = 25 };
   int rank = 0;
   const long calls = atol(argv[2]);
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const Calls ordinary = {MPI_Irecv, MPI_Isend, MPI_Recv, MPI_Send, MPI_Test, MPI_Waitall};
+  const Calls bare = bare_calls();
   MPI_Barrier(MPI_COMM_WORLD);
-  const double begin = MPI_Wtime();
-  if (strcmp(argv[1], "self") == 0) {
-    to_self(rank, calls);
-  } else if (strcmp(argv[1], "pingpong") == 0) {
-    ping_pong(rank, calls);
-  } else if (strcmp(argv[1], "poll") == 0) {
-    poll_in_vain(rank, calls);
-  } else {
-    read_clock_twice(calls);
+  double seconds = 0;
+  double bare_seconds = 0;
+  for (int stretch = 0; stretch < stretches; ++stretch) {
+    seconds += seconds_of(argv[1], ordinary, rank, calls / stretches);
+    bare_seconds += argc > 3 ? seconds_of(argv[1], bare, rank, calls / stretches) : 0;
   }
-  const double seconds = MPI_Wtime() - begin;
   MPI_Finalize();
   if (rank == 0) {
-    printf("result %f %ld\n", seconds * 1e9 / (double)calls, peak_kb());
+    const double to_ns_per_call = 1e9 / (double)calls;
+    printf("result %f %f %ld\n", seconds * to_ns_per_call, bare_seconds * to_ns_per_call,
+           peak_kb());
   }
   return 0;
 }

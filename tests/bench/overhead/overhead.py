@@ -53,34 +53,39 @@ def medians(values):
     return [statistics.median(values[tool]) for tool in TOOLS if tool in values]
 
 
-def measure_loop(loop, calls, tool):
-    output, seconds = run_once(tool, [harness.TEST_PROGRAMS / "overhead_loops", loop, calls])
-    per_call, peak_kb = map(float, re.search(r"result (\S+) (\S+)", output).groups())
-    return {"call": per_call, "job": seconds, "memory": peak_kb / 1000}
+def measure_loop(tool, *arguments):
+    output, seconds = run_once(tool, [harness.TEST_PROGRAMS / "overhead_loops", *arguments])
+    call, bare, peak_kb = map(float, re.search(r"result (\S+) (\S+) (\S+)", output).groups())
+    return {"added": call - bare, "bare": bare, "job": 1000 * seconds, "memory": peak_kb / 1000}
 
 
-def print_added(title, values, unit):
-    base, ours, theirs = medians(values)
+def print_row(title, base, ours, theirs, unit, sign="+"):
     print(
-        f"{title:46} {base:9.1f} {ours - base:+9.1f} {theirs - base:+9.1f} {unit:3}"
-        f" {(ours - base) / (theirs - base):6.2f}"
+        f"{title:46} {base:9.1f} {ours:{sign}9.1f} {theirs:{sign}9.1f} {unit:3} {ours / theirs:6.2f}"
     )
+
+
+def print_memory(calls, values):
+    base, ours, theirs = medians(values)
+    print_row(f"peak memory of a rank, {calls:,} calls", base, ours - base, theirs - base, "MB")
 
 
 def loops(runs):
     print(f"{'':46} {'untraced':>9} {'Landfall':>9} {'EZTrace':>9}      ratio")
     for loop, title in LOOPS.items():
-        figures = interleaved(runs, list(TOOLS), lambda tool: measure_loop(loop, CALLS, tool))
-        print_added(f"per call: {title}", figures["call"], "ns")
-        if loop == "self":
-            base, ours, theirs = (1000 * seconds for seconds in medians(figures["job"]))
-            title = "  the whole job, conversion included"
-            print(f"{title:46} {base:9.0f} {ours:9.0f} {theirs:9.0f} ms  {ours / theirs:6.2f}")
-            print_added(f"  peak memory of a rank, {CALLS:,} calls", figures["memory"], "MB")
-            figures = interleaved(1, list(TOOLS), lambda tool: measure_loop(loop, 10 * CALLS, tool))
-            print_added(f"  peak memory of a rank, {10 * CALLS:,} calls", figures["memory"], "MB")
-    clock = interleaved(runs, ["untraced"], lambda tool: measure_loop("clock", CALLS, tool))
-    print(f"{'two clock readings':46} {medians(clock['call'])[0]:9.1f} {'':19} ns")
+        figures = interleaved(
+            runs, ["Landfall", "EZTrace"], lambda tool: measure_loop(tool, loop, CALLS, "paired")
+        )
+        bare = statistics.median(figures["bare"]["Landfall"] + figures["bare"]["EZTrace"])
+        print_row(f"per call: {title}", bare, *medians(figures["added"]), "ns")
+
+    figures = interleaved(runs, list(TOOLS), lambda tool: measure_loop(tool, "self", CALLS))
+    print_row("the first loop's whole job", *medians(figures["job"]), "ms", sign="")
+    print_memory(CALLS, figures["memory"])
+    figures = interleaved(1, list(TOOLS), lambda tool: measure_loop(tool, "self", 10 * CALLS))
+    print_memory(10 * CALLS, figures["memory"])
+    clock = interleaved(runs, ["untraced"], lambda tool: measure_loop(tool, "clock", CALLS))
+    print(f"{'two clock readings':46} {medians(clock['added'])[0]:9.1f} {'':19} ns")
 
 
 def run_application(tool, program, files):
