@@ -43,6 +43,16 @@ inline bool is_safe_type(MPI_Datatype type) {
   }
 }
 
+/// For a type that is_safe_type accepts.
+inline bool is_predefined(MPI_Datatype type) {
+  int count = 0;
+  int combiner = MPI_COMBINER_NAMED;
+  if constexpr (is_open_mpi) {
+    OWN(MPI_Type_get_envelope)(type, &count, &count, &count, &combiner);
+  }
+  return combiner == MPI_COMBINER_NAMED;
+}
+
 inline int class_of(int code) {
   int error_class = MPI_SUCCESS;
   if (code != MPI_SUCCESS) {

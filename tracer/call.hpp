@@ -1,5 +1,6 @@
 // One call of the program's, from its entry to its last record. This is the fast path: two clock
-// readings, and stores into the thread's window.
+// readings, and stores into the thread's window. All of it is inline, so that a Call whose address
+// is given to no other file lives in registers.
 #pragma once
 
 #include "tracer/session.hpp"
@@ -29,7 +30,9 @@ class Call {
     const Thread::RecentSite& recent = thread.recent_site(origin.caller.return_address);
     const bool is_recent =
         recent.return_address == origin.caller.return_address && recent.function == origin.function;
-    site_ = is_recent ? recent.site : find_site(origin, enter == 0);
+    site_ = is_recent
+                ? recent.site
+                : thread.find_site(origin.function, origin.caller, enter == 0 && off_since_ == 0);
     if (thread.has_skipped() && off_since_ == 0) [[unlikely]] {
       thread.write_skipped();
     }
@@ -51,7 +54,7 @@ class Call {
 
   ~Call() {
     if (times_.returned == 0) [[unlikely]] {
-      end_by_exception();
+      returned(MPI_ERR_OTHER);  // The program's error handler has thrown.
     }
     const bool saw_completion = session.completions.look(times_);
     if (is_poll_) {
@@ -79,7 +82,15 @@ class Call {
   }
 
   /// The same, for an operation whose size is to be filled in straight after `returned`.
-  journal::Operation& begin_changeable(const journal::Operation& operation);
+  journal::Operation& begin_changeable(const journal::Operation& operation) {
+    if (!is_written_) [[unlikely]] {
+      return thread.unrecorded[unrecorded_count_++] = operation;
+    }
+    journal::Operation& stored =
+        *thread.journal().put_changeable(operation, journal::RecordType::begun);
+    thread.journal().commit();
+    return stored;
+  }
 
   /// Describes a send that the call is about to post: its message can arrive before the call
   /// returns.
@@ -99,8 +110,8 @@ class Call {
     failed_ = code != MPI_SUCCESS;
     if (is_written_) [[likely]] {
       write_return();
-    } else if (unrecorded_count_ > 0) {
-      skip_begun();
+    } else if (unrecorded_count_ > 0 && !failed_) {
+      thread.skip_unrecorded(unrecorded_count_, off_since_);
     }
     return !failed_;
   }
@@ -149,10 +160,10 @@ class Call {
     thread.fold_poll(site_, times_.enter, times_.returned);
   }
 
-  void end_by_exception();
-  std::uint32_t find_site(const Origin& origin, bool as_pause);
-  void write_late();
-  void skip_begun();
+  void write_late() {
+    write_enter();
+    write_return();
+  }
 
   Tick off_since_;
   CallTimes times_;

@@ -32,8 +32,7 @@ class CompletionWatch {
   /// Why the timing is not exact.
   const std::string& reason() const { return reason_; }
 
-  /// What a Wait would report of a request that is complete; null where that cannot be seen.
-  const MPI_Status* final_status(std::uint64_t handle) const { return hook_.final_status(handle); }
+  const open_mpi::RequestHook& hook() const { return hook_; }
 
   /// In the call that posted it, once that has returned.
   void watch(OpenRequest& request, const CallTimes& call) {

@@ -2,10 +2,12 @@
 // part is looked up by name and, where it rests on a layout, proved before it is used.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "tracer/mpi.hpp"
@@ -24,6 +26,13 @@ class RequestHook {
   bool is_complete(std::uint64_t request) const {
     return field<std::uintptr_t>(request, complete_offset_).load(std::memory_order_acquire) ==
            completed;
+  }
+
+  /// A quick look, which is true wherever final_status has an error, and seldom otherwise.
+  bool may_have_failed(std::span<const std::uint64_t> requests) const {
+    return has_status_ && std::any_of(requests.begin(), requests.end(), [&](std::uint64_t request) {
+             return request != 0 && status_of(request).MPI_ERROR != MPI_SUCCESS;
+           });
   }
 
   /// Null unless the request is complete, and the place of its status has been proved too.

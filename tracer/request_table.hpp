@@ -8,6 +8,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "formats/journal/packed_operation.hpp"
 #include "formats/journal/state_file.hpp"
@@ -154,6 +155,11 @@ inline OpenRequest* RequestTable::take(std::uint64_t handle, const void* variabl
     return nullptr;
   }
   const Turn turn(*this, *queue);
+  if (queue->length == 1) [[likely]] {
+    queue->length = 0;
+    queue->last = nullptr;
+    return std::exchange(queue->first, nullptr);
+  }
   OpenRequest* before = nullptr;
   OpenRequest* request = queue->first;
   for (int steps = 0; request != nullptr && steps < longest_search; ++steps) {

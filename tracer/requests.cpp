@@ -51,9 +51,9 @@ void end_twin(Call& call, const OpenRequest& request, Outcome outcome) {
   }
 }
 
-void abandon(Call& call, OpenRequest& request) {
-  call.session.completions.unwatch(request, call.times(), false);
-  release(call.session.requests, request);
+void abandon(Session& session, OpenRequest& request) {
+  session.completions.unwatch(request, {}, false);
+  release(session.requests, request);
 }
 
 void make_persistent(Call& call, MPI_Request handle, PackedOperation operation) {

@@ -46,20 +46,20 @@ inline OpenRequest& open(Call& call, RequestTable& table, std::uint64_t handle,
     result.put_posted(request.number);
   } else if (operation && (operation.kind() == journal::Kind::send ||
                            operation.kind() == journal::Kind::collective)) {
-    call.thread.skip(operation, request.place);
+    call.thread.skip(request.operation, request.place);
   }
   *request.live = {.request = request.number, .handle = handle};
   return request;
 }
 
 /// Releases a request that the program can no longer wait for.
-void abandon(Call& call, OpenRequest& request);
+void abandon(Session& session, OpenRequest& request);
 
 /// Follows the request from now on.
 inline void watch(Call& call, OpenRequest& request, const MPI_Request* variable) {
   RequestTable& table = call.session.requests;
   if (OpenRequest* abandoned = table.take_abandoned(*request.queue)) {
-    abandon(call, *abandoned);
+    abandon(call.session, *abandoned);
   }
   request.variable = variable;
   if (request.number != 0 || request.twin != nullptr) {

@@ -1,5 +1,6 @@
 #include "tracer/thread.hpp"
 
+#include "tracer/arguments.hpp"
 #include "tracer/session.hpp"
 
 namespace landfall::tracer {
@@ -18,6 +19,34 @@ Thread::Thread(Session& session, std::uint32_t number)
 void Thread::attach() {
   scheduler_.attach();
   end_poll_run();
+}
+
+std::uint32_t Thread::find_site(const char* function, Caller caller, bool as_pause) {
+  Sites& sites = session_.sites;
+  if (const std::optional<std::uint32_t> site = sites.find(function, caller)) {
+    if (!sites.is_in_binding(caller.return_address)) {
+      recent_site(caller.return_address) = {caller.return_address, function, *site};
+    }
+    return *site;
+  }
+  const Tick begin = now();
+  const std::uint32_t site = sites.define(function, caller);
+  if (as_pause) {
+    pause_since(begin);
+  }
+  return site;
+}
+
+std::uint64_t Thread::ask_size_of(MPI_Datatype type) {
+  if (!is_safe_type(type)) {
+    return 0;
+  }
+  const std::uint64_t size = bytes_of(1, type);
+  if (is_predefined(type)) {
+    predefined_type_ = type;
+    predefined_size_ = size;
+  }
+  return size;
 }
 
 Tick Thread::do_chores(Tick begin) {
@@ -63,6 +92,15 @@ void Thread::skip(journal::PackedOperation operation, Tick place) {
               is_collective ? journal::any : operation.peer(), operation.tag()}];
   if (skipped_.size() >= most_skipped_channels || session_.off_since() == 0) {
     write_skipped();
+  }
+}
+
+void Thread::skip_unrecorded(std::size_t count, Tick place) {
+  for (const journal::Operation& operation : std::span(unrecorded.data(), count)) {
+    // A receive is counted when its real source and tag are known.
+    if (operation.kind == journal::Kind::send || operation.kind == journal::Kind::collective) {
+      skip(journal::PackedOperation::of(operation), place);
+    }
   }
 }
 

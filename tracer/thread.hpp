@@ -12,6 +12,7 @@
 #include "tracer/mpi.hpp"
 #include "tracer/request_table.hpp"
 #include "tracer/scheduler.hpp"
+#include "tracer/sites.hpp"
 
 namespace landfall::tracer {
 
@@ -39,6 +40,15 @@ class Thread {
   /// A cache in front of Sites, whose chain of loads would lie just before each clock reading.
   RecentSite& recent_site(std::uintptr_t address) {
     return recent_sites_[address / 4 % recent_sites_.size()];
+  }
+  /// For a site that is not among the recent ones. Defining a new one can be recorded as a pause.
+  std::uint32_t find_site(const char* function, Caller caller, bool as_pause);
+  /// The size of one element; zero unless `type` is one that is_safe_type accepts.
+  std::uint64_t size_of(MPI_Datatype type) {
+    if (type == predefined_type_) [[likely]] {
+      return predefined_size_;
+    }
+    return ask_size_of(type);
   }
   journal::RequestNumber new_request() { return ++last_request_; }
 
@@ -83,6 +93,8 @@ class Thread {
 
   /// Counts an operation that is not recorded, to keep its place in the order of matching.
   void skip(journal::PackedOperation operation, Tick place);
+  /// The same for the first `count` of `unrecorded`.
+  void skip_unrecorded(std::size_t count, Tick place);
   /// Not between a call's Enter and its Return.
   void write_skipped();
   bool has_skipped() const { return !skipped_.empty(); }
@@ -97,6 +109,7 @@ class Thread {
   std::vector<journal::PackedOperation> starting;
 
  private:
+  std::uint64_t ask_size_of(MPI_Datatype type);
   Tick do_chores(Tick begin);
   void flush();
   void add_to_poll_run(std::uint32_t site, Tick enter, Tick returned);
@@ -107,6 +120,9 @@ class Thread {
   Tick chores_due_ = 0;
   SchedulerProbe scheduler_;
   std::array<RecentSite, 256> recent_sites_{};
+  /// The last predefined type that was sent. Any other's handle can be freed and used again.
+  MPI_Datatype predefined_type_{};
+  std::uint64_t predefined_size_ = 0;
 
   std::array<journal::Polls*, journal::most_sites_in_a_run> run_{};
   std::size_t run_length_ = 0;

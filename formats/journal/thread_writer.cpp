@@ -15,8 +15,15 @@ void ThreadWriter::rewind(std::uint64_t flushed) {
   origin_ = flushed - reinterpret_cast<std::uintptr_t>(next_);
 }
 
-void ThreadWriter::put_and_remember(PackedOperation operation, RecordType type,
-                                    std::uint32_t slot) {
+void ThreadWriter::put_full_return(Tick duration, bool failed) {
+  context_.returned = context_.enter + (duration & low_bits<56>);
+  put(Return{failed ? RecordType::failed : RecordType::returned, duration & low_bits<56>});
+}
+
+void ThreadWriter::put_and_remember(std::uint64_t head, std::uint64_t envelope, std::uint64_t bytes,
+                                    std::uint64_t bytes_received, RecordType type) {
+  const PackedOperation operation{head, envelope, bytes, bytes_received};
+  const std::uint32_t slot = slot_of(operation);
   put_changeable(operation.unpacked(), type);
   if (operation.kind() != Kind::collective) {
     context_.operations[slot] = operation;

@@ -49,7 +49,8 @@ class ThreadWriter {
         known.bytes == operation.bytes) [[likely]] {
       put_short(ShortForm::operation, slot | static_cast<std::uint32_t>(type) << 8);
     } else {
-      put_and_remember(operation, type, slot);
+      put_and_remember(operation.head, operation.envelope, operation.bytes,
+                       operation.bytes_received, type);
     }
   }
 
@@ -64,12 +65,12 @@ class ThreadWriter {
   }
 
   void put_return(Tick time, bool failed) {
-    const Tick duration = (time - context_.enter) & low_bits<56>;
-    context_.returned = context_.enter + duration;
+    const Tick duration = time - context_.enter;
     if (duration < value_limit && !failed) [[likely]] {
+      context_.returned = time;
       put_short(ShortForm::returned, duration);
     } else {
-      put(Return{failed ? RecordType::failed : RecordType::returned, duration & low_bits<56>});
+      put_full_return(duration, failed);
     }
   }
 
@@ -84,12 +85,12 @@ class ThreadWriter {
 
   void put_reported(RequestNumber request, Kind kind, Outcome outcome, Tick completed) {
     const RequestNumber later = context_.posted - request;
-    const Tick before = context_.returned - completed;
-    if (later < value_limit >> 4 && (completed == 0 || before < unknown_completion)) [[likely]] {
+    const Tick before = completed != 0 ? context_.returned - completed : unknown_completion;
+    if (later < value_limit >> 4 && (before < unknown_completion || completed == 0)) [[likely]] {
       put_short(
           ShortForm::reported,
           static_cast<std::uint64_t>(kind) | static_cast<std::uint64_t>(outcome) << 2 | later << 4,
-          completed == 0 ? unknown_completion : before);
+          before);
     } else {
       put(Reported{.kind = kind,
                    .outcome = outcome,
@@ -109,7 +110,7 @@ class ThreadWriter {
 
  private:
   static std::uint32_t slot_of(PackedOperation operation) {
-    const std::uint64_t sum = operation.head * 9 + operation.envelope + operation.bytes * 65537;
+    const std::uint64_t sum = operation.head + operation.envelope * 9 + operation.bytes * 1027;
     return static_cast<std::uint32_t>(sum * 0x9e3779b97f4a7c15 >> 56);
   }
 
@@ -123,7 +124,10 @@ class ThreadWriter {
     next_ += sizeof(std::uint32_t) * (1 + sizeof...(more));
   }
 
-  void put_and_remember(PackedOperation operation, RecordType type, std::uint32_t slot);
+  void put_full_return(Tick duration, bool failed);
+  /// The operation comes word by word, or callers would keep it in memory for this rare case.
+  void put_and_remember(std::uint64_t head, std::uint64_t envelope, std::uint64_t bytes,
+                        std::uint64_t bytes_received, RecordType type);
 
   ThreadHead* head_ = nullptr;
   std::byte* next_ = nullptr;

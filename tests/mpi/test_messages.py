@@ -1,5 +1,7 @@
 """Point-to-point messages and their three times."""
 
+import re
+
 import pytest
 
 import harness
@@ -132,6 +134,13 @@ def test_every_send_mode_and_every_wait_gives_its_message(mpi, folder):
     assert envelopes(folder) == [(0, 1, tag, 12) for tag in range(10)]
     sends = [event for event in events(folder) if event.kind in ("MPI_SEND", "MPI_ISEND")]
     assert [attribute(event, "send_mode") or 0 for event in sends] == [0, 1, 2, 3] * 2 + [2, 3]
+
+
+def test_each_send_has_the_size_that_its_type_had_then(mpi, folder):
+    mpi.trace(folder, 1, "messages changing_types")
+    sends = [event.text for event in events(folder) if event.kind == "MPI_ISEND"]
+    sizes = [int(re.search(r"Length: (\d+)", send)[1]) for send in sends]
+    assert sizes == [0, 24, 0, 12, 6, 12, 24, 24, 24, 36, 6, 36]
 
 
 def test_the_tracer_opens_no_connection_before_the_program_does(open_mpi, folder):

@@ -23,17 +23,6 @@ void GivenRequests::put_back_claims() {
   }
 }
 
-MPI_Status* GivenRequests::statuses(MPI_Status* given) {
-  std::vector<MPI_Status>& own = call_.thread.statuses;
-  if (given != MPI_STATUSES_IGNORE || count_ == 0) {
-    return given;
-  }
-  if (own.size() < count_) {
-    own.resize(count_);
-  }
-  return own.data();
-}
-
 bool GivenRequests::is_open(std::size_t index) const {
   const RequestTable& table = call_.session.requests;
   if (table.is_concurrent()) {
@@ -43,10 +32,20 @@ bool GivenRequests::is_open(std::size_t index) const {
   return queue != nullptr && queue->first != nullptr;
 }
 
+bool GivenRequests::has_failed_one() const {
+  for (std::size_t index = 0; index < count_; ++index) {
+    const MPI_Status* status = call_.session.completions.hook().final_status(handles_[index]);
+    if (status != nullptr && status->MPI_ERROR != MPI_SUCCESS && is_open(index)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 const MPI_Status* GivenRequests::early_statuses() {
   MPI_Status* own = statuses(MPI_STATUSES_IGNORE);
   for (std::size_t index = 0; index < count_; ++index) {
-    if (const MPI_Status* status = call_.session.completions.final_status(handles_[index])) {
+    if (const MPI_Status* status = call_.session.completions.hook().final_status(handles_[index])) {
       own[index] = *status;
     } else {
       own[index].MPI_ERROR = MPI_ERR_PENDING;
@@ -74,8 +73,23 @@ void GivenRequests::finish_one(int index, const MPI_Status* status, int code) {
   }
 }
 
+void GivenRequests::finish_all_plainly(const MPI_Status* statuses) {
+  Call& call = call_;
+  RequestTable& table = call.session.requests;
+  const MPI_Request* variable = variables_;
+  for (const std::uint64_t handle : std::span(handles_, count_)) {
+    if (OpenRequest* request = table.take(handle, variable++)) {
+      report(call, table, *request, *statuses, MPI_SUCCESS);
+    }
+    ++statuses;
+  }
+}
+
 [[gnu::flatten]] void GivenRequests::finish_many(int count, const int* indices,
                                                  const MPI_Status* statuses, int code) {
+  if (code == MPI_SUCCESS && indices == nullptr && !call_.session.requests.is_concurrent()) {
+    return finish_all_plainly(statuses);
+  }
   for (int done = 0; done < count && count_ > 0; ++done) {
     const int own_code = code == MPI_SUCCESS ? code : statuses[done].MPI_ERROR;
     if (own_code == MPI_SUCCESS || class_of(own_code) != MPI_ERR_PENDING) {

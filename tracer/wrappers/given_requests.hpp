@@ -37,17 +37,20 @@ class GivenRequests {
   }
 
   /// The statuses to give MPI: the program's, or the tracer's if it ignores them.
-  MPI_Status* statuses(MPI_Status* given);
+  MPI_Status* statuses(MPI_Status* given) {
+    std::vector<MPI_Status>& own = call_.thread.statuses;
+    if (given != MPI_STATUSES_IGNORE || count_ == 0) {
+      return given;
+    }
+    if (own.size() < count_) [[unlikely]] {
+      own.resize(count_);
+    }
+    return own.data();
+  }
 
   /// Whether one of them is seen to have failed before the call is made.
   bool has_early_failure() const {
-    for (std::size_t index = 0; index < count_; ++index) {
-      const MPI_Status* status = call_.session.completions.final_status(handles_[index]);
-      if (status != nullptr && status->MPI_ERROR != MPI_SUCCESS && is_open(index)) [[unlikely]] {
-        return true;
-      }
-    }
-    return false;
+    return call_.session.completions.hook().may_have_failed({handles_, count_}) && has_failed_one();
   }
 
   /// The statuses of those that are complete already. The others' error is MPI_ERR_PENDING.
@@ -65,8 +68,11 @@ class GivenRequests {
   /// so the requests are taken out of the table beforehand.
   void claim();
   void put_back_claims();
+  bool has_failed_one() const;
   /// An inactive persistent request is not, and keeps the status of its last start.
   bool is_open(std::size_t index) const;
+  /// The commonest case, without the tests that the others need for each request.
+  void finish_all_plainly(const MPI_Status* statuses);
   void finish(std::size_t index, const MPI_Status& status, int code);
 
   Call& call_;

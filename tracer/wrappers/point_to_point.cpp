@@ -8,45 +8,58 @@ using journal::Kind;
 using journal::PackedOperation;
 using journal::SendMode;
 
-struct Outgoing {
-  MPI_Count count;
-  MPI_Datatype type;
-  int peer;
-  int tag;
-  MPI_Comm communicator;
-  SendMode mode = SendMode::standard;
+/// A send, with its size if that is safe to ask for before MPI has accepted the arguments.
+class Outgoing {
+ public:
+  Outgoing(Call& call, MPI_Count count, MPI_Datatype type, PackedOperation send)
+      : count_(count), type_(type), send_(send) {
+    if (send && count > 0) [[likely]] {
+      send_.bytes = static_cast<std::uint64_t>(count) * call.thread.size_of(type);
+    }
+  }
 
-  /// `accepted` once MPI has found the arguments valid.
-  PackedOperation operation(Session& session, bool accepted = false) const {
-    PackedOperation send = transfer(session, Kind::send, peer, tag, communicator, mode);
-    if (send) {
-      send.bytes = accepted || is_safe_type(type) ? bytes_of(count, type) : 0;
+  bool has_size() const { return send_.bytes != 0 || count_ <= 0 || !send_; }
+  PackedOperation before() const { return send_; }
+
+  /// Once MPI has found the arguments valid.
+  PackedOperation accepted() const {
+    PackedOperation send = send_;
+    if (!has_size()) [[unlikely]] {
+      send.bytes = bytes_of(count_, type_);
     }
     return send;
   }
+
+ private:
+  MPI_Count count_;
+  MPI_Datatype type_;
+  PackedOperation send_;
 };
 
-/// The send of a blocking call. It is on record while the call blocks, with its size if that is
-/// safe to ask for.
+Outgoing outgoing(Call& call, MPI_Count count, MPI_Datatype type, int peer, int tag,
+                  MPI_Comm communicator, SendMode mode = SendMode::standard) {
+  return {call, count, type, transfer(call.session, Kind::send, peer, tag, communicator, mode)};
+}
+
+/// The send of a blocking call. It is on record while the call blocks.
 class BlockingSend {
  public:
-  BlockingSend(Call& call, const Outgoing& outgoing) : outgoing_(outgoing) {
-    const PackedOperation send = outgoing.operation(call.session);
-    if (send && is_safe_type(outgoing.type)) {
-      call.begin(send);
-    } else if (send) {
-      unsized_ = &call.begin_changeable(send.unpacked());
+  BlockingSend(Call& call, const Outgoing& send) : send_(send) {
+    if (send.before() && send.has_size()) {
+      call.begin(send.before());
+    } else if (send.before()) {
+      unsized_ = &call.begin_changeable(send.before().unpacked());
     }
   }
 
   void accepted() const {
     if (unsized_ != nullptr) {
-      unsized_->bytes = bytes_of(outgoing_.count, outgoing_.type);
+      unsized_->bytes = send_.accepted().bytes;
     }
   }
 
  private:
-  const Outgoing& outgoing_;
+  Outgoing send_;
   journal::Operation* unsized_ = nullptr;
 };
 
@@ -63,8 +76,7 @@ struct Send {
   [[gnu::flatten]] static void run(Mpi& mpi, const void* buffer, auto count, MPI_Datatype type,
                                    int peer, int tag, MPI_Comm communicator) {
     Call call(mpi);
-    const Outgoing outgoing{count, type, peer, tag, communicator, mode};
-    const BlockingSend send(call, outgoing);
+    const BlockingSend send(call, outgoing(call, count, type, peer, tag, communicator, mode));
     if (call.returned(mpi(buffer, count, type, peer, tag, communicator))) {
       send.accepted();
     }
@@ -76,22 +88,17 @@ struct PostSend {
   [[gnu::flatten]] static void run(Mpi& mpi, const void* buffer, auto count, MPI_Datatype type,
                                    int peer, int tag, MPI_Comm communicator, MPI_Request* request) {
     Call call(mpi);
-    const Outgoing outgoing{count, type, peer, tag, communicator, mode};
-    PackedOperation send = outgoing.operation(call.session);
+    const Outgoing send = outgoing(call, count, type, peer, tag, communicator, mode);
     if constexpr (form == Form::nonblocking) {
-      call.announce(send);
+      call.announce(send.before());
     }
     if (!call.returned(mpi(buffer, count, type, peer, tag, communicator, request))) {
       return;
     }
-    const bool had_size = is_safe_type(type);
-    if (send && !had_size) {
-      send = outgoing.operation(call.session, true);
-    }
     if constexpr (form == Form::nonblocking) {
-      post(call, request, send, had_size);
+      post(call, request, send.accepted(), send.has_size());
     } else {
-      make_persistent(call, *request, send);
+      make_persistent(call, *request, send.accepted());
     }
   }
 };
@@ -136,8 +143,7 @@ struct SendReceive {
                   auto... rest) {
     Call call(mpi);
     const MPI_Comm communicator = from_end<1>(rest...);
-    const Outgoing outgoing{count, type, peer, tag, communicator};
-    const BlockingSend send(call, outgoing);
+    const BlockingSend send(call, outgoing(call, count, type, peer, tag, communicator));
     const auto receive =
         begin_receive(call, from_end<3>(rest...), from_end<2>(rest...), communicator);
     MPI_Status own;
@@ -157,13 +163,12 @@ struct PostSendReceive {
                   auto... rest) {
     Call call(mpi);
     const MPI_Comm communicator = from_end<1>(rest...);
-    const Outgoing outgoing{count, type, peer, tag, communicator};
-    call.announce(outgoing.operation(call.session));
+    const Outgoing sent = outgoing(call, count, type, peer, tag, communicator);
+    call.announce(sent.before());
     if (call.returned(mpi(buffer, count, type, peer, tag, rest...))) {
       const MPI_Request* request = from_end<0>(rest...);
       RequestTable& table = call.session.requests;
-      OpenRequest& send =
-          open(call, table, key_of(*request), outgoing.operation(call.session, true));
+      OpenRequest& send = open(call, table, key_of(*request), sent.accepted());
       OpenRequest& receive = open(call, table, key_of(*request),
                                   transfer(call.session, Kind::receive, from_end<3>(rest...),
                                            from_end<2>(rest...), communicator));

@@ -340,6 +340,23 @@ static void modes(void) {
   }
 }
 
+/// Each derived type is freed before the next is made, so they come to share a handle.
+static void changing_types(void) {
+  for (int length = 0; length < 4; ++length) {
+    MPI_Datatype made;
+    MPI_Type_contiguous(length, MPI_INT, &made);
+    MPI_Type_commit(&made);
+    const MPI_Datatype types[] = {made, length % 2 == 0 ? MPI_DOUBLE : MPI_SHORT, made};
+    for (int tag = 0; tag < COUNT_OF(types); ++tag) {
+      MPI_Request request;
+      MPI_Isend(buffer[0], 3, types[tag], 0, tag, WORLD, &request);
+      MPI_Recv(buffer[1], 3, types[tag], 0, tag, WORLD, MPI_STATUS_IGNORE);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Type_free(&made);
+  }
+}
+
 static int count_sockets(void) {
   int sockets = 0;
   for (int descriptor = 0; descriptor < 1024; ++descriptor) {
@@ -365,6 +382,6 @@ int main(int argc, char** argv) {
                                CASE(inside_barrier), CASE(matched_probes), CASE(communicators),
                                CASE(persistent),     CASE(phantoms),       CASE(errors),
                                CASE(truncated),      CASE(polls),          CASE(modes),
-                               CASE(connections)};
+                               CASE(connections),    CASE(changing_types)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }
