@@ -30,13 +30,13 @@ def test_run_works_in_front_of_the_launcher_and_of_several_programs(mpi, folder)
 
 
 def test_a_library_that_the_launcher_preloads_stays_beside_the_tracer(mpi, folder):
-    setting = "LD_PRELOAD=libm.so.6"
+    setting = "LD_PRELOAD=libz.so.1"
     hydra = [["-genv", setting], ["-genv", *setting.split("=")]]
     job = ["sh", "-c", 'echo $LD_PRELOAD; exec "$@"', "sh", *mpi.program("endings rounds 1")]
     lines = [mpi.launcher(1, *words) for words in ([["-x", setting]] if mpi.is_open_mpi else hydra)]
     for line in (*lines, [*mpi.launcher(1), "env", setting]):
         result = harness.landfall("run", "-o", folder, *line, *job)
-        assert result.stdout.startswith("libm.so.6:")
+        assert result.stdout.startswith("libz.so.1:")
         assert own_lines(result) == [f"landfall: trace written to {folder}/traces.otf2"]
 
 
