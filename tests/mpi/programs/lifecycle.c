@@ -21,7 +21,8 @@ static void results(void) {
   if (job.rank == 0) {
     printf("%d\n", token);
   }
-  exit(job.arguments[2] != NULL ? atoi(job.arguments[2]) : 0);
+  // If another rank failed too, the launcher could kill this one before it had printed.
+  exit(job.rank == 0 && job.arguments[2] != NULL ? atoi(job.arguments[2]) : 0);
 }
 
 static void children(void) {
