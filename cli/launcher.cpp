@@ -1,7 +1,9 @@
 #include "cli/launcher.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <span>
 
 #include "cli/process.hpp"
 #include "formats/journal/environment.hpp"
@@ -23,6 +25,14 @@ std::string configured_list(const fs::path& launcher) {
   return found == std::string::npos
              ? ""
              : text.substr(0, text.find('\n', found)).substr(found + marker.size());
+}
+
+/// The user's own value must hold, and of two -x for one name Open MPI 5 takes the first.
+bool sets_itself(std::span<const std::string> words, const std::string& name) {
+  const auto is_setting = [&](const std::string& option, const std::string& value) {
+    return option == "-x" && value.starts_with(name + '=');
+  };
+  return std::adjacent_find(words.begin(), words.end(), is_setting) != words.end();
 }
 
 }  // namespace
@@ -79,11 +89,14 @@ std::vector<std::string> forwarding(std::vector<std::string> command,
   }
 
   std::vector<std::string> forwarded;
-  for (const std::string& word : command) {
-    forwarded.push_back(word);
-    if (forwarded.size() == 1 || word == ":") {
+  for (auto word = command.cbegin(); word != command.cend(); ++word) {
+    forwarded.push_back(*word);
+    if (word == command.cbegin() || *word == ":") {
+      const std::span<const std::string> part(word + 1, std::find(word + 1, command.cend(), ":"));
       for (const std::string& name : variables) {
-        forwarded.insert(forwarded.end(), {"-x", name});
+        if (!sets_itself(part, name)) {
+          forwarded.insert(forwarded.end(), {"-x", name});
+        }
       }
     }
   }
