@@ -157,7 +157,7 @@ std::string advice(const std::string& trace, const Shortage& shortage,
         shortage.enough_processes, subcommand);
     traces.resize(std::max<std::size_t>(traces.size(), 1), trace);
     for (const std::string& path : traces) {
-      text += " " + shell_word(path);
+      text += " " + trace_word(path);
     }
     text += "`.";
   }

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "model/printable.hpp"
+
 namespace landfall::report {
 
-/// For a terminal: valid UTF-8 on one line. Control characters and those that reorder text are
-/// spelled out, as in "\x1b" and "\u202e".
-std::string printable(std::string_view text);
+using model::printable;
 
 /// For the content or a quoted attribute of HTML or XML: `printable`, with markup escaped.
 std::string markup_text(std::string_view text);

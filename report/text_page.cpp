@@ -149,6 +149,7 @@ void TextPage::table(const Table& table) {
     return;
   }
   std::vector<Cells> lines{table.header};
+  std::ranges::transform(table.header, lines.front().begin(), printable);
   for (const Cells& row : table.rows) {
     Cells& cells = lines.emplace_back(table.header.size());
     for (std::size_t column = 0; column < std::min(row.size(), cells.size()); ++column) {

@@ -2,7 +2,9 @@
 #include <QApplication>
 #include <QCommandLineParser>
 #include <QIcon>
+#include <algorithm>
 #include <cstdio>
+#include <span>
 
 #include "report/output.hpp"
 #include "scene/handover.hpp"
@@ -15,15 +17,23 @@ namespace {
 using namespace landfall;
 using namespace landfall::viewer;
 
+/// All that the viewer says on stderr, Qt's own messages included, goes through here.
+void tell(std::string_view message) {
+  std::fprintf(stderr, "landfall: %s\n", report::printable(message).c_str());
+}
+
+void tell_qt_message(QtMsgType /*type*/, const QMessageLogContext& /*context*/,
+                     const QString& text) {
+  tell(text.toStdString());
+}
+
 /// Handles messages while Qt starts: without a display it would abort with a page on plug-ins.
 void explain_failed_start(QtMsgType type, const QMessageLogContext& /*context*/,
                           const QString& text) {
   static const QString first_complaint = text.section('\n', 0, 0).trimmed();
   if (type == QtFatalMsg) {
-    std::fprintf(stderr,
-                 "landfall: cannot open a window (%s). Log in with `ssh -X`, or draw a picture "
-                 "with `landfall render TRACE -o FILE.png`\n",
-                 qUtf8Printable(first_complaint));
+    tell("cannot open a window (" + first_complaint.toStdString() +
+         "). Log in with `ssh -X`, or draw a picture with `landfall render TRACE -o FILE.png`");
     std::_Exit(EXIT_FAILURE);
   }
 }
@@ -35,7 +45,7 @@ int paint(int argc, char** argv, const std::filesystem::path& path) {
   // Silences Qt's warnings, such as that a batch job has no XDG_RUNTIME_DIR.
   qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
     if (type == QtFatalMsg) {
-      std::fprintf(stderr, "landfall: %s\n", qUtf8Printable(text));
+      tell(text.toStdString());
       std::_Exit(EXIT_FAILURE);
     }
   });
@@ -48,12 +58,19 @@ int paint(int argc, char** argv, const std::filesystem::path& path) {
     output.finish();
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "landfall: %s\n", report::printable(error.what()).c_str());
+    tell(error.what());
     return EXIT_FAILURE;
   }
 }
 
-std::vector<Source> parse_sources(const QApplication& application) {
+/// The argument from which Qt made `word`. Qt's text has lost any bytes that are not UTF-8.
+std::filesystem::path path_as_given(const QString& word, std::span<char*> arguments) {
+  const auto given = std::ranges::find_if(
+      arguments, [&](const char* argument) { return QString::fromLocal8Bit(argument) == word; });
+  return given != arguments.end() ? std::filesystem::path(*given) : to_path(word);
+}
+
+std::vector<Source> parse_sources(std::span<char*> arguments) {
   const QCommandLineOption begin("begin-ns", "Load from this time on.", "NS", "0");
   const QCommandLineOption end("end-ns", "Load up to this time.", "NS",
                                QString::number(model::all_time.end.count()));
@@ -69,7 +86,21 @@ std::vector<Source> parse_sources(const QApplication& application) {
   parser.addVersionOption();
   parser.addOptions({begin, end, ranks, steps, marker, spans_gap});
   parser.addPositionalArgument("traces", "One trace, or two to compare.", "[TRACE [TRACE_B]]");
-  parser.process(application);
+  // Qt would print the program's path and a wrong option as they are.
+  QStringList words = QApplication::arguments();
+  words.front() = "landfall-view";
+  if (!parser.parse(words)) {
+    tell(parser.errorText().toStdString());
+    std::_Exit(EXIT_FAILURE);
+  }
+  if (parser.isSet("help") || parser.isSet("help-all")) {
+    const QString help =
+        parser.helpText().replace(QApplication::arguments().front(), words.front());
+    std::fputs(qUtf8Printable(help), stdout);
+    std::fflush(stdout);
+    std::_Exit(EXIT_SUCCESS);
+  }
+  parser.process(words);
 
   model::Selection selection{
       {model::Time(parser.value(begin).toLongLong()), model::Time(parser.value(end).toLongLong())}};
@@ -85,7 +116,7 @@ std::vector<Source> parse_sources(const QApplication& application) {
   }
   std::vector<Source> sources;
   for (const QString& path : parser.positionalArguments().mid(0, 2)) {
-    sources.push_back({to_path(path), selection, choice});
+    sources.push_back({path_as_given(path, arguments), selection, choice});
   }
   return sources;
 }
@@ -104,9 +135,9 @@ int main(int argc, char** argv) {
   QApplication::setDesktopFileName("landfall");
   QApplication::setWindowIcon(QIcon::fromTheme("landfall"));
   QApplication::setStyle("Fusion");
-  qInstallMessageHandler(nullptr);
+  qInstallMessageHandler(tell_qt_message);
 
-  std::vector<Source> sources = parse_sources(application);
+  std::vector<Source> sources = parse_sources({argv, static_cast<std::size_t>(argc)});
   MainWindow window;
   window.show();
   if (!sources.empty()) {

@@ -55,9 +55,7 @@ FindingText text_of(const Trace& trace, const Finding& finding) {
 }
 
 ViewCommand view_command(const std::string& path, const Instance& instance) {
-  // Otherwise it would be taken for an option.
-  const std::string word = path.starts_with('-') ? "./" + path : path;
-  return {"landfall view " + shell_word(word), selection_options(instance.excerpt)};
+  return {"landfall view " + trace_word(path), selection_options(instance.excerpt)};
 }
 
 std::vector<std::string> unanswered(const analysis::Analysis& analysis) {

@@ -43,6 +43,15 @@ def test_it_selects_little_more_than_one_wait_and_that_shows_the_waiting(trace, 
     assert part["findings"][0]["kind"] == "late_sender"
 
 
+@pytest.mark.parametrize("line_of", [line_in_text, line_in_json])
+@pytest.mark.parametrize("name", ["a\x1b[2J '%s\\!\nb", "\x9b\u202e\u200f", "\udcff", "end\n"])
+def test_it_is_printable_and_opens_a_folder_of_any_name(trace, tmp_path, line_of, name):
+    line = line_of(shutil.copytree(trace, tmp_path / name))
+    assert line.replace("\\\n", "").isprintable()
+    part = paste(line.replace("landfall view", "landfall summary --json"), LANDFALL.parent)
+    assert json.loads(part)["findings"][0]["kind"] == "late_sender"
+
+
 def test_it_starts_the_viewer_on_that_part(trace, tmp_path):
     """The viewer here is a script that prints its arguments."""
     folder = tmp_path / "bin"

@@ -89,6 +89,17 @@ def test_view_without_a_display_says_what_to_do(trace):
     assert message.startswith("landfall: cannot open a window") and "landfall render" in message
 
 
+@needs_viewer
+@pytest.mark.parametrize(
+    "platform, argument",
+    [("offscreen", "--a\x1b[2j\u202e"), ("a\x1b[2j\u202e", "trace")],
+)
+def test_the_viewer_spells_out_control_characters(platform, argument):
+    viewer = harness.BUILD / "bin" / "landfall-view"
+    result = harness.run([viewer, argument], status=1, env={"QT_QPA_PLATFORM": platform})
+    assert r"a\x1b[2j\u202e" in result.stderr and "\x1b" not in result.stderr
+
+
 def test_view_names_a_missing_trace(tmp_path):
     message = harness.landfall("view", tmp_path / "absent", status=1).stderr
     assert f"{tmp_path}/absent: No such file" in message

@@ -137,7 +137,7 @@ class WhatIfPanel : public Panel {
       const std::string command =
           document->index.is_partial() || !document->source.selection.ranks.empty()
               ? "This is about the loaded part of the run."
-              : "landfall predict " + model::shell_word(document->source.path.string()) + ' ' +
+              : "landfall predict " + model::trace_word(document->source.path.string()) + ' ' +
                     report::options_of(wanted);
       return [this, prediction, command] {
         say(report::sentence_on_gain(prediction.measured, prediction.cases.front()), command,

@@ -135,7 +135,7 @@ void Files::ask_to_export_summary() {
 }
 
 void Files::report_failure(const QString& what, const QString& cause) {
-  qWarning("landfall: %s", qUtf8Printable(cause));
+  qWarning("%s", qUtf8Printable(cause));
   auto* const box =
       new QMessageBox(QMessageBox::Warning, "Landfall", {}, QMessageBox::Ok, &window_);
   box->setTextFormat(Qt::PlainText);

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "report/escape.hpp"
 #include "report/text_page.hpp"
 
@@ -20,6 +22,26 @@ TEST(Escape, SpellsOutWhatATerminalWouldObey) {
 TEST(Escape, ReplacesBytesThatAreNotUtf8) {
   EXPECT_EQ(printable("a\xff z\xc3"), "a\ufffd z\ufffd");
   EXPECT_EQ(json_string("\"\x9b"), R"("\"\ufffd")");
+}
+
+TEST(Escape, SpellsOutDirectionMarks) {
+  EXPECT_EQ(printable("\xe2\x80\x8e\xe2\x80\x8f\xd8\x9c"), R"(\u200e\u200f\u061c)");
+}
+
+TEST(Escape, MendsAnyBytesAsTheJsonLibraryDoes) {
+  // The edges of UTF-8's ranges of bytes.
+  constexpr std::string_view bytes =
+      "a\x80\x8f\x90\x9f\xa0\xbf\xc1\xc2\xe0\xe2\xed\xef\xf0\xf4\xf5";
+  for (std::size_t number = 0; number < 0x10000; ++number) {
+    std::string text;
+    for (std::size_t shift = 0; shift < 16; shift += 4) {
+      text += bytes[(number >> shift) & 0xfU];
+    }
+    const auto mended = nlohmann::json::parse(json_string(text)).get<std::string>();
+    ASSERT_EQ(printable(text), printable(mended)) << number;
+    ASSERT_EQ(json_string(printable(text)).find("\\\\u") == std::string::npos,
+              printable(text) == mended);
+  }
 }
 
 TEST(Escape, KeepsMarkupOutOfContentAndAttributes) {
