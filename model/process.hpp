@@ -89,6 +89,14 @@ constexpr bool is_interrupted(Ending ending) {
   return ending == Ending::killed || ending == Ending::running || ending == Ending::undetermined;
 }
 
+/// What the threads that are outside MPI could do, when an interrupted record ends, for a thread
+/// that is blocked in it. They include threads that have never called MPI, and so have no record.
+enum class OtherThreads : std::uint8_t {
+  unknown,
+  cannot_act,  ///< There are none, the thread level forbids it, or only that thread can wake them.
+  may_act,
+};
+
 struct Placement {
   HostId host;
   std::vector<std::uint32_t> allowed_cpus;  ///< Empty when unknown.
@@ -97,6 +105,10 @@ struct Placement {
   std::optional<double> cpu_quota;  ///< In CPUs, from a cgroup.
   std::string quota_group;          ///< Equal for a host's ranks that share one quota.
   std::uint32_t host_cpus = 0;      ///< Zero when unknown.
+  /// The cores of the host to which a launcher may bind this job's ranks; zero when unknown.
+  std::uint32_t available_cores = 0;
+  /// Empty unless the binding changed after MPI_Init: `allowed_cpus` is then the later one.
+  std::vector<std::uint32_t> cpus_at_start;
 };
 
 /// The members up to `gaps_on_its_shard` are known on every shard. The others are its events, and
@@ -105,6 +117,7 @@ struct Process {
   std::string name;
   Placement placement;
   Ending ending = Ending::unknown;
+  OtherThreads other_threads = OtherThreads::unknown;
   bool selected = true;    ///< False when the reader was asked for other ranks; it is then empty.
   TimeRange recorded;      ///< From its first event to the last moment that is known of it.
   Duration clock_error{};  ///< Its times may differ from rank 0's clock by this much.

@@ -30,6 +30,9 @@ struct Run {
   std::uint32_t polls_per_timed_one = 1;
   std::uint32_t sample_rate = 0;  ///< For each second of CPU time; zero if nothing was sampled.
   std::string sampling_refusal;   ///< Why some rank could not sample, as the tracer said it.
+  /// "openmpi", "hydra", "srun", "pals", "aprun", "flux" or "other"; empty when unknown.
+  std::string launcher;
+  bool has_own_reductions = false;  ///< MPI may run the program's code inside a reduction.
 };
 
 /// How the ranks are divided among the processes, or shards, that hold a trace together.
