@@ -7,7 +7,7 @@ from petsc4py import PETSc
 side = 420
 
 
-def assemble():
+def assemble() -> PETSc.Mat:
     matrix = PETSc.Mat().createAIJ([side * side, side * side], nnz=(5, 2))
     if sys.argv[1] == "own-rows":
         rows = range(*matrix.getOwnershipRange())
@@ -23,7 +23,7 @@ def assemble():
     return matrix
 
 
-def solve(matrix):
+def solve(matrix: PETSc.Mat) -> None:
     solution, right_side = matrix.createVecs()
     right_side.set(1)
     solver = PETSc.KSP().create()

@@ -12,7 +12,7 @@ namespace {
 using namespace model;
 using namespace std::chrono_literals;
 
-constexpr RequestRef first_receive{Rank(1), RequestId(0)};
+constexpr RequestRef the_receive{Rank(1), RequestId(0)};
 
 /// Rank 0 is done sending to the last rank by 2 ms, which starts to receive only at 8 ms.
 Trace eager_send(int ranks) {
@@ -24,9 +24,9 @@ Trace eager_send(int ranks) {
 
 TEST(Arrows, EndAtTheCompletionOrOnRequestAtTheReport) {
   Stage stage(barrier_trace(Timing::exact));
-  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), first_receive)->to.x, stage.layout().scale().x_of(2ms));
+  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), the_receive)->to.x, stage.layout().scale().x_of(2ms));
   stage.view.arrow_end = ArrowEnd::reported;
-  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), first_receive)->to.x, stage.layout().scale().x_of(8ms));
+  EXPECT_DOUBLE_EQ(arrow_of(stage.layout(), the_receive)->to.x, stage.layout().scale().x_of(8ms));
 }
 
 TEST(Arrows, CrossAViewInWhichNeitherRequestIsAlive) {
