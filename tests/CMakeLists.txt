@@ -19,6 +19,20 @@ landfall_precompiled_headers(test_headers <random> <gmock/gmock.h> <gtest/gtest.
 target_link_libraries(test_headers PRIVATE GTest::gmock)
 target_compile_options(test_headers PRIVATE -O0)
 
+include(side_by_side.cmake)
+
+# landfall_test(NAME TIMEOUT command...): a CTest test. Unless it is listed in side_by_side.cmake,
+# no other runs meanwhile.
+function(landfall_test name timeout)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT ${timeout})
+  if(";${side_by_side}" MATCHES ";${name}=([0-9]+)")
+    set_tests_properties(${name} PROPERTIES COST ${CMAKE_MATCH_1})
+  else()
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
+endfunction()
+
 # landfall_unit_test(NAME SOURCES glob... LIBRARIES target...): one GoogleTest program.
 function(landfall_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -29,20 +43,35 @@ function(landfall_unit_test name)
   target_precompile_headers(${name} REUSE_FROM test_headers)
   target_link_libraries(${name} PRIVATE
     landfall_options ${arg_LIBRARIES} GTest::gmock GTest::gtest_main rapidcheck)
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 600)
+  landfall_test(${name} 600 ${name})
 endfunction()
 
-# Makes a CTest test of each test_*.py in the current folder.
+function(landfall_pytest name)
+  landfall_test(${name} 1200 ${LANDFALL_PYTHON} -m pytest -q ${ARGN})
+  # pytest's last line begins so only if nothing in the file has run.
+  set_tests_properties(${name} PROPERTIES
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped(, [0-9]+ deselected)? in ")
+endfunction()
+
+# Makes a CTest test of each test_*.py in the current folder. In a file that runs side by side, the
+# cases that are marked `alone` become a second test.
 function(landfall_pytests)
   file(GLOB files CONFIGURE_DEPENDS test_*.py)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM stem)
-    add_test(NAME ${folder}/${stem} COMMAND ${LANDFALL_PYTHON} -m pytest -q ${file})
-    # pytest's last line begins so only if nothing in the file has run.
-    set_tests_properties(${folder}/${stem} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1200
-      SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+    set(name ${folder}/${stem})
+    set(marks "")
+    if(";${side_by_side}" MATCHES ";${name}=")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+      file(STRINGS ${file} marks REGEX "pytest\\.mark\\.alone")
+    endif()
+    if(marks)
+      landfall_pytest(${name} ${file} -m "not alone")
+      landfall_pytest(${name}/alone ${file} -m alone)
+    else()
+      landfall_pytest(${name} ${file})
+    endif()
   endforeach()
 endfunction()
 
