@@ -13,7 +13,7 @@
 
 namespace landfall::formats::journal {
 
-inline constexpr std::uint64_t format_version = 2;
+inline constexpr std::uint64_t format_version = 3;
 
 /// The first 16 bytes of every file.
 struct Signature {
