@@ -29,10 +29,11 @@ class OwnNeeds {
       if (thread.calls.empty()) {
         continue;
       }
-      if (!thread.ends_inside_call) {
+      if (thread.ends_inside_call) {
+        calls.push_back(needs_of({rank, thread.calls.last.previous()}));
+      } else if (process.other_threads != OtherThreads::cannot_act) {
         return {};
       }
-      calls.push_back(needs_of({rank, thread.calls.last.previous()}));
     }
     return calls;
   }

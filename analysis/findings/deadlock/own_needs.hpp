@@ -41,8 +41,8 @@ inline bool has_completed(const model::Requests& requests, model::RequestId id) 
           requests.completed[id] != model::never);
 }
 
-/// One for each thread of a rank of this shard; none unless every thread that uses MPI is in a
-/// call.
+/// One for each thread of a rank of this shard that is in a call; none if a thread that has used
+/// MPI is outside it, and may come back.
 std::vector<BlockedCall> last_calls_of(const Context& context, const PostingsShown& shown,
                                        model::Rank rank);
 

@@ -42,7 +42,7 @@ struct BlockedCall {
 using CallsByRank = model::Column<model::Rank, std::vector<BlockedCall>>;
 
 struct BlockedCalls {
-  /// One for each thread of a rank; none unless every thread that uses MPI is in one.
+  /// One for each thread that is in MPI; none unless all of those are blocked.
   CallsByRank by_rank;
   /// For each collective that they are in, the ranks that have not entered it, in rising order.
   std::map<OperationKey, std::vector<model::Rank>> absent_from;
@@ -50,7 +50,7 @@ struct BlockedCalls {
 
 enum class Prospect : std::uint8_t {
   may_act,     ///< Outside MPI, about to return, or not known to be otherwise.
-  waiting,     ///< Blocked, for ranks that may still act.
+  waiting,     ///< Blocked, for ranks or threads that may still act.
   deadlocked,  ///< Blocked for good.
   finalizing,  ///< It will never communicate again.
 };
@@ -59,6 +59,9 @@ struct WaitGraph {
   model::Column<model::Rank, Prospect> prospects;
   /// Of the waiting and deadlocked ranks. The latter keep only the needs that will never be met.
   BlockedCalls blocked;
+  /// The waiting ranks that only a thread outside MPI can release, in rising order.
+  std::vector<model::Rank> waiting_for_threads;
+  std::vector<model::Rank> aborted;  ///< Those that called MPI_Abort, in rising order.
 };
 
 /// The ranks on the far side of `communicator` from `rank`.
