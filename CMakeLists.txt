@@ -9,6 +9,7 @@ option(BUILD_TESTING "Build the tests and benchmarks" ON)
 
 include(cmake/settings.cmake)
 include(cmake/targets.cmake)
+include(cmake/bundling.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

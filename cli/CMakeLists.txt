@@ -8,4 +8,5 @@ target_compile_options(landfall PRIVATE ${LANDFALL_COLD_CODE})
 # Optimising the argument parser would double its time to build, and it runs once.
 set_source_files_properties(arguments.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS LANDFALL_VERSION="${PROJECT_VERSION}")
+landfall_use_bundled_libraries(landfall ../lib)
 install(TARGETS landfall COMPONENT landfall)

@@ -58,8 +58,8 @@ MpiFamily family_named(const std::string& name) {
   return name == "mpich" ? MpiFamily::mpich : MpiFamily::open_mpi;
 }
 
-/// Each tracer passes calls straight through under an MPI that is not its own, so when the family
-/// is unknown, all of them are loaded.
+/// The tracers for other MPIs than the program's stand aside, so all are loaded unless the user has
+/// chosen one. The launcher's family is no guide: starting a program with another's is a classic.
 std::vector<fs::path> tracers_for(MpiFamily family, const fs::path& folder) {
   std::vector<fs::path> tracers;
   if (family != MpiFamily::mpich) {
@@ -148,9 +148,7 @@ int run(const RunOptions& options) {
   environment.set(journal::sample_rate_variable, options.sample_rate);
   environment.set(journal::clock_variable, "");
   const std::string tracers =
-      preload(environment, !options.mpi.empty()             ? family_named(options.mpi)
-                           : launcher != MpiFamily::unknown ? launcher
-                                                            : family_of_own_launcher());
+      preload(environment, options.mpi.empty() ? MpiFamily::unknown : family_named(options.mpi));
 
   const char* rank = journal::rank_variable();
   if ((rank == nullptr || journal::variable(rank) == "0") && is_there &&

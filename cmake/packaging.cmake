@@ -19,6 +19,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright
   DESTINATION ${share}/doc/landfall COMPONENT landfall)
 
+landfall_bundle_libraries(landfall)
+
 if(TARGET landfall-view)
   install(FILES ${packaging}/landfall.desktop DESTINATION ${share}/applications COMPONENT viewer)
   install(FILES ${packaging}/landfall.svg
@@ -58,4 +60,7 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
     DESTINATION ${share}/doc/landfall-${mpi} COMPONENT ${mpi})
 endforeach()
 
+# A package names its dependencies, and carries no copies.
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
+list(REMOVE_ITEM CPACK_COMPONENTS_ALL libraries)
 include(CPack)

@@ -1,35 +1,65 @@
 # One library for each MPI: liblandfall-NAME.so. liblandfall.so is a link to the default one.
+if(NOT LANDFALL_MPIS)
+  return()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp wrappers/*.cpp)
 add_custom_target(tracers)
 # GCC limits how far inlining may grow a file, and these need all of it.
 file(GLOB hot_wrappers wrappers/point_to_point.cpp wrappers/waits.cpp wrappers/collectives.cpp)
 set_source_files_properties(${hot_wrappers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# The tracer needs only libc. Any other library may be missing where the job runs, which would keep
+# it from starting, or would take the place of a newer copy that the program loads later.
+add_library(tracer_runtime INTERFACE)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  list(TRANSFORM OTF2_LIBRARIES REPLACE ".+" "lib\\0.a" OUTPUT_VARIABLE archives)
+  find_library(OTF2_STATIC_LIBRARY NAMES ${archives} HINTS ${OTF2_LIBRARY_DIRS})
+  if(NOT OTF2_STATIC_LIBRARY)
+    message(FATAL_ERROR "The tracer needs OTF2's static library: configure OTF2 with "
+      "--enable-static --with-pic, or Landfall with -DLANDFALL_TRACER=OFF")
+  endif()
+
+  file(GLOB runtime CONFIGURE_DEPENDS runtime/*.cpp)
+  add_library(tracer_runtime_objects OBJECT ${runtime})
+  target_link_libraries(tracer_runtime_objects PRIVATE landfall_options)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime})
+  set(wrapped __gxx_personality_v0)
+  foreach(source IN LISTS runtime)
+    file(STRINGS ${source} lines REGEX "^(WITHOUT_CANCELLATION|REDIRECT)\\(")
+    list(TRANSFORM lines REPLACE "^[A-Z_]+\\(([A-Za-z0-9_]+).*" "\\1")
+    list(APPEND wrapped ${lines})
+  endforeach()
+  list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+
+  target_link_options(tracer_runtime INTERFACE ${wrapped} -nodefaultlibs LINKER:--no-undefined
+    LINKER:--gc-sections "LINKER:--whole-archive,${OTF2_STATIC_LIBRARY},--no-whole-archive")
+  target_link_libraries(tracer_runtime INTERFACE $<TARGET_OBJECTS:tracer_runtime_objects>)
+  add_dependencies(tracer_runtime tracer_runtime_objects)
+  set(CMAKE_CXX_STANDARD_LIBRARIES "-l:libstdc++.a -lgcc -lgcc_eh -lc")
+endif()
+
 foreach(mpi IN LISTS LANDFALL_MPIS)
   set(target landfall-${mpi})
   add_library(${target} MODULE ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${LANDFALL_BATCHES})
+  landfall_use_bundled_libraries(${target} .)
   target_include_directories(${target} SYSTEM PRIVATE ${${mpi}_INCLUDES})
   target_link_libraries(${target} PRIVATE
-    landfall_otf2_write landfall_model Threads::Threads ${CMAKE_DL_LIBS})
+    tracer_runtime landfall_otf2_write landfall_model Threads::Threads ${CMAKE_DL_LIBS})
   target_precompile_headers(${target} REUSE_FROM standard_headers)
   # Records are stored in small pieces, and reading those back as vectors stalls the CPU.
   target_compile_options(${target} PRIVATE -fvisibility=hidden -fno-plt -fno-tree-slp-vectorize)
-  # exports.cpp takes the number of its own symbols from the System V hash table.
-  target_link_options(${target} PRIVATE LINKER:--hash-style=both
+  # exports.cpp takes the number of its own symbols from the System V hash table. Binding a function
+  # at its first call would take kilobytes of the program's stack.
+  target_link_options(${target} PRIVATE LINKER:--hash-style=both LINKER:-z,now
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
-  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    # A preloaded libstdc++ would take the place of the newer one that a program brings along.
-    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--no-undefined)
-  endif()
   add_dependencies(tracers ${target})
   install(TARGETS ${target} LIBRARY DESTINATION lib COMPONENT landfall)
 endforeach()
 
-if(LANDFALL_MPIS)
-  list(GET LANDFALL_MPIS 0 default)
-  set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/liblandfall.so)
-  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-  file(CREATE_LINK liblandfall-${default}.so ${link} SYMBOLIC)
-  install(FILES ${link} DESTINATION lib COMPONENT landfall)
-endif()
+list(GET LANDFALL_MPIS 0 default)
+set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/liblandfall.so)
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(CREATE_LINK liblandfall-${default}.so ${link} SYMBOLIC)
+install(FILES ${link} DESTINATION lib COMPONENT landfall)

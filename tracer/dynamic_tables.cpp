@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace landfall::tracer {
 namespace {
 
@@ -45,6 +47,42 @@ std::span<DynamicTables::Symbol> DynamicTables::symbols() const {
 
 std::string_view DynamicTables::name_of(const Symbol& symbol) const {
   return names_ + symbol.st_name;
+}
+
+bool DynamicTables::defines(std::string_view name) const {
+  const auto is_definition = [&](const Symbol& symbol) {
+    return symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL &&
+           name_of(symbol) == name;
+  };
+  struct GnuHashTable {
+    std::uint32_t buckets;
+    std::uint32_t first_symbol;
+    std::uint32_t filter_words;
+    std::uint32_t filter_shift;
+  };
+  const auto* head = table<const GnuHashTable>(DT_GNU_HASH);
+  if (head == nullptr || head->buckets == 0) {
+    return std::ranges::any_of(symbols(), is_definition);
+  }
+  // A filter follows the head, then each bucket's first symbol, then each symbol's hash, in which
+  // the lowest bit marks the last of a bucket.
+  const auto* buckets = reinterpret_cast<const std::uint32_t*>(
+      reinterpret_cast<const ElfW(Addr)*>(head + 1) + head->filter_words);
+  const std::uint32_t* hashes = buckets + head->buckets;
+  std::uint32_t hash = 5381;
+  for (const char letter : name) {
+    hash = hash * 33 + static_cast<unsigned char>(letter);
+  }
+  for (std::uint32_t index = buckets[hash % head->buckets]; index != STN_UNDEF; ++index) {
+    const std::uint32_t entry = hashes[index - head->first_symbol];
+    if ((entry | 1) == (hash | 1) && is_definition(symbols_[index])) {
+      return true;
+    }
+    if ((entry & 1) != 0) {
+      break;
+    }
+  }
+  return false;
 }
 
 void DynamicTables::for_each_use(

@@ -20,6 +20,9 @@ class DynamicTables {
   /// Empty unless the module has a System V hash table, which alone gives their count.
   std::span<Symbol> symbols() const;
   std::string_view name_of(const Symbol& symbol) const;
+  /// Whether the module itself offers the symbol. Unlike dlsym this needs no handle, whose making
+  /// can run the module's constructors.
+  bool defines(std::string_view name) const;
 
   /// Calls `visit` with each symbol that the module uses, and the place of its address.
   void for_each_use(const std::function<void(const Symbol&, std::uintptr_t& place)>& visit) const;

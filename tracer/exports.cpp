@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -30,12 +31,14 @@ bool is_mpi_name(std::string_view name) {
 }
 
 /// What the name would stand for without any tracer; zero for nothing.
-std::uintptr_t untraced_address(const char* name, const std::vector<LoadedModule>& modules) {
+std::uintptr_t untraced_address(const char* name, const std::vector<LoadedModule>& modules,
+                                bool has_library) {
   const auto next = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_NEXT, name));
   const LoadedModule* owner = module_containing(modules, next);
-  return owner != nullptr && !owner->is_tracer()
-             ? next
-             : reinterpret_cast<std::uintptr_t>(find_in_library(name));
+  if (owner != nullptr && !owner->is_tracer()) {
+    return next;
+  }
+  return has_library ? reinterpret_cast<std::uintptr_t>(find_in_library(name)) : 0;
 }
 
 void set_binding(Symbol& symbol, unsigned char binding) {
@@ -47,6 +50,7 @@ Rebindings update_own_symbols(const std::vector<LoadedModule>& modules, bool has
       *module_containing(modules, reinterpret_cast<std::uintptr_t>(__start_landfall_newer));
   const std::set<std::string_view> newer(__start_landfall_newer, __stop_landfall_newer);
   const DynamicTables tables(own);
+  const bool is_idle = is_left_to_other_tracer();
   Rebindings rebindings;
   tables.while_writable(std::as_bytes(tables.symbols()), [&] {
     for (Symbol& symbol : tables.symbols()) {
@@ -55,7 +59,12 @@ Rebindings update_own_symbols(const std::vector<LoadedModule>& modules, bool has
         continue;
       }
       const std::uintptr_t wrapper = own.bias + symbol.st_value;
-      const std::uintptr_t untraced = has_library ? untraced_address(name.data(), modules) : 0;
+      if (is_idle) {
+        rebindings[name] = {wrapper, reinterpret_cast<std::uintptr_t>(find_function(name.data()))};
+        set_binding(symbol, STB_LOCAL);
+        continue;
+      }
+      const std::uintptr_t untraced = untraced_address(name.data(), modules, has_library);
       if (untraced == 0) {
         rebindings[name] = {wrapper, 0};
         if (has_library || newer.contains(name.substr(name.find('M')))) {
@@ -86,6 +95,11 @@ void rebind(const LoadedModule& module, const Rebindings& rebindings) {
 }
 
 }  // namespace
+
+bool is_left_to_other_tracer() {
+  return is_library_loaded() && !is_library_of_own_family() &&
+         std::ranges::count_if(loaded_modules(), &LoadedModule::is_tracer) > 1;
+}
 
 void match_exports_to_library() {
   static bool has_library = false;

@@ -7,12 +7,16 @@
 // A program can load MPI long after its start, and has then asked before any wrapper runs. So until
 // there is a library, the names that not every library has are hidden. At MPI_Init they are offered
 // again if this one has them, and the uses that were bound to it meanwhile move to the wrappers.
+//
+// Where a tracer for each MPI is loaded, the wrong one hides all its names, and so costs nothing.
 #pragma once
 
 namespace landfall::tracer {
 
 /// When the tracer is loaded, and again in MPI_Init.
 void match_exports_to_library();
+/// Whether the program's MPI is another tracer's, which is loaded too.
+bool is_left_to_other_tracer();
 
 }  // namespace landfall::tracer
 

@@ -1,11 +1,14 @@
 #include "tracer/finalize.hpp"
 
-#include <csignal>
+#include <dlfcn.h>
+
 #include <map>
 
 #include "formats/otf2/write/global_definitions.hpp"
+#include "formats/otf2/write/libdw.hpp"
 #include "formats/otf2/write/rank_converter.hpp"
 #include "tracer/clock_sync.hpp"
+#include "tracer/own_work.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -13,23 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 namespace write = formats::otf2::write;
 using Stage = journal::Rendezvous::Stage;
-
-/// libotf2 knows nothing of `ulimit -f`, whose signal would end the job.
-class FileSizeSignalIgnored {
- public:
-  FileSizeSignalIgnored() {
-    struct sigaction ignore {};
-    ignore.sa_handler = SIG_IGN;
-    sigaction(SIGXFSZ, &ignore, &before_);
-  }
-
-  FileSizeSignalIgnored(const FileSizeSignalIgnored&) = delete;
-  FileSizeSignalIgnored& operator=(const FileSizeSignalIgnored&) = delete;
-  ~FileSizeSignalIgnored() { sigaction(SIGXFSZ, &before_, nullptr); }
-
- private:
-  struct sigaction before_ {};
-};
 
 /// Every rank goes through every exchange, whatever has failed, so none is left waiting.
 class Conversion {
@@ -142,7 +128,9 @@ class Conversion {
     write::finish_archive(archive_, catalog_, results);
     const fs::path anchor = member_.folder.publish(archive_);
     member_.folder.retire();
-    tell_user("trace written to " + anchor.string());
+    if (!member_.launch.is_later_lone_process()) {
+      tell_user("trace written to " + anchor.string());
+    }
   }
 
   void remove_journals(const write::RankResult& result) {
@@ -193,8 +181,11 @@ void write_archive_together(Membership& member, std::string obstacle, void (*end
   if (!world.is_usable()) {
     return member.warn_once("MPI has no communicator to spare" + left_unconverted);
   }
-  const FileSizeSignalIgnored ignored;
+  const WriteSignalsDiscarded discarded;  // libotf2 knows nothing of `ulimit -f`.
   Conversion(member, world).run();
+  if (world.tree().is_root() && write::libdw() != nullptr) {
+    dlclose(write::libdw());  // The program may yet load other copies of what it brought along.
+  }
 }
 
 }  // namespace landfall::tracer

@@ -10,6 +10,7 @@ int refuse() {
 }  // namespace
 
 void* Next::look_up() {
+  const OwnWork own;
   void* address = find_function(name_);
   if (address == nullptr) {
     // Only a program that could not have been loaded untraced gets here, or one with no MPI.

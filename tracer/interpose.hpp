@@ -8,6 +8,7 @@
 
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <climits>
 
 #include "tracer/callbacks.hpp"
@@ -57,7 +58,30 @@ class Mpi : public Origin {
   /// The arguments must have the types of the function's parameters.
   template <class... Arguments>
   int operator()(Arguments... arguments) {
-    return code_ = reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...);
+    leave_tracer();
+    code_ = pass_on(arguments...);
+    enter_tracer();
+    return code_;
+  }
+
+  /// The real call and nothing else.
+  template <class... Arguments>
+  int pass_on(Arguments... arguments) const {
+    return reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...);
+  }
+
+  /// The tracer's code runs between these two, and nothing that it does reaches the program's
+  /// errno.
+  void enter_tracer() {
+    programs_errno_ = errno;
+    this_thread.is_in_tracer = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+  void leave_tracer() const {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    this_thread.is_in_tracer = false;
+    errno = programs_errno_;
   }
 
   bool was_called() const { return code_ != not_called; }
@@ -68,6 +92,7 @@ class Mpi : public Origin {
 
   void* address_;
   int code_ = not_called;
+  int programs_errno_ = 0;
 };
 
 template <class T>
@@ -106,15 +131,24 @@ struct Traced<int(Parameters...), Body> {
 
   template <class... Words>
   [[gnu::noinline, gnu::cold]] static int enter_inner(Mpi& mpi, Words... words) {
+    // It comes from a query of the tracer's, or from a signal handler that may find any lock held.
+    if (this_thread.is_in_tracer) {
+      return mpi.pass_on(words...);
+    }
     const std::array<Word, sizeof...(words) + 1> arguments{words...};
+    mpi.enter_tracer();
     const InnerCall inner(mpi.session, mpi.function, mpi.caller, arguments.front());
-    return inner.is_recorded() ? record(mpi, from_word<Parameters>(words)...) : mpi(words...);
+    mpi.leave_tracer();
+    return inner.is_recorded() ? record(mpi, from_word<Parameters>(words)...)
+                               : mpi.pass_on(words...);
   }
 
   [[gnu::noinline]] static int record(Mpi& mpi, Parameters... arguments) {
     const InsideMpi inside(mpi.function);
+    mpi.enter_tracer();
     or_stop(mpi.session, [&] { Body::run(mpi, arguments...); });
-    return mpi.was_called() ? mpi.code() : mpi(arguments...);
+    mpi.leave_tracer();
+    return mpi.was_called() ? mpi.code() : mpi.pass_on(arguments...);
   }
 };
 

@@ -4,7 +4,9 @@
 
 #include <array>
 #include <charconv>
+#include <cstdlib>
 #include <fstream>
+#include <string_view>
 
 #include "formats/journal/environment.hpp"
 #include "formats/journal/liveness.hpp"
@@ -64,6 +66,53 @@ std::string job_name() {
   return name;
 }
 
+/// How a launcher shows in the environment. Those that can start others come last.
+struct LauncherVariables {
+  const char* name;
+  const char* mark;
+  const char* process;
+  const char* processes;
+};
+
+constexpr LauncherVariables mpirun{"Open MPI's mpirun", "OMPI_COMM_WORLD_SIZE",
+                                   "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"};
+constexpr LauncherVariables hydra{"Hydra, the mpiexec of MPICH and Intel MPI", "MPI_LOCALRANKID",
+                                  "PMI_RANK", "PMI_SIZE"};
+constexpr LauncherVariables srun{"srun", "SLURM_STEP_ID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"};
+constexpr std::array launchers{
+    is_open_mpi ? mpirun : hydra, is_open_mpi ? hydra : mpirun,
+    LauncherVariables{"MVAPICH's mpirun_rsh", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK",
+                      "MV2_COMM_WORLD_SIZE"},
+    srun, LauncherVariables{"a launcher that speaks PMI", "PMI_SIZE", "PMI_RANK", "PMI_SIZE"}};
+
+/// Whether srun's variables are only inherited: from an interactive shell, or from another
+/// launcher's daemon.
+bool is_outside_of_step() {
+  for (pid_t process = getppid(); process > 1; process = parent_of(process)) {
+    const std::string program = first_line(process_file(process, "comm"));
+    if (program == "orted" || program == "prted" ||
+        program.find("pmi_proxy") != std::string::npos) {
+      return true;
+    }
+  }
+  return !variable("SLURM_PTY_PORT").empty();
+}
+
+std::optional<LauncherPlace> read_place() {
+  const auto number = [](const char* name) {
+    return static_cast<std::uint32_t>(std::strtoul(variable(name).c_str(), nullptr, 10));
+  };
+  for (const LauncherVariables& launcher : launchers) {
+    if (!variable(launcher.mark).empty() && !variable(launcher.processes).empty()) {
+      if (std::string_view(launcher.name) == srun.name && is_outside_of_step()) {
+        return std::nullopt;
+      }
+      return LauncherPlace{launcher.name, number(launcher.process), number(launcher.processes)};
+    }
+  }
+  return std::nullopt;
+}
+
 void mark_spawned(Launch& launch) {
   launch.is_spawned = true;
   launch.output /= spawned_prefix + launch.job_key;
@@ -72,7 +121,7 @@ void mark_spawned(Launch& launch) {
 }  // namespace
 
 Launch read_launch() {
-  Launch launch{.output = journal::output_folder()};
+  Launch launch{.output = journal::output_folder(), .place = read_place()};
   if (const char* rank = journal::rank_variable()) {
     launch.job_key = key_from(job_name() + ' ' + variable("PMI_SIZE"));
     launch.is_rank_zero = variable(rank) == "0";
@@ -94,6 +143,12 @@ void complete_after_init(Launch& launch, int world_size) {
   if (parent != MPI_COMM_NULL && !launch.is_spawned) {
     mark_spawned(launch);
   }
+  if (world_size == 1 && launch.place && launch.place->processes > 1) {
+    launch.has_fallen_apart = true;
+    if (launch.place->process > 0) {
+      launch.output /= lone_process_prefix + std::to_string(launch.place->process);
+    }
+  }
 }
 
 bool is_launched_as_rank_zero() {
@@ -114,11 +169,6 @@ bool has_output_changed() {
   const std::chrono::milliseconds began(status_field(getpid(), 22) * 1000 / sysconf(_SC_CLK_TCK));
   const auto age = std::chrono::nanoseconds(read_ns(CLOCK_BOOTTIME)) - began;
   return journal::change_stamp(journal::output_folder()) >= std::chrono::file_clock::now() - age;
-}
-
-void tell_user(const std::string& text) {
-  const std::string line = "landfall: " + text + '\n';
-  [[maybe_unused]] const ssize_t ignored = ::write(STDERR_FILENO, line.data(), line.size());
 }
 
 }  // namespace landfall::tracer

@@ -1,13 +1,25 @@
 // What the launcher's environment says of this job. Read it before MPI_Init, which alters it.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace landfall::tracer {
 
 /// The folders of spawned jobs begin with this.
 inline constexpr const char* spawned_prefix = "spawned-";
+
+/// The folders of the later processes of a launch that fell apart begin with this.
+inline constexpr const char* lone_process_prefix = "process-";
+
+/// A process's place among those that one launcher started.
+struct LauncherPlace {
+  const char* launcher = "";
+  std::uint32_t process = 0;
+  std::uint32_t processes = 0;
+};
 
 struct Launch {
   std::filesystem::path output;
@@ -16,6 +28,13 @@ struct Launch {
   std::string job_key;
   bool is_rank_zero = false;
   bool is_spawned = false;  ///< By MPI_Comm_spawn; such a job gets a folder within the output.
+  std::optional<LauncherPlace> place;
+  /// The launcher started several processes, but MPI finds this one alone, as under another MPI's
+  /// launcher. Each but the first gets a folder within the output.
+  bool has_fallen_apart = false;
+
+  /// Whether this is such a later process, which leaves the talking to the first.
+  bool is_later_lone_process() const { return has_fallen_apart && place && place->process > 0; }
 };
 
 Launch read_launch();
@@ -25,8 +44,5 @@ void complete_after_init(Launch& launch, int world_size);
 bool is_launched_as_rank_zero();
 /// Whether a job has written to the output since this process began, even before an exec.
 bool has_output_changed();
-
-/// Prints one line on stderr, in one piece, and leaves the program's streams alone.
-void tell_user(const std::string& text);
 
 }  // namespace landfall::tracer

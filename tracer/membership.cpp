@@ -2,6 +2,7 @@
 
 #include "formats/journal/environment.hpp"
 #include "formats/journal/layout.hpp"
+#include "model/command_line.hpp"
 #include "tracer/clock.hpp"
 
 namespace landfall::tracer {
@@ -17,14 +18,14 @@ std::filesystem::path chosen_local_folder(const Launch& launch, const journal::J
 
 }  // namespace
 
-Membership::Membership(const Launch& launch, journal::JobFolder job_folder, std::uint32_t own_rank,
+Membership::Membership(Launch own_launch, journal::JobFolder job_folder, std::uint32_t own_rank,
                        std::uint32_t size)
-    : rank(own_rank),
+    : launch(std::move(own_launch)),
+      rank(own_rank),
       world_size(size),
       folder(std::move(job_folder)),
       local_folder(chosen_local_folder(launch, folder)),
-      clock_domain(tracer::clock_domain()),
-      output_(launch.output) {
+      clock_domain(tracer::clock_domain()) {
   try {
     std::error_code ignored;
     std::filesystem::create_directory(journal::folder_of_rank(folder.path(), rank), ignored);
@@ -54,9 +55,9 @@ void Membership::warn_once(const std::string& text) const {
   }
   if (folder.claim_warning()) {
     tell_user("warning: " + text + ". Read what was recorded with: landfall summary " +
-              folder.path_for_user().string());
+              model::trace_word(folder.path_for_user()));
   } else if (rank == 0 && folder.is_lost()) {
-    tell_user("warning: no trace could be written, because " + output_.string() +
+    tell_user("warning: no trace could be written, because " + launch.output.string() +
               " was removed or made unwritable while the job ran");
   }
 }

@@ -13,6 +13,7 @@
 #include "formats/journal/job_folder.hpp"
 #include "formats/journal/rendezvous.hpp"
 #include "tracer/launch.hpp"
+#include "tracer/message.hpp"
 #include "tracer/mpi.hpp"
 
 namespace landfall::tracer {
@@ -20,7 +21,7 @@ namespace landfall::tracer {
 class Membership {
  public:
   /// Throws journal::Error if the rank cannot even announce itself.
-  Membership(const Launch& launch, journal::JobFolder job_folder, std::uint32_t own_rank,
+  Membership(Launch own_launch, journal::JobFolder job_folder, std::uint32_t own_rank,
              std::uint32_t size);
 
   /// Where its state and thread files go.
@@ -31,6 +32,7 @@ class Membership {
   /// Keeps the pair even if it cannot be written, and then throws.
   void add_clock_pair(const journal::ClockPair& pair);
 
+  const Launch launch;
   const std::uint32_t rank;
   const std::uint32_t world_size;
   const journal::JobFolder folder;
@@ -44,7 +46,6 @@ class Membership {
   std::string start_failure;
 
  private:
-  const std::filesystem::path output_;
   mutable std::atomic_flag has_warned_;
 };
 

@@ -1,7 +1,10 @@
 #include "tracer/modules.hpp"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
+
+#include "tracer/dynamic_tables.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -60,9 +63,15 @@ bool LoadedModule::is_c_library() const {
 }
 
 bool LoadedModule::is_mpi() const {
-  return starts_with_any(
-      file_name(), {"libmpi.", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort",
-                    "libmpicxx", "libmpigf", "libmpich", "libfmpich", "libmpi_gnu", "libmpi_cray"});
+  // Only MPI has the profiling names. Programs hardly call this function, so a library that has
+  // linked a part of a binding into itself lacks it.
+  static constexpr std::array marks{"PMPI_Graph_map",       "pmpi_graph_map_",
+                                    "pmpi_graph_map_f08_",  "pmpir_graph_map_f08_",
+                                    "_ZN3MPI10COMM_WORLDE", "ompi_mpi_comm_world"};
+  const DynamicTables tables(*this);
+  // The program can hold copies of MPI's variables.
+  return !path.empty() && !is_tracer() &&
+         std::ranges::any_of(marks, [&](const char* name) { return tables.defines(name); });
 }
 
 bool LoadedModule::is_mpi_component() const {

@@ -22,7 +22,8 @@ struct LoadedModule {
   bool contains(std::uintptr_t address) const { return begin <= address && address < end; }
   bool has_code_at(std::uintptr_t address) const;
   bool is_tracer() const { return file_name().starts_with("liblandfall"); }
-  /// An MPI library or one of its language bindings.
+  /// An MPI library or one of its language bindings, by its symbols and whatever its name. Only
+  /// while it is loaded.
   bool is_mpi() const;
   /// A component that Open MPI loads, and that may call MPI in turn.
   bool is_mpi_component() const;

@@ -5,35 +5,36 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <optional>
 #include <sstream>
 
+#include "tracer/dynamic_tables.hpp"
 #include "tracer/modules.hpp"
 
 namespace landfall::tracer {
 namespace {
 
-/// Finds the library even where it is outside the global scope, as under Python. It then stays
-/// loaded, since the tracer keeps pointers into it.
-void* open_library() {
+/// The first module that defines `function`, even outside the global scope, as under Python.
+std::optional<LoadedModule> module_defining(const char* function) {
   for (const LoadedModule& module : loaded_modules()) {
-    void* handle =
-        dlopen(module.path.empty() ? nullptr : module.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (handle == nullptr) {
-      continue;
-    }
-    // Every MPI has this function, and the tracer does not wrap it.
-    void* function = dlsym(handle, "MPI_Comm_rank");
-    dlclose(handle);
-    Dl_info owner{};
-    if (function != nullptr && dladdr(function, &owner) != 0) {
-      return dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (!module.is_tracer() && DynamicTables(module).defines(function)) {
+      return module;
     }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
-bool is_really_open_mpi() {
-  return find_variable("ompi_mpi_comm_world") != nullptr;
+/// A name tells nothing: libmpiP is a tool, and MPI may be called anything. Neither a tool nor a
+/// stand-in for serial builds defines the profiling names.
+std::optional<LoadedModule> library_module() {
+  return module_defining("PMPI_Comm_rank");
+}
+
+/// The module then stays loaded, since the tracer keeps pointers into it.
+void* open_module(const std::optional<LoadedModule>& module) {
+  return module ? dlopen(module->path.empty() ? nullptr : module->path.c_str(),
+                         RTLD_LAZY | RTLD_NOLOAD)
+                : nullptr;
 }
 
 }  // namespace
@@ -41,21 +42,28 @@ bool is_really_open_mpi() {
 void* find_in_library(const char* name) {
   static std::atomic<void*> library;
   if (library == nullptr) {
-    library = open_library();
+    library = open_module(library_module());
   }
   return library != nullptr ? dlsym(library, name) : nullptr;
 }
 
 bool is_library_loaded() {
-  return dlsym(RTLD_DEFAULT, "MPI_Comm_rank") != nullptr ||
-         std::ranges::any_of(loaded_modules(), [](const LoadedModule& module) {
-           return module.file_name().starts_with("libmpi");
-         });
+  return library_module().has_value();
+}
+
+bool is_library_of_own_family() {
+  return is_open_mpi == module_defining("ompi_mpi_comm_world").has_value();
 }
 
 void* find_function(const char* name) {
   void* function = dlsym(RTLD_NEXT, name);
-  return function != nullptr ? function : find_in_library(name);
+  function = function != nullptr ? function : find_in_library(name);
+  if (function == nullptr && !is_library_loaded()) {
+    // A serial build's stand-in for MPI, outside the global scope.
+    void* stand_in = open_module(module_defining(name));
+    return stand_in != nullptr ? dlsym(stand_in, name) : nullptr;
+  }
+  return function;
 }
 
 void* find_variable(const char* name) {
@@ -88,14 +96,13 @@ std::string library_name() {
 }
 
 bool library_fits() {
-  const std::vector<LoadedModule> modules = loaded_modules();
-  if (std::any_of(modules.begin(), modules.end(), [](const LoadedModule& module) {
-        return module.file_name().starts_with("libmpi_abi");
-      })) {
+  const std::optional<LoadedModule> library = library_module();
+  // MPI 5 fixes this name for a library with the standard binary interface.
+  if (!library || library->file_name().starts_with("libmpi_abi") || !is_library_of_own_family()) {
     return false;
   }
-  if (is_open_mpi || is_really_open_mpi()) {
-    return is_open_mpi && is_really_open_mpi();
+  if (is_open_mpi) {
+    return true;
   }
   static constexpr std::array family{"MPICH", "MVAPICH", "Intel(R) MPI", "ParaStation"};
   const std::string name = library_name();

@@ -19,6 +19,8 @@ using journal::Tick;
 
 /// Loads nothing, and runs no library's constructors.
 bool is_library_loaded();
+/// Whether the library is Open MPI exactly if this tracer is for that. It calls nothing.
+bool is_library_of_own_family();
 /// The MPI library's own definition; null if it has none.
 void* find_in_library(const char* name);
 /// The next definition of a function after the tracer's own; null if there is none.

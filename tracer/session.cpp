@@ -103,6 +103,7 @@ Session::Session(Membership& own_member, Sampling& own_sampling, int thread_leve
 
   // Programs that start a thread for each task would otherwise need a journal for each.
   pthread_key_create(&thread_exit_, [](void* session) {
+    const OwnWork own;
     auto& self = *static_cast<Session*>(session);
     const std::lock_guard lock(self.mutex_);
     this_thread.thread->detach();
@@ -118,6 +119,7 @@ std::filesystem::path Session::thread_file(std::uint32_t number) const {
 }
 
 Thread& Session::attach_thread() {
+  const OwnWork own;
   const std::lock_guard lock(mutex_);
   if (!threads_.empty()) {
     completions.note_second_thread();
@@ -192,9 +194,22 @@ void Session::stop(const std::string& reason) {
 void Session::write_all_skipped() {
   const std::lock_guard lock(mutex_);
   for (Thread& thread : threads_) {
-    thread.write_skipped();
-    thread.journal().commit();
+    if (&thread == this_thread.thread || thread.function_under_way() == nullptr) {
+      thread.write_skipped();
+      thread.journal().commit();
+    }
   }
+}
+
+const char* Session::function_of_other_thread() {
+  const std::lock_guard lock(mutex_);
+  for (const Thread& thread : threads_) {
+    if (const char* function = thread.function_under_way();
+        function != nullptr && &thread != this_thread.thread) {
+      return function;
+    }
+  }
+  return nullptr;
 }
 
 void Session::finalize() {

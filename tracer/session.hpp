@@ -17,6 +17,7 @@
 #include "tracer/handles.hpp"
 #include "tracer/journal_space.hpp"
 #include "tracer/membership.hpp"
+#include "tracer/own_work.hpp"
 #include "tracer/request_table.hpp"
 #include "tracer/sites.hpp"
 #include "tracer/thread.hpp"
@@ -29,6 +30,7 @@ inline std::atomic<Session*> recording_session;
 struct ThisThread {
   Thread* thread = nullptr;
   const char* function = nullptr;  ///< The MPI call that is under way, if one is.
+  bool is_in_tracer = false;       ///< In the tracer's part of that call, and not in MPI's.
   bool saw_completion = false;
   int code_of_poll = 0;  ///< See wrappers/quick_poll.hpp.
 };
@@ -66,8 +68,10 @@ class Session {
   bool warn_in_trace(const std::string& topic, const std::string& sentence);
   /// Ends recording early, and warns. The job runs on untraced.
   void stop(const std::string& reason);
-  /// In MPI_Finalize, when no other thread is in MPI.
+  /// In MPI_Finalize, for each thread that is outside MPI.
   void write_all_skipped();
+  /// The MPI function that some other thread is inside; null if none is.
+  const char* function_of_other_thread();
   /// Ends recording for good, and closes the threads' files.
   void finalize();
 

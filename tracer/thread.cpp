@@ -25,6 +25,7 @@ Thread::Thread(Session& session, std::uint32_t number)
       longest_poll_(session.longest_poll()) {}
 
 std::string Thread::attach() {
+  function_ = &this_thread.function;
   journal_.head().status.poll_site.publish(0);
   scheduler_.attach();
   end_poll_run();
@@ -32,6 +33,7 @@ std::string Thread::attach() {
 }
 
 void Thread::detach() {
+  function_ = nullptr;
   sampler_.close();
   // Otherwise the journal is closed already, or is that of the parent of this process.
   if (recording_session.load() != nullptr) {
@@ -48,6 +50,7 @@ void Thread::close() {
 }
 
 std::uint32_t Thread::learn_site(const char* function, Caller caller, bool may_pause) {
+  const OwnWork own;
   const Tick begin = now();
   const std::uint32_t site = sites_.learn(function, caller);
   if (may_pause) {
@@ -70,6 +73,7 @@ std::uint64_t Thread::ask_size_of(MPI_Datatype type) {
 }
 
 Tick Thread::do_chores(Tick begin) {
+  const OwnWork own;
   if (begin >= chores_due_) {
     chores_due_ = begin + session_.chore_interval();
     session_.note_alive(begin);
@@ -99,6 +103,7 @@ void Thread::write_samples(Tick time) {
 }
 
 void Thread::flush() {
+  const OwnWork own;
   end_poll_run();
   segmenter_.flush();
   if (segmenter_.is_segment_due()) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <map>
 #include <optional>
 #include <span>
@@ -48,6 +49,10 @@ class Thread {
   void detach();
   /// Lets go of its files.
   void close();
+  /// The MPI function that its thread is inside, or null. On any thread, while it cannot detach.
+  const char* function_under_way() const {
+    return function_ != nullptr ? std::atomic_ref(*function_).load() : nullptr;
+  }
 
   journal::ThreadWriter& journal() { return journal_; }
   /// Learning a new stack takes long enough to be recorded as a pause, if `may_pause`.
@@ -156,6 +161,7 @@ class Thread {
   void note_untimed_polls();
 
   Session& session_;
+  const char** function_ = nullptr;
   journal::ThreadWriter journal_;
   Segmenter segmenter_;
   journal::RequestNumber last_request_;

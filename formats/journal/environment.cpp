@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cmath>
 #include <cstdlib>
 #include <fstream>
 
@@ -70,7 +69,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
                  [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
   if (const std::size_t power = std::string_view("kmgt").find(unit[0]);
       power != std::string_view::npos) {
-    bytes *= std::pow(1024.0, static_cast<double>(power + 1));
+    bytes *= static_cast<double>(std::uint64_t{1024} << (10 * power));
     unit.erase(0, unit.substr(1) == "ib" ? 2 : 1);
   }
   if (error != std::errc() || (!unit.empty() && unit != "b") || !(bytes >= 1 && bytes < 1e19)) {

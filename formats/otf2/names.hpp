@@ -247,6 +247,10 @@ inline constexpr const char* sample_rate = "landfall.sample_rate";  ///< Hz; 0 i
 inline constexpr const char* sampling_refusal = "landfall.sampling_refusal";
 inline constexpr const char* program = "landfall.program";
 inline constexpr const char* library = "landfall.library";
+/// Present if the launcher started several processes, and each is a job of one rank: how many it
+/// started, and what to call it.
+inline constexpr const char* lone_processes = "landfall.lone_processes";
+inline constexpr const char* lone_processes_launcher = "landfall.lone_processes_launcher";
 inline constexpr const char* cpu_model = "landfall.cpu_model";
 inline constexpr const char* allowed_cpus = "landfall.allowed_cpus";  ///< "0,1,2,3"
 inline constexpr const char* cores = "landfall.cores";  ///< "0,1,0,1": one for each allowed CPU.

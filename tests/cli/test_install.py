@@ -64,8 +64,8 @@ def test_the_viewer_component_adds_png(pipeline, tmp_path):
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_every_installed_file_is_in_one_of_the_packages(tmp_path):
-    for component in ("landfall", "viewer", "openmpi", "mpich"):
+def test_every_installed_file_is_in_a_package_or_a_copy_of_what_one_depends_on(tmp_path):
+    for component in ("landfall", "viewer", "openmpi", "mpich", "libraries"):
         packaged = install(tmp_path / "parts", component)
     run(["cmake", "--install", BUILD, "--prefix", tmp_path / "whole"])
     whole = [path for path in (tmp_path / "whole").rglob("*") if path.is_file()]

@@ -23,6 +23,7 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
     cmake_path(GET source STEM name)
     add_executable(${mpi}_${name} ${source})
     landfall_use_mpi(${mpi}_${name} ${mpi})
+    target_link_libraries(${mpi}_${name} PRIVATE m)
     add_dependencies(mpi_tests ${mpi}_${name})
     # Without optimisation, each call keeps its own line and frame.
     target_compile_options(${mpi}_${name} PRIVATE -O0 -g)

@@ -15,6 +15,11 @@ def open_mpi():
     return Mpi("openmpi")
 
 
+@pytest.fixture(scope="session")
+def mpich():
+    return Mpi("mpich")
+
+
 @pytest.fixture
 def folder(tmp_path):
     return tmp_path / "trace"

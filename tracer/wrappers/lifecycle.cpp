@@ -5,7 +5,9 @@
 #include <cstdlib>
 
 #include "formats/journal/environment.hpp"
+#include "formats/otf2/names.hpp"
 #include "tracer/finalize.hpp"
+#include "tracer/runtime/heap.hpp"
 #include "tracer/wrappers/forms.hpp"
 
 namespace landfall::tracer {
@@ -20,6 +22,7 @@ struct Process {
   Sampling* sampling = nullptr;
   Session* session = nullptr;  ///< Null, too, if recording could not begin.
   std::optional<Call>* finalize_call = nullptr;
+  bool has_left_team = false;  ///< It has met the other ranks in MPI_Finalize, or never will.
   bool has_ended = false;
 } process;
 
@@ -31,29 +34,58 @@ void end_recording() {
   if (std::exchange(process.has_ended, true) || process.session == nullptr) {
     return;
   }
+  const OwnWork own;
   if (process.finalize_call != nullptr && *process.finalize_call) {
     (*process.finalize_call)->returned(MPI_SUCCESS);
     process.finalize_call->reset();
   }
   or_stop(*process.session, [] { process.member->add_clock_pair(read_clock_pair()); });
   process.session->finalize();
+  uses_own_heap = false;
+}
+
+/// Why the tracer must not call MPI on this rank; empty if it may.
+std::string obstacle_to_talking(Session& session) {
+  // Neither library makes a communicator while an earlier one is still in the making.
+  if (session.requests.has_open_duplication()) {
+    return "left an MPI_Comm_idup unfinished";
+  }
+  // A signal's handler runs on any thread.
+  const char* other =
+      session.requests.is_concurrent() ? nullptr : session.function_of_other_thread();
+  return other != nullptr ? std::string("called MPI_Finalize with another thread in ") + other : "";
 }
 
 /// MPI_Finalize begins by deleting MPI_COMM_SELF's attributes, the oldest last. So this runs after
 /// the program's own clean-up there, which may still talk to ranks that are yet to arrive.
 int on_finalize(MPI_Comm, int, void*, void*) {
-  if (!is_traced_rank()) {
+  if (!is_traced_rank() || std::exchange(process.has_left_team, true)) {
     return MPI_SUCCESS;
   }
   if (this_thread.thread != nullptr) {
     this_thread.thread->outer_call.reset();
   }
-  // Neither library makes a communicator while an earlier one is still in the making.
-  const bool is_blocked =
-      process.session != nullptr && process.session->requests.has_open_duplication();
-  write_archive_together(*process.member, is_blocked ? "left an MPI_Comm_idup unfinished" : "",
-                         end_recording);
+  run_on_own_stack([] {
+    write_archive_together(*process.member,
+                           process.session != nullptr ? obstacle_to_talking(*process.session) : "",
+                           end_recording);
+  });
   return MPI_SUCCESS;
+}
+
+void explain_lone_processes(Membership& member, const LauncherPlace& place) {
+  namespace property = formats::otf2::rank_property;
+  const std::string count = std::to_string(place.processes);
+  if (place.process == 0) {
+    tell_user("warning: " + count +
+              " processes were started, but each is an MPI job of one rank. " +
+              "The program uses " + library_name() + ", and its launcher is " + place.launcher +
+              ". If they are meant to be one job, use a launcher that fits the library. The " +
+              "traces of the other processes go to " +
+              (member.launch.output / lone_process_prefix).string() + 'N');
+  }
+  member.definitions->add(journal::Property{property::lone_processes, count});
+  member.definitions->add(journal::Property{property::lone_processes_launcher, place.launcher});
 }
 
 void begin_recording(const char* function, Caller caller, const journal::ClockPair& entered) {
@@ -64,7 +96,13 @@ void begin_recording(const char* function, Caller caller, const journal::ClockPa
   try {
     member.add_clock_pair(entered);
     member.add_clock_pair(returned);
-    process.session = new Session(member, *process.sampling, thread_level);
+    run_on_own_stack([&] {
+      if (member.launch.has_fallen_apart && member.launch.place) {
+        explain_lone_processes(member, *member.launch.place);
+      }
+      process.session = new Session(member, *process.sampling, thread_level);
+    });
+    uses_own_heap = true;
     Call call({*process.session, function, caller}, Call::Style::always, entered.tick);
     call.returned(MPI_SUCCESS, returned.tick);
     call.thread.pause_since(returned.tick);
@@ -107,62 +145,98 @@ bool join_job(Launch launch) {
 }
 
 void explain_wrong_library(const Launch& launch) {
-  const std::vector<LoadedModule> modules = loaded_modules();
-  const bool has_other_tracer =
-      std::count_if(modules.begin(), modules.end(),
-                    [](const auto& module) { return module.is_tracer(); }) > 1;
-  if (!has_other_tracer && (launch.is_rank_zero || launch.job_key.empty())) {
+  if (!is_left_to_other_tracer() && (launch.is_rank_zero || launch.job_key.empty())) {
     tell_user(std::string("warning: this tracer was built for ") +
               (is_open_mpi ? "Open MPI" : "MPICH") + ", but the program uses " + library_name() +
               ", so it runs untraced. `landfall run` picks the right tracer, if one is installed.");
   }
 }
 
-template <class... Words>
-int initialize(const char* function, Next& next, Caller caller, Words... words) {
-  if (std::exchange(process.saw_init, true)) {
-    return next(words...);
-  }
+/// What is settled before the real MPI_Init.
+struct Preparation {
+  Launch launch;
+  /// No rank leaves MPI_Init before all have entered it, so the others find the folder ready. Until
+  /// then, keeping it open marks it as in use.
+  std::optional<journal::JobFolder> folder;
+  journal::ClockPair entered;
+};
+
+/// Nothing if the program is not for this tracer.
+std::optional<Preparation> prepare() {
   match_exports_to_library();
-  const Launch launch = read_launch();
+  Preparation prepared{read_launch()};
+  const Launch& launch = prepared.launch;
   if (!library_fits()) {
     explain_wrong_library(launch);
-    return next(words...);
+    return std::nullopt;
   }
-  // No rank leaves MPI_Init before all have entered it, so the others find the folder ready. Until
-  // then, keeping it open marks it as in use.
-  std::optional<journal::JobFolder> prepared;
   if (launch.is_rank_zero) {
     try {
-      prepared = journal::JobFolder::prepare(launch.output, launch.job_key);
+      prepared.folder = journal::JobFolder::prepare(launch.output, launch.job_key);
     } catch (const journal::Error&) {
       // Joining fails in the same way, and warns.
     }
   }
   process.sampling = new Sampling();
   choose_clock();
-  const journal::ClockPair entered = read_clock_pair();
+  prepared.entered = read_clock_pair();
+  return prepared;
+}
+
+template <class... Words>
+int initialize(const char* function, Next& next, Caller caller, Words... words) {
+  std::optional<Preparation> prepared;
+  if (!std::exchange(process.saw_init, true)) {
+    run_on_own_stack([&] { prepared = prepare(); });
+  }
+  if (!prepared) {
+    return next(words...);
+  }
   const InsideMpi inside(function);
   const int code = next(words...);
-  if (code == MPI_SUCCESS && join_job(launch)) {
+  const OwnWork own;
+  bool has_joined = false;
+  run_on_own_stack([&] { has_joined = code == MPI_SUCCESS && join_job(prepared->launch); });
+  if (has_joined) {
     process.id = getpid();
-    pthread_atfork(nullptr, nullptr, [] { recording_session = nullptr; });
-    begin_recording(function, caller, entered);
+    pthread_atfork(nullptr, nullptr, [] {
+      recording_session = nullptr;
+      uses_own_heap = false;
+    });
+    begin_recording(function, caller, prepared->entered);
   }
+  prepared.reset();
   return code;
+}
+
+/// For an MPI_Finalize inside another call, whose state in MPI and in the tracer may be half
+/// changed, with any lock held. So this takes none, and leaves the journals as a kill would.
+void abandon_recording(const char* interrupted) {
+  process.has_left_team = true;
+  process.has_ended = true;
+  run_on_own_stack([&] {
+    if (process.session != nullptr) {
+      process.session->stop(std::string("MPI_Finalize was called before ") + interrupted +
+                            " had returned: by a signal handler, or after a jump out of an "
+                            "error handler");
+    }
+    journal::Rendezvous::call_off(process.member->folder.path());
+  });
 }
 
 int finalize(const char* function, Next& next, Caller caller) {
   if (!is_traced_rank() || process.has_ended || process.finalize_call != nullptr) {
     return next();
   }
-  if (this_thread.function != nullptr && process.session != nullptr) {
-    process.session->stop("an error handler never returned to its call, so no later call was seen");
+  if (this_thread.function != nullptr) {
+    abandon_recording(this_thread.function);
+    return next();
   }
   const InsideMpi inside(function);
   std::optional<Call> call;
   std::optional<RunsDeleteCallbacks> callbacks;
   if (Session* session = recording_session) {
+    const OwnWork own;
     or_stop(*session, [&] {
       session->write_all_skipped();
       session->thread().do_chores_soon();
@@ -232,18 +306,30 @@ void explain_missing_init() {
   }
 }
 
+/// Of several loaded tracers, that for the program's MPI, or the first if it has none.
+bool speaks_for_all_tracers() {
+  if (is_library_loaded()) {
+    return !is_left_to_other_tracer();
+  }
+  const std::vector<LoadedModule> modules = loaded_modules();
+  const auto first = std::ranges::find_if(modules, &LoadedModule::is_tracer);
+  return first == modules.end() || first->contains(reinterpret_cast<std::uintptr_t>(&process));
+}
+
 void at_exit(int, void*) {
+  const OwnWork own;
   if (is_traced_rank() && !process.has_ended) {
     process.member->warn_once("rank " + std::to_string(process.member->rank) +
                               " exited without MPI_Finalize");
     journal::Rendezvous::call_off(process.member->folder.path());
-  } else if (!process.saw_init && process.id == getpid()) {
+  } else if (!process.saw_init && process.id == getpid() && speaks_for_all_tracers()) {
     explain_missing_init();
   }
 }
 
 /// Registered this early, the handler runs after every static destructor.
 [[gnu::constructor]] void at_load() {
+  const OwnWork own;
   process.id = getpid();
   process.is_first_rank = is_launched_as_rank_zero();
   match_exports_to_library();

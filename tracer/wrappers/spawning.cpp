@@ -1,5 +1,7 @@
 // MPI_Comm_spawn. Its children get their environment from the launcher, which has no tracer in it
 // when `landfall run` stands after the launcher.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -20,13 +22,16 @@ std::string childrens_variables() {
       return "";
     }
   }
-  std::string lines;
+  // The key is short, so the tracers for other MPIs stay behind.
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&childrens_variables), &own);
+  std::string lines = std::string("LD_PRELOAD=") + own.dli_fname;
   for (const char* name :
-       {"LD_PRELOAD", "ASAN_OPTIONS", journal::output_variable, journal::journal_folder_variable,
+       {"ASAN_OPTIONS", journal::output_variable, journal::journal_folder_variable,
         journal::max_size_variable, journal::call_depth_variable, journal::sample_rate_variable,
         journal::clock_variable}) {
     if (const std::string value = journal::variable(name); !value.empty()) {
-      lines += (lines.empty() ? "" : "\n") + (name + ('=' + value));
+      lines += '\n' + (name + ('=' + value));
     }
   }
   return is_open_mpi && lines.size() < MPI_MAX_INFO_VAL - 1 ? lines : "";

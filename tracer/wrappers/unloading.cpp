@@ -11,10 +11,14 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
     return next(handle);
   }
   const std::uint64_t unloaded = count_unloaded_modules();
-  or_stop(*session, [&] { session->sampled_code.look_at_modules(); });
+  const auto as_own_work = [&](auto work) {
+    const OwnWork own;
+    or_stop(*session, work);
+  };
+  as_own_work([&] { session->sampled_code.look_at_modules(); });
   const int result = next(handle);
   if (count_unloaded_modules() != unloaded) {
-    or_stop(*session, [&] { session->forget_unloaded_sites(); });
+    as_own_work([&] { session->forget_unloaded_sites(); });
   }
   return result;
 }

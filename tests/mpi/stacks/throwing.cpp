@@ -44,6 +44,6 @@ int main(int argc, char** argv) {
   }
   Dl_info unwinder{};
   dladdr(dlsym(RTLD_DEFAULT, "_Unwind_RaiseException"), &unwinder);
-  std::puts(unwinder.dli_fname);
+  std::puts(unwinder.dli_fname != nullptr ? unwinder.dli_fname : "its own");
   return MPI_Finalize();
 }
