@@ -24,8 +24,10 @@ set(side_by_side
   mpi/test_endings=70
   mpi/test_finalizing=30
   mpi/test_fixtures=1
+  mpi/test_guest=25
   mpi/test_languages=15
   mpi/test_launching=30
+  mpi/test_libraries=20
   mpi/test_long_runs=100
   mpi/test_reading_journals=2
   mpi/test_recovery=8
