@@ -4,6 +4,7 @@
 #include <otf2/OTF2_IdMap.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <memory>
@@ -60,6 +61,31 @@ bool event_fits(std::uint8_t type, Cursor fields) {
     return holds_numbers(fields, arguments);
   }
   return type >= frame::first_event_type;
+}
+
+/// The file's size without the line ends or padding that some ways of copying add after its end
+/// marker. libotf2 never reads that far.
+std::uint64_t size_without_padding(std::istream& file, std::uint64_t size) {
+  using namespace std::string_view_literals;
+  constexpr std::string_view padding = "\n\r\t \x1a\0"sv;
+  constexpr std::array<char, 2> end{frame::end_of_file, 1};
+  std::array<char, 4096> block{};
+  // Blocks overlap by a byte, since the marker has two.
+  for (std::uint64_t left = size; left >= end.size();) {
+    const std::uint64_t length = std::min<std::uint64_t>(left, block.size());
+    const std::uint64_t offset = left - length;
+    if (!file.seekg(static_cast<std::streamoff>(offset))
+             .read(block.data(), static_cast<std::streamsize>(length))) {
+      break;
+    }
+    const std::string_view bytes(block.data(), length);
+    const std::size_t kept = bytes.find_last_not_of(padding) + 1;
+    if (kept >= end.size()) {
+      return bytes.substr(0, kept).ends_with({end.data(), end.size()}) ? offset + kept : size;
+    }
+    left = offset + 1;
+  }
+  return size;
 }
 
 class Walk {
@@ -201,11 +227,12 @@ class Walk {
 }  // namespace
 
 Precheck precheck(std::istream& file, const PrecheckOptions& options) {
-  const auto size =
+  const auto whole_size =
       static_cast<std::uint64_t>(std::streamoff(file.seekg(0, std::ios::end).tellg()));
-  if (!file || size == 0) {
+  if (!file || whole_size == 0) {
     return {.damage = file ? "is empty" : "cannot be read"};
   }
+  const std::uint64_t size = size_without_padding(file, whole_size);
   const std::uint64_t last_chunk = (size - 1) / options.chunk_size;
   const auto buffer = std::make_unique_for_overwrite<char[]>(std::min(size, options.chunk_size));
   Walk walk(options);

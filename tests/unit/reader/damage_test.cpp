@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <map>
 #include <random>
 
 #include "formats/otf2/read/limits.hpp"
@@ -33,6 +34,41 @@ TEST_F(Damage, ACutEventFileGivesTheCallsBeforeTheCut) {
     EXPECT_TRUE(std::equal(cut.begin(), cut.end(), all.begin()));
     EXPECT_NEAR(double(cut.size()), double(all.size() * size) / double(bytes.size()), 12);
     EXPECT_EQ(analysis::match(trace).counts.unmatched_sends, 0);
+  }
+}
+
+TEST_F(Damage, LineEndsAndPaddingAfterEveryFileAreNone) {
+  write_workload(folder, {.timing = "exact"}, {.rounds = 1500});
+  const Trace whole = load();
+  std::map<std::string, std::string> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (const std::string name = entry.path().lexically_relative(folder); entry.is_regular_file()) {
+      files[name] = contents(name);
+    }
+  }
+  for (const std::string& tail : std::vector<std::string>{
+           "\n", "\r\n", "\n\n", "\x1a", std::string(4095, '\0'), std::string(chunk + 9, '\0')}) {
+    SCOPED_TRACE(tail.size());
+    for (const auto& [name, bytes] : files) {
+      replace(name, bytes + tail);
+    }
+    const Trace trace = load();
+    EXPECT_THAT(trace.warnings, IsEmpty());
+    for (const Rank rank : trace.ranks.ids()) {
+      EXPECT_TRUE(std::ranges::equal(trace.ranks[rank].calls.enter, whole.ranks[rank].calls.enter));
+    }
+  }
+}
+
+TEST_F(Damage, ALineEndHidesNeitherACutNorMoreRecords) {
+  write_workload(folder, {.timing = "exact"}, {.rounds = 1500});
+  const std::string bytes = contents("traces/1.evt");
+  for (const std::string& damaged :
+       {bytes.substr(0, 500), bytes.substr(0, chunk), bytes.substr(0, chunk + 99) + "\x02\x01",
+        bytes.substr(0, bytes.size() - 2), bytes + bytes}) {
+    SCOPED_TRACE(damaged.size());
+    replace("traces/1.evt", damaged + '\n');
+    EXPECT_THAT(load().warnings, ElementsAre(HasSubstr("1.evt is ")));
   }
 }
 
