@@ -32,7 +32,7 @@ void Segmenter::begin_segment(Tick time, journal::RequestNumber last_posted) {
   constexpr std::uint64_t block_of_the_disk = 4096;
   const std::uint64_t bytes = journal::bytes_of_segment(records) + block_of_the_disk;
   session_.space.take(bytes);
-  std::filesystem::path full = std::exchange(segment_, journal_.begin_segment(records));
+  std::filesystem::path full = std::exchange(segment_, journal_.begin_segment(records).resolve());
   if (!full.empty()) {
     session_.space.offer(std::move(full), digest_bytes_ + stream_bytes_);
   }

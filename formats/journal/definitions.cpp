@@ -44,7 +44,8 @@ class Entries {
   Entries(std::string_view bytes, const Signature& signature)
       : input_(bytes), signature_(signature) {}
 
-  bool done() const { return input_.done(); }
+  /// No entry begins with a line's end, which some ways of copying add to a file.
+  bool done() const { return input_.rest().find_first_not_of("\r\n") == std::string_view::npos; }
   char next_tag() const { return input_.rest().front(); }
 
   template <class Entry>
@@ -212,18 +213,18 @@ Definitions parse_definitions(std::string_view bytes, const std::filesystem::pat
   return definitions;
 }
 
-DefinitionsWriter::DefinitionsWriter(const std::filesystem::path& path, const Identity& identity)
-    : file_(File::create(path)) {
+DefinitionsWriter::DefinitionsWriter(const PinnedPath& path, const Identity& identity)
+    : file_(File::create(path.resolve()), path, File::open_to_write) {
   file_.mark_in_use();
   try {
     Signature signature;
     append(Identity::tag, std::string(signature.magic.begin(), signature.magic.end()) +
                               pack(signature.version) +
                               with_checksum(pack(Identity::tag, identity)) +
-                              with_checksum(pack(Author::tag, Author::of(file_))));
+                              with_checksum(pack(Author::tag, file_.use(Author::of))));
   } catch (const Error&) {
     std::error_code ignored;
-    std::filesystem::remove(path, ignored);
+    std::filesystem::remove(path.resolve(), ignored);
     throw;
   }
 }
@@ -234,7 +235,7 @@ std::string DefinitionsWriter::with_checksum(const std::string& entry) {
 
 std::uint32_t DefinitionsWriter::append(char tag, const std::string& bytes) {
   const std::lock_guard lock(mutex_);
-  file_.write_at(size_, bytes.data(), bytes.size());
+  file_.use([&](const File& file) { file.write_at(size_, bytes.data(), bytes.size()); });
   size_ += bytes.size();
   return counts_[tag]++;
 }
@@ -246,7 +247,7 @@ std::uint64_t DefinitionsWriter::size() {
 
 std::string DefinitionsWriter::contents() {
   const std::lock_guard lock(mutex_);
-  return file_.read_all().substr(0, size_);
+  return file_.use([](const File& file) { return file.read_all(); }).substr(0, size_);
 }
 
 }  // namespace landfall::formats::journal

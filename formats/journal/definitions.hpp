@@ -13,7 +13,7 @@
 
 #include "formats/journal/clock_map.hpp"
 #include "formats/journal/code.hpp"
-#include "formats/journal/file.hpp"
+#include "formats/journal/kept_file.hpp"
 #include "formats/journal/liveness.hpp"
 #include "formats/journal/packing.hpp"
 
@@ -109,7 +109,7 @@ Definitions parse_definitions(std::string_view bytes, const std::filesystem::pat
 /// Appends to a new definitions file, from any thread. The file is in use while this lives.
 class DefinitionsWriter {
  public:
-  DefinitionsWriter(const std::filesystem::path& path, const Identity& identity);
+  DefinitionsWriter(const PinnedPath& path, const Identity& identity);
 
   /// Returns the entry's number.
   template <class Entry>
@@ -126,7 +126,7 @@ class DefinitionsWriter {
   std::uint32_t append(char tag, const std::string& bytes);
 
   std::mutex mutex_;
-  File file_;
+  KeptFile file_;
   std::uint64_t size_ = 0;
   std::map<char, std::uint32_t> counts_;
 };

@@ -2,13 +2,15 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <system_error>
 #include <thread>
 
@@ -24,11 +26,35 @@ std::string shown(const fs::path& path) {
 }
 
 /// Writing past `ulimit -f` would raise SIGXFSZ and end the traced job.
-void check_size_limit(const fs::path& path, std::uint64_t end) {
+bool is_past_size_limit(std::uint64_t end) {
   rlimit limit{};
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur) {
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur;
+}
+
+void check_size_limit(const fs::path& path, std::uint64_t end) {
+  if (is_past_size_limit(end)) {
     throw Error(path, EFBIG);
   }
+}
+
+/// Near the end of the usual 1,024, so that the process's table of descriptors stays small.
+int lowest_kept_descriptor() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const auto end = static_cast<int>(std::min<rlim_t>(limit.rlim_cur, 1024));
+  return std::max(end - 16, STDERR_FILENO + 1);
+}
+
+std::optional<FileIdentity> identity_at(int folder, const char* path, int flags) {
+  // On a network file system, stat would first write back the file's data and ask for its size.
+  if (struct statx found{};
+      statx(folder, path, flags | AT_STATX_DONT_SYNC, STATX_INO, &found) == 0) {
+    return FileIdentity{makedev(found.stx_dev_major, found.stx_dev_minor), found.stx_ino};
+  }
+  if (struct stat found{}; fstatat(folder, path, &found, flags) == 0) {
+    return FileIdentity{found.st_dev, found.st_ino};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -37,12 +63,16 @@ Error::Error(const fs::path& file, const std::string& cause)
     : std::runtime_error(shown(file) + ": " + cause) {}
 
 Error::Error(const fs::path& file, int error_number)
-    : Error(file, std::generic_category().message(error_number)) {}
+    : Error(file, std::generic_category().message(error_number)) {
+  is_lack_of_space = error_number == ENOSPC || error_number == EDQUOT;
+}
 
-void Detach::operator()(void* address) const {
-  // If this fails the file stays mapped, which is as safe.
-  static_cast<void>(
-      mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+std::optional<FileIdentity> FileIdentity::of(int descriptor) {
+  return identity_at(descriptor, "", AT_EMPTY_PATH);
+}
+
+std::optional<FileIdentity> FileIdentity::of(const fs::path& path) {
+  return identity_at(AT_FDCWD, path.c_str(), 0);
 }
 
 File::File(fs::path path, int flags)
@@ -50,6 +80,34 @@ File::File(fs::path path, int flags)
   if (descriptor_ < 0) {
     throw Error(path_, errno);
   }
+  if (descriptor_ <= STDERR_FILENO && !move_up(STDERR_FILENO + 1)) {
+    close(descriptor_);
+    throw Error(path_, EMFILE);
+  }
+}
+
+bool File::move_up(int lowest) {
+  const int higher = fcntl(descriptor_, F_DUPFD_CLOEXEC, lowest);
+  if (higher >= 0) {
+    close(std::exchange(descriptor_, higher));
+  }
+  return higher >= 0;
+}
+
+void File::keep() {
+  if (const int lowest = lowest_kept_descriptor(); descriptor_ < lowest) {
+    move_up(lowest);
+  }
+  // The program may open the same file, or one that got a removed file's inode. So this also marks
+  // the open file itself, with a signal that is never sent without O_ASYNC.
+  fcntl(descriptor_, F_SETSIG, SIGWINCH);
+  kept_signal_ = fcntl(descriptor_, F_GETSIG);
+  kept_as_ = FileIdentity::of(descriptor_);
+}
+
+bool File::is_lost() const {
+  return descriptor_ < 0 || (kept_as_ && (fcntl(descriptor_, F_GETSIG) != kept_signal_ ||
+                                          FileIdentity::of(descriptor_) != kept_as_));
 }
 
 File File::create(const fs::path& path) {
@@ -67,11 +125,13 @@ File File::open_to_write(const fs::path& path) {
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(path_, other.path_);
+  std::swap(kept_as_, other.kept_as_);
+  std::swap(kept_signal_, other.kept_signal_);
   return *this;
 }
 
 File::~File() {
-  if (descriptor_ >= 0) {
+  if (!is_lost()) {
     close(descriptor_);
   }
 }
@@ -103,6 +163,19 @@ void File::resize(std::uint64_t bytes) const {
   }
 }
 
+void File::reserve(std::uint64_t offset, std::size_t bytes) const {
+  check_size_limit(path_, offset + bytes);
+  int error = 0;
+  do {
+    error = posix_fallocate(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+  } while (error == EINTR);
+  if (error == ENOSYS || error == EINVAL || error == EOPNOTSUPP) {
+    resize(std::max(size(), offset + bytes));
+  } else if (error != 0) {
+    throw Error(path_, error);
+  }
+}
+
 void File::sync() const {
   // EINVAL comes from a file system that has nothing to wait for.
   if (fsync(descriptor_) != 0 && errno != EINVAL) {
@@ -111,16 +184,25 @@ void File::sync() const {
 }
 
 void File::write_at(std::uint64_t offset, const void* data, std::size_t bytes) const {
-  check_size_limit(path_, offset + bytes);
+  if (const int error = try_write_at(offset, data, bytes); error != 0) {
+    throw Error(path_, error);
+  }
+}
+
+int File::try_write_at(std::uint64_t offset, const void* data, std::size_t bytes) const {
+  if (is_past_size_limit(offset + bytes)) {
+    return EFBIG;
+  }
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t count = pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done,
                                  static_cast<off_t>(offset + done));
     if (count >= 0) {
       done += static_cast<std::size_t>(count);
     } else if (errno != EINTR) {
-      throw Error(path_, errno);
+      return errno;
     }
   }
+  return 0;
 }
 
 std::size_t File::read_at(std::uint64_t offset, void* data, std::size_t bytes) const {
@@ -144,23 +226,6 @@ std::string File::read_all() const {
   std::string bytes(size(), '\0');
   bytes.resize(read_at(0, bytes.data(), bytes.size()));
   return bytes;
-}
-
-Mapping File::map(std::uint64_t offset, std::size_t bytes) const {
-  check_size_limit(path_, offset + bytes);
-  int error = 0;
-  do {
-    error = posix_fallocate(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes));
-  } while (error == EINTR);
-  if (error != 0) {
-    throw Error(path_, error);
-  }
-  void* address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_,
-                       static_cast<off_t>(offset));
-  if (address == MAP_FAILED) {
-    throw Error(path_, errno);
-  }
-  return {address, Detach{bytes}};
 }
 
 void File::mark_in_use() const {

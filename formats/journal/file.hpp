@@ -1,4 +1,4 @@
-// Owners of file descriptors and mappings. Every failure is an Error that names the file.
+// Owners of file descriptors. Every failure is an Error that names the file.
 #pragma once
 
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -17,19 +17,26 @@ struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
   Error(const std::filesystem::path& file, const std::string& cause);
   Error(const std::filesystem::path& file, int error_number);
+
+  bool is_lack_of_space = false;  ///< The disk or the quota is full.
 };
 
-/// Lets go of the file, but leaves the addresses valid: a completion callback on one of MPI's own
-/// threads may still be about to write there.
-struct Detach {
-  std::size_t bytes = 0;
-  void operator()(void* address) const;
+/// Tells a file from all others that exist at the same time.
+struct FileIdentity {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+
+  /// Nothing if the descriptor is closed.
+  static std::optional<FileIdentity> of(int descriptor);
+  static std::optional<FileIdentity> of(const std::filesystem::path& path);
+  friend bool operator==(const FileIdentity&, const FileIdentity&) = default;
 };
 
-using Mapping = std::unique_ptr<void, Detach>;
-
+/// Its descriptor is never 0, 1 or 2, where a program that has closed those may still print.
 class File {
  public:
+  using Opener = File (*)(const std::filesystem::path&);
+
   File() = default;
   /// Fails if it exists.
   static File create(const std::filesystem::path& path);
@@ -41,6 +48,12 @@ class File {
   File& operator=(File&& other) noexcept;
   ~File();
 
+  /// For a file that stays open while the program runs. Moves it to a high descriptor, which the
+  /// program is unlikely to get if it closes it. From now on it is closed only unless it is_lost.
+  void keep();
+  /// Whether the descriptor of a kept file was closed by others, and may be the program's now.
+  bool is_lost() const;
+
   const std::filesystem::path& path() const { return path_; }
   /// A path that stays valid in this process when the file is moved.
   std::filesystem::path pinned_path() const;
@@ -48,15 +61,17 @@ class File {
   std::uint64_t size() const;
   std::uint64_t inode() const;
   void resize(std::uint64_t bytes) const;
+  /// Makes the file at least this long, and sets the disk space aside where that is possible.
+  void reserve(std::uint64_t offset, std::size_t bytes) const;
   /// Returns once its contents are on the disk.
   void sync() const;
 
   void write_at(std::uint64_t offset, const void* data, std::size_t bytes) const;
+  /// Returns an errno value or zero, and is safe in a signal handler.
+  int try_write_at(std::uint64_t offset, const void* data, std::size_t bytes) const;
   /// Returns how many bytes it read: fewer than asked only at the file's end.
   std::size_t read_at(std::uint64_t offset, void* data, std::size_t bytes) const;
   std::string read_all() const;
-  /// Reserves the disk space first, so that a full disk is an Error here and no SIGBUS later.
-  Mapping map(std::uint64_t offset, std::size_t bytes) const;
 
   // Locks are advisory, and some cluster file systems have none: nothing's safety rests on them.
   /// Marks the file as in use until it is closed or the process ends.
@@ -70,9 +85,13 @@ class File {
  private:
   File(std::filesystem::path path, int flags);
   struct stat status() const;
+  /// To the first free descriptor from `lowest` on. Returns false if there is none.
+  bool move_up(int lowest);
 
   int descriptor_ = -1;
   std::filesystem::path path_;
+  std::optional<FileIdentity> kept_as_;
+  int kept_signal_ = 0;
 };
 
 }  // namespace landfall::formats::journal

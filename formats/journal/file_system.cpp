@@ -40,21 +40,26 @@ Sharing sharing_of_mount(std::string_view type, std::string_view options) {
   return {is_coherent, is_coherent};
 }
 
-Sharing sharing_of(const File& file) {
+Mount mount_of(const File& file) {
   const std::string start = mount_id_of(file) + ' ';
   std::ifstream mounts("/proc/self/mountinfo");
   for (std::string line; std::getline(mounts, line);) {
     // The last three fields follow " - ": see proc(5).
     if (const std::size_t dash = line.find(" - ");
         line.starts_with(start) && dash != std::string::npos) {
-      std::string type;
-      std::istringstream(line.substr(dash + 3)) >> type;
-      Sharing sharing = sharing_of_mount(type, line.substr(line.rfind(' ') + 1));
-      sharing.has_common_locks &= file.has_locks();
-      return sharing;
+      Mount mount{.options = line.substr(line.rfind(' ') + 1)};
+      std::istringstream(line.substr(dash + 3)) >> mount.type >> mount.source;
+      return mount;
     }
   }
   return {};
+}
+
+Sharing sharing_of(const File& file) {
+  const Mount mount = mount_of(file);
+  Sharing sharing = sharing_of_mount(mount.type, mount.options);
+  sharing.has_common_locks &= file.has_locks();
+  return sharing;
 }
 
 }  // namespace landfall::formats::journal

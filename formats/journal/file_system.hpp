@@ -1,11 +1,21 @@
 // What a file system lets one host know of a file that another host has open.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "formats/journal/file.hpp"
 
 namespace landfall::formats::journal {
+
+struct Mount {
+  std::string type;
+  std::string source;
+  std::string options;
+};
+
+/// Empty if /proc does not tell.
+Mount mount_of(const File& file);
 
 struct Sharing {
   bool has_common_locks = false;

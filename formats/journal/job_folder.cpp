@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 
 #include "formats/journal/layout.hpp"
@@ -19,6 +20,10 @@ constexpr std::string_view folder_prefix = "journal-";
 constexpr const char* job_mark = "landfall-job";       ///< Marks the folder as a job's.
 constexpr const char* superseded_mark = "superseded";  ///< A newer job has taken the output.
 constexpr const char* warning_token = "may-warn";
+constexpr const char* shortage_token = "may-tell-of-shortage";
+
+/// For the output's disk, and for that of the journals if they lie elsewhere.
+constexpr std::array free_space_notes{"free-space", "free-space-for-journals"};
 
 bool is_there(const fs::path& path) {
   return access(path.c_str(), F_OK) == 0;
@@ -97,8 +102,9 @@ std::vector<fs::path> archive_parts_in(const fs::path& folder) {
 void set_aside(const fs::path& output, const std::vector<fs::path>& paths) {
   if (!paths.empty()) {
     const fs::path folder = make_folder_for_earlier_trace(output);
-    for (const fs::path& path : paths) {
-      fs::rename(path, folder / path.filename());
+    // Backwards, so that no reader finds an anchor without its events.
+    for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+      fs::rename(*path, folder / path->filename());
     }
   }
 }
@@ -111,6 +117,7 @@ void make_with_tokens(const fs::path& folder) {
   fs::create_directory(draft);
   File::create(draft / job_mark);
   File::create(draft / warning_token);
+  File::create(draft / shortage_token);
   Rendezvous::prepare(draft);
   std::error_code ignored;
   fs::rename(draft, folder, ignored);
@@ -118,7 +125,13 @@ void make_with_tokens(const fs::path& folder) {
 
 }  // namespace
 
-JobFolder::JobFolder(const fs::path& path) : folder_(File::open(path)) {}
+JobFolder::JobFolder(const fs::path& path) {
+  File folder = File::open(path);
+  std::error_code ignored;
+  const fs::path real = fs::read_symlink(folder.pinned_path(), ignored);
+  was_marked_ = is_marked(folder.pinned_path());
+  folder_ = std::make_shared<KeptFile>(std::move(folder), real, File::open);
+}
 
 JobFolder JobFolder::join(const fs::path& output, const std::string& key) {
   return open_or_make(output, key, false);
@@ -132,7 +145,7 @@ JobFolder JobFolder::open_or_make(const fs::path& output, const std::string& key
   const fs::path own = output / (std::string(folder_prefix) + key);
   const auto enter = [&own] {
     JobFolder folder(own);
-    folder.folder_.mark_in_use();
+    folder.folder_->mark_in_use();
     return folder;
   };
   if (!first && is_there(own)) {
@@ -171,7 +184,14 @@ std::optional<JobFolder> JobFolder::find(const fs::path& path) {
   std::vector<fs::path> folders = job_folders_in(path, is_marked);
   for (const fs::path& folder : folders) {
     if (!is_there(folder / superseded_mark)) {
-      return JobFolder(folder);
+      try {
+        return JobFolder(folder);
+      } catch (const Error&) {
+        // Its journals may have been converted and removed just now.
+        if (is_there(folder)) {
+          throw;
+        }
+      }
     }
   }
   if (!fs::is_directory(path) || is_there(path / (archive_name_in(path) + ".otf2"))) {
@@ -242,7 +262,7 @@ std::string JobFolder::run_name() const {
 }
 
 bool JobFolder::is_running() const {
-  return folder_.is_in_use();
+  return folder_->use([](const File& folder) { return folder.is_in_use(); });
 }
 
 bool JobFolder::is_lost() const {
@@ -253,7 +273,19 @@ bool JobFolder::claim_warning() const {
   return unlink((path() / warning_token).c_str()) == 0;
 }
 
+bool JobFolder::claim_notice_of_shortage() const {
+  return unlink((path() / shortage_token).c_str()) == 0;
+}
+
+PinnedPath JobFolder::free_space_note(std::size_t disk) const {
+  return pinned().child(free_space_notes.at(disk));
+}
+
 fs::path JobFolder::publish(const fs::path& staging) const try {
+  const std::vector<fs::path> parts = archive_parts_in(staging);
+  if (parts.empty() || parts.front().has_extension() || parts.back().extension() != ".otf2") {
+    throw Error(staging, "the new archive was removed before it could be moved into place");
+  }
   const File turn = File::open(path() / "..");
   turn.lock_exclusively();
   fs::path destination = fs::canonical(path() / "..");
@@ -262,12 +294,24 @@ fs::path JobFolder::publish(const fs::path& staging) const try {
   }
   set_aside(destination, archive_parts_in(destination));
   fs::path published = destination / archive_name_in(destination);
-  for (const fs::path& part : archive_parts_in(staging)) {
+  for (const fs::path& part : parts) {
     fs::rename(part, published.replace_extension(part.extension()));
   }
   return published;
 } catch (const fs::filesystem_error& error) {
   throw Error(error.path1(), error.code().value());
+}
+
+std::optional<fs::path> JobFolder::anchor_beside() const try {
+  const fs::path output = fs::read_symlink(path()).parent_path();
+  const fs::path anchor = output / (archive_name_in(output) + ".otf2");
+  return is_there(anchor) ? std::optional(anchor) : std::nullopt;
+} catch (const fs::filesystem_error&) {
+  return std::nullopt;  // It is being replaced.
+}
+
+bool JobFolder::is_retired() const {
+  return was_marked_ ? !is_marked(path()) : files().empty();
 }
 
 void JobFolder::retire() const {
@@ -278,8 +322,12 @@ void JobFolder::remove() const {
   retire();
   std::error_code ignored;
   Rendezvous::remove_tokens(path());
-  fs::remove(path() / warning_token, ignored);
-  fs::remove(path() / superseded_mark, ignored);
+  for (const char* name : {warning_token, shortage_token, superseded_mark}) {
+    fs::remove(path() / name, ignored);
+  }
+  for (const char* name : free_space_notes) {
+    fs::remove(path() / name, ignored);
+  }
   fs::remove_all(staging_path(), ignored);
   for (const fs::directory_entry& entry : fs::directory_iterator(path(), ignored)) {
     if (entry.path().filename().native().starts_with(ScratchFolder::prefix)) {
@@ -288,7 +336,12 @@ void JobFolder::remove() const {
       rmdir(entry.path().c_str());
     }
   }
-  fs::remove(fs::read_symlink(path(), ignored), ignored);
+  remove_if_empty();
+}
+
+void JobFolder::remove_if_empty() const {
+  std::error_code ignored;
+  rmdir(fs::canonical(path(), ignored).c_str());
 }
 
 }  // namespace landfall::formats::journal

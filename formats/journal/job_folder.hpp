@@ -6,12 +6,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/kept_file.hpp"
 
 namespace landfall::formats::journal {
 
@@ -31,8 +32,11 @@ class JobFolder {
   /// The journals that `path` stands for: itself, or the newest job's in it. Changes nothing.
   static std::optional<JobFolder> find(const std::filesystem::path& path);
 
-  /// Valid in this process even after another job has set the folder aside.
-  std::filesystem::path path() const { return folder_.pinned_path(); }
+  /// Valid in this process even after another job has set the folder aside, but only until the
+  /// traced program closes descriptors.
+  std::filesystem::path path() const { return folder_->pinned_path(); }
+  /// For keeping while the program runs.
+  PinnedPath pinned() const { return {folder_, {}}; }
   /// What a user should give to `landfall` to read these journals.
   std::filesystem::path path_for_user() const;
 
@@ -53,20 +57,29 @@ class JobFolder {
 
   /// True for exactly one caller in the whole job, so that it warns once.
   bool claim_warning() const;
+  /// The same for saying that free space limits the recording, which other warnings may follow.
+  bool claim_notice_of_shortage() const;
+  /// Where ranks leave for each other what they know of the free space on one of the job's disks.
+  PinnedPath free_space_note(std::size_t disk) const;
 
   /// Moves the whole archive in `staging` to where users look for it, and returns its anchor.
   std::filesystem::path publish(const std::filesystem::path& staging) const;
+  /// The anchor of the archive that lies beside this folder, if one does.
+  std::optional<std::filesystem::path> anchor_beside() const;
   /// From now on, readers take the archive and not these journals.
   void retire() const;
+  bool is_retired() const;
   /// Removes the tokens and unfinished archives, and then the folder if nothing else is in it.
   void remove() const;
+  void remove_if_empty() const;
 
  private:
   explicit JobFolder(const std::filesystem::path& path);
   static JobFolder open_or_make(const std::filesystem::path& output, const std::string& key,
                                 bool first);
 
-  File folder_;
+  std::shared_ptr<KeptFile> folder_;
+  bool was_marked_ = false;  ///< A copy may lack the empty files.
 };
 
 }  // namespace landfall::formats::journal

@@ -5,7 +5,7 @@
 
 namespace landfall::formats::journal {
 
-PooledFile::PooledFile(std::filesystem::path path, File (*open)(const std::filesystem::path&))
+PooledFile::PooledFile(PinnedPath path, File::Opener open)
     : path_(std::move(path)), open_(open), slot_(next_slot()) {}
 
 PooledFile::Slot& PooledFile::next_slot() {
@@ -16,11 +16,12 @@ PooledFile::Slot& PooledFile::next_slot() {
 }
 
 const File& PooledFile::opened() const {
-  if (slot_.user != this) {
+  if (slot_.user != this || slot_.file.is_lost()) {
     // Closing first leaves a descriptor free, even if the program has taken all others.
     slot_.user = nullptr;
     slot_.file = {};
-    slot_.file = open_(path_);
+    slot_.file = open_(path_.resolve());
+    slot_.file.keep();
     slot_.user = this;
   }
   return slot_.file;

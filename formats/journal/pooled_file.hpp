@@ -3,10 +3,9 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <mutex>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/kept_file.hpp"
 
 namespace landfall::formats::journal {
 
@@ -15,8 +14,8 @@ class PooledFile {
   /// A thread has three such files, so two threads can keep all of theirs open.
   static constexpr std::size_t descriptors = 6;
 
-  /// Opens nothing yet. `open` is File::open or one like it.
-  PooledFile(std::filesystem::path path, File (*open)(const std::filesystem::path&));
+  /// Opens nothing yet.
+  PooledFile(PinnedPath path, File::Opener open);
   PooledFile(const PooledFile&) = delete;
   PooledFile& operator=(const PooledFile&) = delete;
   ~PooledFile() { close(); }
@@ -41,8 +40,8 @@ class PooledFile {
   static Slot& next_slot();
   const File& opened() const;
 
-  std::filesystem::path path_;
-  File (*open_)(const std::filesystem::path&);
+  PinnedPath path_;
+  File::Opener open_;
   Slot& slot_;
 };
 

@@ -91,11 +91,13 @@ void Rendezvous::call_off(const fs::path& folder) {
   }
 }
 
-Rendezvous::Rendezvous(fs::path folder, std::uint32_t rank, std::uint32_t world_size)
-    : folder_(std::move(folder)),
+Rendezvous::Rendezvous(PinnedPath folder, std::uint32_t rank, std::uint32_t world_size)
+    : pinned_folder_(std::move(folder)),
+      folder_(pinned_folder_.resolve()),
       rank_(rank),
       world_size_(world_size),
-      confirmation_(File::open_to_write(folder_ / confirmation_name)) {
+      confirmation_(File::open_to_write(folder_ / confirmation_name),
+                    pinned_folder_.child(confirmation_name), File::open_to_write) {
   const fs::path awaited = folder_of_rank(folder_ / awaited_folder, rank);
   if (std::error_code ignored; rank >= ranks_per_folder) {
     fs::create_directory(awaited, ignored);
@@ -107,6 +109,7 @@ Stage Rendezvous::meet(const std::function<void()>& progress) {
   began_to_wait_ = Clock::now();
   std::optional<Clock::time_point> lost_at;
   for (;;) {
+    folder_ = pinned_folder_.resolve();
     Stage stage = is_confirmed() ? Stage::all_arrived : stage_in(folder_);
     if (stage < Stage::all_arrived && (is_unable_to_act_ || access(folder_.c_str(), W_OK) != 0)) {
       stage = Stage::folder_lost;
@@ -166,7 +169,7 @@ void Rendezvous::advance(Stage from, Stage to) {
     is_unable_to_act_ = errno != ENOENT;  // ENOENT: another rank was quicker.
   } else if (to == Stage::all_arrived) {
     try {
-      confirmation_.resize(1);
+      confirmation_.use([](const File& file) { file.resize(1); });
     } catch (const Error&) {
       // The token tells the same, for as long as the folder is there.
     }
@@ -174,7 +177,7 @@ void Rendezvous::advance(Stage from, Stage to) {
 }
 
 bool Rendezvous::is_confirmed() const try {
-  return confirmation_.size() > 0;
+  return confirmation_.use([](const File& file) { return file.size() > 0; });
 } catch (const Error&) {
   return false;  // On NFS, a file that another host has removed.
 }

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/kept_file.hpp"
 
 namespace landfall::formats::journal {
 
@@ -37,7 +37,7 @@ class Rendezvous {
   static void call_off(const std::filesystem::path& folder);
 
   /// Counts the rank as traced, so it must either meet or call off. Throws Error.
-  Rendezvous(std::filesystem::path folder, std::uint32_t rank, std::uint32_t world_size);
+  Rendezvous(PinnedPath folder, std::uint32_t rank, std::uint32_t world_size);
 
   /// Returns `all_arrived` on all ranks or on none. It waits without limit only for a rank that is
   /// known to be traced and is yet to arrive, and calls `progress` all the while.
@@ -50,14 +50,15 @@ class Rendezvous {
   void advance(Stage from, Stage to);
   bool is_confirmed() const;
 
-  std::filesystem::path folder_;
+  PinnedPath pinned_folder_;
+  std::filesystem::path folder_;  ///< As it was last resolved.
   std::uint32_t rank_;
   std::uint32_t world_size_;
   Clock::time_point joined_ = Clock::now();
   Clock::time_point began_to_wait_;
   /// An empty file that gets one byte once all have arrived. It is kept open, so it can be read
   /// even after the folder is removed.
-  File confirmation_;
+  KeptFile confirmation_;
   bool has_arrived_ = false;
   bool is_unable_to_act_ = false;
 };

@@ -16,17 +16,28 @@ std::uint64_t fingerprint_of_reason(const RankState& state) {
 
 }  // namespace
 
-StateWriter::StateWriter(const std::filesystem::path& path) : file_(File::create(path)) {
+StateWriter::StateWriter(const PinnedPath& path) {
+  file_.emplace(File::create(path.resolve()), path, File::open_to_write);
   grow();
   state_ = new (unused_.data()) RankState;
   unused_ = unused_.subspan(sizeof(RankState) / sizeof(LiveRequest));
+  write_back();
+}
+
+void StateWriter::set_threads(std::uint64_t count) {
+  threads_ = count;
+  state_->threads.publish(count);
 }
 
 void StateWriter::grow() {
   const std::size_t bytes = size_ > 0 ? size_ : static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  blocks_.push_back(file_.map(size_, bytes));
+  file_->use([&](const File& file) {
+    file.reserve(size_, bytes);
+    blocks_.emplace_back(file, size_, bytes);
+  });
+  is_mapping_refused_ = is_mapping_refused_ || blocks_.back().is_refused();
   size_ += bytes;
-  unused_ = {static_cast<LiveRequest*>(blocks_.back().get()), bytes / sizeof(LiveRequest)};
+  unused_ = {static_cast<LiveRequest*>(blocks_.back().data()), bytes / sizeof(LiveRequest)};
 }
 
 LiveRequest& StateWriter::new_entry() {
@@ -43,8 +54,8 @@ std::vector<RequestNumber> StateWriter::held_requests() {
   const std::lock_guard lock(mutex_);
   std::vector<RequestNumber> numbers;
   for (const Mapping& block : blocks_) {
-    const std::span entries(static_cast<LiveRequest*>(block.get()),
-                            block.get_deleter().bytes / sizeof(LiveRequest));
+    const std::span entries(static_cast<LiveRequest*>(block.data()),
+                            block.size() / sizeof(LiveRequest));
     const std::size_t first =
         &block == blocks_.data() ? sizeof(RankState) / sizeof(LiveRequest) : 0;
     for (LiveRequest& entry : entries.subspan(first)) {
@@ -71,15 +82,56 @@ void StateWriter::switch_recording(bool on) {
 }
 
 void StateWriter::mark_stopped(Tick time, std::string_view reason) {
-  reason.copy(state_->stop_reason.data(), state_->stop_reason.size());
-  state_->stop_reason_fingerprint = fingerprint_of_reason(*state_);
-  state_->alive_at.publish(time);
+  if (Stop before = Stop::none; stop_.compare_exchange_strong(before, Stop::being_noted)) {
+    stopped_.phase = CheckedWord::of(static_cast<std::uint64_t>(Phase::stopped));
+    stopped_.alive_at = CheckedWord::of(time);
+    stopped_.threads = CheckedWord::of(threads_);
+    reason.copy(stopped_.stop_reason.data(), stopped_.stop_reason.size());
+    stopped_.stop_reason_fingerprint = fingerprint_of_reason(stopped_);
+    stop_ = Stop::noted;
+  } else if (before == Stop::being_noted) {
+    return;
+  }
+  state_->stop_reason = stopped_.stop_reason;
+  state_->stop_reason_fingerprint = stopped_.stop_reason_fingerprint;
+  state_->alive_at.publish(stopped_.alive_at.value());
   set_phase(Phase::stopped);
+  try {
+    if (file_ && (is_mapping_refused_ || why_mappings_were_abandoned() != nullptr)) {
+      file_->use_in_handler(
+          [&](const File& file) { file.try_write_at(0, &stopped_, sizeof stopped_); });
+    }
+  } catch (const Error&) {
+    // The file is gone, and so there is no one to tell.
+  }
+}
+
+void StateWriter::write_back() {
+  if (!is_mapping_refused_) {
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  std::vector<std::uint64_t> words;
+  for (const Mapping& block : blocks_) {
+    // Other threads go on storing, and the kernel's copy could tear a word.
+    for (std::uint64_t& word :
+         std::span(static_cast<std::uint64_t*>(block.data()), block.size() / sizeof(words[0]))) {
+      words.push_back(std::atomic_ref(word).load(std::memory_order_acquire));
+    }
+  }
+  if (file_) {
+    file_->use([&](const File& file) {
+      // This copy may be older than what mark_stopped has written.
+      if (stop_ == Stop::none) {
+        file.write_at(0, words.data(), words.size() * sizeof(words[0]));
+      }
+    });
+  }
 }
 
 void StateWriter::close() {
   blocks_.clear();
-  file_ = {};
+  file_.reset();
 }
 
 StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {

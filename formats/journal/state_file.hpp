@@ -1,24 +1,28 @@
 // A rank's state file: how its recording stands, and the completions of its open requests.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/kept_file.hpp"
 #include "formats/journal/layout.hpp"
+#include "formats/journal/mapping.hpp"
 
 namespace landfall::formats::journal {
 
 class StateWriter {
  public:
-  explicit StateWriter(const std::filesystem::path& path);
+  explicit StateWriter(const PinnedPath& path);
 
   RankState& state() { return *state_; }
   void set_phase(Phase phase) { state_->phase.publish(static_cast<std::uint64_t>(phase)); }
+  void set_threads(std::uint64_t count);
   /// As MPI_Pcontrol says, unless recording has ended for good.
   void switch_recording(bool on);
   /// A new entry, which is never given out again. Any thread may call this.
@@ -26,20 +30,29 @@ class StateWriter {
   /// The requests that the entries hold, in order: all open ones, and some that have ended.
   std::vector<RequestNumber> held_requests();
   std::uint64_t size();
-  /// Needs no disk space, so it works on a full disk.
+  /// Needs no disk space, and is safe in a handler of SIGBUS. The first time and reason stand.
   void mark_stopped(Tick time, std::string_view reason);
+  bool is_mapping_refused() const { return is_mapping_refused_; }
+  /// If it is, writes the state and the entries to the file.
+  void write_back();
   /// Entries stay writable, but no longer reach the file.
   void close();
 
  private:
+  enum class Stop { none, being_noted, noted };
+
   void grow();
 
   std::mutex mutex_;
-  File file_;
+  std::optional<KeptFile> file_;
   std::vector<Mapping> blocks_;
   std::uint64_t size_ = 0;
   std::span<LiveRequest> unused_;
   RankState* state_ = nullptr;
+  std::atomic<bool> is_mapping_refused_;
+  std::atomic<std::uint64_t> threads_;
+  std::atomic<Stop> stop_;
+  RankState stopped_;  ///< Outside the mapping, which may be abandoned.
 };
 
 struct StateSnapshot {

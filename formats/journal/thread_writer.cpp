@@ -1,17 +1,45 @@
 #include "formats/journal/thread_writer.hpp"
 
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstddef>
+
 #include "formats/journal/segments.hpp"
 
 namespace landfall::formats::journal {
+namespace {
 
-ThreadWriter::ThreadWriter(const std::filesystem::path& path) : path_(path) {
+/// Holds the status and the first 500 awaited handles.
+constexpr std::size_t first_block_bytes = 4096;
+
+}  // namespace
+
+ThreadWriter::ThreadWriter(const PinnedPath& path, std::size_t used_window_bytes) : path_(path) {
+  const bool has_holes = used_window_bytes < window_bytes;
+  const File file = File::create(path.resolve());
+  file.reserve(0, has_holes ? first_block_bytes : offsetof(ThreadHead, window));
+  file.reserve(offsetof(ThreadHead, window), used_window_bytes);
+  mapping_ = Mapping(file, 0, sizeof(ThreadHead));
+  if (has_holes) {
+    file.resize(sizeof(ThreadHead));
+    // Reading ahead would make large pages, whose first store fills all the holes in them.
+    madvise(mapping_.data(), sizeof(ThreadHead), MADV_RANDOM);
+  }
   file_.emplace(path, File::open_to_write);
-  mapping_ = File::create(path).map(0, sizeof(ThreadHead));
-  // Zeroing it takes the page faults now, not in the middle of the program's calls.
-  head_ = new (mapping_.get()) ThreadHead{};
+  head_ = new (mapping_.data()) ThreadHead;
   next_ = head_->window.data();
-  end_ = next_ + window_words;
+  end_ = next_ + used_window_bytes / sizeof(*next_);
   committed_ = head_->status.seals.data();
+  // Zeroing it takes the page faults now, not in the middle of the program's calls.
+  std::fill(next_, end_, 0);
+  check_mappings();
+  write_back();
+}
+
+std::uint64_t ThreadWriter::head_bytes_on_disk(std::size_t used_window_bytes) {
+  return used_window_bytes < window_bytes ? first_block_bytes + used_window_bytes
+                                          : sizeof(ThreadHead);
 }
 
 void ThreadWriter::put_full_return(RecordType type, Tick duration) {
@@ -32,8 +60,22 @@ void ThreadWriter::put_and_remember(std::uint64_t head, std::uint64_t envelope, 
   }
 }
 
+void ThreadWriter::write_back() const {
+  if (!mapping_.is_refused()) {
+    return;
+  }
+  // These two describe the call in progress, and nothing will clear them in the file when it ends.
+  ThreadHead::Status status = head_->status;
+  status.awaited = {};
+  status.poll_enter = {};
+  const File file = File::open_to_write(path_.resolve());
+  file.write_at(offsetof(ThreadHead, window), head_->window.data(),
+                committed_->count() * sizeof(*next_));
+  file.write_at(0, &status, sizeof status);
+}
+
 void ThreadWriter::close() {
-  mapping_.reset();
+  mapping_ = {};
   file_->close();
 }
 
@@ -53,13 +95,17 @@ void ThreadWriter::flush() {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   context_.operations = {};
   put(Restart{.enter = context_.enter, .returned = context_.returned, .posted = context_.posted});
+  write_back();
 }
 
-std::filesystem::path ThreadWriter::begin_segment(std::span<const std::uint32_t> digest) {
+PinnedPath ThreadWriter::begin_segment(std::span<const std::uint32_t> digest) {
   const std::uint64_t blocks = head_->status.blocks.value();
+  check_mappings();
   start_blocks_ = start_blocks_.value_or(blocks);
   file_->close();
-  std::filesystem::path segment = create_segment(path_, *start_blocks_, blocks, digest);
+  const std::filesystem::path made =
+      create_segment(path_.resolve(), *start_blocks_, blocks, digest);
+  PinnedPath segment = path_.parent().child(made.parent_path().filename() / made.filename());
   file_.emplace(segment, File::open_to_write);
   file_size_ = bytes_of_segment(digest);
   return segment;

@@ -1,13 +1,13 @@
 // Writes one thread's records into a mapped window, and appends the window to the file when full.
-// Only flush() makes a system call. Callers check for room before they put a record.
+// Putting a record makes no system call. Callers check for room before they put a record.
 #pragma once
 
 #include <array>
 #include <bit>
-#include <filesystem>
 #include <new>
 
 #include "formats/journal/layout.hpp"
+#include "formats/journal/mapping.hpp"
 #include "formats/journal/pooled_file.hpp"
 #include "formats/journal/short_forms.hpp"
 
@@ -15,7 +15,9 @@ namespace landfall::formats::journal {
 
 class ThreadWriter {
  public:
-  explicit ThreadWriter(const std::filesystem::path& path);
+  /// With a smaller window, the rest of the head is a hole in the file, and takes no disk space.
+  explicit ThreadWriter(const PinnedPath& path, std::size_t used_window_bytes = window_bytes);
+  static std::uint64_t head_bytes_on_disk(std::size_t used_window_bytes);
 
   ThreadHead& head() { return *head_; }
   bool has_room(std::size_t bytes) const {
@@ -109,7 +111,9 @@ class ThreadWriter {
   /// All that was put since the last flush.
   std::span<const std::uint32_t> window() const { return {head_->window.data(), next_}; }
   /// Straight after a flush: later blocks go to a new segment, whose path this returns.
-  std::filesystem::path begin_segment(std::span<const std::uint32_t> digest);
+  PinnedPath begin_segment(std::span<const std::uint32_t> digest);
+  /// Where the mapping was refused, writes what is committed to the file.
+  void write_back() const;
   /// Records can still be put, but no longer reach the file.
   void close();
 
@@ -143,7 +147,7 @@ class ThreadWriter {
   Seal* committed_ = nullptr;  ///< The window's seal in the head.
   StreamContext context_;
   std::uint64_t file_size_ = sizeof(ThreadHead);
-  std::filesystem::path path_;
+  PinnedPath path_;
   std::optional<std::uint64_t> start_blocks_;  ///< Known from the first segment on.
   std::optional<PooledFile> file_;             ///< The one that gets the blocks.
   Mapping mapping_;

@@ -1,0 +1,139 @@
+#include "formats/journal/conversion_claim.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <fstream>
+
+#include "formats/journal/environment.hpp"
+#include "formats/journal/scratch_folder.hpp"
+
+namespace landfall::formats::journal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* claims_name = "converting";
+constexpr const char* holder_name = "holder";
+/// Twice as long as NFS may keep a file's old time.
+constexpr std::chrono::minutes longest_silence{2};
+
+/// Nothing if it is dead.
+std::optional<std::string> living_holder(const fs::path& claim) {
+  std::error_code error;
+  const fs::file_time_type renewed = fs::last_write_time(claim / holder_name, error);
+  if (error == std::errc::no_such_file_or_directory) {
+    return std::nullopt;
+  }
+  const bool is_silent = !error && renewed < fs::file_time_type::clock::now() - longest_silence;
+  try {
+    const File file = File::open(claim / holder_name);
+    const Definitions holder = parse_definitions(file.read_all(), file.path());
+    const Liveness liveness =
+        check_process(file, holder.identity.host, holder.author, sharing_of(file)).liveness;
+    if (liveness == Liveness::ended || (liveness == Liveness::undetermined && is_silent)) {
+      return std::nullopt;
+    }
+    return "process " + std::to_string(holder.author.value_or(Author()).process) + " on " +
+           holder.identity.host;
+  } catch (const Error&) {
+    return is_silent || error ? std::nullopt : std::optional<std::string>("another process");
+  }
+}
+
+}  // namespace
+
+ConversionClaim::ConversionClaim(JobFolder job, Displace displace) : job_(std::move(job)) {
+  try {
+    // Each failure means that another process was quicker, and the next look should find it.
+    constexpr int tries = 100;
+    for (int attempt = 0; attempt < tries && !is_held(); ++attempt) {
+      if (job_.is_retired() || !clear_the_way(displace)) {
+        return;
+      }
+      make();
+    }
+    check();
+  } catch (const Error&) {
+    // Whoever retired the journals goes on to remove their folder.
+    if (!job_.is_retired()) {
+      throw;
+    }
+  }
+}
+
+ConversionClaim::~ConversionClaim() {
+  holder_.reset();
+  if (std::error_code ignored; !folder_.empty()) {
+    fs::remove_all(job_.path() / folder_, ignored);
+    rmdir((job_.path() / claims_name).c_str());
+    job_.remove_if_empty();
+  }
+}
+
+bool ConversionClaim::clear_the_way(Displace displace) {
+  const fs::path claims = job_.path() / claims_name;
+  std::error_code error;
+  fs::directory_iterator claim(claims, error);
+  if (error && error != std::errc::no_such_file_or_directory) {
+    throw Error(claims, error.value());
+  }
+  for (; claim != fs::directory_iterator(); claim.increment(error)) {
+    if (displace == Displace::the_dead) {
+      if (const std::optional<std::string> holder = living_holder(claim->path())) {
+        rival_ = *holder;
+        return false;
+      }
+    }
+    const fs::path waste =
+        job_.path() / (ScratchFolder::prefix + ("ended-" + claim->path().filename().string()));
+    if (std::rename(claim->path().c_str(), waste.c_str()) != 0 && errno != ENOENT) {
+      throw Error(claim->path(), errno);
+    }
+    fs::remove_all(waste, error);
+  }
+  return true;
+}
+
+void ConversionClaim::make() {
+  const ScratchFolder scratch(job_.path());
+  // A random name, so that a displaced holder never mistakes its successor's folder for its own.
+  folder_ = claims_name / scratch.path().filename();
+  std::error_code error;
+  if (fs::create_directories(scratch.path() / folder_, error); error) {
+    throw Error(job_.path(), error.value());
+  }
+  holder_.emplace(scratch.path() / folder_ / holder_name, Identity{0, 1, host_name()});
+  fs::rename(scratch.path() / claims_name, job_.path() / claims_name, error);
+  if (error && !is_held()) {
+    holder_.reset();
+    if (error != std::errc::directory_not_empty && error != std::errc::file_exists) {
+      throw Error(job_.path() / claims_name, error.value());
+    }
+  }
+}
+
+fs::path ConversionClaim::holder_file() const {
+  return job_.path() / folder_ / holder_name;
+}
+
+bool ConversionClaim::is_held() const {
+  // Opening makes NFS ask its server, where `access` may be answered from its cache.
+  return holder_ && std::ifstream(holder_file()).is_open();
+}
+
+void ConversionClaim::check() const {
+  if (!is_held()) {
+    throw Error(job_.path(), "another process has taken over the conversion of these journals");
+  }
+}
+
+void ConversionClaim::renew() const {
+  utimensat(AT_FDCWD, holder_file().c_str(), nullptr, 0);
+}
+
+}  // namespace landfall::formats::journal
