@@ -1,9 +1,13 @@
 #include "cli/recover.hpp"
 
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
 #include <stdexcept>
+#include <thread>
 
 #include "cli/terminal.hpp"
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/conversion_claim.hpp"
 #include "formats/no_trace.hpp"
 #include "formats/recovery/recovery.hpp"
 
@@ -13,60 +17,140 @@ namespace {
 namespace fs = std::filesystem;
 namespace journal = formats::journal;
 namespace recovery = formats::recovery;
+using namespace std::chrono_literals;
+using journal::ConversionClaim;
 
-void explain_lack_of_journals(const fs::path& folder, const Team& team) {
-  const fs::path anchor = folder / journal::anchor_name;
+/// The anchor in a folder that has no journals.
+fs::path require_archive(const fs::path& folder) {
+  fs::path anchor = folder / journal::anchor_name;
   if (!fs::exists(anchor)) {
     throw std::runtime_error(folder.string() + (fs::exists(folder)
                                                     ? ": it holds no journals"
                                                     : ": No such file or directory"));
   }
-  team.tell("nothing to recover: " + anchor.string() + " is whole");
+  return anchor;
 }
 
-/// A folder beside the journals, in which all processes build the archive.
-fs::path make_staging_folder(const journal::JobFolder& job, const Team& team) {
-  std::string name;
-  if (team.is_speaker()) {
-    auto folder = std::make_shared<journal::ScratchFolder>(job.path());
-    name = folder->path().filename();
-    team.keep_until_all_have_ended(folder);
+/// Renews a claim for as long as it lives, however slow a step of the conversion is.
+class RenewedClaim {
+ public:
+  explicit RenewedClaim(std::unique_ptr<ConversionClaim> claim)
+      : claim_(std::move(claim)), renewer_([this](const std::stop_token& stop) { renew(stop); }) {}
+
+  const ConversionClaim& get() const { return *claim_; }
+
+ private:
+  void renew(const std::stop_token& stop) const {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    while (!sleeper.wait_for(lock, stop, 5s, [&] { return stop.stop_requested(); })) {
+      claim_->renew();
+    }
   }
-  return job.path() / team.exchange().from_first(name);
+
+  std::unique_ptr<ConversionClaim> claim_;
+  std::jthread renewer_;
+};
+
+/// Changes when an archive is published.
+std::optional<fs::file_time_type> time_of_archive(const journal::JobFolder& job) {
+  std::error_code ignored;
+  const std::optional<fs::path> anchor = job.anchor_beside();
+  return anchor ? std::optional(fs::last_write_time(*anchor, ignored)) : std::nullopt;
+}
+
+/// Null if another process has converted the journals meanwhile.
+std::shared_ptr<const RenewedClaim> wait_for_claim(const journal::JobFolder& job) {
+  const std::optional<fs::file_time_type> archive_before = time_of_archive(job);
+  std::chrono::milliseconds pause = 10ms;
+  for (bool has_told = false;; pause = std::min<std::chrono::milliseconds>(2 * pause, 1s)) {
+    auto claim = std::make_unique<ConversionClaim>(job, ConversionClaim::Displace::the_dead);
+    if (job.is_retired()) {
+      return nullptr;
+    }
+    if (claim->is_held()) {
+      return time_of_archive(job) == archive_before
+                 ? std::make_shared<const RenewedClaim>(std::move(claim))
+                 : nullptr;
+    }
+    if (!std::exchange(has_told, true)) {
+      tell("waiting for " + claim->rival() + ", which is converting these journals" +
+           (is_later_process_of_a_job() ? ". With --parallel, processes share that work" : ""));
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+/// Only the speaker has a `claim`. All processes build the archive in its folder, `staging`.
+void convert_claimed(const journal::JobFolder& job, const RenewedClaim* claim,
+                     const fs::path& staging, const Team& team) {
+  const shards::Exchange exchange = team.exchange();
+  ProgressLine line = team.progress_line();
+  const model::Progress progress = team.progress(line);
+  recovery::Conversion conversion(job, {}, progress, exchange);
+  recovery::write_archive(conversion, staging, progress, exchange);
+  fs::path anchor;
+  if (claim != nullptr) {
+    claim->get().check();
+    anchor = job.publish(staging);
+  }
+  line.erase();
+
+  for (const std::string& warning : conversion.warnings()) {
+    team.warn(warning);
+  }
+  if (const std::string reason = recovery::reason_to_keep(job, conversion, exchange);
+      reason.empty()) {
+    recovery::remove_converted(job, conversion, exchange);
+  } else {
+    team.warn("the journals are kept, since " + reason);
+  }
+  team.tell("trace written to " + anchor.string());
+}
+
+/// Returns false if another process has done it.
+bool convert_in_turn(const journal::JobFolder& job, const Team& team) {
+  for (;;) {
+    const std::shared_ptr<const RenewedClaim> claim =
+        team.is_speaker() ? wait_for_claim(job) : nullptr;
+    team.keep_until_all_have_ended(claim);
+    const std::string folder = team.exchange().from_first(
+        claim != nullptr ? claim->get().folder().string() : std::string());
+    if (folder.empty()) {
+      return false;
+    }
+    try {
+      convert_claimed(job, claim.get(), job.path() / folder, team);
+      return true;
+    } catch (const std::runtime_error&) {
+      if (claim == nullptr || claim->get().is_held()) {
+        throw;
+      }
+      // A job that reaches MPI_Finalize takes over. Only a process that is alone can start again.
+      if (!team.exchange().is_alone()) {
+        claim->get().check();
+      }
+    }
+  }
 }
 
 }  // namespace
 
 int recover(const RecoverOptions& options, const Team& team) {
   formats::refuse_lookalike(options.folder);
-  std::optional<journal::JobFolder> found = journal::JobFolder::find(options.folder);
-  if (!found) {
-    explain_lack_of_journals(options.folder, team);
-    return 0;
+  const std::optional<journal::JobFolder> job = journal::JobFolder::find(options.folder);
+  if (!job) {
+    require_archive(options.folder);
   }
-  // The staging folder's path holds only while the job's folder is open.
-  const auto job = std::make_shared<const journal::JobFolder>(std::move(*found));
-  team.keep_until_all_have_ended(job);
-
-  const shards::Exchange exchange = team.exchange();
-  ProgressLine line = team.progress_line();
-  const model::Progress progress = team.progress(line);
-  const fs::path staging = make_staging_folder(*job, team);
-  recovery::Conversion conversion(*job, {}, progress, exchange);
-  recovery::write_archive(conversion, staging, progress, exchange);
-  const fs::path anchor = team.is_speaker() ? job->publish(staging) : fs::path();
-  line.erase();
-
-  for (const std::string& warning : conversion.warnings()) {
-    team.warn(warning);
+  // The journals can go between two processes' looks.
+  if (team.exchange().any(!job) || !job) {
+    team.tell("nothing to recover: " + require_archive(options.folder).string() + " is whole");
+  } else if (!convert_in_turn(*job, team) && team.is_speaker()) {
+    const std::optional<fs::path> anchor = job->anchor_beside();
+    tell("another process has converted these journals: " +
+         (anchor ? *anchor : require_archive(options.folder)).string() + " is whole");
   }
-  if (const std::string reason = recovery::reason_to_keep(*job, conversion, exchange);
-      reason.empty()) {
-    recovery::remove_converted(*job, conversion, exchange);
-  } else {
-    team.warn("the journals are kept, since " + reason);
-  }
-  team.tell("trace written to " + anchor.string());
   return 0;
 }
 

@@ -44,9 +44,10 @@ model::Trace load_trace(const std::filesystem::path& path, const model::Selectio
                         const model::Progress& progress, const shards::Exchange& exchange) {
   refuse_lookalike(path);
   // A job that finishes meanwhile swaps its journals for an archive.
-  const auto is_gone = [&] { return !journal::JobFolder::find(path); };
   const std::optional<journal::JobFolder> job = journal::JobFolder::find(path);
+  std::filesystem::path archive = path;
   if (!exchange.any(!job) && job) {
+    const auto is_gone = [&] { return job->is_retired() || !journal::JobFolder::find(path); };
     try {
       model::Trace trace = load_journals(*job, selection, progress, exchange);
       if (!exchange.any(is_gone())) {
@@ -58,10 +59,11 @@ model::Trace load_trace(const std::filesystem::path& path, const model::Selectio
         throw;
       }
     }
+    archive = job->anchor_beside().value_or(path);  // `path` may name the journals' own folder.
   } else if (job && !otf2::find_anchor(path)) {
     exchange.barrier();  // The shard that cannot see the journals says so.
   }
-  const std::optional<std::filesystem::path> anchor = otf2::find_anchor(path);
+  const std::optional<std::filesystem::path> anchor = otf2::find_anchor(archive);
   if (!anchor) {
     refuse_folder(path);
   }
