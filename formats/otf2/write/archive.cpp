@@ -1,6 +1,7 @@
 #include "formats/otf2/write/archive.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "formats/journal/job_folder.hpp"
@@ -12,26 +13,16 @@ namespace {
 /// With any smaller chunk, libotf2 crashes on a full disk.
 constexpr std::uint64_t chunk_bytes = std::uint64_t{4} << 20;
 
-OTF2_FlushType always_flush(void*, OTF2_FileType, OTF2_LocationRef, void*, bool) {
-  return OTF2_FLUSH;
-}
-
-/// One chunk for each writer: refusing a second makes libotf2 write the first out. Writers follow
-/// one another, and a fresh chunk would cost each a thousand page faults, so one is kept for the
-/// next.
-void* allocate_chunk(void* spare, OTF2_FileType, OTF2_LocationRef, void** chunk,
-                     std::uint64_t bytes) {
-  if (*chunk != nullptr) {
-    return nullptr;
+/// The blocks of the disk that a chunk will take. libotf2 fills its unused end with zeros, and
+/// writes the last chunk of a file without them.
+std::uint64_t bytes_in_use(const char* chunk) {
+  static constexpr std::array<char, 4096> unused_block{};
+  std::uint64_t bytes = chunk_bytes;
+  while (bytes > 0 && std::equal(unused_block.begin(), unused_block.end(),
+                                 chunk + bytes - unused_block.size())) {
+    bytes -= unused_block.size();
   }
-  *chunk = static_cast<Archive::Chunk*>(spare)->release();
-  return *chunk != nullptr ? *chunk : *chunk = std::malloc(bytes);
-}
-
-void free_chunk(void* spare, OTF2_FileType, OTF2_LocationRef, void** chunk, bool) {
-  if (*chunk != nullptr) {
-    static_cast<Archive::Chunk*>(spare)->reset(std::exchange(*chunk, nullptr));
-  }
+  return bytes;
 }
 
 template <std::uint32_t Answer>
@@ -55,8 +46,6 @@ OTF2_CallbackCode hear_success(void*, OTF2_CollectiveContext*, void* data, std::
   return OTF2_CALLBACK_SUCCESS;
 }
 
-constexpr OTF2_FlushCallbacks flush_callbacks{always_flush, nullptr};
-constexpr OTF2_MemoryCallbacks memory_callbacks{allocate_chunk, free_chunk};
 /// As the second of two writers, libotf2 leaves folders and the anchor to the first.
 constexpr OTF2_CollectiveCallbacks second_writer_callbacks{
     nullptr,      answer<2>,   answer<1>,   nullptr,     nullptr,    say_nothing,
@@ -64,7 +53,47 @@ constexpr OTF2_CollectiveCallbacks second_writer_callbacks{
 
 }  // namespace
 
+/// One chunk for each writer: refusing a second makes libotf2 write the first out. Writers follow
+/// one another, and a fresh chunk would cost each a thousand page faults, so one is kept for the
+/// next.
+struct ArchiveCallbacks {
+  static void* allocate_chunk(void* user, OTF2_FileType, OTF2_LocationRef, void** chunk,
+                              std::uint64_t bytes) {
+    if (*chunk != nullptr) {
+      return nullptr;
+    }
+    auto& archive = *static_cast<Archive*>(user);
+    *chunk = archive.spare_chunk_ ? archive.spare_chunk_.release() : std::malloc(bytes);
+    archive.newest_chunk_ = static_cast<const char*>(*chunk);
+    return *chunk;
+  }
+
+  static void free_chunk(void* user, OTF2_FileType, OTF2_LocationRef, void** chunk, bool) {
+    if (*chunk != nullptr) {
+      static_cast<Archive*>(user)->spare_chunk_.reset(std::exchange(*chunk, nullptr));
+    }
+  }
+
+  static OTF2_FlushType before_flush(void* user, OTF2_FileType, OTF2_LocationRef, void*, bool) {
+    auto& archive = *static_cast<Archive*>(user);
+    if (archive.bytes_left_ != Archive::any_size && archive.newest_chunk_ != nullptr) {
+      const std::uint64_t bytes = bytes_in_use(archive.newest_chunk_);
+      archive.is_too_large_ = archive.is_too_large_ || bytes > archive.bytes_left_;
+      archive.bytes_left_ -= std::min(bytes, archive.bytes_left_);
+    }
+    return archive.is_too_large_ ? OTF2_NO_FLUSH : OTF2_FLUSH;
+  }
+
+  static constexpr OTF2_FlushCallbacks flush{before_flush, nullptr};
+  static constexpr OTF2_MemoryCallbacks memory{allocate_chunk, free_chunk};
+};
+
 void Archive::check(OTF2_ErrorCode code) const {
+  if (is_too_large_) {
+    throw WriteError(
+        "the archive would take more than the job's share of the free disk space (see "
+        "--disk-share)");
+  }
   try {
     otf2::check(code, "cannot write");
   } catch (const std::runtime_error& error) {
@@ -74,13 +103,14 @@ void Archive::check(OTF2_ErrorCode code) const {
   }
 }
 
-Archive::Archive(const std::filesystem::path& folder, Part part) : folder_(folder) {
+Archive::Archive(const std::filesystem::path& folder, Part part, std::uint64_t most_bytes)
+    : folder_(folder), bytes_left_(most_bytes) {
   capture_errors();
   archive_.reset(checked(OTF2_Archive_Open(folder.c_str(), journal::archive_name,
                                            OTF2_FILEMODE_WRITE, chunk_bytes, chunk_bytes,
                                            OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)));
-  check(OTF2_Archive_SetFlushCallbacks(get(), &flush_callbacks, nullptr));
-  check(OTF2_Archive_SetMemoryCallbacks(get(), &memory_callbacks, &spare_chunk_));
+  check(OTF2_Archive_SetFlushCallbacks(get(), &ArchiveCallbacks::flush, this));
+  check(OTF2_Archive_SetMemoryCallbacks(get(), &ArchiveCallbacks::memory, this));
   check(part == Part::anchor ? OTF2_Archive_SetSerialCollectiveCallbacks(get())
                              : OTF2_Archive_SetCollectiveCallbacks(get(), &second_writer_callbacks,
                                                                    nullptr, nullptr, nullptr));

@@ -4,6 +4,7 @@
 
 #include <otf2/OTF2_Archive.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 
@@ -23,12 +24,10 @@ class Archive {
     anchor,     ///< The anchor and the global definitions.
   };
 
-  struct Free {
-    void operator()(void* chunk) const { std::free(chunk); }
-  };
-  using Chunk = std::unique_ptr<void, Free>;
+  static constexpr std::uint64_t any_size = UINT64_MAX;
 
-  Archive(const std::filesystem::path& folder, Part part);
+  /// It fails before its files would take more than `most_bytes` of the disk.
+  Archive(const std::filesystem::path& folder, Part part, std::uint64_t most_bytes = any_size);
   Archive(const Archive&) = delete;
 
   OTF2_Archive* get() const { return archive_.get(); }
@@ -45,12 +44,20 @@ class Archive {
   void close();
 
  private:
+  friend struct ArchiveCallbacks;
+
+  struct Free {
+    void operator()(void* chunk) const { std::free(chunk); }
+  };
   struct Closer {
     void operator()(OTF2_Archive* archive) const { OTF2_Archive_Close(archive); }
   };
 
   std::filesystem::path folder_;
-  Chunk spare_chunk_;
+  std::unique_ptr<void, Free> spare_chunk_;
+  const char* newest_chunk_ = nullptr;
+  std::uint64_t bytes_left_;
+  bool is_too_large_ = false;
   std::unique_ptr<OTF2_Archive, Closer> archive_;
 };
 
