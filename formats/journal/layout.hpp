@@ -10,6 +10,7 @@
 #include "formats/journal/file.hpp"
 #include "formats/journal/integrity.hpp"
 #include "formats/journal/records.hpp"
+#include "formats/journal/thread_census.hpp"
 
 namespace landfall::formats::journal {
 
@@ -27,6 +28,8 @@ struct Signature {
   void check(const std::filesystem::path& file) const;
   /// Version 1 has no checksums, and stores each CheckedWord and ChangeableWord as a plain number.
   bool has_checksums() const { return version > 1; }
+  /// Before version 3, a RankState ends before `signature_again`.
+  bool has_census() const { return version > 2; }
 };
 
 /// The cause that an Error gives when a checksum is wrong.
@@ -117,6 +120,9 @@ struct RankState {
   CheckedWord threads;
   std::array<char, 464> stop_reason{};
   std::uint64_t stop_reason_fingerprint = 0;
+  /// A copy of `signature`, so that a damaged version cannot pass for an earlier one.
+  Signature signature_again;
+  CensusWords census;
 };
 
 /// Makes a completion durable when it happens, which can be long before a Wait reports it.
@@ -128,6 +134,6 @@ struct LiveRequest {
   CheckedWord not_before;  ///< Set for bounded timing.
 };
 
-static_assert(sizeof(RankState) == 512 && sizeof(LiveRequest) == 32);
+static_assert(sizeof(RankState) == 1024 && sizeof(LiveRequest) == 32);
 
 }  // namespace landfall::formats::journal

@@ -58,10 +58,14 @@ ProcessCheck check_process(const File& definitions, const std::string& host,
   ProcessCheck check{.is_on_this_host = host == host_name()};
   check.may_be_stale =
       !check.is_on_this_host && !alive && !(here.has_fresh_contents && there.has_fresh_contents);
+  const bool is_seen_alive = alive.value_or(false);
+  const bool is_copy = is_seen_alive && definitions.inode() != author->inode;
+  if (is_seen_alive && !is_copy) {
+    check.process = author->process;
+  }
   if (definitions.is_in_use()) {
     check.liveness = Liveness::running;
-  } else if (alive.value_or(false)) {
-    const bool is_copy = definitions.inode() != author->inode;
+  } else if (is_seen_alive) {
     check.liveness = is_copy ? Liveness::undetermined : Liveness::running;
   } else if (alive.has_value() || (check.is_on_this_host && definitions.has_locks()) ||
              (here.has_common_locks && there.has_common_locks)) {

@@ -34,7 +34,8 @@ enum class Liveness { running, ended, undetermined };
 struct ProcessCheck {
   Liveness liveness = Liveness::undetermined;
   bool is_on_this_host = false;
-  bool may_be_stale = false;  ///< What this host reads of its files can be out of date.
+  bool may_be_stale = false;     ///< What this host reads of its files can be out of date.
+  std::optional<pid_t> process;  ///< If it is running, and can be seen from here.
 };
 
 /// `host` and `author` were read from `definitions`. `here` is this host's sharing_of that file.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 
 #include "formats/journal/packing.hpp"
@@ -136,11 +137,18 @@ void StateWriter::close() {
 
 StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
   const File file = File::open(path);
-  RankState state;
-  if (file.read_at(0, &state, sizeof state) != sizeof state) {
+  RankState state{.signature_again = {.magic = {}}};
+  const std::size_t bytes_read = file.read_at(0, &state, sizeof state);
+  const std::size_t head_bytes =
+      state.signature.has_census() ? sizeof state : offsetof(RankState, signature_again);
+  if (bytes_read < head_bytes) {
     throw Error(path, "it is empty or cut short");
   }
   state.signature.check(path);
+  if ((state.signature.has_census() || state.signature_again.is_readable()) &&
+      std::memcmp(&state.signature, &state.signature_again, sizeof(Signature)) != 0) {
+    throw Error(path, fails_its_checksum);
+  }
   const bool is_checked = state.signature.has_checksums();
   const auto value = [&](CheckedWord stored) {
     if (is_checked && !stored.is_intact()) {
@@ -153,6 +161,13 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
   if (snapshot.phase > Phase::switched_off || snapshot.threads > most_threads) {
     throw Error(path, "it is garbled");
   }
+  if (state.signature.has_census()) {
+    std::optional<ThreadCensus> census = ThreadCensus::of(state.census);
+    if (!census) {
+      throw Error(path, fails_its_checksum);
+    }
+    snapshot.census = std::move(*census);
+  }
   if (snapshot.phase == Phase::stopped) {
     if (is_checked && state.stop_reason_fingerprint != fingerprint_of_reason(state)) {
       throw Error(path, fails_its_checksum);
@@ -163,8 +178,8 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
   if (requests == Requests::unwanted) {
     return snapshot;
   }
-  std::vector<LiveRequest> entries((file.size() - sizeof state) / sizeof(LiveRequest));
-  file.read_at(sizeof state, entries.data(), entries.size() * sizeof(LiveRequest));
+  std::vector<LiveRequest> entries((file.size() - head_bytes) / sizeof(LiveRequest));
+  file.read_at(head_bytes, entries.data(), entries.size() * sizeof(LiveRequest));
   for (const LiveRequest& entry : entries) {
     snapshot.requests.push_back({value(entry.request), value(entry.handle), value(entry.completed),
                                  value(entry.not_before)});

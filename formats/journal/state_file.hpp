@@ -68,6 +68,7 @@ struct StateSnapshot {
   std::uint64_t threads = 0;
   std::string stop_reason;
   std::vector<Request> requests;
+  ThreadCensus census;
 };
 
 enum class Requests : bool { unwanted, wanted };

@@ -36,6 +36,22 @@ void allow_all_descriptors() {
   }
 }
 
+/// Which threads of a rank on this host are awake, where that decides whether it can go on.
+std::optional<journal::AwakeThreads> look_at_threads(const JobSurvey::Rank& rank) try {
+  if (!rank.check.process) {
+    return std::nullopt;
+  }
+  const journal::ThreadCensus census =
+      journal::read_state(rank.records_folder / journal::state_name(rank.identity.rank),
+                          journal::Requests::unwanted)
+          .census;
+  return census.level > journal::ThreadLevel::one_at_a_time
+             ? journal::ThreadScanner::look_now(*rank.check.process, census)
+             : std::nullopt;
+} catch (const journal::Error&) {
+  return std::nullopt;  // The snapshot meets the same error, and tells the user.
+}
+
 }  // namespace
 
 Conversion::Conversion(const journal::JobFolder& job, const model::Selection& selection,
@@ -81,12 +97,18 @@ RankResult Conversion::convert_rank(
   }
   const JobSurvey::Rank& rank = survey_.ranks.at(number);
   Defined& defined = defined_.at(number);
+  // Before the snapshot, which then shows any call that a thread made up to this look.
+  const std::optional<journal::AwakeThreads> awake = look_at_threads(rank);
   RankInput input{{rank.records_folder, number, rank.check.liveness},
                   std::move(defined.ids),
                   survey_.clocks.at(rank.identity.clock_domain)};
   write::RankSnapshot& snapshot = input.snapshot;
   snapshot.wants_totals = any_rank_may_drop_;
   snapshot.cut_ns = survey_.cut_ns;
+  if (awake) {
+    snapshot.state.census.looked_at = UINT64_MAX;
+    snapshot.state.census.awake = *awake;
+  }
   // A full disk, or a write that is under way, cuts the last entry short. No record uses it yet.
   const bool may_be_cut_short =
       snapshot.state.phase == journal::Phase::stopped || snapshot.liveness == Liveness::running;

@@ -50,13 +50,14 @@ struct RankResult {
   bool lacks_counts = false;
   bool has_totals = false;
   std::string ending = ending::missing;
+  std::string other_threads;  ///< See rank_property::other_threads. Empty if it is not known.
   std::uint64_t clock_error_ns = 0;
   std::vector<std::string> warnings;
   bool damaged = false;  ///< Part of the journal was unreadable, so it must be kept.
 
   void fields(auto& visit) {
     visit(host, properties, event_counts, first_ns, last_ns, dropped_from_ns, dropped_until_ns,
-          lacks_counts, has_totals, ending, clock_error_ns, warnings, damaged);
+          lacks_counts, has_totals, ending, other_threads, clock_error_ns, warnings, damaged);
   }
 };
 

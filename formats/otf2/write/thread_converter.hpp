@@ -2,6 +2,7 @@
 // Records that are out of place or out of range throw journal::Error; finish() still works then.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <span>
@@ -46,6 +47,8 @@ class ThreadConverter {
   /// if the reader's cut has left records out.
   bool convert_records();
   bool is_inside_call() const { return stage_ == Stage::entered; }
+  /// Its last entry to a call, or return from one.
+  journal::Tick last_move() const { return std::max(enter_, latest_); }
   /// Requests posted, less those reported.
   std::int64_t request_balance() const { return request_balance_; }
 
