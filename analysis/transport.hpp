@@ -29,6 +29,11 @@ class Transport {
     std::string setting;
     std::uint64_t bytes = 0;
 
+    /// The highest value that is safe to advise. Open MPI sets aside eight buffers of that size,
+    /// and its shared memory does not start if they do not fit into its segment of 4 MiB.
+    std::uint64_t highest() const {
+      return setting == "btl_tcp_eager_limit" ? 16 << 20 : 256 << 10;
+    }
     bool is_exceeded_by(std::uint64_t message) const { return message + header > bytes; }
   };
   /// The size up to which a send between the two ranks needs no receive.

@@ -1,5 +1,7 @@
 // oversubscription where each rank has a CPU: its own threads share it, or the rank is bound to one
 // that something outside the job uses too.
+#include <map>
+
 #include "analysis/findings/detectors.hpp"
 #include "analysis/rates.hpp"
 
@@ -23,17 +25,29 @@ bool loses_to_own_threads(const Context& context, Rank rank, const CpuTotals& to
          totals.off_cpu >= context.threshold(least_share_lost_to_threads);
 }
 
-/// Whether it could not flee to another CPU, and its own threads are known not to be the reason.
-bool loses_to_others(const Context& context, Rank rank, const CpuTotals& totals) {
-  const Placement& placement = context.trace.ranks[rank].placement;
+/// By host: the CPU time of the ranks' other threads, whose bindings are not on record.
+std::map<HostId, Duration> time_of_other_threads(const Context& context) {
+  std::map<HostId, Duration> times;
+  for (const Rank rank : context.trace.ranks.ids()) {
+    const CpuTotals totals = context.cpu.totals[rank].value_or(CpuTotals());
+    times[context.trace.ranks[rank].placement.host] +=
+        std::max(totals.process_on_cpu - totals.on_cpu, Duration::zero());
+  }
+  return times;
+}
+
+/// Whether it could not flee to another CPU, and the job's threads are known not to be the reason.
+bool loses_to_others(const Context& context, const Placement& placement, const CpuTotals& totals,
+                     Duration of_other_threads) {
   return placement.allowed_cpus.size() < placement.host_cpus && !placement.cpu_quota &&
-         2 * (totals.process_on_cpu - totals.on_cpu) < totals.off_cpu &&
+         2 * of_other_threads < totals.off_cpu &&
          totals.off_cpu >= context.threshold(least_share_lost_to_others);
 }
 
 }  // namespace
 
 std::vector<Finding> find_shared_cpus(Context& context) {
+  const std::map<HostId, Duration> of_other_threads = time_of_other_threads(context);
   std::vector<Finding> findings;
   for (const bool with_own_threads : {true, false}) {
     Finding finding{.kind = Kind::oversubscription};
@@ -41,8 +55,11 @@ std::vector<Finding> find_shared_cpus(Context& context) {
     Duration most{};
     for (const Rank rank : context.trace.ranks.ids()) {
       const std::optional<CpuTotals>& totals = context.cpu.totals[rank];
+      const Placement& placement = context.trace.ranks[rank].placement;
       if (!totals || context.cpu.is_crowded(rank) || totals->off_cpu < least_lost ||
-          !(with_own_threads ? loses_to_own_threads : loses_to_others)(context, rank, *totals)) {
+          !(with_own_threads ? loses_to_own_threads(context, rank, *totals)
+                             : loses_to_others(context, placement, *totals,
+                                               of_other_threads.at(placement.host)))) {
         continue;
       }
       finding.ranks.push_back(rank);

@@ -45,9 +45,9 @@ std::string advice_for(const Transport& transport, const BatchedArrival& batch) 
   }
   std::string advice =
       "To work on the first messages while the rest travel, keep only one or two sends in flight.";
-  const std::uint64_t limit =
-      std::strtoull(transport.setting("btl_tcp_eager_limit").value_or("0").c_str(), nullptr, 10);
-  if (transport.over_tcp(batch.receiver, batch.sender) && limit <= batch.largest_message) {
+  const std::optional<Transport::Limit> limit = transport.eager_limit(batch.receiver, batch.sender);
+  if (transport.over_tcp(batch.receiver, batch.sender) && limit &&
+      limit->bytes <= batch.largest_message && batch.largest_message <= limit->highest() / 2) {
     advice += fmt::format(
         " Or let each message go in one piece: --mca btl_tcp_eager_limit {0} --mca "
         "btl_tcp_max_send_size {0}.",

@@ -1,9 +1,12 @@
 // The words for oversubscription.
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/transport.hpp"
 #include "report/circumstances.hpp"
 #include "report/findings/kinds.hpp"
+#include "report/findings/launcher_options.hpp"
 
 namespace landfall::report {
 
@@ -26,7 +29,64 @@ std::string describe_capacity(const Oversubscription& crowd) {
                            format_count(crowd.cores, "allowed core"));
 }
 
-void add_crowding(const Trace& trace, const Oversubscription& crowd, FindingText& text) {
+constexpr const char* advice_on_moving =
+    "No option of the launcher prevents that. Find what sets the affinity, such as a task or "
+    "thread "
+    "runtime, and turn its pinning off or have it choose among the CPUs that the rank was given.";
+
+std::string describe_cpus_at_start(const Placement& placement) {
+  return describe_cpus({.allowed_cpus = placement.cpus_at_start});
+}
+
+/// What a launcher could give the job on that host. An older trace shows only hardware threads.
+std::uint64_t cores_available(const Placement& placement) {
+  return placement.available_cores > 0 ? placement.available_cores : placement.host_cpus;
+}
+
+std::uint64_t ranks_on(const Trace& trace, HostId host) {
+  return static_cast<std::uint64_t>(std::ranges::count_if(
+      trace.ranks, [host](const Process& process) { return process.placement.host == host; }));
+}
+
+/// Adds the ranks of the crowd that were bound anew after MPI_Init, if they had more CPUs before.
+void add_moves(const Trace& trace, const Finding& finding, const Oversubscription& crowd,
+               FindingText& text) {
+  std::vector<Rank> moved;
+  std::set<std::uint32_t> at_start;
+  for (const Rank rank : finding.ranks) {
+    if (const Placement& own = trace.ranks[rank].placement; own.host == crowd.host) {
+      const bool has_moved = !own.cpus_at_start.empty();
+      const std::vector<std::uint32_t>& cpus = has_moved ? own.cpus_at_start : own.allowed_cpus;
+      at_start.insert(cpus.begin(), cpus.end());
+      if (has_moved) {
+        moved.push_back(rank);
+      }
+    }
+  }
+  if (moved.empty() || crowd.quota || at_start.size() <= crowd.hardware_threads) {
+    return;
+  }
+  const Placement& first = trace.ranks[moved.front()].placement;
+  text.title = "Ranks moved onto the same CPUs after MPI_Init";
+  text.summary +=
+      fmt::format(" They had {} when MPI_Init returned, but {} moved after that{}from {} to {}.",
+                  format_count(at_start.size(), "CPU"), format_ranks(moved),
+                  moved.size() == 1 ? ", " : ": " + format_rank(moved.front()) + " ",
+                  describe_cpus_at_start(first), describe_cpus(first));
+  text.advice = advice_on_moving;
+  text.evidence.push_back({"moved_ranks", moved});
+}
+
+/// Whether the host has cores to spare that a binding keeps from the crowd.
+bool is_held_by_binding(const Trace& trace, const Finding& finding, const Oversubscription& crowd) {
+  const auto member = std::ranges::find(
+      finding.ranks, crowd.host, [&](Rank rank) { return trace.ranks[rank].placement.host; });
+  return !crowd.quota && member != finding.ranks.end() &&
+         cores_available(trace.ranks[*member].placement) > crowd.cores;
+}
+
+void add_crowding(const Trace& trace, const Finding& finding, const Oversubscription& crowd,
+                  FindingText& text) {
   text.summary = fmt::format("{} {} {} on {}, {:.3g} to a core", format_count(crowd.ranks, "rank"),
                              crowd.ranks == 1 ? "has" : "share", describe_capacity(crowd),
                              trace.definitions.hosts[crowd.host].name, crowd.ranks_per_core);
@@ -39,7 +99,7 @@ void add_crowding(const Trace& trace, const Oversubscription& crowd, FindingText
   text.advice = fmt::format(
       "Run at most {} there, or give the job more CPUs{}.",
       format_count(static_cast<std::uint64_t>(std::max(1.0, crowd.usable_cpus)), "rank"),
-      crowd.quota ? "" : " or a wider binding");
+      is_held_by_binding(trace, finding, crowd) ? " or a wider binding" : "");
   text.evidence = {{"ranks_per_core", crowd.ranks_per_core},
                    {"ranks_on_host", crowd.ranks},
                    {"allowed_cores", crowd.cores},
@@ -81,11 +141,45 @@ void add_yielding(const Transport& transport, const Oversubscription& crowd, Fin
   }
 }
 
+std::string advice_on_threads(const Trace& trace, const Placement& placement,
+                              std::uint64_t threads) {
+  const std::uint64_t ranks = ranks_on(trace, placement.host);
+  const std::uint64_t cores = cores_available(placement);
+  if (placement.cpu_quota && *placement.cpu_quota < static_cast<double>(threads)) {
+    return "Run fewer threads, as with OMP_NUM_THREADS, or give the job a larger CPU quota.";
+  }
+  if (placement.cpus_at_start.size() >= threads) {
+    return advice_on_moving;
+  }
+  if (placement.allowed_cpus.size() < placement.host_cpus && ranks * threads <= cores) {
+    return fmt::format("Give each rank a CPU for each thread, {} or {}.",
+                       way_to_give_cpus(trace.run, threads), way_to_unbind(trace.run));
+  }
+  return fmt::format(
+      "The job has {} there, for {} of {} threads. Run fewer threads, as with OMP_NUM_THREADS, or "
+      "fewer ranks on each host.",
+      format_count(cores, "core"), format_count(ranks, "rank"), threads);
+}
+
+std::string advice_on_others(const Trace& trace, const Placement& placement) {
+  const std::string look = "See what else runs there, such as another job with the same binding.";
+  if (!placement.cpus_at_start.empty()) {
+    return look + " The rank moved there after it began. " + advice_on_moving;
+  }
+  // Where the ranks have every core that there is, the loss would only move to another of them.
+  return ranks_on(trace, placement.host) < cores_available(placement)
+             ? fmt::format("{} Bind to free CPUs, or unbind the ranks {}.", look,
+                           way_to_unbind(trace.run))
+             : look +
+                   " The job has no core to spare on that host, so stop that or run fewer ranks.";
+}
+
 }  // namespace
 
 FindingText phrase(const Trace& trace, const Finding& finding, const Oversubscription& crowd) {
   FindingText text{.title = "More ranks than CPUs", .on_gain = "with a CPU for each rank"};
-  add_crowding(trace, crowd, text);
+  add_crowding(trace, finding, crowd, text);
+  add_moves(trace, finding, crowd, text);
   add_waits(finding, crowd.totals, text);
   add_yielding(Transport(trace), crowd, text);
   return text;
@@ -95,35 +189,25 @@ FindingText phrase(const Trace& trace, const Finding& finding, const SharedCpu& 
   const Placement& placement = trace.ranks[shared.rank].placement;
   const std::size_t cpus = placement.allowed_cpus.size();
   const bool is_bound = cpus < placement.host_cpus;
-  const bool is_open_mpi = Transport(trace).is_open_mpi();
-  const std::string unbind =
-      is_open_mpi ? "--bind-to none" : "-bind-to none, or srun --cpu-bind=none";
   const auto threads = static_cast<std::uint64_t>(std::max(2.0, std::round(shared.busy_threads)));
   FindingText text{.on_gain = "with a CPU for each thread"};
   text.summary =
       fmt::format("{} {} {} of the {} on {}", capitalised(format_rank(shared.rank)),
                   is_bound ? "is bound to" : "may use", describe_cpus(placement),
                   format_count(placement.host_cpus), trace.definitions.host_name(placement.host));
+  if (!placement.cpus_at_start.empty()) {
+    text.summary +=
+        fmt::format(" (it had {} when MPI_Init returned)", describe_cpus_at_start(placement));
+  }
   if (shared.with_own_threads) {
     text.title = "A rank's threads share too few CPUs";
     text.summary += fmt::format(", and about {} of its threads want one.", threads);
-    text.advice = fmt::format(
-        "{}un fewer threads or ranks, as with OMP_NUM_THREADS.",
-        !is_bound     ? "R"
-        : is_open_mpi ? fmt::format("Give each rank a CPU for each thread, with --map-by "
-                                    "slot:PE={} or {}. If there are too few, r",
-                                    threads, unbind)
-                      : fmt::format("Give each rank a CPU for each thread, with -bind-to core:{0} "
-                                    "or srun --cpus-per-task={0}. If there are too few, r",
-                                    threads));
+    text.advice = advice_on_threads(trace, placement, threads);
   } else {
     text.title = "Something outside the job takes a bound rank's CPU";
     text.summary +=
         ". No other rank or thread of the job accounts for the time that it lacks there.";
-    text.advice = fmt::format(
-        "See what else runs there, such as another job with the same binding. Bind to free CPUs, "
-        "or use {}.",
-        unbind);
+    text.advice = advice_on_others(trace, placement);
   }
   text.evidence = {
       {"shared_with", std::string(shared.with_own_threads ? "own_threads" : "other_processes")},

@@ -74,8 +74,13 @@ void word_cliff(const Trace& trace, const Finding& finding, const SlowerThanItsL
   } else if (eager && eager->is_exceeded_by(slow.bytes) &&
              !eager->is_exceeded_by(slow.usual_bytes)) {
     text.summary += fmt::format(" The eager limit lies between the two ({}).", describe(*eager));
-    text.advice = fmt::format("Keep the messages below the limit, or raise it: --mca {} {}.",
-                              eager->setting, 2 * std::bit_ceil(slow.bytes));
+    const Transport::Limit raised{
+        eager->setting,
+        std::min(2 * std::bit_ceil(std::min(slow.bytes, eager->highest())), eager->highest())};
+    text.advice = "Keep the messages below the limit";
+    text.advice += raised.is_exceeded_by(slow.bytes)
+                       ? "."
+                       : fmt::format(", or raise it: --mca {} {}.", raised.setting, raised.bytes);
     text.evidence.push_back({"setting", eager->setting});
   } else {
     text.summary += " No recorded setting lies between the two.";
