@@ -1,5 +1,6 @@
 #include "analysis/analysis.hpp"
 
+#include "analysis/endings.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/rates.hpp"
 
@@ -12,6 +13,9 @@ void judge_phases(const model::Trace& trace, const model::Progress& progress,
   const Efficiency& whole = analysis.efficiency;
   if (!analysis.steps) {
     analysis.roles = find_roles(trace, whole.ranks, progress, exchange);
+    for (Role& role : analysis.roles) {
+      role.pop = whole.unrecorded_ends.empty() ? role.pop : std::nullopt;
+    }
     return;
   }
   Steps& steps = *analysis.steps;
@@ -40,6 +44,7 @@ Analysis analyse(const model::Trace& trace, const model::Progress& progress,
   analysis.steps = steps ? std::move(steps) : find_steps(trace, {}, progress, exchange);
   analysis.matching = match(trace, progress, exchange);
   analysis.split = split_time(trace, analysis.matching, progress, exchange);
+  book_waits_after_a_death(trace, exchange, analysis.split);
   analysis.efficiency = measure_efficiency(trace, analysis.matching, progress, exchange);
   judge_phases(trace, progress, exchange, analysis);
   analysis.critical_path =

@@ -1,5 +1,6 @@
 #include "analysis/efficiency.hpp"
 
+#include "analysis/endings.hpp"
 #include "analysis/messages.hpp"
 #include "analysis/peers.hpp"
 #include "analysis/ranges.hpp"
@@ -203,6 +204,8 @@ Efficiency measure_efficiency(const Trace& trace, const Matching& matching,
   efficiency.overlap = exchange.sum(efficiency.overlap);
   efficiency.working = all.begin < all.end ? all : TimeRange{};
   efficiency.pop = trace.is_gap_loaded() ? std::nullopt : pop_of(efficiency.ranks);
+  efficiency.unrecorded_ends =
+      ranks_with_unrecorded_ends(trace, efficiency.working.length(), exchange);
   return efficiency;
 }
 

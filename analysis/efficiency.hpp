@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "analysis/matching.hpp"
 
@@ -44,7 +45,13 @@ struct Efficiency {
   /// to the communication efficiency.
   double transfer = 1;
   Overlap overlap;
+  /// Dead ranks that may have spent much more time, computing or waiting, than their records show.
+  std::vector<model::Rank> unrecorded_ends;
 
+  /// `pop`, if it can be stated as the run's.
+  std::optional<PopEfficiencies> of_the_run() const {
+    return unrecorded_ends.empty() ? pop : std::nullopt;
+  }
   /// The greatest time computing, over the run's length on an ideal network.
   double serialisation() const { return pop && transfer > 0 ? pop->communication / transfer : 1; }
 };

@@ -93,8 +93,8 @@ Table totals(const AnalysedRun& a, const AnalysedRun& b) {
   add("Init and Finalize",
       [](const AnalysedRun&, const RankRow& row) { return row.init_and_finalize; });
 
-  const auto& pop_a = a.analysis.efficiency.pop;
-  const auto& pop_b = b.analysis.efficiency.pop;
+  const auto pop_a = a.analysis.efficiency.of_the_run();
+  const auto pop_b = b.analysis.efficiency.of_the_run();
   if (pop_a && pop_b) {
     table.rows.push_back({"parallel efficiency", format_percent(pop_a->parallel),
                           format_percent(pop_b->parallel), ""});

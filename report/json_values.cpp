@@ -135,8 +135,8 @@ Json pop_json(const std::optional<analysis::PopEfficiencies>& pop) {
 }
 
 Json efficiency_json(const analysis::Efficiency& efficiency) {
-  Json figures = pop_json(efficiency.pop);
-  if (efficiency.pop) {
+  Json figures = pop_json(efficiency.of_the_run());
+  if (efficiency.of_the_run()) {
     figures["serialisation"] = efficiency.serialisation();
     figures["transfer"] = efficiency.transfer;
   }

@@ -114,6 +114,13 @@ std::string hang_text(const AnalysedRun& run, const std::string& path, const Tex
         "No deadlock can be proved: a rank that polls, or whose call has its other side, may still "
         "go on.");
   }
+  const std::vector<std::string> sentences = unanswered(run.analysis);
+  for (std::size_t at = 0; at < sentences.size(); ++at) {
+    if (std::holds_alternative<analysis::findings::WaitForDeadRanks>(
+            run.analysis.blind_spots[at])) {
+      page.paragraph(sentences[at]);
+    }
+  }
   add_open_calls(run, true, page);
   return page.text();
 }

@@ -51,7 +51,7 @@ std::string_view working_span(const TraceIndex& index) {
 
 TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& statistics,
                        TimeRange range) {
-  if (const auto& pop = index.analysis().efficiency.pop) {
+  if (const auto pop = index.analysis().efficiency.of_the_run()) {
     efficiencies_ = {{"Parallel efficiency", pop->parallel},
                      {"Load balance", pop->load_balance},
                      {"Communication efficiency", pop->communication}};

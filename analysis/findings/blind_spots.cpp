@@ -67,12 +67,19 @@ std::optional<BlindSpot> blind_spot_on_cpus(const Context& context) {
 }  // namespace
 
 std::vector<BlindSpot> find_blind_spots(const Context& context) {
-  std::vector<BlindSpot> spots;
+  std::vector<BlindSpot> spots = context.blind_spots;
   if (!context.efficiency.pop) {
     return spots;
   }
   if (is_part_of_unfinished_job(context.trace)) {
     spots.emplace_back(PartOfUnfinishedJob());
+  }
+  if (const std::vector<Rank>& ranks = context.efficiency.unrecorded_ends; !ranks.empty()) {
+    UnrecordedEnds ends{ranks, never};
+    for (const Rank rank : ranks) {
+      ends.first = std::min(ends.first, context.trace.ranks[rank].recorded.end);
+    }
+    spots.emplace_back(std::move(ends));
   }
   if (context.trace.run.timing != Timing::exact) {
     spots.emplace_back(CoarseTiming{context.trace.run.timing});

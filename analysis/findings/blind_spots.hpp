@@ -1,6 +1,7 @@
 // What a trace cannot show. A missing finding must not read as a clean bill of health there.
 #pragma once
 
+#include <cstdint>
 #include <variant>
 #include <vector>
 
@@ -10,6 +11,31 @@ namespace landfall::analysis::findings {
 
 /// The job did not finish, and some of its ranks or its end are not loaded.
 struct PartOfUnfinishedJob {};
+
+/// Ranks are deadlocked unless a thread that is outside MPI calls it, and one may.
+struct BlockedBesideThreads {
+  std::vector<model::Rank> ranks;
+  std::vector<model::Rank> with_threads;  ///< Those of `ranks` that have such threads.
+};
+
+/// The record ends in waits for ranks whose own records had stopped.
+struct WaitForDeadRanks {
+  /// What is known of the first to stop.
+  enum class Fate : std::uint8_t { ended, ended_or_hung, ended_or_running };
+
+  std::vector<model::Rank> dead;
+  std::vector<model::Rank> waiting;
+  model::Rank first;
+  model::Time last_seen{};  ///< Of `first`.
+  Fate fate = Fate::ended;
+  model::Duration longest_wait{};
+};
+
+/// See Efficiency::unrecorded_ends.
+struct UnrecordedEnds {
+  std::vector<model::Rank> ranks;
+  model::Time first{};  ///< All is on record until then.
+};
 
 struct CoarseTiming {
   model::Timing timing = model::Timing::reported;
@@ -28,7 +54,8 @@ struct CpusTakenByOthers {
   double share_of_time = 0;
 };
 
-using BlindSpot = std::variant<PartOfUnfinishedJob, CoarseTiming, UnknownPeers, NoSchedulerSamples,
-                               CpusTakenByOthers>;
+using BlindSpot =
+    std::variant<PartOfUnfinishedJob, BlockedBesideThreads, WaitForDeadRanks, UnrecordedEnds,
+                 CoarseTiming, UnknownPeers, NoSchedulerSamples, CpusTakenByOthers>;
 
 }  // namespace landfall::analysis::findings

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/delays/delay_costs.hpp"
+#include "analysis/findings/blind_spots.hpp"
 #include "analysis/findings/finding.hpp"
 #include "analysis/peers.hpp"
 #include "analysis/replay/replay.hpp"
@@ -45,7 +46,8 @@ class Context {
   const model::Progress& progress;
   const shards::Exchange exchange;
   const Transport transport;
-  std::vector<Finding> found;  ///< The findings of the detectors that have run so far.
+  std::vector<Finding> found;          ///< The findings of the detectors that have run so far.
+  std::vector<BlindSpot> blind_spots;  ///< What those detectors had to leave open.
   /// The joint fix of the causes in `found`, and the shortest run that any one of them promises.
   std::optional<replay::Fix> earlier_fixes;
   model::Duration best_time;

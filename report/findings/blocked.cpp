@@ -162,6 +162,14 @@ FindingText phrase(const Trace& trace, const Finding& finding, const Deadlock& d
     text.summary += describe_cycle(deadlock.cycle);
     text.evidence.push_back({"cycle", deadlock.cycle});
   }
+  if (std::ranges::any_of(finding.ranks, [&](Rank rank) {
+        return trace.ranks[rank].other_threads == OtherThreads::unknown;
+      })) {
+    text.summary +=
+        " This holds unless a thread that had not yet called MPI does so, which this trace cannot "
+        "rule out.";
+    text.on_gain = "no figure, since the record ends in this wait";
+  }
   if (const auto& send = deadlock.near_miss) {
     text.summary += fmt::format(" {} did send to {} in {}, but with {} on {}.",
                                 capitalised(format_rank(send->sender)), format_rank(send->receiver),

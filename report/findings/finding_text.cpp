@@ -2,6 +2,7 @@
 
 #include "model/command_line.hpp"
 #include "report/findings/kinds.hpp"
+#include "report/findings/launcher_options.hpp"
 
 namespace landfall::report {
 namespace {
@@ -12,6 +13,47 @@ using namespace analysis::findings;
 std::string sentences_on(PartOfUnfinishedJob /*spot*/) {
   return "The job did not finish, and this part of it may not show why. Finding every deadlock "
          "takes all ranks and the end of the trace.";
+}
+
+std::string sentences_on(const BlockedBesideThreads& spot) {
+  return fmt::format(
+      "{} {} blocked in MPI, and no call that the trace shows can release {}. That is a deadlock "
+      "unless another thread of {} calls MPI. The trace shows that there are such threads, and "
+      "they may be at work.",
+      capitalised(format_ranks(spot.ranks)), spot.ranks.size() == 1 ? "is" : "are",
+      spot.ranks.size() == 1 ? "it" : "them", format_ranks(spot.with_threads));
+}
+
+std::string sentences_on(const WaitForDeadRanks& spot) {
+  using Fate = WaitForDeadRanks::Fate;
+  const bool is_one = spot.dead.size() == 1;
+  const std::string subject = is_one ? "it" : format_rank(spot.first);
+  const std::string last_seen = format_duration(spot.last_seen);
+  const std::string wait =
+      fmt::format("{} waited for {} for at least {}.", capitalised(format_ranks(spot.waiting)),
+                  is_one ? "it" : "them", format_duration(spot.longest_wait));
+  if (spot.fate == Fate::ended_or_running) {
+    return fmt::format(
+        "{} stopped recording. {} This host cannot tell whether {} has ended or is still running: "
+        "its last sign of life was at {}.",
+        capitalised(format_ranks(spot.dead)), wait, subject, last_seen);
+  }
+  return fmt::format("{} ended without MPI_Finalize. {} {} was last seen at {}, and {}.",
+                     capitalised(format_ranks(spot.dead)), wait,
+                     capitalised(format_rank(spot.first)), last_seen,
+                     spot.fate == Fate::ended
+                         ? "the job's own output may say why it ended"
+                         : "the trace cannot tell whether it crashed then, or hung until the job "
+                           "was killed");
+}
+
+std::string sentences_on(const UnrecordedEnds& spot) {
+  // Rounded down, since an end at or after the trace's own selects all of it.
+  const auto before = std::chrono::floor<std::chrono::microseconds>(spot.first - Duration(1));
+  return fmt::format(
+      "The trace does not show how long {} went on waiting or computing after {} last sign of "
+      "life, so the run's efficiency is not known. --end {:.6f}s gives it for the time before.",
+      format_ranks(spot.ranks), spot.ranks.size() == 1 ? "its" : "their", in_seconds(before));
 }
 
 std::string sentences_on(CoarseTiming spot) {
@@ -50,8 +92,10 @@ std::string sentences_on(const CpusTakenByOthers& spot) {
 }  // namespace
 
 FindingText text_of(const Trace& trace, const Finding& finding) {
-  return std::visit([&](const auto& figures) { return phrase(trace, finding, figures); },
-                    finding.figures);
+  FindingText text = std::visit(
+      [&](const auto& figures) { return phrase(trace, finding, figures); }, finding.figures);
+  text.advice = fit_settings_to_launcher(trace.run, std::move(text.advice));
+  return text;
 }
 
 ViewCommand view_command(const std::string& path, const Instance& instance) {

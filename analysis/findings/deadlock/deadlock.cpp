@@ -1,7 +1,9 @@
 // Ranks that wait for each other, or for a rank that has finished, when the record ends. Ranks that
-// wait for one that may still act are not deadlocked: they are reported as waiting for a late peer.
+// wait for one that may still act are not deadlocked: they are reported as waiting for a late peer,
+// unless that one's record had stopped.
 #include <set>
 
+#include "analysis/endings.hpp"
 #include "analysis/findings/deadlock/wait_graph.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
@@ -213,15 +215,71 @@ std::optional<UnfinishedWait::LastCall> last_call_of(const Trace& trace, Rank ra
   return UnfinishedWait::LastCall{call_site_of(trace, {rank, call}), !process.is_unfinished(call)};
 }
 
-/// A finding on the `calls` that had long been waiting for a rank that might still have come.
-std::optional<Finding> measure_last_waits(const Context& context, const WaitGraph& graph,
+/// The ranks that were not themselves blocked, and showed no life in the last part of the `calls`.
+std::set<Rank> dead_during(const Trace& trace, const WaitGraph& graph, const BlockedList& calls) {
+  std::set<Rank> dead(graph.aborted.begin(), graph.aborted.end());
+  const auto last = std::ranges::max_element(
+      calls, {}, [](const BlockedCall* blocked) { return blocked->range.end; });
+  for (const Rank rank : trace.ranks.ids()) {
+    const Process& process = trace.ranks[rank];
+    if (last != calls.end() && graph.prospects[rank] == Prospect::may_act && process.selected &&
+        is_dead(process.ending) && outlasts((*last)->range, process.recorded.end)) {
+      dead.insert(rank);
+    }
+  }
+  return dead;
+}
+
+/// Empty if none of the `calls` waits for one of the `dead`.
+std::optional<WaitForDeadRanks> measure_waits_for(const Trace& trace, const WaitGraph& graph,
+                                                  const BlockedList& calls,
+                                                  const std::set<Rank>& dead) {
+  using Fate = WaitForDeadRanks::Fate;
+  WaitForDeadRanks wait;
+  for (const BlockedGroup& group : group_alike(graph, calls)) {
+    const std::size_t before = wait.dead.size();
+    std::ranges::copy_if(group.peers, std::back_inserter(wait.dead),
+                         [&](Rank peer) { return dead.contains(peer); });
+    if (wait.dead.size() > before) {
+      wait.waiting.insert(wait.waiting.end(), group.ranks.begin(), group.ranks.end());
+      wait.longest_wait = std::max(wait.longest_wait, group.at_least);
+    }
+  }
+  if (wait.dead.empty()) {
+    return std::nullopt;
+  }
+  sort_uniquely(wait.dead);
+  sort_uniquely(wait.waiting);
+  wait.first =
+      std::ranges::min(wait.dead, {}, [&](Rank rank) { return trace.ranks[rank].recorded.end; });
+  wait.last_seen = trace.ranks[wait.first].recorded.end;
+  const bool is_outlived = std::ranges::any_of(
+      trace.ranks, [](const Process& process) { return process.ending == Ending::running; });
+  const bool has_aborted = std::ranges::binary_search(graph.aborted, wait.first);
+  if (!has_aborted && trace.ranks[wait.first].ending == Ending::undetermined) {
+    wait.fate = Fate::ended_or_running;
+  } else if (!has_aborted && !is_outlived) {
+    wait.fate = Fate::ended_or_hung;
+  }
+  return wait;
+}
+
+/// A finding on the `calls` that had long been waiting for a rank that might still have come. Waits
+/// for a dead one become a blind spot.
+std::optional<Finding> measure_last_waits(Context& context, const WaitGraph& graph,
                                           BlockedList calls) {
   std::erase_if(calls, [&](const BlockedCall* blocked) {
     return blocked->range.length() < context.threshold(least_share_of_waiting);
   });
+  const std::set<Rank> dead = dead_during(context.trace, graph, calls);
+  if (auto wait = measure_waits_for(context.trace, graph, calls, dead)) {
+    context.blind_spots.emplace_back(std::move(*wait));
+  }
   const std::vector<BlockedGroup> groups = group_alike(graph, calls);
   for (const BlockedGroup& group : groups) {
-    for (const Rank peer : group.peers) {
+    std::vector<Rank> late = group.peers;
+    std::erase_if(late, [&](Rank peer) { return dead.contains(peer); });
+    for (const Rank peer : late) {
       // A rank that was not loaded may have done its part long ago.
       if (peer.index() >= graph.prospects.size() || graph.prospects[peer] != Prospect::may_act ||
           !context.trace.ranks[peer].selected) {
@@ -233,7 +291,7 @@ std::optional<Finding> measure_last_waits(const Context& context, const WaitGrap
           Kind::late_sender, Kind::serialisation, Kind::stalled_progress};
       Finding finding =
           finding_of_blocked(context, kinds[static_cast<std::size_t>(group.awaited)], calls);
-      finding.figures = UnfinishedWait{groups, group.peers, peer, context.from_rank(peer, [&] {
+      finding.figures = UnfinishedWait{groups, late, peer, context.from_rank(peer, [&] {
                                          return last_call_of(context.trace, peer);
                                        })};
       return finding;
@@ -260,6 +318,13 @@ std::vector<Finding> find_deadlock(Context& context) {
         context.claim(rank, {blocked.range});
       }
     }
+  }
+  if (!graph.waiting_for_threads.empty()) {
+    BlockedBesideThreads blocked{graph.waiting_for_threads, graph.waiting_for_threads};
+    std::erase_if(blocked.with_threads, [&](Rank rank) {
+      return context.trace.ranks[rank].other_threads != OtherThreads::may_act;
+    });
+    context.blind_spots.emplace_back(std::move(blocked));
   }
   std::vector<Finding> findings;
   if (!deadlocked.empty()) {

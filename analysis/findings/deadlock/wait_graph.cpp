@@ -4,6 +4,9 @@
 
 #include <map>
 
+#include "analysis/endings.hpp"
+#include "analysis/outsiders.hpp"
+
 namespace landfall::analysis::findings {
 namespace {
 
@@ -55,7 +58,8 @@ class Conditions {
 /// A node for each rank, and one for each group of ranks that calls wait for.
 class Network {
  public:
-  Network(const Trace& trace, const BlockedCalls& blocked) : trace_(trace), blocked_(blocked) {
+  Network(const Trace& trace, const BlockedCalls& blocked)
+      : trace_(trace), blocked_(blocked), outsiders_(trace.definitions) {
     for (std::size_t rank = 0; rank < trace.ranks.size(); ++rank) {
       conditions.add(false);
     }
@@ -73,6 +77,10 @@ class Network {
     }
     if (need.peer.valid()) {
       return node_of(need.peer);
+    }
+    if ((need.what != Awaited::collective || need.any_absent) &&
+        outsiders_.may_be_in(need.communicator)) {
+      return outsider;
     }
     if (need.what == Awaited::collective) {
       NodeId& node = collectives_[{need.operation, need.any_absent}];
@@ -103,6 +111,7 @@ class Network {
 
   const Trace& trace_;
   const BlockedCalls& blocked_;
+  Outsiders outsiders_;
   NodeId nobody_;
   std::map<std::pair<OperationKey, bool>, NodeId> collectives_;
   std::map<const Rank*, NodeId> any_source_;
@@ -114,14 +123,6 @@ bool has_aborted(const Trace& trace, Rank rank) {
   const Column<CallId, RegionId>& regions = trace.ranks[rank].calls.region;
   return std::any_of(regions.begin(), regions.end(), [&](RegionId region) {
     return trace.definitions.regions[region].name == "MPI_Abort";
-  });
-}
-
-bool is_finalizing(const Trace& trace, Rank rank) {
-  const Column<ThreadId, Thread>& threads = trace.ranks[rank].threads;
-  return std::any_of(threads.begin(), threads.end(), [&](const Thread& thread) {
-    return !thread.calls.empty() &&
-           trace.region_of({rank, thread.calls.last.previous()}).role == CallRole::finalize;
   });
 }
 
@@ -156,6 +157,7 @@ WaitGraph build_wait_graph(const Context& context) {
     const auto [aborted, finalizing] = ends[rank];
     if (aborted) {
       graph.blocked.by_rank[rank].clear();
+      graph.aborted.push_back(rank);
     }
     for (const BlockedCall& call : graph.blocked.by_rank[rank]) {
       const NodeId returns = network.conditions.add(call.needs_all);
@@ -174,9 +176,22 @@ WaitGraph build_wait_graph(const Context& context) {
       network.conditions.release(network.node_of(rank));
     }
   }
+  std::vector<Rank> unreleased;
   for (const Rank rank : trace.ranks.ids()) {
     if (graph.prospects[rank] == Prospect::waiting &&
         !network.conditions.holds(network.node_of(rank))) {
+      unreleased.push_back(rank);
+    }
+  }
+  for (const Rank rank : unreleased) {
+    if (trace.ranks[rank].other_threads == OtherThreads::may_act) {
+      network.conditions.release(network.node_of(rank));
+    }
+  }
+  for (const Rank rank : unreleased) {
+    if (network.conditions.holds(network.node_of(rank))) {
+      graph.waiting_for_threads.push_back(rank);
+    } else {
       graph.prospects[rank] = Prospect::deadlocked;
       for (BlockedCall& call : graph.blocked.by_rank[rank]) {
         std::erase_if(call.needs, [&](const Need& need) {
