@@ -92,6 +92,7 @@ struct ContextRow {
   Traffic out;                    ///< Written; or put and accumulated.
   Traffic in;                     ///< Read; or got and fetched. An atomic may count in both.
   model::Duration time{};         ///< In the calls that began them.
+  std::uint64_t asked_bytes = 0;  ///< The part of `in` that is only known to have been asked for.
 };
 
 /// All that moves other than in messages. It counts where its first call touches the range.
@@ -100,6 +101,7 @@ struct OtherTraffic {
   std::uint64_t collective_bytes = 0;
   Traffic one_sided;
   Traffic file_reads;
+  std::uint64_t asked_bytes = 0;  ///< Of those: see ContextRow::asked_bytes.
   Traffic file_writes;
   std::vector<ContextRow> files;    ///< The most bytes first.
   std::vector<ContextRow> windows;  ///< The most bytes first.

@@ -31,6 +31,7 @@ void add_row(ContextRow& sum, const ContextRow& more) {
   sum.out += more.out;
   sum.in += more.in;
   sum.time += more.time;
+  sum.asked_bytes += more.asked_bytes;
 }
 
 void TrafficSums::operator+=(const TrafficSums& more) {
@@ -68,7 +69,8 @@ void add_accesses(const Process& process, Rank rank, TimeRange range, TrafficSum
               {access.context,
                {is_out ? 1U : 0U, access.bytes_out},
                {!is_out || access.bytes_in > 0 ? 1U : 0U, access.bytes_in},
-               process.calls.range(access.begun_in).overlap(range)});
+               process.calls.range(access.begun_in).overlap(range),
+               access.as_asked ? access.bytes_in : 0});
     }
   }
 }
@@ -143,6 +145,7 @@ OtherTraffic sum_other_traffic(const Trace& trace, std::span<const Rank> ranks, 
         context.kind == ContextKind::file) {
       add_row(files[context.name], row);
       traffic.file_reads += row.in;
+      traffic.asked_bytes += row.asked_bytes;
       traffic.file_writes += row.out;
     } else {
       traffic.windows.push_back(row);

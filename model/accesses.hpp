@@ -57,13 +57,17 @@ struct Access {
   static constexpr std::uint64_t no_offset = UINT64_MAX;
 
   AccessKind kind = AccessKind::put;
+  /// A read whose `bytes_in` are those that it asked for. The file may have had fewer.
+  bool as_asked = false;
+  /// A lock with MPI_MODE_NOCHECK: the program vouches that it waits for no other, nor any for it.
+  bool unchecked = false;
   CommunicatorId context;  ///< The window, the file, or the neighbours' communicator.
   Rank peer;               ///< Invalid for a file, and for a lock on all of a window's ranks.
   CallId begun_in;
-  /// A Win_flush_local that freed a put's buffer before the put was complete at its target.
+  /// A Win_flush_local or a Wait that completed an update at its origin, but not yet at its target.
   CallId released_in;
   /// The call on whose return it was complete, or that closes the epoch. Invalid if the record has
-  /// none.
+  /// none. See also ends_at_origin_only.
   CallId ended_in;
   std::uint64_t bytes_out = 0;  ///< Put, written or sent.
   std::uint64_t bytes_in = 0;
@@ -73,6 +77,15 @@ struct Access {
 
   std::uint64_t bytes() const { return bytes_out + bytes_in; }
 };
+
+/// Whether the call that ended a transfer leaves it open when the target has the data. That is
+/// certain only once the target's own Win_wait or fence returns.
+constexpr bool ends_at_origin_only(const Access& access, std::string_view ending_function) {
+  const bool may_update =
+      access.kind == AccessKind::put || (access.kind == AccessKind::atomic && access.bytes_out > 0);
+  return may_update &&
+         (ending_function == "MPI_Win_complete" || ending_function == "MPI_Win_fence");
+}
 
 /// Ordered by the entry of `begun_in`, across threads.
 using Accesses = Column<AccessId, Access>;

@@ -1,5 +1,6 @@
 #include "report/csv.hpp"
 
+#include "report/access_note.hpp"
 #include "report/decimal.hpp"
 #include "report/escape.hpp"
 #include "report/escaped_names.hpp"
@@ -95,7 +96,7 @@ void write_csv(const Trace& trace, const analysis::Matching& matching, Output& o
 void write_accesses_csv(const Trace& trace, Output& output, const Progress& progress) {
   const EscapedNames names(trace.definitions, csv_field);
   output.write(
-      "rank,kind,on,peer,bytes_out,bytes_in,offset,begun_s,begun_in,ended_s,ended_in,site\n");
+      "rank,kind,on,peer,bytes_out,bytes_in,offset,begun_s,begun_in,ended_s,ended_in,site,note\n");
   const auto number = [](std::uint64_t value, bool is_known) {
     return is_known ? std::to_string(value) : "";
   };
@@ -106,13 +107,13 @@ void write_accesses_csv(const Trace& trace, Output& output, const Progress& prog
       const TimeRange life = process.life_of(access);
       const bool ended = access.ended_in.valid() && !process.is_unfinished(access.ended_in);
       output.write(fmt::format(
-          "{},{},{},{},{},{},{},{},{},{},{},{}\n", rank.index(), name_of(access.kind),
+          "{},{},{},{},{},{},{},{},{},{},{},{},{}\n", rank.index(), name_of(access.kind),
           names[access.context], number(access.peer.index(), access.peer.valid()), access.bytes_out,
           access.bytes_in, number(access.offset, access.offset != Access::no_offset),
           InSeconds{life.begin}, names[process.calls.region[access.begun_in]],
           InSeconds{ended ? life.end : never},
           names[ended ? process.calls.region[access.ended_in] : RegionId()],
-          names[trace.caller_of({rank, access.begun_in})]));
+          names[trace.caller_of({rank, access.begun_in})], note_on(trace, rank, access)));
     }
   }
 }

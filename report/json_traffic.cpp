@@ -34,11 +34,13 @@ void write_traffic(const AnalysedRun& run, JsonStream& stream) {
                                  {"collective_bytes", other.collective_bytes},
                                  {"one_sided_bytes", other.one_sided.bytes},
                                  {"file_read_bytes", other.file_reads.bytes},
+                                 {"file_asked_bytes", other.asked_bytes},
                                  {"file_written_bytes", other.file_writes.bytes}}));
   write_array(stream, "files", other.files, [&](const ContextRow& row) {
     return Json{{"name", definitions.communicators[row.context].name},
                 {"reads", row.in.messages},
                 {"read_bytes", row.in.bytes},
+                {"asked_bytes", row.asked_bytes},
                 {"writes", row.out.messages},
                 {"written_bytes", row.out.bytes},
                 {"total_s", in_seconds(row.time)}};

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "report/access_note.hpp"
 #include "report/decimal.hpp"
 #include "report/escape.hpp"
 #include "report/escaped_names.hpp"
@@ -261,6 +262,9 @@ class Timeline {
     std::string args = fmt::format(R"("on":{},"bytes":{})", names_[access.context], access.bytes());
     if (access.peer.valid()) {
       args += fmt::format(R"(,"peer":{})", access.peer.index());
+    }
+    if (const std::string_view note = note_on(trace_, rank, access); !note.empty()) {
+      args += fmt::format(R"(,"note":"{}")", note);
     }
     if (access.offset != Access::no_offset) {
       args += fmt::format(R"(,"offset":{})", access.offset);

@@ -27,7 +27,8 @@ Table table_of_contexts(const Trace& trace, std::vector<std::string> header,
     add_row(table, most_rows,
             {trace.definitions.communicators[row.context].name, count_cell(row.out.messages),
              bytes_cell(row.out), mean_cell(row.out), count_cell(row.in.messages),
-             bytes_cell(row.in), mean_cell(row.in), time_cell(row.time)});
+             (row.asked_bytes > 0 ? "up to " : "") + bytes_cell(row.in), mean_cell(row.in),
+             time_cell(row.time)});
   }
   return table;
 }
@@ -64,6 +65,10 @@ std::vector<Line> traffic_lines(const AnalysedRun& run) {
       items.push_back(fmt::format("{} {} in {}", format_bytes(sum.bytes), verb,
                                   format_count(sum.messages, noun)));
     }
+  }
+  if (traffic.asked_bytes > 0) {
+    items.back() += fmt::format(" ({} of that as asked for: the files may have had less)",
+                                format_bytes(traffic.asked_bytes));
   }
   if (items.empty()) {
     return {};

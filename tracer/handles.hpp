@@ -7,6 +7,7 @@
 
 #include "formats/journal/definitions.hpp"
 #include "formats/journal/packed_operation.hpp"
+#include "tracer/file_size.hpp"
 #include "tracer/handle_map.hpp"
 #include "tracer/mpi.hpp"
 
@@ -23,6 +24,8 @@ struct OpenFile {
   // The view. Offsets count in units from the displacement; the unit is zero where it has holes.
   std::uint64_t displacement = 0;
   std::uint64_t unit = 1;
+  bool is_sequential = false;  ///< MPI_MODE_SEQUENTIAL: asking for its position is an error.
+  FileSize size;
 };
 
 struct Handles {

@@ -116,7 +116,7 @@ std::set<CommunicatorId> contested_windows(const Trace& trace, const shards::Exc
   std::set<CommunicatorId> windows;
   for (const Process& process : trace.ranks) {
     for (const Access& access : process.accesses) {
-      if (access.kind == AccessKind::exclusive_lock) {
+      if (access.kind == AccessKind::exclusive_lock && !access.unchecked) {
         windows.insert(access.context);
       }
     }
@@ -131,7 +131,7 @@ std::vector<std::pair<Contender, const Access*>> contenders_of(
   std::map<std::pair<CommunicatorId, Rank>, std::size_t> latest;
   for (const Access& access : process.accesses) {
     const TimeRange life = process.life_of(access);
-    if (is_lock(access.kind) && windows.contains(access.context)) {
+    if (is_lock(access.kind) && !access.unchecked && windows.contains(access.context)) {
       latest[{access.context, access.peer}] = locks.size();
       locks.emplace_back(
           Contender{class_of_lock(access), rank, process.calls.range(access.begun_in), life.end,
@@ -140,7 +140,8 @@ std::vector<std::pair<Contender, const Access*>> contenders_of(
     } else if (const auto lock = latest.find({access.context, access.peer});
                lock != latest.end() && is_one_sided_transfer(access.kind)) {
       Time& had_by = locks[lock->second].first.had_by;
-      had_by = std::min(had_by, life.end);
+      const bool has_fetched = access.bytes_in > 0 && access.released_in.valid();
+      had_by = std::min(had_by, has_fetched ? process.calls.leave[access.released_in] : life.end);
     }
   }
   return locks;

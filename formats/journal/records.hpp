@@ -131,6 +131,10 @@ namespace flag {
 inline constexpr std::uint8_t in_place = 1;     ///< Of a collective.
 inline constexpr std::uint8_t by_all = 1;       ///< A file transfer that is collective.
 inline constexpr std::uint8_t has_request = 2;  ///< A transfer that the call's Posted stands for.
+// Since version 3. A read has one of the first two.
+inline constexpr std::uint8_t size_known = 4;     ///< Its bytes are those that the file had.
+inline constexpr std::uint8_t size_as_asked = 8;  ///< The file may have had fewer.
+inline constexpr std::uint8_t no_check = 1;       ///< A lock with MPI_MODE_NOCHECK.
 
 }  // namespace flag
 

@@ -11,7 +11,7 @@ namespace landfall::formats::otf2 {
 
 /// An archive property. Its presence marks an archive as Landfall's.
 inline constexpr const char* format_version_property = "LANDFALL::FORMAT_VERSION";
-inline constexpr int format_version = 2;
+inline constexpr int format_version = 3;
 
 /// Since version 2, this region encloses all of a thread's events: Scalasca counts the time between
 /// calls only inside a region.
@@ -50,6 +50,7 @@ enum class Attribute : std::uint32_t {
   dropped,
   region,
   total_time,
+  no_check,
 };
 
 enum class Parameter : std::uint32_t {
@@ -70,6 +71,15 @@ inline constexpr std::uint8_t window = 65;
 inline constexpr std::uint8_t file = 66;
 
 }  // namespace extra_operation
+
+/// Values of attribute::local.
+namespace local_completion {
+
+inline constexpr std::uint8_t remote_follows = 1;  ///< As RmaOpCompleteRemote.
+/// In MPI_Win_complete or a fence: only the target's own call completes it there. Since version 3.
+inline constexpr std::uint8_t last_record = 2;
+
+}  // namespace local_completion
 
 namespace attribute {
 
@@ -134,9 +144,12 @@ inline constexpr const char* bytes_received = "landfall.bytes_received";  ///< U
 
 /// UINT8, on the end of an Alltoall or Allgather: its volume has no share for the rank itself.
 inline constexpr const char* in_place = "landfall.in_place";
-/// UINT8, on RmaOpCompleteNonBlocking: only the origin's buffer is free, and RmaOpCompleteRemote
-/// follows. Without it, the transfer is complete at its target too.
+/// UINT8, on RmaOpCompleteNonBlocking: it is complete only at the origin; see local_completion.
+/// Without it, the transfer is complete at its target too.
 inline constexpr const char* local = "landfall.local";
+/// UINT8, on RmaRequestLock: it has MPI_MODE_NOCHECK. Versions 1 and 2 record such a lock as
+/// shared.
+inline constexpr const char* no_check = "landfall.no_check";
 /// UINT64, on IoOperationBegin: in bytes from the start of the file. Absent where it is not known.
 inline constexpr const char* file_offset = "landfall.file_offset";
 
@@ -265,8 +278,12 @@ inline constexpr const char* warning = "landfall.warning.";
 
 }  // namespace rank_property
 
+/// The word after rank_property::warning if a callback made a send or receive that is not recorded.
+inline constexpr const char* callback_topic = "callback";
+
 // The tracer's pauses are BufferFlush records, and MPI_Pcontrol's switches MeasurementOnOff.
 // A matched receive is MpiIrecvRequest in its Mprobe or Improbe, and MpiIrecv where it is reported.
+// A read whose true size is not known has OTF2's undefined value in its IoOperationComplete.
 // A member of a communicator that lies outside the job is left out of its group's end, or the
 // group is empty: a peer beyond a group's size is such a process, not damage.
 

@@ -45,6 +45,7 @@ std::vector<AccessBar> bars_of(const Process& process, Family family) {
       ++bars[entry->second].count;
       bars[entry->second].bytes += access.bytes();
     }
+    bars[entry->second].has_asked_sizes |= access.as_asked;
   }
   return bars;
 }
@@ -65,7 +66,8 @@ void pack(const std::vector<AccessBar>& bars, Family family, std::vector<AccessL
               last.first,
               last.count + bar.count,
               last.bytes + bar.bytes,
-              true};
+              true,
+              last.has_asked_sizes || bar.has_asked_sizes};
     }
   }
 }
@@ -95,8 +97,8 @@ std::string name_of(const Definitions& definitions, const Process& process, cons
     return bar.is_mixed ? format_count(bar.count, "epoch") : phrases.at(index) + peer;
   }
   std::string amount = fmt::format(
-      "{}, {}", format_count(bar.count, bar.is_mixed ? "transfer" : name_of(access.kind)),
-      format_bytes(bar.bytes));
+      "{}, {}{}", format_count(bar.count, bar.is_mixed ? "transfer" : name_of(access.kind)),
+      format_bytes(bar.bytes), bar.has_asked_sizes ? " asked for" : "");
   if (bar.is_mixed) {
     return amount;
   }

@@ -18,6 +18,7 @@ struct AccessBar {
   std::uint64_t bytes = 0;
   /// The lanes ran out, so it also holds accesses of other kinds, peers or calls.
   bool is_mixed = false;
+  bool has_asked_sizes = false;  ///< See Access::as_asked.
 };
 
 /// Serves as the Track of its own `tree` (see block_tree.hpp), with all time in slot 0.

@@ -40,6 +40,22 @@ def test_each_form_has_its_bytes_its_offset_and_the_call_that_completed_it(mpi, 
     assert records["IO_CREATE_HANDLE"] == records["IO_DESTROY_HANDLE"] == 4
 
 
+def test_a_read_has_the_bytes_that_the_file_had_or_is_marked(mpi, folder, file):
+    file.write_bytes(bytes(130))
+    mpi.trace(folder, 2, f"files short_reads {file}")
+    assert [(int(row["bytes_in"]), row.get("note")) for row in accesses(folder, 1)] == [
+        *((size, "") for size in (100, 30, 0, 30, 30, 30)),
+        (100, "bytes_asked_for"),
+    ]
+    summary = clean_summary(folder)
+    assert summary["traffic"]["file_asked_bytes"] == summary["files"][0]["asked_bytes"] == 200
+    text = " ".join(harness.landfall("summary", folder).stdout.split())
+    assert "200 B of that as asked for" in text and "up to 640 B" in text
+    results = [event.text for event in all_events(folder, "IO_OPERATION_COMPLETE")]
+    assert sum("Bytes Result: 30," in text for text in results) == 8
+    assert sum("Bytes Result: 100," in text for text in results) == 2
+
+
 def test_a_late_arrival_is_no_io(mpi, folder, file):
     output = mpi.trace(folder, 2, f"files late_writer {file}")
     summary = assert_rank_0_waits_for_rank_1(folder, output, "MPI_File_(write_at_all|close)")

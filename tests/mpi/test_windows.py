@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import harness
-from jobs import all_events, clean_summary
+from jobs import all_events, attribute, clean_summary
 from waits import (
     accesses,
     assert_rank_0_waits_for_rank_1,
@@ -40,6 +40,10 @@ def test_each_transfer_has_its_target_its_bytes_and_the_call_that_completed_it(m
         ("access_epoch", "2", "0", "0", "Win_start", "Win_complete"),
         ("put", "2", "24", "0", "Put", "Win_complete"),
     ]
+    at_origin = [row for row in accesses(folder, 1) if row.get("note") == "complete_at_origin"]
+    assert [row["ended_in"] for row in at_origin] == ["MPI_Win_fence", "MPI_Win_complete"]
+    completions = all_events(folder, "RMA_OP_COMPLETE_NON_BLOCKING")
+    assert Counter(attribute(event, "local") for event in completions) == {None: 15, 1: 3, 2: 6}
     summary = clean_summary(folder)
     assert summary["traffic"]["one_sided_bytes"] == 3 * 116
     assert [(row["name"], row["members"]) for row in summary["windows"]] == [("grid", 3)]
@@ -52,6 +56,17 @@ def test_each_transfer_has_its_target_its_bytes_and_the_call_that_completed_it(m
     trace = json.loads(harness.landfall("export", folder, "--to", "perfetto").stdout)
     begun = Counter(event["cat"] for event in trace["traceEvents"] if event["ph"] == "b")
     assert (begun["transfer"], begun["epoch"]) == (24, 12)
+
+
+def test_an_unchecked_lock_stays_exclusive_and_only_its_unlock_reaches_the_target(mpi, folder):
+    mpi.trace(folder, 2, "windows unchecked_updates")
+    assert [(row["kind"], row["ended_in"], row.get("note")) for row in accesses(folder, 1)] == [
+        ("exclusive_lock", "MPI_Win_unlock", "no_check"),
+        ("atomic", "MPI_Win_unlock", ""),
+        ("atomic", "MPI_Win_unlock", ""),
+    ]
+    (lock,) = all_events(folder, "RMA_REQUEST_LOCK")
+    assert "EXCLUSIVE" in lock.text and len(all_events(folder, "RMA_OP_COMPLETE_REMOTE")) == 2
 
 
 def test_a_part_of_the_trace_has_the_transfers_that_reach_into_it(open_mpi, folder):

@@ -1,5 +1,6 @@
 // MPI-IO. The wrappers also keep ROMIO's own collectives out of the trace.
 #include <filesystem>
+#include <optional>
 
 #include "tracer/wrappers/communicator_calls.hpp"
 
@@ -40,7 +41,12 @@ struct OpenFileCall {
       // Traces get attached to public reports, so the folder stays out.
       const std::uint32_t number = call.session.communicators.add_child(
           parent, journal::ContextKind::file, std::filesystem::path(path).filename());
-      call.session.handles.files[key_of(*variable)] = {number};
+      OpenFile& file = call.session.handles.files[key_of(*variable)];
+      file.number = number;
+      file.displacement = 0;
+      file.unit = 1;
+      file.is_sequential = (mode & MPI_MODE_SEQUENTIAL) != 0;
+      file.size.open(path, (mode & MPI_MODE_RDONLY) != 0);
       journal::Operation opened = PackedOperation::access(AccessOp::file_opened, number).unpacked();
       opened.tag = file_mode(mode);
       call.did(PackedOperation::of(opened));
@@ -64,6 +70,15 @@ struct OnAllRanks {
     Call call(mpi);
     begin_on_file(call, file);
     call.returned(mpi(file, rest...));
+  }
+};
+
+struct SetSize {
+  static void run(Mpi& mpi, MPI_File handle, MPI_Offset size) {
+    if (OpenFile* file = file_of(mpi.session, handle)) {
+      file->size.forget();
+    }
+    OnAllRanks::run(mpi, handle, size);
   }
 };
 
@@ -107,9 +122,62 @@ FilePart file_part(MPI_Offset offset, const void*, MPI_Count count, MPI_Datatype
   return {count, type, offset};
 }
 
-template <AccessOp op, std::uint8_t flags = 0>
+/// Where a read without an offset begins.
+enum class Pointer : std::uint8_t { individual, shared };
+
+/// Learns how many bytes a read has got.
+class ReadSize {
+ public:
+  ReadSize() = default;
+  /// Before the read. `is_plain` if it is independent and blocking.
+  ReadSize(Session& session, MPI_File handle, const FilePart& part, Pointer pointer, bool is_plain)
+      : file_(file_of(session, handle)) {
+    if (file_ == nullptr || file_->unit == 0 || session.off_since() != 0) {
+      return;
+    }
+    trusts_status_ = is_plain && is_safe_type(part.type) && is_predefined(part.type);
+    MPI_Offset offset = part.offset.value_or(-1);
+    if (!trusts_status_ && !part.offset && pointer == Pointer::individual &&
+        !file_->is_sequential && OWN(MPI_File_get_position)(handle, &offset) != MPI_SUCCESS) {
+      offset = -1;
+    }
+    is_located_ = offset >= 0;
+    if (is_located_) {
+      begin_ = file_->displacement + static_cast<std::uint64_t>(offset) * file_->unit;
+    }
+  }
+
+  /// After the read has returned. `status` is null for one that is still under way. Empty if the
+  /// size is not known.
+  std::optional<std::uint64_t> of(Call& call, std::uint64_t asked, const MPI_Status* status) const {
+    if (status != nullptr && (trusts_status_ || bytes_in(*status) < asked)) {
+      return std::min(asked, bytes_in(*status));
+    }
+    if (asked == 0 || (is_located_ && file_->size.reaches(begin_ + asked))) {
+      return asked;
+    }
+    if (!is_located_) {
+      return std::nullopt;
+    }
+    const std::optional<std::uint64_t> size = file_->size.look();
+    call.pause_since_return();
+    return size ? std::optional(std::min(asked, *size - std::min(*size, begin_))) : std::nullopt;
+  }
+
+ private:
+  OpenFile* file_ = nullptr;
+  bool trusts_status_ = false;
+  bool is_located_ = false;  ///< Only under a view without holes.
+  std::uint64_t begin_ = 0;  ///< In bytes.
+};
+
+template <AccessOp op, std::uint8_t flags = 0, Pointer pointer = Pointer::individual>
 struct MoveData {
   [[gnu::flatten]] static void run(Mpi& mpi, MPI_File handle, auto... rest) {
+    const FilePart part = file_part(rest...);
+    constexpr bool reads = op == AccessOp::read || op == AccessOp::begin_read;
+    const ReadSize read =
+        reads ? ReadSize(mpi.session, handle, part, pointer, flags == 0) : ReadSize();
     Call call(mpi);
     const OpenFile* file =
         flags == by_all ? begin_on_file(call, handle) : file_of(call.session, handle);
@@ -128,12 +196,15 @@ struct MoveData {
       return;
     }
     if (file != nullptr) [[likely]] {
-      const FilePart part = file_part(rest...);
-      PackedOperation transfer = PackedOperation::access(
-          op, file->number, journal::any, call.thread.accepted_size(part.count, part.type), flags);
-      if (status != nullptr) {
-        transfer.bytes = std::min(transfer.bytes, bytes_in(*status));
+      std::uint64_t bytes = call.thread.accepted_size(part.count, part.type);
+      std::uint8_t all_flags = flags;
+      if constexpr (reads) {
+        const std::optional<std::uint64_t> got = read.of(call, bytes, status);
+        bytes = got.value_or(bytes);
+        all_flags |= got ? journal::flag::size_known : journal::flag::size_as_asked;
       }
+      PackedOperation transfer =
+          PackedOperation::access(op, file->number, journal::any, bytes, all_flags);
       if (part.offset && file->unit != 0) {
         transfer.envelope =
             file->displacement + static_cast<std::uint64_t>(*part.offset) * file->unit;
@@ -159,7 +230,8 @@ LANDFALL_WRAP_LARGE(MPI_File_iread, 5, MoveData<AccessOp::read, has_request>)
 LANDFALL_WRAP_LARGE(MPI_File_iread_all, 5, MoveData<AccessOp::read, by_all | has_request>)
 LANDFALL_WRAP_LARGE(MPI_File_iread_at, 6, MoveData<AccessOp::read, has_request>)
 LANDFALL_WRAP_LARGE(MPI_File_iread_at_all, 6, MoveData<AccessOp::read, by_all | has_request>)
-LANDFALL_WRAP_LARGE(MPI_File_iread_shared, 5, MoveData<AccessOp::read, has_request>)
+LANDFALL_WRAP_LARGE(MPI_File_iread_shared, 5,
+                    MoveData<AccessOp::read, has_request, Pointer::shared>)
 LANDFALL_WRAP_LARGE(MPI_File_iwrite, 5, MoveData<AccessOp::write, has_request>)
 LANDFALL_WRAP_LARGE(MPI_File_iwrite_all, 5, MoveData<AccessOp::write, by_all | has_request>)
 LANDFALL_WRAP_LARGE(MPI_File_iwrite_at, 6, MoveData<AccessOp::write, has_request>)
@@ -175,15 +247,16 @@ LANDFALL_WRAP_LARGE(MPI_File_read_at, 6, MoveData<AccessOp::read>)
 LANDFALL_WRAP_LARGE(MPI_File_read_at_all, 6, MoveData<AccessOp::read, by_all>)
 LANDFALL_WRAP_LARGE(MPI_File_read_at_all_begin, 5, MoveData<AccessOp::begin_read, by_all>)
 LANDFALL_WRAP(MPI_File_read_at_all_end, 3, EndSplit)
-LANDFALL_WRAP_LARGE(MPI_File_read_ordered, 5, MoveData<AccessOp::read, by_all>)
-LANDFALL_WRAP_LARGE(MPI_File_read_ordered_begin, 4, MoveData<AccessOp::begin_read, by_all>)
+LANDFALL_WRAP_LARGE(MPI_File_read_ordered, 5, MoveData<AccessOp::read, by_all, Pointer::shared>)
+LANDFALL_WRAP_LARGE(MPI_File_read_ordered_begin, 4,
+                    MoveData<AccessOp::begin_read, by_all, Pointer::shared>)
 LANDFALL_WRAP(MPI_File_read_ordered_end, 3, EndSplit)
-LANDFALL_WRAP_LARGE(MPI_File_read_shared, 5, MoveData<AccessOp::read>)
+LANDFALL_WRAP_LARGE(MPI_File_read_shared, 5, MoveData<AccessOp::read, 0, Pointer::shared>)
 LANDFALL_WRAP(MPI_File_seek, 3, Timed)
 LANDFALL_WRAP(MPI_File_seek_shared, 3, OnAllRanks)
 LANDFALL_WRAP(MPI_File_set_atomicity, 2, OnAllRanks)
 LANDFALL_WRAP(MPI_File_set_info, 2, OnAllRanks)
-LANDFALL_WRAP(MPI_File_set_size, 2, OnAllRanks)
+LANDFALL_WRAP(MPI_File_set_size, 2, SetSize)
 LANDFALL_WRAP(MPI_File_set_view, 6, SetView)
 LANDFALL_WRAP(MPI_File_sync, 1, OnAllRanks)
 LANDFALL_WRAP_LARGE(MPI_File_write, 5, MoveData<AccessOp::write>)

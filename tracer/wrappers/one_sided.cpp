@@ -137,11 +137,11 @@ struct Move {
   }
 };
 
-void synchronise(Mpi& mpi, AccessOp op, int target, auto... arguments) {
+void synchronise(Mpi& mpi, AccessOp op, std::uint8_t flags, int target, auto... arguments) {
   Call call(mpi);
   const Window* window = window_of(call.session, from_end<0>(arguments...));
   if (window != nullptr) {
-    call.begin(PackedOperation::access(op, window->number, target));
+    call.begin(PackedOperation::access(op, window->number, target, 0, flags));
   }
   call.returned(mpi(arguments...));
 }
@@ -149,22 +149,35 @@ void synchronise(Mpi& mpi, AccessOp op, int target, auto... arguments) {
 template <AccessOp op>
 struct WithTarget {
   static void run(Mpi& mpi, int target, MPI_Win window) {
-    target < 0 ? Timed::run(mpi, target, window) : synchronise(mpi, op, target, target, window);
+    target < 0 ? Timed::run(mpi, target, window) : synchronise(mpi, op, 0, target, target, window);
   }
 };
 
 template <AccessOp op>
 struct WithAllTargets {
-  static void run(Mpi& mpi, auto... arguments) { synchronise(mpi, op, journal::any, arguments...); }
+  static void run(Mpi& mpi, auto... arguments) {
+    synchronise(mpi, op, 0, journal::any, arguments...);
+  }
 };
+
+std::uint8_t lock_flags(int assertions) {
+  return (assertions & MPI_MODE_NOCHECK) != 0 ? journal::flag::no_check : std::uint8_t{0};
+}
 
 struct Lock {
   static void run(Mpi& mpi, int type, int target, int assertions, MPI_Win window) {
-    // With MPI_MODE_NOCHECK the program vouches that no other lock conflicts.
-    const bool excludes = type == MPI_LOCK_EXCLUSIVE && (assertions & MPI_MODE_NOCHECK) == 0;
-    target < 0 ? Timed::run(mpi, type, target, assertions, window)
-               : synchronise(mpi, excludes ? AccessOp::lock_exclusive : AccessOp::lock_shared,
-                             target, type, target, assertions, window);
+    const AccessOp op =
+        type == MPI_LOCK_EXCLUSIVE ? AccessOp::lock_exclusive : AccessOp::lock_shared;
+    target < 0
+        ? Timed::run(mpi, type, target, assertions, window)
+        : synchronise(mpi, op, lock_flags(assertions), target, type, target, assertions, window);
+  }
+};
+
+struct LockAll {
+  static void run(Mpi& mpi, int assertions, MPI_Win window) {
+    synchronise(mpi, AccessOp::lock_shared, lock_flags(assertions), journal::any, assertions,
+                window);
   }
 };
 
@@ -242,7 +255,7 @@ LANDFALL_WRAP(MPI_Win_complete, 1, CloseEpoch<AccessOp::complete, &Window::acces
 LANDFALL_WRAP(MPI_Win_wait, 1, CloseEpoch<AccessOp::wait, &Window::exposure_group>)
 LANDFALL_WRAP(MPI_Win_test, 2, CloseEpoch<AccessOp::wait, &Window::exposure_group>)
 LANDFALL_WRAP(MPI_Win_lock, 4, Lock)
-LANDFALL_WRAP(MPI_Win_lock_all, 2, WithAllTargets<AccessOp::lock_shared>)
+LANDFALL_WRAP(MPI_Win_lock_all, 2, LockAll)
 LANDFALL_WRAP(MPI_Win_unlock, 2, WithTarget<AccessOp::unlock>)
 LANDFALL_WRAP(MPI_Win_unlock_all, 1, WithAllTargets<AccessOp::unlock>)
 LANDFALL_WRAP(MPI_Win_flush, 2, WithTarget<AccessOp::flush>)

@@ -16,9 +16,11 @@ struct OpenLock {
   bool exclusive = false;
   /// Its rank is blocked on it too, and so does not hold it.
   bool is_awaited = false;
+  bool unchecked = false;
 
   bool conflicts_with(const OpenLock& other) const {
-    return window == other.window && (exclusive || other.exclusive) &&
+    return window == other.window && !unchecked && !other.unchecked &&
+           (exclusive || other.exclusive) &&
            (target == other.target || !target.valid() || !other.target.valid());
   }
 };
@@ -48,7 +50,7 @@ LocksOfRank locks_of(const Process& process) {
   for (const Access& lock : process.accesses) {
     if (is_lock(lock.kind) && (!lock.ended_in.valid() || process.is_unfinished(lock.ended_in))) {
       own.locks.push_back({lock.context, lock.peer, lock.kind == AccessKind::exclusive_lock,
-                           is_blocked_on(process, lock)});
+                           is_blocked_on(process, lock), lock.unchecked});
     }
   }
   return own;

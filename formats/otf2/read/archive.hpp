@@ -3,6 +3,7 @@
 
 #include <otf2/otf2.h>
 
+#include <cstdlib>
 #include <exception>
 #include <filesystem>
 #include <memory>
@@ -73,6 +74,8 @@ class Archive {
   const std::string& creator() const { return creator_; }
   /// Empty unless Landfall wrote the archive.
   const std::optional<std::string>& format_version() const { return format_version_; }
+  /// That version as a number; zero for another tool's archive.
+  int version() const { return format_version_ ? std::atoi(format_version_->c_str()) : 0; }
   bool is_own() const { return format_version_.has_value(); }
 
  private:

@@ -116,7 +116,8 @@ void add_additions(const GlobalDefinitions& all, Catalog& catalog) {
                            {attribute::any_source, Attribute::any_source},
                            {attribute::dropped, Attribute::dropped},
                            {attribute::region, Attribute::region},
-                           {attribute::total_time, Attribute::total_time}});
+                           {attribute::total_time, Attribute::total_time},
+                           {attribute::no_check, Attribute::no_check}});
   catalog.marks_in_place = std::ranges::any_of(all.attributes, [&](const auto& entry) {
     return all.strings[entry.second] == attribute::in_place;
   });

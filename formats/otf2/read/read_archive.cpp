@@ -179,7 +179,7 @@ void describe_own_run(const Archive& archive, Trace& trace) {
       std::all_of(trace.ranks.begin(), trace.ranks.end(),
                   [](const Process& one) { return one.ending == Ending::finalized; });
   trace.run.ending = finalized ? RunEnding::finalized : RunEnding::incomplete;
-  const int version = std::atoi(archive.format_version().value_or("").c_str());
+  const int version = archive.version();
   if (version < 1 || version > format_version) {
     trace.warnings.insert(trace.warnings.begin(),
                           valid_utf8(archive.anchor()) + " was written by a newer Landfall, in " +

@@ -49,7 +49,7 @@ void ThreadBuilder::rma_atomic(const Attributes& /*attributes*/, OTF2_RmaWinRef 
 
 void ThreadBuilder::rma_complete(const Attributes& attributes, OTF2_RmaWinRef window,
                                  std::uint64_t id) {
-  const bool is_local = attributes.has(Attribute::local);
+  const bool is_local = attributes.get(Attribute::local) == local_completion::remote_follows;
   const CommunicatorId context = access(AccessKind::put, window, 0).context;
   if (const AccessId row = state_.accesses.transfer(context, id, !is_local); row.valid()) {
     Access& transfer = process_.accesses[row];
@@ -103,11 +103,12 @@ void ThreadBuilder::skip_epochs(const Attributes& attributes) {
   }
 }
 
-void ThreadBuilder::rma_lock(const Attributes& /*attributes*/, OTF2_RmaWinRef window,
+void ThreadBuilder::rma_lock(const Attributes& attributes, OTF2_RmaWinRef window,
                              std::uint32_t target, std::uint64_t /*lock*/, OTF2_LockType type) {
-  const Access lock =
+  Access lock =
       access(type == OTF2_LOCK_EXCLUSIVE ? AccessKind::exclusive_lock : AccessKind::shared_lock,
              window, target);
+  lock.unchecked = attributes.has(Attribute::no_check);
   if (lock.context.valid()) {
     calls_.used_by(state_.accesses.open_epoch(lock));
   }
@@ -149,13 +150,16 @@ void ThreadBuilder::io_destroy_handle(const Attributes& /*attributes*/, OTF2_IoH
 }
 
 void ThreadBuilder::io_begin(const Attributes& attributes, OTF2_IoHandleRef file,
-                             OTF2_IoOperationMode mode, OTF2_IoOperationFlag /*flags*/,
+                             OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags,
                              std::uint64_t bytes, std::uint64_t id) {
   add_foreign_file_call(file);
   const CommunicatorId context = file_of(file);
   const bool reads = mode == OTF2_IO_OPERATION_MODE_READ;
+  const bool awaits_its_size =
+      (flags & (OTF2_IO_OPERATION_FLAG_COLLECTIVE | OTF2_IO_OPERATION_FLAG_NON_BLOCKING)) != 0;
   if (context.valid() && (reads || mode == OTF2_IO_OPERATION_MODE_WRITE)) {
     begin_transfer({.kind = reads ? AccessKind::read : AccessKind::write,
+                    .as_asked = reads && awaits_its_size,
                     .context = context,
                     .begun_in = calls_.current().id,
                     .offset = attributes.get(Attribute::file_offset, Access::no_offset)},
@@ -168,6 +172,13 @@ void ThreadBuilder::io_complete(const Attributes& /*attributes*/, OTF2_IoHandleR
   if (const AccessId row = state_.accesses.transfer(file_of(file), id, true); row.valid()) {
     Access& transfer = process_.accesses[row];
     transfer.ended_in = calls_.current().id;
+    if (transfer.kind == AccessKind::read) {
+      // Other tools, and versions 1 and 2, can give the requested size as the result of a
+      // collective or nonblocking read.
+      const bool may_overstate =
+          transfer.as_asked && context_.archive.version() < 3 && bytes >= transfer.bytes_in;
+      transfer.as_asked = known_size(bytes) != bytes || may_overstate;
+    }
     if (known_size(bytes) == bytes) {
       (transfer.kind == AccessKind::read ? transfer.bytes_in : transfer.bytes_out) = bytes;
     }

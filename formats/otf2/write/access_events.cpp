@@ -25,6 +25,16 @@ bool fetches(AccessOp op) {
   return op != AccessOp::put && op != AccessOp::accumulate;
 }
 
+bool only_fetches(AccessOp op) {
+  return op == AccessOp::get || op == AccessOp::fetch;
+}
+
+/// Before version 3, a journal does not say, and has the size from the status of a blocking read.
+bool has_size_as_asked(const Operation& read, bool is_deferred) {
+  return !read.has(journal::flag::size_known) &&
+         (read.has(journal::flag::size_as_asked) || read.has(journal::flag::by_all) || is_deferred);
+}
+
 bool names_a_group(AccessOp op) {
   return op >= AccessOp::post && op <= AccessOp::wait;
 }
@@ -68,6 +78,9 @@ void AccessEvents::begin(const Operation& operation) {
     }
   } else if (const AccessOp op = operation.access();
              op == AccessOp::lock_shared || op == AccessOp::lock_exclusive) {
+    if (operation.has(journal::flag::no_check)) {
+      events_.set_flag(Attribute::no_check);
+    }
     events_.write(OTF2_EvtWriter_RmaRequestLock, context_of(operation).id(), target_of(operation),
                   std::uint64_t{0},
                   static_cast<OTF2_LockType>(op == AccessOp::lock_shared ? OTF2_LOCK_SHARED
@@ -82,17 +95,18 @@ void AccessEvents::end(const Operation& operation) {
   const std::uint32_t window = context_of(operation).id();
   switch (operation.access()) {
     case AccessOp::flush:
+      return complete(window, operation.peer, Reach::target);
     case AccessOp::flush_local:
-      return complete(window, operation.peer, operation.access() == AccessOp::flush_local);
+      return complete(window, operation.peer, Reach::origin_first);
     case AccessOp::unlock:
-      complete(window, operation.peer);
+      complete(window, operation.peer, Reach::target);
       return events_.write(OTF2_EvtWriter_RmaReleaseLock, window, target_of(operation),
                            std::uint64_t{0});
     case AccessOp::post:
     case AccessOp::start:
       return group_sync(operation, OTF2_RMA_SYNC_LEVEL_NONE);
     case AccessOp::complete:
-      complete(window, journal::any);
+      complete(window, journal::any, Reach::origin_only);
       return group_sync(operation, ranks_and_memory);
     case AccessOp::wait:
       return group_sync(operation, ranks_and_memory);
@@ -108,7 +122,7 @@ void AccessEvents::end_collective(const Operation& operation) {
                   std::uint64_t{0}, std::uint64_t{0});
   };
   if (operation.collective == CollectiveOp::fence) {
-    complete(id, journal::any);
+    complete(id, journal::any, Reach::origin_only);
     write_end(OTF2_COLLECTIVE_OP_BARRIER, ranks_and_memory);
   } else if (operation.collective == CollectiveOp::free_window) {
     events_.write(OTF2_EvtWriter_RmaWinDestroy, id);
@@ -161,10 +175,11 @@ void AccessEvents::did(const Operation& operation, std::uint64_t return_ns) {
 std::uint64_t AccessEvents::next_id(const Operation& operation) {
   const ContextRef window = context_of(operation);
   if (operation.has(journal::flag::has_request) && fetches(operation.access())) {
-    awaiting_request_ = {window, operation.peer, ++ids_given_ << transfer_bits};
+    awaiting_request_ = {window, operation.peer, ++ids_given_ << transfer_bits, 0,
+                         !only_fetches(operation.access())};
     return awaiting_request_->id;
   }
-  Channel& channel = channels_[{window.id(), operation.peer, fetches(operation.access())}];
+  Channel& channel = channels_[{window.id(), operation.peer, only_fetches(operation.access())}];
   if (channel.first_id == 0) {
     channel.first_id = ++ids_given_ << transfer_bits;
   }
@@ -195,9 +210,11 @@ void AccessEvents::transfer(const Operation& operation) {
 
 void AccessEvents::file_transfer(const Operation& operation, std::uint64_t return_ns) {
   const AccessOp op = operation.access();
-  const Deferred begun{context_of(operation), journal::any, ++ids_given_ << transfer_bits,
-                       operation.bytes};
+  const bool reads = op == AccessOp::read || op == AccessOp::begin_read;
   const bool is_deferred = op >= AccessOp::begin_read || operation.has(journal::flag::has_request);
+  const Deferred begun{
+      context_of(operation), journal::any, ++ids_given_ << transfer_bits,
+      reads && has_size_as_asked(operation, is_deferred) ? OTF2_UNDEFINED_UINT64 : operation.bytes};
   if (const std::uint64_t offset = journal::PackedOperation::of(operation).envelope;
       offset != UINT64_MAX) {
     events_.set_number(Attribute::file_offset, offset);
@@ -205,10 +222,9 @@ void AccessEvents::file_transfer(const Operation& operation, std::uint64_t retur
   OTF2_IoOperationFlag flags = is_deferred ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING : 0;
   flags |= operation.has(journal::flag::by_all) ? OTF2_IO_OPERATION_FLAG_COLLECTIVE : 0;
   events_.write(OTF2_EvtWriter_IoOperationBegin, begun.context.id(),
-                static_cast<OTF2_IoOperationMode>(op == AccessOp::read || op == AccessOp::begin_read
-                                                      ? OTF2_IO_OPERATION_MODE_READ
-                                                      : OTF2_IO_OPERATION_MODE_WRITE),
-                flags, begun.bytes, begun.id);
+                static_cast<OTF2_IoOperationMode>(reads ? OTF2_IO_OPERATION_MODE_READ
+                                                        : OTF2_IO_OPERATION_MODE_WRITE),
+                flags, operation.bytes, begun.id);
   if (!is_deferred) {
     events_.move_to(return_ns);
     return complete(begun);
@@ -228,6 +244,7 @@ void AccessEvents::group_sync(const Operation& operation, OTF2_RmaSyncLevel leve
 
 void AccessEvents::forget_open_transfers() {
   channels_.clear();
+  reported_updates_.clear();
   split_by_file_.clear();
 }
 
@@ -243,42 +260,58 @@ void AccessEvents::reported(journal::RequestNumber request) {
   }
 }
 
-void AccessEvents::complete(const Deferred& transfer) {
+void AccessEvents::complete(const Deferred& transfer, Reach reach) {
+  const std::uint32_t context = transfer.context.id();
   if (transfer.context.kind() == ContextKind::file) {
-    events_.write(OTF2_EvtWriter_IoOperationComplete, transfer.context.id(), transfer.bytes,
-                  transfer.id);
-  } else {
-    events_.write(OTF2_EvtWriter_RmaOpCompleteNonBlocking, transfer.context.id(), transfer.id);
+    return events_.write(OTF2_EvtWriter_IoOperationComplete, context, transfer.bytes, transfer.id);
+  }
+  complete_at_origin(context, transfer.id, transfer.updates ? reach : Reach::target);
+  if (transfer.updates && reach == Reach::origin_first) {
+    reported_updates_[{context, transfer.target}].push_back(transfer.id);
   }
 }
 
-void AccessEvents::complete(std::uint32_t window, std::int32_t target, bool only_locally) {
+void AccessEvents::complete_at_origin(std::uint32_t window, std::uint64_t id, Reach reach) {
+  if (reach != Reach::target) {
+    events_.set_flag(Attribute::local, reach == Reach::origin_first
+                                           ? local_completion::remote_follows
+                                           : local_completion::last_record);
+  }
+  events_.write(OTF2_EvtWriter_RmaOpCompleteNonBlocking, window, id);
+}
+
+void AccessEvents::complete(std::uint32_t window, std::int32_t target, Reach reach) {
   const auto is_meant = [&](std::uint32_t its_window, std::int32_t its_target) {
     return its_window == window && (target == journal::any || its_target == target);
   };
   auto entry = channels_.lower_bound({window, target, false});
   while (entry != channels_.end() && is_meant(get<0>(entry->first), get<1>(entry->first))) {
     Channel& channel = entry->second;
-    const bool stays_open = only_locally && !get<2>(entry->first);
+    const Reach own_reach = get<2>(entry->first) ? Reach::target : reach;
+    const bool stays_open = own_reach == Reach::origin_first;
     for (; !stays_open && channel.complete < channel.released; ++channel.complete) {
       events_.write(OTF2_EvtWriter_RmaOpCompleteRemote, window,
                     channel.first_id + channel.complete);
     }
     for (; channel.released < channel.begun; ++channel.released) {
-      if (stays_open) {
-        events_.set_flag(Attribute::local);
-      }
-      events_.write(OTF2_EvtWriter_RmaOpCompleteNonBlocking, window,
-                    channel.first_id + channel.released);
+      complete_at_origin(window, channel.first_id + channel.released, own_reach);
     }
     entry = stays_open ? std::next(entry) : channels_.erase(entry);
+  }
+  auto updates = reported_updates_.lower_bound({window, target});
+  while (reach == Reach::target && updates != reported_updates_.end() &&
+         is_meant(updates->first.first, updates->first.second)) {
+    for (const std::uint64_t id : updates->second) {
+      events_.write(OTF2_EvtWriter_RmaOpCompleteRemote, window, id);
+    }
+    updates = reported_updates_.erase(updates);
   }
   std::erase_if(by_request_, [&](const auto& request) {
     const Deferred& transfer = request.second;
     const bool is_complete = transfer.context.kind() == ContextKind::window &&
                              is_meant(transfer.context.id(), transfer.target);
     if (is_complete) {
-      complete(transfer);
+      complete(transfer, reach);
     }
     return is_complete;
   });

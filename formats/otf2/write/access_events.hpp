@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "formats/journal/records.hpp"
 #include "formats/otf2/write/event_writer.hpp"
@@ -40,7 +41,8 @@ class AccessEvents {
     std::uint64_t released = 0;
     std::uint64_t complete = 0;
   };
-  /// The window, the target, and whether the transfers fetch, and so are complete once released.
+  /// The window, the target, and whether the transfers only fetch, and so are complete once
+  /// released.
   using ChannelKey = std::tuple<std::uint32_t, std::int32_t, bool>;
 
   /// A transfer that a request, or the end of a split collective, completes.
@@ -48,7 +50,15 @@ class AccessEvents {
     ContextRef context;
     std::int32_t target = journal::any;
     std::uint64_t id = 0;
-    std::uint64_t bytes = 0;
+    std::uint64_t bytes = 0;  ///< OTF2's undefined value for a read whose size is not known.
+    bool updates = false;     ///< Its request does not complete it at the target.
+  };
+
+  /// How far a call completes the transfers that change their targets.
+  enum class Reach : std::uint8_t {
+    target,
+    origin_first,  ///< A later call of this rank completes them at the target.
+    origin_only,   ///< Only a call of the target's does.
   };
 
   ContextRef context_of(const journal::Operation& operation) const {
@@ -61,8 +71,9 @@ class AccessEvents {
   void group_sync(const journal::Operation& operation, OTF2_RmaSyncLevel level);
   void end_collective(const journal::Operation& operation);
   /// `target` may be `any`.
-  void complete(std::uint32_t window, std::int32_t target, bool only_locally = false);
-  void complete(const Deferred& transfer);
+  void complete(std::uint32_t window, std::int32_t target, Reach reach);
+  void complete(const Deferred& transfer, Reach reach = Reach::origin_first);
+  void complete_at_origin(std::uint32_t window, std::uint64_t id, Reach reach);
 
   EventWriter& events_;
   const RankIds& ids_;
@@ -70,6 +81,8 @@ class AccessEvents {
   std::uint64_t ids_given_ = 0;
   std::optional<Deferred> awaiting_request_;
   std::map<journal::RequestNumber, Deferred> by_request_;
+  /// By window and target, the ids of updates whose requests were reported.
+  std::map<std::pair<std::uint32_t, std::int32_t>, std::vector<std::uint64_t>> reported_updates_;
   std::map<std::uint32_t, Deferred> split_by_file_;
 };
 

@@ -53,6 +53,7 @@ constexpr AttributeDefinition attributes[] = {
     {Attribute::dropped, attribute::dropped, OTF2_TYPE_UINT8, "Dropped at the size limit"},
     {Attribute::region, attribute::region, OTF2_TYPE_REGION, "The function that was called"},
     {Attribute::total_time, attribute::total_time, OTF2_TYPE_UINT64, "The ns of all those calls"},
+    {Attribute::no_check, attribute::no_check, OTF2_TYPE_UINT8, "The lock has MPI_MODE_NOCHECK"},
 };
 
 void write_scheduler_metric(DefinitionWriter& out) {

@@ -115,7 +115,8 @@ void ThreadConverter::move_to_return() {
 }
 
 void ThreadConverter::operator()(const Operation& record) {
-  require(record.kind <= Kind::access && record.mode <= journal::SendMode::ready &&
+  require(record.kind <= Kind::access &&
+          (record.mode <= journal::SendMode::ready || record.kind == Kind::access) &&
           record.communicator < ids_.communicators.size() &&
           (!may_concern_a_handle(record) || accesses_.is_sound(record)));
   if (record.type == RecordType::described) {

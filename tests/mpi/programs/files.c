@@ -34,6 +34,29 @@ static void forms(void) {
   MPI_File_close(&file);
 }
 
+/// Each rank asks for 100 bytes in every form, where the file has 100, 30 or none.
+static void short_reads(void) {
+  MPI_Request request;
+  MPI_Datatype every_other;
+  open_file(WORLD);
+  for (MPI_Offset at = 0; at <= 200; at += 100) {
+    MPI_File_read_at_all(file, at, bytes, 100, MPI_BYTE, MPI_STATUS_IGNORE);
+  }
+  MPI_File_iread_at(file, 100, bytes, 100, MPI_BYTE, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_File_read_at_all_begin(file, 100, bytes, 100, MPI_BYTE);
+  MPI_File_read_at_all_end(file, bytes, MPI_STATUS_IGNORE);
+  MPI_File_seek(file, 100, MPI_SEEK_SET);
+  MPI_File_read_all(file, bytes, 100, MPI_BYTE, MPI_STATUS_IGNORE);
+
+  MPI_Type_vector(10, 1, 2, MPI_BYTE, &every_other);
+  MPI_Type_commit(&every_other);
+  MPI_File_set_view(file, 0, MPI_BYTE, every_other, "native", MPI_INFO_NULL);
+  MPI_File_read_all_begin(file, bytes, 100, MPI_BYTE);
+  MPI_File_read_all_end(file, bytes, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+}
+
 static void late_writer(void) {
   open_file(WORLD);
   for (int round = 0; round < 5; ++round) {
@@ -65,7 +88,7 @@ static void one_write_more(void) {
 }
 
 int main(int argc, char** argv) {
-  static const struct Case cases[] = {CASE(forms), CASE(late_writer), CASE(many_writes),
-                                      CASE(one_write_more)};
+  static const struct Case cases[] = {CASE(forms), CASE(short_reads), CASE(late_writer),
+                                      CASE(many_writes), CASE(one_write_more)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }

@@ -67,6 +67,24 @@ static void transfers(void) {
   MPI_Win_free(&window);
 }
 
+/// Rank 1 updates rank 0 under a lock that it vouches for, and completes that only locally at
+/// first.
+static void unchecked_updates(void) {
+  int result = 0;
+  MPI_Request request;
+  open_window();
+  if (job.rank == 1) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, MPI_MODE_NOCHECK, window);
+    MPI_Fetch_and_op(data, &result, MPI_INT, 0, 0, MPI_SUM, window);
+    MPI_Win_flush_local(0, window);
+    MPI_Rget_accumulate(data, 1, MPI_INT, &result, 1, MPI_INT, 0, 1, 1, MPI_INT, MPI_SUM, window,
+                        &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Win_unlock(0, window);
+  }
+  MPI_Win_free(&window);
+}
+
 /// With MPI_NO_OP, MPI does not look at the origin's type, and so the tracer must not either.
 static void fetch_only(void) {
   int result[2];
@@ -212,11 +230,10 @@ static void never_started(void) {
 }
 
 int main(int argc, char** argv) {
-  static const struct Case cases[] = {CASE(transfers),      CASE(fetch_only),
-                                      CASE(late_fence),     CASE(late_create),
-                                      CASE(late_post),      CASE(late_complete),
-                                      CASE(held_lock),      CASE(busy_target),
-                                      CASE(one_fence_more), CASE(lock_across_a_receive),
-                                      CASE(never_posted),   CASE(never_started)};
+  static const struct Case cases[] = {
+      CASE(transfers),    CASE(fetch_only),     CASE(unchecked_updates),     CASE(late_fence),
+      CASE(late_create),  CASE(late_post),      CASE(late_complete),         CASE(held_lock),
+      CASE(busy_target),  CASE(one_fence_more), CASE(lock_across_a_receive), CASE(never_posted),
+      CASE(never_started)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }
