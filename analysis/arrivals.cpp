@@ -166,6 +166,25 @@ void place_early_returns(const Trace& trace, const Matching& matching,
                                                          awaited_by_each, use);
 }
 
+/// A group ends before its first member outside the job, so the far side of an inter-communicator
+/// to another job is empty. Once that is merged, any communicator may derive from the result.
+Column<CommunicatorId, std::uint8_t> find_outsiders(const Definitions& definitions) {
+  Column<CommunicatorId, std::uint8_t> has_outsiders;
+  for (const Communicator& one : definitions.communicators) {
+    has_outsiders.push_back(
+        one.is_inter() && one.group.valid() &&
+        (definitions.groups[one.group].empty() || definitions.groups[one.other_group].empty()));
+  }
+  if (std::ranges::count(has_outsiders, 1) > 0 &&
+      std::ranges::count(definitions.regions, "MPI_Intercomm_merge", &Region::name) > 0) {
+    for (const CommunicatorId id : definitions.communicators.ids()) {
+      const Communicator& one = definitions.communicators[id];
+      has_outsiders[id] = one.group.valid() && one.name != "MPI_COMM_WORLD";
+    }
+  }
+  return has_outsiders;
+}
+
 }  // namespace
 
 TimeRange range_of(const Trace& trace, CollectiveRef part) {
@@ -190,6 +209,7 @@ std::size_t size_of(const Trace& trace, CommunicatorId communicator) {
 Arrivals find_arrivals(const Trace& trace, const Matching& matching,
                        const shards::Exchange& exchange) {
   Arrivals arrivals;
+  arrivals.has_outsiders = find_outsiders(trace.definitions);
   arrivals.operations.resize(matching.operations().size());
   for (const Process& process : trace.ranks) {
     arrivals.awaited.emplace_back(process.collectives.size());

@@ -36,6 +36,28 @@ class Dependencies {
     return member_at(trace_, matching_, operation(id), matching_.arrivals.awaited[rank_][id]);
   }
 
+  /// Whether a send or receive may have waited for a peer whose part the trace does not show.
+  bool lacks_peer(model::RequestId id) const {
+    const model::RequestTraits traits = process_.requests.traits[id];
+    return traits.kind <= model::RequestKind::receive && !matching_.partner[rank_][id].valid() &&
+           traits.mode != model::SendMode::buffered && traits.outcome != model::Outcome::cancelled;
+  }
+
+  /// The same, for a collective.
+  bool lacks_peer(model::CollectiveId id) const {
+    if (process_.collectives.shape[id] == model::CollectiveShape::neighbourhood) {
+      return std::ranges::binary_search(matching_.arrivals.lacking_neighbours[rank_], id);
+    }
+    const model::CommunicatorId communicator = process_.collectives.communicator[id];
+    return matching_.arrivals.operations[operation(id)].members < size_of(trace_, communicator) ||
+           has_outsiders(communicator);
+  }
+
+  bool is_unpaired(model::RequestId id) const { return matching_.is_unpaired({rank_, id}); }
+  bool has_outsiders(model::CommunicatorId id) const {
+    return id.valid() && matching_.arrivals.has_outsiders[id] != 0;
+  }
+
   const Links& links() const { return matching_.links[rank_]; }
 
   /// The other side, by which to ask its rank for more.

@@ -37,7 +37,7 @@ class MissingPartners {
     });
     shards::share_by_rank(exchange, trace, blind_);
     for (const Rank rank : trace.ranks.ids()) {
-      whole_.push_back(trace.coverage(rank).is_whole() &&
+      whole_.push_back(trace.coverage(rank).is_whole() && !trace.uncounted.contains(rank) &&
                        trace.ranks[rank].ending != Ending::running);
       all_whole_ = all_whole_ && whole_.back();
     }
@@ -77,7 +77,9 @@ MessageCounts count_messages(const Trace& trace, const Matching& matching,
         std::binary_search(truncated.begin(), truncated.end(), id)) {
       continue;
     }
-    if (!matching.partner[rank][id].valid()) {
+    if (matching.is_unpaired({rank, id})) {
+      ++counts.unpaired;
+    } else if (!matching.partner[rank][id].valid()) {
       std::uint64_t& unmatched = receive ? counts.unmatched_receives : counts.unmatched_sends;
       ++(missing.may_be_unrecorded(requests, id) ? counts.beyond_the_record : unmatched);
     } else if (receive && has_received(traits)) {
@@ -129,6 +131,7 @@ MessageCounts& MessageCounts::operator+=(const MessageCounts& other) {
   received_before_sent += other.received_before_sent;
   beyond_the_record += other.beyond_the_record;
   truncated += other.truncated;
+  unpaired += other.unpaired;
   return *this;
 }
 

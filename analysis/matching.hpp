@@ -5,6 +5,7 @@
 // A row about a peer on another shard is a copy of the few facts that every pass needs.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -69,6 +70,10 @@ struct Arrivals {
   model::Column<OperationId, OfOperation> operations;
   model::Column<model::Rank, model::Column<model::CollectiveId, std::uint32_t>> awaited;
   std::deque<PeerCall> copies;
+  /// In order, the neighbourhood collectives of which some neighbour's part is not on record.
+  model::Column<model::Rank, std::vector<model::CollectiveId>> lacking_neighbours;
+  /// Whether a communicator may have members outside the job, which its groups leave out.
+  model::Column<model::CommunicatorId, std::uint8_t> has_outsiders;
 };
 
 /// A dependency of one call that is no message and no arrival at a collective.
@@ -97,15 +102,18 @@ using LinkId = model::Id<struct LinkTag>;
 /// Ordered by call, and then by the end of their ranges.
 using Links = model::Column<LinkId, Link>;
 
+using RequestsByRank = model::Column<model::Rank, std::vector<model::RequestId>>;
+
 struct MessageCounts {
   std::uint64_t matched = 0;
   std::uint64_t bytes = 0;
   std::uint64_t unmatched_sends = 0;
   std::uint64_t unmatched_receives = 0;
-  std::uint64_t received_before_sent = 0;
+  std::uint64_t received_before_sent = 0;  ///< Only between ranks that share no clock.
   /// Sends and receives whose other side lies where nothing was recorded or loaded. No fault.
   std::uint64_t beyond_the_record = 0;
   std::uint64_t truncated = 0;  ///< Too long for their receives, and in no other count.
+  std::uint64_t unpaired = 0;   ///< See Matching::unpaired. They are in no other count.
 
   MessageCounts& operator+=(const MessageCounts& other);
   friend bool operator==(const MessageCounts&, const MessageCounts&) = default;
@@ -125,6 +133,8 @@ struct Matching {
   /// order gives it, though the pair counts as a message only once the receive has completed.
   model::Column<model::Rank, model::Column<model::RequestId, model::RequestId>> partner;
   model::Column<model::Rank, RemotePartners> remote;
+  /// In order, the sends and receives that have no partner because counting may give the wrong one.
+  RequestsByRank unpaired;
 
   model::Column<model::Rank, model::Column<model::CollectiveId, OperationId>> operation;
   /// Operation i owns members[first_member[i]] up to members[first_member[i + 1]].
@@ -144,6 +154,10 @@ struct Matching {
     return {peer, !row.valid() || trace.is_local(peer)
                       ? row
                       : remote[request.rank].requests[row.index()].id};
+  }
+
+  bool is_unpaired(model::RequestRef request) const {
+    return std::ranges::binary_search(unpaired[request.rank], request.id);
   }
 
   /// Whether `request` is the receiving end of a message: each message has exactly one.

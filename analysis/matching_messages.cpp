@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/matching_order.hpp"
+#include "analysis/matching_threads.hpp"
 #include "analysis/parallel.hpp"
 #include "shards/questions.hpp"
 
@@ -12,77 +12,6 @@ namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// Where a send or receive stands among those between two given ranks.
-struct ChannelPosition {
-  CommunicatorId communicator;
-  std::uint32_t tag = 0;
-  std::uint64_t place = 0;
-
-  friend auto operator<=>(const ChannelPosition&, const ChannelPosition&) = default;
-};
-
-bool by_channel(const Skipped& a, const Skipped& b) {
-  return std::tie(a.peer, a.communicator, a.tag) < std::tie(b.peer, b.communicator, b.tag);
-}
-
-/// One rank's sends, or its receives, ordered by peer and position.
-struct Side {
-  const Process* process = nullptr;
-  std::vector<RequestId> ids;
-  std::vector<Skipped> skipped;
-
-  Rank peer(RequestId id) const { return process->requests.peer[id]; }
-
-  std::span<const RequestId> with(Rank rank) const {
-    const auto first =
-        std::partition_point(ids.begin(), ids.end(), [&](RequestId id) { return peer(id) < rank; });
-    return {first,
-            std::partition_point(first, ids.end(), [&](RequestId id) { return peer(id) == rank; })};
-  }
-
-  /// Calls `visit(peer, rows)` for each peer.
-  template <class Visit>
-  void for_each_peer(Visit visit) const {
-    for (std::size_t first = 0; first < ids.size();) {
-      const std::span<const RequestId> rows = with(peer(ids[first]));
-      visit(peer(ids[first]), rows);
-      first += rows.size();
-    }
-  }
-
-  /// The skipped operations on the channel of `id`.
-  std::span<const Skipped> skipped_beside(RequestId id) const {
-    const Skipped channel{.communicator = process->requests.communicator[id],
-                          .peer = peer(id),
-                          .tag = process->requests.tag[id]};
-    const auto found = std::equal_range(skipped.begin(), skipped.end(), channel, by_channel);
-    return {found.first, found.second};
-  }
-};
-
-Side side_of(const Trace& trace, const Process& process, RequestKind kind) {
-  const Requests& requests = process.requests;
-  const auto takes_part = [&](RequestId id) {
-    return requests.traits[id].kind == kind && requests.traits[id].outcome != Outcome::cancelled &&
-           has_channel(trace, requests, id);
-  };
-  Side side{.process = &process};
-  side.ids.reserve(requests.size() / 2);
-  for (const RequestId id : requests.ids()) {
-    if (takes_part(id)) {
-      side.ids.push_back(id);
-    }
-  }
-  sort_stably(side.ids, [&](RequestId id) { return static_cast<std::uint32_t>(requests.tag[id]); });
-  sort_stably(side.ids, [&](RequestId id) { return requests.communicator[id].index(); });
-  sort_stably(side.ids, [&](RequestId id) { return requests.peer[id].index(); });
-
-  std::copy_if(process.skipped.begin(), process.skipped.end(), std::back_inserter(side.skipped),
-               [kind](const Skipped& entry) { return entry.kind == kind; });
-  std::stable_sort(side.skipped.begin(), side.skipped.end(), by_channel);
-  return side;
-}
 
 /// Drops all rows but those whose peer has its events on another shard.
 void keep_remote(const Trace& trace, Side& side) {
@@ -94,51 +23,6 @@ void keep_remote(const Trace& trace, Side& side) {
   });
   side.ids = std::move(kept);
 }
-
-/// Walks one side's rows for one peer, and knows the position of the row that it is on.
-class Cursor {
- public:
-  Cursor() = default;
-  Cursor(const Side& side, std::span<const RequestId> rows) : side_(&side), rows_(rows) {
-    arrive(true);
-  }
-
-  bool done() const { return rows_.empty(); }
-  RequestId id() const { return rows_.front(); }
-  const ChannelPosition& position() const { return position_; }
-
-  void advance() {
-    rows_ = rows_.subspan(1);
-    arrive(false);
-  }
-
-  /// Moves on as far as `wanted`, and says whether a row is there.
-  bool seek(const ChannelPosition& wanted) {
-    while (!done() && position_ < wanted) {
-      advance();
-    }
-    return !done() && position_ == wanted;
-  }
-
- private:
-  void arrive(bool first) {
-    if (done()) {
-      return;
-    }
-    const Process& process = *side_->process;
-    const CommunicatorId communicator = process.requests.communicator[id()];
-    const auto tag = static_cast<std::uint32_t>(process.requests.tag[id()]);
-    if (first || communicator != position_.communicator || tag != position_.tag) {
-      places_ = Places(side_->skipped_beside(id()));
-    }
-    position_ = {communicator, tag, places_.next([&] { return process.posted(id()); })};
-  }
-
-  const Side* side_ = nullptr;
-  std::span<const RequestId> rows_;
-  Places places_{{}};
-  ChannelPosition position_;
-};
 
 /// Writes only this receiver's rows and those of the sends to it, so receivers run in parallel.
 void pair_locally(Rank receiver, const Side& receives, const Column<Rank, Side>& sends,
@@ -339,16 +223,17 @@ TruncatedSends match_messages(const Trace& trace, const Progress& progress,
                               const shards::Exchange& exchange, Matching& matching) {
   matching.partner.resize(trace.ranks.size());
   matching.remote.resize(trace.ranks.size());
+  ThreadOrder order = order_threads(trace, progress, exchange);
   Column<Rank, Side> sends(trace.ranks.size());
   Column<Rank, Side> receives(trace.ranks.size());
   Column<Rank, std::vector<shards::Addressed<Truncations>>> truncations(trace.ranks.size());
   for_each_rank(trace, progress, "Ordering sends", [&](Rank rank) {
     const Process& process = trace.ranks[rank];
     matching.partner[rank].resize(process.requests.size());
-    sends[rank] = side_of(trace, process, RequestKind::send);
+    sends[rank] = side_of(trace, process, RequestKind::send, &order.takers[rank]);
   });
   for_each_rank(trace, progress, "Matching messages", [&](Rank rank) {
-    receives[rank] = side_of(trace, trace.ranks[rank], RequestKind::receive);
+    receives[rank] = side_of(trace, trace.ranks[rank], RequestKind::receive, &order.takers[rank]);
     pair_locally(rank, receives[rank], sends, matching);
     truncations[rank] = truncations_of(trace, rank, receives[rank]);
     keep_remote(trace, receives[rank]);
@@ -360,6 +245,7 @@ TruncatedSends match_messages(const Trace& trace, const Progress& progress,
   RemotePairing pairing(trace, sends, receives, exchange.size(), matching);
   exchange.stream<Packet>([&](ShardId to) { return pairing.next_for(to); },
                           [&](ShardId from, const Packet& packet) { pairing.take(from, packet); });
+  unpair_doubtful(trace, progress, exchange, std::move(order.misfits), matching);
   return truncated;
 }
 

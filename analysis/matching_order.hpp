@@ -67,11 +67,16 @@ inline bool has_channel(const model::Trace& trace, const model::Requests& reques
 }
 
 /// For each local rank, in order, the sends that were too long for their receives.
-using TruncatedSends = model::Column<model::Rank, std::vector<model::RequestId>>;
+using TruncatedSends = RequestsByRank;
 
-/// Fills `partner` and `remote`.
+/// Fills `partner`, `remote` and `unpaired`.
 TruncatedSends match_messages(const model::Trace& trace, const model::Progress& progress,
                               const shards::Exchange& exchange, Matching& matching);
+
+/// The last step of that: parts the pairs that may be wrong, and those of the receives in
+/// `doubtful`. Collective.
+void unpair_doubtful(const model::Trace& trace, const model::Progress& progress,
+                     const shards::Exchange& exchange, RequestsByRank doubtful, Matching& matching);
 
 /// Fills `operation`, `first_member`, `members`, `first_keys` and `shared`.
 void match_collectives(const model::Trace& trace, const model::Progress& progress,

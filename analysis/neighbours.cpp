@@ -1,9 +1,9 @@
 #include "analysis/neighbours.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/arrivals.hpp"
+#include "analysis/messages.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis {
@@ -21,26 +21,20 @@ std::uint32_t position_of(std::span<const CollectiveRef> members, Rank rank) {
       (found != members.end() && found->rank == rank ? found : members.end()) - members.begin());
 }
 
-PeerCall entry_into(const Trace& trace, const Matching& matching, Rank rank,
-                    const OperationKey& key) {
-  const OperationId id = matching.operation_at(key);
-  const auto members = id.valid() ? matching.members_of(id) : std::span<const CollectiveRef>();
-  const std::uint32_t position = position_of(members, rank);
-  return position < members.size() ? as_peer_call(trace, call_of(trace, members[position]))
-                                   : PeerCall();
-}
-
 class NeighbourWaits {
  public:
   NeighbourWaits(const Trace& trace, const shards::Exchange& exchange, Matching& matching)
       : trace_(trace), exchange_(exchange), matching_(matching) {}
 
-  void add(CollectiveRef part, std::span<const Rank> sources) {
+  void add(CollectiveRef part, const Neighbours& neighbours) {
     const OperationKey key = matching_.key_of(matching_.operation[part.rank][part.id]);
-    for (const Rank source : sources) {
-      questions_.emplace_back(source, key);
+    for (const Rank rank : neighbours.all()) {
+      questions_.emplace_back(rank, key);
     }
-    parts_.emplace_back(part, questions_.size());
+    const Collectives& rows = trace_.ranks[part.rank].collectives;
+    const bool are_unnamed = neighbours.sources.empty() && neighbours.destinations.empty() &&
+                             rows.bytes_sent[part.id] + rows.bytes_received[part.id] > 0;
+    parts_.push_back({part, questions_.size(), neighbours.has_outsiders || are_unnamed});
   }
 
   bool is_full() const { return parts_.size() >= collectives_per_round; }
@@ -52,23 +46,33 @@ class NeighbourWaits {
           return entry_into(trace_, matching_, rank, key);
         });
     std::size_t next = 0;
-    for (const auto& [part, end] : parts_) {
+    for (auto& [part, end, lacks_one] : parts_) {
       const Time done = range_of(trace_, part).end;
       PeerCall last = as_peer_call(trace_, call_of(trace_, part));
       for (; next < end; ++next) {
         const PeerCall& entry = entries[next];
+        lacks_one = lacks_one || !entry.valid();
         if (entry.valid() && entry.entered > last.entered &&
             entry.entered - trace_.clock_error_between(entry.call.rank, part.rank) <= done) {
           last = entry;
         }
       }
       set_awaited(part, last);
+      if (lacks_one) {
+        matching_.arrivals.lacking_neighbours[part.rank].push_back(part.id);
+      }
     }
     parts_.clear();
     questions_.clear();
   }
 
  private:
+  struct Part {
+    CollectiveRef collective;
+    std::size_t end_of_questions = 0;
+    bool lacks_a_neighbour = false;
+  };
+
   void set_awaited(CollectiveRef part, const PeerCall& last) {
     Arrivals& arrivals = matching_.arrivals;
     const OperationId id = matching_.operation[part.rank][part.id];
@@ -85,29 +89,64 @@ class NeighbourWaits {
   const shards::Exchange& exchange_;
   Matching& matching_;
   std::vector<shards::Addressed<OperationKey>> questions_;
-  std::vector<std::pair<CollectiveRef, std::size_t>> parts_;  ///< With the end of their questions.
+  std::vector<Part> parts_;
 };
 
 }  // namespace
 
-/// A topology never changes, so the first call on a communicator names its sources for all.
-std::map<CommunicatorId, std::vector<Rank>> sources_by_communicator(const Process& process) {
-  std::map<CommunicatorId, std::vector<Rank>> sources;
-  std::map<CommunicatorId, CallId> named_in;
-  for (const Access& access : process.accesses) {
-    if (access.kind == AccessKind::from_neighbour && access.peer.valid() &&
-        named_in.try_emplace(access.context, access.begun_in).first->second == access.begun_in) {
-      sources[access.context].push_back(access.peer);
-    }
-  }
-  return sources;
+PeerCall entry_into(const Trace& trace, const Matching& matching, Rank rank,
+                    const OperationKey& key) {
+  const OperationId id = matching.operation_at(key);
+  const auto members = id.valid() ? matching.members_of(id) : std::span<const CollectiveRef>();
+  const std::uint32_t position = position_of(members, rank);
+  return position < members.size() ? as_peer_call(trace, call_of(trace, members[position]))
+                                   : PeerCall();
 }
 
-std::vector<Rank> sources_of(const Process& process, CollectiveId id) {
-  return sources_by_communicator(process)[process.collectives.communicator[id]];
+std::vector<Rank> Neighbours::all() const {
+  std::vector<Rank> ranks = sources;
+  ranks.insert(ranks.end(), destinations.begin(), destinations.end());
+  return ranks;
+}
+
+Neighbours neighbours_of(const Process& process, CollectiveId id) {
+  const CommunicatorId communicator = process.collectives.communicator[id];
+  const auto is_part = [&](const Access& access) {
+    return is_with_neighbour(access.kind) && access.context == communicator;
+  };
+  CallId call = process.collectives.call[id];
+  const bool is_unfinished = process.is_unfinished(call);
+  if (is_unfinished) {
+    const auto last = std::find_if(process.accesses.rbegin(), process.accesses.rend(), is_part);
+    call = last != process.accesses.rend() ? last->begun_in : call;
+  }
+  Neighbours found;
+  const auto entered = [&](const Access& access) { return process.calls.enter[access.begun_in]; };
+  for (const Access& access :
+       std::ranges::equal_range(process.accesses, process.calls.enter[call], {}, entered)) {
+    if (access.begun_in != call || !is_part(access)) {
+      continue;
+    }
+    if (!access.peer.valid()) {
+      found.has_outsiders = true;
+    } else if (access.kind == AccessKind::from_neighbour) {
+      found.sources.push_back(access.peer);
+    } else {
+      found.destinations.push_back(access.peer);
+      if (access.bytes_out > eager_bytes && !is_unfinished) {
+        found.large_destinations.push_back(access.peer);
+      }
+    }
+  }
+  std::ranges::sort(found.sources);
+  const auto is_source = [&](Rank rank) { return std::ranges::binary_search(found.sources, rank); };
+  std::erase_if(found.destinations, is_source);
+  std::erase_if(found.large_destinations, is_source);
+  return found;
 }
 
 void await_neighbours(const Trace& trace, const shards::Exchange& exchange, Matching& matching) {
+  matching.arrivals.lacking_neighbours.resize(trace.ranks.size());
   NeighbourWaits waits(trace, exchange, matching);
   // All shards settle equally often: one that is done goes on for as long as any other asks.
   const auto settle = [&](bool has_more) {
@@ -116,10 +155,9 @@ void await_neighbours(const Trace& trace, const shards::Exchange& exchange, Matc
   };
   for (const Rank rank : trace.local_ranks()) {
     const Collectives& rows = trace.ranks[rank].collectives;
-    auto sources = sources_by_communicator(trace.ranks[rank]);
     for (const CollectiveId id : rows.ids()) {
       if (rows.shape[id] == CollectiveShape::neighbourhood) {
-        waits.add({rank, id}, sources[rows.communicator[id]]);
+        waits.add({rank, id}, neighbours_of(trace.ranks[rank], id));
       }
       if (waits.is_full()) {
         settle(true);

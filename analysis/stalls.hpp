@@ -66,6 +66,7 @@ struct SplitInput {
   /// Whether a function's calls say whom they wait for only through a row in Collectives.
   const model::Column<model::RegionId, std::uint8_t>& needs_row;
   bool has_windows = false;
+  bool shows_all_ranks = false;  ///< Coverage::shows_the_rest holds for each.
   std::set<Caller> often_stalled;
 };
 

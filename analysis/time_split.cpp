@@ -147,6 +147,10 @@ TimeSplit split_time(const Trace& trace, const Matching& matching, const Progres
   const Transport transport(trace);
   const Column<RegionId, std::uint8_t> needs_row = needing_collective_row(trace.definitions);
   const bool has_windows = trace.definitions.has_windows();
+  bool shows_all_ranks = true;
+  for (const Rank rank : trace.ranks.ids()) {
+    shows_all_ranks = shows_all_ranks && trace.coverage(rank).shows_the_rest();
+  }
   TimeSplit split;
   split.wait_states = for_each_rank_asking<PartnerQuestion>(
       trace, exchange, progress, "Splitting the time in calls",
@@ -154,8 +158,8 @@ TimeSplit split_time(const Trace& trace, const Matching& matching, const Progres
         return activity_of(trace.ranks[rank], question);
       },
       [&](Rank rank, Partners& partners) {
-        SplitInput input{trace,      {trace, matching, rank}, transport, partners, rank, needs_row,
-                         has_windows};
+        SplitInput input{trace,       {trace, matching, rank}, transport, partners, rank, needs_row,
+                         has_windows, shows_all_ranks};
         std::vector<WaitState> wait_states = split_rank(input);
         input.often_stalled = often_stalled(trace, rank, wait_states);
         if (!input.often_stalled.empty() && !partners.lacks_answers()) {

@@ -100,7 +100,7 @@ WaitState CallExplainer::wait_for(LinkId id, const CallActivity& activity) const
                                                         : Reason::late_sender;
   const Rank peer = link.peer.call.rank;
   if (!link.peer.valid()) {
-    return wait_for_absent(peer, reason, activity);
+    return wait_for_absent(peer, link.context, reason, activity);
   }
   // A call that returns before the peer has come did not need it.
   const bool waited =
@@ -159,8 +159,9 @@ WaitState CallExplainer::wait_for(RequestId id, const CallActivity& activity) co
   const Reason reason = send ? Reason::late_receiver : Reason::late_sender;
   const PeerCall peer = in_.dependencies.of(id);
   if (!peer.valid()) {
-    return completed == never ? wait_for_absent(requests_.peer[id], reason, activity)
-                              : no_wait(activity);
+    return completed == never && !in_.dependencies.is_unpaired(id)
+               ? wait_for_absent(requests_.peer[id], requests_.communicator[id], reason, activity)
+               : no_wait(activity);
   }
   // A send that completes before its receive is posted went eagerly. Without the completion's
   // time, one among several requests may have done so too.
@@ -179,7 +180,8 @@ WaitState CallExplainer::wait_for(CollectiveId id, const CallActivity& activity)
   if (unfinished && process_.collectives.shape[id] != CollectiveShape::neighbourhood &&
       in_.dependencies.attendance(id).members <
           size_of(in_.trace, process_.collectives.communicator[id])) {
-    return wait_for_absent(Rank(), Reason::late_arrival, activity);
+    return wait_for_absent(Rank(), process_.collectives.communicator[id], Reason::late_arrival,
+                           activity);
   }
   const PeerCall awaited = in_.dependencies.of(id);
   if (awaited.call.rank == in_.rank) {
@@ -195,14 +197,16 @@ WaitState CallExplainer::wait_for(const Probe& probe, const CallActivity& activi
     return send.valid() ? wait_until(activity, send.entered, Reason::late_sender, id.index())
                         : no_wait(activity);
   }
-  return wait_for_absent(probe.peer, Reason::late_sender, activity);
+  return wait_for_absent(probe.peer, probe.communicator, Reason::late_sender, activity);
 }
 
-/// The wait of a call that never returned, for a peer that never came. `peer` may be invalid.
-WaitState CallExplainer::wait_for_absent(Rank peer, Reason reason,
+/// The wait of a call that never returned, for a peer that never came. An invalid `peer` stands
+/// for any member of `context`.
+WaitState CallExplainer::wait_for_absent(Rank peer, CommunicatorId context, Reason reason,
                                          const CallActivity& activity) const {
-  const bool known =
-      peer.index() >= in_.trace.ranks.size() || is_recorded_to_the_end(in_.trace, peer);
+  const bool known = peer.index() < in_.trace.ranks.size()
+                         ? is_recorded_to_the_end(in_.trace, peer)
+                         : in_.shows_all_ranks && !in_.dependencies.has_outsiders(context);
   return known && in_.trace.loaded.end >= in_.trace.duration &&
                  process_.is_unfinished(activity.call)
              ? wait_until(activity, activity.window.end, reason, WaitState::no_row)
@@ -280,9 +284,11 @@ void CallExplainer::find_other_messages(const CallActivity& activity) {
                     dearest_completion * static_cast<std::int64_t>(activity.others.size());
   other_messages_.clear();
   Time previous = activity.window.begin;
+  const bool may_be_waiting = lacks_peer_until(activity) > activity.window.begin;
   for (const RequestId id : completions_) {
     const Time end = std::min(requests_.completed[id], activity.window.end);
-    if (requests_.reported_in[id] != activity.call) {
+    if (requests_.reported_in[id] != activity.call &&
+        !(may_be_waiting && in_.dependencies.lacks_peer(id))) {
       Duration time = std::max(Duration::zero(), end - std::max(previous, both_posted(id)));
       time = std::min(budget, end <= own_end ? scaled(time, other_share) : time);
       budget -= time;
@@ -348,6 +354,28 @@ void CallExplainer::fill(const WaitState& state) {
   std::sort(wait_states_.begin(), wait_states_.end(), by_time);
 }
 
+Time CallExplainer::lacks_peer_until(const CallActivity& activity) const {
+  const Dependencies& dependencies = in_.dependencies;
+  if (activity.collective.valid() && dependencies.lacks_peer(activity.collective)) {
+    return activity.window.end;
+  }
+  if (activity.probe != nullptr) {
+    const RequestId receive = receive_after(process_, *activity.probe);
+    if (!receive.valid() || dependencies.lacks_peer(receive)) {
+      return activity.window.end;
+    }
+  }
+  Time until = activity.window.begin;
+  for (const RequestId id : activity.own) {
+    const CollectiveId collective =
+        requests_.traits[id].kind == RequestKind::collective ? collective_of(id) : CollectiveId();
+    if (collective.valid() ? dependencies.lacks_peer(collective) : dependencies.lacks_peer(id)) {
+      until = std::max(until, requests_.completed[id]);
+    }
+  }
+  return until;
+}
+
 /// Books the time that nothing else explains as unknown while the call may have depended on unnamed
 /// ranks, and as I/O while it waited for a file.
 void CallExplainer::add_unknown_and_io(const CallActivity& activity) {
@@ -357,7 +385,7 @@ void CallExplainer::add_unknown_and_io(const CallActivity& activity) {
                              (role == CallRole::window_sync || role == CallRole::collective_file ||
                               (activity.collective.valid() &&
                                !is_ordinary(process_.collectives.shape[activity.collective]))));
-  Time unknown_until = may_wait_unseen ? activity.window.end : activity.window.begin;
+  Time unknown_until = may_wait_unseen ? activity.window.end : lacks_peer_until(activity);
   Time io_until = activity.window.begin;
   for (const LinkId id : activity.links) {
     if (in_.dependencies.links()[id].kind == Link::Kind::unknown) {

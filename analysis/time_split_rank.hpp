@@ -38,7 +38,8 @@ class CallExplainer {
   WaitState wait_for(model::CollectiveId id, const CallActivity& activity) const;
   WaitState wait_for(const model::Probe& probe, const CallActivity& activity) const;
   WaitState wait_for(LinkId id, const CallActivity& activity) const;
-  WaitState wait_for_absent(model::Rank peer, Reason reason, const CallActivity& activity) const;
+  WaitState wait_for_absent(model::Rank peer, model::CommunicatorId context, Reason reason,
+                            const CallActivity& activity) const;
   WaitState longest_wait(const CallActivity& activity) const;
   WaitState wait_for_requests(const CallActivity& activity) const;
   WaitState as_late_sender(const WaitState& late, const CallActivity& activity) const;
@@ -47,6 +48,8 @@ class CallExplainer {
   void find_other_messages(const CallActivity& activity);
   void give_way_to_messages_with(model::Rank late_rank);
   void add_other_messages();
+  /// Until when the call may have waited for a peer whose part is not on record.
+  model::Time lacks_peer_until(const CallActivity& activity) const;
   void add_unknown_and_io(const CallActivity& activity);
   /// Adds the pieces of `state` that no other wait state covers yet.
   void fill(const WaitState& state);

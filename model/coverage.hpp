@@ -2,7 +2,12 @@
 // really did not happen. Where the rank's events are held, on this shard or another, plays no part.
 #pragma once
 
+#include <cstddef>
+
 namespace landfall::model {
+
+/// Of the receives that a thread drops at the size limit, this many of the last keep their order.
+inline constexpr std::size_t receives_ordered_in_a_gap = 256;
 
 /// What is missing between the start and the end of a record.
 struct Gaps {

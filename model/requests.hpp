@@ -46,6 +46,8 @@ struct RequestTraits {
   // Only Landfall's own traces set the next two flags, and never for a persistent request.
   bool scattered : 1 = false;  ///< Its datatype is not contiguous.
   bool any_source : 1 = false;
+  /// It is pending only because the loaded part ends before it is cancelled.
+  bool cancelled_later : 1 = false;
 };
 
 /// The tag of a receive for MPI_ANY_TAG that was never reported.

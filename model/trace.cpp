@@ -35,8 +35,7 @@ Coverage Trace::coverage(Rank rank) const {
 }
 
 Duration Trace::clock_error_between(Rank a, Rank b) const {
-  const bool one_clock = a == b || (ranks[a].clock.valid() && ranks[a].clock == ranks[b].clock);
-  return one_clock ? Duration::zero() : ranks[a].clock_error + ranks[b].clock_error;
+  return share_a_clock(a, b) ? Duration::zero() : ranks[a].clock_error + ranks[b].clock_error;
 }
 
 }  // namespace landfall::model

@@ -50,6 +50,8 @@ struct Trace {
   std::optional<TimeRange> gap;
   /// Whether there is a gap, no time was selected, and every rank has the totals of all its calls.
   bool has_whole_run = false;
+  /// The ranks with sends or receives that have neither a row nor a count, and when those were.
+  std::map<Rank, TimeRange> uncounted;
   Definitions definitions;
   Column<Rank, Process> ranks;
   std::vector<Process> other_processes;  ///< Those outside MPI_COMM_WORLD, such as a GPU's.
@@ -66,6 +68,9 @@ struct Trace {
   /// If the gap is loaded, the ranks' records cover different times and cannot be compared.
   bool is_gap_loaded() const { return gap && loaded.overlap(*gap) > Duration::zero(); }
   Coverage coverage(Rank rank) const;
+  bool share_a_clock(Rank a, Rank b) const {
+    return a == b || (ranks[a].clock.valid() && ranks[a].clock == ranks[b].clock);
+  }
   /// By how much a time on one rank, compared with a time on the other, may be wrong.
   Duration clock_error_between(Rank a, Rank b) const;
 

@@ -231,6 +231,8 @@ Description describe_request(const TraceIndex& index, RequestRef ref) {
                                    moment(trace.ranks[partner.rank].posted(partner.id), scale),
                                    partner.rank.index()),
                        partner, false});
+  } else if (index.analysis().matching.is_unpaired(ref)) {
+    details.push_back({"other side", "not known: the trace does not show the order"});
   } else if (lane_kind_of(request.traits.kind) != LaneKind::others &&
              request.traits.outcome != Outcome::cancelled) {
     const bool all_loaded =
@@ -261,9 +263,19 @@ Description describe_accesses(const TraceIndex& index, const Span& span) {
   details.push_back(
       {bar.count > 1 ? "the first begun in" : "begun in", name_of(index, begun), begun});
   const CallRef ended{begun.rank, first.ended_in};
-  details.push_back({is_epoch(first.kind) ? "closed in" : "complete in",
+  const bool only_here =
+      ended.valid() && ends_at_origin_only(first, index.trace().region_of(ended).name);
+  details.push_back({is_epoch(first.kind) ? "closed in"
+                     : only_here          ? "complete at the origin in"
+                                          : "complete in",
                      ended.valid() ? name_of(index, ended) : "not seen " + before_the_end(index),
                      ended.valid() ? Item(ended) : Item()});
+  if (bar.has_asked_sizes) {
+    details.push_back({"bytes", "as asked for; the file may have had fewer"});
+  }
+  if (first.unchecked) {
+    details.push_back({"asserts", "MPI_MODE_NOCHECK"});
+  }
   if (first.offset != Access::no_offset && bar.count == 1) {
     details.push_back({"offset", format_count(first.offset)});
   }

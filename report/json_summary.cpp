@@ -77,6 +77,7 @@ Json messages_json(const AnalysedRun& run) {
           {"unmatched_receives", counts.unmatched_receives},
           {"received_before_sent", counts.received_before_sent},
           {"beyond_the_record", counts.beyond_the_record},
+          {"unpaired", counts.unpaired},
           {"truncated", counts.truncated}};
 }
 

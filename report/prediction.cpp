@@ -47,7 +47,7 @@ constexpr std::array caveat_sentences{
     "The run is incomplete. The prediction covers what was recorded, and a call that never "
     "returned "
     "keeps its length.",
-    "Some ranks are not selected. A wait for one of them counts as the call's own work.",
+    "Some ranks are not selected. A call that may have waited for one of them keeps its length.",
     "Much of the waiting ends with whichever request or lock comes first. The replay keeps the "
     "order that this run had, so a real gain may be larger.",
     "Much of the waiting is done by polling. The replay takes a run of polls for a wait, although "

@@ -118,6 +118,10 @@ std::string messages_text(const AnalysedRun& run) {
     items.push_back(fmt::format("the other side of {} lies beyond the record",
                                 format_count(counts.beyond_the_record, "request")));
   }
+  if (counts.unpaired > 0) {
+    items.push_back(fmt::format("{} left unpaired, since the trace does not show their order",
+                                format_count(counts.unpaired, "request")));
+  }
   if (counts.truncated > 0) {
     items.push_back(fmt::format("{} too long for {} (MPI_ERR_TRUNCATE)",
                                 format_count(counts.truncated, "message"),

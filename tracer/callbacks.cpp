@@ -1,5 +1,6 @@
 #include "tracer/callbacks.hpp"
 
+#include "formats/otf2/names.hpp"
 #include "model/call_role.hpp"
 
 namespace landfall::tracer {
@@ -85,13 +86,13 @@ InnerCall::~InnerCall() {
 void InnerCall::warn_if_programs_message(const char* function, Caller caller) {
   if (!session_.inner_callers[caller.return_address].test_and_set() && begins_a_message(function) &&
       is_programs_code(caller.return_address)) {
-    session_.warn_in_trace(
-        "callback", std::string(function) +
-                        " was called from a callback, such as an error "
-                        "handler, inside " +
-                        outer_function_ +
-                        ". Such calls are not recorded, "
-                        "so the other sides of their messages can be unmatched or mispaired.");
+    session_.warn_in_trace(formats::otf2::callback_topic,
+                           std::string(function) +
+                               " was called from a callback, such as an error "
+                               "handler, inside " +
+                               outer_function_ +
+                               ". Such calls are not recorded, "
+                               "so messages that they may have displaced are left unpaired.");
   }
 }
 

@@ -19,12 +19,12 @@ void release(RequestTable& table, OpenRequest& request) {
   table.release(request);
 }
 
-/// Records the end, or counts a receive whose posting was not recorded.
+/// Records the end, or counts a receive whose posting was not recorded. A wildcard that is freed
+/// is counted with its wildcards, which tells a reader that it took some message.
 void end(Call& call, OpenRequest& request, PackedOperation operation, Outcome outcome) {
   if (request.number != 0) {
     write_end(call, request, operation, outcome, *request.live);
-  } else if (operation.kind() == Kind::receive && outcome != Outcome::cancelled &&
-             is_definite(operation)) {
+  } else if (operation.kind() == Kind::receive && outcome != Outcome::cancelled) {
     call.thread.skip(operation, request.place);
   }
 }

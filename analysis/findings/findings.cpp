@@ -145,7 +145,7 @@ std::vector<Finding> in_order(std::vector<Finding> all) {
 }  // namespace
 
 std::vector<Finding> find_all(Context& context) {
-  // Without all ranks, the waiting for the others looks like a call's own work.
+  // A few selected ranks give no standard for what calls cost, and no gain for the whole run.
   const bool has_all_ranks = std::ranges::all_of(context.trace.ranks, &Process::selected);
   const CallCosts costs(context);
   using Detector = std::function<std::vector<Finding>(Context&)>;

@@ -15,7 +15,8 @@ inline bool is_never_received(const Context& context, model::RequestRef send) {
   return context.matching.counts.unmatched_sends > 0 && context.matching.counts.truncated == 0 &&
          requests.traits[send.id].kind == model::RequestKind::send &&
          requests.traits[send.id].outcome != model::Outcome::cancelled &&
-         !context.matching.partner[send.rank][send.id].valid() && is_whole(send.rank) &&
+         !context.matching.partner[send.rank][send.id].valid() &&
+         !context.matching.is_unpaired(send) && is_whole(send.rank) &&
          is_whole(requests.peer[send.id]);
 }
 

@@ -13,6 +13,7 @@ LinksByRank find_links(const Trace& trace, const Matching& matching, const Progr
     progress.step("Matching epochs", 0);
     link_epochs(trace, exchange, links);
     link_locks(trace, exchange, links);
+    link_unrecorded_peers(trace, links);
     link_absent_targets(trace, exchange, links);
   }
   link_absent_members(trace, matching, exchange, links);

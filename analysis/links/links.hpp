@@ -13,6 +13,7 @@ LinksByRank find_links(const model::Trace& trace, const Matching& matching,
 
 void link_epochs(const model::Trace& trace, const shards::Exchange& exchange, LinksByRank& links);
 void link_locks(const model::Trace& trace, const shards::Exchange& exchange, LinksByRank& links);
+void link_unrecorded_peers(const model::Trace& trace, LinksByRank& links);
 void link_absent_targets(const model::Trace& trace, const shards::Exchange& exchange,
                          LinksByRank& links);
 void link_absent_members(const model::Trace& trace, const Matching& matching,

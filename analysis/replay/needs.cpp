@@ -23,15 +23,10 @@ using WhichCall = std::variant<Time, OperationKey>;
 
 PeerCall find_call(const Trace& trace, const Matching& matching, Rank rank,
                    const WhichCall& which) {
-  CallId call;
-  if (const Time* time = std::get_if<Time>(&which)) {
-    call = call_entered_at(trace.ranks[rank], *time);
-  } else if (const OperationId id = matching.operation_at(std::get<OperationKey>(which));
-             id.valid()) {
-    const std::span<const CollectiveRef> members = matching.members_of(id);
-    const auto member = std::ranges::lower_bound(members, rank, {}, &CollectiveRef::rank);
-    call = member != members.end() && member->rank == rank ? call_of(trace, *member).id : CallId();
+  if (const OperationKey* key = std::get_if<OperationKey>(&which)) {
+    return entry_into(trace, matching, rank, *key);
   }
+  const CallId call = call_entered_at(trace.ranks[rank], std::get<Time>(which));
   return call.valid() ? as_peer_call(trace, {rank, call}) : PeerCall();
 }
 
@@ -120,7 +115,6 @@ class NeedsOfRank {
 
   void add_collectives() {
     const Collectives& rows = process_.collectives;
-    std::map<CommunicatorId, std::vector<Rank>> sources = sources_by_communicator(process_);
     for (const CollectiveId id : rows.ids()) {
       const RequestId request = rows.request[id];
       const CallId call = request.valid() ? process_.requests.reported_in[request] : rows.call[id];
@@ -128,8 +122,10 @@ class NeedsOfRank {
       const CollectiveShape shape = rows.shape[id];
       const bool is_root = rows.root[id] == rank_;
       if (shape == CollectiveShape::neighbourhood) {
-        for (const Rank source : sources[rows.communicator[id]]) {
-          add(call, Need::Kind::data, ask(source, in_.analysis.matching.key_of(operation)));
+        Neighbours needed = neighbours_of(process_, id);
+        needed.destinations = std::move(needed.large_destinations);
+        for (const Rank peer : needed.all()) {
+          add(call, Need::Kind::data, ask(peer, in_.analysis.matching.key_of(operation)));
         }
       } else if ((shape == CollectiveShape::one_to_all && !is_root) ||
                  (joins_all_members(shape) && (shape != CollectiveShape::all_to_one || is_root))) {

@@ -97,6 +97,8 @@ Digest::Counts::value_type* Digest::channel_of(const Operation& operation) {
 void Digest::count(const Operation& operation, std::uint64_t times) {
   if (Counts::value_type* channel = channel_of(operation)) {
     channel->second += times;
+  } else if (operation.kind == Kind::receive) {
+    gap_.lacks_counts = 1;  // A wildcard that was freed took a message, and does not say which.
   }
 }
 

@@ -12,6 +12,7 @@
 #include "formats/journal/by_request.hpp"
 #include "formats/journal/call_totals.hpp"
 #include "formats/journal/packed_operation.hpp"
+#include "model/coverage.hpp"
 
 namespace landfall::formats::journal {
 
@@ -89,7 +90,8 @@ class Digest {
   std::array<Counts::value_type*, 256> recent_channels_{};
   /// A ring of the receives that ended last, with the times of their postings. A wildcard that is
   /// still open belongs to no channel yet, so only these times can say where it stands in one.
-  std::array<std::pair<const Counts::value_type*, Tick>, 256> last_receives_{};
+  std::array<std::pair<const Counts::value_type*, Tick>, model::receives_ordered_in_a_gap>
+      last_receives_{};
   std::uint64_t ended_receives_ = 0;
   ByRequest<Kept> open_;
   /// The reports of requests that were posted before the gap, or by another thread.

@@ -161,7 +161,7 @@ def clean_summary(folder):
     summary = harness.summary(folder)
     assert summary["run"]["ended"] == "finalized"
     assert summary["warnings"] == []
-    for fault in ("unmatched_sends", "unmatched_receives", "received_before_sent"):
+    for fault in ("unmatched_sends", "unmatched_receives", "received_before_sent", "unpaired"):
         assert summary["messages"][fault] == 0, summary["messages"]
     harness.run(["otf2-print", "-Werror", "--silent", Path(folder) / "traces.otf2"])
     return summary

@@ -3,12 +3,13 @@
 import pytest
 
 import harness
-from jobs import clean_summary
+from jobs import Mpi, clean_summary
 from waits import (
     accesses,
     assert_rank_0_waits_for_rank_1,
     deadlock_of,
     lateness,
+    of_kind,
     stuck_calls,
     waiting_in,
 )
@@ -58,6 +59,23 @@ def test_a_rank_waits_for_its_neighbours_and_not_for_its_communicator(open_mpi, 
     for rank, neighbours in enumerate([[1], [0, 2], [1, 3], [2]]):
         waited = waiting_in(folder, rank, "MPI_Neighbor_allgather")
         assert waited == pytest.approx(lateness(output, rank, neighbours), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "name, form",
+    [("openmpi", "blocking"), ("openmpi", "nonblocking"), ("mpich", "persistent")],
+)
+def test_a_late_destination_is_waited_for(folder, name, form):
+    output = Mpi(name).trace(folder, 2, f"neighbours late_destination {form}")
+    summary = assert_rank_0_waits_for_rank_1(folder, output, "MPI_(Neighbor_alltoall|Wait)")
+    assert summary["causes"][0]["ranks"] == [1]
+    assert of_kind(summary, "collective_imbalance")["culprit_ranks"] == [1]
+
+
+@pytest.mark.parametrize("form, call", [("blocking", "Neighbor_alltoall"), ("nonblocking", "Wait")])
+def test_a_destination_that_never_comes_is_a_deadlock(open_mpi, folder, form, call):
+    deadlock = deadlock_of(open_mpi, folder, 3, f"neighbours absent_destination {form}")
+    assert stuck_calls(deadlock) == {0: f"MPI_{call}", 1: "MPI_Recv"}
 
 
 def test_one_exchange_too_many_is_a_deadlock(mpi, folder):

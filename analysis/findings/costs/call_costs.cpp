@@ -16,8 +16,8 @@ CallId working_call(const Requests& requests, RequestId id) {
                                                         : requests.completed_in[id];
 }
 
-void add_messages(const Requests& requests, std::span<const RequestId> scattered_partners,
-                  Column<CallId, Moved>& moved) {
+void add_messages(const Requests& requests, const Dependencies& dependencies,
+                  std::span<const RequestId> scattered_partners, Column<CallId, Moved>& moved) {
   for (const RequestId id : requests.ids()) {
     const RequestTraits traits = requests.traits[id];
     if (traits.kind > RequestKind::receive) {
@@ -31,6 +31,8 @@ void add_messages(const Requests& requests, std::span<const RequestId> scattered
       Moved& working = moved[call];
       add_operation(working.done, requests.bytes[id]);
       working.cargo = Cargo::messages;
+      working.lacks_peer =
+          working.lacks_peer || (call == requests.reported_in[id] && dependencies.lacks_peer(id));
       working.scattered = working.scattered || traits.scattered ||
                           std::ranges::binary_search(scattered_partners, id);
       if (!working.request.valid() ||
@@ -59,7 +61,8 @@ std::uint64_t part_in(const Trace& trace, CollectiveRef collective) {
   }
 }
 
-void add_collectives(const Trace& trace, Rank rank, Column<CallId, Moved>& moved) {
+void add_collectives(const Trace& trace, Rank rank, const Dependencies& dependencies,
+                     Column<CallId, Moved>& moved) {
   const Process& process = trace.ranks[rank];
   const Collectives& rows = process.collectives;
   for (const CollectiveId id : rows.ids()) {
@@ -77,6 +80,7 @@ void add_collectives(const Trace& trace, Rank rank, Column<CallId, Moved>& moved
         moved[call].cargo = Cargo::collective;
         moved[call].peer = {};
         moved[call].collective = id;
+        moved[call].lacks_peer = moved[call].lacks_peer || dependencies.lacks_peer(id);
       }
     }
   }
@@ -139,8 +143,8 @@ bool CallCosts::works_for(Rank rank, double share_of_run) const {
 Column<CallId, Moved> CallCosts::moved_by(Rank rank) const {
   const Process& process = context_.trace.ranks[rank];
   Column<CallId, Moved> moved(process.calls.size());
-  add_messages(process.requests, scattered_partners_[rank], moved);
-  add_collectives(context_.trace, rank, moved);
+  add_messages(process.requests, context_.dependencies(rank), scattered_partners_[rank], moved);
+  add_collectives(context_.trace, rank, context_.dependencies(rank), moved);
   add_accesses(process.accesses, moved);
   return moved;
 }

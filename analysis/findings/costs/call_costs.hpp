@@ -33,7 +33,8 @@ struct Moved {
   model::Rank peer;                ///< Of any of them.
   model::CollectiveId collective;  ///< Any of them.
   Cargo cargo = Cargo::nothing;
-  bool scattered = false;  ///< On either side of a message.
+  bool scattered = false;   ///< On either side of a message.
+  bool lacks_peer = false;  ///< See Dependencies::lacks_peer.
 };
 
 struct CallCost {
@@ -60,7 +61,8 @@ class CallCosts {
   bool works_for(model::Rank rank, double share_of_run) const;
 
   /// Calls `visit(const CallCost&)` in order, for each call between MPI_Init and MPI_Finalize that
-  /// returned and that `wanted(CallId)` picks.
+  /// returned and that `wanted(CallId)` picks. A call that may have waited for a peer which is not
+  /// on record is left out, however quick it was: its cost is not known.
   template <class Wanted, class Visit>
   void for_each(model::Rank rank, Wanted wanted, Visit visit) const;
   template <class Visit>
@@ -95,6 +97,9 @@ void CallCosts::for_each(model::Rank rank, Wanted wanted, Visit visit) const {
         moved = moved_by(rank);
       }
       const Parts parts = cursor.parts_of(id);
+      if (parts.unknown > model::Duration::zero() || moved[id].lacks_peer) {
+        continue;
+      }
       model::Duration time = parts.own_work + parts.io + parts.other_messages;
       const model::TimeRange range{whole.end - time, whole.end};
       while (!claims.empty() && claims.front().end <= range.begin) {

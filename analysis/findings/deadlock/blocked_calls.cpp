@@ -5,6 +5,7 @@
 // checks those needs against its unmatched requests and collectives, and met needs are removed.
 #include <set>
 
+#include "analysis/findings/deadlock/blocked_neighbours.hpp"
 #include "analysis/findings/deadlock/messages_on_offer.hpp"
 #include "analysis/findings/deadlock/own_needs.hpp"
 #include "analysis/findings/tally.hpp"
@@ -128,6 +129,7 @@ BlockedCalls find_blocked_calls(const Context& context) {
     blocked.by_rank[rank] = last_calls_of(context, shown, rank);
   }
   add_needs_of_locks(context, blocked.by_rank);
+  add_needs_of_destinations(context, blocked.by_rank);
   shards::share_by_rank(context.exchange, trace, blocked.by_rank);
 
   const std::set<Envelope> on_offer = envelopes_on_offer(context, blocked.by_rank);

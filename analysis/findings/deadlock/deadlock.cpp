@@ -153,7 +153,8 @@ std::optional<Deadlock::NearMiss> unmatched_send(const Context& context, Rank se
   for (const RequestId id : sent.ids()) {
     if (sent.traits[id].kind == RequestKind::send && sent.peer[id] == receiver &&
         sent.traits[id].outcome != Outcome::cancelled &&
-        !context.matching.partner[sender][id].valid()) {
+        !context.matching.partner[sender][id].valid() &&
+        !context.matching.is_unpaired({sender, id})) {
       return Deadlock::NearMiss{sender, receiver,
                                 call_site_of(context.trace, {sender, sent.posted_in[id]}),
                                 sent.tag[id], sent.communicator[id]};

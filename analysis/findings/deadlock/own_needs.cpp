@@ -128,7 +128,7 @@ class OwnNeeds {
     const Process& process = trace_.ranks[rank];
     std::vector<Need> needs;
     if (process.collectives.shape[id] == CollectiveShape::neighbourhood) {
-      for (const Rank source : sources_of(process, id)) {
+      for (const Rank source : neighbours_of(process, id).sources) {
         Need& need = needs.emplace_back(need_of(rank, id));
         need.peer = source;
         need.is_neighbour = true;

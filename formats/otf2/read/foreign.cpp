@@ -24,8 +24,8 @@ void warn_of_unfinished_receives(Trace& trace, const shards::Exchange& exchange)
   if (count > 0) {
     trace.warnings.push_back("The trace records neither completion nor sender for " +
                              format_count(count, "nonblocking receive") +
-                             ", so their messages cannot be matched, and later receives may be "
-                             "paired with too early a send. The program may well have received "
+                             ", so their messages cannot be matched, nor can later ones that they "
+                             "may have displaced. The program may well have received "
                              "them: some tools, such as EZTrace, leave this out.");
   }
 }

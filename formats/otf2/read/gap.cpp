@@ -23,6 +23,9 @@ TimeRange settle_gap(const std::vector<RankFacts>& facts, const Timebase& timeba
       const TimeRange range{timebase(own.dropped->first), timebase(own.dropped->last)};
       const TimeRange others = trace.gap.value_or(range);
       process.dropped = range;
+      if (process.lacks_counts) {
+        trace.uncounted.try_emplace(rank, range);
+      }
       trace.gap = {std::min(others.begin, range.begin), std::max(others.end, range.end)};
     }
   }

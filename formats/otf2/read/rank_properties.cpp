@@ -218,6 +218,10 @@ std::vector<RankFacts> read_rank_properties(const GlobalDefinitions& all,
                            dropped_ticks(properties),
                            !properties[rank_property::has_totals].empty()};
     process.lacks_counts = !properties[rank_property::lacks_counts].empty();
+    if (!properties[(std::string(rank_property::warning) + callback_topic).c_str()].empty()) {
+      process.lacks_counts = true;
+      trace.uncounted[rank] = all_time;
+    }
   }
   account.add_warnings(trace);
   return facts;

@@ -6,7 +6,7 @@
 #include "formats/otf2/read/completions.hpp"
 #include "formats/otf2/read/limits.hpp"
 #include "formats/otf2/read/samples.hpp"
-#include "formats/otf2/read/wildcards.hpp"
+#include "model/wildcards.hpp"
 
 namespace landfall::formats::otf2 {
 namespace {
@@ -171,11 +171,19 @@ class ProcessReader {
   }
 
   void warn_of_wildcards() {
-    if (const std::uint64_t count = receives_behind_wildcards(process_.requests); count > 0) {
-      report_.warnings.push_back("A wildcard receive on " + format_ranks({&layout_.rank, 1}) +
-                                 " was freed or never reported, so its message is not known. " +
-                                 format_count(count, "later receive") +
-                                 " may be paired with too early a send.");
+    // Where a record breaks off, or is another tool's, a warning of its own says what is lost.
+    if (damaged_ || !context_.archive.is_own()) {
+      return;
+    }
+    const auto count = static_cast<std::uint64_t>(std::ranges::count_if(
+        receives_behind_wildcards(process_),
+        [this](RequestId id) { return process_.requests.traits[id].outcome != Outcome::pending; }));
+    if (count > 0) {
+      report_.warnings.push_back(
+          "A wildcard receive on " + format_ranks({&layout_.rank, 1}) +
+          " was freed or never reported, so its message is not known. That leaves " +
+          format_count(count, "later receive") +
+          " unpaired, unless the number of sends shows that it took none of theirs.");
     }
   }
 

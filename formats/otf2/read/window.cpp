@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "model/wildcards.hpp"
+
 namespace landfall::formats::otf2 {
 namespace {
 
@@ -125,7 +127,8 @@ class Sieve {
     for (const RequestId id : requests.ids()) {
       if (fates_[id] == Fate::kept) {
         kept.push_back(id);
-      } else if (fates_[id] == Fate::before && requests.peer[id].valid() &&
+      } else if (fates_[id] == Fate::before &&
+                 (requests.peer[id].valid() || is_unresolved_wildcard(requests, id)) &&
                  requests.traits[id].outcome != Outcome::cancelled) {
         // MPI_Startall posts several at one time, so add 1 ns to sort this after the kept request.
         const bool follows = !kept.empty() && process_.posted(kept.back()) == process_.posted(id);
@@ -178,6 +181,7 @@ void forget_after(Process& process, RequestId id, Time end) {
   if (reporter.valid() && process.calls.leave[reporter] > end) {
     // A request that will be cancelled must not take a message's place.
     if (traits.outcome == Outcome::cancelled) {
+      traits.cancelled_later = true;
       requests.peer[id] = Rank();
       requests.completed[id] = never;
     }

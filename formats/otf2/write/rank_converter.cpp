@@ -88,8 +88,9 @@ class RankConverter {
     result_.has_totals = result_.has_totals && !result_.damaged;
     if (result_.lacks_counts) {
       result_.warnings.emplace_back(
-          "The dropped messages had too many different tags to count them all. Later messages with "
-          "the same tags may be paired with the wrong sends.");
+          "Not all dropped messages could be counted: they had too many different tags, or a "
+          "wildcard "
+          "receive was freed. Later messages that they may have displaced are left unpaired.");
     }
     for (const std::string& damage : damage_) {
       result_.warnings.push_back(damage + "; what comes before that is shown.");

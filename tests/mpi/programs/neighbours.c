@@ -60,6 +60,65 @@ static void late_neighbour(void) {
   TIMED(MPI_Neighbor_allgather(out, 1, MPI_INT, in, 1, MPI_INT, neighbours));
 }
 
+enum { large = 1000000 };
+
+/// Rank 0 sends to rank 1, and no other rank has a neighbour.
+static MPI_Comm one_way(void) {
+  const int other = 1 - job.rank;
+  const int weight = 1;
+  MPI_Comm graph;
+  MPI_Dist_graph_create_adjacent(WORLD, job.rank == 1, &other, &weight, job.rank == 0, &other,
+                                 &weight, MPI_INFO_NULL, 0, &graph);
+  return graph;
+}
+
+/// `form` is "blocking", "nonblocking" or, where the library has it, "persistent".
+static void send_one_way(MPI_Comm graph, const char* form) {
+  static char sent[large];
+  static char received[large];
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (strcmp(form, "blocking") == 0) {
+    MPI_Neighbor_alltoall(sent, large, MPI_BYTE, received, large, MPI_BYTE, graph);
+    return;
+  }
+#if MPI_VERSION >= 4
+  static MPI_Request persistent = MPI_REQUEST_NULL;
+  if (strcmp(form, "persistent") == 0) {
+    if (persistent == MPI_REQUEST_NULL) {
+      MPI_Neighbor_alltoall_init(sent, large, MPI_BYTE, received, large, MPI_BYTE, graph,
+                                 MPI_INFO_NULL, &persistent);
+    }
+    MPI_Start(&persistent);
+    MPI_Wait(&persistent, MPI_STATUS_IGNORE);
+    return;
+  }
+#endif
+  MPI_Ineighbor_alltoall(sent, large, MPI_BYTE, received, large, MPI_BYTE, graph, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void late_destination(void) {
+  const MPI_Comm graph = one_way();
+  send_one_way(graph, job.arguments[2]);
+  for (int round = 0; round < 10; ++round) {
+    sleep_ms(job.rank == 1 ? 20 : 0);
+    TIMED(send_one_way(graph, job.arguments[2]));
+  }
+}
+
+/// Hangs: rank 1 wants a message that rank 0 would send after one more exchange. A third rank goes
+/// on working.
+static void absent_destination(void) {
+  const MPI_Comm graph = one_way();
+  for (int round = 0; round < (job.rank == 0 ? 2 : 1); ++round) {
+    send_one_way(graph, job.arguments[2]);
+  }
+  if (job.rank == 1) {
+    MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  }
+  sleep_ms(100000);
+}
+
 /// Hangs.
 static void one_exchange_more(void) {
   const MPI_Comm neighbours = chain();
@@ -89,7 +148,9 @@ static void tested_reduction(void) {
 }
 
 int main(int argc, char** argv) {
-  static const struct Case cases[] = {CASE(topologies), CASE(shares), CASE(late_neighbour),
-                                      CASE(one_exchange_more), CASE(tested_reduction)};
+  static const struct Case cases[] = {CASE(topologies),         CASE(shares),
+                                      CASE(late_neighbour),     CASE(late_destination),
+                                      CASE(absent_destination), CASE(one_exchange_more),
+                                      CASE(tested_reduction)};
   return run_case(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }

@@ -1,0 +1,17 @@
+// A wildcard receive that was freed or never reported does not say which message it took. It may
+// have used up a send on any channel that it covers.
+#pragma once
+
+#include <vector>
+
+#include "model/process.hpp"
+
+namespace landfall::model {
+
+/// Whether the request is such a receive. So is one whose envelope the trace lacks altogether.
+bool is_unresolved_wildcard(const Requests& requests, RequestId id);
+
+/// The receives that were posted after one which covers their channel, in order.
+std::vector<RequestId> receives_behind_wildcards(const Process& process);
+
+}  // namespace landfall::model
