@@ -37,6 +37,9 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_libraries(tracer_runtime INTERFACE $<TARGET_OBJECTS:tracer_runtime_objects>)
   add_dependencies(tracer_runtime tracer_runtime_objects)
   set(CMAKE_CXX_STANDARD_LIBRARIES "-l:libstdc++.a -lgcc -lgcc_eh -lc")
+else()
+  # frame_rule.cpp needs a function that libgcc's shared library lacks.
+  target_link_options(tracer_runtime INTERFACE -static-libgcc)
 endif()
 
 foreach(mpi IN LISTS LANDFALL_MPIS)

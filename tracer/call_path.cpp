@@ -1,18 +1,16 @@
 #include "tracer/call_path.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace landfall::tracer {
 namespace {
 
 enum class Owner : std::uint8_t { program, tracer, mpi, c_library, interpreter };
 
-Owner owner_of(const LoadedModule* module, const Python& python) {
+Owner owner_of(const LoadedModule* module) {
   if (module == nullptr) {
     return Owner::program;
-  }
-  if (python.is_readable() && module->contains(python.address())) {
-    return Owner::interpreter;
   }
   return module->is_tracer()      ? Owner::tracer
          : module->is_mpi()       ? Owner::mpi
@@ -43,12 +41,15 @@ std::optional<std::size_t> count_without_start(const std::vector<Owner>& owners)
 }  // namespace
 
 CallPath read_call_path(Caller caller, std::size_t outer_frames,
-                        const std::vector<LoadedModule>& modules, const Python& python) {
+                        const std::vector<LoadedModule>& modules, const Python& python,
+                        const InterpreterCode& interpreter) {
   std::vector<Owner> owners;
   std::optional<std::size_t> immediate;
   std::size_t counted = 0;
   UnwoundStack stack = unwind(caller, modules, [&](std::uintptr_t return_address) {
-    const Owner owner = owner_of(module_containing(modules, return_address), python);
+    const Owner owner = interpreter.contains(return_address - 1)
+                            ? Owner::interpreter
+                            : owner_of(module_containing(modules, return_address));
     owners.push_back(owner);
     if (immediate) {
       counted += owner == Owner::program ? 1 : 0;
@@ -60,9 +61,13 @@ CallPath read_call_path(Caller caller, std::size_t outer_frames,
 
   const std::size_t first = immediate.value_or(owners.size() - 1);
   const auto whole = stack.was_stopped ? std::nullopt : count_without_start(owners);
+  // Linkers put `main` apart from the program's other code. Only its stack ends in _start.
+  if (interpreter.is_linked_in() && whole && *whole > 0 && owners.back() != Owner::c_library) {
+    owners[*whole - 1] = Owner::program;
+  }
   CallPath path{.caller = stack.frames[first].return_address,
                 .is_cut = !whole,
-                .words = std::move(stack.words)};
+                .marks = std::move(stack.marks)};
   path.is_in_python = outer_frames > 0 && std::ranges::count(owners, Owner::interpreter) > 0;
 
   std::vector<Python::Frame> python_frames;

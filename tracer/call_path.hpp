@@ -3,10 +3,10 @@
 // frames in place of its interpreter's.
 #pragma once
 
-#include <optional>
 #include <variant>
 #include <vector>
 
+#include "tracer/interpreter_code.hpp"
 #include "tracer/python.hpp"
 #include "tracer/stack.hpp"
 
@@ -19,13 +19,13 @@ struct CallPath {
   ReturnAddress caller = 0;  ///< The immediate one.
   std::vector<Frame> outer;  ///< From its caller outwards.
   bool is_cut = false;       ///< There are further frames, or may be.
-  /// As in UnwoundStack. If `is_in_python`, they do not identify the Python frames.
-  std::optional<std::vector<StackWord>> words;
+  StackMarks marks;          ///< If `is_in_python`, they do not identify the Python frames.
   bool is_in_python = false;
 };
 
-/// With at most `outer_frames`. `caller` must be on the stack. One thread at a time.
+/// With at most `outer_frames`. `caller` must be on the stack.
 CallPath read_call_path(Caller caller, std::size_t outer_frames,
-                        const std::vector<LoadedModule>& modules, const Python& python);
+                        const std::vector<LoadedModule>& modules, const Python& python,
+                        const InterpreterCode& interpreter);
 
 }  // namespace landfall::tracer

@@ -105,7 +105,9 @@ std::vector<int> world_ranks_of(MPI_Group group) {
 
 }  // namespace
 
-Communicators::Communicators(journal::DefinitionsWriter& definitions) : definitions_(definitions) {
+Communicators::Communicators(journal::DefinitionsWriter& definitions,
+                             std::function<std::size_t()> most_names)
+    : definitions_(definitions), numbers_(definitions, std::move(most_names)) {
   add(MPI_COMM_WORLD, MPI_COMM_NULL);
   world_ = *find(MPI_COMM_WORLD);
   world_key_ = key_of(MPI_COMM_WORLD);
@@ -185,11 +187,12 @@ void Communicators::define(MPI_Comm handle, MPI_Comm parent, Communicator facts,
 
   const std::lock_guard lock(mutex_);
   const std::uint64_t earlier = (origin != nullptr ? origin->children : orphans_)[shape.members]++;
-  entry.identity = journal::fingerprint(
-      journal::pack(origin != nullptr ? origin->identity : 0, shape.members, earlier));
-  facts.number = definitions_.add(journal::Communicator{
-      entry.identity, origin != nullptr ? origin->facts.number : journal::no_number, shape.group,
-      shape.remote_group});
+  entry.lineage = (origin != nullptr ? origin->lineage : Lineage()).child(shape.members, earlier);
+  facts.number = numbers_.open(
+      entry.lineage, {.parent = origin != nullptr ? origin->facts.number : journal::no_number,
+                      .group = shape.group,
+                      .remote_group = shape.remote_group});
+  facts.shares_definition = entry.lineage.is_shared();
   entry.facts = facts;
   entry.shape = shape;
   entry.children.clear();
@@ -203,25 +206,19 @@ void Communicators::rename(MPI_Comm handle, const char* name) {
   }
 }
 
-void Communicators::set_name(std::uint32_t number, const std::string& name) {
-  definitions_.add(journal::CommunicatorName{number, name});
-}
-
 std::uint32_t Communicators::add_child(MPI_Comm parent, journal::ContextKind kind,
                                        const std::string& name) {
   Entry& origin = entries_[key_of(parent)];
   const std::lock_guard lock(mutex_);
   const std::uint64_t family = origin.shape.members + static_cast<std::uint64_t>(kind);
+  Lineage lineage = origin.lineage.child(family, origin.children[family]++);
   // All ranks share the definition of MPI_COMM_SELF, so there only the name tells files apart.
-  const bool is_self = origin.shape.group == journal::no_number;
-  const std::uint64_t identity = journal::fingerprint(
-      journal::pack(origin.identity, family, origin.children[family]++, is_self ? name : ""));
-  const std::uint32_t number = definitions_.add(journal::Communicator{
-      identity, origin.facts.number, origin.shape.group, journal::no_number, kind});
-  if (!name.empty()) {
-    set_name(number, name);
+  if (origin.shape.group == journal::no_number) {
+    const std::uint64_t named = journal::fingerprint(journal::pack(lineage.own, name));
+    lineage = {named, lineage.is_shared() ? lineage.place : named};
   }
-  return number;
+  return numbers_.open(
+      lineage, {.parent = origin.facts.number, .group = origin.shape.group, .kind = kind}, name);
 }
 
 const Neighbours& Communicators::neighbours_on(MPI_Comm handle) {

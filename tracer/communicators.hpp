@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "formats/journal/definitions.hpp"
+#include "tracer/context_numbers.hpp"
 #include "tracer/handle_map.hpp"
 #include "tracer/mpi.hpp"
 
@@ -23,6 +25,7 @@ struct Communicator {
   int size = 0;   ///< Of the rank's own group.
   int peers = 0;  ///< The size of the group that it sends to.
   bool is_inter = false;
+  bool shares_definition = false;  ///< With others that come before or after it.
 };
 
 /// In the order of a neighbourhood collective's buffers. Some may be MPI_PROC_NULL.
@@ -34,7 +37,8 @@ struct Neighbours {
 class Communicators {
  public:
   /// After MPI_Init.
-  explicit Communicators(journal::DefinitionsWriter& definitions);
+  /// `most_names` is for ContextNumbers.
+  Communicators(journal::DefinitionsWriter& definitions, std::function<std::size_t()> most_names);
 
   /// Null for a handle that is no communicator. Takes no lock for one that is known.
   const Communicator* find(MPI_Comm handle) {
@@ -53,7 +57,9 @@ class Communicators {
   /// Defines a window or file that the members of `parent`, which is known, have made together.
   /// Returns its number.
   std::uint32_t add_child(MPI_Comm parent, journal::ContextKind kind, const std::string& name = "");
-  void set_name(std::uint32_t number, const std::string& name);
+  void set_name(std::uint32_t number, const std::string& name) { numbers_.rename(number, name); }
+  /// Once the program has freed a communicator, window or file.
+  void release(std::uint32_t number) { numbers_.close(number); }
   void rename(MPI_Comm handle, const char* name);
   /// Before the handle is freed, since another thread may be given it at once. Returns whether
   /// there was anything to forget.
@@ -80,7 +86,7 @@ class Communicators {
     std::atomic<bool> is_alive;
     Communicator facts;
     Shape shape;
-    std::uint64_t identity = 0;
+    Lineage lineage;
     ChildCounts children;
     std::optional<Neighbours> neighbours;  ///< Asked for when they are first needed.
   };
@@ -95,6 +101,7 @@ class Communicators {
   std::uint64_t world_key_ = UINT64_MAX;
   Communicator world_;
   journal::DefinitionsWriter& definitions_;
+  ContextNumbers numbers_;
   HandleMap<Entry> entries_;
   std::mutex mutex_;
   std::map<journal::Group, std::uint32_t> groups_;

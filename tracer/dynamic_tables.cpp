@@ -12,6 +12,35 @@ std::uintptr_t page_of(std::uintptr_t address) {
   return address & ~(static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE)) - 1);
 }
 
+/// A filter follows this head, then each bucket's first symbol, then each symbol's hash, in which
+/// the lowest bit marks the last of a bucket.
+struct GnuHashTable {
+  std::span<const std::uint32_t> first_symbols() const {
+    const auto* filter = reinterpret_cast<const ElfW(Addr)*>(this + 1);
+    return {reinterpret_cast<const std::uint32_t*>(filter + filter_words), buckets};
+  }
+
+  std::uint32_t hash_of(std::uint32_t symbol) const {
+    return (first_symbols().data() + buckets)[symbol - first_symbol];
+  }
+
+  std::uint32_t count_symbols() const {
+    std::uint32_t last = buckets > 0 ? std::ranges::max(first_symbols()) : STN_UNDEF;
+    if (last == STN_UNDEF) {
+      return first_symbol;
+    }
+    while ((hash_of(last) & 1) == 0) {
+      ++last;
+    }
+    return last + 1;
+  }
+
+  std::uint32_t buckets;
+  std::uint32_t first_symbol;
+  std::uint32_t filter_words;
+  std::uint32_t filter_shift;
+};
+
 }  // namespace
 
 DynamicTables::DynamicTables(const LoadedModule& module) : module_(module) {
@@ -41,8 +70,11 @@ T* DynamicTables::table(ElfW(Sxword) tag) const {
 }
 
 std::span<DynamicTables::Symbol> DynamicTables::symbols() const {
-  const auto* hash = table<const Elf_Symndx>(DT_HASH);
-  return {symbols_, hash != nullptr ? hash[1] : 0};
+  if (const auto* hash = table<const Elf_Symndx>(DT_HASH)) {
+    return {symbols_, hash[1]};
+  }
+  const auto* head = table<const GnuHashTable>(DT_GNU_HASH);
+  return {symbols_, head != nullptr ? head->count_symbols() : 0};
 }
 
 std::string_view DynamicTables::name_of(const Symbol& symbol) const {
@@ -54,27 +86,17 @@ bool DynamicTables::defines(std::string_view name) const {
     return symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL &&
            name_of(symbol) == name;
   };
-  struct GnuHashTable {
-    std::uint32_t buckets;
-    std::uint32_t first_symbol;
-    std::uint32_t filter_words;
-    std::uint32_t filter_shift;
-  };
   const auto* head = table<const GnuHashTable>(DT_GNU_HASH);
   if (head == nullptr || head->buckets == 0) {
     return std::ranges::any_of(symbols(), is_definition);
   }
-  // A filter follows the head, then each bucket's first symbol, then each symbol's hash, in which
-  // the lowest bit marks the last of a bucket.
-  const auto* buckets = reinterpret_cast<const std::uint32_t*>(
-      reinterpret_cast<const ElfW(Addr)*>(head + 1) + head->filter_words);
-  const std::uint32_t* hashes = buckets + head->buckets;
   std::uint32_t hash = 5381;
   for (const char letter : name) {
     hash = hash * 33 + static_cast<unsigned char>(letter);
   }
-  for (std::uint32_t index = buckets[hash % head->buckets]; index != STN_UNDEF; ++index) {
-    const std::uint32_t entry = hashes[index - head->first_symbol];
+  for (std::uint32_t index = head->first_symbols()[hash % head->buckets]; index != STN_UNDEF;
+       ++index) {
+    const std::uint32_t entry = head->hash_of(index);
     if ((entry | 1) == (hash | 1) && is_definition(symbols_[index])) {
       return true;
     }

@@ -17,7 +17,7 @@ class DynamicTables {
 
   explicit DynamicTables(const LoadedModule& module);
 
-  /// Empty unless the module has a System V hash table, which alone gives their count.
+  /// Empty if the module has no hash table, which alone gives their count.
   std::span<Symbol> symbols() const;
   std::string_view name_of(const Symbol& symbol) const;
   /// Whether the module itself offers the symbol. Unlike dlsym this needs no handle, whose making

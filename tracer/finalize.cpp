@@ -8,6 +8,7 @@
 #include "formats/otf2/write/libdw.hpp"
 #include "formats/otf2/write/rank_converter.hpp"
 #include "tracer/clock_sync.hpp"
+#include "tracer/module_files.hpp"
 #include "tracer/own_work.hpp"
 
 namespace landfall::tracer {
@@ -96,7 +97,7 @@ class Conversion {
     write::Renumbering to_archive;
     if (tree_.is_root()) {
       attempt([&] { write::begin_archive(archive_); });
-      to_archive = catalog_.settle();
+      to_archive = catalog_.settle(open_mapped_file);
     } else {
       world_.send(catalog_.contents(), tree_.parent());
       to_archive = world_.receive<write::Renumbering>(tree_.parent());

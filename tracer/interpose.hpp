@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cerrno>
 #include <climits>
+#include <utility>
 
 #include "tracer/callbacks.hpp"
 #include "tracer/exports.hpp"
@@ -116,17 +117,28 @@ struct Traced<int(Parameters...), Body> {
     if (session == nullptr) {
       return next(words...);
     }
-    if constexpr (requires { typename Body::IsQuickPoll; }) {
-      if (this_thread.function == nullptr) [[likely]] {
-        return Body::template poll<record>(*session, function, caller, next.address(),
-                                           from_word<Parameters>(words)...);
-      }
-    }
-    Mpi mpi(*session, function, caller, next.address());
+    void* address = next.address();
     if (this_thread.function != nullptr) [[unlikely]] {
+      Mpi mpi(*session, function, caller, address);
       return enter_inner(mpi, words...);
     }
-    return record(mpi, from_word<Parameters>(words)...);
+    const bool is_measured = measured_call.is_due();
+    if (is_measured) [[unlikely]] {
+      measured_call.begin(
+          std::exchange(address, reinterpret_cast<void*>(&timed_real_call<Words...>)));
+    }
+    int code = MPI_SUCCESS;
+    if constexpr (requires { typename Body::IsQuickPoll; }) {
+      code = Body::template poll<record>(*session, function, caller, address,
+                                         from_word<Parameters>(words)...);
+    } else {
+      Mpi mpi(*session, function, caller, address);
+      code = record(mpi, from_word<Parameters>(words)...);
+    }
+    if (is_measured) [[unlikely]] {
+      session->end_measured_call();
+    }
+    return code;
   }
 
   template <class... Words>

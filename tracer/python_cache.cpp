@@ -1,5 +1,7 @@
 #include "tracer/python_cache.hpp"
 
+#include <utility>
+
 namespace landfall::tracer {
 namespace {
 
@@ -12,10 +14,12 @@ std::optional<std::uint32_t> PythonCache::find(const Python& python, std::uint32
                                                std::size_t depth) {
   python.read(frames_, depth);
   key_.assign(1, native_stack);
+  std::uintptr_t last_address = 0;
   for (const Python::Frame& frame : frames_) {
     key_.push_back(number_of(python, frame.code) << 32 |
                    static_cast<std::uint32_t>(frame.instruction));
-    key_.push_back(frame.stack_address);
+    // Whether another native frame runs it. Its address would change with any stack array's size.
+    key_.push_back(std::exchange(last_address, frame.stack_address) != frame.stack_address ? 1 : 0);
   }
   const auto found = sites_.find(key_);
   return found != sites_.end() ? std::optional(found->second) : std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tracer/clock.hpp"
+#include "tracer/module_files.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -45,6 +46,7 @@ void SampledCode::look_at_modules() {
   }
   for (MappedModule& gone : earlier) {
     gone.until = before;
+    note_unloading(gone.module);
     unloaded_.push_back(std::move(gone));
   }
   for (; unloaded_.size() > most_unloaded; unloaded_.pop_front()) {
@@ -52,6 +54,15 @@ void SampledCode::look_at_modules() {
   }
   changes_ = changes;
   looked_at_ = before;
+}
+
+void SampledCode::note_file_of(std::uintptr_t bias) {
+  const std::lock_guard lock(mutex_);
+  for (MappedModule& one : loaded_) {
+    if (one.module.bias == bias && one.module.build_id.empty() && !one.file) {
+      one.file = file_of_loaded(one.module);
+    }
+  }
 }
 
 void SampledCode::identify(journal::Sample& sample, std::uintptr_t address) {
@@ -68,7 +79,7 @@ void SampledCode::identify(journal::Sample& sample, std::uintptr_t address) {
     if (sample.time > forgotten_until_) {
       // Generated code is all one site, since its addresses mean nothing after the process ends.
       if (generated_code_ == journal::Sample::no_site) {
-        generated_code_ = sites_.define_code(nullptr, 0);
+        generated_code_ = sites_.define_code(generated_code(), 0);
       }
       sample.site = generated_code_;
     }
@@ -78,7 +89,12 @@ void SampledCode::identify(journal::Sample& sample, std::uintptr_t address) {
     sample.site = known->second;
   } else if (addresses_ < most_addresses) {
     ++addresses_;
-    sample.site = home->sites[address] = sites_.define_code(&home->module, address);
+    if (!home->file) {
+      home->file =
+          home->until == UINT64_MAX ? file_of_loaded(home->module) : file_of_unloaded(home->module);
+    }
+    sample.site = home->sites[address] =
+        sites_.define_code(*home->file, address - home->module.bias);
   }
 }
 

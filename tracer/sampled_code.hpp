@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 #include "tracer/modules.hpp"
@@ -18,6 +19,9 @@ class SampledCode {
 
   /// Call it before numbering samples, and on both sides of a dlclose.
   void look_at_modules();
+  /// After `look_at_modules` and before a dlclose, which takes away the means to tell the file of a
+  /// module without a build id.
+  void note_file_of(std::uintptr_t bias);
   /// Sets the site of a sample in the program, or else makes it the tracer's.
   void identify(formats::journal::Sample& sample, std::uintptr_t address);
 
@@ -28,6 +32,7 @@ class SampledCode {
     formats::journal::Tick since = 0;  ///< The earliest time at which it may have been loaded.
     formats::journal::Tick until = 0;  ///< The latest such time.
     std::unordered_map<std::uintptr_t, std::uint32_t> sites;
+    std::optional<formats::journal::Module> file;  ///< Asked for when it is first needed.
   };
 
   Sites& sites_;

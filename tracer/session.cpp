@@ -16,6 +16,8 @@ constexpr double chore_interval_ns = 10e6;
 /// Anything longer is worth seeing on a timeline, as a stretch outside MPI or as a poll that
 /// worked.
 constexpr double longest_poll_ns = 100e3;
+/// Each takes some 400 bytes in conversion. A small size limit allows fewer.
+constexpr std::size_t most_file_names = 16'384;
 /// Clock pairs thin out as the run goes on, to this. NTP changes a clock's rate no more often.
 constexpr double longest_pair_interval_ns = 60e9;
 /// Some 80 million calls.
@@ -76,7 +78,8 @@ Session::Session(Membership& own_member, Sampling& own_sampling, int thread_leve
       sites(*member.definitions, chosen_call_depth(member)),
       sampling(own_sampling),
       sampled_code(sites),
-      communicators(*member.definitions),
+      communicators(*member.definitions,
+                    [this] { return std::min(space.most_channels(), most_file_names); }),
       requests(state, thread_level == MPI_THREAD_MULTIPLE),
       matched_messages(state, thread_level == MPI_THREAD_MULTIPLE),
       completions(thread_level),
@@ -147,8 +150,17 @@ Thread& Session::attach_thread() {
 }
 
 Tick Session::longest_quick_poll() const {
-  constexpr double longest_ns = 2e3;
+  // Timing a longer one adds no more than a few percent to it.
+  constexpr double longest_ns = 400;
   return requests.is_concurrent() || completions.is_bounded() ? 0 : ticks_of(longest_ns);
+}
+
+void Session::end_measured_call() {
+  const Tick ended = now();
+  const Tick reading = now() - ended;
+  if (this_thread.thread != nullptr) {
+    call_costs_.add(measured_call, ended, reading, this_thread.thread->last_call(), longest_poll_);
+  }
 }
 
 void Session::note_alive(Tick time) {

@@ -52,6 +52,12 @@ class Session {
   /// Polls that take no longer may go untimed. Zero under MPI_THREAD_MULTIPLE or bounded timing,
   /// where every poll takes the ordinary path.
   Tick longest_quick_poll() const;
+  /// The kernel's coarse clock ticks 100 times a second at least.
+  Tick longest_coarse_tick() const { return ticks_of(10e6); }
+
+  /// As the wrapper of this thread's `measured_call` ends.
+  void end_measured_call();
+  void write_call_costs() { call_costs_.write_if_due(*member.definitions, ns_per_tick_); }
 
   /// When MPI_Pcontrol turned recording off; zero while it is on.
   Tick off_since() const { return off_since_.load(std::memory_order_relaxed); }
@@ -99,6 +105,7 @@ class Session {
   Tick chore_interval_;
   Tick longest_poll_;
   std::atomic<Tick> off_since_;
+  CallCosts call_costs_;
 
   std::mutex mutex_;
   std::atomic<Tick> clock_pair_due_;

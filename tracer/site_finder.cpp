@@ -7,19 +7,33 @@ std::uint32_t SiteFinder::find_in_python(std::uint32_t native_stack) {
       .value_or(unknown);
 }
 
+std::uint32_t SiteFinder::find_by_walking(const char* function, Caller caller) {
+  const StackCache::Known* known = is_stale_ ? nullptr : walks_.find(function, caller);
+  return known != nullptr ? site_of(*known) : unknown;
+}
+
 std::uint32_t SiteFinder::learn(const char* function, Caller caller) {
   if (is_stale_.exchange(false) || stacks_.is_full() || python_stacks_.is_full()) {
     stacks_.clear();
+    walks_.clear();
     python_stacks_ = {};
   }
   const Sites::Defined defined = sites_.define(function, caller);
-  if (defined.words) {
-    stacks_.add(function, caller, *defined.words,
-                {defined.is_in_python ? stacks_in_python_++ : defined.site, defined.is_in_python});
+  const auto find_native = [&] {
     const StackCache::Known* known = stacks_.find(function, caller);
-    if (known != nullptr && known->is_in_python && find_in_python(known->number) == unknown) {
-      python_stacks_.add(defined.site);
+    return known != nullptr ? known : walks_.find(function, caller);
+  };
+  if (find_native() == nullptr) {
+    const StackCache::Known fresh{defined.is_in_python ? stacks_in_python_++ : defined.site,
+                                  defined.is_in_python};
+    if (defined.marks.words) {
+      stacks_.add(function, caller, *defined.marks.words, fresh);
     }
+    walks_.add(function, caller, defined.marks, fresh);
+  }
+  const StackCache::Known* known = find_native();
+  if (known != nullptr && known->is_in_python && find_in_python(known->number) == unknown) {
+    python_stacks_.add(defined.site);
   }
   return defined.site;
 }

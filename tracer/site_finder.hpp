@@ -9,6 +9,7 @@
 #include "tracer/python_cache.hpp"
 #include "tracer/sites.hpp"
 #include "tracer/stack_cache.hpp"
+#include "tracer/walk_cache.hpp"
 
 namespace landfall::tracer {
 
@@ -24,9 +25,9 @@ class SiteFinder {
     const StackCache::Known* known =
         is_stale_.load(std::memory_order_relaxed) ? nullptr : stacks_.find(function, caller);
     if (known == nullptr) [[unlikely]] {
-      return unknown;
+      return find_by_walking(function, caller);
     }
-    return known->is_in_python ? find_in_python(known->number) : known->number;
+    return site_of(*known);
   }
 
   /// For a stack that `find` has missed.
@@ -35,11 +36,17 @@ class SiteFinder {
   void forget() { is_stale_ = true; }
 
  private:
+  std::uint32_t site_of(const StackCache::Known& known) {
+    return known.is_in_python ? find_in_python(known.number) : known.number;
+  }
+
+  std::uint32_t find_by_walking(const char* function, Caller caller);
   std::uint32_t find_in_python(std::uint32_t native_stack);
 
   std::atomic<bool> is_stale_;
   StackCache stacks_;
   Sites& sites_;
+  WalkCache walks_;
   PythonCache python_stacks_;
   std::uint32_t stacks_in_python_ = 0;
 };

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include "formats/otf2/names.hpp"
+#include "tracer/module_files.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -49,7 +49,7 @@ Sites::Defined Sites::define(const char* function, Caller caller) {
     module_changes_ = changes;
   }
   keep_within_bounds();
-  CallPath path = read_call_path(caller, outer_frames_left_, modules_, python_);
+  CallPath path = read_call_path(caller, outer_frames_left_, modules_, python_, interpreter_);
 
   std::uint32_t outer = path.is_cut && depth_ > 1 ? journal::unrecorded_frames : journal::no_number;
   std::ranges::reverse(path.outer);
@@ -60,13 +60,12 @@ Sites::Defined Sites::define(const char* function, Caller caller) {
   const std::uint32_t site = number_in(sites_, {function, code, outer}, [&] {
     return definitions_.add(journal::Site{function, code.module, code.offset, outer});
   });
-  return {site, std::move(path.words), path.is_in_python};
+  return {site, std::move(path.marks), path.is_in_python};
 }
 
-std::uint32_t Sites::define_code(const LoadedModule* module, std::uintptr_t address) {
+std::uint32_t Sites::define_code(const journal::Module& file, std::uint64_t offset) {
   const std::lock_guard lock(mutex_);
-  return definitions_.add(
-      journal::Site{"", number_of(module), address - (module != nullptr ? module->bias : 0)});
+  return definitions_.add(journal::Site{"", number_of(file), offset});
 }
 
 void Sites::forget_unloaded() {
@@ -84,14 +83,15 @@ Sites::Code Sites::call_before(std::uintptr_t return_address) {
 }
 
 std::uint32_t Sites::number_of(const LoadedModule* module) {
-  const LoadedModule generated{.path = "generated code"};
-  const LoadedModule& loaded = module != nullptr ? *module : generated;
-  return number_in(module_numbers_, {loaded.path, loaded.build_id}, [&] {
-    const std::string path = loaded.path.empty() ? "/proc/self/exe" : loaded.path;
-    std::error_code error;
-    const std::string real = std::filesystem::canonical(path, error);
-    return definitions_.add(journal::Module::at(error ? path : real, loaded.build_id));
-  });
+  if (module == nullptr) {
+    return number_of(generated_code());
+  }
+  return number_in(module_numbers_, {module->path, module->build_id},
+                   [&] { return number_of(file_of_loaded(*module)); });
+}
+
+std::uint32_t Sites::number_of(const journal::Module& file) {
+  return number_in(file_numbers_, file, [&] { return definitions_.add(file); });
 }
 
 std::uint32_t Sites::number_of(const CallPath::Frame& frame, std::uint32_t caller) {

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -16,11 +15,16 @@
 
 namespace landfall::tracer {
 
+/// Stands for all code that lies in no module.
+inline formats::journal::Module generated_code() {
+  return {.path = "generated code"};
+}
+
 class Sites {
  public:
   struct Defined {
     std::uint32_t site = 0;
-    std::optional<std::vector<StackWord>> words;  ///< As in CallPath.
+    StackMarks marks;  ///< As in CallPath.
     bool is_in_python = false;
   };
 
@@ -29,8 +33,8 @@ class Sites {
 
   /// Unwinds the stack, so `caller` has to be on it. `function` is compared by address.
   Defined define(const char* function, Caller caller);
-  /// A new site without a function, for a sample. The module need not be loaded any more.
-  std::uint32_t define_code(const LoadedModule* module, std::uintptr_t address);
+  /// A new site without a function, for a sample.
+  std::uint32_t define_code(const formats::journal::Module& file, std::uint64_t offset);
   /// After a library was unloaded: one that is loaded under its name may be another.
   void forget_unloaded();
 
@@ -52,6 +56,7 @@ class Sites {
 
   Code call_before(std::uintptr_t return_address);
   std::uint32_t number_of(const LoadedModule* module);
+  std::uint32_t number_of(const formats::journal::Module& file);
   std::uint32_t number_of(const CallPath::Frame& frame, std::uint32_t caller);
   /// Shortens new paths once there are too many.
   void keep_within_bounds();
@@ -60,12 +65,14 @@ class Sites {
   formats::journal::DefinitionsWriter& definitions_;
   const std::uint32_t depth_;
   const Python python_;
+  const InterpreterCode interpreter_{python_};
 
   std::mutex mutex_;
   std::size_t outer_frames_left_ = outer_frames();
   std::vector<LoadedModule> modules_;
   std::uint64_t module_changes_ = 0;
   std::map<std::pair<std::string, std::string>, std::uint32_t> module_numbers_;
+  std::map<formats::journal::Module, std::uint32_t> file_numbers_;
   std::map<formats::journal::PythonFunction, std::uint32_t> python_functions_;
   std::map<formats::journal::Frame, std::uint32_t> frames_;
   std::map<std::tuple<const char*, Code, std::uint32_t>, std::uint32_t> sites_;

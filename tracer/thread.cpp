@@ -21,7 +21,7 @@ Thread::Thread(Session& session, std::uint32_t number)
       last_request_(std::uint64_t{number} << journal::request_count_bits),
       sampler_(session.sampling, session.sampled_code, number == 0),
       sites_(session.sites),
-      polls_(session.longest_quick_poll()),
+      polls_(session.longest_quick_poll(), session.longest_coarse_tick()),
       longest_poll_(session.longest_poll()) {}
 
 std::string Thread::attach() {
@@ -77,7 +77,13 @@ Tick Thread::do_chores(Tick begin) {
   if (begin >= chores_due_) {
     chores_due_ = begin + session_.chore_interval();
     session_.note_alive(begin);
+    session_.write_call_costs();
     write_samples(begin);
+    if (has_untimed_polls_ && !std::exchange(has_told_of_untimed_polls_, true)) {
+      session_.member.definitions->add(
+          journal::Property{formats::otf2::rank_property::polls_per_timed_one,
+                            std::to_string(PollRun::polls_per_timed_one)});
+    }
   }
   if (!journal_.has_room(room_for_a_call + room_for_a_step) || segmenter_.is_segment_due()) {
     flush();
@@ -115,16 +121,8 @@ void Thread::pause_since(Tick begin) {
   if (!journal_.has_room(room_for_a_step)) {
     flush();
   }
-  journal_.put(journal::Pause{.begin = begin, .end = now()});
-}
-
-void Thread::note_untimed_polls() {
-  has_untimed_polls_ = true;
-  or_stop(session_, [this] {
-    session_.member.definitions->add(
-        journal::Property{formats::otf2::rank_property::polls_per_timed_one,
-                          std::to_string(PollRun::polls_per_timed_one)});
-  });
+  last_pause_end_ = now();
+  journal_.put(journal::Pause{.begin = begin, .end = last_pause_end_});
 }
 
 void Thread::skip(journal::PackedOperation operation, Tick place) {

@@ -12,6 +12,7 @@
 
 #include "formats/journal/thread_writer.hpp"
 #include "tracer/arguments.hpp"
+#include "tracer/call_costs.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/mpi.hpp"
 #include "tracer/poll_run.hpp"
@@ -83,6 +84,7 @@ class Thread {
   /// Does the chores that are due, makes room for a call, and returns the time.
   Tick begin_call() {
     const Tick time = now();
+    note_entry(time);
     if (sampler_.has_news()) [[unlikely]] {
       sampler_.note_stretch(std::min(last_return, time), time);
     }
@@ -108,25 +110,42 @@ class Thread {
   void pause_since(Tick begin);
 
   void fold_poll(std::uint32_t site, Tick enter, Tick returned) {
-    if (polls_.add(journal_, site, enter, returned) && !has_untimed_polls_) [[unlikely]] {
-      note_untimed_polls();
+    note_if_steady(polls_.add(journal_, site, enter, returned));
+  }
+
+  /// Straight after it has returned empty. Returns false if it was too long to be folded.
+  bool fold_quick_poll(PollRun::Member& member, Tick enter) {
+    if (polls_.may_go_untimed(member, enter)) [[likely]] {
+      last_return = polls_.add_untimed(member, enter);
+      return true;
     }
+    const Tick returned = now();
+    if (returned - enter > longest_poll_) [[unlikely]] {
+      return false;
+    }
+    note_if_steady(polls_.add_timed(member, enter, returned));
+    last_return = returned;
+    return true;
   }
 
   void end_poll_run() { polls_.end(); }
 
-  /// The part of the run that a poll from here belongs to; null unless it may go untimed.
-  PollRun::Member* untimed_poll(const char* function, Caller caller) {
-    const std::uint32_t site =
-        polls_.is_open() ? sites_.find(function, caller) : SiteFinder::unknown;
-    PollRun::Member* member = site != SiteFinder::unknown ? polls_.find(site) : nullptr;
-    return member != nullptr && member->untimed_left > 0 ? member : nullptr;
+  /// The part of the run that a poll from here belongs to; null unless it may be a quick one.
+  PollRun::Member* quick_poll(const char* function, Caller caller) {
+    const std::uint32_t site = polls_.is_open() && polls_.allows_quick_polls()
+                                   ? sites_.find(function, caller)
+                                   : SiteFinder::unknown;
+    return site != SiteFinder::unknown ? polls_.find(site) : nullptr;
   }
 
   /// Whether a poll at `time` follows the last one closely, and has no chore to do.
-  bool continues_run(Tick time) const {
+  bool continues_run(Tick time) {
+    note_entry(time);
     return time <= last_return + longest_poll_ && time < chores_due_ && !sampler_.has_news();
   }
+
+  /// Of the call that has just ended.
+  CallCosts::Recorded last_call() const { return {last_entry_, last_pause_end_, polls_.is_open()}; }
 
   /// Counts an operation that is not recorded, to keep its place in the order of matching.
   void skip(journal::PackedOperation operation, Tick place);
@@ -157,8 +176,19 @@ class Thread {
   void write_samples(Tick time);
   void count_skipped(journal::RecordType type, journal::PackedOperation operation, Tick place);
   void flush();
-  /// Never throws, since a destructor calls it.
-  void note_untimed_polls();
+
+  void note_entry(Tick time) {
+    last_entry_ = time;
+    polls_.note_entry(time);
+  }
+
+  /// The chores tell the trace's readers, once, that polls go untimed.
+  void note_if_steady(bool is_steady) {
+    if (is_steady && !has_untimed_polls_) [[unlikely]] {
+      has_untimed_polls_ = true;
+      do_chores_soon();
+    }
+  }
 
   Session& session_;
   const char** function_ = nullptr;
@@ -176,6 +206,9 @@ class Thread {
   PollRun polls_;
   Tick longest_poll_;
   bool has_untimed_polls_ = false;
+  bool has_told_of_untimed_polls_ = false;
+  Tick last_entry_ = 0;
+  Tick last_pause_end_ = 0;
 
   using Channel = std::tuple<Tick, journal::RecordType, journal::Kind, std::uint32_t, std::int32_t,
                              std::int32_t>;

@@ -17,7 +17,14 @@ std::optional<CallDepth> CallDepth::parse(std::string_view text) {
 Module Module::at(const std::string& path, const std::string& build_id) {
   struct stat status {};
   stat(path.c_str(), &status);
-  return {path, static_cast<std::uint64_t>(status.st_size), status.st_mtime, build_id};
+  return {path,     static_cast<std::uint64_t>(status.st_size),        status.st_mtime,
+          build_id, static_cast<std::int32_t>(status.st_mtim.tv_nsec), status.st_ino};
+}
+
+bool Module::has_size_and_date_of(int descriptor) const {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 && static_cast<std::uint64_t>(status.st_size) == size &&
+         status.st_mtime == modified && (modified_ns < 0 || status.st_mtim.tv_nsec == modified_ns);
 }
 
 }  // namespace landfall::formats::journal

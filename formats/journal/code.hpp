@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,12 +38,26 @@ struct Module {
   std::uint64_t size = 0;
   std::int64_t modified = 0;
   std::string build_id;  ///< Raw bytes.
+  /// Within the second of `modified`. Before version 3, it is not known.
+  std::int32_t modified_ns = -1;
+  /// By this, a process that has the file mapped knows it after it has lost its name.
+  std::uint64_t inode = 0;
 
+  /// Without a size and a date if there is no such file.
   static Module at(const std::string& path, const std::string& build_id);
-  void fields(auto& visit) { visit(path, size, modified, build_id); }
+  /// False for generated code, and for the kernel's vDSO.
+  bool is_file() const { return path.find('/') != std::string::npos; }
+  bool has_size_and_date_of(int descriptor) const;
+
+  void fields(auto& visit) { visit(path, size, modified, build_id, modified_ns, inode); }
+  void fields_of_version_2(auto& visit) { visit(path, size, modified, build_id); }
   void fields_of_version_1(auto& visit) { visit(path, size, modified); }
   friend auto operator<=>(const Module&, const Module&) = default;
 };
+
+/// Opens a module's file, or a copy, where its name has ceased to lead to it. Returns the
+/// descriptor, or -1. Without a build id to check, the result is taken on trust.
+using OpenMapped = std::function<int(const Module&)>;
 
 struct PythonFunction {
   static constexpr char tag = 'Y';

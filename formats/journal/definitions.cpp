@@ -33,9 +33,10 @@ void check(const Group& group, std::int64_t world_size) {
   }
 }
 
-/// The fingerprint's low half changes whenever any one byte does.
-std::uint32_t checksum_of(std::string_view entry) {
-  return static_cast<std::uint32_t>(fingerprint(entry));
+/// The fingerprint's low half changes whenever any one byte does. Since version 3 it covers the
+/// version too, which one flipped bit can turn into an earlier one.
+std::uint32_t checksum_of(std::string_view entry, std::uint64_t version) {
+  return static_cast<std::uint32_t>(fingerprint(entry) ^ (version > 2 ? version : 0));
 }
 
 /// Gives out an entry only once its checksum holds.
@@ -55,7 +56,8 @@ class Entries {
     Entry entry;
     read_fields(entry);
     const std::string_view bytes = start.substr(0, start.size() - input_.rest().size());
-    if (signature_.has_checksums() && input_.next<std::uint32_t>() != checksum_of(bytes)) {
+    if (signature_.has_checksums() &&
+        input_.next<std::uint32_t>() != checksum_of(bytes, signature_.version)) {
       throw Error(fails_its_checksum);
     }
     return entry;
@@ -67,6 +69,11 @@ class Entries {
     if constexpr (requires { entry.fields_of_version_1(input_); }) {
       if (signature_.version == 1) {
         return entry.fields_of_version_1(input_);
+      }
+    }
+    if constexpr (requires { entry.fields_of_version_2(input_); }) {
+      if (signature_.version == 2) {
+        return entry.fields_of_version_2(input_);
       }
     }
     input_(entry);
@@ -141,6 +148,9 @@ void read_entry(Entries& input, Definitions& into) {
       require(communicator.parent == no_number
                   ? communicator.kind == ContextKind::communicator
                   : into.communicators[communicator.parent].kind == ContextKind::communicator);
+      require(communicator.substitutes == no_number ||
+              (communicator.substitutes < into.communicators.size() &&
+               into.communicators[communicator.substitutes].kind == communicator.kind));
       into.communicators.push_back(communicator);
       break;
     }
@@ -230,7 +240,7 @@ DefinitionsWriter::DefinitionsWriter(const PinnedPath& path, const Identity& ide
 }
 
 std::string DefinitionsWriter::with_checksum(const std::string& entry) {
-  return entry + pack(checksum_of(entry));
+  return entry + pack(checksum_of(entry, format_version));
 }
 
 std::uint32_t DefinitionsWriter::append(char tag, const std::string& bytes) {

@@ -69,7 +69,8 @@ struct Group {
 /// In the order of model::ContextKind.
 enum class ContextKind : std::uint8_t { communicator, window, file };
 
-/// Also a window or a file, whose parent is its communicator.
+/// Also a window or a file, whose parent is its communicator. Since version 3, it can stand for
+/// several, one after another.
 struct Communicator {
   static constexpr char tag = 'C';
   std::uint64_t identity = 0;  ///< All members derive the same one, without a message.
@@ -77,8 +78,11 @@ struct Communicator {
   std::uint32_t group = no_number;  ///< None for MPI_COMM_SELF.
   std::uint32_t remote_group = no_number;
   ContextKind kind = ContextKind::communicator;
+  /// The definition that it would have shared with others, had that been free and of its name.
+  std::uint32_t substitutes = no_number;
 
-  void fields(auto& visit) { visit(identity, parent, group, remote_group, kind); }
+  void fields(auto& visit) { visit(identity, parent, group, remote_group, kind, substitutes); }
+  void fields_of_version_2(auto& visit) { visit(identity, parent, group, remote_group, kind); }
   void fields_of_version_1(auto& visit) { visit(identity, parent, group, remote_group); }
 };
 

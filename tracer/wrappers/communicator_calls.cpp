@@ -18,17 +18,27 @@ struct PostCopy {
   }
 };
 
+/// MPI_Comm_disconnect waits for the other members, and MPI_Comm_free does not.
+template <bool waits>
 struct Destroy {
   static void run(Mpi& mpi, MPI_Comm* variable) {
     if (variable == nullptr) {
       return Timed::run(mpi, variable);
     }
     Call call(mpi);
-    const journal::PackedOperation begun = begin_on(call, *variable, CollectiveOp::destroy_handle);
+    const Communicator* found = call.session.communicators.find(*variable);
+    const Communicator freed = found != nullptr ? *found : Communicator();
+    // Programs do not always free in the same order on all members, which would put the later
+    // collectives on a shared definition out of step.
+    const journal::PackedOperation begun =
+        waits || !freed.shares_definition ? begin_on(call, *variable, CollectiveOp::destroy_handle)
+                                          : journal::PackedOperation();
     const bool was_known = call.session.communicators.forget(*variable);
     const RunsDeleteCallbacks callbacks(call, variable, begun,
                                         was_known ? std::optional(*variable) : std::nullopt);
-    call.returned(mpi(variable));
+    if (call.returned(mpi(variable)) && was_known) {
+      call.session.communicators.release(freed.number);
+    }
   }
 };
 
@@ -60,8 +70,8 @@ LANDFALL_WRAP(MPI_Intercomm_merge, 3, Create<Descent::part>)
 LANDFALL_WRAP(MPI_Comm_accept, 5, Create<Descent::joining, 3>)
 LANDFALL_WRAP(MPI_Comm_connect, 5, Create<Descent::joining, 3>)
 LANDFALL_WRAP(MPI_Comm_join, 2, Create<Descent::none>)
-LANDFALL_WRAP(MPI_Comm_free, 1, Destroy)
-LANDFALL_WRAP(MPI_Comm_disconnect, 1, Destroy)
+LANDFALL_WRAP(MPI_Comm_free, 1, Destroy<false>)
+LANDFALL_WRAP(MPI_Comm_disconnect, 1, Destroy<true>)
 LANDFALL_WRAP(MPI_Comm_set_name, 2, Rename)
 
 #if LANDFALL_HAS_MPI_4

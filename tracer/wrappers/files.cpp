@@ -58,10 +58,13 @@ struct OpenFileCall {
 struct CloseFile {
   static void run(Mpi& mpi, MPI_File* variable) {
     Call call(mpi);
-    if (variable != nullptr) {
-      begin_on_file(call, *variable, CollectiveOp::close_file);
+    const OpenFile* file =
+        variable != nullptr ? begin_on_file(call, *variable, CollectiveOp::close_file) : nullptr;
+    // Another thread may be given the handle at once.
+    const std::uint32_t number = file != nullptr ? file->number : journal::no_number;
+    if (call.returned(mpi(variable)) && file != nullptr) {
+      call.session.communicators.release(number);
     }
-    call.returned(mpi(variable));
   }
 };
 

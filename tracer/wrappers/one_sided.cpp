@@ -42,11 +42,13 @@ PackedOperation begin_on_window(Call& call, MPI_Win handle, CollectiveOp op) {
 struct FreeWindow {
   static void run(Mpi& mpi, MPI_Win* variable) {
     Call call(mpi);
-    const RunsDeleteCallbacks callbacks(
-        call, variable,
-        variable != nullptr ? begin_on_window(call, *variable, CollectiveOp::free_window)
-                            : PackedOperation());
-    call.returned(mpi(variable));
+    const PackedOperation begun = variable != nullptr
+                                      ? begin_on_window(call, *variable, CollectiveOp::free_window)
+                                      : PackedOperation();
+    const RunsDeleteCallbacks callbacks(call, variable, begun);
+    if (call.returned(mpi(variable)) && begun) {
+      call.session.communicators.release(begun.communicator());
+    }
   }
 };
 

@@ -1,5 +1,6 @@
-// The fast path for a poll in a tight run of empty ones: one clock reading, and a count. A poll
-// that finds something is handed to the ordinary body, which records it without calling MPI again.
+// The fast path for a poll in a tight run of empty ones: mostly one clock reading, and a count. A
+// poll that finds something or takes long is handed to the ordinary body, which records it without
+// calling MPI again.
 #pragma once
 
 #include "tracer/wrappers/forms.hpp"
@@ -20,7 +21,7 @@ struct QuickPoll : Body {
     const std::span<const MPI_Request> requests = requests_among(arguments...);
     PollRun::Member* const member =
         thread != nullptr && requests.size() <= most_requests && session.off_since() == 0
-            ? thread->untimed_poll(function, caller)
+            ? thread->quick_poll(function, caller)
             : nullptr;
     const Tick enter = member != nullptr ? now() : 0;
     if (member == nullptr || !thread->continues_run(enter)) [[unlikely]] {
@@ -49,8 +50,7 @@ struct QuickPoll : Body {
       throw;
     }
     if (code == MPI_SUCCESS && *from_end<FlagIndex>(arguments...) == 0 &&
-        !this_thread.saw_completion) [[likely]] {
-      thread->last_return = member->add_untimed(enter);
+        !this_thread.saw_completion && thread->fold_quick_poll(*member, enter)) [[likely]] {
       head.poll_enter.publish(0);
       return code;
     }

@@ -1,5 +1,6 @@
 // After dlclose, another library can be given the addresses by which call sites are known.
 #include <dlfcn.h>
+#include <link.h>
 
 #include "tracer/session.hpp"
 
@@ -15,7 +16,13 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
     const OwnWork own;
     or_stop(*session, work);
   };
-  as_own_work([&] { session->sampled_code.look_at_modules(); });
+  as_own_work([&] {
+    session->sampled_code.look_at_modules();
+    if (link_map* module = nullptr;
+        handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &module) == 0) {
+      session->sampled_code.note_file_of(module->l_addr);
+    }
+  });
   const int result = next(handle);
   if (count_unloaded_modules() != unloaded) {
     as_own_work([&] { session->forget_unloaded_sites(); });

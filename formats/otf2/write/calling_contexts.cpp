@@ -37,15 +37,33 @@ std::string module_and_offset(const std::string& module, std::uint64_t offset) {
 
 }  // namespace
 
-CallingContexts::CallingContexts(const journal::Code& code) {
+CallingContexts::CallingContexts(const journal::Code& code,
+                                 const journal::OpenMapped& open_mapped) {
   names_("");
-  const Lookup lookup = look_up(code);
+  const Lookup lookup = look_up(code, open_mapped);
   for (const journal::Site& site : code.sites) {
     of_sites_.push_back(context_of(path_of(site, code, lookup)));
   }
 }
 
-CallingContexts::Lookup CallingContexts::look_up(const journal::Code& code) {
+std::string CallingContexts::warning() const {
+  constexpr std::size_t most_named = 3;
+  std::string files;
+  std::size_t count = 0;
+  for (const std::string& file : lost_files_) {
+    files += ++count > most_named ? "" : (count > 1 ? ", " : "") + file;
+  }
+  if (count > most_named) {
+    files += " and " + std::to_string(count - most_named) + " more";
+  }
+  return count == 0 ? ""
+                    : "Code in " + files +
+                          " is shown without names, because the file that ran was not found. It "
+                          "may have been replaced or removed, or be on another host.";
+}
+
+CallingContexts::Lookup CallingContexts::look_up(const journal::Code& code,
+                                                 const journal::OpenMapped& open_mapped) {
   Lookup lookup;
   for (const journal::Frame& frame : code.frames) {
     if (!frame.is_python()) {
@@ -58,7 +76,10 @@ CallingContexts::Lookup CallingContexts::look_up(const journal::Code& code) {
   // One module is open at a time, since its debug information can be large.
   for (auto entry = lookup.begin(); entry != lookup.end();) {
     const std::uint32_t module = entry->first.first;
-    SourceLines source(code.modules[module]);
+    SourceLines source(code.modules[module], open_mapped);
+    if (source.lacks_file() && code.modules[module].is_file()) {
+      lost_files_.insert(code.modules[module].path);
+    }
     for (; entry != lookup.end() && entry->first.first == module; ++entry) {
       auto& [address, frames] = *entry;
       for (const SourceLine& line : source.at(address.second)) {

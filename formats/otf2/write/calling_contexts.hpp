@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,10 +20,12 @@ class CallingContexts {
  public:
   CallingContexts() = default;
   /// Reads the modules' files.
-  explicit CallingContexts(const journal::Code& code);
+  CallingContexts(const journal::Code& code, const journal::OpenMapped& open_mapped);
 
   /// The context of each site.
   const std::vector<std::uint32_t>& of_sites() const { return of_sites_; }
+  /// A sentence on the modules whose files were not to be found; empty if all were.
+  std::string warning() const;
   /// Their functions become regions, from `first_region` on.
   void write(DefinitionWriter& out, std::uint32_t first_region) const;
 
@@ -51,7 +54,7 @@ class CallingContexts {
   /// For each module and offset, its frames from the outermost inwards.
   using Lookup = std::map<std::pair<std::uint32_t, std::uint64_t>, std::vector<Frame>>;
 
-  Lookup look_up(const journal::Code& code);
+  Lookup look_up(const journal::Code& code, const journal::OpenMapped& open_mapped);
   std::vector<Frame> path_of(const journal::Site& site, const journal::Code& code,
                              const Lookup& lookup);
   std::size_t count_bindings(const std::vector<Frame>& path, const std::string& function) const;
@@ -64,6 +67,7 @@ class CallingContexts {
   std::map<Frame, std::uint64_t> offsets_of_lines_;
   Numbering<Context> contexts_;
   std::vector<std::uint32_t> of_sites_;
+  std::set<std::string> lost_files_;
 };
 
 }  // namespace landfall::formats::otf2::write

@@ -76,29 +76,52 @@ Renumbering Catalog::merge(const Contents& other) {
   const auto group = [&](std::uint32_t number) {
     return number == journal::no_number ? number : numbers.groups[number];
   };
-  for (const auto& [name, theirs] : other.communicators) {
+  const auto context = [&](std::uint32_t number) {
+    return number == journal::no_number ? number : numbers.communicators[number];
+  };
+  const std::size_t known = communicators.size();
+  for (const auto& [name, theirs, is_disputed] : other.communicators) {
     const std::uint32_t number = identities_(theirs.identity);
     if (number == communicators.size()) {
-      const std::uint32_t parent = theirs.parent == journal::no_number
-                                       ? theirs.parent
-                                       : numbers.communicators[theirs.parent];
-      communicators.push_back({name,
-                               {theirs.identity, parent, group(theirs.group),
-                                group(theirs.remote_group), theirs.kind}});
+      communicators.push_back(
+          {name,
+           {theirs.identity, context(theirs.parent), group(theirs.group),
+            group(theirs.remote_group), theirs.kind, context(theirs.substitutes)}});
+      // Without a group, each rank is the only member of its own.
+      if (theirs.substitutes != journal::no_number && theirs.group != journal::no_number) {
+        substitutes_.push_back(number);
+      }
     } else if (communicators[number].name.empty()) {
       communicators[number].name = name;
     }
+    communicators[number].is_disputed =
+        communicators[number].is_disputed ||
+        (is_disputed && communicators[number].definition.substitutes != journal::no_number);
     numbers.communicators.push_back(number);
   }
+  find_disputes(numbers.communicators, known);
   return numbers;
+}
+
+void Catalog::find_disputes(const Numbers& theirs, std::size_t known) {
+  std::vector<bool> is_in_both(communicators.size());
+  for (const std::uint32_t number : theirs) {
+    is_in_both[number] = number < known;
+  }
+  for (const std::uint32_t number : substitutes_) {
+    Communicator& substitute = communicators[number];
+    if (is_in_both[substitute.definition.substitutes] && !is_in_both[number]) {
+      substitute.is_disputed = true;
+    }
+  }
 }
 
 Catalog::Contents Catalog::contents() const {
   return {functions.values(), code_.code(), groups.values(), communicators};
 }
 
-Renumbering Catalog::settle() {
-  contexts = CallingContexts(code_.code());
+Renumbering Catalog::settle(const journal::OpenMapped& open_mapped) {
+  contexts = CallingContexts(code_.code(), open_mapped);
   return {count_to(functions.size()), contexts.of_sites(), context_refs(), count_to(groups.size())};
 }
 
@@ -107,7 +130,9 @@ std::vector<std::uint32_t> Catalog::context_refs() const {
   Numbers refs;
   for (const Communicator& communicator : communicators) {
     const journal::ContextKind kind = communicator.definition.kind;
-    refs.push_back(ContextRef::of(kind, counts[kind]++).word);
+    const std::uint32_t ref = communicator.is_disputed ? refs[communicator.definition.substitutes]
+                                                       : ContextRef::of(kind, counts[kind]++).word;
+    refs.push_back(ref);
   }
   return refs;
 }

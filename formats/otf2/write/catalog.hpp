@@ -33,8 +33,11 @@ class Catalog {
   struct Communicator {
     std::string name;
     journal::Communicator definition;  ///< Its parent comes before it.
+    /// A substitute that some members lack. They used the definition that it substitutes, and so
+    /// in the archive all do.
+    bool is_disputed = false;
 
-    void fields(auto& visit) { visit(name, definition); }
+    void fields(auto& visit) { visit(name, definition, is_disputed); }
   };
 
   /// A catalog as it is sent to another rank.
@@ -54,7 +57,9 @@ class Catalog {
   Contents contents() const;
   /// Once all ranks are in: looks up their code, and returns the way from this catalog's numbers to
   /// the archive's.
-  Renumbering settle();
+  Renumbering settle(const journal::OpenMapped& open_mapped = [](const journal::Module&) {
+    return -1;
+  });
   /// The words of the ContextRefs of `communicators`.
   std::vector<std::uint32_t> context_refs() const;
 
@@ -65,7 +70,11 @@ class Catalog {
   std::vector<Communicator> communicators;
 
  private:
+  /// `theirs` are the numbers here of another catalog's, and the first `known` were here before it.
+  void find_disputes(const std::vector<std::uint32_t>& theirs, std::size_t known);
+
   CodeCatalog code_;
+  std::vector<std::uint32_t> substitutes_;
   Numbering<std::uint64_t> identities_;
 };
 

@@ -25,7 +25,9 @@ std::uint32_t CodeCatalog::number_of(const journal::Module& module) {
   // Each host may have its own copy, in another folder and with another date.
   const journal::Module copied{.path = std::filesystem::path(module.path).filename(),
                                .build_id = module.build_id};
-  return intern(module.build_id.empty() ? module : copied, module, modules_, code_.modules);
+  journal::Module dated = module;
+  dated.inode = module.size != 0 ? 0 : module.inode;
+  return intern(module.build_id.empty() ? dated : copied, module, modules_, code_.modules);
 }
 
 Numbers CodeCatalog::merge(const journal::Code& other) {

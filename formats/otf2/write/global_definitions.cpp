@@ -51,7 +51,7 @@ Numbering<std::string> write_hosts(DefinitionWriter& out, Ranks ranks) {
 }
 
 void write_rank(DefinitionWriter& out, std::uint32_t number, std::uint32_t node,
-                const RankResult& rank) {
+                const RankResult& rank, const std::string& warning_on_code) {
   out.write(OTF2_GlobalDefWriter_WriteLocationGroup, number, "MPI Rank " + std::to_string(number),
             OTF2_LOCATION_GROUP_TYPE_PROCESS, node, OTF2_UNDEFINED_LOCATION_GROUP);
 
@@ -77,16 +77,19 @@ void write_rank(DefinitionWriter& out, std::uint32_t number, std::uint32_t node,
   for (std::size_t index = 0; index < rank.warnings.size(); ++index) {
     properties[rank_property::warning + std::to_string(index)] = rank.warnings[index];
   }
+  if (!warning_on_code.empty()) {
+    properties[rank_property::warning + std::string("code")] = warning_on_code;
+  }
   for (const auto& [name, value] : properties) {
     out.write(OTF2_GlobalDefWriter_WriteLocationGroupProperty, number, name, OTF2_TYPE_STRING,
               out.string_value(value));
   }
 }
 
-void write_locations(DefinitionWriter& out, Ranks ranks) {
+void write_locations(DefinitionWriter& out, Ranks ranks, const std::string& warning_on_code) {
   Numbering<std::string> nodes = write_hosts(out, ranks);
   for (std::uint32_t rank = 0; rank < ranks.size(); ++rank) {
-    write_rank(out, rank, nodes(ranks[rank].host), ranks[rank]);
+    write_rank(out, rank, nodes(ranks[rank].host), ranks[rank], warning_on_code);
   }
   for (std::uint32_t rank = 0; rank < ranks.size(); ++rank) {
     const std::vector<std::uint64_t>& counts = ranks[rank].event_counts;
@@ -171,7 +174,10 @@ void write_communicators(DefinitionWriter& out, const Catalog& catalog, std::siz
 
   const std::vector<std::uint32_t> refs = catalog.context_refs();
   for (std::size_t number = 0; number < refs.size(); ++number) {
-    const auto& [name, definition] = catalog.communicators[number];
+    const auto& [name, definition, is_disputed] = catalog.communicators[number];
+    if (is_disputed) {
+      continue;
+    }
     const std::uint32_t id = ContextRef{refs[number]}.id();
     const std::uint32_t parent =
         definition.parent == no_number ? no_number : ContextRef{refs[definition.parent]}.id();
@@ -199,7 +205,7 @@ void write_anchor(const fs::path& folder, const Catalog& catalog, Ranks ranks) {
   DefinitionWriter out(archive);
   write_clock(out, ranks);
   write_fixed_definitions(out);
-  write_locations(out, ranks);
+  write_locations(out, ranks, catalog.contexts.warning());
   out.write_region(program_region, program_name(ranks), OTF2_REGION_ROLE_FUNCTION,
                    OTF2_PARADIGM_USER);
   for (std::uint32_t id = program_region + 1; id < catalog.functions.size(); ++id) {

@@ -1,6 +1,7 @@
 #include "formats/otf2/write/libdw.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -65,15 +66,32 @@ void* libdw() {
   return library;
 }
 
-ModuleFile::ModuleFile(const journal::Module& module) : session_(begin_session(), LIBDW(dwfl_end)) {
+ModuleFile::ModuleFile(const journal::Module& module, const journal::OpenMapped& open_mapped)
+    : session_(nullptr, LIBDW(dwfl_end)) {
   std::error_code ignored;
-  if (!fs::is_regular_file(module.path, ignored) ||
-      (module.build_id.empty() && journal::Module::at(module.path, "") != module)) {
+  if (fs::is_regular_file(module.path, ignored)) {
+    const int descriptor = open(module.path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (!module.build_id.empty() || module.has_size_and_date_of(descriptor)) {
+      report(module, descriptor);
+    } else if (descriptor >= 0) {
+      close(descriptor);
+    }
+  }
+  if (module_ == nullptr && module.is_file()) {
+    report(module, open_mapped(module));
+  }
+}
+
+void ModuleFile::report(const journal::Module& module, int descriptor) {
+  if (descriptor < 0) {
     return;
   }
-  module_ = LIBDW(dwfl_report_elf)(session_.get(), "", module.path.c_str(), -1, 0, true);
+  session_.reset(begin_session());
+  module_ = LIBDW(dwfl_report_elf)(session_.get(), "", module.path.c_str(), descriptor, 0, true);
   LIBDW(dwfl_report_end)(session_.get(), nullptr, nullptr);
-  if (module_ != nullptr && !module.build_id.empty() && build_id_of(module_) != module.build_id) {
+  if (module_ == nullptr) {
+    close(descriptor);
+  } else if (!module.build_id.empty() && build_id_of(module_) != module.build_id) {
     module_ = nullptr;
   }
 }

@@ -25,12 +25,15 @@ void* libdw();
 class ModuleFile {
  public:
   /// Needs libdw.
-  explicit ModuleFile(const journal::Module& module);
+  ModuleFile(const journal::Module& module, const journal::OpenMapped& open_mapped);
 
-  /// Null if the file is gone, or is no longer the one that ran.
+  /// Null if the file that ran cannot be found.
   Dwfl_Module* get() const { return module_; }
 
  private:
+  /// Takes over the descriptor.
+  void report(const journal::Module& module, int descriptor);
+
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_ = nullptr;
 };

@@ -186,12 +186,15 @@ class Unit {
 
 class SourceLines::Index {
  public:
-  explicit Index(const journal::Module& module) : file_(module) {
+  Index(const journal::Module& module, const journal::OpenMapped& open_mapped)
+      : file_(module, open_mapped) {
     if (file_.get() != nullptr) {
       find_units();
       find_symbols();
     }
   }
+
+  bool has_file() const { return file_.get() != nullptr; }
 
   std::vector<SourceLine> at(std::uint64_t offset) {
     const std::size_t* unit = unit_numbers_.find(offset - bias_);
@@ -240,10 +243,14 @@ class SourceLines::Index {
   AddressMap<const char*> symbols_;
 };
 
-SourceLines::SourceLines(const journal::Module& module)
-    : index_(libdw() != nullptr ? std::make_unique<Index>(module) : nullptr) {}
+SourceLines::SourceLines(const journal::Module& module, const journal::OpenMapped& open_mapped)
+    : index_(libdw() != nullptr ? std::make_unique<Index>(module, open_mapped) : nullptr) {}
 
 SourceLines::~SourceLines() = default;
+
+bool SourceLines::lacks_file() const {
+  return index_ && !index_->has_file();
+}
 
 std::vector<SourceLine> SourceLines::at(std::uint64_t offset) {
   return index_ ? index_->at(offset) : std::vector<SourceLine>(1);

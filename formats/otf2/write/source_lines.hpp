@@ -19,9 +19,12 @@ struct SourceLine {
 
 class SourceLines {
  public:
-  /// Finds nothing if libdw is missing, or the file is no longer the one that ran.
-  explicit SourceLines(const journal::Module& module);
+  /// Finds nothing if libdw is missing, or the file that ran.
+  SourceLines(const journal::Module& module, const journal::OpenMapped& open_mapped);
   ~SourceLines();
+
+  /// Whether it is the file that is missing.
+  bool lacks_file() const;
 
   /// The function that holds the code, then each that is inlined into the one before. Never empty.
   std::vector<SourceLine> at(std::uint64_t offset);

@@ -3,15 +3,17 @@
 #include <alloca.h>
 #include <execinfo.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 
 #include <array>
-#include <csignal>
 #include <map>
 #include <random>
 #include <span>
 
-#include "tracer/fault_guard.hpp"
 #include "tracer/stack_cache.hpp"
+#include "tracer/stack_memory.hpp"
+#include "tracer/walk_cache.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -22,6 +24,7 @@ using Addresses = std::vector<std::uintptr_t>;
 class Wrapper {
  public:
   [[gnu::noinline]] void call() {
+    asm("" : : "r"(__builtin_frame_address(0)));
     const Caller caller{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
                         reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa())};
     std::array<void*, 256> found{};
@@ -31,7 +34,9 @@ class Wrapper {
         expected.push_back(reinterpret_cast<std::uintptr_t>(address));
       }
     }
-    if (const StackCache::Known* known = cache_.find(function, caller)) {
+    const StackCache::Known* known = cache_.find(function, caller);
+    known = known != nullptr ? known : walks_.find(function, caller);
+    if (known != nullptr) {
       ++hits;
       wrong += paths_[known->number] != expected ? 1 : 0;
       return;
@@ -42,9 +47,11 @@ class Wrapper {
       path.push_back(frame.return_address);
     }
     wrong += path != expected ? 1 : 0;
-    if (stack.words) {
-      cache_.add(function, caller, *stack.words, {static_cast<std::uint32_t>(paths_.size() - 1)});
+    const StackCache::Known fresh{static_cast<std::uint32_t>(paths_.size() - 1)};
+    if (stack.marks.words) {
+      cache_.add(function, caller, *stack.marks.words, fresh);
     }
+    walks_.add(function, caller, stack.marks, fresh);
   }
 
   int hits = 0;
@@ -54,6 +61,7 @@ class Wrapper {
   static constexpr const char* function = "MPI_Send";
   std::vector<LoadedModule> modules_ = loaded_modules();
   StackCache cache_;
+  WalkCache walks_;
   std::vector<Addresses> paths_;
 };
 
@@ -105,13 +113,14 @@ TEST(StackCache, GivesThePathOfAFullUnwindThroughFramesOfAnyShape) {
   for (int call = 0; call < calls; ++call) {
     chain.steps.resize(random() % 4);
     for (Chain::Step& step : chain.steps) {
-      step = {links[random() % links.size()], random() % 6 * 16};
+      step = {links[random() % links.size()],
+              (call % 2 == 0 ? random() % 6 : random() % 1000) * 16};
     }
     chain.next = 0;
     chain.go_on();
   }
   EXPECT_EQ(chain.wrapper.wrong, 0);
-  EXPECT_GT(chain.wrapper.hits, calls * 3 / 4);
+  EXPECT_GT(chain.wrapper.hits, calls * 9 / 10);
 }
 
 TEST(StackCache, TellsApartAnyStacksThatShareTheirFirstFrame) {
@@ -137,28 +146,81 @@ TEST(StackCache, TellsApartAnyStacksThatShareTheirFirstFrame) {
   }
 }
 
-TEST(FaultGuard, EndsTheWorkAndLeavesTheProgramsSignalsAsTheyWere) {
-  const auto before = std::signal(SIGSEGV, SIG_IGN);
-  sigset_t blocked;
-  sigemptyset(&blocked);
-  sigaddset(&blocked, SIGSEGV);
-  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+/// Unwinds through frames of every shape, while each word of theirs is overwritten in turn.
+class DamagedStack {
+ public:
+  static void run() {
+    static DamagedStack stack;
+    stack.shortened_ = 0;
+    stack.top_ = static_cast<std::uintptr_t*>(__builtin_frame_address(0));
+    stack.through_realigned_frame(48);
+    EXPECT_GT(stack.shortened_, 0);
+  }
 
-  volatile int reached = 0;
-  run_until_fault(
-      [](void* argument) {
-        auto& stage = *static_cast<volatile int*>(argument);
-        stage = 1;
-        stage = 2 + *reinterpret_cast<volatile int*>(std::uintptr_t{1} << 62);
-      },
-      const_cast<int*>(&reached));
+  /// Addresses that must not be read.
+  static inline std::vector<std::uintptr_t> bad_addresses;
 
-  EXPECT_EQ(reached, 1);
-  sigset_t after;
-  pthread_sigmask(SIG_UNBLOCK, &blocked, &after);
-  EXPECT_TRUE(sigismember(&after, SIGSEGV));
-  EXPECT_FALSE(sigismember(&after, SIGUSR1));
-  EXPECT_EQ(std::signal(SIGSEGV, before), SIG_IGN);
+ private:
+  [[gnu::noinline]] void through_realigned_frame(std::size_t bytes) {
+    alignas(64) char aligned = 0;
+    asm volatile("" : "+r"(bytes));
+    asm volatile("" : : "r"(alloca(bytes)), "r"(&aligned));
+    through_variable_frame(bytes);
+    asm volatile("");
+  }
+
+  [[gnu::noinline]] void through_variable_frame(std::size_t bytes) {
+    asm volatile("" : : "r"(alloca(bytes)));
+    damage_each_word();
+    asm volatile("");
+  }
+
+  [[gnu::noinline, gnu::no_sanitize_address]] void damage_each_word() {
+    const std::size_t whole = count_frames();
+    auto* bottom = static_cast<volatile std::uintptr_t*>(__builtin_frame_address(0));
+    for (volatile std::uintptr_t* slot = bottom; slot < top_; ++slot) {
+      for (const std::uintptr_t value : bad_addresses) {
+        const std::uintptr_t before = *slot;
+        *slot = value;
+        const std::size_t found = count_frames();
+        *slot = before;
+        shortened_ += found < whole ? 1 : 0;
+      }
+    }
+  }
+
+  [[gnu::noinline]] static std::size_t count_frames() {
+    asm("" : : "r"(__builtin_frame_address(0)));
+    const Caller caller{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
+                        reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa())};
+    return unwind(caller, loaded_modules(), [](std::uintptr_t) { return true; }).frames.size();
+  }
+
+  std::uintptr_t* top_ = nullptr;
+  int shortened_ = 0;
+};
+
+TEST(Unwinding, ReadsNothingOffADamagedStackOfAThreadOrAFiber) {
+  constexpr std::size_t bytes = std::size_t{1} << 20;
+  auto* memory = static_cast<char*>(
+      mmap(nullptr, 3 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(memory + bytes, bytes, PROT_NONE);
+  munmap(memory + 2 * bytes, bytes);
+  const auto guard = reinterpret_cast<std::uintptr_t>(memory + bytes);
+  EXPECT_TRUE(is_readable(guard - 1));
+  EXPECT_FALSE(is_readable(guard));
+  DamagedStack::bad_addresses = {0,     8,          0x4141414141414140, ~std::uintptr_t{7},
+                                 guard, guard + 64, guard + bytes + 64, guard - 8};
+  DamagedStack::run();
+
+  ucontext_t own{};
+  ucontext_t fiber{};
+  getcontext(&fiber);
+  fiber.uc_stack = {.ss_sp = memory, .ss_size = bytes};
+  fiber.uc_link = &own;
+  makecontext(&fiber, DamagedStack::run, 0);
+  swapcontext(&own, &fiber);
+  munmap(memory, 2 * bytes);
 }
 
 }  // namespace

@@ -1,0 +1,56 @@
+#include "tracer/call_costs.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "formats/otf2/names.hpp"
+
+namespace landfall::tracer {
+
+void MeasuredCall::begin(void* real_function) {
+  // A fixed distance could fall in step with the program's loop.
+  calls_until_next = 1 + static_cast<std::uint32_t>(now() * 0x9e3779b97f4a7c15 >> 55);
+  function = real_function;
+  called = returned = 0;
+  began = now();
+}
+
+void CallCosts::add(const MeasuredCall& call, Tick ended, Tick reading, Recorded recorded,
+                    Tick longest) {
+  // Pauses are on record by themselves, and a call that is not recorded is not counted.
+  if (recorded.last_pause_end >= call.began || recorded.enter < call.began ||
+      call.called < recorded.enter || call.returned < call.called) {
+    return;
+  }
+  const Tick measured = call.called - call.began + (ended - call.returned);
+  if (measured + reading > longest) {
+    return;
+  }
+  Sums& sums = recorded.is_folded ? polls_ : calls_;
+  // Each of the two parts holds one reading that an ordinary call does not make.
+  sums.total += static_cast<std::int64_t>(measured - 2 * reading);
+  sums.inside += static_cast<std::int64_t>(call.called - recorded.enter);
+  ++sums.count;
+}
+
+void CallCosts::write_if_due(formats::journal::DefinitionsWriter& definitions, double ns_per_tick) {
+  const auto write = [&](const char* name, Sums& sums) {
+    const std::int64_t count = sums.count;
+    if (4 * count <= 5 * sums.count_written) {
+      return;
+    }
+    sums.count_written = count;
+    const auto mean_ns = [&](std::int64_t ticks) {
+      return std::to_string(static_cast<std::int64_t>(static_cast<double>(ticks) * ns_per_tick /
+                                                      static_cast<double>(count)));
+    };
+    const std::int64_t total = std::max<std::int64_t>(sums.total, 0);
+    const std::int64_t inside = std::min<std::int64_t>(sums.inside, total);
+    definitions.add(
+        formats::journal::Property{name, mean_ns(inside) + ',' + mean_ns(total - inside)});
+  };
+  write("landfall.call_cost", calls_);
+  write("landfall.poll_cost", polls_);
+}
+
+}  // namespace landfall::tracer

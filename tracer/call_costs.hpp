@@ -1,0 +1,70 @@
+// Measures what tracing adds to a call, on one call in some 250. That depends on the machine, the
+// depth of the stack, Python's frames and the number of requests, so it is measured on the
+// program's own calls.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "formats/journal/definitions.hpp"
+#include "tracer/clock.hpp"
+
+namespace landfall::tracer {
+
+/// The call that a thread is measuring. Its wrapper calls `timed_real_call` in place of MPI.
+struct MeasuredCall {
+  using Tick = formats::journal::Tick;
+
+  /// Counts a call.
+  bool is_due() { return --calls_until_next == 0; }
+  /// As the wrapper begins.
+  void begin(void* real_function);
+
+  std::uint32_t calls_until_next = 32;
+  void* function = nullptr;
+  Tick began = 0;
+  Tick called = 0;
+  Tick returned = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local MeasuredCall measured_call;
+
+template <class... Words>
+int timed_real_call(Words... words) {
+  measured_call.called = now();
+  const int code = reinterpret_cast<int (*)(Words...)>(measured_call.function)(words...);
+  measured_call.returned = now();
+  return code;
+}
+
+/// A rank's measurements. Any thread may call it.
+class CallCosts {
+ public:
+  using Tick = formats::journal::Tick;
+
+  /// What the trace has of the measured call.
+  struct Recorded {
+    Tick enter = 0;
+    Tick last_pause_end = 0;
+    bool is_folded = false;  ///< It is one of a run of empty polls.
+  };
+
+  /// The wrapper ended at `ended`, and `reading` is the cost of reading the clock. A cost above
+  /// `longest` is taken for a loss of the CPU.
+  void add(const MeasuredCall& call, Tick ended, Tick reading, Recorded recorded, Tick longest);
+  /// Writes the means, if they rest on a quarter more measurements than those written last.
+  void write_if_due(formats::journal::DefinitionsWriter& definitions, double ns_per_tick);
+
+ private:
+  struct Sums {
+    std::atomic<std::int64_t> count;
+    std::atomic<std::int64_t> count_written;
+    std::atomic<std::int64_t> total;
+    std::atomic<std::int64_t> inside;  ///< Between the call's recorded entry and return.
+  };
+
+  Sums calls_;
+  Sums polls_;
+};
+
+}  // namespace landfall::tracer

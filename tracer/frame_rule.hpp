@@ -1,0 +1,68 @@
+// How to get from a stack frame to its caller's, as libgcc reads it from the unwind tables. All
+// that the tracer knows of libgcc's private layouts is in frame_rule.cpp.
+//
+// libgcc's own walk trusts the stack, and faults on a damaged one. So it is only asked for the
+// rules, which depend on the code alone, and stack_walk.hpp applies them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace landfall::tracer {
+
+/// DWARF's numbers of the registers that a walk follows, since frames of varying size are found
+/// from them. The frame pointer comes first.
+#ifdef __x86_64__
+inline constexpr std::array<int, 2> followed_registers{6, 3};
+#else
+inline constexpr std::array<int, 0> followed_registers{};
+#endif
+
+/// A stack frame, as the function that it called sees it.
+struct Caller {
+  std::uintptr_t return_address = 0;
+  std::uintptr_t stack_pointer = 0;
+};
+
+/// A return address or a saved register, where it lay.
+struct StackWord {
+  const std::uintptr_t* slot = nullptr;
+  std::uintptr_t value = 0;
+
+  friend bool operator==(StackWord, StackWord) = default;
+};
+
+/// A frame's top is its caller's stack pointer. Offsets are in bytes.
+struct FrameRule {
+  static constexpr std::int16_t stack_pointer = -1;
+
+  /// Where the frame keeps its caller's value of a register.
+  struct Saved {
+    enum class Place : std::uint8_t { unchanged, from_top, from_base, unknown };
+
+    Place place = Place::unchanged;
+    std::int32_t offset = 0;
+  };
+
+  std::int16_t base = stack_pointer;  ///< Or the number of a register.
+  bool is_top_stored = false;         ///< `top_offset` leads to a word that holds the top.
+  std::int32_t return_offset = 0;     ///< From the top.
+  std::int64_t top_offset = 0;        ///< From the base.
+  std::array<Saved, followed_registers.size()> saved{};
+};
+
+bool has_unwind_table(std::uintptr_t return_address);
+/// Nothing for code without a table, for the outermost frame, and for one whose top is given by an
+/// expression.
+std::optional<FrameRule> rule_at(std::uintptr_t return_address);
+bool has_expression_for_top(std::uintptr_t return_address);
+/// For such code, if its frame looks like one that GCC has realigned. That keeps its top in a word
+/// near its frame pointer.
+std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address);
+
+/// The frame's value of a register, with the slot in which an inner frame has saved it; null if
+/// none has. libgcc walks up to the frame, so all inner ones must be known to be sound.
+StackWord saved_register(Caller frame, int number);
+
+}  // namespace landfall::tracer

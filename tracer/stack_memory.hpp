@@ -1,0 +1,32 @@
+// Says whether an address can be read, before the unwinder follows a pointer to it. So a damaged
+// stack raises no fault, and the tracer needs no handler for one.
+#pragma once
+
+#include <cstdint>
+
+namespace landfall::tracer {
+
+/// Asks the kernel.
+bool is_readable(std::uintptr_t address);
+
+/// The calling thread's present stack, from one of its frames upwards. On the thread's own stack a
+/// question costs a comparison. A fiber's has no known end, so each page costs two system calls.
+class StackMemory {
+ public:
+  explicit StackMemory(std::uintptr_t bottom);
+
+  bool has_word_at(std::uintptr_t address) {
+    return address % sizeof address == 0 && address >= bottom_ &&
+           (address < known_end_ || (!is_end_final_ && has_page_of(address)));
+  }
+
+ private:
+  bool has_page_of(std::uintptr_t address);
+
+  std::uintptr_t bottom_;
+  std::uintptr_t known_end_ = 0;  ///< All from the bottom up to here can be read.
+  std::uintptr_t last_page_ = 0;  ///< One beyond that which can.
+  bool is_end_final_ = false;
+};
+
+}  // namespace landfall::tracer
