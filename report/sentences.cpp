@@ -75,7 +75,9 @@ std::string time_text(const AnalysedRun& run) {
     text +=
         fmt::format(" (apart from {} in Init and Finalize)", format_duration(init_and_finalize));
   }
-  return text;
+  return run.analysis.efficiency.unrecorded_ends.empty()
+             ? text
+             : text + ", up to each rank's last sign of life";
 }
 
 std::string split_text(const AnalysedRun& run) {
@@ -238,9 +240,11 @@ std::vector<Line> overview(const AnalysedRun& run) {
     lines.push_back({"Time", time_text(run)});
     std::ranges::move(computing_overview(run), std::back_inserter(lines));
     lines.push_back({"In MPI", split_text(run)});
+  }
+  if (const std::optional<PopEfficiencies> pop = efficiency.of_the_run()) {
     const bool has_io = run.statistics.totals.parts.io > Duration::zero();
     const char* const with_io = has_io ? " and I/O" : "";
-    lines.push_back({"Efficiency", efficiency_text(*efficiency.pop) + with_io});
+    lines.push_back({"Efficiency", efficiency_text(*pop) + with_io});
     lines.push_back({"", fmt::format("communication = {} serialisation x {} transfer{}",
                                      format_percent(efficiency.serialisation()),
                                      format_percent(efficiency.transfer), with_io)});

@@ -268,6 +268,16 @@ inline constexpr const char* cpu_model = "landfall.cpu_model";
 inline constexpr const char* allowed_cpus = "landfall.allowed_cpus";  ///< "0,1,2,3"
 inline constexpr const char* cores = "landfall.cores";  ///< "0,1,0,1": one for each allowed CPU.
 inline constexpr const char* host_cpus = "landfall.host_cpus";  ///< How many are online.
+/// How many cores a launcher may give the job on this host.
+inline constexpr const char* available_cores = "landfall.available_cores";
+/// Present if the binding changed after MPI_Init. `allowed_cpus` is then the one that mattered
+/// most.
+inline constexpr const char* cpus_at_start = "landfall.cpus_at_start";
+inline constexpr const char* launcher = "landfall.launcher";  ///< See model::Run::launcher.
+/// Present if the program has called MPI_Op_create.
+inline constexpr const char* has_own_reductions = "landfall.has_own_reductions";
+/// One of other_threads, for a record that breaks off. Absent if it is not known.
+inline constexpr const char* other_threads = "landfall.other_threads";
 inline constexpr const char* cpu_quota = "landfall.cpu_quota";  ///< In thousandths of a CPU.
 inline constexpr const char* quota_group = "landfall.quota_group";
 /// Prefixes. The first traced rank has every setting, the others only those that differ from it.
@@ -277,6 +287,14 @@ inline constexpr const char* in_force = "landfall.in_force.";
 inline constexpr const char* warning = "landfall.warning.";
 
 }  // namespace rank_property
+
+/// See model::OtherThreads.
+namespace other_threads {
+
+inline constexpr const char* cannot_act = "cannot act";
+inline constexpr const char* may_act = "may act";
+
+}  // namespace other_threads
 
 /// The word after rank_property::warning if a callback made a send or receive that is not recorded.
 inline constexpr const char* callback_topic = "callback";

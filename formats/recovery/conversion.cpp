@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "formats/otf2/names.hpp"
 #include "formats/otf2/write/global_definitions.hpp"
 
 namespace landfall::formats::recovery {
@@ -120,6 +121,9 @@ RankResult Conversion::convert_rank(
   RankResult result = convert(number, &input);
   result.host = std::move(defined.described.host);
   result.properties = std::move(defined.described.properties);
+  if (!result.other_threads.empty()) {
+    result.properties.push_back({otf2::rank_property::other_threads, result.other_threads});
+  }
   if (rank.is_node_local() && !has_records) {
     result.warnings = {"Journals are on the host " + rank.identity.host + ", in " +
                        rank.records_folder.string() + ": copy those files into " +

@@ -76,6 +76,11 @@ void describe(const Properties& properties, Process& process, Host& host) {
   const auto error = number_in<std::int64_t>(properties[rank_property::clock_error]);
   process.clock_error = Duration(std::max<std::int64_t>(error.value_or(0), 0));
 
+  const std::string others = properties[rank_property::other_threads];
+  process.other_threads = others == other_threads::cannot_act ? OtherThreads::cannot_act
+                          : others == other_threads::may_act  ? OtherThreads::may_act
+                                                              : OtherThreads::unknown;
+
   Placement& placement = process.placement;
   placement.allowed_cpus = numbers_in(properties[rank_property::allowed_cpus]);
   placement.cores = numbers_in(properties[rank_property::cores]);
@@ -87,6 +92,12 @@ void describe(const Properties& properties, Process& process, Host& host) {
     placement.cpu_quota = *quota / 1000.0;
   }
   placement.host_cpus = number_in<std::uint32_t>(properties[rank_property::host_cpus]).value_or(0);
+  placement.available_cores =
+      number_in<std::uint32_t>(properties[rank_property::available_cores]).value_or(0);
+  placement.cpus_at_start = numbers_in(properties[rank_property::cpus_at_start]);
+  if (placement.cpus_at_start == placement.allowed_cpus) {
+    placement.cpus_at_start.clear();
+  }
   placement.quota_group = properties[rank_property::quota_group];
   if (host.cpu_model.empty()) {
     host.cpu_model = properties[rank_property::cpu_model];
@@ -135,6 +146,7 @@ class RunAccount {
     run.polls_per_timed_one = std::max(
         run.polls_per_timed_one,
         number_in<std::uint32_t>(properties[rank_property::polls_per_timed_one]).value_or(1));
+    run.has_own_reductions |= !properties[rank_property::has_own_reductions].empty();
     if (run.sampling_refusal.empty()) {
       run.sampling_refusal = properties[rank_property::sampling_refusal];
     }
@@ -147,6 +159,7 @@ class RunAccount {
       first_traced_ = rank;
       run.program = properties[rank_property::program];
       run.library = properties[rank_property::library];
+      run.launcher = properties[rank_property::launcher];
       run.settings = properties.under(rank_property::setting);
       run.in_force = properties.under(rank_property::in_force);
     }

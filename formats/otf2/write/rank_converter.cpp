@@ -2,6 +2,7 @@
 
 #include "formats/journal/whole_run.hpp"
 #include "formats/otf2/write/open_requests.hpp"
+#include "formats/otf2/write/other_threads.hpp"
 
 namespace landfall::formats::otf2::write {
 namespace {
@@ -56,6 +57,11 @@ class RankConverter {
       whole = false;
     }
 
+    threads_.push_back(
+        {.last_move = converter.last_move(),
+         .is_inside_call = converter.is_inside_call(),
+         .has_ended = thread.head().poll_site == journal::ThreadHead::Status::no_thread,
+         .goes_on = !has_reached_end});
     request_balance_ += converter.request_balance();
     ThreadEnding ending{.ns = whole ? known_until_ns() : 0};
     if (has_reached_end && converter.is_inside_call()) {
@@ -100,6 +106,9 @@ class RankConverter {
       return result_;
     }
     result_.last_ns = std::max(result_.last_ns, known_until_ns());
+    if (is_under_way_at_cut_ || !is_final(snapshot_.state.phase)) {
+      result_.other_threads = judge_other_threads(snapshot_.state.census, threads_);
+    }
     if (is_under_way_at_cut_) {
       result_.ending = ending::running;
     } else if (snapshot_.state.phase == Phase::finalized) {
@@ -144,6 +153,7 @@ class RankConverter {
   bool has_gap_ = false;
   std::int64_t request_balance_ = 0;
   std::optional<OpenRequests> open_requests_;
+  std::vector<ThreadAtEnd> threads_;
   RankResult result_;
 };
 
