@@ -1,11 +1,11 @@
 // The places are filled from the last to the first. Giving the last place to the latest postings
 // that can have it only moves others earlier, which keeps every order possible that was so before.
 // That argument fails only where both sides have several threads and the sizes differ. There a
-// choice can lead to a dead end, and then sizes and times count for more than the order of calls.
+// choice can lead to a dead end. The messages of each size are then ordered apart, which keeps
+// their sizes and times possible, but lets one overtake another of a different size.
 #include "analysis/possible_order.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <map>
 #include <numeric>
@@ -16,9 +16,6 @@ namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// Bounds the search for a way out of a dead end.
-constexpr std::size_t most_postings_looked_back = 4096;
 
 /// The postings of one side that have no place yet.
 class Unplaced {
@@ -42,12 +39,7 @@ class Unplaced {
   }
   /// Those whose calls had not returned when the latest was entered, the latest first.
   const Positions& may_be_last() const { return may_be_last_; }
-  std::array<std::uint32_t, 1> latest() const { return {left_.back()}; }
-  /// The latest first.
-  std::vector<std::uint32_t> recent() const {
-    const auto count = std::min(left_.size(), most_postings_looked_back);
-    return {left_.rbegin(), left_.rbegin() + static_cast<std::ptrdiff_t>(count)};
-  }
+  std::uint32_t latest() const { return left_.back(); }
 
   void give_free_place_to(std::uint32_t at) {
     takers_[left_.size() - 1] = at;
@@ -84,6 +76,18 @@ bool sizes_agree(const Posting& a, const Posting& b) {
   return a.bytes == b.bytes || a.bytes == Posting::unknown_size || b.bytes == Posting::unknown_size;
 }
 
+/// Positions in the lists of postings.
+struct Message {
+  std::uint32_t send = 0;
+  std::uint32_t receive = 0;
+};
+
+struct SearchResult {
+  PossibleOrder order;  ///< Without its misfits.
+  std::vector<Message> messages;
+  bool met_dead_end = false;
+};
+
 class OrderSearch {
  public:
   OrderSearch(std::span<const Posting> sends, std::span<const Posting> receives,
@@ -97,67 +101,62 @@ class OrderSearch {
     }
   }
 
-  PossibleOrder run() && {
-    std::vector<std::uint32_t> misfits;
+  SearchResult run() && {
+    std::vector<Message> messages;
+    bool met_dead_end = false;
     while (!sends_.empty() || !receives_.empty()) {
       if (sends_.free_place() > receives_.free_place()) {
         place_alone(sends_, 1);
       } else if (sends_.free_place() < receives_.free_place()) {
         place_alone(receives_, -1);
       } else {
-        const auto [send, receive] = last_message();
-        if (!sizes_agree(sends_[send], receives_[receive])) {
-          misfits.push_back(receive);
-        }
-        sends_.give_free_place_to(send);
-        receives_.give_free_place_to(receive);
+        const std::optional<Message> possible = last_message();
+        met_dead_end = met_dead_end || !possible;
+        messages.push_back(possible.value_or(Message{sends_.latest(), receives_.latest()}));
+        sends_.give_free_place_to(messages.back().send);
+        receives_.give_free_place_to(messages.back().receive);
       }
     }
-    return {std::move(sends_).takers(), std::move(receives_).takers(), std::move(misfits)};
+    return {{std::move(sends_).takers(), std::move(receives_).takers()},
+            std::move(messages),
+            met_dead_end};
   }
 
  private:
-  using Message = std::pair<std::uint32_t, std::uint32_t>;  ///< A send and a receive.
-
-  /// How much of a pair must fit, each with all before it.
-  enum class Fit : std::uint8_t { size, arrival, rendezvous };
-
-  bool fits(const Posting& send, const Posting& receive, Fit fit) const {
-    return sizes_agree(send, receive) &&
-           (fit < Fit::arrival || send.call.begin - clock_error_ <= receive.met_by) &&
-           (fit < Fit::rendezvous || receive.call.begin - clock_error_ <= send.met_by);
+  bool fits(const Posting& send, const Posting& receive, bool allows_eager) const {
+    return sizes_agree(send, receive) && send.call.begin - clock_error_ <= receive.met_by &&
+           (allows_eager || receive.call.begin - clock_error_ <= send.met_by);
   }
 
-  /// Both ranges have the latest first. Among sizes it prefers the pair that began latest, since a
-  /// posting that began early can take any of many places, and may be needed in one of those.
-  std::optional<Message> best_of(const auto& sends, const auto& receives, Fit fit) const {
+  /// Among sizes it prefers the pair that began latest, since a posting that began early can take
+  /// any of many places, and may be needed in one of those.
+  std::optional<Message> latest_that_fits(bool allows_eager) const {
     std::optional<Message> best;
     const auto began = [this](Message message) {
-      return std::min(sends_[message.first].call.begin, receives_[message.second].call.begin);
+      return std::min(sends_[message.send].call.begin, receives_[message.receive].call.begin);
     };
-    for (const std::uint32_t send : sends) {
+    const Unplaced::Positions& receives = receives_.may_be_last();
+    for (const std::uint32_t send : sends_.may_be_last()) {
       if (best && sends_[send].call.begin <= began(*best)) {
         break;
       }
-      if (best && sends_[send].bytes == sends_[best->first].bytes) {
+      if (best && sends_[send].bytes == sends_[best->send].bytes) {
         continue;
       }
-      const auto receive = std::ranges::find_if(
-          receives, [&](std::uint32_t at) { return fits(sends_[send], receives_[at], fit); });
+      const auto receive = std::ranges::find_if(receives, [&](std::uint32_t at) {
+        return fits(sends_[send], receives_[at], allows_eager);
+      });
       if (receive != receives.end() && (!best || began({send, *receive}) > began(*best))) {
-        best = {send, *receive};
+        best = Message{send, *receive};
       }
     }
     return best;
   }
 
-  Message last_message() const {
-    std::optional<Message> best =
-        best_of(sends_.may_be_last(), receives_.may_be_last(), Fit::rendezvous);
-    best = best ? best : best_of(sends_.may_be_last(), receives_.may_be_last(), Fit::arrival);
-    best = best ? best : best_of(sends_.latest(), receives_.may_be_last(), Fit::size);
-    best = best ? best : best_of(sends_.latest(), receives_.recent(), Fit::arrival);
-    return best.value_or(Message(sends_.latest().front(), receives_.latest().front()));
+  /// A large send seldom goes eagerly, but may.
+  std::optional<Message> last_message() const {
+    const std::optional<Message> found = latest_that_fits(false);
+    return found ? found : latest_that_fits(true);
   }
 
   /// For a place whose other side has no row. It goes to a size of which this side has too many.
@@ -165,7 +164,7 @@ class OrderSearch {
     const auto spare = std::ranges::find_if(side.may_be_last(), [&](std::uint32_t at) {
       return sign * surplus_of_sends_[side[at].bytes] > 0;
     });
-    const std::uint32_t chosen = spare != side.may_be_last().end() ? *spare : side.latest().front();
+    const std::uint32_t chosen = spare != side.may_be_last().end() ? *spare : side.latest();
     surplus_of_sends_[side[chosen].bytes] -= sign;
     side.give_free_place_to(chosen);
   }
@@ -176,11 +175,71 @@ class OrderSearch {
   std::map<std::uint64_t, std::int64_t> surplus_of_sends_;  ///< By size.
 };
 
+/// Some postings of one side, as a channel of their own.
+struct Subset {
+  std::vector<std::uint32_t> positions;
+
+  std::vector<Posting> postings_among(std::span<const Posting> all) {
+    std::ranges::sort(positions);
+    std::vector<Posting> postings(positions.size());
+    for (std::size_t at = 0; at < positions.size(); ++at) {
+      postings[at] = all[positions[at]];
+      postings[at].place = at;
+    }
+    return postings;
+  }
+};
+
+/// Gives the receives of `found` other places, so that each has a send of its size if one is left.
+void pair_by_size(std::span<const Posting> sends, std::span<const Posting> receives,
+                  Duration clock_error, SearchResult& found) {
+  std::vector<std::uint32_t> slot_of_receive(receives.size());
+  for (std::uint32_t slot = 0; slot < receives.size(); ++slot) {
+    slot_of_receive[found.order.receives[slot]] = slot;
+  }
+  // For each send, the entry of `order.receives` that has its place.
+  std::vector<std::uint32_t> slot_of_send(sends.size());
+  std::map<std::uint64_t, std::pair<Subset, Subset>> by_size;
+  for (const auto [send, receive] : found.messages) {
+    if (sends[send].bytes != Posting::unknown_size &&
+        receives[receive].bytes != Posting::unknown_size) {
+      slot_of_send[send] = slot_of_receive[receive];
+      by_size[sends[send].bytes].first.positions.push_back(send);
+      by_size[receives[receive].bytes].second.positions.push_back(receive);
+    }
+  }
+  std::vector<std::uint32_t> spare_sends;
+  for (auto& entry : by_size) {
+    auto& [own_sends, own_receives] = entry.second;
+    const PossibleOrder order = OrderSearch(own_sends.postings_among(sends),
+                                            own_receives.postings_among(receives), clock_error)
+                                    .run()
+                                    .order;
+    for (std::size_t at = 0; at < std::max(order.sends.size(), order.receives.size()); ++at) {
+      if (at >= order.receives.size()) {
+        spare_sends.push_back(own_sends.positions[order.sends[at]]);
+      } else if (at >= order.sends.size()) {
+        found.order.misfits.push_back(own_receives.positions[order.receives[at]]);
+      } else {
+        found.order.receives[slot_of_send[own_sends.positions[order.sends[at]]]] =
+            own_receives.positions[order.receives[at]];
+      }
+    }
+  }
+  for (std::size_t at = 0; at < spare_sends.size(); ++at) {
+    found.order.receives[slot_of_send[spare_sends[at]]] = found.order.misfits[at];
+  }
+}
+
 }  // namespace
 
 PossibleOrder find_possible_order(std::span<const Posting> sends, std::span<const Posting> receives,
                                   Duration clock_error) {
-  return OrderSearch(sends, receives, clock_error).run();
+  SearchResult found = OrderSearch(sends, receives, clock_error).run();
+  if (found.met_dead_end) {
+    pair_by_size(sends, receives, clock_error, found);
+  }
+  return std::move(found.order);
 }
 
 }  // namespace landfall::analysis

@@ -42,7 +42,9 @@ def test_each_form_has_its_bytes_its_offset_and_the_call_that_completed_it(mpi, 
 
 def test_a_read_has_the_bytes_that_the_file_had_or_is_marked(mpi, folder, file):
     file.write_bytes(bytes(130))
-    mpi.trace(folder, 2, f"files short_reads {file}")
+    # Open MPI's own MPI-IO never completes a nonblocking read past the end of a file.
+    romio = ["--mca", "io", "^ompio"] if mpi.is_open_mpi else []
+    mpi.trace(folder, 2, f"files short_reads {file}", *romio, timeout=20)
     assert [(int(row["bytes_in"]), row.get("note")) for row in accesses(folder, 1)] == [
         *((size, "") for size in (100, 30, 0, 30, 30, 30)),
         (100, "bytes_asked_for"),
