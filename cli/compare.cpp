@@ -76,7 +76,8 @@ int compare(const CompareOptions& options, const Team& team) {
     slowdown = check_slowdown(options, a.trace, b.trace, comparison.slowdown);
     if (options.json) {
       report::write_comparison_json(a.run(), options.trace_a, b.run(), options.trace_b, comparison,
-                                    output);
+                                    output,
+                                    options.all ? report::Extent::all : report::Extent::bounded);
     } else {
       output.write(report::comparison_text(a.run(), options.trace_a, b.run(), options.trace_b,
                                            comparison, text_style_for(output, options.all)));

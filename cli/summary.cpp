@@ -52,7 +52,8 @@ int summary(const SummaryOptions& options, const Team& team) {
     const Study study(options.trace, options.selection, options.steps, team);
     failure = failure_among(study.run(), options.fail_on);
     if (options.json) {
-      report::write_summary_json(study.run(), options.trace, {}, output);
+      report::write_summary_json(study.run(), options.trace, {}, output,
+                                 options.all ? report::Extent::all : report::Extent::bounded);
     } else {
       output.write(
           report::summary_text(study.run(), options.trace, text_style_for(output, options.all)));

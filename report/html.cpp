@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <span>
+
 #include "report/causes.hpp"
 #include "report/charts.hpp"
 #include "report/computing.hpp"
@@ -20,9 +23,10 @@ namespace {
 using analysis::AnalysedRun;
 using analysis::findings::Finding;
 
-/// More than anyone reads in a report; the JSON summary has them all.
+/// More than anyone reads in a report; `summary --all` has them all.
 constexpr std::size_t long_table = 32;
 constexpr std::size_t short_table = 10;
+constexpr std::size_t rows_of_tree = 500;
 /// That of the page's column, so that labels have their true size.
 constexpr double picture_width = 1080;
 
@@ -146,8 +150,12 @@ std::string overview_list(const AnalysedRun& run) {
 
 std::string open_calls_list(const AnalysedRun& run) {
   std::string html;
-  for (const Line& group : open_calls(run)) {
+  const std::vector<Line> groups = open_calls(run);
+  for (const Line& group : std::span(groups).first(std::min(groups.size(), long_table))) {
     html += element("p", group.label) + element("p", group.text, R"(class="quiet")") + '\n';
+  }
+  if (groups.size() > long_table) {
+    html += element("p", fmt::format("and {} more", groups.size() - long_table)) + '\n';
   }
   return html;
 }
@@ -161,13 +169,13 @@ std::string figure_of(const scene::BarChart& chart) {
 
 std::string call_trees(const AnalysedRun& run, const scene::TraceIndex& index) {
   const TreeSide side = tree_side(index, {run.analysis.efficiency.working});
-  const std::string table = tables({time_tree(run)});
+  const std::string table = tables({time_tree(run, rows_of_tree)});
   return figure_of(chart_of_code(side, TreeDirection::top_down)) +
          figure_of(chart_of_code(side, TreeDirection::bottom_up)) +
          (table.empty()
               ? ""
-              : R"(<details class="tree"><summary>Every path, summed over ranks</summary>)" +
-                    table + "</details>\n");
+              : R"(<details class="tree"><summary>The paths, summed over ranks</summary>)" + table +
+                    "</details>\n");
 }
 
 }  // namespace

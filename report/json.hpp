@@ -4,6 +4,7 @@
 
 #include "analysis/comparison.hpp"
 #include "report/output.hpp"
+#include "report/row_budget.hpp"
 
 namespace landfall::report {
 
@@ -11,10 +12,12 @@ namespace landfall::report {
 
 /// `selection` is the one that the run's statistics were gathered for.
 void write_summary_json(const analysis::AnalysedRun& run, const std::string& path,
-                        const model::Selection& selection, Output& output);
+                        const model::Selection& selection, Output& output,
+                        Extent extent = Extent::bounded);
 
 void write_comparison_json(const analysis::AnalysedRun& a, const std::string& path_a,
                            const analysis::AnalysedRun& b, const std::string& path_b,
-                           const analysis::Comparison& comparison, Output& output);
+                           const analysis::Comparison& comparison, Output& output,
+                           Extent extent = Extent::bounded);
 
 }  // namespace landfall::report

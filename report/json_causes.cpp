@@ -1,6 +1,6 @@
 #include "report/json_causes.hpp"
 
-#include "report/json_values.hpp"
+#include "report/json_lists.hpp"
 
 namespace landfall::report {
 namespace {
@@ -42,7 +42,7 @@ void write_causes(const AnalysedRun& run, JsonStream& stream) {
   const auto end_json = [&](CallSite site) {
     return site.region.valid() ? path_json(run.trace, frames, site) : Json();
   };
-  write_array(stream, "causes", run.analysis.causes, [&](const Cause& cause) {
+  write_list(stream, "causes", listed_causes(run, stream.extent()), [&](const Cause& cause) {
     return Json{{"kind", origin_names.at(static_cast<std::size_t>(cause.origin.kind))},
                 {"ranks", ranks_json(cause.ranks)},
                 {"frames", frames_of(run, cause)},

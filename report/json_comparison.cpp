@@ -1,6 +1,7 @@
 #include "report/circumstances.hpp"
 #include "report/json.hpp"
 #include "report/json_computing.hpp"
+#include "report/json_lists.hpp"
 #include "report/json_steps.hpp"
 #include "report/json_values.hpp"
 #include "report/report.hpp"
@@ -66,8 +67,8 @@ Json with_change(Json row, const CallChange& change) {
 }
 
 Json finding_or_null(const AnalysedRun& run, const std::string& path,
-                     std::optional<std::size_t> index) {
-  return index ? finding_json(run, path, run.analysis.findings[*index]) : Json();
+                     std::optional<std::size_t> index, Extent extent) {
+  return index ? finding_json(run, path, run.analysis.findings[*index], extent) : Json();
 }
 
 Json difference_json(const Difference& difference) {
@@ -77,9 +78,9 @@ Json difference_json(const Difference& difference) {
 }  // namespace
 
 void write_comparison_json(const AnalysedRun& a, const std::string& path_a, const AnalysedRun& b,
-                           const std::string& path_b, const Comparison& comparison,
-                           Output& output) {
-  JsonStream stream(output);
+                           const std::string& path_b, const Comparison& comparison, Output& output,
+                           Extent extent) {
+  JsonStream stream(output, extent);
   stream.member("schema", dump("landfall.compare/1"));
   stream.member("a", dump(side_json(a)));
   stream.member("b", dump(side_json(b)));
@@ -92,8 +93,8 @@ void write_comparison_json(const AnalysedRun& a, const std::string& path_a, cons
         change.b ? b.analysis.findings[*change.b] : a.analysis.findings[*change.a];
     return Json{{"kind", name_of(finding.kind)},
                 {"change", change_name(change)},
-                {"a", finding_or_null(a, path_a, change.a)},
-                {"b", finding_or_null(b, path_b, change.b)}};
+                {"a", finding_or_null(a, path_a, change.a, extent)},
+                {"b", finding_or_null(b, path_b, change.b, extent)}};
   });
   write_array(stream, "settings", comparison.settings, difference_json);
   write_array(stream, "circumstances", changed_circumstances(a.trace, b.trace, comparison),
@@ -101,7 +102,10 @@ void write_comparison_json(const AnalysedRun& a, const std::string& path_a, cons
   write_array(stream, "calls", comparison.calls, [](const CallChange& change) {
     return with_change({{"name", change.name}}, change);
   });
-  write_array(stream, "call_sites", comparison.sites, [&](const CallChange& change) {
+  const auto listed = [&](const std::vector<CallChange>& changes) {
+    return listed_changes(a.trace, b.trace, changes, extent);
+  };
+  write_list(stream, "call_sites", listed(comparison.sites), [&](const CallChange& change) {
     return with_change({{"call", change.name},
                         {"a_site", text_or_null(site_label(a.trace, change.site_a))},
                         {"b_site", text_or_null(site_label(b.trace, change.site_b))}},
@@ -111,13 +115,14 @@ void write_comparison_json(const AnalysedRun& a, const std::string& path_a, cons
   const auto frames_or_null = [](const AnalysedRun& run, CallSite site) {
     return site.region.valid() ? frames_json(run.trace, site.path) : Json();
   };
-  write_array(stream, "call_paths", comparison.paths, [&](const CallChange& change) {
+  write_list(stream, "call_paths", listed(comparison.paths), [&](const CallChange& change) {
     return with_change({{"call", change.name},
                         {"a_frames", frames_or_null(a, change.path_a)},
                         {"b_frames", frames_or_null(b, change.path_b)}},
                        change);
   });
   stream.member("warnings", dump({{"a", a.trace.warnings}, {"b", b.trace.warnings}}));
+  write_merged_counts(stream);
   stream.close();
 }
 

@@ -1,22 +1,13 @@
 #include "report/json_computing.hpp"
 
-#include <algorithm>
-#include <span>
-
 #include "model/function_names.hpp"
+#include "report/json_lists.hpp"
 
 namespace landfall::report {
 namespace {
 
 using namespace model;
 using namespace analysis;
-
-/// Each has two whole paths, and a program can have as many as it has calls.
-constexpr std::size_t most_stretches = 200;
-
-bool is_function(const Occupation& occupation) {
-  return occupation.activity == Sample::Activity::program;
-}
 
 Json function_json(const Trace& trace, SiteId id) {
   const Site site = id.valid() ? trace.definitions.sites[id] : Site();
@@ -91,32 +82,24 @@ void write_computing(const AnalysedRun& run, JsonStream& stream) {
                                   {"refusal", text_or_null(trace.run.sampling_refusal)},
                                   {"outside_mpi_s", in_seconds(computing.time)},
                                   {"sampled", times_json(computing.sampled)}}));
-  stream.array("functions", [&] {
-    for (const OccupationRow& row : computing.occupations) {
-      if (is_function(row.sum)) {
-        stream.row(dump(function_row_json(trace, row)));
-      }
-    }
-  });
-  const std::span all(computing.stretches);
-  write_array(stream, "stretches", all.first(std::min(all.size(), most_stretches)),
-              [&](const StretchRow& row) { return stretch_json(trace, row); });
+  write_list(stream, "functions", listed_functions(run, stream.extent()),
+             [&](const OccupationRow& row) { return function_row_json(trace, row); });
+  write_list(stream, "stretches", listed_stretches(run, stream.extent()),
+             [&](const StretchRow& row) { return stretch_json(trace, row); });
 }
 
 void write_function_changes(const Trace& a, const Trace& b, const Comparison& comparison,
                             JsonStream& stream) {
-  stream.array("functions", [&] {
-    for (const OccupationChange& change : comparison.occupations) {
-      if (is_function(change.a) && is_function(change.b)) {
-        Json row = change.b.site.valid() ? function_json(b, change.b.site)
-                                         : function_json(a, change.a.site);
-        row["a_self_s"] = in_seconds(change.a.time);
-        row["b_self_s"] = in_seconds(change.b.time);
-        row["change_s"] = in_seconds(change.b.time - change.a.time);
-        stream.row(dump(row));
-      }
-    }
-  });
+  const auto change_json = [&](const OccupationChange& change) {
+    Json row =
+        change.b.site.valid() ? function_json(b, change.b.site) : function_json(a, change.a.site);
+    row["a_self_s"] = in_seconds(change.a.time);
+    row["b_self_s"] = in_seconds(change.b.time);
+    row["change_s"] = in_seconds(change.b.time - change.a.time);
+    return row;
+  };
+  write_list(stream, "functions", listed_function_changes(comparison, stream.extent()),
+             change_json);
 }
 
 }  // namespace landfall::report

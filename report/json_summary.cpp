@@ -5,6 +5,7 @@
 #include "report/json.hpp"
 #include "report/json_causes.hpp"
 #include "report/json_computing.hpp"
+#include "report/json_lists.hpp"
 #include "report/json_steps.hpp"
 #include "report/json_traffic.hpp"
 #include "report/json_values.hpp"
@@ -87,7 +88,7 @@ Json overlap_json(const Overlap& overlap) {
           {"overlapped_bytes", overlap.overlapped_bytes}};
 }
 
-Json critical_path_json(const AnalysedRun& run) {
+Json critical_path_json(const AnalysedRun& run, JsonStream& stream) {
   const CriticalPath& path = run.analysis.critical_path;
   const auto end_json = [&run](CallSite site) {
     if (!site.region.valid()) {
@@ -97,12 +98,15 @@ Json critical_path_json(const AnalysedRun& run) {
     end["frames"] = frames_json(run.trace, site.path);
     return end;
   };
+  const auto step_json = [&](const PathPiece& step) {
+    return Json{{"seconds", in_seconds(step.time)},
+                {"in_mpi", step.in_mpi},
+                {"from", end_json(step.from)},
+                {"to", end_json(step.to)}};
+  };
   Json steps = Json::array();
-  for (const PathPiece& step : path.pieces) {
-    steps.push_back({{"seconds", in_seconds(step.time)},
-                     {"in_mpi", step.in_mpi},
-                     {"from", end_json(step.from)},
-                     {"to", end_json(step.to)}});
+  for (const Listed<PathPiece>& step : listed_pieces(run, stream.extent())) {
+    steps.push_back(listed_json(stream, "critical_path", step, step_json));
   }
   return {{"length_s", in_seconds(path.length)},
           {"tracer_pauses_s", in_seconds(path.tracer_pauses)},
@@ -168,11 +172,11 @@ void write_calls(const AnalysedRun& run, JsonStream& stream) {
   write_array(stream, "calls", tables.functions, [&](const FunctionRow& row) {
     return with_totals({{"name", name_json(trace, row.region)}}, row.totals);
   });
-  write_array(stream, "call_sites", tables.sites, [&](const SiteRow& row) {
+  write_list(stream, "call_sites", listed_sites(run, stream.extent()), [&](const SiteRow& row) {
     return with_totals(site_json(trace, row.site), row.totals);
   });
   const TellingFrames frames(trace.definitions);
-  write_array(stream, "call_paths", tables.paths, [&](const PathRow& row) {
+  write_list(stream, "call_paths", listed_paths(run, stream.extent()), [&](const PathRow& row) {
     return with_totals(path_json(trace, frames, row.site), row.totals);
   });
   write_array(stream, "completions", run.statistics.completions, [&](const CompletionRow& row) {
@@ -189,23 +193,24 @@ void write_calls(const AnalysedRun& run, JsonStream& stream) {
 }  // namespace
 
 void write_summary_json(const AnalysedRun& run, const std::string& path, const Selection& selection,
-                        Output& output) {
+                        Output& output, Extent extent) {
   const Trace& trace = run.trace;
-  JsonStream stream(output);
+  JsonStream stream(output, extent);
   stream.member("schema", dump("landfall.summary/1"));
   stream.member("run", dump(run_json(run)));
   stream.member("selection", dump(selection_json(run, selection)));
   stream.member("gap", dump(gap_json(run)));
-  write_array(stream, "findings", run.analysis.findings,
-              [&](const findings::Finding& finding) { return finding_json(run, path, finding); });
+  write_array(stream, "findings", run.analysis.findings, [&](const findings::Finding& finding) {
+    return finding_json(run, path, finding, extent);
+  });
   write_array(stream, "remarks", run.analysis.remarks, [&](const findings::Finding& remark) {
-    Json row = finding_json(run, path, remark);
+    Json row = finding_json(run, path, remark, extent);
     row["text"] = remark_text(trace, run.analysis, remark);
     return row;
   });
   write_causes(run, stream);
-  write_array(stream, "open_calls", run.analysis.open_calls,
-              [&](const OpenCall& call) { return open_call_json(trace, call); });
+  write_list(stream, "open_calls", listed_open_calls(run, extent),
+             [&](const OpenCall& call) { return open_call_json(trace, call); });
   write_texts(stream, "unanswered", unanswered(run.analysis));
   write_texts(stream, "warnings", trace.warnings);
   stream.member("efficiency", dump(efficiency_json(run.analysis.efficiency)));
@@ -215,7 +220,7 @@ void write_summary_json(const AnalysedRun& run, const std::string& path, const S
   stream.member("messages", dump(messages_json(run)));
   write_calls(run, stream);
   write_computing(run, stream);
-  stream.member("critical_path", dump(critical_path_json(run)));
+  stream.member("critical_path", dump(critical_path_json(run, stream)));
   stream.member("settings", dump(trace.run.settings));
   stream.member("settings_in_force", dump(trace.run.in_force));
   write_array(stream, "ranks", run.statistics.ranks,
@@ -223,6 +228,7 @@ void write_summary_json(const AnalysedRun& run, const std::string& path, const S
   write_array(stream, "placement", run.statistics.ranks,
               [&](const RankRow& row) { return placement_json(trace, row.rank); });
   write_traffic(run, stream);
+  write_merged_counts(stream);
   stream.close();
 }
 

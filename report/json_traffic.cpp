@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analysis/arrivals.hpp"
+#include "report/json_lists.hpp"
 
 namespace landfall::report {
 namespace {
@@ -36,24 +37,27 @@ void write_traffic(const AnalysedRun& run, JsonStream& stream) {
                                  {"file_read_bytes", other.file_reads.bytes},
                                  {"file_asked_bytes", other.asked_bytes},
                                  {"file_written_bytes", other.file_writes.bytes}}));
-  write_array(stream, "files", other.files, [&](const ContextRow& row) {
-    return Json{{"name", definitions.communicators[row.context].name},
-                {"reads", row.in.messages},
-                {"read_bytes", row.in.bytes},
-                {"asked_bytes", row.asked_bytes},
-                {"writes", row.out.messages},
-                {"written_bytes", row.out.bytes},
-                {"total_s", in_seconds(row.time)}};
-  });
-  write_array(stream, "windows", other.windows, [&](const ContextRow& row) {
-    return Json{{"name", definitions.communicators[row.context].name},
-                {"members", size_of(run.trace, row.context)},
-                {"updates", row.out.messages},
-                {"sent_bytes", row.out.bytes},
-                {"fetches", row.in.messages},
-                {"fetched_bytes", row.in.bytes},
-                {"total_s", in_seconds(row.time)}};
-  });
+  const auto name_of_row = [&](const ContextRow& row) {
+    return row.context.valid() ? Json(definitions.communicators[row.context].name) : Json();
+  };
+  write_list(stream, "files", listed_contexts(other.files, stream.extent()),
+             [&](const ContextRow& row) {
+               return Json{{"name", name_of_row(row)},       {"reads", row.in.messages},
+                           {"read_bytes", row.in.bytes},     {"asked_bytes", row.asked_bytes},
+                           {"writes", row.out.messages},     {"written_bytes", row.out.bytes},
+                           {"total_s", in_seconds(row.time)}};
+             });
+  write_list(stream, "windows", listed_contexts(other.windows, stream.extent()),
+             [&](const ContextRow& row) {
+               return Json{{"name", name_of_row(row)},
+                           {"members",
+                            row.context.valid() ? Json(size_of(run.trace, row.context)) : Json()},
+                           {"updates", row.out.messages},
+                           {"sent_bytes", row.out.bytes},
+                           {"fetches", row.in.messages},
+                           {"fetched_bytes", row.in.bytes},
+                           {"total_s", in_seconds(row.time)}};
+             });
   write_array(stream, "message_sizes", statistics.sizes, [](const SizeClass& size) {
     return Json{{"min_bytes", size.least_bytes},
                 {"max_bytes", size.most_bytes},

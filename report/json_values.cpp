@@ -4,6 +4,7 @@
 
 #include "report/circumstances.hpp"
 #include "report/findings/overview.hpp"
+#include "report/merged_rows.hpp"
 #include "report/site_names.hpp"
 
 namespace landfall::report {
@@ -11,8 +12,10 @@ namespace {
 
 using namespace model;
 
-/// The costliest. A finding in a wrapper may have thousands.
-constexpr std::size_t most_paths_of_a_finding = 20;
+// A finding in a wrapper may have thousands of paths, and a run may have dozens of findings.
+constexpr RowLimit limit_of_findings_paths{.rows = 20, .frames = 1000};
+constexpr RowLimit limit_of_findings_sites{.rows = 200};
+constexpr RowLimit limit_of_evidence{.rows = 2000};
 
 struct ValueToJson {
   Json operator()(Duration duration) const { return in_seconds(duration); }
@@ -144,32 +147,46 @@ Json efficiency_json(const analysis::Efficiency& efficiency) {
 }
 
 Json finding_json(const analysis::AnalysedRun& run, const std::string& path,
-                  const analysis::findings::Finding& finding) {
+                  const analysis::findings::Finding& finding, Extent extent) {
   const Trace& trace = run.trace;
   const FindingText text = text_of(trace, finding);
   const auto view_of = [&path](const analysis::findings::Instance& instance) {
     const ViewCommand view = view_command(path, instance);
     return view.start + ' ' + view.options;
   };
+  Json left_out = Json::object();
+  const auto note_left_out = [&left_out](const std::string& list, const RowBudget& budget) {
+    if (budget.refused() > 0) {
+      left_out[list] = budget.refused();
+    }
+  };
   Json evidence = facts_json(text.evidence);
   for (const FactTable& table : text.tables) {
     Json& rows = evidence[table.name] = Json::array();
+    RowBudget budget(limit_of_evidence, extent);
     for (const std::vector<Fact>& row : table.rows) {
-      rows.push_back(facts_json(row));
+      if (budget.admits()) {
+        rows.push_back(facts_json(row));
+      }
     }
+    note_left_out(table.name, budget);
   }
   Json sites = Json::array();
   Json paths = Json::array();
+  RowBudget site_budget(limit_of_findings_sites, extent);
+  RowBudget path_budget(limit_of_findings_paths, extent);
   const analysis::TellingFrames frames(trace.definitions);
   std::set<analysis::Caller> callers;
   for (const analysis::CallSite site : finding.sites) {
-    if (callers.insert(caller_of(trace, site)).second) {
+    if (callers.insert(caller_of(trace, site)).second && site_budget.admits()) {
       sites.push_back(site_json(trace, caller_of(trace, site)));
     }
-    if (site.path.valid() && paths.size() < most_paths_of_a_finding) {
+    if (site.path.valid() && path_budget.admits(frames_in(trace.definitions, site.path))) {
       paths.push_back(path_json(trace, frames, site));
     }
   }
+  note_left_out("call_sites", site_budget);
+  note_left_out("call_paths", path_budget);
   return {{"kind", name_of(finding.kind)},
           {"title", text.title},
           {"seconds", in_seconds(finding.time)},
@@ -192,7 +209,8 @@ Json finding_json(const analysis::AnalysedRun& run, const std::string& path,
             {"view", view_of(finding.typical)}}},
           {"call_sites", std::move(sites)},
           {"call_paths", std::move(paths)},
-          {"evidence", std::move(evidence)}};
+          {"evidence", std::move(evidence)},
+          {"left_out", std::move(left_out)}};
 }
 
 }  // namespace landfall::report

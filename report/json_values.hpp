@@ -38,7 +38,7 @@ Json run_json(const analysis::AnalysedRun& run);
 Json pop_json(const std::optional<analysis::PopEfficiencies>& pop);
 Json efficiency_json(const analysis::Efficiency& efficiency);
 Json finding_json(const analysis::AnalysedRun& run, const std::string& path,
-                  const analysis::findings::Finding& finding);
+                  const analysis::findings::Finding& finding, Extent extent);
 
 template <class Rows, class ToJson>
 void write_array(JsonStream& stream, std::string_view key, const Rows& rows, ToJson to_json) {

@@ -22,11 +22,11 @@ std::string position_text(const Trace& trace, const OpenCall& call) {
 
 }  // namespace
 
-std::vector<Line> open_calls(const analysis::AnalysedRun& run) {
+std::vector<Line> open_calls(const analysis::AnalysedRun& run, Extent stacks) {
   std::vector<Line> lines;
   for (const OpenCall& call : run.analysis.open_calls) {
     lines.push_back({capitalised(format_ranks(call.ranks)) + ": " + position_text(run.trace, call),
-                     stack_name(run.trace.definitions, call.site.path)});
+                     stack_name(run.trace.definitions, call.site.path, stacks)});
   }
   return lines;
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "report/report.hpp"
+#include "report/row_budget.hpp"
 
 namespace landfall::report {
 
 /// For each group of ranks: in `label` who is where, and in `text` their stack, which may be empty.
-std::vector<Line> open_calls(const analysis::AnalysedRun& run);
+std::vector<Line> open_calls(const analysis::AnalysedRun& run, Extent stacks = Extent::bounded);
 
 }  // namespace landfall::report

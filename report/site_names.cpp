@@ -83,7 +83,10 @@ std::string place_name(const TellingFrames& frames, PathId path, SiteDetail deta
   return sites.empty() ? "" : place_of(frames.definitions(), path, sites, detail);
 }
 
-std::string stack_name(const Definitions& definitions, PathId path) {
+std::string stack_name(const Definitions& definitions, PathId path, Extent extent) {
+  // Together they exceed the depth of ordinary programs, and fill about a dozen lines.
+  constexpr std::ptrdiff_t outer_frames = 8;
+  constexpr std::ptrdiff_t inner_frames = 32;
   const std::vector<SiteId> all = definitions.frames(path);
   std::vector<SiteId> shown;
   if (definitions.is_cut(path)) {
@@ -91,7 +94,13 @@ std::string stack_name(const Definitions& definitions, PathId path) {
   }
   std::copy_if(all.begin(), all.end(), std::back_inserter(shown),
                [&](SiteId id) { return analysis::is_readable(definitions.sites[id]); });
-  return joined(definitions, shown.empty() || !shown.back().valid() ? all : shown, frame_label);
+  if (shown.empty() || !shown.back().valid()) {
+    shown = all;
+  }
+  if (extent == Extent::bounded && std::ssize(shown) > outer_frames + inner_frames) {
+    shown.insert(shown.erase(shown.begin() + outer_frames, shown.end() - inner_frames), SiteId());
+  }
+  return joined(definitions, shown, frame_label);
 }
 
 std::string describe(const TellingFrames& frames, CallSite site, SiteDetail detail) {

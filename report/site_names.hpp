@@ -7,6 +7,7 @@
 
 #include "analysis/call_site.hpp"
 #include "analysis/telling_frames.hpp"
+#include "report/row_budget.hpp"
 
 namespace landfall::report {
 
@@ -28,7 +29,9 @@ std::string place_name(const analysis::TellingFrames& frames, model::PathId path
                        SiteDetail detail = SiteDetail::brief);
 
 /// Every frame that tells a reader something: "main (app.c:9) > exchange (halo.c:58)".
-std::string stack_name(const model::Definitions& definitions, model::PathId path);
+/// Unless `extent` is all, "..." stands for the middle of a stack of many lines.
+std::string stack_name(const model::Definitions& definitions, model::PathId path,
+                       Extent extent = Extent::all);
 
 /// "MPI_Barrier at halo.c:58", "MPI_Send in CommBrick::exchange", or, where frames further in are
 /// left out, "MPI_Waitall under PCG::solve". The function alone for a path without frames.

@@ -83,8 +83,7 @@ void add_findings(const AnalysedRun& run, const std::string& path, bool all, Tex
   }
 }
 
-void add_open_calls(const AnalysedRun& run, bool all, TextPage& page) {
-  const std::vector<Line> groups = open_calls(run);
+void add_open_calls(const std::vector<Line>& groups, bool all, TextPage& page) {
   if (groups.empty()) {
     return;
   }
@@ -121,7 +120,7 @@ std::string hang_text(const AnalysedRun& run, const std::string& path, const Tex
       page.paragraph(sentences[at]);
     }
   }
-  add_open_calls(run, true, page);
+  add_open_calls(open_calls(run), true, page);
   return page.text();
 }
 
@@ -132,7 +131,7 @@ std::string summary_text(const AnalysedRun& run, const std::string& path, const 
     page.paragraph(sentence);
   }
   add_findings(run, path, style.all, page);
-  add_open_calls(run, style.all, page);
+  add_open_calls(open_calls(run, style.all ? Extent::all : Extent::bounded), style.all, page);
 
   page.heading("Where the time went");
   for (const Line& line : overview(run)) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "analysis/rates.hpp"
@@ -40,6 +41,20 @@ std::vector<std::string> row_of(const Trace& trace, const TimeNode& node, std::s
           count_cell(node.calls)};
 }
 
+/// The nodes that are worth a row, the costliest first. Each comes after its parent, which has at
+/// least its time and a lower id.
+std::vector<TimeNodeId> nodes_worth_a_row(const TimeTree& tree) {
+  std::vector<TimeNodeId> nodes;
+  for (const TimeNodeId id : tree.ids()) {
+    if (tree[id].parent.valid() &&
+        share(tree[id].time(), tree.front().time()) >= least_share_in_tree) {
+      nodes.push_back(id);
+    }
+  }
+  std::ranges::stable_sort(nodes, std::greater(), [&](TimeNodeId id) { return tree[id].time(); });
+  return nodes;
+}
+
 /// A semicolon would end the frame.
 std::string folded_name(std::string name) {
   std::replace(name.begin(), name.end(), ';', ',');
@@ -61,11 +76,15 @@ std::string stack_of(const Trace& trace, const TimeTree& tree, TimeNodeId id) {
 
 }  // namespace
 
-Table time_tree(const AnalysedRun& run) {
+Table time_tree(const AnalysedRun& run, std::size_t most_rows) {
   const TimeTree tree = build_time_tree(run.trace.definitions, run.statistics);
   const Duration all = tree.front().time();
   Table table{.header = {"Time by call path (~ is sampled)", "Time", "Share", "In MPI", "Waiting",
                          "Calls"}};
+  std::vector<TimeNodeId> shown = nodes_worth_a_row(tree);
+  table.rows_left_out = shown.size() - std::min(shown.size(), most_rows);
+  shown.resize(shown.size() - table.rows_left_out);
+  std::ranges::sort(shown);
   std::vector<std::pair<TimeNodeId, std::size_t>> open{{TimeNodeId(0), 0}};
   while (!open.empty()) {
     const auto [id, depth] = open.back();
@@ -76,7 +95,7 @@ Table time_tree(const AnalysedRun& run) {
     }
     const std::ptrdiff_t earlier = std::ssize(open);
     for (const auto child : node.children) {
-      if (share(tree[child].time(), all) >= least_share_in_tree) {
+      if (std::ranges::binary_search(shown, child)) {
         open.emplace_back(child, depth + 1);
       }
     }

@@ -7,7 +7,8 @@
 namespace landfall::report {
 
 /// Names are indented by their depth. It leaves out what has under half a percent of all time.
-Table time_tree(const analysis::AnalysedRun& run);
+/// Where not all of the rest fit, the costliest do, each with its callers.
+Table time_tree(const analysis::AnalysedRun& run, std::size_t most_rows = all_rows);
 
 /// For flame-graph tools: a line "main;solve;MPI_Recv 1200" for each stack, with its own time in
 /// microseconds, summed over ranks.
