@@ -88,7 +88,8 @@ int copy_mapped_file(const LoadedModule& module) {
   const int copy = memfd_create("landfall", MFD_CLOEXEC);
   // A write from beyond the file's end falls short, where reading would raise SIGBUS.
   for (std::size_t done = 0; copy >= 0;) {
-    const ssize_t written = write(copy, reinterpret_cast<const char*>(view) + done, length - done);
+    const ssize_t written =
+        ::write(copy, reinterpret_cast<const char*>(view) + done, length - done);
     if (written <= 0) {
       break;
     }
