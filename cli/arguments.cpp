@@ -125,6 +125,13 @@ void declare_run(CLI::App& app, RunOptions& options, std::span<char*> words) {
                   "Drop the middle of a rank's run beyond this size (2G)")
       ->type_name("SIZE");
   command
+      .add_option("--disk-share", options.disk_share,
+                  "The job's share of the free disk space (" +
+                      std::to_string(formats::journal::default_disk_share) + ")")
+      ->type_name("PERCENT");
+  command.add_flag("--no-convert", options.leaves_journals,
+                   "Leave the journals for `landfall recover`");
+  command
       .add_option("--call-depth", options.call_depth,
                   "Frames in a call path; 1 for the caller (64)")
       ->type_name("N");

@@ -120,6 +120,9 @@ int run(const RunOptions& options) {
   if (!options.max_size.empty() && !journal::parse_size(options.max_size)) {
     throw UsageError("--max-size: " + options.max_size + " is not a size such as 500M or 2G");
   }
+  if (!options.disk_share.empty() && !journal::parse_disk_share(options.disk_share)) {
+    throw UsageError("--disk-share: " + options.disk_share + " is not a percentage from 1 to 100");
+  }
   if (!options.call_depth.empty() && !journal::CallDepth::parse(options.call_depth)) {
     throw UsageError("--call-depth: " + options.call_depth + " is not a number from 1 to " +
                      std::to_string(journal::CallDepth::most));
@@ -144,6 +147,8 @@ int run(const RunOptions& options) {
   environment.set(journal::journal_folder_variable,
                   options.journal_dir.empty() ? "" : fs::absolute(options.journal_dir));
   environment.set(journal::max_size_variable, options.max_size);
+  environment.set(journal::disk_share_variable, options.disk_share);
+  environment.set(journal::convert_variable, options.leaves_journals ? "0" : "");
   environment.set(journal::call_depth_variable, options.call_depth);
   environment.set(journal::sample_rate_variable, options.sample_rate);
   environment.set(journal::clock_variable, "");

@@ -12,8 +12,10 @@ struct RunOptions {
   std::string mpi;
   std::string journal_dir;
   std::string max_size;
+  std::string disk_share;
   std::string call_depth;
   std::string sample_rate;
+  bool leaves_journals = false;
   std::vector<std::string> command;  ///< Never empty; its words exactly as they were given.
 };
 

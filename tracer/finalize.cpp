@@ -3,13 +3,19 @@
 #include <dlfcn.h>
 
 #include <map>
+#include <optional>
 
+#include "formats/journal/conversion_claim.hpp"
+#include "formats/journal/environment.hpp"
 #include "formats/otf2/write/global_definitions.hpp"
 #include "formats/otf2/write/libdw.hpp"
 #include "formats/otf2/write/rank_converter.hpp"
+#include "model/command_line.hpp"
+#include "tracer/archive_space.hpp"
 #include "tracer/clock_sync.hpp"
 #include "tracer/module_files.hpp"
 #include "tracer/own_work.hpp"
+#include "tracer/standard_descriptors.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -28,6 +34,11 @@ class Conversion {
         archive_(member.folder.staging_path()) {}
 
   void run() {
+    if (tree_.is_root()) {
+      // The job's own archive has better clocks than that of a `recover` which is under way.
+      attempt([&] { claim_.emplace(member_.folder, journal::ConversionClaim::Displace::anyone); });
+    }
+    most_bytes_ = bytes_for_own_archive(world_, member_);
     const journal::HostClock clock = synchronize_clocks(world_, member_);
     attempt([&] { read_definitions(); });
     const auto common = world_.broadcast(tree_, write::properties_of(definitions_));
@@ -80,8 +91,8 @@ class Conversion {
   }
 
   void read_definitions() {
-    definitions_ =
-        journal::parse_definitions(member_.definitions->contents(), member_.definitions_path());
+    definitions_ = journal::parse_definitions(member_.definitions->contents(),
+                                              member_.definitions_path().resolve());
     if (!definitions_.damage.empty()) {
       throw journal::Error(definitions_.damage);
     }
@@ -115,10 +126,11 @@ class Conversion {
       result.warnings.push_back("Nothing could be recorded: " + member_.start_failure + '.');
       return result;
     }
-    write::RankSnapshot snapshot(member_.records_folder(), member_.rank, journal::Liveness::ended);
+    write::RankSnapshot snapshot(member_.records_folder().resolve(), member_.rank,
+                                 journal::Liveness::ended);
     snapshot.wants_totals = wants_totals;
     write::RankResult result =
-        write::convert_rank(member_.rank, std::move(snapshot), ids, clock, archive_);
+        write::convert_rank(member_.rank, std::move(snapshot), ids, clock, archive_, most_bytes_);
     if (result.damaged) {
       throw journal::Error(result.warnings.front());
     }
@@ -127,6 +139,9 @@ class Conversion {
 
   void publish(const std::vector<write::RankResult>& results) {
     write::finish_archive(archive_, catalog_, results);
+    if (claim_) {
+      claim_->check();
+    }
     const fs::path anchor = member_.folder.publish(archive_);
     member_.folder.retire();
     if (!member_.launch.is_later_lone_process()) {
@@ -137,9 +152,10 @@ class Conversion {
   void remove_journals(const write::RankResult& result) {
     member_.definitions.reset();
     std::error_code ignored;
-    fs::remove(member_.definitions_path(), ignored);
+    fs::remove(member_.definitions_path().resolve(), ignored);
     // A thread's file that could not be set up is not among those converted, and holds nothing.
-    journal::remove_records(member_.records_folder(), member_.rank, result.event_counts.size() + 1);
+    journal::remove_records(member_.records_folder().resolve(), member_.rank,
+                            result.event_counts.size() + 1);
     if (!member_.local_folder.empty()) {
       fs::remove(member_.local_folder, ignored);
     }
@@ -154,13 +170,22 @@ class Conversion {
   const Tree& tree_;
   const fs::path archive_;
   journal::Definitions definitions_;
-  write::Catalog catalog_;  ///< Of this rank's subtree.
+  write::Catalog catalog_;                         ///< Of this rank's subtree.
+  std::optional<journal::ConversionClaim> claim_;  ///< On the first rank.
+  std::uint64_t most_bytes_ = 0;
   std::string failure_;
 };
 
 }  // namespace
 
 void write_archive_together(Membership& member, std::string obstacle, void (*end_recording)()) {
+  if (journal::variable(journal::convert_variable) == "0") {
+    if (member.folder.claim_warning() && !member.launch.is_later_lone_process()) {
+      tell_user("journals written. Read them as they are, or convert them with: landfall recover " +
+                model::trace_word(member.folder.path_for_user()));
+    }
+    return journal::Rendezvous::call_off(member.folder.path());
+  }
   const std::string left_unconverted = ", so the journals are left unconverted";
   obstacle = obstacle.empty() ? Team::obstacle(member.world_size) : obstacle;
   if (!obstacle.empty()) {
@@ -183,6 +208,7 @@ void write_archive_together(Membership& member, std::string obstacle, void (*end
     return member.warn_once("MPI has no communicator to spare" + left_unconverted);
   }
   const WriteSignalsDiscarded discarded;  // libotf2 knows nothing of `ulimit -f`.
+  const StandardDescriptorsTaken taken;
   Conversion(member, world).run();
   if (world.tree().is_root() && write::libdw() != nullptr) {
     dlclose(write::libdw());  // The program may yet load other copies of what it brought along.

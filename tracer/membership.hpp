@@ -12,6 +12,7 @@
 #include "formats/journal/definitions.hpp"
 #include "formats/journal/job_folder.hpp"
 #include "formats/journal/rendezvous.hpp"
+#include "tracer/disk_share.hpp"
 #include "tracer/launch.hpp"
 #include "tracer/message.hpp"
 #include "tracer/mpi.hpp"
@@ -25,10 +26,12 @@ class Membership {
              std::uint32_t size);
 
   /// Where its state and thread files go.
-  std::filesystem::path records_folder() const;
-  std::filesystem::path definitions_path() const;
+  journal::PinnedPath records_folder() const;
+  journal::PinnedPath definitions_path() const;
   /// Prints the text unless a rank of this job has already warned.
   void warn_once(const std::string& text) const;
+  /// Says that records were dropped for lack of free space: in the trace, and once for the job.
+  void tell_of_shortage();
   /// Keeps the pair even if it cannot be written, and then throws.
   void add_clock_pair(const journal::ClockPair& pair);
 
@@ -38,14 +41,21 @@ class Membership {
   const journal::JobFolder folder;
   const std::filesystem::path local_folder;  ///< Empty unless the user chose one.
   const std::uint64_t clock_domain;
+  DiskShare disks;
   // Both are closed at the end, since NFS cannot remove a folder that has open files.
   std::optional<journal::DefinitionsWriter> definitions;
   std::optional<journal::Rendezvous> rendezvous;
   std::vector<journal::ClockPair> clock_pairs;
   /// Why nothing at all could be recorded; empty if recording began.
   std::string start_failure;
+  // Known once recording has ended.
+  DiskUse journal_use;
+  std::uint64_t journal_threads = 0;
 
  private:
+  journal::PinnedPath folder_of_own_rank() const;
+  void note_shortage_in_trace();
+
   mutable std::atomic_flag has_warned_;
 };
 

@@ -7,12 +7,20 @@
 namespace landfall::tracer {
 
 void Segmenter::flush() {
+  journal::check_mappings();
   const std::uint64_t bytes = sizeof(journal::Seal) + journal_.window().size_bytes();
-  session_.space.take(bytes);
+  session_.space.take({.bytes = bytes});
   if (digest_) {
     digest_->add(journal_.window());
   }
-  journal_.flush();
+  try {
+    journal_.flush();
+  } catch (const journal::Error& error) {
+    if (!error.is_lack_of_space || !session_.space.give_back()) {
+      throw;
+    }
+    journal_.flush();
+  }
   stream_bytes_ += bytes;
   is_segment_due_ = digest_ ? stream_bytes_ >= session_.space.bytes_per_segment()
                             : session_.space.is_past_start();
@@ -31,10 +39,9 @@ void Segmenter::begin_segment(Tick time, journal::RequestNumber last_posted) {
   }
   constexpr std::uint64_t block_of_the_disk = 4096;
   const std::uint64_t bytes = journal::bytes_of_segment(records) + block_of_the_disk;
-  session_.space.take(bytes);
-  std::filesystem::path full = std::exchange(segment_, journal_.begin_segment(records).resolve());
-  if (!full.empty()) {
-    session_.space.offer(std::move(full), digest_bytes_ + stream_bytes_);
+  session_.space.take({.bytes = bytes, .files = 1});
+  if (auto full = std::exchange(segment_, journal_.begin_segment(records))) {
+    session_.space.offer(*std::move(full), digest_bytes_ + stream_bytes_);
   }
   digest_bytes_ = bytes;
   stream_bytes_ = 0;

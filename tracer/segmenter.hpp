@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "formats/journal/digest.hpp"
 #include "formats/journal/thread_writer.hpp"
@@ -26,7 +27,7 @@ class Segmenter {
   Session& session_;
   journal::ThreadWriter& journal_;
   std::unique_ptr<journal::Digest> digest_;  ///< Null before the first segment.
-  std::filesystem::path segment_;
+  std::optional<journal::PinnedPath> segment_;
   // The two parts of that file.
   std::uint64_t digest_bytes_ = 0;
   std::uint64_t stream_bytes_ = 0;

@@ -45,7 +45,7 @@ std::uint32_t chosen_call_depth(const Membership& member) {
       .frames;
 }
 
-std::filesystem::path prepared_state_file(const Membership& member) {
+journal::PinnedPath prepared_state_file(const Membership& member) {
   std::error_code error;
   if (!member.local_folder.empty()) {
     std::filesystem::create_directories(member.local_folder, error);
@@ -53,7 +53,7 @@ std::filesystem::path prepared_state_file(const Membership& member) {
   if (error) {
     throw journal::Error(member.local_folder, error.value());
   }
-  return member.records_folder() / journal::state_name(member.rank);
+  return member.records_folder().child(journal::state_name(member.rank));
 }
 
 /// Shows how long a rank that is later killed had been waiting.
@@ -62,7 +62,13 @@ int beat() {
   [[gnu::tls_model("initial-exec")]] static thread_local unsigned calls = 0;
   if (++calls % calls_per_beat == 0) {
     if (Session* session = recording_session.load(std::memory_order_acquire)) {
-      session->state.state().alive_at.publish(now());
+      const Tick time = now();
+      session->state.state().alive_at.publish(time);
+      // The others often wait while one rank writes the job's output.
+      if (session->upkeep.is_look_due(time)) {
+        const OwnWork own;
+        or_stop(*session, [&] { session->upkeep.watch_free_space(time); });
+      }
     }
   }
   return 0;
@@ -73,8 +79,10 @@ int beat() {
 Session::Session(Membership& own_member, Sampling& own_sampling, int thread_level)
     : member(own_member),
       state(prepared_state_file(member)),
-      space(chosen_size_limit(member),
-            [this] { return state.size() + member.definitions->size(); }),
+      space(
+          chosen_size_limit(member), member.disks.part(),
+          [this] { return state.size() + member.definitions->size(); },
+          [this] { member.tell_of_shortage(); }),
       sites(*member.definitions, chosen_call_depth(member)),
       sampling(own_sampling),
       sampled_code(sites),
@@ -117,8 +125,8 @@ Session::Session(Membership& own_member, Sampling& own_sampling, int thread_leve
   }
 }
 
-std::filesystem::path Session::thread_file(std::uint32_t number) const {
-  return member.records_folder() / journal::thread_name(member.rank, number);
+journal::PinnedPath Session::thread_file(std::uint32_t number) const {
+  return member.records_folder().child(journal::thread_name(member.rank, number));
 }
 
 Thread& Session::attach_thread() {
@@ -132,10 +140,9 @@ Thread& Session::attach_thread() {
       throw journal::Error("more than " + std::to_string(journal::most_threads) +
                            " threads use MPI");
     }
-    idle_threads_.push_back(
-        &threads_.emplace_back(*this, static_cast<std::uint32_t>(threads_.size())));
-    space.add_thread(sizeof(journal::ThreadHead));
-    state.state().threads.publish(threads_.size());
+    idle_threads_.push_back(&threads_.emplace_back(
+        *this, static_cast<std::uint32_t>(threads_.size()), space.add_thread()));
+    state.set_threads(threads_.size());
   }
   Thread& thread = *idle_threads_.back();
   idle_threads_.pop_back();
@@ -197,10 +204,19 @@ bool Session::warn_in_trace(const std::string& topic, const std::string& sentenc
 
 void Session::stop(const std::string& reason) {
   if (recording_session.exchange(nullptr) != nullptr) {
+    JournalUpkeep::save_own_thread();
     state.mark_stopped(now(), reason);
     member.warn_once("recording stopped on rank " + std::to_string(member.rank) +
                      ", and the job goes on: " + reason);
   }
+}
+
+void Session::stop(const journal::Error& error) {
+  const OwnWork own;
+  upkeep.give_back_after(error);
+  // A write from a mapping that has just been abandoned fails too, but that is not the cause.
+  const char* cause = journal::why_mappings_were_abandoned();
+  stop(std::string(cause != nullptr ? cause : error.what()));
 }
 
 void Session::write_all_skipped() {
@@ -225,10 +241,20 @@ const char* Session::function_of_other_thread() {
 }
 
 void Session::finalize() {
-  if (recording_session.exchange(nullptr) != nullptr) {
-    state.set_phase(journal::Phase::finalized);
-  }
   const std::lock_guard lock(mutex_);
+  or_stop(*this, [this] {
+    for (Thread& thread : threads_) {
+      thread.journal().write_back();
+    }
+    upkeep.note_whole();
+    if (recording_session != nullptr) {
+      state.set_phase(journal::Phase::finalized);
+      state.write_back();
+    }
+  });
+  recording_session = nullptr;
+  member.journal_use = space.held();
+  member.journal_threads = threads_.size();
   for (Thread& thread : threads_) {
     thread.close();
   }

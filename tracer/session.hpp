@@ -16,6 +16,7 @@
 #include "tracer/completion_watch.hpp"
 #include "tracer/handles.hpp"
 #include "tracer/journal_space.hpp"
+#include "tracer/journal_upkeep.hpp"
 #include "tracer/membership.hpp"
 #include "tracer/own_work.hpp"
 #include "tracer/request_table.hpp"
@@ -44,8 +45,9 @@ class Session {
 
   Thread& thread() { return this_thread.thread != nullptr ? *this_thread.thread : attach_thread(); }
 
-  std::filesystem::path thread_file(std::uint32_t number) const;
+  journal::PinnedPath thread_file(std::uint32_t number) const;
 
+  Tick ticks_of(double ns) const { return static_cast<Tick>(ns / ns_per_tick_); }
   Tick chore_interval() const { return chore_interval_; }
   /// Neither a poll nor the gap before it is folded if it is longer than this.
   Tick longest_poll() const { return longest_poll_; }
@@ -74,6 +76,7 @@ class Session {
   bool warn_in_trace(const std::string& topic, const std::string& sentence);
   /// Ends recording early, and warns. The job runs on untraced.
   void stop(const std::string& reason);
+  void stop(const journal::Error& error);
   /// In MPI_Finalize, for each thread that is outside MPI.
   void write_all_skipped();
   /// The MPI function that some other thread is inside; null if none is.
@@ -84,6 +87,7 @@ class Session {
   Membership& member;
   journal::StateWriter state;
   JournalSpace space;
+  JournalUpkeep upkeep{*this};
   Sites sites;
   Sampling& sampling;
   SampledCode sampled_code;
@@ -99,7 +103,6 @@ class Session {
 
  private:
   Thread& attach_thread();
-  Tick ticks_of(double ns) const { return static_cast<Tick>(ns / ns_per_tick_); }
 
   double ns_per_tick_;
   Tick chore_interval_;
@@ -123,7 +126,7 @@ void or_stop(Session& session, Work work) {
   try {
     work();
   } catch (const journal::Error& error) {
-    session.stop(error.what());
+    session.stop(error);
   } catch (const std::bad_alloc&) {
     session.stop("out of memory");
   }

@@ -4,6 +4,7 @@
 
 #include "formats/otf2/names.hpp"
 #include "tracer/arguments.hpp"
+#include "tracer/bus_errors.hpp"
 #include "tracer/session.hpp"
 
 namespace landfall::tracer {
@@ -14,9 +15,9 @@ constexpr std::size_t most_skipped_channels = 4096;
 
 }  // namespace
 
-Thread::Thread(Session& session, std::uint32_t number)
+Thread::Thread(Session& session, std::uint32_t number, std::size_t window_bytes)
     : session_(session),
-      journal_(session.thread_file(number)),
+      journal_(session.thread_file(number), window_bytes),
       segmenter_(session, journal_),
       last_request_(std::uint64_t{number} << journal::request_count_bits),
       sampler_(session.sampling, session.sampled_code, number == 0),
@@ -40,6 +41,7 @@ void Thread::detach() {
     journal::ThreadHead::Status& status = journal_.head().status;
     status.poll_enter.publish(0);
     status.poll_site.publish(journal::ThreadHead::Status::no_thread);
+    JournalUpkeep::save_own_thread();
   }
 }
 
@@ -52,6 +54,9 @@ void Thread::close() {
 std::uint32_t Thread::learn_site(const char* function, Caller caller, bool may_pause) {
   const OwnWork own;
   const Tick begin = now();
+  if (begin >= chores_due_) {
+    keep_handling_bus_errors();  // The pause is stored before this call's chores.
+  }
   const std::uint32_t site = sites_.learn(function, caller);
   if (may_pause) {
     pause_since(begin);
@@ -76,6 +81,7 @@ Tick Thread::do_chores(Tick begin) {
   const OwnWork own;
   if (begin >= chores_due_) {
     chores_due_ = begin + session_.chore_interval();
+    session_.upkeep.do_chores(begin, journal_, write_back_due_);
     session_.note_alive(begin);
     session_.write_call_costs();
     write_samples(begin);
@@ -85,12 +91,13 @@ Tick Thread::do_chores(Tick begin) {
                             std::to_string(PollRun::polls_per_timed_one)});
     }
   }
+  const Tick due = chores_due_;  // A flush brings it forward, for the segment that begins below.
   if (!journal_.has_room(room_for_a_call + room_for_a_step) || segmenter_.is_segment_due()) {
     flush();
   }
   if (segmenter_.is_segment_due()) {
     segmenter_.begin_segment(begin, last_request_);
-    chores_due_ = begin + session_.chore_interval();
+    chores_due_ = due;
   }
   pause_since(begin);
   return now();

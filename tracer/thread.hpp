@@ -41,7 +41,7 @@ class Thread {
   /// Enough for an ordinary call's results too, so that the window is emptied between calls.
   static constexpr std::size_t room_for_a_call = 4 * room_for_a_step;
 
-  Thread(Session& session, std::uint32_t number);
+  Thread(Session& session, std::uint32_t number, std::size_t window_bytes);
 
   /// Begins to serve the calling thread: a Thread is used again once its first one has ended.
   /// Returns why it cannot be sampled, if it should be and cannot.
@@ -196,6 +196,7 @@ class Thread {
   Segmenter segmenter_;
   journal::RequestNumber last_request_;
   Tick chores_due_ = 0;
+  Tick write_back_due_ = 0;
   Sampler sampler_;
   SchedulerProbe scheduler_;
   SiteFinder sites_;

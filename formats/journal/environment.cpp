@@ -9,6 +9,19 @@
 #include <fstream>
 
 namespace landfall::formats::journal {
+namespace {
+
+std::optional<std::uint32_t> number_between(std::string_view text, std::uint32_t least,
+                                            std::uint32_t most) {
+  std::uint32_t number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || rest != text.end() || number < least || number > most) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+}  // namespace
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -78,13 +91,13 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
+std::optional<std::uint32_t> parse_disk_share(std::string_view text) {
+  text.remove_suffix(text.ends_with('%') ? 1 : 0);
+  return number_between(text, 1, whole_disk);
+}
+
 std::optional<std::uint32_t> parse_sample_rate(std::string_view text) {
-  std::uint32_t rate = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), rate);
-  if (error != std::errc() || rest != text.end() || rate > highest_sample_rate) {
-    return std::nullopt;
-  }
-  return rate;
+  return number_between(text, 0, highest_sample_rate);
 }
 
 }  // namespace landfall::formats::journal

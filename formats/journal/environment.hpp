@@ -12,6 +12,8 @@ namespace landfall::formats::journal {
 inline constexpr const char* output_variable = "LANDFALL_OUTPUT";
 inline constexpr const char* journal_folder_variable = "LANDFALL_JOURNAL_DIR";
 inline constexpr const char* max_size_variable = "LANDFALL_MAX_SIZE";
+inline constexpr const char* disk_share_variable = "LANDFALL_DISK_SHARE";
+inline constexpr const char* convert_variable = "LANDFALL_CONVERT";
 inline constexpr const char* call_depth_variable = "LANDFALL_CALL_DEPTH";
 inline constexpr const char* sample_rate_variable = "LANDFALL_SAMPLE_RATE";
 inline constexpr const char* clock_variable = "LANDFALL_CLOCK";
@@ -37,6 +39,13 @@ const char* rank_variable();
 
 /// "500M", "1.5GiB", "65536". Units are powers of 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
+
+/// In percent of the free space: the most that a job's journals and its archive take together.
+inline constexpr std::uint32_t default_disk_share = 20;
+/// With this share, the tracer pays no regard to the free space.
+inline constexpr std::uint32_t whole_disk = 100;
+/// "20" or "20%".
+std::optional<std::uint32_t> parse_disk_share(std::string_view text);
 
 /// A timer's interrupt takes up to 35 us in a virtual machine, and sampling may cost 0.5%. A prime
 /// keeps out of step with the kernel's tick.

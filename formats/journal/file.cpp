@@ -105,6 +105,14 @@ void File::keep() {
   kept_as_ = FileIdentity::of(descriptor_);
 }
 
+void File::prepare_to_keep() {
+  try {
+    File("/", O_PATH).move_up(lowest_kept_descriptor());
+  } catch (const Error&) {
+    // No descriptor is free, which the first real file will show.
+  }
+}
+
 bool File::is_lost() const {
   return descriptor_ < 0 || (kept_as_ && (fcntl(descriptor_, F_GETSIG) != kept_signal_ ||
                                           FileIdentity::of(descriptor_) != kept_as_));

@@ -51,6 +51,9 @@ class File {
   /// For a file that stays open while the program runs. Moves it to a high descriptor, which the
   /// program is unlikely to get if it closes it. From now on it is closed only unless it is_lost.
   void keep();
+  /// Extends the process's table of descriptors for `keep`. Once there are several threads, as
+  /// after MPI_Init, the kernel takes some 10 ms to do that.
+  static void prepare_to_keep();
   /// Whether the descriptor of a kept file was closed by others, and may be the program's now.
   bool is_lost() const;
 

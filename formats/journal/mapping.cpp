@@ -1,6 +1,8 @@
 #include "formats/journal/mapping.hpp"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -22,15 +24,14 @@ namespace {
 constinit std::atomic<MappedRange*> newest_range;
 constinit std::atomic<const char*> first_fault_message;
 
-void* map_memory(void* address, std::size_t bytes, int flags) {
-  return mmap(address, bytes, PROT_READ | PROT_WRITE,
-              flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-}
+constexpr int plain_memory = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 /// Returns false if the file stays mapped.
 bool detach(MappedRange& range) {
+  // Not through the C library, where MPI's hooks would take their locks inside a signal handler.
   if (range.is_shared.exchange(false) &&
-      map_memory(range.begin, range.bytes, MAP_FIXED) == MAP_FAILED) {
+      syscall(SYS_mmap, range.begin, range.bytes, PROT_READ | PROT_WRITE, plain_memory | MAP_FIXED,
+              -1, 0L) == -1) {
     range.is_shared = true;
     return false;
   }
@@ -53,7 +54,8 @@ Mapping::Mapping(const File& file, std::uint64_t offset, std::size_t bytes) {
   void* address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(),
                        static_cast<off_t>(offset));
   is_refused_ = address == MAP_FAILED;
-  address = is_refused_ ? map_memory(nullptr, bytes, 0) : address;
+  address =
+      is_refused_ ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, plain_memory, -1, 0) : address;
   if (address == MAP_FAILED) {
     throw Error(file.path(), errno);
   }

@@ -1,25 +1,15 @@
 """Disks that are full or unwritable, and node-local journals."""
 
-import shlex
-
 import pytest
 
 import harness
-from jobs import call_counts, clean_summary, namespaces, own_lines, wait_for_death
+from jobs import call_counts, clean_summary, own_lines, wait_for_death
+from small_disk import trace_on_small_disk, warnings
 
 
 def run_on_small_disk(mpi, tmp_path, size, words):
-    """Traces onto a disk of its own, and leaves a copy of the result in `tmp_path`/trace."""
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    job = [*mpi.launcher(2), harness.LANDFALL, "run", "-o", disk / "trace", *mpi.program(words)]
-    script = f"""mount -t tmpfs -o size={size} none {disk}
-        {shlex.join(map(str, job))} && cp -r {disk}/trace {tmp_path}"""
-    return harness.run([*namespaces("--mount"), "sh", "-ec", script])
-
-
-def warnings(result):
-    return [line for line in own_lines(result) if "warning" in line]
+    """With no regard for the free space, as where a quota cannot be asked."""
+    return trace_on_small_disk(mpi, tmp_path, f"size={size}", words, LANDFALL_DISK_SHARE=100)
 
 
 def test_a_disk_that_fills_during_the_run_gives_one_warning_and_a_trace(mpi, folder, tmp_path):
@@ -44,8 +34,12 @@ def test_a_disk_that_fills_in_finalize_keeps_every_message(
 
 
 @pytest.mark.parametrize("size", ["4k", "300k"])
-def test_a_disk_too_small_to_begin_on_does_not_stop_the_job(open_mpi, tmp_path, size):
-    result = run_on_small_disk(open_mpi, tmp_path, size, "endings rounds 10")
+@pytest.mark.parametrize("share", [20, 100])
+def test_a_disk_too_small_to_begin_on_does_not_stop_the_job(open_mpi, tmp_path, size, share):
+    words = "endings rounds 10"
+    result = trace_on_small_disk(
+        open_mpi, tmp_path, f"size={size}", words, LANDFALL_DISK_SHARE=share
+    )
     assert result.stdout == "done\n"
     assert len(warnings(result)) == 1
 

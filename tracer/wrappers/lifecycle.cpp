@@ -6,6 +6,7 @@
 
 #include "formats/journal/environment.hpp"
 #include "formats/otf2/names.hpp"
+#include "tracer/bus_errors.hpp"
 #include "tracer/finalize.hpp"
 #include "tracer/runtime/heap.hpp"
 #include "tracer/wrappers/forms.hpp"
@@ -41,6 +42,7 @@ void end_recording() {
   }
   or_stop(*process.session, [] { process.member->add_clock_pair(read_clock_pair()); });
   process.session->finalize();
+  stop_handling_bus_errors();
   uses_own_heap = false;
 }
 
@@ -88,6 +90,16 @@ void explain_lone_processes(Membership& member, const LauncherPlace& place) {
   member.definitions->add(journal::Property{property::lone_processes_launcher, place.launcher});
 }
 
+/// In the handler of SIGBUS. The next call's chores stop the recording, and tell the user.
+void on_failed_store() {
+  if (process.session != nullptr) {
+    process.session->state.mark_stopped(now(), journal::why_mappings_were_abandoned());
+  }
+  if (this_thread.thread != nullptr) {
+    this_thread.thread->do_chores_soon();
+  }
+}
+
 void begin_recording(const char* function, Caller caller, const journal::ClockPair& entered) {
   Membership& member = *process.member;
   const journal::ClockPair returned = read_clock_pair();
@@ -100,6 +112,7 @@ void begin_recording(const char* function, Caller caller, const journal::ClockPa
       if (member.launch.has_fallen_apart && member.launch.place) {
         explain_lone_processes(member, *member.launch.place);
       }
+      handle_bus_errors(on_failed_store);
       process.session = new Session(member, *process.sampling, thread_level);
     });
     uses_own_heap = true;
@@ -108,6 +121,9 @@ void begin_recording(const char* function, Caller caller, const journal::ClockPa
     call.thread.pause_since(returned.tick);
     recording_session = process.session;
   } catch (const std::exception& error) {
+    if (process.session == nullptr) {
+      stop_handling_bus_errors();
+    }
     member.clock_pairs = {entered, returned};
     member.start_failure = error.what();
     member.warn_once("rank " + std::to_string(member.rank) + " runs untraced: " + error.what());
@@ -173,10 +189,12 @@ std::optional<Preparation> prepare() {
   if (launch.is_rank_zero) {
     try {
       prepared.folder = journal::JobFolder::prepare(launch.output, launch.job_key);
+      const DiskShare leaves_notes(*prepared.folder, 0, 1);
     } catch (const journal::Error&) {
       // Joining fails in the same way, and warns.
     }
   }
+  journal::File::prepare_to_keep();
   process.sampling = new Sampling();
   choose_clock();
   prepared.entered = read_clock_pair();
@@ -256,6 +274,7 @@ struct Abort {
     Call call(mpi, Call::Style::always);
     const Membership& member = mpi.session.member;
     member.warn_once("rank " + std::to_string(member.rank) + " called MPI_Abort");
+    JournalUpkeep::save_own_thread();
     call.returned(mpi(communicator, code));
   }
 };
@@ -263,6 +282,7 @@ struct Abort {
 /// Level 0 turns recording off, and 1 turns it on. Other levels mean nothing here.
 struct Control {
   static void run(Mpi& mpi, int level) {
+    keep_handling_bus_errors();  // There are no chores while recording is off.
     Timed::run(mpi, level);
     Session& session = mpi.session;
     const bool is_off = session.off_since() != 0;
@@ -319,6 +339,7 @@ bool speaks_for_all_tracers() {
 void at_exit(int, void*) {
   const OwnWork own;
   if (is_traced_rank() && !process.has_ended) {
+    JournalUpkeep::save_own_thread();
     process.member->warn_once("rank " + std::to_string(process.member->rank) +
                               " exited without MPI_Finalize");
     journal::Rendezvous::call_off(process.member->folder.path());

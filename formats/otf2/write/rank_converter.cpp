@@ -12,8 +12,9 @@ using journal::Phase;
 
 class LocationFiles {
  public:
-  explicit LocationFiles(const std::filesystem::path& folder)
-      : archive(folder, Archive::Part::locations) {
+  explicit LocationFiles(const std::filesystem::path& folder,
+                         std::uint64_t most_bytes = Archive::any_size)
+      : archive(folder, Archive::Part::locations, most_bytes) {
     archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
     archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
   }
@@ -200,10 +201,11 @@ RankSnapshot::RankSnapshot(const std::filesystem::path& folder, std::uint32_t ra
 }
 
 RankResult convert_rank(std::uint32_t rank, RankSnapshot snapshot, const RankIds& ids,
-                        const journal::HostClock& clock, const std::filesystem::path& archive) {
+                        const journal::HostClock& clock, const std::filesystem::path& archive,
+                        std::uint64_t most_bytes) {
   cut(snapshot, clock);
   RankConverter converter(snapshot, ids, clock);
-  LocationFiles files(archive);
+  LocationFiles files(archive, most_bytes);
   std::uint32_t number = 0;
   for (const journal::ThreadReader& thread : snapshot.threads) {
     EventWriter events(files.archive, location_of(rank, number++));

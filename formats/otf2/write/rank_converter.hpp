@@ -11,6 +11,7 @@
 #include "formats/journal/liveness.hpp"
 #include "formats/journal/state_file.hpp"
 #include "formats/journal/thread_reader.hpp"
+#include "formats/otf2/write/archive.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 #include "formats/otf2/write/thread_converter.hpp"
 
@@ -31,9 +32,11 @@ struct RankSnapshot {
   std::optional<std::uint64_t> cut_ns;
 };
 
-/// Damage in the journal becomes a warning in the result. Throws WriteError.
+/// Damage in the journal becomes a warning in the result. Throws WriteError, also if the rank's
+/// files would take over `most_bytes`.
 RankResult convert_rank(std::uint32_t rank, RankSnapshot snapshot, const RankIds& ids,
-                        const journal::HostClock& clock, const std::filesystem::path& archive);
+                        const journal::HostClock& clock, const std::filesystem::path& archive,
+                        std::uint64_t most_bytes = Archive::any_size);
 
 /// The events that convert_rank would write, for sinks, and as often as they are wanted.
 class RankReplay {

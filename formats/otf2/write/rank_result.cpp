@@ -24,6 +24,9 @@ void RankResult::describe(const journal::Definitions& definitions,
   host = definitions.identity.host;
   properties = properties_of(definitions);
   std::erase_if(properties, [&](const journal::Property& property) {
+    if (property.name.starts_with(rank_property::warning)) {
+      return property.value.empty();  // That withdraws an earlier one.
+    }
     return (property.name.starts_with(rank_property::setting) ||
             property.name.starts_with(rank_property::in_force)) &&
            std::ranges::find(common, property) != common.end();

@@ -1,0 +1,81 @@
+// The job's share of the free disk space, and this rank's part of that. Ranks send each other
+// nothing, so each takes an equal part. Of a network file system, they leave what they have found
+// out in the job's folder, so that a job of any size asks its servers about once a second.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "formats/journal/free_space.hpp"
+#include "formats/journal/job_folder.hpp"
+
+namespace landfall::tracer {
+
+struct DiskUse {
+  std::uint64_t bytes = 0;
+  std::uint64_t files = 0;
+
+  void fields(auto& visit) { visit(bytes, files); }
+};
+
+/// What a rank may use at its peak, when it has both a journal and its files of the archive.
+struct DiskPart {
+  static constexpr std::uint64_t unlimited = formats::journal::FreeSpace::unlimited;
+
+  std::uint64_t bytes = unlimited;
+  std::uint64_t files = unlimited;
+  bool may_hide_quota = false;
+  double share = 1;  ///< The job's, from 0 to 1.
+};
+
+/// For one thread at a time.
+class DiskShare {
+ public:
+  /// A rank with the smallest window, and its two files of the archive.
+  static constexpr DiskUse least_to_record{40 << 10, 6};
+
+  /// Takes a first look. Rank 0 should make one before MPI_Init, for the others to find its notes.
+  /// Processes that were launched together count as ranks, even if they have become `jobs` jobs.
+  DiskShare(const formats::journal::JobFolder& job, std::uint32_t rank, std::uint32_t world_size,
+            std::uint32_t jobs = 1);
+
+  /// As of the last look.
+  DiskPart part() const;
+  /// If the share cannot hold even the start of every rank, only the first ranks have room.
+  bool has_room_to_record() const;
+  /// Returns how long to wait until the next.
+  std::chrono::nanoseconds look();
+
+  /// What the share leaves for the archive beside the journals of all ranks, by a fresh look.
+  DiskUse left_for_archive(DiskUse journals) const;
+  /// A sentence on the share, and on how to get more.
+  std::string advice() const;
+
+ private:
+  struct Disk {
+    formats::journal::PinnedPath folder;
+    formats::journal::PinnedPath note;
+    std::uint32_t ranks_if_local = 1;
+    formats::journal::FreeSpace free;
+  };
+
+  bool is_unlimited() const;
+  std::uint64_t share_of(std::uint64_t free) const;
+  /// Of the job's share, for all the ranks on that disk.
+  DiskUse for_ranks(const Disk& disk) const;
+  std::uint32_t ranks_on(const Disk& disk) const;
+  void look_at(Disk& disk) const;
+
+  std::uint32_t rank_;
+  std::uint32_t world_size_;
+  std::uint32_t jobs_;
+  std::uint32_t percent_;
+  std::vector<Disk> disks_;  ///< The output's, then that of the journals if they lie elsewhere.
+  std::uint64_t looks_ = 0;
+  std::chrono::nanoseconds last_look_took_{};
+};
+
+}  // namespace landfall::tracer
