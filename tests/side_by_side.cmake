@@ -20,8 +20,11 @@ set(side_by_side
   cluster/test_scoring=1
   model_test=1
   mpi/test_applications=30
+  mpi/test_bus_errors=10
   mpi/test_call_paths=25
   mpi/test_collectives=4
+  mpi/test_descriptors=5
+  mpi/test_disk_share=20
   mpi/test_disks=7
   mpi/test_endings=70
   mpi/test_finalizing=30
@@ -32,6 +35,7 @@ set(side_by_side
   mpi/test_libraries=20
   mpi/test_long_runs=100
   mpi/test_reading_journals=2
+  mpi/test_recovering_at_once=4
   mpi/test_recovery=8
   mpi/test_symbols=10
   parallel/test_same_results=55
