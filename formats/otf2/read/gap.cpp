@@ -46,7 +46,7 @@ std::string describe_gap(const Trace& trace) {
     }
   }
   const TimeRange gap = trace.gap.value_or(TimeRange());
-  return "The middle of the run was dropped at the size limit (--max-size): on " +
+  return "The middle of the run was dropped at the size limit (--max-size, --disk-share): on " +
          format_ranks(ranks) + ", from " + format_duration(gap.begin) + " to " +
          format_duration(gap.end) + " of " + format_duration(trace.duration) + ".";
 }
