@@ -5,6 +5,7 @@
 
 #include "analysis/ranges.hpp"
 #include "analysis/recent_entries.hpp"
+#include "analysis/tracer_time.hpp"
 #include "shards/questions.hpp"
 #include "shards/sweep.hpp"
 
@@ -170,6 +171,11 @@ class Walk {
     const auto site_of = [&](CallId call) {
       return thread.calls.contains(call) ? call_site_of(trace_, {near.rank, call}) : CallSite{};
     };
+    const auto add_outside = [&](CallId before, CallId after, Duration time) {
+      const Duration tracers = tracers_part(trace_.ranks[near.rank], thread, before, after, time);
+      path_.tracer_pauses += tracers;
+      pieces_.add(false, site_of(before), site_of(after), time - tracers);
+    };
     // The first call that begins at or after the end of the range.
     CallId next =
         calls.enter[near.id] == range.end ? near.id : calls.overlapping(thread.calls, range).last;
@@ -181,11 +187,11 @@ class Walk {
       const CallId call = next.previous();
       const CallSite site = site_of(call);
       const TimeRange rest{range.begin, time};
-      pieces_.add(false, site, site_of(next), rest.overlap({calls.leave[call], never}));
+      add_outside(call, next, rest.overlap({calls.leave[call], never}));
       const Duration inside = calls.range(call).overlap(rest);
       const Duration in_mpi = calls.time_in_mpi(call, inside);
       pieces_.add(true, site, site, in_mpi);
-      pieces_.add(false, site, site, inside - in_mpi);
+      add_outside(call, call, inside - in_mpi);
       time = std::min(time, calls.enter[call]);
     }
   }

@@ -27,8 +27,8 @@ struct CriticalPath {
   model::Column<model::Rank, std::vector<model::TimeRange>> segments;
   model::Column<model::Rank, model::Duration> by_rank;  ///< Adds up to `length`.
   std::vector<PathPiece> pieces;  ///< Longest first. With `tracer_pauses` they add up to `length`.
-  model::Duration tracer_pauses{};
-  Profile profile;  ///< Of its time outside MPI.
+  model::Duration tracer_pauses{};  ///< With the tracer's work between calls.
+  Profile profile;                  ///< Of its time outside MPI.
   /// The part of `length` that is Parts::unknown. If that was waiting, the true path lies
   /// elsewhere.
   model::Duration unknown{};

@@ -111,6 +111,12 @@ struct Placement {
   std::vector<std::uint32_t> cpus_at_start;
 };
 
+/// What the tracer added to each of a rank's calls, on average. Zero where the trace does not say.
+struct TracingCost {
+  Duration inside{};   ///< Within the call's recorded time.
+  Duration outside{};  ///< Between that and the calls around it.
+};
+
 /// The members up to `gaps_on_its_shard` are known on every shard. The others are its events, and
 /// are empty on all shards but its own.
 struct Process {
@@ -122,6 +128,8 @@ struct Process {
   TimeRange recorded;      ///< From its first event to the last moment that is known of it.
   Duration clock_error{};  ///< Its times may differ from rank 0's clock by this much.
   ClockId clock;  ///< Equal for ranks that read one clock; invalid where that is not known.
+  TracingCost call_cost;
+  TracingCost poll_cost;             ///< Of each poll in a Fold.
   std::optional<TimeRange> dropped;  ///< At the size limit; it may lie outside what is loaded.
   Gaps gaps_on_its_shard;            ///< Read it through Trace::coverage.
 

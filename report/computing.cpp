@@ -156,7 +156,8 @@ Table stretches(const AnalysedRun& run, std::size_t most_rows) {
   const TellingFrames frames(run.trace.definitions);
   for (const StretchRow& row : computing.stretches) {
     if (const double part = share(row.time, computing.time); part >= least_share) {
-      const std::string name = piece_name(frames, {.from = row.from, .to = row.to});
+      // Not all of it is computing: the samples tell the tracer's part, and sleep.
+      const std::string name = stretch_name(frames, row.from, row.to);
       const std::string sampled = main_occupations(run.trace, row.profile);
       add_row(table, most_rows,
               {sampled.empty() ? name : fmt::format("{}: {}", name, sampled),

@@ -9,6 +9,7 @@
 #include "report/json_steps.hpp"
 #include "report/json_traffic.hpp"
 #include "report/json_values.hpp"
+#include "report/tracer_cost.hpp"
 
 namespace landfall::report {
 namespace {
@@ -135,6 +136,7 @@ Json rank_json(const AnalysedRun& run, const RankRow& row) {
           {"threads", row.threads},
           {"working_s", in_seconds(time.working.length())},
           {"computing_s", in_seconds(time.computing)},
+          {"tracer_s", in_seconds(time.tracer.total())},
           {"mpi_s", in_seconds(row.totals.time())},
           {"split", split_json(row.totals.parts)},
           {"unknown_s", in_seconds(row.totals.parts.unknown)},
@@ -214,6 +216,7 @@ void write_summary_json(const AnalysedRun& run, const std::string& path, const S
   write_texts(stream, "unanswered", unanswered(run.analysis));
   write_texts(stream, "warnings", trace.warnings);
   stream.member("efficiency", dump(efficiency_json(run.analysis.efficiency)));
+  stream.member("tracer", dump(tracer_json(run)));
   stream.member("steps", dump(steps_json(run)));
   stream.member("roles", dump(roles_json(run)));
   stream.member("overlap", dump(overlap_json(run.analysis.efficiency.overlap)));

@@ -36,6 +36,9 @@ std::vector<Line> overview(const analysis::AnalysedRun& run);
 /// run was examined. Its text may be empty.
 Line without_findings(const analysis::AnalysedRun& run);
 
+/// "from MPI_Send at halo.c:58 to MPI_Recv at halo.c:61"
+std::string stretch_name(const analysis::TellingFrames& frames, analysis::CallSite first,
+                         analysis::CallSite last);
 /// "computing from MPI_Send at halo.c:58 to MPI_Recv at halo.c:61"
 std::string piece_name(const analysis::TellingFrames& frames, const analysis::PathPiece& step);
 /// The critical path's steps, those that read alike joined. The longest first.

@@ -9,6 +9,7 @@
 #include "report/phrases.hpp"
 #include "report/report.hpp"
 #include "report/steps.hpp"
+#include "report/tracer_cost.hpp"
 #include "report/traffic.hpp"
 
 namespace landfall::report {
@@ -59,17 +60,26 @@ std::string incomplete_notice(const Trace& trace) {
 std::string time_text(const AnalysedRun& run) {
   Duration computing{};
   Duration in_mpi{};
+  Duration tracer{};
   Duration init_and_finalize{};
   for (const RankRow& row : run.statistics.ranks) {
     computing += run.analysis.efficiency.ranks[row.rank].computing;
     in_mpi += run.analysis.efficiency.ranks[row.rank].in_mpi;
+    tracer += run.analysis.efficiency.ranks[row.rank].tracer.total();
     init_and_finalize = std::max(init_and_finalize, row.init_and_finalize);
   }
-  std::string text = fmt::format(
-      "{}: {} computing, {} in MPI", format_duration(run.analysis.efficiency.working.length()),
-      percent_of(computing, computing + in_mpi), percent_of(in_mpi, computing + in_mpi));
+  // Less is left out, so that the shares that are shown add up.
+  constexpr double least_share_of_tracer = 0.01;
+  const bool shows_tracer = share(tracer, computing + in_mpi + tracer) >= least_share_of_tracer;
+  const Duration whole = computing + in_mpi + (shows_tracer ? tracer : Duration());
+  std::string text = fmt::format("{}: {} computing, {} in MPI",
+                                 format_duration(run.analysis.efficiency.working.length()),
+                                 percent_of(computing, whole), percent_of(in_mpi, whole));
   if (const Duration io = std::min(run.statistics.totals.parts.io, in_mpi); io > Duration::zero()) {
     text += fmt::format(", {} of it file I/O", percent_of(io, in_mpi));
+  }
+  if (shows_tracer) {
+    text += fmt::format(", {} in the tracer", percent_of(tracer, whole));
   }
   if (init_and_finalize > Duration::zero()) {
     text +=
@@ -229,6 +239,9 @@ std::vector<std::string> notices(const AnalysedRun& run) {
   if (run.statistics.functions.empty()) {
     sentences.emplace_back("There is no MPI call here.");
   }
+  if (std::string cost = tracer_notice(run); !cost.empty()) {
+    sentences.push_back(std::move(cost));
+  }
   return sentences;
 }
 
@@ -290,14 +303,15 @@ Line without_findings(const AnalysedRun& run) {
   return {whole ? "No findings" : "No findings in this part", ""};
 }
 
+std::string stretch_name(const TellingFrames& frames, CallSite first, CallSite last) {
+  const std::string from = first.region.valid() ? describe(frames, first) : "the start";
+  const std::string to = last.region.valid() ? describe(frames, last) : "the end";
+  return from == to ? "between calls of " + from : fmt::format("from {} to {}", from, to);
+}
+
 std::string piece_name(const TellingFrames& frames, const PathPiece& step) {
-  const std::string from = step.from.region.valid() ? describe(frames, step.from) : "the start";
-  const std::string to = step.to.region.valid() ? describe(frames, step.to) : "the end";
-  if (step.in_mpi) {
-    return "inside " + from;
-  }
-  return from == to ? "computing between calls of " + from
-                    : fmt::format("computing from {} to {}", from, to);
+  return step.in_mpi ? "inside " + describe(frames, step.from)
+                     : "computing " + stretch_name(frames, step.from, step.to);
 }
 
 std::vector<std::pair<std::string, PathPiece>> named_pieces(const AnalysedRun& run) {

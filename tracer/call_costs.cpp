@@ -49,8 +49,8 @@ void CallCosts::write_if_due(formats::journal::DefinitionsWriter& definitions, d
     definitions.add(
         formats::journal::Property{name, mean_ns(inside) + ',' + mean_ns(total - inside)});
   };
-  write("landfall.call_cost", calls_);
-  write("landfall.poll_cost", polls_);
+  write(formats::otf2::rank_property::call_cost, calls_);
+  write(formats::otf2::rank_property::poll_cost, polls_);
 }
 
 }  // namespace landfall::tracer

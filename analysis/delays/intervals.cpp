@@ -4,6 +4,7 @@
 
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/tracer_time.hpp"
 
 namespace landfall::analysis {
 namespace {
@@ -80,6 +81,9 @@ class TimesOfThread {
 
   /// Books `time` of computing. `range` only decides how much of it went to waiting for a CPU.
   void add_computing(CallId before, CallId after, TimeRange range, Duration time) {
+    const Duration tracers = tracers_part(process_, thread_, before, after, time);
+    put({Origin::Kind::unrecorded}, tracers);
+    time -= tracers;
     const Duration lost = losses_.empty()
                               ? Duration::zero()
                               : scaled(time, share(time_lost(losses_, range), range.length()));

@@ -255,6 +255,10 @@ inline constexpr const char* timing = "landfall.completion_timing";
 inline constexpr const char* timing_reason = "landfall.timing_reason";
 /// N, if only one in N polls of a long run was timed, and the others' time is estimated.
 inline constexpr const char* polls_per_timed_one = "landfall.polls_per_timed_one";
+/// "30,45": the mean ns that tracing added to a call, within its recorded time and outside it. The
+/// second is for each folded poll. Absent if too few calls were made to measure it.
+inline constexpr const char* call_cost = "landfall.call_cost";
+inline constexpr const char* poll_cost = "landfall.poll_cost";
 inline constexpr const char* sample_rate = "landfall.sample_rate";  ///< Hz; 0 if none were taken.
 /// Why the kernel refused to sample it, or some of its threads, and what would allow that.
 inline constexpr const char* sampling_refusal = "landfall.sampling_refusal";

@@ -1,8 +1,10 @@
 #include "formats/recovery/conversion.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>
+#include <unistd.h>
 
 #include <set>
 
@@ -27,6 +29,21 @@ write::Catalog::Contents merged(write::Catalog::Contents own, const shards::Exch
     both.merge(more);
     sum = both.contents();
   });
+}
+
+/// A running rank keeps its program's file, even once a new build has taken its name.
+int open_running_program(const std::vector<pid_t>& processes, const journal::Module& module) {
+  for (const pid_t process : processes) {
+    const int descriptor =
+        open(("/proc/" + std::to_string(process) + "/exe").c_str(), O_RDONLY | O_CLOEXEC);
+    if (module.has_size_and_date_of(descriptor)) {
+      return descriptor;
+    }
+    if (descriptor >= 0) {
+      close(descriptor);
+    }
+  }
+  return -1;
 }
 
 /// The segments of running ranks stay open until they have been read.
@@ -70,10 +87,15 @@ Conversion::Conversion(const journal::JobFolder& job, const model::Selection& se
 /// Definitions that are read after the survey cover all that was recorded before its cut.
 void Conversion::merge_definitions() {
   write::Catalog own;
+  std::vector<pid_t> running_here;
   for (const auto& [number, rank] : survey_.ranks) {
     progress_.step("Reading definitions", static_cast<double>(defined_.size()) /
                                               static_cast<double>(survey_.ranks.size()));
     const journal::Definitions definitions = read_definitions(job_, number);
+    if (definitions.author && rank.check.is_on_this_host &&
+        rank.check.liveness == Liveness::running) {
+      running_here.push_back(definitions.author->process);
+    }
     Defined& defined = defined_[number];
     any_rank_may_drop_ = any_rank_may_drop_ || write::may_drop(definitions);
     defined = {own.add(definitions), {}, definitions.damage, definitions.is_cut_short};
@@ -84,8 +106,11 @@ void Conversion::merge_definitions() {
   any_rank_may_drop_ = exchange_.any(any_rank_may_drop_);
   catalog_.merge(merged(own.contents(), exchange_));
   const write::Renumbering to_job = catalog_.merge(own.contents());
-  const write::Renumbering to_archive =
-      exchange_.from_first(exchange_.is_first() ? catalog_.settle() : write::Renumbering());
+  const auto open_mapped = [&](const journal::Module& module) {
+    return open_running_program(running_here, module);
+  };
+  const write::Renumbering to_archive = exchange_.from_first(
+      exchange_.is_first() ? catalog_.settle(open_mapped) : write::Renumbering());
   for (auto& [number, defined] : defined_) {
     defined.ids = to_archive(to_job(std::move(defined.ids)));
   }

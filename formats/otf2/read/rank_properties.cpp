@@ -71,10 +71,17 @@ Timing timing_named(std::string_view name) {
   return name == name_of(Timing::bounded) ? Timing::bounded : Timing::reported;
 }
 
+TracingCost tracing_cost_in(const std::string& text) {
+  const std::vector<std::uint32_t> ns = numbers_in(text);
+  return ns.size() == 2 ? TracingCost{Duration(ns[0]), Duration(ns[1])} : TracingCost();
+}
+
 void describe(const Properties& properties, Process& process, Host& host) {
   process.ending = ending_named(properties[rank_property::ending]);
   const auto error = number_in<std::int64_t>(properties[rank_property::clock_error]);
   process.clock_error = Duration(std::max<std::int64_t>(error.value_or(0), 0));
+  process.call_cost = tracing_cost_in(properties[rank_property::call_cost]);
+  process.poll_cost = tracing_cost_in(properties[rank_property::poll_cost]);
 
   const std::string others = properties[rank_property::other_threads];
   process.other_threads = others == other_threads::cannot_act ? OtherThreads::cannot_act

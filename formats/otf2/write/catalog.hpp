@@ -57,9 +57,7 @@ class Catalog {
   Contents contents() const;
   /// Once all ranks are in: looks up their code, and returns the way from this catalog's numbers to
   /// the archive's.
-  Renumbering settle(const journal::OpenMapped& open_mapped = [](const journal::Module&) {
-    return -1;
-  });
+  Renumbering settle(const journal::OpenMapped& open_mapped);
   /// The words of the ContextRefs of `communicators`.
   std::vector<std::uint32_t> context_refs() const;
 

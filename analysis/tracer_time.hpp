@@ -1,0 +1,29 @@
+// The time that the tracer itself took from a thread: its pauses, and its measured cost of each
+// call.
+#pragma once
+
+#include "model/process.hpp"
+
+namespace landfall::analysis {
+
+struct TracerTime {
+  model::Duration pauses{};
+  model::Duration calls{};
+  model::Duration polls{};   ///< The folded ones.
+  model::Duration inside{};  ///< The part of those two that lies within the calls' recorded times.
+
+  model::Duration total() const { return pauses + calls + polls; }
+  model::Duration outside() const { return calls + polls - inside; }
+  TracerTime& operator+=(const TracerTime& other);
+};
+
+TracerTime tracer_time(const model::Process& process, const model::Thread& thread,
+                       model::TimeRange range);
+
+/// The tracer's part of `time`, which the thread spent outside MPI between two of its calls, or
+/// between the polls of a fold if the two are the same. Its cost is taken to be spread evenly
+/// there.
+model::Duration tracers_part(const model::Process& process, const model::Thread& thread,
+                             model::CallId before, model::CallId after, model::Duration time);
+
+}  // namespace landfall::analysis
