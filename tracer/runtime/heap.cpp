@@ -45,6 +45,13 @@ struct Pool {
   std::mutex mutex;
 };
 
+Pool& the_pool() {
+  // Never destroyed, since blocks are freed until the process ends.
+  alignas(Pool) static std::byte storage[sizeof(Pool)];
+  static Pool& pool = *new (storage) Pool;
+  return pool;
+}
+
 /// Where a signal handler finds this set, it allocates with malloc and frees nothing into the pool.
 [[gnu::tls_model("initial-exec")]] constinit thread_local volatile bool is_in_pool = false;
 
@@ -55,9 +62,7 @@ auto use_pool(Use use) {
     Inside() { is_in_pool = true; }
     ~Inside() { is_in_pool = false; }
   } const inside;
-  // Never destroyed, since blocks are freed until the process ends.
-  alignas(Pool) static std::byte storage[sizeof(Pool)];
-  static Pool& pool = *new (storage) Pool;
+  Pool& pool = the_pool();
   const std::lock_guard lock(pool.mutex);
   return use(pool.blocks);
 }
