@@ -9,4 +9,7 @@ namespace landfall::analysis {
 /// with no help from the receiver.
 inline constexpr std::uint64_t eager_bytes = 65536;
 
+/// A standard send of this size or less needs no receive in any common library.
+inline constexpr std::uint64_t always_eager_bytes = 256;
+
 }  // namespace landfall::analysis

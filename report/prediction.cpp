@@ -46,7 +46,8 @@ std::vector<WordsForChange> words_for(const WhatIf& what_if) {
 constexpr std::array caveat_sentences{
     "The run is incomplete. The prediction covers what was recorded, and a call that never "
     "returned "
-    "keeps its length.",
+    "keeps its length, "
+    "unless it is a send too small to need its receive.",
     "Some ranks are not selected. A call that may have waited for one of them keeps its length.",
     "Much of the waiting ends with whichever request or lock comes first. The replay keeps the "
     "order that this run had, so a real gain may be larger.",

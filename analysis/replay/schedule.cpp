@@ -1,4 +1,5 @@
 #include "analysis/replay/schedule.hpp"
+#include "analysis/messages.hpp"
 
 #include <algorithm>
 
@@ -179,11 +180,25 @@ class CallScheduler {
     return changed(call, std::max(time, Duration::zero()));
   }
 
+  /// Such a call takes no time on an ideal network, whatever its peer did.
+  bool is_tiny_send(CallId call) const {
+    const Requests& requests = in_.trace.ranks[rank_].requests;
+    const auto row = std::ranges::lower_bound(requests.posted_in, calls_.enter[call], {},
+                                              [this](CallId id) { return calls_.enter[id]; });
+    const RequestId id(static_cast<std::size_t>(row - requests.posted_in.begin()));
+    return in_.trace.region_of({rank_, call}).role == CallRole::send &&
+           row != requests.posted_in.end() && *row == call &&
+           requests.traits[id].mode == SendMode::standard &&
+           requests.bytes[id] <= always_eager_bytes;
+  }
+
   /// What becomes of `work`, which is a part of the call's time in MPI.
   Duration changed(CallId call, Duration work) {
     if (what_if_.ideal_network) {
       const Parts parts = parts_.parts_of(call);
-      work = std::min(work, in_.fix.ideal_files ? parts.unknown : parts.unknown + parts.io);
+      const Duration unknown =
+          parts.unknown > Duration::zero() && is_tiny_send(call) ? Duration::zero() : parts.unknown;
+      work = std::min(work, in_.fix.ideal_files ? unknown : unknown + parts.io);
     }
     const double scale = in_.scale_of_call[calls_.region[call]];
     return scale == 1 ? work : scaled(work, scale);

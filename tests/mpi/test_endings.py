@@ -55,7 +55,7 @@ def kill_at(mpi, folder, rounds, moment):
     harness.landfall("recover", folder)
     summary = harness.summary(folder)
     assert counted <= summary["messages"]["matched"] <= counted + 2
-    assert summary["messages"]["received_before_sent"] == 0
+    assert summary["messages"]["received_before_sent"] == summary["messages"]["unpaired"] == 0
     assert deadlocks(summary) == []
     harness.run(["otf2-print", "-Werror", "--silent", folder / "traces.otf2"])
     return summary

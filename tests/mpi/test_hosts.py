@@ -43,7 +43,7 @@ def test_a_killed_job_is_aligned_by_wall_clocks_and_says_so(open_mpi, folder):
     summary = harness.summary(folder)
     assert summary["run"]["duration_s"] < 100
     assert summary["run"]["clock_error_s"] >= 0.001
-    assert summary["messages"]["received_before_sent"] == 0
+    assert summary["messages"]["received_before_sent"] == summary["messages"]["unpaired"] == 0
     assert any("wall clocks" in warning for warning in summary["warnings"])
 
 

@@ -83,7 +83,7 @@ def test_messages_pair_rightly_before_and_after_the_gap(ended):
     assert [row["bytes"] for row in messages if row["tag"] == "100"].count("201") == 2
     assert summary["selection"]["begin_s"] == gap["end_s"]
     assert summary["messages"]["unmatched_sends"] == summary["messages"]["unmatched_receives"] == 0
-    assert summary["messages"]["received_before_sent"] == 0
+    assert summary["messages"]["received_before_sent"] == summary["messages"]["unpaired"] == 0
 
 
 def test_wildcards_that_are_open_at_the_end_of_the_gap_pair_rightly(mpi, folder):
@@ -183,7 +183,10 @@ def test_a_job_killed_at_any_moment_agrees_with_its_own_counts(mpi, tmp_path):
         assert not any("damaged" in warning for warning in summary["warnings"])
         for call in ("MPI_Irecv", "MPI_Isend", "MPI_Waitall"):
             assert counted <= call_counts(summary).get(call, 0) <= counted + 2, (seed, call)
-        assert summary["messages"]["received_before_sent"] == 0 and deadlocks(summary) == []
+        assert (
+            summary["messages"]["received_before_sent"] == summary["messages"]["unpaired"] == 0
+            and deadlocks(summary) == []
+        )
     assert with_gaps > 50
 
 
@@ -194,7 +197,10 @@ def test_a_running_job_can_be_read_while_it_drops(open_mpi, folder):
         for _ in range(10):
             summary = harness.summary(folder)
             assert not any("damaged" in warning for warning in summary["warnings"])
-            assert summary["messages"]["received_before_sent"] == 0 and deadlocks(summary) == []
+            assert (
+                summary["messages"]["received_before_sent"] == summary["messages"]["unpaired"] == 0
+                and deadlocks(summary) == []
+            )
     finally:
         harness.stop(job)
 

@@ -32,7 +32,9 @@ def row_of(summary, name):
 
 @pytest.mark.parametrize("threads", ["2 1", "3 1 sized", "1 3 sized", "2 2 sized"])
 def test_threads_that_share_a_tag_are_paired_in_a_possible_order(open_mpi, folder, threads):
-    open_mpi.trace(folder, 2, f"pairing one_tag {threads}", "--bind-to", "none", *YIELDING)
+    # Threads that spin overtake each other most often, but more than two of them are slow.
+    waiting = [] if threads == "2 1" else YIELDING
+    open_mpi.trace(folder, 2, f"pairing one_tag {threads}", "--bind-to", "none", *waiting)
     assert clean_summary(folder)["messages"]["matched"] == len(paired_sizes(folder)) == 4000
     assert "clocks" not in harness.landfall("summary", folder).stdout
 

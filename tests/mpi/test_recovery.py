@@ -82,7 +82,9 @@ def test_a_flipped_bit_changes_nothing_or_is_named_and_kept(journals, folder, na
         if summary != right:
             named += 1
             assert any(name in warning for warning in summary["warnings"]), (place, bit)
-            assert summary["messages"]["received_before_sent"] == 0
+            assert (
+                summary["messages"]["received_before_sent"] == summary["messages"]["unpaired"] == 0
+            )
             assert name in recover_and_keep(journals)
     assert named > 10
 
