@@ -161,8 +161,8 @@ void declare_summary(CLI::App& app, SummaryOptions& options, ParallelOptions& pa
                                   "  landfall summary landfall-trace --fail-on stalled_progress\n"
                                   "  mpirun -n 64 landfall summary --parallel landfall-trace");
   add_path(command, "TRACE", "", options.trace, trace_help)->required();
-  command.add_flag("--json", options.json, "Write JSON, with every table in full");
-  command.add_flag("--all", options.all, "Print every finding and every row");
+  command.add_flag("--json", options.json, "Write JSON");
+  command.add_flag("--all", options.all, "Print every finding and every row, also in JSON");
   add_output(command, options.output);
   command.add_option("--fail-on", options.fail_on, "Exit with 3 on a finding of this kind, or any")
       ->type_name("KIND")
@@ -178,8 +178,8 @@ void declare_compare(CLI::App& app, CompareOptions& options, ParallelOptions& pa
                                   "  landfall compare before after --json --fail-if-slower 5");
   add_path(command, "TRACE_A", "", options.trace_a, trace_help)->required();
   add_path(command, "TRACE_B", "", options.trace_b, "The run to hold against it")->required();
-  command.add_flag("--json", options.json, "Write JSON, with every table in full");
-  command.add_flag("--all", options.all, "Print every row");
+  command.add_flag("--json", options.json, "Write JSON");
+  command.add_flag("--all", options.all, "Print every row, also in JSON");
   add_output(command, options.output);
   add_parsed(command, "--fail-if-slower", "PERCENT", options.fail_if_slower_percent, parse_percent,
              "Exit with 3 if B is slower by more, from Init to Finalize");

@@ -5,10 +5,11 @@
 # `@pytest.mark.alone` in a file that is listed.
 set(side_by_side
   analysis_test=30
-  building/test_lint=15
+  building/test_lint=7
   building/test_quick_loop=1
   cli/test_advice=1
   cli/test_exports=2
+  cli/test_growth=15
   cli/test_install=2
   cli/test_predict=1
   cli/test_summary=1
