@@ -32,6 +32,10 @@ struct Run {
   std::string sampling_refusal;   ///< Why some rank could not sample, as the tracer said it.
   /// "openmpi", "hydra", "srun", "pals", "aprun", "flux" or "other"; empty when unknown.
   std::string launcher;
+  /// Where a launcher started several processes and each was a job of one rank: how many, and what
+  /// to call that launcher. Zero otherwise.
+  std::uint32_t lone_processes = 0;
+  std::string lone_processes_launcher;
   bool has_own_reductions = false;  ///< MPI may run the program's code inside a reduction.
 };
 

@@ -11,6 +11,7 @@
 
 namespace landfall::analysis::findings {
 
+std::vector<Finding> find_launch_error(Context& context);
 std::vector<Finding> find_deadlock(Context& context);
 std::vector<Finding> find_stalled_progress(Context& context);
 std::vector<Finding> find_stalled_operations(Context& context);

@@ -346,11 +346,14 @@ struct UnfinishedWait {
   std::optional<LastCall> last_call;  ///< That of `late_rank`, if the trace shows it.
 };
 
+/// See model::Run::lone_processes.
+struct LoneProcesses {};
+
 using Figures =
     std::variant<HiddenCompletion, BatchedArrival, HeldCompletion, ConnectionSetup, StalledProgress,
                  StalledOperation, SlowCollective, Oversubscription, Waiting, SendChain, FixedOrder,
                  LoadImbalance, Deadlock, UnfinishedWait, FalseTest, UnusedOverlap, SharedCpu,
                  UnsafeExchange, LooseEnds, SmallOperations, MessageBacklog, SlowerThanItsLike,
-                 CostlyCall>;
+                 CostlyCall, LoneProcesses>;
 
 }  // namespace landfall::analysis::findings

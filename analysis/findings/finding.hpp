@@ -32,15 +32,16 @@ enum class Kind : std::uint8_t {
   slow_transfer,
   unsafe_exchange,
   costly_call,
+  launch_error,
 };
 
 /// The public names, in the order of Kind.
-inline constexpr std::array<std::string_view, 18> kind_names{
+inline constexpr std::array<std::string_view, 19> kind_names{
     "hidden_completion", "batched_arrival",  "held_completion", "connection_setup",
     "stalled_progress",  "late_sender",      "late_receiver",   "collective_imbalance",
     "slow_collective",   "oversubscription", "deadlock",        "serialisation",
     "load_imbalance",    "small_operations", "message_backlog", "slow_transfer",
-    "unsafe_exchange",   "costly_call"};
+    "unsafe_exchange",   "costly_call",      "launch_error"};
 
 constexpr std::string_view name_of(Kind kind) {
   return kind_names[static_cast<std::size_t>(kind)];
@@ -67,6 +68,11 @@ constexpr std::string_view name_of(Cost cost) {
 
 constexpr Cost cost_of(Kind kind) {
   return kind <= Kind::held_completion ? Cost::misattributed : Cost::lost;
+}
+
+/// Whether it is a failure of the job as a whole, which comes first and has no gain.
+constexpr bool is_failure(Kind kind) {
+  return kind == Kind::deadlock || kind == Kind::launch_error;
 }
 
 /// One occurrence of a finding.

@@ -112,10 +112,10 @@ void fold_under_imbalance(const Context& context, std::vector<Finding>& all) {
   }
 }
 
-/// A deadlock, the other causes by what they are worth, warnings of wrong code, the symptoms, and
+/// A failure, the other causes by what they are worth, warnings of wrong code, the symptoms, and
 /// the remarks.
 auto place_of(const Finding& finding) {
-  const int tier = finding.kind == Kind::deadlock          ? 0
+  const int tier = is_failure(finding.kind)                ? 0
                    : finding.is_remark                     ? 4
                    : finding.caused_by                     ? 3
                    : finding.kind == Kind::unsafe_exchange ? 2
@@ -155,7 +155,8 @@ std::vector<Finding> find_all(Context& context) {
     };
   };
   // Crowding comes late: a rank that would have been idle anyway loses nothing by having no CPU.
-  const std::vector<Detector> detectors{find_deadlock,
+  const std::vector<Detector> detectors{find_launch_error,
+                                        find_deadlock,
                                         find_stalled_progress,
                                         find_stalled_operations,
                                         of_costs(find_message_backlog),

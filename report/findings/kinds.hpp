@@ -36,6 +36,7 @@ FindingText phrase(const model::Trace&, const Finding&, const analysis::findings
 FindingText phrase(const model::Trace&, const Finding&,
                    const analysis::findings::SlowerThanItsLike&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::CostlyCall&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::LoneProcesses&);
 
 /// "btl_vader_eager_limit is 4096, with the header"
 std::string describe(const analysis::Transport::Limit& limit);

@@ -31,7 +31,7 @@ std::string gain_text(const Trace& trace, const Analysis& analysis, const Findin
     return fmt::format("none of its own: it is a symptom of finding {}", *finding.caused_by + 1);
   }
   if (!finding.gain) {
-    return std::ranges::all_of(trace.ranks, &Process::selected) || finding.kind == Kind::deadlock
+    return std::ranges::all_of(trace.ranks, &Process::selected) || is_failure(finding.kind)
                ? text.on_gain
                : "unknown, since a replay needs all ranks";
   }
