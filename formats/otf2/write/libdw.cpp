@@ -62,7 +62,11 @@ std::string build_id_of(Dwfl_Module* module) {
 }  // namespace
 
 void* libdw() {
-  static void* const library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+  static void* const library = [] {
+    // An install has its own copy, with the libraries that it needs: see cmake/bundling.cmake.
+    void* bundled = dlopen("bundled-libdw.so", RTLD_NOW | RTLD_LOCAL);
+    return bundled != nullptr ? bundled : dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+  }();
   return library;
 }
 
