@@ -21,6 +21,7 @@ set(side_by_side
   cluster/test_scoring=1
   model_test=1
   mpi/test_applications=30
+  mpi/test_bare_root=30
   mpi/test_bus_errors=10
   mpi/test_call_paths=25
   mpi/test_collectives=4
@@ -32,6 +33,7 @@ set(side_by_side
   mpi/test_fixtures=1
   mpi/test_guest=25
   mpi/test_languages=15
+  mpi/test_launch_error=5
   mpi/test_launching=30
   mpi/test_libraries=20
   mpi/test_long_runs=100

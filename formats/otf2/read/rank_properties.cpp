@@ -167,6 +167,9 @@ class RunAccount {
       run.program = properties[rank_property::program];
       run.library = properties[rank_property::library];
       run.launcher = properties[rank_property::launcher];
+      run.lone_processes =
+          number_in<std::uint32_t>(properties[rank_property::lone_processes]).value_or(0);
+      run.lone_processes_launcher = properties[rank_property::lone_processes_launcher];
       run.settings = properties.under(rank_property::setting);
       run.in_force = properties.under(rank_property::in_force);
     }
