@@ -43,7 +43,8 @@ def draw_machine(chance, kinds, program):
     sizes = [64, 72, 96, 128, 144, 192, 256]
     if program in ("transposes", "multigrid") or faults.many_messages in kinds:
         sizes += [64, 64, 96, 96, 128]
-    ranks = 1024 if is_large else chance.choice(sizes)
+    # A scattered run of that size ties all flows together, and can take a minute to simulate.
+    ranks = 1024 if is_large and faults.scattered not in kinds else chance.choice(sizes)
     fewest_hosts = 6 if faults.slow_uplink in kinds else 4
     cores = chance.choice(
         [
@@ -154,7 +155,10 @@ def calibrate(chance, twin, kinds):
     program, machine = twin.program, twin.machine
     needs_traffic = any(kind in (faults.scattered, faults.many_messages) for kind in kinds)
     lives_on_messages = needs_traffic or any(kind in faults.EXCLUSIVE[1] for kind in kinds)
-    share = chance.uniform(0.1, 0.2) if needs_traffic else log_uniform(chance, 0.01, 0.08)
+    share = chance.uniform(0.12, 0.22) if needs_traffic else log_uniform(chance, 0.01, 0.08)
+    if not lives_on_messages and chance.random() < 0.35:
+        # Without these, much traffic would itself be a sign of a fault in the network.
+        lives_on_messages, share = True, chance.uniform(0.05, 0.18)
     step = log_uniform(chance, 1, 3 * 3600) / program.steps
     senders = machine.ranks if program.name == "master_workers" else machine.cores_per_host
     rate = min(machine.link_bandwidths[0] / senders, machine.memory_bandwidth)

@@ -88,7 +88,8 @@ def slow_core(at):
 
 
 def slow_link(at):
-    host = at.chance.randrange(len(at.machine.host_names))
+    # All messages cross the link of a master's host, so no trace could tell it from the network.
+    host = at.chance.randrange(at.workers()[0], len(at.machine.host_names))
     bandwidth = min(
         at.bandwidth_for(at.pilot.traffic_of_hosts[host]), 0.8 * at.machine.link_bandwidths[host]
     )

@@ -15,7 +15,7 @@ from scenarios import simulate
 HERE = Path(__file__).resolve().parent
 FORMS = ("own", "plain")
 #: The least share of its time for which a healthy run's mean rank computes.
-HEALTHY_EFFICIENCY = 0.8
+HEALTHY_EFFICIENCY = 0.75
 #: A run is bound by communication from this share on, unless it hardly computes, like a benchmark.
 BOUND_SHARE = 1 / 3
 BENCHMARK_EFFICIENCY = 0.05
@@ -136,7 +136,9 @@ def get_run(cache, which, time_scale=1, renumbering=None):
     run = Run(Path(cache) / name)
     if (run.folder / "truth.json").exists() and run.truth["generator"] == generator_digest():
         return run
-    if run.folder.exists():
+    # A folder of that name that holds something else is left alone, and write_run refuses it.
+    held = {path.name for path in run.folder.glob("*")}
+    if run.folder.exists() and ("truth.json" in held or held <= {*FORMS, "truth.draft"}):
         shutil.rmtree(run.folder)
     case = draw_case(which) if is_seed else named_cases.CASES[which]
     return write_run(case, run.folder, time_scale, renumbering)

@@ -1,7 +1,10 @@
 """The simulated cluster is repeatable, right about its gains, and writes sound archives."""
 
 import csv
+import random
 
+import drawn_cases
+import drawn_faults
 import harness
 import named_cases
 import pytest
@@ -73,6 +76,33 @@ def test_a_run_is_reused_until_the_generator_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(simulated_runs, "generator_digest", lambda: "another")
     assert get_run(tmp_path, SMALL_SEEDS[0]).truth["generator"] == "another"
     assert not mark.exists()
+
+
+def test_a_folder_that_holds_something_else_is_not_replaced(tmp_path):
+    notes = tmp_path / "funnel" / "notes"
+    notes.parent.mkdir()
+    notes.touch()
+    with pytest.raises(FileExistsError):
+        get_run(tmp_path, "funnel")
+    assert notes.exists()
+
+
+@pytest.mark.parametrize("kind", drawn_faults.ALL, ids=lambda kind: kind.__name__)
+def test_a_drawn_fault_has_about_the_strength_that_was_asked_for(kind):
+    machine = Machine.of(hosts=8, cores=8, hosts_per_rack=2, bandwidth=BANDWIDTH)
+    twin = Scenario(machine, Program("stencil", [4, 16], 12, 0.02, 200_000, second_share=0.3))
+    if kind is drawn_faults.slow_collective:
+        twin.program.bytes, twin.program.reduced_bytes = 8, 4096
+    pilot = drawn_cases.run_pilot(twin)
+    at = drawn_faults.Setting(random.Random(1), twin, pilot, drawn_cases.PILOT_STEPS, 0.3)
+    fault = kind(at)
+    if kind is drawn_faults.slow_collective:
+        drawn_cases.suit_work_to(fault, at)
+    found = gain(twin, fault.apply) / (twin.program.steps * twin.program.work)
+    if kind in drawn_faults.OF_VOLUME:
+        assert found > 0.5, "communication takes a third of the run"
+    else:
+        assert 0.15 < found < 0.45
 
 
 def test_a_host_that_slows_down_costs_its_extra_time_in_each_later_step():
