@@ -64,6 +64,11 @@ int beat() {
     if (Session* session = recording_session.load(std::memory_order_acquire)) {
       const Tick time = now();
       session->state.state().alive_at.publish(time);
+      if (const Thread* thread = this_thread.thread;
+          thread != nullptr && session->census.is_look_due_in_call(thread->last_return, time)) {
+        const OwnWork own;
+        or_stop(*session, [&] { session->census.look(time); });
+      }
       // The others often wait while one rank writes the job's output.
       if (session->upkeep.is_look_due(time)) {
         const OwnWork own;
@@ -91,6 +96,9 @@ Session::Session(Membership& own_member, Sampling& own_sampling, int thread_leve
       requests(state, thread_level == MPI_THREAD_MULTIPLE),
       matched_messages(state, thread_level == MPI_THREAD_MULTIPLE),
       completions(thread_level),
+      census(state.state().census, thread_level == MPI_THREAD_MULTIPLE,
+             journal::ClockMap({member.clock_pairs}).ns_per_tick()),
+      binding(*member.definitions),
       ns_per_tick_(journal::ClockMap({member.clock_pairs}).ns_per_tick()),
       chore_interval_(ticks_of(chore_interval_ns)),
       longest_poll_(ticks_of(longest_poll_ns)) {

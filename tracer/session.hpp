@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "tracer/binding.hpp"
+#include "tracer/census.hpp"
 #include "tracer/communicators.hpp"
 #include "tracer/completion_watch.hpp"
 #include "tracer/handles.hpp"
@@ -96,6 +98,8 @@ class Session {
   RequestTable requests;
   RequestTable matched_messages;  ///< Between MPI_Mprobe and MPI_Mrecv.
   CompletionWatch completions;
+  Census census;
+  Binding binding;
   /// Until the program's first MPI_Cancel, no status need be checked for one.
   std::atomic<bool> has_cancelled;
   /// The return addresses from which MPI was called inside another call.

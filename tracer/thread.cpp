@@ -17,6 +17,8 @@ constexpr std::size_t most_skipped_channels = 4096;
 
 Thread::Thread(Session& session, std::uint32_t number, std::size_t window_bytes)
     : session_(session),
+      census_(session.census),
+      number_(number),
       journal_(session.thread_file(number), window_bytes),
       segmenter_(session, journal_),
       last_request_(std::uint64_t{number} << journal::request_count_bits),
@@ -28,6 +30,7 @@ Thread::Thread(Session& session, std::uint32_t number, std::size_t window_bytes)
 std::string Thread::attach() {
   function_ = &this_thread.function;
   journal_.head().status.poll_site.publish(0);
+  census_.note_attached(number_);
   scheduler_.attach();
   end_poll_run();
   return sampler_.attach(scheduler_.total());
@@ -41,6 +44,7 @@ void Thread::detach() {
     journal::ThreadHead::Status& status = journal_.head().status;
     status.poll_enter.publish(0);
     status.poll_site.publish(journal::ThreadHead::Status::no_thread);
+    census_.note_ending();
     JournalUpkeep::save_own_thread();
   }
 }
@@ -79,6 +83,10 @@ std::uint64_t Thread::ask_size_of(MPI_Datatype type) {
 
 Tick Thread::do_chores(Tick begin) {
   const OwnWork own;
+  census_.count();
+  if (polls_.is_open() && census_.is_look_due(begin)) {
+    census_.look(begin);
+  }
   if (begin >= chores_due_) {
     chores_due_ = begin + session_.chore_interval();
     session_.upkeep.do_chores(begin, journal_, write_back_due_);
@@ -110,7 +118,9 @@ void Thread::write_samples(Tick time) {
     }
     journal_.put(record);
   };
+  const journal::SchedulerReading before = scheduler_.total();
   const journal::SchedulerReading reading = scheduler_.advance(time);
+  session_.binding.note(reading.cpu_ns - before.cpu_ns, reading.run_queue_ns - before.run_queue_ns);
   std::ranges::for_each(sampler_.take(reading, last_return), put);
   put(reading);
 }

@@ -13,6 +13,7 @@
 #include "formats/journal/thread_writer.hpp"
 #include "tracer/arguments.hpp"
 #include "tracer/call_costs.hpp"
+#include "tracer/census.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/mpi.hpp"
 #include "tracer/poll_run.hpp"
@@ -88,7 +89,8 @@ class Thread {
     if (sampler_.has_news()) [[unlikely]] {
       sampler_.note_stretch(std::min(last_return, time), time);
     }
-    if (time >= chores_due_ || !journal_.has_room(room_for_a_call)) [[unlikely]] {
+    if (time >= chores_due_ || !journal_.has_room(room_for_a_call) || census_.is_out_of_date())
+        [[unlikely]] {
       return do_chores(time);
     }
     return time;
@@ -191,6 +193,8 @@ class Thread {
   }
 
   Session& session_;
+  Census& census_;
+  std::uint32_t number_;
   const char** function_ = nullptr;
   journal::ThreadWriter journal_;
   Segmenter segmenter_;

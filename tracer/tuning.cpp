@@ -98,6 +98,13 @@ void add_parameters_in_force(Properties& properties) {
     }
   }
   properties[in_force + "btl"] = transports;
+  // Those that can take a blocking collective from `tuned`.
+  for (const std::string coll :
+       {"tuned", "acoll", "adapt", "fca", "han", "hcoll", "portals4", "sm", "ucc", "xhc"}) {
+    if (add("coll_" + coll + "_priority")) {
+      add("coll_" + coll + "_enable");
+    }
+  }
   if (const std::optional<bool> yields = open_mpi::yields_when_idle()) {
     properties[in_force + "mpi_yield_when_idle"] = std::to_string(int{*yields});
   }

@@ -196,6 +196,7 @@ std::optional<Preparation> prepare() {
   }
   journal::File::prepare_to_keep();
   process.sampling = new Sampling();
+  Census::note_threads_before_init();
   choose_clock();
   prepared.entered = read_clock_pair();
   return prepared;

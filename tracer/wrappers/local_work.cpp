@@ -1,8 +1,30 @@
 // Calls that move no message, but can take long enough not to pass for computing.
+#include <atomic>
+
+#include "formats/otf2/names.hpp"
+#include "tracer/own_work.hpp"
 #include "tracer/wrappers/forms.hpp"
 
 namespace landfall::tracer {
+namespace {
 
+/// The call takes no time, and is not recorded. But a reduction may from now on run the program's
+/// code, for any length of time.
+struct CreateOperator {
+  static void run(Mpi& mpi, auto... arguments) {
+    static std::atomic_flag is_noted;
+    mpi(arguments...);
+    if (!is_noted.test_and_set()) {
+      const OwnWork own;
+      mpi.session.member.definitions->add(
+          journal::Property{formats::otf2::rank_property::has_own_reductions, "1"});
+    }
+  }
+};
+
+}  // namespace
+
+LANDFALL_WRAP_LARGE(MPI_Op_create, 3, CreateOperator)
 LANDFALL_WRAP_LARGE(MPI_Pack, 7, Timed)
 LANDFALL_WRAP_LARGE(MPI_Unpack, 7, Timed)
 LANDFALL_WRAP_LARGE(MPI_Pack_external, 7, Timed)

@@ -1,0 +1,60 @@
+// Keeps the census of the rank's threads up to date: see formats/journal/thread_census.hpp.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "formats/journal/thread_census.hpp"
+
+namespace landfall::tracer {
+
+class Census {
+ public:
+  using Tick = formats::journal::Tick;
+
+  /// Just before MPI_Init. The threads that begin from then until it returns are the library's.
+  static void note_threads_before_init();
+
+  /// After MPI_Init.
+  Census(formats::journal::CensusWords& words, bool is_thread_multiple, double ns_per_tick);
+
+  /// Whether a thread has begun or ended since the last count. It makes no system call.
+  bool is_out_of_date() const {
+    return __atomic_load_n(living_, __ATOMIC_RELAXED) != counted_.load(std::memory_order_relaxed);
+  }
+  void count();
+
+  /// The calling thread begins to write journal `number`.
+  void note_attached(std::uint32_t number);
+  /// The calling thread is about to end, and its journal says so already.
+  void note_ending();
+
+  /// Whether a thread that has been inside one call since `since` should look.
+  bool is_look_due_in_call(Tick since, Tick time) const {
+    return is_thread_multiple_ && time > since + least_interval_ && is_look_due(time);
+  }
+  bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
+  /// Records which threads are awake. It is for a thread that has nothing to do but wait.
+  void look(Tick time);
+
+ private:
+  unsigned publish_count(unsigned ending);
+  unsigned living_library_threads() const;
+
+  formats::journal::CensusWords& words_;
+  bool is_thread_multiple_;
+  double ns_per_tick_;
+  Tick least_interval_;
+  const unsigned* living_;
+  std::atomic<unsigned> counted_;
+  unsigned library_threads_ = 0;
+
+  std::mutex looking_;
+  std::atomic<Tick> look_due_;
+  formats::journal::ThreadScanner scanner_;
+};
+
+}  // namespace landfall::tracer
