@@ -23,6 +23,8 @@ class RankAtStandstill {
   RankAtStandstill(const Trace& trace, const Matching& matching, const Outsiders& outsiders,
                    Rank rank)
       : trace_(trace),
+        matching_(matching),
+        rank_(rank),
         process_(trace.ranks[rank]),
         dependencies_(trace, matching, rank),
         outsiders_(outsiders) {
@@ -108,6 +110,8 @@ class RankAtStandstill {
       if (const RequestRef partner = dependencies_.partner(id); partner.valid()) {
         bytes_ +=
             std::max(requests.bytes[id], trace_.ranks[partner.rank].requests.bytes[partner.id]);
+      } else if (matching_.is_unpaired({rank_, id})) {
+        bytes_ += requests.bytes[id];  // It may well have its other side.
       }
     }
   }
@@ -126,6 +130,8 @@ class RankAtStandstill {
   }
 
   const Trace& trace_;
+  const Matching& matching_;
+  Rank rank_;
   const Process& process_;
   Dependencies dependencies_;
   const Outsiders& outsiders_;

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <memory>
 #include <thread>
 
 #include "analysis/pulse.hpp"
+#include "analysis/standstill.hpp"
 #include "cli/destination.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/open_trace.hpp"
@@ -53,22 +55,77 @@ class PulsePrinter {
   Clock::time_point due_ = began_ + 2 * between_looks;
 };
 
+/// What the whole trace says of a job in which no rank has moved for a while.
+struct Standstill {
+  model::Duration longest_healthy{};
+  std::unique_ptr<Study> study;  ///< Null if the trace could not be read.
+};
+
 /// A failure here is only a warning, so that the exit status still reports the hang.
-void explain_hang(const fs::path& folder, model::Duration since) try {
-  const auto explain = [&](const model::Selection& selection) {
-    const Study study(folder, selection, {});
-    write_result({}, [&](report::Output& output) {
-      output.write(report::hang_text(study.run(), folder, text_style_for(output, false)));
-    });
-  };
+Standstill examine(const fs::path& folder, model::Duration since) try {
+  std::unique_ptr<Study> study;
   try {
-    explain({});
+    study = std::make_unique<Study>(folder, model::Selection(), analysis::StepChoice());
   } catch (const formats::TooLarge&) {
-    explain({.time = {std::max(since - 1s, model::Duration(1)), model::all_time.end}});
+    const model::Selection end{
+        .time = {std::max(since - 1s, model::Duration(1)), model::all_time.end}};
+    study = std::make_unique<Study>(folder, end, analysis::StepChoice());
   }
+  const model::Duration longest =
+      analysis::longest_healthy_standstill(study->trace, study->analysis);
+  return {longest, std::move(study)};
 } catch (const std::exception& error) {
   warn(error.what());
+  return {};
 }
+
+/// Decides whether a job hangs. The looks show that no rank moves, and the trace shows whether one
+/// of their calls can still end by itself.
+class HangJudge {
+ public:
+  HangJudge(fs::path folder, model::Duration hang_after)
+      : folder_(std::move(folder)), hang_after_(hang_after), due_(hang_after) {}
+
+  /// After each look. Reading the trace takes time, so only the next look can confirm a hang.
+  bool finds_hang(std::optional<model::Duration> stuck, model::Duration age) {
+    if (!stuck) {
+      standstill_.reset();
+      due_ = hang_after_;
+    }
+    if (!stuck || *stuck < due_ || standstill_) {
+      return standstill_.has_value();
+    }
+    Standstill standstill = examine(folder_, age - *stuck);
+    if (standstill.longest_healthy <= *stuck) {
+      standstill_ = std::move(standstill);
+    } else {
+      due_ = standstill.longest_healthy;
+      print_line(due_ == model::Duration::max()
+                     ? "No rank moves, but one waits for a file, for work inside a call, or for a "
+                       "process outside the job."
+                     : "No rank moves, but the transfers under way may need " +
+                           model::format_duration(due_) + ".");
+    }
+    return false;
+  }
+
+  void explain() const try {
+    if (standstill_ && standstill_->study) {
+      const analysis::AnalysedRun run = standstill_->study->run();
+      write_result({}, [&](report::Output& output) {
+        output.write(report::hang_text(run, folder_, text_style_for(output, false)));
+      });
+    }
+  } catch (const std::exception& error) {
+    warn(error.what());
+  }
+
+ private:
+  fs::path folder_;
+  model::Duration hang_after_;
+  model::Duration due_;  ///< How long the job must have been stuck before its trace is read.
+  std::optional<Standstill> standstill_;
+};
 
 std::optional<fs::file_time_type> archive_time(const fs::path& folder) {
   std::error_code error;
@@ -106,6 +163,7 @@ int watch(const WatchOptions& options) {
   const std::optional<fs::file_time_type> earlier_archive = archive_time(folder);
   formats::recovery::JobWatch job_watch;
   PulsePrinter printer;
+  HangJudge judge(folder, options.hang_after.value_or(model::Duration::max()));
   std::string run_name;
   bool has_seen_it_run = false;
   for (bool is_first = true;; is_first = false) {
@@ -135,14 +193,15 @@ int watch(const WatchOptions& options) {
                      model::format_duration(time_for_a_new_job) + " for a new one"
                : "waiting for a job in " + folder.string());
     }
-    const auto stuck = analysis::time_stuck(pulse, formats::recovery::longest_staleness);
-    if (options.hang_after && stuck >= options.hang_after) {
+    // Spend at most a fifth of the time on the looks, to spare a large job's file system.
+    const Clock::duration pause = std::max(between_looks, 4 * (Clock::now() - look_began));
+    if (judge.finds_hang(analysis::time_stuck(pulse, formats::recovery::longest_staleness),
+                         job_watch.age())) {
       print_line("The job hangs: " + report::pulse_text(pulse) + ".\n");
-      explain_hang(folder, job_watch.age() - stuck.value_or(model::Duration()));
+      judge.explain();
       return exit_status::condition_held;
     }
-    // Spend at most a fifth of the time reading, to spare a large job's file system.
-    std::this_thread::sleep_for(std::max(between_looks, 4 * (Clock::now() - look_began)));
+    std::this_thread::sleep_for(pause);
   }
 }
 

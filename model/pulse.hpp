@@ -9,12 +9,15 @@
 namespace landfall::model {
 
 struct RankPulse {
-  /// A rank's state is the first in this list that any of its threads is in.
+  /// A rank's state is the first in this list that any of its threads is in, of those that may
+  /// still call MPI.
   enum class State : std::uint8_t {
     unknown,  ///< Its journal cannot be read from here, or it no longer records.
     moving,
     outside_mpi,
-    polling,  ///< Its polls find nothing.
+    in_file_call,    ///< It waits for a file system, and not for another rank.
+    beside_threads,  ///< It waits in MPI, but has threads outside it that may be at work.
+    polling,         ///< Its polls find nothing.
     blocked,
     finalizing,
     ended,

@@ -15,6 +15,8 @@ using namespace model;
 constexpr std::array state_phrases{"not readable from here, or not recording",
                                    "",
                                    "outside MPI",
+                                   "in a file call",
+                                   "waiting in MPI beside threads that may be at work",
                                    "polling in vain",
                                    "blocked in MPI",
                                    "in MPI_Finalize",

@@ -180,8 +180,6 @@ ThreadNews ThreadFollower::read_news(const std::filesystem::path& folder, Tick n
     news.on_cpu = static_cast<double>(at.reading->cpu_ns - first.cpu_ns) / ns;
     news.awake =
         news.on_cpu + static_cast<double>(at.reading->run_queue_ns - first.run_queue_ns) / ns;
-    news.process_on_cpu =
-        1e3 * static_cast<double>(at.reading->process_cpu_us - first.process_cpu_us) / ns;
   }
   news.is_of_new_window = !is_same_window;
   news.has_ended = status.poll_site.value() == ThreadHead::Status::no_thread;

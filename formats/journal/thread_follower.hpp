@@ -24,7 +24,6 @@ struct ThreadNews {
   /// known.
   double on_cpu = 1;
   double awake = 1;
-  double process_on_cpu = 0;      ///< Of all threads of its process together; 0 where not known.
   bool is_of_new_window = false;  ///< If so, the figures leave out the time before that window.
   bool has_ended = false;
   std::optional<std::uint32_t> inside;  ///< The site of the call that it has been in throughout.

@@ -1,5 +1,8 @@
 #include "formats/recovery/job_watch.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "formats/journal/state_file.hpp"
 #include "formats/recovery/job_survey.hpp"
 
@@ -14,43 +17,87 @@ std::chrono::nanoseconds wall_clock() {
   return std::chrono::system_clock::now().time_since_epoch();
 }
 
-/// Whether the thread does nothing between its empty polls, or only naps. One that computes between
-/// them may be healthy for any length of time.
+/// A thread that sleeps for longer between two polls waits for something else than a message.
+constexpr double longest_nap_ns = 2e9;
+
+/// Whether the thread uses no more CPU time between two empty polls than it takes to go round a
+/// loop, or to fall asleep and wake. One that uses more may be at work for any length of time.
 bool polls_in_vain(const journal::ThreadNews& news, double ns_per_tick) {
-  constexpr double longest_turn_of_a_loop_ns = 5e3;
-  constexpr double longest_nap_ns = 20e6;
-  // Falling asleep and waking take CPU time, and so do the tracer's chores.
+  constexpr double longest_turn_of_a_loop_ns = 500;
+  constexpr double shortest_nap_ns = 50e3;  // The kernel's timer slack.
   constexpr double most_work_for_a_nap_ns = 100e3;
-  constexpr double most_share_for_chores = 0.05;
+  // The tracer's chores, which come before a poll and at most once in this time.
+  constexpr double chore_interval_ns = 10e6;
+  constexpr double most_work_for_chores_ns = 500e3;
   const double span_ns = static_cast<double>(news.span) * ns_per_tick;
-  const double working_ns = news.on_cpu * span_ns - static_cast<double>(news.in_mpi) * ns_per_tick;
+  const double in_mpi_ns = static_cast<double>(news.in_mpi) * ns_per_tick;
   const auto polls = static_cast<double>(news.empty_polls);
-  if (news.awake >= 0.5) {
-    return polls > 0 && working_ns < polls * longest_turn_of_a_loop_ns;
+  if (news.awake >= 0.5 || span_ns < polls * shortest_nap_ns) {
+    // Time without a CPU falls inside the polls as well as between them.
+    return polls > 0 && news.on_cpu * (span_ns - in_mpi_ns) < polls * longest_turn_of_a_loop_ns;
   }
+  const double chores = std::min(polls, span_ns / chore_interval_ns);
   return span_ns < polls * longest_nap_ns &&
-         working_ns < polls * most_work_for_a_nap_ns + span_ns * most_share_for_chores;
+         news.on_cpu * span_ns - in_mpi_ns <
+             polls * most_work_for_a_nap_ns + chores * most_work_for_chores_ns;
 }
 
-/// `before` is the thread's state at the last look.
-State state_of(const journal::ThreadNews& news, double ns_per_tick, State before) {
-  // A shorter time can lack the two readings of the scheduler that show a nap.
-  constexpr double least_span_ns = 60e6;
-  if (news.has_moved) {
-    return State::moving;
-  }
-  if (news.has_ended) {
-    return State::ended;
-  }
-  if (news.is_of_new_window && static_cast<double>(news.span) * ns_per_tick < least_span_ns) {
-    return before;
-  }
-  return news.inside                        ? State::blocked
-         : polls_in_vain(news, ns_per_tick) ? State::polling
-                                            : State::outside_mpi;
+bool is_in_mpi(State state) {
+  return state == State::blocked || state == State::in_file_call;
 }
 
 }  // namespace
+
+void JobWatch::Thread::take(journal::ThreadNews news, double ns_per_tick, bool is_in_file_call) {
+  // A shorter time can lack the two readings of the scheduler that show a nap.
+  constexpr double least_span_ns = 60e6;
+  news.span += std::exchange(undecided, 0);
+  const double span_ns = static_cast<double>(news.span) * ns_per_tick;
+  if (news.has_moved || news.has_ended) {
+    state = news.has_moved ? State::moving : State::ended;
+  } else if (news.is_of_new_window && span_ns < least_span_ns) {
+    return;
+  } else if (news.inside) {
+    state = is_in_file_call ? State::in_file_call : State::blocked;
+  } else if (news.calls == 0 && span_ns < longest_nap_ns) {
+    undecided = news.span;
+    if (state == State::polling) {
+      return;
+    }
+    state = State::outside_mpi;
+  } else {
+    state = polls_in_vain(news, ns_per_tick) ? State::polling : State::outside_mpi;
+  }
+  known_until = Clock::now();
+}
+
+/// A rank is stuck if each of its threads is blocked in MPI, polls in vain, is parked, or may not
+/// call MPI. `process` is given if the rank runs on this host.
+State JobWatch::state_of_threads(Rank& rank, const journal::ThreadCensus& census,
+                                 std::optional<pid_t> process) {
+  State first = State::ended;  // Of the threads that use MPI just now.
+  std::size_t living = 0;
+  for (const Thread& thread : rank.threads) {
+    first = thread.state == State::outside_mpi ? first : std::min(first, thread.state);
+    living += thread.state != State::ended ? 1 : 0;
+    rank.known_until = std::min(rank.known_until, thread.known_until);
+  }
+  if (first != State::polling && first != State::blocked) {
+    return first == State::ended ? State::outside_mpi : first;
+  }
+  if (census.level == journal::ThreadLevel::one_at_a_time &&
+      std::ranges::any_of(rank.threads, is_in_mpi, &Thread::state)) {
+    return first;
+  }
+  const journal::AwakeThreads awake = (process ? rank.scanner.look(*process, census) : std::nullopt)
+                                          .value_or(census.awake_since(rank.last_move, living));
+  for (std::size_t index = 0; index < rank.threads.size(); ++index) {
+    if (rank.threads[index].state == State::outside_mpi && awake.has(index)) {
+      return State::outside_mpi;
+    }
+  }
+  return awake.has_unrecorded() ? State::beside_threads : first;
+}
 
 void JobWatch::define(const journal::JobFolder& job, std::uint32_t number) {
   const journal::Definitions definitions = read_definitions(job, number);
@@ -92,37 +139,29 @@ RankPulse JobWatch::look_at(const journal::JobFolder& job, Rank& rank, journal::
     return role == CallRole::test || role == CallRole::poll_probe;
   };
 
-  RankPulse pulse{.state = State::ended, .may_be_stale = check.may_be_stale};
+  RankPulse pulse{.may_be_stale = check.may_be_stale};
   const double ns_per_tick = rank.clock.ns_per_tick();
-  double process_on_cpu = 0;
-  double threads_on_cpu = 0;
+  const auto now = [&rank] {
+    return rank.clock.last_tick_at(static_cast<std::uint64_t>(wall_clock().count()));
+  };
   for (std::uint32_t index = 0; index < state.threads; ++index) {
     if (index == rank.threads.size()) {
       rank.threads.push_back({journal::ThreadFollower(journal::thread_name(number, index))});
     }
     Thread& thread = rank.threads[index];
-    const journal::Tick now =
-        rank.clock.last_tick_at(static_cast<std::uint64_t>(wall_clock().count()));
-    const journal::ThreadNews news = thread.follower.read_news(folder, now, ns_per_tick, is_poll);
+    const journal::ThreadNews news = thread.follower.read_news(folder, now(), ns_per_tick, is_poll);
     if (news.inside && role_of(*news.inside) == CallRole::finalize) {
       return {.state = State::finalizing};  // Its other threads have left MPI for good.
     }
-    thread.state = state_of(news, ns_per_tick, thread.state);
-    pulse.state = std::min(pulse.state, thread.state);
-    process_on_cpu = std::max(process_on_cpu, news.process_on_cpu);
-    threads_on_cpu += news.has_ended ? 0 : news.on_cpu;
+    thread.take(news, ns_per_tick, news.inside && role_of(*news.inside) == CallRole::file);
+    rank.last_move = news.has_moved ? now() : rank.last_move;
     if (const auto span = static_cast<double>(news.span); span > 0) {
       pulse.calls_per_second += static_cast<double>(news.calls) / (span * ns_per_tick) * 1e9;
       pulse.share_in_mpi =
           std::clamp(static_cast<double>(news.in_mpi) / span, pulse.share_in_mpi, 1.0);
     }
   }
-  // Threads that do not call MPI may be doing the work while one polls for them.
-  constexpr double least_cpus_at_work = 0.25;
-  const bool others_work = process_on_cpu - threads_on_cpu > least_cpus_at_work;
-  if (pulse.state == State::ended || (pulse.state == State::polling && others_work)) {
-    pulse.state = State::outside_mpi;
-  }
+  pulse.state = state_of_threads(rank, state.census, check.process);
   return pulse;
 }
 
@@ -143,6 +182,7 @@ const model::Pulse& JobWatch::update(const journal::JobFolder& job) {
     // A window that is emptied just as it is read fails one look, and the next shows the rank
     // moving.
     RankPulse pulse;
+    rank.known_until = Clock::time_point::max();
     for (int attempt = 0; attempt < 3 && pulse.state == State::unknown; ++attempt) {
       try {
         pulse = look_at(job, rank, sharing);
@@ -154,8 +194,9 @@ const model::Pulse& JobWatch::update(const journal::JobFolder& job) {
       rank.since = Clock::now();
     }
     known = pulse;
-    known.for_at_least =
-        pulse.state == State::unknown ? model::Duration() : Clock::now() - rank.since;
+    if (pulse.state != State::unknown) {
+      known.for_at_least = std::clamp(rank.known_until, rank.since, Clock::now()) - rank.since;
+    }
   }
   age_ = wall_clock() - began_.value_or(wall_clock());
   return pulse_;

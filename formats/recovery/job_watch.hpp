@@ -8,6 +8,7 @@
 
 #include "formats/journal/definitions.hpp"
 #include "formats/journal/job_folder.hpp"
+#include "formats/journal/thread_census.hpp"
 #include "formats/journal/thread_follower.hpp"
 #include "model/call_role.hpp"
 #include "model/pulse.hpp"
@@ -27,6 +28,10 @@ class JobWatch {
   struct Thread {
     journal::ThreadFollower follower;
     model::RankPulse::State state = model::RankPulse::State::moving;  ///< At the last look.
+    journal::Tick undecided = 0;  ///< The time since its last poll, which the next one will judge.
+    Clock::time_point known_until;  ///< The last look that showed it in `state`.
+
+    void take(journal::ThreadNews news, double ns_per_tick, bool is_in_file_call);
   };
 
   /// What is kept of a rank's definitions, and of its threads.
@@ -36,10 +41,15 @@ class JobWatch {
     journal::ClockMap clock;
     std::vector<model::CallRole> roles;  ///< By site.
     std::vector<Thread> threads;
-    Clock::time_point since;  ///< When it entered its present state.
+    Clock::time_point since;        ///< When it entered its present state.
+    Clock::time_point known_until;  ///< Until when it is known to have stayed there.
+    journal::Tick last_move = 0;    ///< No earlier than its last call that was no empty poll.
+    journal::ThreadScanner scanner;
   };
 
   void define(const journal::JobFolder& job, std::uint32_t number);
+  static model::RankPulse::State state_of_threads(Rank& rank, const journal::ThreadCensus& census,
+                                                  std::optional<pid_t> process);
   model::RankPulse look_at(const journal::JobFolder& job, Rank& rank, journal::Sharing sharing);
 
   std::map<std::uint32_t, Rank> ranks_;

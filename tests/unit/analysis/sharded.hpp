@@ -34,6 +34,7 @@ inline void on_shards(
       if (const model::Process& process = whole.ranks[rank]; !trace.is_local(rank)) {
         trace.ranks[rank] = {.name = process.name,
                              .placement = process.placement,
+                             .other_threads = process.other_threads,
                              .selected = process.selected,
                              .clock_error = process.clock_error,
                              .clock = process.clock};
