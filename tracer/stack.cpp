@@ -15,6 +15,14 @@ constexpr std::size_t most_frames = 1024;
 
 #ifdef __x86_64__
 
+/// The length of the instruction `ff /2`, from its operand's byte and the one after that.
+int length_of_indirect_call(unsigned operand, unsigned index) {
+  const unsigned mode = operand >> 6;
+  const bool has_index = mode != 3 && (operand & 7) == 4;
+  const bool has_no_base = mode == 0 && ((has_index ? index : operand) & 7) == 5;
+  return (has_index ? 3 : 2) + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
+}
+
 /// Whether the bytes before `address` can be a call: `e8` and a distance, or `ff /2`.
 bool follows_a_call(Word address) {
   constexpr Word longest_call = 7;
@@ -26,7 +34,8 @@ bool follows_a_call(Word address) {
   }
   const auto* code = reinterpret_cast<const unsigned char*>(address);
   const auto is_indirect_call = [code](int length) {
-    return code[-length] == 0xff && (code[1 - length] >> 3 & 7) == 2;
+    return code[-length] == 0xff && (code[1 - length] >> 3 & 7) == 2 &&
+           length_of_indirect_call(code[1 - length], length > 2 ? code[2 - length] : 0) == length;
   };
   return code[-5] == 0xe8 || std::ranges::any_of(std::array{2, 3, 4, 6, 7}, is_indirect_call);
 }
