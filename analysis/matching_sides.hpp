@@ -52,9 +52,9 @@ struct Side {
   model::Rank peer(model::RequestId id) const { return process->requests.peer[id]; }
 
   std::span<const model::RequestId> with(model::Rank rank) const {
-    const auto found =
-        std::ranges::equal_range(ids, rank, {}, [this](model::RequestId id) { return peer(id); });
-    return {found.begin(), found.end()};
+    const auto peer_of = [this](model::RequestId id) { return peer(id); };
+    return {std::ranges::lower_bound(ids, rank, {}, peer_of),
+            std::ranges::upper_bound(ids, rank, {}, peer_of)};
   }
 
   /// Calls `visit(peer, rows)` for each peer.

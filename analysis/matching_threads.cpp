@@ -68,10 +68,11 @@ class RowsByChannel {
       return std::tuple(one.sender, one.receiver, one.communicator,
                         static_cast<std::uint32_t>(one.tag));
     };
-    const auto found = std::ranges::equal_range(own.ids, order(channel), {}, [&](RequestId id) {
+    const auto order_of_row = [&](RequestId id) {
       return order(channel_of(own.process->requests, owner(channel), id));
-    });
-    return {found.begin(), found.end()};
+    };
+    return {std::ranges::lower_bound(own.ids, order(channel), {}, order_of_row),
+            std::ranges::upper_bound(own.ids, order(channel), {}, order_of_row)};
   }
 
   std::vector<Posting> postings(const Channel& channel) {

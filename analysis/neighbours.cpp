@@ -122,8 +122,10 @@ Neighbours neighbours_of(const Process& process, CollectiveId id) {
   }
   Neighbours found;
   const auto entered = [&](const Access& access) { return process.calls.enter[access.begun_in]; };
+  const Time time = process.calls.enter[call];
   for (const Access& access :
-       std::ranges::equal_range(process.accesses, process.calls.enter[call], {}, entered)) {
+       std::span<const Access>(std::ranges::lower_bound(process.accesses, time, {}, entered),
+                               std::ranges::upper_bound(process.accesses, time, {}, entered))) {
     if (access.begun_in != call || !is_part(access)) {
       continue;
     }
