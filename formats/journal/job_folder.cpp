@@ -99,12 +99,13 @@ std::vector<fs::path> archive_parts_in(const fs::path& folder) {
   return parts;
 }
 
-void set_aside(const fs::path& output, const std::vector<fs::path>& paths) {
+void set_aside(const fs::path& output, std::vector<fs::path> paths) {
   if (!paths.empty()) {
     const fs::path folder = make_folder_for_earlier_trace(output);
     // Backwards, so that no reader finds an anchor without its events.
-    for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
-      fs::rename(*path, folder / path->filename());
+    std::ranges::reverse(paths);
+    for (const fs::path& path : paths) {
+      fs::rename(path, folder / path.filename());
     }
   }
 }
@@ -169,7 +170,7 @@ JobFolder JobFolder::open_or_make(const fs::path& output, const std::string& key
         File::create(other / superseded_mark);
       }
     }
-    set_aside(output, earlier);
+    set_aside(output, std::move(earlier));
     make_with_tokens(own);
   }
   return enter();
