@@ -187,6 +187,10 @@ Json finding_json(const analysis::AnalysedRun& run, const std::string& path,
   }
   note_left_out("call_sites", site_budget);
   note_left_out("call_paths", path_budget);
+  std::set<std::string> hosts;
+  for (const HostId host : finding.culprit_hosts) {
+    hosts.insert(trace.definitions.hosts[host].name);
+  }
   return {{"kind", name_of(finding.kind)},
           {"title", text.title},
           {"seconds", in_seconds(finding.time)},
@@ -197,6 +201,8 @@ Json finding_json(const analysis::AnalysedRun& run, const std::string& path,
           {"step", or_null(finding.worst.step)},
           {"gain_s", finding.gain ? Json(in_seconds(*finding.gain)) : Json()},
           {"gain", gain_text(trace, run.analysis, finding, text)},
+          {"culprit_hosts", hosts},
+          {"gain_is_upper_bound", finding.gain_is_upper_bound},
           {"culprit_ranks", ranks_json(finding.culprits)},
           {"caused_by", or_null(finding.caused_by)},
           {"summary", text.summary},

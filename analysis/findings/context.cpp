@@ -38,6 +38,14 @@ Duration Context::threshold(double share_of_run) const {
   return std::max(least_time, scaled(run_time(), share_of_run));
 }
 
+const ledger::WorkLedger& Context::work() {
+  return work_ ? *work_ : work_.emplace(trace, analysis, cpu, progress, exchange);
+}
+
+const ledger::NetworkLedger& Context::network() {
+  return network_ ? *network_ : network_.emplace(trace, analysis, progress, exchange);
+}
+
 Column<Rank, Duration> Context::delay_costs_of_computing() const {
   Column<Rank, Duration> costs(trace.ranks.size());
   for (const auto& [origin, by_rank] : delays.by_origin) {

@@ -9,6 +9,9 @@
 #include "analysis/delays/delay_costs.hpp"
 #include "analysis/findings/blind_spots.hpp"
 #include "analysis/findings/finding.hpp"
+#include "analysis/ledger/network.hpp"
+#include "analysis/ledger/rule.hpp"
+#include "analysis/ledger/work.hpp"
 #include "analysis/peers.hpp"
 #include "analysis/replay/replay.hpp"
 #include "analysis/transport.hpp"
@@ -21,8 +24,7 @@ namespace landfall::analysis::findings {
 inline constexpr double least_share_of_cause = 0.02;
 /// Some waiting for peers is normal: the ranks of a balanced run jitter by several percent.
 inline constexpr double least_share_of_waiting = 0.10;
-/// Waiting is worth a finding only if its removal would shorten the run by this much.
-inline constexpr double least_share_gained = 0.05;
+using ledger::least_share_gained;
 /// However short the run, less than this is one hiccup of the operating system.
 inline constexpr model::Duration least_time = std::chrono::milliseconds(1);
 
@@ -62,6 +64,15 @@ class Context {
     return std::max(model::Duration::zero(), run_time() - replay_with(fix).time());
   }
 
+  /// Whether the ranks spend so much time outside their own work that any fix could be worthwhile.
+  bool loses_enough() const {
+    return efficiency.pop && 1 - efficiency.pop->parallel >= least_share_gained;
+  }
+  // What the run itself leads one to expect. Each is worked out at its first use, which is
+  // collective.
+  const ledger::WorkLedger& work();
+  const ledger::NetworkLedger& network();
+
   WaitsOfRank waits_of(model::Rank rank) const {
     return {trace.ranks[rank], split.wait_states[rank], delays.waits[rank]};
   }
@@ -98,6 +109,8 @@ class Context {
 
  private:
   const replay::Graph& graph_;
+  std::optional<ledger::WorkLedger> work_;
+  std::optional<ledger::NetworkLedger> network_;
   model::Column<model::Rank, std::vector<model::TimeRange>> claims_;
   /// For each claim, the length of all before it.
   model::Column<model::Rank, std::vector<model::Duration>> claimed_before_;

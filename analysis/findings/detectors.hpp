@@ -27,6 +27,9 @@ std::vector<Finding> find_unsafe_exchanges(Context& context);
 
 // In waiting/. Those in costs/ are declared there.
 std::vector<Finding> find_turn_taking(Context& context);
+std::vector<Finding> find_funnels(Context& context);
+std::vector<Finding> find_tokens(Context& context);
+std::vector<Finding> find_slowdown(Context& context);
 std::vector<Finding> find_load_imbalance(Context& context);
 std::vector<Finding> find_late_peers(Context& context);
 

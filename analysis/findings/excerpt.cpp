@@ -50,7 +50,14 @@ std::vector<Rank> ranks_behind(const Trace& trace, const Finding& finding) {
     add_blocked(wait->groups);
   } else if (const auto* imbalance = std::get_if<LoadImbalance>(&finding.figures)) {
     add({imbalance->rank, imbalance->other});
+  } else if (std::holds_alternative<Funnel>(finding.figures) ||
+             std::holds_alternative<TokenChain>(finding.figures) ||
+             finding.kind == Kind::placement) {
+    for (const Rank rank : trace.ranks.ids()) {
+      ranks.push_back(rank);
+    }
   } else if (std::holds_alternative<SendChain>(finding.figures) ||
+             std::holds_alternative<SlowLink>(finding.figures) ||
              std::holds_alternative<FixedOrder>(finding.figures)) {
     add(finding.ranks);
     add(finding.culprits);

@@ -10,8 +10,10 @@
 #include "analysis/cpu_waits.hpp"
 #include "analysis/findings/costs/figures.hpp"
 #include "analysis/findings/yardstick.hpp"
+#include "analysis/ledger/excess.hpp"
 #include "analysis/profile.hpp"
 #include "analysis/roles.hpp"
+#include "analysis/steps/steps.hpp"
 #include "analysis/time_split.hpp"
 
 namespace landfall::analysis::findings {
@@ -139,6 +141,8 @@ struct SlowCollective {
   CallSite site;
   model::CommunicatorId communicator;
   Yardstick yardstick;
+  /// What a tree would take with this run's own messages. Empty where only the yardstick tells.
+  std::optional<model::Duration> by_own_messages;
   std::uint64_t operations = 0;
   model::Duration median_after_last_arrival{};
   model::Duration mean_late_peer{};
@@ -215,6 +219,47 @@ struct FixedOrder {
   std::uint64_t requests = 0;  ///< The other ranks' messages that were ready meanwhile.
 };
 
+/// One rank exchanges messages with all others.
+struct Funnel {
+  model::Rank hub;
+  std::uint64_t sends = 0;
+  std::uint64_t receives = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// One round of a message that passes through the ranks in turn.
+struct TokenChain {
+  std::uint64_t ranks = 0;
+  model::Duration length{};
+};
+
+/// The transfers to and from Finding::culprit_hosts, by the class that loses most.
+struct SlowLink {
+  bool is_shared = false;
+  ledger::TransferClass transfers;
+  model::Duration slow{};
+  model::Duration usual{};
+};
+
+/// The bytes that the ranks send each other.
+struct ScatteredPlacement {
+  std::uint64_t all = 0;
+  std::uint64_t between_hosts = 0;
+  std::uint64_t if_consecutive = 0;
+};
+
+/// At most one is known: a region in another tool's trace, or else a sampled function.
+struct GrowingCode {
+  model::RegionId region;
+  std::optional<Occupation> sampled;
+};
+
+struct Slowdown {
+  ledger::Growth growth;
+  Drift steps;
+  GrowingCode code;
+};
+
 struct LoadImbalance {
   enum class Shape : std::uint8_t {
     steady,
@@ -224,6 +269,7 @@ struct LoadImbalance {
     between_roles,
     slower_core,  ///< Even code whose work is fixed takes longer there.
     slower_host,
+    slower_socket,
   };
 
   /// What `rank` does more of than `other`.
@@ -235,18 +281,13 @@ struct LoadImbalance {
     CallSite from;  ///< With `to`, the stretch that holds most of `time`.
     CallSite to;
     model::Duration between_those{};
+    model::RegionId region;  ///< In another tool's trace: the one that holds most of `time`.
+    model::Duration in_region{};
     std::vector<Occupation> sampled;  ///< Costliest first; often none.
   };
 
-  /// Stretches that take many times as long as their like.
-  struct Pauses {
-    std::uint64_t count = 0;
-    std::uint64_t among = 0;
-    model::Duration time{};  ///< Beyond the usual lengths.
-  };
-
   Shape shape = Shape::steady;
-  /// The noise of a shared machine can make as much of a difference, in a run that is this short.
+  /// It is small, and does not stand clear of the noise between the run's steps.
   bool may_be_noise = false;
   model::Rank rank;   ///< The main culprit.
   model::Rank other;  ///< The rank that it is compared with.
@@ -254,7 +295,12 @@ struct LoadImbalance {
   model::Duration on_rank{};
   model::Duration on_other{};
   Excess excess;
-  Pauses pauses;
+  ledger::Pauses pauses;  ///< For rare_pauses: those of the culprits or, without any, of all ranks.
+  ledger::RankSet culprits;
+  /// Where most ranks show what is usual, and the gain is that of making the culprits as quick.
+  std::optional<ledger::SlowRanks> slow;
+  /// What is gained if the others must do the culprits' extra work, where that is much less.
+  std::optional<model::Duration> gain_if_spread;
   /// How many times as long the shortest stretches take on `rank`; empty if there are too few.
   std::optional<double> slowdown;
   std::vector<Role> roles;  ///< For between_roles: the one that waits, and the late one.
@@ -354,6 +400,7 @@ using Figures =
                  StalledOperation, SlowCollective, Oversubscription, Waiting, SendChain, FixedOrder,
                  LoadImbalance, Deadlock, UnfinishedWait, FalseTest, UnusedOverlap, SharedCpu,
                  UnsafeExchange, LooseEnds, SmallOperations, MessageBacklog, SlowerThanItsLike,
-                 CostlyCall, LoneProcesses>;
+                 CostlyCall, LoneProcesses, CommunicationBound, Funnel, TokenChain, SlowLink,
+                 ScatteredPlacement, Slowdown>;
 
 }  // namespace landfall::analysis::findings

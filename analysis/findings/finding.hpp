@@ -33,15 +33,19 @@ enum class Kind : std::uint8_t {
   unsafe_exchange,
   costly_call,
   launch_error,
+  communication_bound,
+  placement,
+  slowdown,
 };
 
 /// The public names, in the order of Kind.
-inline constexpr std::array<std::string_view, 19> kind_names{
+inline constexpr std::array<std::string_view, 22> kind_names{
     "hidden_completion", "batched_arrival",  "held_completion", "connection_setup",
     "stalled_progress",  "late_sender",      "late_receiver",   "collective_imbalance",
     "slow_collective",   "oversubscription", "deadlock",        "serialisation",
     "load_imbalance",    "small_operations", "message_backlog", "slow_transfer",
-    "unsafe_exchange",   "costly_call",      "launch_error"};
+    "unsafe_exchange",   "costly_call",      "launch_error",    "communication_bound",
+    "placement",         "slowdown"};
 
 constexpr std::string_view name_of(Kind kind) {
   return kind_names[static_cast<std::size_t>(kind)];
@@ -93,6 +97,7 @@ struct Finding {
   std::vector<model::Rank> ranks;     ///< Those that spent the time, in rising order.
   std::vector<CallSite> sites;        ///< Where they spent it, costliest first.
   std::vector<model::Rank> culprits;  ///< Those on which something must change, if it names any.
+  std::vector<model::HostId> culprit_hosts;  ///< Where the cause lies with hosts or their links.
   Figures figures;
 
   Instance worst;
@@ -107,6 +112,7 @@ struct Finding {
   std::optional<replay::Fix> fix;
   /// By how much that would shorten the run. Empty where no model applies, and for a symptom.
   std::optional<model::Duration> gain;
+  bool gain_is_upper_bound = false;  ///< The fix removes work that the program may need in part.
   std::optional<std::size_t> caused_by;  ///< For a symptom, the position of its cause.
   bool is_remark = false;                ///< It is worth a line, and is no finding to a user.
 };

@@ -5,6 +5,7 @@
 #include "analysis/findings/costs/call_costs.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/excerpt.hpp"
+#include "analysis/findings/places/network.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -112,16 +113,27 @@ void fold_under_imbalance(const Context& context, std::vector<Finding>& all) {
   }
 }
 
+/// Among many ranks one is always last, by chance.
+bool is_waiting_for_noise(const Context& context, const Finding& finding) {
+  const auto* waiting = std::get_if<Waiting>(&finding.figures);
+  return waiting != nullptr && is_mere_waiting(finding) && !waiting->mostly_late.valid() &&
+         waiting->late_ranks.size() >= ledger::least_for_a_majority &&
+         finding.gain < context.threshold(ledger::least_share_in_doubt);
+}
+
 /// A failure, the other causes by what they are worth, warnings of wrong code, the symptoms, and
-/// the remarks.
-auto place_of(const Finding& finding) {
+/// the remarks. Sheer volume has the bound of its gain, of which a fix is taken to reach half. It
+/// is what a cause without a gain makes hard to see, so it comes after such a one.
+auto place_of(const Finding& finding, bool has_cause_without_gain) {
+  const bool is_volume = finding.kind == Kind::communication_bound;
   const int tier = is_failure(finding.kind)                ? 0
-                   : finding.is_remark                     ? 4
-                   : finding.caused_by                     ? 3
-                   : finding.kind == Kind::unsafe_exchange ? 2
+                   : finding.is_remark                     ? 5
+                   : finding.caused_by                     ? 4
+                   : finding.kind == Kind::unsafe_exchange ? 3
+                   : is_volume && has_cause_without_gain   ? 2
                                                            : 1;
   const Duration on_a_rank = finding.time / std::max<Duration::rep>(std::ssize(finding.ranks), 1);
-  return std::tuple(tier, -finding.gain.value_or(on_a_rank), -finding.time);
+  return std::tuple(tier, -finding.gain.value_or(on_a_rank) / (is_volume ? 2 : 1), -finding.time);
 }
 
 /// Leaves out the symptoms of remarks.
@@ -132,7 +144,11 @@ std::vector<Finding> in_order(std::vector<Finding> all) {
     const std::optional<std::size_t> cause = all[at].caused_by;
     return cause && all[*cause].is_remark;
   });
-  std::ranges::stable_sort(order, {}, [&](std::size_t at) { return place_of(all[at]); });
+  const bool has_cause_without_gain = std::ranges::any_of(all, [](const Finding& finding) {
+    return cost_of(finding.kind) == Cost::misattributed && !finding.is_remark;
+  });
+  std::ranges::stable_sort(
+      order, {}, [&](std::size_t at) { return place_of(all[at], has_cause_without_gain); });
   std::vector<Finding> sorted;
   for (const std::size_t at : order) {
     if (std::optional<std::size_t>& cause = sorted.emplace_back(std::move(all[at])).caused_by) {
@@ -166,15 +182,21 @@ std::vector<Finding> find_all(Context& context) {
                                         find_false_tests,
                                         find_connection_setup,
                                         of_costs(find_unused_overlap),
+                                        find_funnels,
+                                        find_tokens,
+                                        of_costs(find_slow_links),
+                                        of_costs(find_scattered_placement),
                                         find_slow_collective,
                                         of_costs(find_slow_transfers),
                                         of_costs(find_small_operations),
                                         find_turn_taking,
                                         find_late_peers,
                                         find_load_imbalance,
+                                        find_slowdown,
                                         find_oversubscription,
                                         find_shared_cpus,
                                         of_costs(find_costly_calls),
+                                        of_costs(find_communication_bound),
                                         find_unsafe_exchanges};
   for (const Detector& detector : detectors) {
     for (Finding& finding : detector(context)) {
@@ -190,7 +212,8 @@ std::vector<Finding> find_all(Context& context) {
     const bool is_waiting = std::holds_alternative<Waiting>(finding.figures) ||
                             finding.kind == Kind::oversubscription ||
                             finding.kind == Kind::connection_setup;
-    if (is_waiting && has_all_ranks && !finding.caused_by && !gains_enough(context, finding)) {
+    if (is_waiting && has_all_ranks && !finding.caused_by &&
+        (!gains_enough(context, finding) || is_waiting_for_noise(context, finding))) {
       finding.is_remark = true;
     }
     if (finding.caused_by || !has_all_ranks) {

@@ -94,6 +94,7 @@ Finding measure(const Context& context, const SlowOperations& slow, const Tally&
   SlowCollective figures{.site = tally.worst.site,
                          .communicator = found.worst.of_class.communicator,
                          .yardstick = found.worst.yardstick,
+                         .by_own_messages = found.worst.by_own_messages,
                          .operations = found.operations,
                          .median_after_last_arrival = found.median};
   CallSums all;

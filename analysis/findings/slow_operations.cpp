@@ -14,6 +14,8 @@ using namespace model;
 /// One or two slow calls may be a connection or a hiccup, unless they take longer than either.
 constexpr std::size_t fewest_operations = 3;
 constexpr Duration beyond_hiccups = std::chrono::milliseconds(250);
+/// A good algorithm on a busy machine stays within this many times a tree of the run's messages.
+constexpr int least_ratio_to_own_messages = 3;
 /// Bounds the search for messages in flight.
 constexpr std::size_t most_requests_looked_back = 256;
 
@@ -58,6 +60,7 @@ struct Members {
   std::optional<OperationClass> of_class;
   std::uint64_t bytes = 0;  ///< Between one member and all others.
   bool network = false;
+  std::uint64_t hosts = 1;
   std::uint64_t bytes_in_flight = 0;
   Duration explained{};  ///< By an earlier finding, the lack of a CPU or the clocks' error.
 };
@@ -67,6 +70,7 @@ void merge(Members& all, const Members& more) {
          all.of_class ? all.of_class : more.of_class,
          std::max(all.bytes, more.bytes),
          all.network || more.network,
+         std::max(all.hosts, more.hosts),
          std::max(all.bytes_in_flight, more.bytes_in_flight),
          std::max(all.explained, more.explained)};
 }
@@ -75,31 +79,90 @@ TimeRange after_last_arrival(const Attendance& attendance) {
   return {attendance.last_to_arrive.entered, attendance.last_return};
 }
 
-/// `members` may be only some of them: adding more can only lengthen the yardstick.
-Yardstick yardstick_for(const Trace& trace, const Attendance& attendance, const Members& members) {
-  Yardstick yardstick{attendance.members, members.bytes, members.network};
-  // The trace holds the volume between all pairs, but a tree moves one copy in each round.
-  if (keeps_its_size(trace.definitions.regions[attendance.first.site.region])) {
-    yardstick.bytes = yardstick.bytes / yardstick.ranks * yardstick.rounds();
-  }
-  return yardstick;
-}
+struct Expected {
+  Yardstick yardstick;
+  std::optional<Duration> by_own_messages;  ///< Empty unless it is the stricter of the two.
 
-/// Whether all ranks are seen in a blocking collective, for longer than any yardstick allows.
-bool may_be_slow(const Context& context, OperationId id, const Attendance& attendance) {
-  return attendance.members >= 2 &&
-         after_last_arrival(attendance).length() >=
-             least_ratio_to_yardstick * Yardstick{.ranks = 2}.time() &&
+  Duration time() const { return by_own_messages.value_or(yardstick.time()); }
+  Duration at_most() const {
+    return time() * (by_own_messages ? least_ratio_to_own_messages : least_ratio_to_yardstick);
+  }
+};
+
+/// What collectives should take in this run.
+class Expectations {
+ public:
+  /// Collective.
+  explicit Expectations(Context& context)
+      : trace_(context.trace),
+        hosts_of_group_(ledger::hosts_of_groups(context.trace)),
+        sharing_a_link_(ranks_on_a_link(context.trace)) {
+    // Among a few ranks, a library's own work in a collective outweighs its messages.
+    if (trace_.ranks.size() >= ledger::least_for_a_majority && context.loses_enough()) {
+      network_ = &context.network();
+      for (const bool between_hosts : {false, true}) {
+        least_ = std::min(least_, network_->message_time(0, between_hosts).value_or(least_));
+      }
+    }
+  }
+
+  /// No operation that is shorter can be slow.
+  Duration least() const { return least_; }
+
+  std::uint64_t hosts_of(CommunicatorId communicator) const {
+    const GroupId group = trace_.definitions.communicators[communicator].group;
+    return group.valid() ? std::max<std::size_t>(hosts_of_group_[group].size(), 1) : 1;
+  }
+
+  /// `members` may be only some of them: adding more can only lengthen the result.
+  Expected of(const Attendance& attendance, const Members& members) const {
+    Expected expected{{attendance.members, members.bytes, members.network}};
+    Yardstick& yardstick = expected.yardstick;
+    const auto rounds = static_cast<std::int64_t>(yardstick.rounds());
+    // The trace holds the volume between all pairs, but a tree moves one copy in each round.
+    if (keeps_its_size(trace_.definitions.regions[attendance.first.site.region])) {
+      yardstick.bytes = yardstick.bytes / yardstick.ranks * yardstick.rounds();
+    }
+    const std::uint64_t within_host = yardstick.bytes + members.bytes_in_flight;
+    yardstick.bytes =
+        yardstick.bytes * (members.hosts > 1 ? sharing_a_link_ : 1) + members.bytes_in_flight;
+    if (network_ != nullptr && yardstick.ranks >= ledger::least_for_a_majority) {
+      const auto far_rounds = std::min<std::int64_t>(std::bit_width(members.hosts - 1), rounds);
+      const auto far = network_->message_time(yardstick.bytes / yardstick.rounds(), far_rounds > 0);
+      const auto near = network_->message_time(within_host / yardstick.rounds(), false);
+      const Duration tree =
+          far ? *far * far_rounds + std::min(*far, near.value_or(*far)) * (rounds - far_rounds)
+              : Duration::zero();
+      if (far && tree * least_ratio_to_own_messages < expected.at_most()) {
+        expected.by_own_messages = tree;
+      }
+    }
+    return expected;
+  }
+
+ private:
+  const Trace& trace_;
+  Column<GroupId, std::vector<HostId>> hosts_of_group_;
+  std::uint64_t sharing_a_link_;
+  const ledger::NetworkLedger* network_ = nullptr;
+  Duration least_ = least_ratio_to_yardstick * Yardstick{.ranks = 2}.time();
+};
+
+/// Whether all ranks are seen in a blocking collective, for longer than `least`.
+bool may_be_slow(const Context& context, OperationId id, const Attendance& attendance,
+                 Duration least) {
+  return attendance.members >= 2 && after_last_arrival(attendance).length() >= least &&
          attendance.members == size_of(context.trace, communicator_of(context, id)) &&
          context.trace.definitions.regions[attendance.last_to_arrive.site.region].role ==
              CallRole::collective;
 }
 
 /// The members on this shard; empty if they already show that the operation is not slow.
-std::optional<Members> own_members(const Context& context, OperationId id) {
+std::optional<Members> own_members(const Context& context, const Expectations& expectations,
+                                   OperationId id) {
   const Trace& trace = context.trace;
   const Attendance attendance = attendance_of(trace, context.matching, id);
-  if (!may_be_slow(context, id, attendance)) {
+  if (!may_be_slow(context, id, attendance, expectations.least())) {
     return std::nullopt;
   }
   const TimeRange range = after_last_arrival(attendance);
@@ -108,16 +171,16 @@ std::optional<Members> own_members(const Context& context, OperationId id) {
   // Only Open MPI's settings tell that a host's ranks really share memory.
   Members members{.count = own.size(),
                   .of_class = class_of(context, id),
-                  .network = !context.transport.is_ob1()};
+                  .network = !context.transport.is_ob1(),
+                  .hosts = expectations.hosts_of(communicator_of(context, id))};
   for (const CollectiveRef member : own) {
     const Collectives& rows = trace.ranks[member.rank].collectives;
     members.bytes =
         std::max({members.bytes, rows.bytes_sent[member.id], rows.bytes_received[member.id]});
-    members.network = members.network || context.transport.over_tcp(first, member.rank) ||
-                      !context.transport.on_one_host(first, member.rank);
+    members.network =
+        members.network || members.hosts > 1 || context.transport.over_tcp(first, member.rank);
   }
-  if (range.length() <
-      least_ratio_to_yardstick * yardstick_for(trace, attendance, members).time()) {
+  if (range.length() < expectations.of(attendance, members).at_most()) {
     return std::nullopt;
   }
   for (const CollectiveRef member : own) {
@@ -141,25 +204,25 @@ std::optional<Members> own_members(const Context& context, OperationId id) {
   return members;
 }
 
-/// The operations that exceed the yardstick by an order of magnitude, for no known reason.
-/// Collective.
-std::map<OperationId, SlowOperation> over_the_yardstick(const Context& context) {
+/// The operations that take far longer than they should, for no known reason. Collective.
+std::map<OperationId, SlowOperation> beyond_expectation(Context& context) {
+  const Expectations expectations(context);
   std::map<OperationId, SlowOperation> slow;
-  const auto judge = [&](OperationId id, const Members& members) {
+  const auto judge = [&](OperationId id, Members members) {
     const Attendance attendance = attendance_of(context.trace, context.matching, id);
-    const Yardstick yardstick = yardstick_for(context.trace, attendance, members);
-    Yardstick with_messages = yardstick;
-    with_messages.bytes += members.bytes_in_flight;
     const TimeRange range = after_last_arrival(attendance);
     const Duration time = range.length() - members.explained;
     if (members.count == attendance.members && members.of_class &&
-        time >= least_ratio_to_yardstick * with_messages.time()) {
-      slow[id] = {*members.of_class, yardstick, range, time - yardstick.time()};
+        time >= expectations.of(attendance, members).at_most()) {
+      members.bytes_in_flight = 0;
+      const Expected expected = expectations.of(attendance, members);
+      slow[id] = {*members.of_class, expected.yardstick, expected.by_own_messages, range,
+                  time - expected.time()};
     }
   };
   reduce_operations<Members>(
-      context.matching, context.exchange, [&](OperationId id) { return own_members(context, id); },
-      merge, judge);
+      context.matching, context.exchange,
+      [&](OperationId id) { return own_members(context, expectations, id); }, merge, judge);
   return slow;
 }
 
@@ -195,8 +258,8 @@ std::map<OperationClass, Counts> count_by_class(const Context& context,
 
 }  // namespace
 
-std::map<OperationId, SlowOperation> find_slow_operations(const Context& context) {
-  std::map<OperationId, SlowOperation> slow = over_the_yardstick(context);
+std::map<OperationId, SlowOperation> find_slow_operations(Context& context) {
+  std::map<OperationId, SlowOperation> slow = beyond_expectation(context);
   const std::map<OperationClass, Counts> by_class = count_by_class(context, slow);
   std::erase_if(slow, [&](const auto& entry) {
     const Counts counts = by_class.at(entry.second.of_class);

@@ -1,4 +1,5 @@
-// Compares each collective operation with its yardstick.
+// Compares each collective operation with a tree of this run's own messages, and with the
+// yardstick.
 #pragma once
 
 #include <map>
@@ -23,12 +24,13 @@ struct OperationClass {
 struct SlowOperation {
   OperationClass of_class;
   Yardstick yardstick;
-  model::TimeRange after_last_arrival;  ///< Until the last rank's return.
-  model::Duration excess{};             ///< Beyond the yardstick.
+  std::optional<model::Duration> by_own_messages;  ///< Set if it is what the operation exceeds.
+  model::TimeRange after_last_arrival;             ///< Until the last rank's return.
+  model::Duration excess{};                        ///< Beyond what it should take.
 };
 
 /// The slow operations of this shard's ranks, in classes of which at least half are slow.
 /// Collective.
-std::map<OperationId, SlowOperation> find_slow_operations(const Context& context);
+std::map<OperationId, SlowOperation> find_slow_operations(Context& context);
 
 }  // namespace landfall::analysis::findings

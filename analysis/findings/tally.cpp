@@ -257,6 +257,28 @@ std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measur
   return findings;
 }
 
+std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kind kind) {
+  Column<Rank, std::vector<TimeRange>> claims;
+  for (RankTallies& of_rank : ranks) {
+    claims.push_back(std::exchange(of_rank.claims, {}));
+  }
+  const std::vector<Tally> tallies = add_up(context, ranks);
+  const Duration least = context.threshold(least_share_gained);
+  if (tallies.empty() || tallies.front().time < least) {
+    return std::nullopt;
+  }
+  Finding finding = report_cause(
+      context, ranks, tallies.front(),
+      [kind](const Context& same, const Tally& one) { return finding_of(same, one, kind); });
+  finding.gain = context.gain_of(finding.fix.value_or(replay::Fix()));
+  if (finding.gain < least) {
+    return std::nullopt;
+  }
+  for_each_rank(context.trace, context.progress, looking_for_findings,
+                [&](Rank rank) { context.claim(rank, claims[rank]); });
+  return finding;
+}
+
 Finding finding_of(const Context& context, const Tally& tally, Kind kind) {
   const Occurrence& worst = tally.worst;
   Finding finding{.kind = kind,

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -121,6 +122,10 @@ Finding report_cause(const Context& context, const Tallies& ranks, Tally tally,
 /// Adds up, chooses the tallies worth reporting, and reports each. Collective.
 std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measure& measure,
                                    double least_share = least_share_of_cause);
+
+/// The finding of all occurrences, which have one cause, with its gain but without figures. Empty,
+/// and nothing is claimed, unless that gain is worth a user's time. Collective.
+std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kind kind);
 
 /// A finding with its worst instance, but without figures or gain. Collective.
 Finding finding_of(const Context& context, const Tally& tally, Kind kind);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "analysis/ledger/rank_sets.hpp"
 #include "analysis/rates.hpp"
 #include "model/definitions.hpp"
 
@@ -14,6 +15,15 @@ inline bool keeps_its_size(const model::Region& function) {
   const std::string name = model::plain_name(function.name);
   const auto has = [&](std::string_view word) { return name.find(word) != std::string::npos; };
   return (has("bcast") || has("reduce") || has("scan")) && !has("scatter");
+}
+
+/// The most ranks that share one host's link; 1 for a job on one host.
+inline std::uint64_t ranks_on_a_link(const model::Trace& trace) {
+  std::uint64_t most = 1;
+  for (const std::vector<model::Rank>& ranks : ledger::ranks_by_host(trace)) {
+    most = ranks.size() < trace.ranks.size() ? std::max<std::uint64_t>(most, ranks.size()) : most;
+  }
+  return most;
 }
 
 /// A plain tree algorithm on modest hardware: any tuned library on a real cluster is faster.

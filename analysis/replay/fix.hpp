@@ -16,6 +16,7 @@ struct Saving {
   float outside_mpi = 0;  ///< The share saved of the time between calls.
   float own_work = 0;     ///< The share saved of what a call does once its peers have come.
   bool unblocks = false;  ///< The thread needs no peer's call that was entered within `range`.
+  bool detaches = false;  ///< `call` needs no peer's call at all.
 };
 
 /// For local ranks, in any order. Those of one thread should not overlap.

@@ -48,10 +48,11 @@ class SavingsCursor {
   }
 
   /// The call that ends a stall may begin a little later, after a pause of the tracer.
-  bool unblocks(Time met, bool is_stall) const {
+  bool unblocks(CallId call, Time met, bool is_stall) const {
     return std::ranges::any_of(current_, [&](const Saving& saving) {
-      return saving.unblocks && saving.range.begin < met &&
-             (met <= saving.range.end || (is_stall && saving.own_work > 0));
+      return (saving.detaches && saving.call == call) ||
+             (saving.unblocks && saving.range.begin < met &&
+              (met <= saving.range.end || (is_stall && saving.own_work > 0)));
     });
   }
 
@@ -161,7 +162,8 @@ class CallScheduler {
       const Time met = in_.graph.measured(in_.trace, rank_, need);
       const bool is_stall = need.kind == Need::Kind::progress;
       const bool holds = (need.kind != Need::Kind::receive || !what_if_.buffered_sends) &&
-                         (!is_stall || lets_transfers_stall()) && !savings_.unblocks(met, is_stall);
+                         (!is_stall || lets_transfers_stall()) &&
+                         !savings_.unblocks(call, met, is_stall);
       // Without its stall, the time until then is own work less the stall.
       work.begin = holds || !is_stall ? std::max(work.begin, met) : work.begin;
       stalled = stalled || is_stall;

@@ -37,7 +37,21 @@ FindingText phrase(const model::Trace&, const Finding&,
                    const analysis::findings::SlowerThanItsLike&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::CostlyCall&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::LoneProcesses&);
+FindingText phrase(const model::Trace&, const Finding&,
+                   const analysis::findings::CommunicationBound&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::Funnel&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::TokenChain&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::SlowLink&);
+FindingText phrase(const model::Trace&, const Finding&,
+                   const analysis::findings::ScatteredPlacement&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::Slowdown&);
 
+/// "n005", "n004, n005 and n006", "n004, n005, n006 and 9 more"
+std::string format_hosts(const model::Trace& trace, std::span<const model::HostId> hosts);
+/// The function that made the call, or else the call: "collect_probes", "MPI_Recv".
+std::string code_around(const model::Trace& trace, analysis::CallSite site);
+/// "MPI_Recv at probes.c:31", with its function where the description lacks it.
+std::string call_in_function(const model::Trace& trace, analysis::CallSite site);
 /// "btl_vader_eager_limit is 4096, with the header"
 std::string describe(const analysis::Transport::Limit& limit);
 /// How to have the library choose another algorithm for the collective `function`.

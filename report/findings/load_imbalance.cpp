@@ -15,14 +15,22 @@ namespace {
 using Shape = LoadImbalance::Shape;
 
 /// In the order of Shape.
-constexpr std::array shape_names{"steady",        "serial_section", "moving",     "rare_pauses",
-                                 "between_roles", "slower_core",    "slower_host"};
+constexpr std::array shape_names{"steady",        "serial_section", "moving",      "rare_pauses",
+                                 "between_roles", "slower_core",    "slower_host", "slower_socket"};
+
+std::string since_text(const LoadImbalance& imbalance) {
+  return imbalance.slow && imbalance.slow->first_step > 0
+             ? fmt::format(" from step {} on", imbalance.slow->first_step)
+             : "";
+}
 
 /// "2.5 times", "30% more than"
 std::string how_much_work(const LoadImbalance& imbalance) {
   constexpr double least_in_times = 1.5;
   constexpr double most_in_times = 100;
-  const double ratio = share(imbalance.on_rank, imbalance.on_other);
+  const double ratio = imbalance.slow && imbalance.slow->first_step > 0
+                           ? imbalance.slow->factor
+                           : share(imbalance.on_rank, imbalance.on_other);
   if (ratio >= most_in_times || imbalance.on_other <= Duration::zero()) {
     return "far more work than";
   }
@@ -30,7 +38,24 @@ std::string how_much_work(const LoadImbalance& imbalance) {
                                  : format_percent(ratio - 1) + " more work than";
 }
 
-/// "5.5 s more computing on rank 1 than on rank 0, 61% of it under PCG::solve. By the samples, ..."
+/// "every 16th rank from rank 0", "all ranks of n005", "ranks 0-3, 8"
+std::string culprits_text(const Trace& trace, const Finding& finding, const ledger::RankSet& set) {
+  using enum ledger::RankSet::Pattern;
+  if (set.pattern == every_nth) {
+    const std::uint32_t last = set.period / 10 % 10 == 1 ? 0 : set.period % 10;
+    return fmt::format("every {}{} rank, from {},", set.period,
+                       last == 1   ? "st"
+                       : last == 2 ? "nd"
+                       : last == 3 ? "rd"
+                                   : "th",
+                       format_rank(finding.culprits.front()));
+  }
+  return set.pattern == hosts ? fmt::format("{}, on {},", format_ranks(finding.culprits),
+                                            format_hosts(trace, set.hosts))
+                              : format_ranks(finding.culprits);
+}
+
+/// "Rank 1 computes for 7.7 s and rank 0 for 3 s. Of the difference, 61% lies under PCG::solve."
 std::string excess_text(const Trace& trace, const LoadImbalance& imbalance) {
   constexpr std::size_t most_named = 3;
   constexpr double least_share_of_stretch = 0.4;
@@ -39,8 +64,12 @@ std::string excess_text(const Trace& trace, const LoadImbalance& imbalance) {
       fmt::format("{} computes for {} and {} for {}.", capitalised(format_rank(imbalance.rank)),
                   format_duration(imbalance.on_rank), format_rank(imbalance.other),
                   format_duration(imbalance.on_other));
-  if (const double part = share(excess.between_those, excess.time);
-      part >= least_share_of_stretch && 2 * excess.between_those > excess.under_it) {
+  const double part = share(excess.between_those, excess.time);
+  if (const double in_region = share(excess.in_region, excess.time);
+      in_region >= least_share_of_stretch) {
+    text += fmt::format(" Of the difference, {} lies in {}.", format_percent(in_region),
+                        trace.definitions.regions[excess.region].name);
+  } else if (part >= least_share_of_stretch && 2 * excess.between_those > excess.under_it) {
     text += fmt::format(" Of the difference, {} lies {}.", format_percent(part),
                         describe_stretch(trace, excess.from, excess.to));
   } else if (excess.under.valid()) {
@@ -69,20 +98,36 @@ std::string placement_of(const Trace& trace, Rank rank) {
 
 void word_slower_place(const Trace& trace, const Finding& finding, const LoadImbalance& imbalance,
                        FindingText& text) {
-  const bool is_host = imbalance.shape == Shape::slower_host;
-  const std::string place =
-      is_host ? std::string(trace.definitions.host_name(trace.ranks[imbalance.rank].placement.host))
-              : placement_of(trace, imbalance.rank);
-  text.title = fmt::format("The same code runs more slowly on {}",
-                           is_host ? place : format_ranks(finding.culprits));
-  text.summary += fmt::format(
-      " Even the briefest code between two calls takes {} longer there, which points to the "
-      "hardware rather than the work.",
-      format_percent(imbalance.slowdown.value_or(1) - 1));
-  text.advice = fmt::format(
-      "Check {} for a lower clock, a busy sibling thread or remote memory. Run the rank elsewhere "
-      "and compare, before you divide the work anew.",
-      place);
+  const double factor =
+      imbalance.slow ? imbalance.slow->factor : share(imbalance.on_rank, imbalance.on_other);
+  const std::string hosts = format_hosts(trace, imbalance.culprits.hosts);
+  const std::string ranks = format_ranks(finding.culprits);
+  const std::string place = imbalance.shape == Shape::slower_host     ? hosts
+                            : imbalance.shape == Shape::slower_socket ? "a part of " + hosts
+                                                                      : ranks;
+  text.title = fmt::format("The same code runs {} more slowly on {}{}", format_percent(factor - 1),
+                           place, since_text(imbalance));
+  if (imbalance.shape == Shape::slower_host) {
+    text.summary += fmt::format(" The slow ones are {}, which is all that {} has.", ranks, hosts);
+    text.advice = fmt::format(
+        "Run the job without {}. If that helps, have it checked for a lower clock, missing memory "
+        "or another job's processes.",
+        hosts);
+  } else if (imbalance.shape == Shape::slower_socket) {
+    text.summary +=
+        fmt::format(" The slow ones are {}, which lie side by side, as on one socket.", ranks);
+    text.advice = fmt::format(
+        "Run the job without {}. If that helps, have that socket checked for a lower clock or "
+        "missing memory.",
+        hosts);
+  } else {
+    text.summary += " All of its code is slower alike, as on a slower core or with more data.";
+    text.advice = fmt::format(
+        "Check {} for a lower clock, a busy sibling thread or remote memory. Run the rank "
+        "elsewhere "
+        "and compare, before you divide the work anew.",
+        placement_of(trace, imbalance.rank));
+  }
   text.on_gain = "if all ranks were equally fast";
 }
 
@@ -105,12 +150,19 @@ void word_roles(const Trace& trace, const std::vector<Role>& roles, FindingText&
 void word_shape(const Trace& trace, const Finding& finding, const LoadImbalance& imbalance,
                 FindingText& text) {
   const std::string culprits = format_ranks(finding.culprits);
-  const bool is_one = finding.culprits.size() == 1;
+  const bool is_one = finding.culprits.size() == 1 ||
+                      imbalance.culprits.pattern == ledger::RankSet::Pattern::every_nth;
   switch (imbalance.shape) {
     case Shape::steady:
-      text.title = fmt::format("{} {} {} {}", capitalised(culprits), is_one ? "has" : "have up to",
-                               how_much_work(imbalance), format_rank(imbalance.other));
+      text.title = fmt::format("{} {} {} {}{}",
+                               capitalised(culprits_text(trace, finding, imbalance.culprits)),
+                               is_one ? "has" : "have up to", how_much_work(imbalance),
+                               format_rank(imbalance.other), since_text(imbalance));
       text.advice = fmt::format("Move work from {} to the others.", culprits);
+      if (imbalance.gain_if_spread) {
+        text.advice += fmt::format(" If none of it can be saved, that gains {}.",
+                                   format_duration(*imbalance.gain_if_spread));
+      }
       return;
     case Shape::serial_section:
       text.title = capitalised(culprits) + " works alone while the others wait";
@@ -130,13 +182,17 @@ void word_shape(const Trace& trace, const Finding& finding, const LoadImbalance&
           "less often, so that the differences even out.";
       return;
     case Shape::rare_pauses:
-      text.title = fmt::format("Rare long pauses on {} hold the others up", culprits);
+      text.title = finding.culprits.empty()
+                       ? "Rare pauses strike all ranks alike, and the others wait for each"
+                       : fmt::format("Rare long pauses on {} hold the others up", culprits);
       text.summary = fmt::format(
-          "On {}, {} of {} stretches between calls take many times as long as their like, {} more "
-          "in all. {}",
-          format_rank(imbalance.rank), format_count(imbalance.pauses.count),
-          format_count(imbalance.pauses.among), format_duration(imbalance.pauses.time),
-          text.summary);
+          "{} stretches between calls take far longer than in the steps around them, {} each on "
+          "average. {}",
+          format_count(imbalance.pauses.count),
+          format_duration(imbalance.pauses.time /
+                          static_cast<std::int64_t>(imbalance.pauses.count)),
+          finding.culprits.empty() ? "The more ranks a job has, the more of its steps meet one."
+                                   : text.summary);
       text.advice =
           "See what runs in such a pause: output, garbage collection, paging, or something "
           "outside the job. Do it on all ranks at once, or in the background.";
@@ -153,7 +209,8 @@ void word_shape(const Trace& trace, const Finding& finding, const LoadImbalance&
 }  // namespace
 
 FindingText phrase(const Trace& trace, const Finding& finding, const LoadImbalance& imbalance) {
-  FindingText text{.summary = excess_text(trace, imbalance), .on_gain = "if the work were even"};
+  FindingText text{.summary = excess_text(trace, imbalance),
+                   .on_gain = imbalance.slow ? "without that extra work" : "if the work were even"};
   text.evidence = {
       {"shape", std::string(shape_names.at(static_cast<std::size_t>(imbalance.shape)))},
       {"may_be_noise", imbalance.may_be_noise},
@@ -165,6 +222,13 @@ FindingText phrase(const Trace& trace, const Finding& finding, const LoadImbalan
   if (imbalance.excess.under.valid()) {
     text.evidence.push_back({"under", short_name(trace.definitions.sites[imbalance.excess.under])});
   }
+  if (imbalance.excess.region.valid()) {
+    text.evidence.push_back({"region", trace.definitions.regions[imbalance.excess.region].name});
+  }
+  if (imbalance.slow) {
+    text.evidence.push_back({"factor", imbalance.slow->factor});
+    text.evidence.push_back({"first_step", imbalance.slow->first_step});
+  }
   FactTable& table = text.tables.emplace_back(FactTable{"sampled_excess"});
   for (const Occupation& more : imbalance.excess.sampled) {
     table.rows.push_back({{"function", occupation_name(trace, more)}, {"more_s", more.time}});
@@ -172,12 +236,11 @@ FindingText phrase(const Trace& trace, const Finding& finding, const LoadImbalan
   word_shape(trace, finding, imbalance, text);
   if (imbalance.may_be_noise) {
     text.title = "The ranks compute for different times";
-    text.summary += " In a run this short, a noisy machine can do as much.";
-    text.advice = "Trace a longer run, or this one again, and see whether the same ranks are late.";
-    text.remark = fmt::format(
-        "The ranks wait {} for each other's computing, mostly for that of {}. In a run this short, "
-        "a noisy machine can do as much. {}",
-        format_duration(finding.time), format_ranks(finding.culprits), text.advice);
+    text.summary += " The steps of this run differ about as much from each other.";
+    text.advice = "If another run has the same late ranks, give those less work.";
+    text.remark =
+        fmt::format("Uneven computing costs {}, but is within the noise between this run's steps.",
+                    format_duration(finding.gain.value_or(Duration())));
   }
   return text;
 }

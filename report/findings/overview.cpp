@@ -41,8 +41,9 @@ std::string gain_text(const Trace& trace, const Analysis& analysis, const Findin
                ? "none: this work is needed, and only shows in another place than one expects"
                : fmt::format("none, even {}: other work sets the run's length", text.on_gain);
   }
-  return fmt::format("about {} of {} ({}), {}", format_duration(*finding.gain),
-                     format_duration(run), format_percent(share(*finding.gain, run)), text.on_gain);
+  return fmt::format("{} {} of {} ({}), {}", finding.gain_is_upper_bound ? "up to" : "about",
+                     format_duration(*finding.gain), format_duration(run),
+                     format_percent(share(*finding.gain, run)), text.on_gain);
 }
 
 std::string brief_worth(const Finding& finding) {

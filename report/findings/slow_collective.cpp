@@ -29,15 +29,22 @@ FindingText phrase(const Trace& trace, const Finding& /*finding*/, const SlowCol
       .title = function_of(trace, slow.site) + " is slow after all ranks have arrived",
       .advice = advice_on_algorithm(trace, function_of(trace, slow.site), slow.hosts.size() > 1,
                                     trace.definitions.communicators[slow.communicator].is_inter())};
+  const Duration expected = slow.by_own_messages.value_or(yardstick.time());
+  const std::string basis =
+      slow.by_own_messages
+          ? fmt::format("a tree would need with this run's own messages: {} of {}",
+                        format_count(yardstick.rounds(), "round"),
+                        format_duration(expected / static_cast<std::int64_t>(yardstick.rounds())))
+          : "it should need at most on modest hardware, which is assumed: " +
+                describe_yardstick(yardstick);
   text.summary = fmt::format(
       "{} on {} took {} after its last rank had arrived (the median of {}), {} times the {} that "
-      "it should need at most: {}. Waiting for that rank took another {} a call.",
-      describe(trace, slow.site), format_count(yardstick.ranks, "rank"),
+      "{}. Waiting for that rank took another {} a call.",
+      call_in_function(trace, slow.site), format_count(yardstick.ranks, "rank"),
       format_duration(slow.median_after_last_arrival), format_count(slow.operations, "call"),
       format_count(
-          static_cast<std::uint64_t>(share(slow.median_after_last_arrival, yardstick.time()))),
-      format_duration(yardstick.time()), describe_yardstick(yardstick),
-      format_duration(slow.mean_late_peer));
+          static_cast<std::uint64_t>(std::round(share(slow.median_after_last_arrival, expected)))),
+      format_duration(expected), basis, format_duration(slow.mean_late_peer));
   if (slow.hosts.size() > 1) {
     const auto on = [&](const HostTimes& host) {
       return fmt::format("{} on {}", format_duration(host.after_last_arrival),
@@ -52,8 +59,8 @@ FindingText phrase(const Trace& trace, const Finding& /*finding*/, const SlowCol
                    {"bytes", yardstick.bytes},
                    {"after_last_arrival_s", slow.median_after_last_arrival},
                    {"late_peer_s", slow.mean_late_peer},
-                   {"yardstick_s", yardstick.time()},
-                   {"yardstick", describe_yardstick(yardstick)}};
+                   {"yardstick_s", expected},
+                   {"yardstick", slow.by_own_messages ? basis : describe_yardstick(yardstick)}};
   text.on_gain = "if it took only that long";
   text.tables = {{.name = "hosts"}};
   for (const HostTimes& host :

@@ -58,12 +58,23 @@ void word_outliers(const Trace& trace, const SlowerThanItsLike& slow, const std:
 
 void word_cliff(const Trace& trace, const Finding& finding, const SlowerThanItsLike& slow,
                 const std::string& call, FindingText& text) {
-  text.title =
-      fmt::format("{} is far slower at {} than at {}", function_of(trace, finding.worst.site),
-                  format_bytes(slow.bytes), format_bytes(slow.usual_bytes));
-  text.summary = fmt::format("{} takes {} for transfers of {}, but {} for those of {}.", call,
-                             format_duration(slow.slow), format_bytes(slow.bytes),
-                             format_duration(slow.usual), format_bytes(slow.usual_bytes));
+  const bool read_alike = format_bytes(slow.bytes) == format_bytes(slow.usual_bytes);
+  const auto size_text = [read_alike](std::uint64_t bytes) {
+    return read_alike ? format_count(bytes, "byte") : format_bytes(bytes);
+  };
+  const std::string& function = function_of(trace, finding.worst.site);
+  if (slow.bytes == slow.usual_bytes) {
+    text.title = function + " is far slower for one number of transfers than for another";
+    text.summary = fmt::format(
+        "{} takes {} for its transfers of {}, but {} for somewhat more or fewer.", call,
+        format_duration(slow.slow), format_bytes(slow.bytes), format_duration(slow.usual));
+  } else {
+    text.title = fmt::format("{} is far slower at {} than at {}", function, size_text(slow.bytes),
+                             size_text(slow.usual_bytes));
+    text.summary = fmt::format("{} takes {} for transfers of {}, but {} for those of {}.", call,
+                               format_duration(slow.slow), size_text(slow.bytes),
+                               format_duration(slow.usual), size_text(slow.usual_bytes));
+  }
   text.on_gain = "if both sizes went the same way";
   const std::optional<Transport::Limit> eager =
       slow.peer.valid() ? Transport(trace).eager_limit(slow.rank, slow.peer) : std::nullopt;
@@ -119,9 +130,7 @@ void word_drift(const SlowerThanItsLike& slow, const std::string& call, FindingT
 void word_pair(const Trace& trace, const Finding& finding, const SlowerThanItsLike& slow,
                const std::string& call, FindingText& text) {
   const std::string place =
-      slow.host.valid()              ? "to and from " + trace.definitions.hosts[slow.host].name
-      : finding.culprits.size() == 2 ? "between " + format_ranks(finding.culprits)
-                                     : "among " + format_ranks(finding.culprits);
+      (finding.culprits.size() == 2 ? "between " : "among ") + format_ranks(finding.culprits);
   text.title = "Transfers are slow " + place;
   text.summary = fmt::format(
       "{} takes {} for transfers of {} between {} on {} and {} on {}. Other pairs on such a link "
@@ -130,12 +139,9 @@ void word_pair(const Trace& trace, const Finding& finding, const SlowerThanItsLi
       host_of(trace, slow.rank), format_rank(slow.peer), host_of(trace, slow.peer),
       format_duration(slow.usual));
   text.advice =
-      "Run those ranks elsewhere. If the fault stays with the place, have its link checked: its "
-      "speed, its errors, and which interface MPI uses.";
+      "Run those ranks on other CPUs. If the fault stays with the place, look at how far apart the "
+      "CPUs and their memory are.";
   text.on_gain = "if they were as quick as the others";
-  if (slow.host.valid()) {
-    text.evidence.push_back({"host", trace.definitions.hosts[slow.host].name});
-  }
 }
 
 }  // namespace

@@ -131,5 +131,6 @@ std::vector<Finding> find_unused_overlap(Context& context, const CallCosts& cost
 std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& costs);
 std::vector<Finding> find_small_operations(Context& context, const CallCosts& costs);
 std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs);
+std::vector<Finding> find_communication_bound(Context& context, const CallCosts& costs);
 
 }  // namespace landfall::analysis::findings

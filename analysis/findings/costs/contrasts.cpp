@@ -89,8 +89,9 @@ std::optional<Expectation> Contrasts::as_cliff(const CostClass& key,
   std::optional<Expectation> best;
   for (const auto& [other, theirs] : classes_.classes) {
     const double larger = ratio_of(key.bytes, other.bytes);
-    if (other.bytes == key.bytes || larger > neighbouring || larger < 1 / neighbouring ||
-        !other.is_comparable_to(key) || other.scattered || theirs.all.count() < least_for_a_class ||
+    if (theirs.bytes == times.bytes || other.bytes == key.bytes || larger > neighbouring ||
+        larger < 1 / neighbouring || !other.is_comparable_to(key) || other.scattered ||
+        theirs.all.count() < least_for_a_class ||
         (other.site != key.site && key.bytes < least_bytes_across_paths)) {
       continue;
     }

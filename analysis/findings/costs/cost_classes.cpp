@@ -18,64 +18,7 @@ std::uint64_t with_leading_bits(std::uint64_t value, int bits) {
   return value >> dropped << dropped;
 }
 
-/// One in `stride`, in no pattern that a loop could have.
-bool is_counted(CallId call, std::uint64_t stride) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return stride == 1 || (call.index() * golden_ratio) < UINT64_MAX / stride;
-}
-
 }  // namespace
-
-void TimeHistogram::add(Duration time, std::uint64_t weight) {
-  constexpr int bins_to_an_octave = 4;
-  const auto ticks = static_cast<std::uint64_t>(time.count()) + bins_to_an_octave;
-  const auto octave = static_cast<int>(std::bit_width(ticks));
-  add({octave * bins_to_an_octave + static_cast<int>(ticks >> (octave - 3)), weight,
-       time * static_cast<std::int64_t>(weight)});
-}
-
-void TimeHistogram::add(const Bin& bin) {
-  auto place = std::ranges::lower_bound(bins_, bin.order, {}, &Bin::order);
-  if (place == bins_.end() || place->order != bin.order) {
-    place = bins_.insert(place, {bin.order});
-  }
-  place->count += bin.count;
-  place->total += bin.total;
-}
-
-TimeHistogram& TimeHistogram::operator+=(const TimeHistogram& more) {
-  for (const Bin& bin : more.bins_) {
-    add(bin);
-  }
-  return *this;
-}
-
-std::uint64_t TimeHistogram::count() const {
-  std::uint64_t count = 0;
-  for (const Bin& bin : bins_) {
-    count += bin.count;
-  }
-  return count;
-}
-
-Duration TimeHistogram::total() const {
-  Duration total{};
-  for (const Bin& bin : bins_) {
-    total += bin.total;
-  }
-  return total;
-}
-
-Duration TimeHistogram::quantile(double fraction) const {
-  double left = fraction * static_cast<double>(count());
-  for (const Bin& bin : bins_) {
-    left -= static_cast<double>(bin.count);
-    if (left <= 0) {
-      return bin.total / static_cast<std::int64_t>(bin.count);
-    }
-  }
-  return {};
-}
 
 CostClass CostClass::coarser() const {
   CostClass coarse = *this;
@@ -132,13 +75,13 @@ CostClasses classify_calls(const Context& context, const CallCosts& costs) {
       } else if (cost.range.end > run.end - run.length() / 4) {
         times.last_quarter.add(cost.time, stride);
       }
-      if (cost.moved.peer.valid() && cost.moved.peer != rank &&
+      if (cost.moved.peer.valid() && cost.moved.peer != rank && !key.between_hosts &&
           (!key.came_last || key.bytes > eager_bytes)) {
         by_peer[{key.coarser(), cost.moved.peer}].add(cost.time);
       }
     };
     costs.for_each(
-        rank, [stride](CallId call) { return is_counted(call, stride); }, count);
+        rank, [stride](CallId call) { return ledger::is_sampled(call.index(), stride); }, count);
 
     const std::lock_guard lock(mutex);
     add_by_key(found.classes, own);

@@ -4,33 +4,11 @@
 #include <map>
 
 #include "analysis/findings/costs/call_costs.hpp"
+#include "analysis/ledger/time_histogram.hpp"
 
 namespace landfall::analysis::findings {
 
-/// Times in bins of a quarter of an octave. The order of adding does not matter.
-class TimeHistogram {
- public:
-  void add(model::Duration time, std::uint64_t weight = 1);
-  TimeHistogram& operator+=(const TimeHistogram& more);
-  void fields(auto& visit) { visit(bins_); }
-
-  std::uint64_t count() const;
-  model::Duration total() const;
-  /// The mean of the bin that holds it; zero if there is none.
-  model::Duration quantile(double fraction) const;
-  model::Duration median() const { return quantile(0.5); }
-
- private:
-  struct Bin {
-    int order = 0;
-    std::uint64_t count = 0;
-    model::Duration total{};
-  };
-
-  void add(const Bin& bin);
-
-  std::vector<Bin> bins_;  ///< In order.
-};
+using ledger::TimeHistogram;
 
 /// Calls that should take equally long.
 struct CostClass {
@@ -75,7 +53,7 @@ inline constexpr int far_slower = 4;
 struct CostClasses {
   /// Of a rank with very many calls, only some are counted, with a greater weight.
   std::map<CostClass, ClassTimes> classes;
-  /// For each coarser class, the medians of all pairs of ranks.
+  /// For each coarser class, the medians of all pairs of ranks that share a host.
   std::map<CostClass, TimeHistogram> of_pairs;
   /// For each local rank, its median by coarser class and peer.
   model::Column<model::Rank, std::map<std::pair<CostClass, model::Rank>, model::Duration>> by_peer;

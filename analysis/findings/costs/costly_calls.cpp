@@ -97,7 +97,7 @@ struct PathSums : CostlyCall {
 
 PathSums sums_of_call(const Context& context, const std::map<CostClass, Duration>& best,
                       const Column<RegionId, std::uint8_t>& sized_like_bcast,
-                      const CallCost& cost) {
+                      std::uint64_t sharing_a_link, const CallCost& cost) {
   const Fold* fold = context.trace.ranks[cost.call.rank].calls.fold_of(cost.call.id);
   PathSums sums;
   sums.cargo = cost.moved.cargo;
@@ -116,10 +116,12 @@ PathSums sums_of_call(const Context& context, const std::map<CostClass, Duration
             ? sums.link.rounds()
             : sums.link.ranks;
   }
+  on_the_link *= sharing_a_link;
   sums.by_yardstick = sums.link.time() * static_cast<std::int64_t>(sums.operations) +
                       time_to_move(on_the_link, sums.link.bytes_per_second());
   const auto like = best.find(class_of(context, cost));
-  sums.at_best = like == best.end() ? cost.time : like->second;
+  // Ranks that share a link take turns on it, so the quickest calls are no standard there.
+  sums.at_best = like == best.end() || sharing_a_link > 1 ? cost.time : like->second;
   sums.scattered = cost.moved.scattered;
   sums.time = cost.time;
   return sums;
@@ -176,6 +178,7 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
   for (const Region& region : context.trace.definitions.regions) {
     sized_like_bcast.push_back(keeps_its_size(region) ? 1 : 0);
   }
+  const std::uint64_t sharing_a_link = ranks_on_a_link(context.trace);
   const std::set<CallSite> named = named_paths(context);
   std::map<CallSite, PathSums> sums;
   std::mutex mutex;
@@ -196,7 +199,7 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
           cost.time = named.contains(cost.site) ? cost.time : cost.range.length();
           if (cost.time > Duration::zero()) {
             found.add(cost.site, cost.occurrence(cost.time));
-            own[cost.site] += sums_of_call(same, best, sized_like_bcast, cost);
+            own[cost.site] += sums_of_call(same, best, sized_like_bcast, sharing_a_link, cost);
           }
         });
     const std::lock_guard lock(mutex);

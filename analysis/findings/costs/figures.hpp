@@ -77,8 +77,26 @@ struct SlowerThanItsLike {
   model::Duration usual{};
   /// For a cliff, the other size. For a datatype, zero if only the yardstick is there to compare.
   std::uint64_t usual_bytes = 0;
-  model::HostId host;             ///< For pairs: the one that all of them have in common, if any.
   std::vector<Outlier> outliers;  ///< The longest few, in the order of time.
+};
+
+/// Summed over the ranks. A message counts on both sides.
+struct Volume {
+  std::uint64_t transfers = 0;
+  std::uint64_t bytes = 0;
+  model::Duration time{};
+
+  Volume& operator+=(const Volume& more) {
+    return *this = {transfers + more.transfers, bytes + more.bytes, time + more.time};
+  }
+};
+
+struct CommunicationBound {
+  Volume all;
+  Volume costliest;  ///< At the finding's first site.
+  std::uint64_t steps = 0;
+  double share_of_run = 0;  ///< On the mean rank, without waiting.
+  bool is_latency = false;  ///< Those transfers are small, so their time goes with their number.
 };
 
 /// A call path whose own work holds much of the run, and that no other finding explains.

@@ -54,21 +54,6 @@ RankTallies tally_slow(const Context& context, const CallCosts& costs, const Con
   return found;
 }
 
-/// Invalid unless several pairs all have exactly one host in common.
-HostId common_host(const Trace& trace, const std::set<RankPair>& pairs) {
-  std::map<HostId, std::size_t> counts;
-  for (const auto& [a, b] : pairs) {
-    for (const HostId host :
-         std::set{trace.ranks[a].placement.host, trace.ranks[b].placement.host}) {
-      ++counts[host];
-    }
-  }
-  std::erase_if(counts, [&](const auto& entry) { return entry.second < pairs.size(); });
-  return pairs.size() > 1 && counts.size() == 1 && trace.definitions.hosts.size() > 1
-             ? counts.begin()->first
-             : HostId();
-}
-
 Finding measure_slow(const Context& context, const CallCosts& costs, const Contrasts& contrasts,
                      const SlowDetails& details, const Tally& tally) {
   const CallRef worst = tally.worst.call;
@@ -89,10 +74,6 @@ Finding measure_slow(const Context& context, const CallCosts& costs, const Contr
   for (const auto& [a, b] : details.pairs) {
     culprits.insert({a, b});
   }
-  const HostId host = common_host(context.trace, details.pairs);
-  std::erase_if(culprits, [&](Rank rank) {
-    return host.valid() && context.trace.ranks[rank].placement.host != host;
-  });
   finding.culprits.assign(culprits.begin(), culprits.end());
   std::vector outliers(details.outliers.begin(), details.outliers.end());
   std::ranges::stable_sort(outliers, {}, &SlowerThanItsLike::Outlier::time);
@@ -107,7 +88,6 @@ Finding measure_slow(const Context& context, const CallCosts& costs, const Contr
       .slow = expected.median,
       .usual = expected.seen,
       .usual_bytes = expected.seen_bytes,
-      .host = host,
       .outliers = std::move(outliers)};
   return finding;
 }
@@ -148,10 +128,16 @@ std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& cost
   for (const Tally& tally : add_up(context, tallies)) {
     const SlowDetails& of_cause = details[*tally.causes.begin()];
     if (stands_out(context, tally, !of_cause.outliers.empty())) {
-      findings.push_back(
+      Finding finding =
           report_cause(context, tallies, tally, [&](const Context& same, const Tally& one) {
             return measure_slow(same, costs, contrasts, of_cause, one);
-          }));
+          });
+      // Among many ranks, some always find a link busy while they would have waited anyway.
+      finding.gain = context.gain_of(finding.fix.value_or(replay::Fix()));
+      if (context.trace.ranks.size() < ledger::least_for_a_majority ||
+          finding.gain >= context.threshold(least_share_gained)) {
+        findings.push_back(std::move(finding));
+      }
     }
   }
   return findings;

@@ -1,18 +1,22 @@
 #include "analysis/findings/waiting/excess_work.hpp"
 
+#include <mutex>
 #include <set>
 
 #include "analysis/computing.hpp"
+#include "analysis/findings/detectors.hpp"
+#include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/replay/graph.hpp"
+#include "analysis/region_times.hpp"
 #include "analysis/telling_frames.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
 
-using StretchEnds = std::pair<CallSite, CallSite>;
+using ledger::StretchEnds;
 
 /// Fewer stretches have no meaningful median.
 constexpr std::size_t least_for_a_median = 10;
@@ -23,61 +27,72 @@ constexpr int hardly_divisor = 10;
 struct Lengths {
   std::uint64_t count = 0;
   Duration median{};
-  Duration spread{};               ///< Between the first and the last decile.
-  Duration longest_usual = never;  ///< Longer ones are pauses.
-  LoadImbalance::Pauses pauses;
 };
 
-Lengths lengths_of(std::vector<Duration> times) {
-  constexpr int least_ratio_of_a_pause = 3;
-  constexpr std::size_t rare_divisor = 10;
-  std::ranges::sort(times);
-  const std::size_t decile = times.size() / 10;
-  Lengths lengths{times.size(), times[times.size() / 2],
-                  times[times.size() - 1 - decile] - times[decile]};
-  const Duration shortest_pause = std::max(least_time, least_ratio_of_a_pause * lengths.median);
-  const auto first = std::ranges::upper_bound(times, shortest_pause);
-  const auto count = static_cast<std::size_t>(times.end() - first);
-  if (count > 0 && count <= times.size() / rare_divisor) {
-    lengths.longest_usual = shortest_pause;
-    lengths.pauses = {count, times.size()};
-    for (const Duration time : std::span(first, times.end())) {
-      lengths.pauses.time += time - lengths.median;
-    }
-  }
-  return lengths;
-}
-
-/// Calls `visit(StretchEnds, CallId next, TimeRange)` for those of the rank's main thread.
-template <class Visit>
-void for_each_main_stretch(const Context& context, Rank rank, Visit visit) {
-  const Trace& trace = context.trace;
-  const Calls& calls = trace.ranks[rank].calls;
-  const ThreadId main = replay::main_thread_of(trace, rank);
-  const IdRange<CallId> ids = main.valid()
-                                  ? calls.overlapping(trace.ranks[rank].threads[main].calls,
-                                                      context.efficiency.ranks[rank].working)
-                                  : IdRange<CallId>();
-  for (const CallId id : ids) {
-    if (id != ids.first) {
-      visit(
-          StretchEnds{call_site_of(trace, {rank, id.previous()}), call_site_of(trace, {rank, id})},
-          id, TimeRange{calls.leave[id.previous()], calls.enter[id]});
-    }
-  }
+auto stretches_on(const Context& context, Rank rank) {
+  return ledger::main_stretches(context.trace, context.efficiency, context.cpu, rank);
 }
 
 std::map<StretchEnds, Lengths> lengths_on(const Context& context, Rank rank) {
-  std::map<StretchEnds, std::vector<Duration>> times;
-  for_each_main_stretch(context, rank,
-                        [&](const StretchEnds& ends, CallId /*next*/, TimeRange range) {
-                          times[ends].push_back(range.length());
-                        });
   std::map<StretchEnds, Lengths> lengths;
-  for (auto& [ends, of_kind] : times) {
-    lengths[ends] = lengths_of(std::move(of_kind));
+  for (auto& [ends, like] : stretches_on(context, rank)) {
+    std::ranges::sort(like, {}, &ledger::Stretch::time);
+    lengths[ends] = {like.size(), like[like.size() / 2].time};
   }
   return lengths;
+}
+
+/// What ran in some stretches.
+struct CodeTimes {
+  Profile profile;
+  std::map<RegionId, Duration> regions;  ///< By the innermost one, in another tool's trace.
+
+  void fields(auto& visit) { visit(profile, regions); }
+
+  void add(const Process& process, std::span<const ledger::Stretch> stretches) {
+    RegionTimes times;
+    for (const ledger::Stretch& stretch : stretches) {
+      const TimeRange range{process.calls.leave[stretch.next.previous()],
+                            process.calls.enter[stretch.next]};
+      const Thread& thread = process.threads[process.thread_of(stretch.next)];
+      profile += profile_of(thread, range);
+      if (!thread.levels.empty()) {
+        add_region_times(process, range, times);
+      }
+    }
+    times.erase(std::vector<RegionId>());
+    for (const auto& [open, time] : times) {
+      regions[open.back()] += time;
+    }
+  }
+
+  CodeTimes& operator+=(const CodeTimes& more) {
+    profile += more.profile;
+    shards::add_by_key(regions, more.regions);
+    return *this;
+  }
+};
+
+/// The region that `more` has most beyond `less`, and by how much; invalid if there is none.
+std::pair<RegionId, Duration> region_in_excess(const CodeTimes& more, CodeTimes less) {
+  std::pair<RegionId, Duration> most{};
+  for (const auto& [region, time] : more.regions) {
+    if (time - less.regions[region] > most.second) {
+      most = {region, time - less.regions[region]};
+    }
+  }
+  return most;
+}
+
+/// Collective.
+CodeTimes code_times_of(const Context& context, Rank rank) {
+  return context.from_rank(rank, [&] {
+    CodeTimes times;
+    for (const auto& like : stretches_on(context, rank)) {
+      times.add(context.trace.ranks[rank], like.second);
+    }
+    return times;
+  });
 }
 
 /// What one rank did outside MPI.
@@ -203,39 +218,34 @@ WorkComparison compare_work(const Context& context, Rank rank, Rank other_rank) 
   add_sampled_excess(context, own, other,
                      other.profile.times.total() == Duration::zero() ? of_other : Duration::zero(),
                      comparison);
-
-  for (const auto& [ends, lengths] : own.lengths) {
-    comparison.pauses = {comparison.pauses.count + lengths.pauses.count,
-                         comparison.pauses.among + lengths.pauses.among,
-                         comparison.pauses.time + lengths.pauses.time};
-  }
-  for (const auto& entry : other.lengths) {
-    comparison.pauses_of_other += entry.second.pauses.time;
-  }
-  for (const RankWork* work : {&own, &other}) {
-    if (const auto main = work->lengths.find({excess.from, excess.to});
-        main != work->lengths.end()) {
-      comparison.unsteadiness =
-          std::max(comparison.unsteadiness, main->second.count < least_for_a_median
-                                                ? 1
-                                                : share(main->second.spread, main->second.median));
-    }
-  }
+  const CodeTimes own_code = code_times_of(context, rank);
+  std::tie(excess.region, excess.in_region) =
+      region_in_excess(own_code, code_times_of(context, other_rank));
+  excess.in_region = std::min(excess.in_region, excess.time);
   return comparison;
 }
 
-replay::Fix without_pauses(const Context& context) {
-  replay::Savings savings(context.trace.ranks.size());
+GrowingCode growing_code(const Context& context) {
+  CodeTimes early;
+  CodeTimes late;
+  std::mutex mutex;
   for_each_rank(context.trace, context.progress, looking_for_findings, [&](Rank rank) {
-    const std::map<StretchEnds, Lengths> lengths = lengths_on(context, rank);
-    for_each_main_stretch(
-        context, rank, [&](const StretchEnds& ends, CallId next, TimeRange range) {
-          if (const Lengths& usual = lengths.at(ends); range.length() > usual.longest_usual) {
-            savings[rank].push_back({{range.begin + usual.median, range.end}, next, 1});
-          }
-        });
+    CodeTimes own_early;
+    CodeTimes own_late;
+    for (const auto& like : stretches_on(context, rank)) {
+      const std::span stretches(like.second);
+      own_early.add(context.trace.ranks[rank], stretches.first(stretches.size() / 4));
+      own_late.add(context.trace.ranks[rank], stretches.last(stretches.size() / 4));
+    }
+    const std::lock_guard lock(mutex);
+    early += own_early;
+    late += own_late;
   });
-  return replay::Fix::of(std::move(savings));
+  early = context.exchange.sum(std::move(early));
+  late = context.exchange.sum(std::move(late));
+  const std::vector<Occupation> sampled = excess_over(context.trace, late.profile, early.profile);
+  return {region_in_excess(late, early).first,
+          sampled.empty() ? std::nullopt : std::optional(sampled.front())};
 }
 
 }  // namespace landfall::analysis::findings

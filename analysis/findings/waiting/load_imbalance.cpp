@@ -15,9 +15,6 @@ using namespace model;
 using Shape = LoadImbalance::Shape;
 using TimeByRank = Column<Rank, Duration>;
 
-/// An imbalance that may be noise is a finding only from this gain on.
-constexpr double least_share_in_doubt = 0.15;
-
 bool takes_part(const Context& context, Rank rank) {
   return context.efficiency.ranks[rank].working.length() > Duration::zero();
 }
@@ -120,17 +117,31 @@ Rank rank_to_compare(const Context& context, std::vector<Rank> sharers, Rank cul
   return sharers.empty() ? least : sharers[(sharers.size() - 1) / 2];
 }
 
-/// Whether the culprits are all the ranks of one host among several, and more than one.
-bool fill_one_host(const Trace& trace, const std::vector<Rank>& culprits) {
-  const HostId host = trace.ranks[culprits.front()].placement.host;
-  const auto is_there = [host](const Process& process) { return process.placement.host == host; };
-  return host.valid() && culprits.size() > 1 && culprits.size() < trace.ranks.size() &&
-         std::ranges::count_if(trace.ranks, is_there) == std::ssize(culprits) &&
-         std::ranges::all_of(culprits, [&](Rank rank) { return is_there(trace.ranks[rank]); });
+/// Empty unless the culprits' code is slower for the place where it runs. Where they are whole
+/// hosts among many, that is enough unless only some of their code is slower.
+std::optional<Shape> slower_place(const LoadImbalance& figures) {
+  const double ratio = share(figures.on_rank, figures.on_other);
+  const bool is_fixed_work_slower = ratio > 1 && figures.slowdown >= 1 + (ratio - 1) / 2;
+  const bool is_all_code_slower =
+      figures.slow && figures.slow->is_uniform.value_or(figures.culprits.is_hardware());
+  if (!is_fixed_work_slower && !is_all_code_slower) {
+    return std::nullopt;
+  }
+  switch (figures.culprits.pattern) {
+    case ledger::RankSet::Pattern::hosts:
+      return Shape::slower_host;
+    case ledger::RankSet::Pattern::part_of_host:
+      return Shape::slower_socket;
+    default:
+      // More cells make all code longer too, so many ranks need the evidence of fixed work.
+      return is_fixed_work_slower || figures.slow->ranks.size() == 1
+                 ? std::optional(Shape::slower_core)
+                 : std::nullopt;
+  }
 }
 
 /// Of an imbalance that the totals of the whole run show.
-Shape steady_shape(const Context& context, const LoadImbalance& figures,
+Shape steady_shape(Context& context, const LoadImbalance& figures,
                    const std::vector<Rank>& culprits, const WorkComparison& work) {
   const Duration excess = figures.on_rank - figures.on_other;
   const auto holds_most = [excess](Duration time) { return 3 * time >= 2 * excess; };
@@ -144,7 +155,8 @@ Shape steady_shape(const Context& context, const LoadImbalance& figures,
            definitions.paths[other->busiest.path].parent)) {
     return Shape::between_roles;
   }
-  if (holds_most(work.pauses.time - work.pauses_of_other)) {
+  const auto& pauses = context.work().pauses();
+  if (!figures.slow && holds_most(pauses[figures.rank].time - pauses[figures.other].time)) {
     return Shape::rare_pauses;
   }
   // If its own code takes far longer than the excess, the others were busy with their own
@@ -154,44 +166,34 @@ Shape steady_shape(const Context& context, const LoadImbalance& figures,
   if (culprits.size() == 1 && (in_own_stretches || holds_most(work.in_own_functions))) {
     return Shape::serial_section;
   }
-  const double ratio = share(figures.on_rank, figures.on_other);
-  if (ratio > 1 && work.slowdown >= 1 + (ratio - 1) / 2) {
-    return fill_one_host(context.trace, culprits) ? Shape::slower_host : Shape::slower_core;
-  }
-  return Shape::steady;
+  return slower_place(figures).value_or(Shape::steady);
 }
 
-/// On a shared machine one core can be this much slower than another for the length of a run.
-double noise_within(Duration run) {
-  constexpr double lasting = 0.1;
-  constexpr double within_a_second = 0.5;
-  return lasting + within_a_second / std::sqrt(in_seconds(run));
-}
-
-/// Noise is irregular, and does not choose its code.
-bool may_be_noise(const Context& context, const LoadImbalance& figures, Duration gain,
-                  std::size_t sharers, const WorkComparison& work) {
-  constexpr double least_unsteadiness = 0.03;
+bool stands_clear(Context& context, const LoadImbalance& figures) {
+  // A machine's own hiccups stay below this in sum, and a few ranks cannot show whose they are.
   constexpr Duration hiccups = std::chrono::milliseconds(100);
-  if (figures.shape == Shape::serial_section || figures.shape == Shape::between_roles) {
-    return false;
+  switch (figures.shape) {
+    case Shape::serial_section:
+    case Shape::between_roles:
+      return true;
+    case Shape::moving:
+      return false;  // It is what the noise between the steps consists of.
+    case Shape::rare_pauses:
+      return figures.pauses.time >= hiccups ||
+             std::min<std::size_t>(context.trace.ranks.size(), figures.pauses.count) >=
+                 ledger::least_for_a_majority;
+    default:
+      return figures.slow || context.work().differ_clearly(figures.rank, figures.other);
   }
-  if (figures.shape == Shape::rare_pauses) {
-    return work.pauses.time < hiccups;
-  }
-  const double noise = noise_within(context.run_time());
-  const double by_one_slow_core = noise / (1 + noise) * (1 - 1 / static_cast<double>(sharers));
-  return gain < scaled(context.run_time(), by_one_slow_core) &&
-         (work.unsteadiness >= least_unsteadiness || figures.shape != Shape::steady);
 }
 
-/// The waits for a culprit. Where a rank has none, it waits at the end.
+/// The waits for a culprit or, without any, for anyone. A rank that is done early waits at the end.
 RankTallies tally_waits_for(const Context& context, const std::vector<Rank>& culprits, Rank rank) {
   RankTallies found(context);
   const WaitsOfRank waits = context.waits_of(rank);
   for (const WaitId id : waits.ids()) {
     if (is_late_peer(waits.state(id).reason) &&
-        std::ranges::binary_search(culprits, waits[id].peer)) {
+        (culprits.empty() || std::ranges::binary_search(culprits, waits[id].peer))) {
       found.add({}, occurrence_of(context, rank, id, waits.time(id)));
     }
   }
@@ -237,46 +239,171 @@ std::vector<Rank> waiting_ranks(const Context& context, Duration gain) {
   return ranks;
 }
 
-/// Whether ranks lacked a CPU so often that only their totals can be trusted.
+/// Whether so many ranks lacked a CPU so often that only their totals can be trusted.
 bool is_disturbed(const Context& context) {
-  return std::ranges::any_of(context.cpu.while_computing, [&](Duration lost) {
+  const auto disturbed = std::ranges::count_if(context.cpu.while_computing, [&](Duration lost) {
     return lost >= context.threshold(least_share_gained);
   });
+  return static_cast<std::size_t>(disturbed) * ledger::least_for_a_majority >=
+         context.trace.ranks.size();
 }
 
+/// One explanation of what even work would gain.
 struct Diagnosis {
+  replay::Fix fix;
+  Duration gain{};
   std::vector<Rank> culprits;
   LoadImbalance figures;
 };
 
-/// Empty if no culprit can be named. Collective.
-std::optional<Diagnosis> diagnose(const Context& context, const TimeByRank& costs, Duration gain,
-                                  bool across_roles) {
-  const TimeByRank excess = steady_excess(context, across_roles);
-  const bool is_steady = 2 * excess[greatest(excess)] >= gain;
-  const TimeByRank& blame = is_steady ? excess : costs;
-  Diagnosis found{with_half_of_the_greatest(blame), {.rank = greatest(blame)}};
+/// Compares `rank` with a usual one, and returns nothing if there is none. Collective.
+std::optional<WorkComparison> compare_culprit(Context& context, Rank rank, Diagnosis& found) {
   LoadImbalance& figures = found.figures;
-  const std::vector<Rank> sharers = sharers_of(context, figures.rank, across_roles);
-  figures.other = rank_to_compare(context, sharers, figures.rank, found.culprits);
-  if (found.culprits.empty() || !figures.other.valid() || (!is_steady && is_disturbed(context))) {
+  figures.rank = rank;
+  figures.other = rank_to_compare(context, sharers_of(context, rank, found.fix.across_roles), rank,
+                                  found.culprits);
+  if (!figures.other.valid()) {
     return std::nullopt;
   }
-  figures.on_rank = work_on(context, figures.rank);
+  figures.on_rank = work_on(context, rank);
   figures.on_other = work_on(context, figures.other);
-  const WorkComparison work = compare_work(context, figures.rank, figures.other);
-  const Duration cost_to_each = costs[figures.rank] / (std::ssize(sharers) - 1);
-  figures.shape = is_steady ? steady_shape(context, figures, found.culprits, work)
-                  : 3 * work.pauses.time >= 2 * cost_to_each ? Shape::rare_pauses
-                                                             : Shape::moving;
-  figures.may_be_noise = may_be_noise(context, figures, gain, sharers.size(), work);
+  figures.culprits = ledger::common_ground(context.trace, found.culprits);
+  const WorkComparison work = compare_work(context, rank, figures.other);
   figures.excess = work.excess;
-  figures.pauses = work.pauses;
   figures.slowdown = work.slowdown;
-  figures.load_balance = context.efficiency.pop.value_or(PopEfficiencies()).load_balance;
+  return work;
+}
+
+/// The gain of `fix` if it is worthwhile, also once the other causes are mended. Collective.
+std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fix& fix) {
+  const Duration least = context.threshold(least_share_gained);
+  const Duration gain = context.gain_of(fix);
+  return gain >= least && gain_that_is_left(context, fix) >= least ? std::optional(gain)
+                                                                   : std::nullopt;
+}
+
+/// Ranks that are slower than a majority. Collective.
+std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
+  const std::optional<ledger::SlowRanks>& slow = context.work().slow_ranks();
+  if (!slow) {
+    return std::nullopt;
+  }
+  Diagnosis found{.fix = context.work().without_slow_ranks(), .culprits = slow->ranks};
+  const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
+  const auto work = gain ? compare_culprit(context, slow->slowest, found) : std::nullopt;
+  if (!gain || !work) {
+    return std::nullopt;
+  }
+  found.gain = *gain;
+  found.figures.slow = slow;
+  found.figures.shape = steady_shape(context, found.figures, found.culprits, *work);
+  return found;
+}
+
+/// The culprits are the few ranks that have most of the pauses, if there are such. Collective.
+std::optional<Diagnosis> diagnose_pauses(Context& context, const Diagnosis& balance) {
+  const Column<Rank, ledger::Pauses>& pauses = context.work().pauses();
+  TimeByRank times;
+  for (const ledger::Pauses& of_rank : pauses) {
+    times.push_back(of_rank.time);
+  }
+  const Duration all = std::reduce(times.begin(), times.end());
+  if (all < context.threshold(least_share_gained)) {
+    return std::nullopt;
+  }
+  Diagnosis found{.fix = context.work().without_pauses(),
+                  .culprits = with_half_of_the_greatest(times)};
+  const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
+  if (!gain) {
+    return std::nullopt;
+  }
+  // What even work leaves of them are pauses that all ranks make at once, which nobody waits for.
+  found.gain = *gain - std::max(Duration::zero(), context.gain_of(balance.fix.with(found.fix)) -
+                                                      context.gain_of(balance.fix));
+  if (found.gain < context.threshold(least_share_gained) ||
+      !compare_culprit(context, greatest(times), found)) {
+    return std::nullopt;
+  }
+  Duration of_culprits{};
+  for (const Rank rank : found.culprits) {
+    of_culprits += times[rank];
+  }
+  const auto struck = static_cast<std::size_t>(
+      std::ranges::count_if(times, [](Duration time) { return time > Duration::zero(); }));
+  if (!ledger::is_most(of_culprits, all) || (struck > 1 && 2 * found.culprits.size() > struck)) {
+    found.culprits.clear();
+  }
+  ledger::Pauses& sum = found.figures.pauses;
+  for (const Rank rank : pauses.ids()) {
+    if (found.culprits.empty() || std::ranges::binary_search(found.culprits, rank)) {
+      sum = {sum.count + pauses[rank].count, sum.among + pauses[rank].among,
+             sum.time + times[rank]};
+    }
+  }
+  found.figures.shape = Shape::rare_pauses;
+  return found;
+}
+
+/// For what no majority of like ranks shows: a few ranks, roles, more tasks, or a load that moves.
+/// Collective.
+std::optional<Diagnosis> diagnose_by_totals(Context& context, const TimeByRank& costs,
+                                            Diagnosis found) {
+  const TimeByRank excess = steady_excess(context, found.fix.across_roles);
+  const bool is_steady = 2 * excess[greatest(excess)] >= found.gain;
+  const TimeByRank& blame = is_steady ? excess : costs;
+  found.culprits = with_half_of_the_greatest(blame);
+  if (found.culprits.empty() || (!is_steady && is_disturbed(context))) {
+    return std::nullopt;
+  }
+  const std::optional<WorkComparison> work = compare_culprit(context, greatest(blame), found);
+  if (!work) {
+    return std::nullopt;
+  }
+  LoadImbalance& figures = found.figures;
+  figures.shape = is_steady ? steady_shape(context, figures, found.culprits, *work) : Shape::moving;
   if (figures.shape == Shape::between_roles) {
     figures.roles = {*role_played(context.analysis.roles, figures.other),
                      *role_played(context.analysis.roles, figures.rank)};
+  }
+  if (figures.shape == Shape::moving || figures.shape == Shape::rare_pauses) {
+    std::optional<Diagnosis> pauses = diagnose_pauses(context, found);
+    if (pauses && (is_steady || 2 * pauses->gain >= found.gain)) {
+      return pauses;
+    }
+    figures.shape = Shape::moving;
+  }
+  return found;
+}
+
+/// Collective.
+std::vector<Diagnosis> diagnose(Context& context, const TimeByRank& costs) {
+  const Duration least = context.threshold(least_share_gained);
+  Diagnosis balance;
+  std::tie(balance.fix, balance.gain) = best_balance(context);
+  // Slow ranks can gain more than even work would, which hands their excess to the others.
+  if (2 * balance.gain < least) {
+    return {};
+  }
+  std::vector<Diagnosis> found;
+  if (std::optional<Diagnosis> slow = diagnose_slow_ranks(context)) {
+    if (!ledger::is_most(balance.gain, slow->gain) && slow->figures.shape == Shape::steady) {
+      slow->figures.gain_if_spread = std::max(balance.gain, Duration::zero());
+    }
+    found.push_back(*std::move(slow));
+  }
+  std::optional<Diagnosis> next;
+  if (found.empty() || 2 * found.front().gain < balance.gain) {
+    balance.gain = balance.gain < least
+                       ? balance.gain
+                       : std::min(balance.gain, gain_that_is_left(context, balance.fix));
+    next = balance.gain < least ? std::nullopt : diagnose_by_totals(context, costs, balance);
+  }
+  if (!found.empty() &&
+      (!next || std::ranges::binary_search(found.front().culprits, next->figures.rank))) {
+    next = diagnose_pauses(context, balance);
+  }
+  if (next) {
+    found.push_back(*std::move(next));
   }
   return found;
 }
@@ -292,35 +419,33 @@ std::vector<Finding> find_load_imbalance(Context& context) {
     waiting += idle_at_end(context, rank);
     ranks += takes_part(context, rank) ? 1 : 0;
   }
-  const Duration least = context.threshold(least_share_gained);
-  if (ranks < 2 || context.trace.is_gap_loaded() || waiting / ranks < least / 2) {
+  if (ranks < 2 || context.trace.is_gap_loaded() ||
+      waiting / ranks < context.threshold(least_share_gained) / 2) {
     return {};
   }
-  auto [fix, gain] = best_balance(context);
-  gain = gain < least ? gain : std::min(gain, gain_that_is_left(context, fix));
-  const std::optional<Diagnosis> found =
-      gain < least ? std::nullopt : diagnose(context, costs, gain, fix.across_roles);
-  if (!found) {
-    return {};
-  }
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    return tally_waits_for(same, found->culprits, rank);
-  });
   std::vector<Finding> findings;
-  for (const Tally& tally : add_up(context, tallies)) {
-    Finding& finding =
-        findings.emplace_back(report_cause(context, tallies, tally, picture_imbalance));
-    finding.time = waiting;
-    finding.ranks = waiting_ranks(context, gain);
-    finding.culprits = found->culprits;
-    finding.figures = found->figures;
-    finding.fix = fix;
-    finding.gain = gain;
-    finding.is_remark =
-        found->figures.may_be_noise && gain < context.threshold(least_share_in_doubt);
-    if (found->figures.shape == Shape::rare_pauses) {
-      finding.fix = without_pauses(context);
-      finding.gain.reset();
+  for (Diagnosis& found : diagnose(context, costs)) {
+    LoadImbalance& figures = found.figures;
+    figures.load_balance = context.efficiency.pop.value_or(PopEfficiencies()).load_balance;
+    figures.may_be_noise = found.gain < context.threshold(ledger::least_share_in_doubt) &&
+                           !stands_clear(context, figures);
+    Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
+      return tally_waits_for(same, found.culprits, rank);
+    });
+    for (const Tally& tally : add_up(context, tallies)) {
+      Finding& finding =
+          findings.emplace_back(report_cause(context, tallies, tally, picture_imbalance));
+      finding.time = waiting;
+      finding.ranks = waiting_ranks(context, found.gain);
+      finding.culprits = found.culprits;
+      if (figures.shape == Shape::slower_host || figures.shape == Shape::slower_socket) {
+        finding.culprit_hosts = figures.culprits.hosts;
+      }
+      finding.figures = figures;
+      finding.fix = found.fix;
+      finding.gain = found.gain;
+      finding.gain_is_upper_bound = figures.gain_if_spread.has_value();
+      finding.is_remark = figures.may_be_noise;
     }
   }
   return findings;

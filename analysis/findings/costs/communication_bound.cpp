@@ -1,0 +1,77 @@
+// communication_bound: once the other causes are mended, a third of the run is still the moving of
+// data.
+#include <mutex>
+
+#include "analysis/findings/costs/call_costs.hpp"
+
+namespace landfall::analysis::findings {
+namespace {
+
+using namespace model;
+
+constexpr double least_share_communicating = 1.0 / 3;
+
+Duration mean_computing(const Efficiency& efficiency) {
+  Duration sum{};
+  for (const RankTime& time : efficiency.ranks) {
+    sum += time.computing;
+  }
+  return sum / std::ssize(efficiency.ranks);
+}
+
+}  // namespace
+
+std::vector<Finding> find_communication_bound(Context& context, const CallCosts& costs) {
+  // A program that hardly computes is a benchmark, and communicating is what it is for.
+  if (context.trace.ranks.size() < 2 ||
+      1 - context.efficiency.transfer < least_share_communicating ||
+      mean_computing(context.efficiency) < scaled(context.run_time(), least_share_gained)) {
+    return {};
+  }
+  replay::Fix fix = context.earlier_fixes.value_or(replay::Fix());
+  const Duration mended = std::min(context.best_time, context.replay_with(fix).time());
+  fix.what_if.ideal_network = true;
+  const Duration gain = mended - context.replay_with(fix).time();
+  if (gain < context.threshold(least_share_communicating)) {
+    return {};
+  }
+
+  CommunicationBound figures;
+  std::map<CallSite, Volume> by_site;
+  std::mutex mutex;
+  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
+    RankTallies found(same);
+    std::map<CallSite, Volume> own;
+    costs.for_each(rank, [&](const CallCost& cost) {
+      if (cost.moved.cargo != Cargo::nothing && cost.moved.cargo != Cargo::file) {
+        found.add({}, cost.occurrence(cost.range.length()));
+        own[cost.site] +=
+            {cost.moved.done.count, cost.moved.done.whole_bytes(), cost.range.length()};
+      }
+    });
+    const std::lock_guard lock(mutex);
+    add_by_key(by_site, own);
+    return found;
+  });
+  const std::vector<Tally> sums = add_up(context, tallies);
+  if (sums.empty()) {
+    return {};
+  }
+  Finding finding =
+      report_cause(context, tallies, sums.front(), [](const Context& same, const Tally& one) {
+        return finding_of(same, one, Kind::communication_bound);
+      });
+  for (const auto& [site, volume] : shards::sum_by_key(context.exchange, std::move(by_site))) {
+    figures.all += volume;
+    figures.costliest = site == finding.sites.front() ? volume : figures.costliest;
+  }
+  figures.is_latency = figures.costliest.bytes <= figures.costliest.transfers * small_bytes;
+  figures.steps = context.analysis.steps ? context.analysis.steps->count : 0;
+  figures.share_of_run = share(finding.time / std::ssize(context.trace.ranks), context.run_time());
+  finding.figures = figures;
+  finding.gain = gain;
+  finding.gain_is_upper_bound = true;
+  return {std::move(finding)};
+}
+
+}  // namespace landfall::analysis::findings

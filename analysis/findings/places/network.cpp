@@ -1,0 +1,199 @@
+#include "analysis/findings/places/network.hpp"
+
+#include <mutex>
+
+#include "analysis/ledger/rank_sets.hpp"
+
+namespace landfall::analysis::findings {
+namespace {
+
+using namespace model;
+
+HostId host_of(const Trace& trace, Rank rank) {
+  return rank.index() < trace.ranks.size() ? trace.ranks[rank].placement.host : HostId();
+}
+
+/// Tallies the excess of each call as the greatest share that `of_message(RequestRef)` or
+/// `of_collective(CollectiveRef)` gives for what the call moved.
+template <class OfMessage, class OfCollective>
+Tallies tally_transfers(const Context& context, const CallCosts& costs, OfMessage of_message,
+                        OfCollective of_collective) {
+  return tally_ranks(context, [&](const Context& same, Rank rank) {
+    const Process& process = same.trace.ranks[rank];
+    Column<CallId, float> shares(process.calls.size());
+    const auto raise = [&](CallId call, double part) {
+      if (call.valid()) {
+        shares[call] = std::max(shares[call], static_cast<float>(part));
+      }
+    };
+    for (const RequestId id : process.requests.ids()) {
+      if (process.requests.traits[id].kind <= RequestKind::receive) {
+        raise(process.requests.reported_in[id], of_message(RequestRef{rank, id}));
+      }
+    }
+    for (const CollectiveId id : process.collectives.ids()) {
+      const RequestId request = process.collectives.request[id];
+      raise(request.valid() ? process.requests.reported_in[request] : process.collectives.call[id],
+            of_collective(CollectiveRef{rank, id}));
+    }
+    RankTallies found(same);
+    costs.for_each(
+        rank, [&](CallId call) { return shares[call] > 0; },
+        [&](const CallCost& cost) {
+          found.add_excess_work({}, cost.occurrence(scaled(cost.time, shares[cost.call.id])));
+          found.claim(cost.range);
+        });
+    return found;
+  });
+}
+
+/// Bytes that leave their hosts.
+struct Crossing {
+  std::uint64_t as_placed = 0;
+  std::uint64_t if_consecutive = 0;
+  std::uint64_t all = 0;
+
+  Crossing& operator+=(const Crossing& more) {
+    return *this = {as_placed + more.as_placed, if_consecutive + more.if_consecutive,
+                    all + more.all};
+  }
+};
+
+/// The hosts that the ranks would have if each host took its number of them in turn.
+Column<Rank, HostId> consecutive_hosts(const Trace& trace) {
+  std::vector<std::vector<Rank>> by_host = ledger::ranks_by_host(trace);
+  std::ranges::sort(by_host);
+  Column<Rank, HostId> hosts;
+  for (const std::vector<Rank>& ranks : by_host) {
+    for (const Rank rank : ranks) {
+      hosts.push_back(host_of(trace, rank));
+    }
+  }
+  return hosts;
+}
+
+Crossing crossing_of(const Trace& trace, const Column<Rank, HostId>& consecutive, Rank rank) {
+  const auto to_peer = [&](Rank peer, std::uint64_t bytes) {
+    return peer.index() < trace.ranks.size()
+               ? Crossing{host_of(trace, peer) != host_of(trace, rank) ? bytes : 0,
+                          consecutive[peer] != consecutive[rank] ? bytes : 0, bytes}
+               : Crossing();
+  };
+  Crossing sum;
+  const Process& process = trace.ranks[rank];
+  for (const RequestId id : process.requests.ids()) {
+    if (process.requests.traits[id].kind == RequestKind::send) {
+      sum += to_peer(process.requests.peer[id], process.requests.bytes[id]);
+    }
+  }
+  std::map<GroupId, std::uint64_t> shared_out;
+  const Collectives& rows = process.collectives;
+  for (const CollectiveId id : rows.ids()) {
+    if (rows.shares[id] != Shares::unknown && rows.communicator[id].valid()) {
+      shared_out[trace.definitions.communicators[rows.communicator[id]].group] +=
+          rows.bytes_sent[id];
+    }
+  }
+  shared_out.erase(GroupId());
+  for (const auto& [group, bytes] : shared_out) {
+    const std::vector<Rank>& members = trace.definitions.groups[group];
+    for (const Rank member : members) {
+      sum += to_peer(member, bytes / members.size());
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
+  const Trace& trace = context.trace;
+  if (trace.definitions.hosts.size() < 2) {
+    return {};
+  }
+  const ledger::NetworkLedger& network = context.network();
+  const std::optional<ledger::SlowLinks> slow = network.slow_links();
+  if (!slow) {
+    return {};
+  }
+  // A class that has no healthy route to compare with is taken to suffer as the others do.
+  const auto excess_in = [&](const ledger::TransferClass& of_class) {
+    const auto found = slow->share_in_excess.find(of_class);
+    return found != slow->share_in_excess.end()  ? found->second
+           : of_class.bytes >= slow->worst.bytes ? 1 - 1 / slow->factor
+                                                 : 0;
+  };
+  const auto of_message = [&](RequestRef request) {
+    const Requests& requests = trace.ranks[request.rank].requests;
+    const std::array hosts{host_of(trace, request.rank), host_of(trace, requests.peer[request.id])};
+    return ledger::crosses(hosts, slow->hosts)
+               ? excess_in(network.class_of(requests.bytes[request.id]))
+               : 0;
+  };
+  const auto of_collective = [&](CollectiveRef part) {
+    const Collectives& rows = trace.ranks[part.rank].collectives;
+    const auto found = slow->share_in_excess.find(network.class_of(part));
+    return found != slow->share_in_excess.end() &&
+                   ledger::crosses(network.hosts_of(rows.communicator[part.id]), slow->hosts)
+               ? found->second
+               : 0;
+  };
+  std::optional<Finding> finding = report_if_worthwhile(
+      context, tally_transfers(context, costs, of_message, of_collective), Kind::slow_transfer);
+  if (!finding) {
+    return {};
+  }
+  finding->culprit_hosts = slow->hosts;
+  finding->culprits = ledger::ranks_on(trace, slow->hosts);
+  finding->figures = SlowLink{slow->is_shared, slow->worst, slow->slow, slow->usual};
+  return {*std::move(finding)};
+}
+
+std::vector<Finding> find_scattered_placement(Context& context, const CallCosts& costs) {
+  const Trace& trace = context.trace;
+  const Column<Rank, HostId> consecutive = consecutive_hosts(trace);
+  const auto stays = [&](Rank rank) { return consecutive[rank] == host_of(trace, rank); };
+  const IdRange<Rank> all = trace.ranks.ids();
+  bool moves = false;
+  for (const Rank rank : consecutive.size() == all.size() ? all : IdRange<Rank>()) {
+    moves = moves || !stays(rank);
+  }
+  if (!moves) {
+    return {};
+  }
+  Crossing crossing;
+  std::mutex mutex;
+  for_each_rank(trace, context.progress, looking_for_findings, [&](Rank rank) {
+    const Crossing own = crossing_of(trace, consecutive, rank);
+    const std::lock_guard lock(mutex);
+    crossing += own;
+  });
+  crossing = context.exchange.sum(crossing);
+  if (ledger::is_most(crossing.if_consecutive, crossing.as_placed)) {
+    return {};
+  }
+  // The hosts' links carry that much less. A small transfer's time is latency, which stays.
+  const double less =
+      1 - static_cast<double>(crossing.if_consecutive) / static_cast<double>(crossing.as_placed);
+  const auto of_message = [&](RequestRef request) {
+    const Requests& requests = trace.ranks[request.rank].requests;
+    return requests.bytes[request.id] > small_bytes &&
+                   host_of(trace, requests.peer[request.id]) != host_of(trace, request.rank)
+               ? less
+               : 0;
+  };
+  const auto of_collective = [&](CollectiveRef part) {
+    const Collectives& rows = trace.ranks[part.rank].collectives;
+    return rows.shares[part.id] != Shares::unknown && rows.bytes_sent[part.id] > small_bytes ? less
+                                                                                             : 0;
+  };
+  std::optional<Finding> finding = report_if_worthwhile(
+      context, tally_transfers(context, costs, of_message, of_collective), Kind::placement);
+  if (!finding) {
+    return {};
+  }
+  finding->figures = ScatteredPlacement{crossing.all, crossing.as_placed, crossing.if_consecutive};
+  return {*std::move(finding)};
+}
+
+}  // namespace landfall::analysis::findings

@@ -1,0 +1,150 @@
+// serialisation: one rank exchanges messages with all others, which takes longer the more they are.
+#include <set>
+
+#include "analysis/findings/detectors.hpp"
+#include "analysis/findings/tally.hpp"
+#include "analysis/ledger/time_histogram.hpp"
+#include "analysis/parallel.hpp"
+
+namespace landfall::analysis::findings {
+namespace {
+
+using namespace model;
+
+/// The sites at which a rank posts messages with most of the job.
+std::set<CallSite> sites_for_all(const Trace& trace, Rank rank) {
+  const Requests& requests = trace.ranks[rank].requests;
+  const auto is_all = [&](std::size_t peers) {
+    return ledger::is_most(peers, trace.ranks.size() - 1);
+  };
+  std::vector<bool> is_peer(trace.ranks.size());
+  for (const Rank peer : requests.peer) {
+    if (peer.index() < is_peer.size()) {
+      is_peer[peer.index()] = true;
+    }
+  }
+  std::map<CallSite, std::set<Rank>> peers;
+  for (const RequestId id : is_all(static_cast<std::size_t>(std::ranges::count(is_peer, true)))
+                                ? requests.ids()
+                                : IdRange<RequestId>()) {
+    peers[call_site_of(trace, {rank, requests.posted_in[id]})].insert(requests.peer[id]);
+  }
+  std::set<CallSite> sites;
+  for (const auto& [site, of_site] : peers) {
+    if (is_all(of_site.size())) {
+      sites.insert(site);
+    }
+  }
+  return sites;
+}
+
+/// The calls that post or report the messages that `is_wanted` picks.
+template <class IsWanted>
+std::set<CallId> calls_for(const Requests& requests, IsWanted is_wanted) {
+  std::set<CallId> calls;
+  for (const RequestId id : requests.ids()) {
+    if (requests.traits[id].kind <= RequestKind::receive && is_wanted(id)) {
+      calls.insert({requests.posted_in[id], requests.reported_in[id]});
+    }
+  }
+  calls.erase(CallId());
+  return calls;
+}
+
+replay::Saving without_call(const Calls& calls, CallId call) {
+  return {.range = calls.range(call), .call = call, .own_work = 1, .detaches = true};
+}
+
+/// What the hub does for its peers: those calls, and the stretches between two of them. A stretch
+/// that is far longer than most is the hub's own work.
+RankTallies tally_hub(const Context& context, Rank hub, const std::set<CallSite>& sites,
+                      Funnel& figures) {
+  const Process& process = context.trace.ranks[hub];
+  const Calls& calls = process.calls;
+  const std::set<CallId> own = calls_for(process.requests, [&](RequestId id) {
+    const bool is_one =
+        sites.contains(call_site_of(context.trace, {hub, process.requests.posted_in[id]}));
+    const bool is_send = process.requests.traits[id].kind == RequestKind::send;
+    (is_send ? figures.sends : figures.receives) += is_one ? 1 : 0;
+    figures.bytes += is_one ? process.requests.bytes[id] : 0;
+    return is_one;
+  });
+  const auto gap_before = [&](CallId call) {
+    const bool follows = call.index() > 0 && own.contains(call.previous()) &&
+                         process.thread_of(call) == process.thread_of(call.previous());
+    return TimeRange{follows ? calls.leave[call.previous()] : calls.enter[call], calls.enter[call]};
+  };
+  ledger::TimeHistogram gaps;
+  for (const CallId call : own) {
+    gaps.add(gap_before(call).length());
+  }
+  const Duration longest_gap = scaled(gaps.quantile(0.75), ledger::clear_of_noise);
+
+  RankTallies found(context);
+  for (const CallId call : own) {
+    const Parts parts = context.split.parts_of(context.trace, {hub, call});
+    const TimeRange gap = gap_before(call);
+    const Duration between = gap.length() <= longest_gap ? gap.length() : Duration::zero();
+    const TimeRange range{calls.enter[call] - between, calls.leave[call]};
+    found.add({}, {{hub, call},
+                   call_site_of(context.trace, {hub, call}),
+                   range,
+                   parts.own_work + parts.other_messages + between});
+    found.savings[{}].push_back(without_call(calls, call));
+    found.savings[{}].push_back({{range.begin, calls.enter[call]}, call, 1});
+    found.claim(range);
+  }
+  return found;
+}
+
+RankTallies tally_spoke(const Context& context, Rank rank, Rank hub,
+                        const std::set<CallSite>& sites) {
+  const Process& process = context.trace.ranks[rank];
+  const Dependencies dependencies = context.dependencies(rank);
+  RankTallies found(context);
+  for (const CallId call : calls_for(process.requests, [&](RequestId id) {
+         return process.requests.peer[id] == hub && sites.contains(dependencies.of(id).site);
+       })) {
+    found.savings[{}].push_back(without_call(process.calls, call));
+    found.claim(process.calls.range(call));
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Finding> find_funnels(Context& context) {
+  const Trace& trace = context.trace;
+  if (trace.ranks.size() < ledger::least_for_a_majority || !context.loses_enough()) {
+    return {};
+  }
+  Column<Rank, std::set<CallSite>> sites(trace.ranks.size());
+  for_each_rank(trace, context.progress, looking_for_findings,
+                [&](Rank rank) { sites[rank] = sites_for_all(trace, rank); });
+  shards::share_by_rank(context.exchange, trace, sites);
+  // Where many ranks talk to all, that is the program's pattern, and none is a bottleneck.
+  const auto hubs = static_cast<std::size_t>(
+      std::ranges::count_if(sites, [](const auto& of_rank) { return !of_rank.empty(); }));
+  std::vector<Finding> findings;
+  for (const Rank hub : hubs <= 2 ? sites.ids() : IdRange<Rank>()) {
+    if (sites[hub].empty()) {
+      continue;
+    }
+    Funnel figures{.hub = hub};
+    Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
+      return rank == hub ? tally_hub(same, hub, sites[hub], figures)
+                         : tally_spoke(same, rank, hub, sites[hub]);
+    });
+    std::optional<Finding> finding =
+        report_if_worthwhile(context, std::move(tallies), Kind::serialisation);
+    if (finding) {
+      finding->figures = context.from_rank(hub, [&] { return figures; });
+      finding->culprits = {hub};
+      finding->gain_is_upper_bound = true;
+      findings.push_back(*std::move(finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace landfall::analysis::findings

@@ -1,0 +1,46 @@
+// slowdown: the steps grow, and some code grows with them on all ranks.
+#include "analysis/findings/detectors.hpp"
+#include "analysis/findings/tally.hpp"
+#include "analysis/findings/waiting/excess_work.hpp"
+
+namespace landfall::analysis::findings {
+
+using namespace model;
+
+std::vector<Finding> find_slowdown(Context& context) {
+  const std::optional<Steps>& steps = context.analysis.steps;
+  if (!steps || !steps->drift || !steps->drift->is_clear ||
+      steps->drift->late <= steps->drift->early || context.trace.is_gap_loaded()) {
+    return {};
+  }
+  const std::optional<ledger::Growth> growth = context.work().growth();
+    fprintf(stderr, "growth %d gain %g\n", (int)growth.has_value(),
+            (double)context.gain_of(context.work().without_growth()).count());
+  if (!growth) {
+    return {};
+  }
+  const replay::Fix fix = context.work().without_growth();
+  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
+    RankTallies found(same);
+    for (const replay::Saving& saving : (*fix.savings.front())[rank]) {
+      found.add({}, {{rank, saving.call},
+                     call_site_of(same.trace, {rank, saving.call}),
+                     saving.range,
+                     scaled(saving.range.length(), saving.outside_mpi)});
+      found.savings[{}].push_back(saving);
+    }
+    return found;
+  });
+  std::optional<Finding> finding =
+      report_if_worthwhile(context, std::move(tallies), Kind::slowdown);
+  if (!finding) {
+    return {};
+  }
+  finding->figures = Slowdown{*growth, *steps->drift, growing_code(context)};
+  // The machine that a few ranks share can itself become that much slower.
+  finding->is_remark = context.trace.ranks.size() < ledger::least_for_a_majority &&
+                       finding->gain < context.threshold(ledger::least_share_in_doubt);
+  return {*std::move(finding)};
+}
+
+}  // namespace landfall::analysis::findings

@@ -1,0 +1,348 @@
+#include "analysis/ledger/network.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+#include <set>
+
+#include "analysis/ledger/rank_sets.hpp"
+#include "analysis/ledger/rule.hpp"
+#include "analysis/messages.hpp"
+#include "analysis/parallel.hpp"
+#include "analysis/rates.hpp"
+#include "shards/sums.hpp"
+
+namespace landfall::analysis::ledger {
+namespace {
+
+using namespace model;
+
+/// More of one rank's transfers would not change a mean.
+constexpr std::size_t most_transfers_observed = 4096;
+/// The links of one network differ less than this, even under their different loads.
+constexpr int least_ratio_of_a_slow_route = 2;
+
+using Hosts = std::vector<HostId>;
+
+/// A route's transfers of all classes.
+struct RouteTotal {
+  Hosts hosts;
+  Duration time{};
+  Duration expected{};
+
+  bool is_slow() const { return time >= least_ratio_of_a_slow_route * expected; }
+};
+
+/// The sets of hosts that quick routes join, as far as they have several.
+std::vector<Hosts> joined_by_quick_routes(std::size_t hosts, std::span<const RouteTotal> routes) {
+  Column<HostId, HostId> leaders(hosts);
+  const auto leader_of = [&](HostId host) {
+    HostId leader = host;
+    while (leaders[leader].valid()) {
+      leader = leaders[leader];
+    }
+    return leader == host ? host : leaders[host] = leader;
+  };
+  for (const RouteTotal& route : routes) {
+    for (const HostId host : route.is_slow() ? Hosts() : route.hosts) {
+      if (const HostId own = leader_of(host), first = leader_of(route.hosts.front());
+          own != first) {
+        leaders[own] = first;
+      }
+    }
+  }
+  std::map<HostId, Hosts> by_leader;
+  for (const HostId host : leaders.ids()) {
+    by_leader[leader_of(host)].push_back(host);
+  }
+  std::vector<Hosts> sets;
+  for (auto& entry : by_leader) {
+    if (entry.second.size() > 1) {
+      sets.push_back(std::move(entry.second));
+    }
+  }
+  return sets;
+}
+
+struct Suspect {
+  Hosts hosts;
+  std::set<std::size_t> slow_routes;
+  Duration excess{};
+};
+
+/// Single hosts and sets of them, most of whose routes to the others are slow. The one that
+/// explains most comes first, and of equals the smallest.
+std::vector<Suspect> suspects_among(std::size_t hosts, std::span<const RouteTotal> routes) {
+  Column<HostId, std::vector<std::size_t>> routes_of(hosts);
+  for (std::size_t at = 0; at < routes.size(); ++at) {
+    for (const HostId host : routes[at].hosts) {
+      routes_of[host].push_back(at);
+    }
+  }
+  std::vector<Hosts> sets;
+  for (const HostId host : routes_of.ids()) {
+    sets.push_back({host});
+  }
+  std::ranges::move(joined_by_quick_routes(hosts, routes), std::back_inserter(sets));
+
+  std::vector<Suspect> suspects;
+  for (Hosts& set : sets) {
+    std::set<std::size_t> crossing;
+    for (const HostId host : set) {
+      std::ranges::copy_if(routes_of[host], std::inserter(crossing, crossing.end()),
+                           [&](std::size_t at) { return crosses(routes[at].hosts, set); });
+    }
+    Suspect suspect{std::move(set)};
+    for (const std::size_t at : crossing) {
+      if (routes[at].is_slow()) {
+        suspect.slow_routes.insert(at);
+        suspect.excess += routes[at].time - routes[at].expected;
+      }
+    }
+    if (suspect.excess > Duration::zero() && is_most(suspect.slow_routes.size(), crossing.size())) {
+      suspects.push_back(std::move(suspect));
+    }
+  }
+  std::ranges::stable_sort(suspects, {}, [](const Suspect& suspect) {
+    return std::pair(-suspect.excess, suspect.hosts.size());
+  });
+  return suspects;
+}
+
+}  // namespace
+
+bool crosses(std::span<const HostId> hosts, std::span<const HostId> inside) {
+  const auto is_inside = [&](HostId host) { return std::ranges::binary_search(inside, host); };
+  return std::ranges::any_of(hosts, is_inside) && !std::ranges::all_of(hosts, is_inside);
+}
+
+NetworkLedger::Transfers& NetworkLedger::Transfers::operator+=(const Transfers& more) {
+  return *this = {count + more.count, time + more.time, bytes + more.bytes};
+}
+
+NetworkLedger::Sizes& NetworkLedger::Sizes::operator+=(const Sizes& more) {
+  times += more.times;
+  smallest = std::min(smallest, more.smallest);
+  return *this;
+}
+
+NetworkLedger::NetworkLedger(const Trace& trace, const Analysis& analysis, const Progress& progress,
+                             const shards::Exchange& exchange)
+    : trace_(trace), analysis_(analysis), hosts_of_group_(hosts_of_groups(trace)) {
+  std::mutex mutex;
+  for_each_rank(trace, progress, "Measuring the network", [&](Rank rank) {
+    Observations own;
+    observe_messages(rank, own);
+    observe_collectives(rank, own);
+    const std::lock_guard lock(mutex);
+    shards::add_by_key(seen_.messages, own.messages);
+    shards::add_by_key(seen_.routes, own.routes);
+  });
+  seen_.messages = shards::sum_by_key(exchange, std::move(seen_.messages));
+  seen_.routes = shards::sum_by_key(exchange, std::move(seen_.routes));
+}
+
+/// A message's time counts from when it could start. It tells nothing of the network unless its
+/// receiver spent most of that time on it, and not on something else or on a later peer.
+void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
+  const Process& process = trace_.ranks[rank];
+  const Requests& requests = process.requests;
+  const Dependencies dependencies(trace_, analysis_.matching, rank);
+  const std::uint64_t stride = requests.size() / most_transfers_observed + 1;
+  for (const RequestId id : requests.ids()) {
+    if (!is_sampled(id.index(), stride) || !analysis_.matching.is_message(trace_, {rank, id}) ||
+        requests.peer[id] == rank || requests.traits[id].outcome != Outcome::reported) {
+      continue;
+    }
+    const Rank peer = requests.peer[id];
+    const HostId here = process.placement.host;
+    const HostId there = trace_.ranks[peer].placement.host;
+    const std::uint64_t bytes = requests.bytes[id];
+    const CallId call = requests.reported_in[id];
+    const Time start =
+        bytes > eager_bytes ? dependencies.both_posted(id) : dependencies.of(id).entered;
+    const Duration time = requests.completed[id] - start + trace_.clock_error_between(rank, peer);
+    const Parts parts = analysis_.split.parts_of(trace_, {rank, call});
+    const Duration attended =
+        requests.traits[id].timing == Timing::exact
+            ? requests.completed[id] - process.calls.enter[call] - parts.stalled
+            : parts.own_work + parts.other_messages;
+    const bool tells = time > Duration::zero() && 2 * attended >= time;
+    if (tells) {
+      Sizes& sizes = seen.messages[{here != there, std::bit_floor(bytes)}];
+      sizes.times.add(time, stride);
+      sizes.smallest = std::min(sizes.smallest, bytes);
+    }
+    if (here != there && here.valid() && there.valid()) {
+      const auto weight = static_cast<std::int64_t>(tells ? stride : 0);
+      seen.routes[{class_of(bytes), {here, there}}] += {weight, time * weight, bytes * stride};
+    }
+  }
+}
+
+void NetworkLedger::observe_collectives(Rank rank, Observations& seen) const {
+  const Collectives& rows = trace_.ranks[rank].collectives;
+  const Dependencies dependencies(trace_, analysis_.matching, rank);
+  const std::uint64_t stride = rows.size() / most_transfers_observed + 1;
+  for (const CollectiveId id : rows.ids()) {
+    if (is_sampled(id.index(), stride) && rows.shape[id] == CollectiveShape::all_to_all &&
+        !rows.request[id].valid() && hosts_of(rows.communicator[id]).size() > 1 &&
+        !dependencies.lacks_peer(id)) {
+      const auto weight = static_cast<std::int64_t>(stride);
+      const Route route{.group = trace_.definitions.communicators[rows.communicator[id]].group};
+      seen.routes[{class_of({rank, id}), route}] +=
+          {weight, analysis_.split.parts_of(trace_, {rank, rows.call[id]}).own_work * weight};
+    }
+  }
+}
+
+TransferClass NetworkLedger::class_of(std::uint64_t message_bytes) const {
+  return {.bytes = std::bit_floor(message_bytes)};
+}
+
+TransferClass NetworkLedger::class_of(CollectiveRef part) const {
+  const Process& process = trace_.ranks[part.rank];
+  const CommunicatorId communicator = process.collectives.communicator[part.id];
+  return {process.calls.region[process.collectives.call[part.id]],
+          static_cast<std::uint32_t>(size_of(trace_, communicator)),
+          static_cast<std::uint32_t>(hosts_of(communicator).size()),
+          std::bit_floor(process.collectives.bytes_sent[part.id])};
+}
+
+const Hosts& NetworkLedger::hosts_of(CommunicatorId communicator) const {
+  static const Hosts none;
+  const GroupId group =
+      communicator.valid() ? trace_.definitions.communicators[communicator].group : GroupId();
+  return group.valid() ? hosts_of_group_[group] : none;
+}
+
+Hosts NetworkLedger::hosts_of(const Route& route) const {
+  return route.group.valid()
+             ? hosts_of_group_[route.group]
+             : Hosts{std::min(route.to, route.from), std::max(route.to, route.from)};
+}
+
+std::optional<Duration> NetworkLedger::message_time(std::uint64_t bytes, bool between_hosts) const {
+  // These had their links more or less to themselves.
+  constexpr double quicker_ones = 0.1;
+  std::optional<Duration> least;
+  for (const auto& [key, sizes] : seen_.messages) {
+    if (key.first == between_hosts && sizes.times.count() >= least_for_a_majority) {
+      const double larger = static_cast<double>(bytes) / static_cast<double>(sizes.smallest + 1);
+      least = std::min(least.value_or(Duration::max()),
+                       scaled(sizes.times.quantile(quicker_ones), std::clamp(larger, 1.0, 1e6)));
+    }
+  }
+  return least;
+}
+
+/// A route should take what a quick one takes, and longer as far as its hosts' links carry more.
+void NetworkLedger::judge_class(const TransferClass& of_class,
+                                const std::map<Route, Transfers>& routes,
+                                std::vector<Judged>& judged) const {
+  std::map<HostId, std::uint64_t> loads;
+  for (const auto& [route, transfers] : routes) {
+    loads[route.to] += transfers.bytes;
+    loads[route.from] += transfers.bytes;
+  }
+  const auto load_of = [&](const Route& route) {
+    return static_cast<double>(std::max(loads.at(route.to), loads.at(route.from)) + 1);
+  };
+  // Without completion times, a call's other messages seem as slow as its slowest. The other end of
+  // their route then shows the truth.
+  std::vector<std::pair<Route, Transfers>> known;
+  for (const auto& [route, transfers] : routes) {
+    const auto back = route.group.valid() ? routes.end() : routes.find({route.from, route.to});
+    const bool is_quicker_back =
+        back != routes.end() && back->second.count > 0 && transfers.count > 0 &&
+        std::pair(back->second.mean(), back->first) < std::pair(transfers.mean(), route);
+    if (transfers.count > 0 && !is_quicker_back) {
+      known.emplace_back(route, transfers);
+    }
+  }
+  if (known.size() < 2) {
+    return;
+  }
+  std::ranges::stable_sort(known, {}, [](const auto& entry) { return entry.second.mean(); });
+  const auto& [quick_route, quick] = known[(known.size() - 1) / 4];
+  for (const auto& [route, transfers] : known) {
+    const double more_load = std::max(1.0, load_of(route) / load_of(quick_route));
+    judged.push_back({of_class, route, transfers.count, transfers.time,
+                      scaled(quick.mean() * transfers.count, more_load)});
+  }
+}
+
+std::optional<SlowLinks> NetworkLedger::slow_links() const {
+  std::map<TransferClass, std::map<Route, Transfers>> by_class;
+  for (const auto& [key, transfers] : seen_.routes) {
+    by_class[key.first][key.second] = transfers;
+  }
+  std::vector<Judged> judged;
+  for (const auto& [of_class, routes] : by_class) {
+    judge_class(of_class, routes, judged);
+  }
+  std::map<Hosts, std::pair<Duration, Duration>> sums;
+  for (const Judged& one : judged) {
+    auto& [time, expected] = sums[hosts_of(one.route)];
+    time += one.time;
+    expected += one.expected;
+  }
+  std::vector<RouteTotal> routes;
+  std::set<HostId> in_use;
+  for (const auto& [hosts, times] : sums) {
+    routes.push_back({hosts, times.first, times.second});
+    in_use.insert(hosts.begin(), hosts.end());
+  }
+
+  // Each further suspect must explain much, on routes of its own. Most hosts are healthy.
+  std::set<HostId> guilty;
+  std::set<std::size_t> explained;
+  std::size_t groups = 0;
+  const std::vector<Suspect> suspects = suspects_among(trace_.definitions.hosts.size(), routes);
+  for (const Suspect& suspect : suspects) {
+    const auto old = static_cast<std::size_t>(std::ranges::count_if(
+        suspect.slow_routes, [&](std::size_t at) { return explained.contains(at); }));
+    if (2 * old < suspect.slow_routes.size() &&
+        !is_most(suspects.front().excess - suspect.excess, suspects.front().excess) &&
+        2 * (guilty.size() + suspect.hosts.size()) <= in_use.size()) {
+      guilty.insert(suspect.hosts.begin(), suspect.hosts.end());
+      explained.insert(suspect.slow_routes.begin(), suspect.slow_routes.end());
+      ++groups;
+    }
+  }
+  if (guilty.empty()) {
+    return std::nullopt;
+  }
+  SlowLinks slow = measure({guilty.begin(), guilty.end()}, judged);
+  slow.is_shared = groups == 1 && guilty.size() > 1;
+  return slow;
+}
+
+SlowLinks NetworkLedger::measure(Hosts hosts, const std::vector<Judged>& judged) const {
+  SlowLinks slow{.hosts = std::move(hosts)};
+  std::map<TransferClass, Judged> by_class;
+  Judged all;
+  for (const Judged& one : judged) {
+    if (crosses(hosts_of(one.route), slow.hosts)) {
+      for (Judged* sum : {&by_class[one.of_class], &all}) {
+        sum->count += one.count;
+        sum->time += one.time;
+        sum->expected += one.expected;
+      }
+    }
+  }
+  slow.factor = share(all.time, all.expected);
+  Duration most{};
+  for (const auto& [of_class, sum] : by_class) {
+    slow.share_in_excess[of_class] = std::max(0.0, share(sum.time - sum.expected, sum.time));
+    if (sum.time - sum.expected > most) {
+      most = sum.time - sum.expected;
+      slow.worst = of_class;
+      slow.slow = sum.time / sum.count;
+      slow.usual = sum.expected / sum.count;
+    }
+  }
+  return slow;
+}
+
+}  // namespace landfall::analysis::ledger

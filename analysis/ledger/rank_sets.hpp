@@ -1,0 +1,39 @@
+// What a set of ranks has in common.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/trace.hpp"
+
+namespace landfall::analysis::ledger {
+
+struct RankSet {
+  enum class Pattern : std::uint8_t {
+    none,
+    hosts,         ///< They are the ranks of some hosts, among others.
+    part_of_host,  ///< They are half or a quarter of one host's, on neighbouring CPUs: a socket.
+    every_nth,     ///< They are every `period`th rank of the job.
+  };
+
+  Pattern pattern = Pattern::none;
+  std::vector<model::HostId> hosts;  ///< For the first two patterns, in order.
+  std::uint32_t period = 0;
+
+  bool is_hardware() const { return !hosts.empty(); }
+};
+
+/// `ranks` must be sorted. A few of a host's ranks may be missing, and a few strangers among them.
+RankSet common_ground(const model::Trace& trace, std::span<const model::Rank> ranks);
+
+/// The ranks that have a host, by that host.
+model::Column<model::HostId, std::vector<model::Rank>> ranks_by_host(const model::Trace& trace);
+/// In order. `hosts` must be sorted.
+std::vector<model::Rank> ranks_on(const model::Trace& trace, std::span<const model::HostId> hosts);
+
+/// Each in order.
+model::Column<model::GroupId, std::vector<model::HostId>> hosts_of_groups(
+    const model::Trace& trace);
+
+}  // namespace landfall::analysis::ledger

@@ -1,0 +1,42 @@
+// The distribution of many times, in little memory.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/time.hpp"
+
+namespace landfall::analysis::ledger {
+
+/// True for one `index` in `stride`, in no pattern that a loop could have.
+constexpr bool is_sampled(std::uint64_t index, std::uint64_t stride) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  return stride == 1 || index * golden_ratio < UINT64_MAX / stride;
+}
+
+/// Times in bins of a quarter of an octave. The order of adding does not matter.
+class TimeHistogram {
+ public:
+  void add(model::Duration time, std::uint64_t weight = 1);
+  TimeHistogram& operator+=(const TimeHistogram& more);
+  void fields(auto& visit) { visit(bins_); }
+
+  std::uint64_t count() const;
+  model::Duration total() const;
+  /// The mean of the bin that holds it; zero if there is none.
+  model::Duration quantile(double fraction) const;
+  model::Duration median() const { return quantile(0.5); }
+
+ private:
+  struct Bin {
+    int order = 0;
+    std::uint64_t count = 0;
+    model::Duration total{};
+  };
+
+  void add(const Bin& bin);
+
+  std::vector<Bin> bins_;  ///< In order.
+};
+
+}  // namespace landfall::analysis::ledger

@@ -1,0 +1,457 @@
+#include "analysis/ledger/work.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+
+#include "analysis/ledger/rule.hpp"
+#include "analysis/ledger/time_histogram.hpp"
+#include "analysis/parallel.hpp"
+#include "analysis/polls.hpp"
+#include "analysis/ranges.hpp"
+#include "analysis/rates.hpp"
+#include "analysis/replay/graph.hpp"
+#include "shards/questions.hpp"
+#include "shards/sums.hpp"
+
+namespace landfall::analysis::ledger {
+namespace {
+
+using namespace model;
+
+constexpr std::string_view comparing_work = "Comparing the ranks' work";
+constexpr std::size_t most_epochs = 32;
+/// Of normal noise: its standard deviation over the median, and the ninth decile, of its size.
+constexpr double deviation_per_median = 1.48;
+constexpr double deviation_per_ninth_decile = 0.61;
+
+/// The lower one, of an even number.
+template <class T>
+T median_of(std::vector<T> values) {
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+Duration sum_of(std::span<const Duration> times) {
+  return std::reduce(times.begin(), times.end());
+}
+
+/// Calls `visit(position, usual)` with the median of each stretch and its like in the steps around
+/// it. That follows a trend or a lasting change, but no single pause.
+template <class Visit>
+void for_each_with_usual(std::span<const Stretch> stretches, std::size_t steps, Visit visit) {
+  std::array<Duration, 5> around{};
+  // The first or the last step may lack the stretch that leads from one step to the next.
+  const std::size_t count = stretches.size();
+  const std::size_t per_step =
+      count + 1 >= steps && (count + 1) % steps <= 1 ? (count + 1) / steps : 1;
+  for (std::size_t position = 0; position < count; ++position) {
+    const std::size_t place = position % per_step;
+    const std::size_t in_series = (count - place + per_step - 1) / per_step;
+    if (in_series < around.size()) {
+      visit(position, stretches[position].time);
+      continue;
+    }
+    const std::size_t half = around.size() / 2;
+    const std::size_t first = std::clamp(position / per_step, half, in_series - half - 1) - half;
+    for (std::size_t at = 0; at < around.size(); ++at) {
+      around[at] = stretches[(first + at) * per_step + place].time;
+    }
+    std::ranges::sort(around);
+    visit(position, around[half]);
+  }
+}
+
+TimeRange range_before(const Calls& calls, CallId next) {
+  return {calls.leave[next.previous()], calls.enter[next]};
+}
+
+replay::Saving saving_in(const Calls& calls, const Stretch& stretch, Duration saved) {
+  const TimeRange range = range_before(calls, stretch.next);
+  return {range, stretch.next, static_cast<float>(share(saved, range.length()))};
+}
+
+}  // namespace
+
+std::map<StretchEnds, std::vector<Stretch>> main_stretches(const Trace& trace,
+                                                           const Efficiency& efficiency,
+                                                           const CpuWaits& cpu, Rank rank) {
+  std::map<StretchEnds, std::vector<Stretch>> stretches;
+  const ThreadId main = replay::main_thread_of(trace, rank);
+  if (!main.valid()) {
+    return stretches;
+  }
+  const Process& process = trace.ranks[rank];
+  const Thread& thread = process.threads[main];
+  const IdRange<CallId> calls =
+      process.calls.overlapping(thread.calls, efficiency.ranks[rank].working);
+  for (const CallId next : calls) {
+    if (next == calls.first || follows_poll_closely(trace, {rank, next})) {
+      continue;
+    }
+    const TimeRange range = range_before(process.calls, next);
+    Duration time = range.length() - time_within(thread.pauses, range) -
+                    time_within(process.recording_off, range);
+    if (main.index() < cpu.losses[rank].size()) {
+      time -= time_lost(cpu.losses[rank][main], range);
+    }
+    stretches[{call_site_of(trace, {rank, next.previous()}), call_site_of(trace, {rank, next})}]
+        .push_back({next, std::max(time, Duration::zero())});
+  }
+  return stretches;
+}
+
+WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
+                       const Progress& progress, const shards::Exchange& exchange)
+    : trace_(trace),
+      analysis_(analysis),
+      cpu_(cpu),
+      progress_(progress),
+      exchange_(exchange),
+      steps_(analysis.steps && analysis.steps->count > 1 ? analysis.steps->count : most_epochs),
+      epochs_(std::min(steps_, most_epochs)),
+      rows_(trace.ranks.size()),
+      without_pauses_(trace.ranks.size()),
+      pauses_(trace.ranks.size()),
+      totals_(trace.ranks.size()) {
+  const std::map<StretchEnds, Duration> shortest = shortest_pauses();
+  for_each_rank(trace, progress, comparing_work, [&](Rank rank) { fill_rows(rank, shortest); });
+  shards::share_by_rank(exchange, trace, pauses_);
+
+  // The slow ranks raise the first means, so they are chosen again against those of the others.
+  find_what_is_usual({});
+  if (const std::vector<Rank> suspects = ranks_that_stand_out(); !suspects.empty()) {
+    find_what_is_usual(suspects);
+    if (std::vector<Rank> ranks = ranks_that_stand_out(); !ranks.empty()) {
+      slow_ = describe_slow(std::move(ranks));
+    }
+  }
+}
+
+std::size_t WorkLedger::epoch_of(std::size_t position, std::size_t count) const {
+  return count >= steps_ ? position * steps_ / count * epochs_ / steps_
+                         : position * epochs_ / count;
+}
+
+bool WorkLedger::is_dealt_on_demand() const {
+  return std::ranges::any_of(
+      analysis_.roles, [&](const Role& role) { return only_dispatches(analysis_.roles, role); });
+}
+
+std::size_t WorkLedger::role_of(Rank rank) const {
+  const Role* role = role_played(analysis_.roles, rank);
+  return role != nullptr ? static_cast<std::size_t>(role - analysis_.roles.data())
+                         : analysis_.roles.size();
+}
+
+/// By how much a stretch must exceed its usual length to stand clear of all ranks' noise.
+std::map<StretchEnds, Duration> WorkLedger::shortest_pauses() const {
+  std::map<StretchEnds, TimeHistogram> deviations;
+  std::mutex mutex;
+  for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
+    std::map<StretchEnds, TimeHistogram> own;
+    for (const auto& like : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
+      TimeHistogram& histogram = own[like.first];
+      for_each_with_usual(like.second, steps_, [&](std::size_t position, Duration usual) {
+        histogram.add(std::chrono::abs(like.second[position].time - usual));
+      });
+    }
+    const std::lock_guard lock(mutex);
+    shards::add_by_key(deviations, own);
+  });
+  std::map<StretchEnds, Duration> shortest;
+  for (const auto& [ends, histogram] : shards::sum_by_key(exchange_, std::move(deviations))) {
+    shortest[ends] = scaled(histogram.quantile(0.9), deviation_per_ninth_decile * clear_of_noise);
+  }
+  return shortest;
+}
+
+void WorkLedger::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& shortest_pauses) {
+  Pauses& pauses = pauses_[rank];
+  for (const auto& like : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
+    const std::vector<Stretch>& stretches = like.second;
+    const Duration shortest = shortest_pauses.at(like.first);
+    const std::uint64_t before = pauses.count;
+    Row& row = rows_[rank][like.first] = Row(epochs_);
+    for_each_with_usual(stretches, steps_, [&](std::size_t position, Duration usual) {
+      const Stretch& stretch = stretches[position];
+      const bool is_pause = stretch.time - usual > shortest;
+      Cell& cell = row[epoch_of(position, stretches.size())];
+      cell = cell + Cell{1, is_pause ? usual : stretch.time};
+      if (is_pause) {
+        ++pauses.count;
+        pauses.time += stretch.time - usual;
+        without_pauses_[rank].push_back(
+            saving_in(trace_.ranks[rank].calls, stretch, stretch.time - usual));
+      }
+    });
+    pauses.among += pauses.count > before ? stretches.size() : 0;
+  }
+}
+
+WorkLedger::Cell WorkLedger::usual_cell(Rank rank, const StretchEnds& ends,
+                                        std::size_t epoch) const {
+  const Rows& of_role = usual_[role_of(rank)];
+  const auto usual = of_role.find(ends);
+  return usual != of_role.end() ? usual->second[epoch] : Cell();
+}
+
+void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
+  const auto add = [](Rows& sums, const Rows& more) {
+    for (const auto& [ends, row] : more) {
+      shards::add_each(sums[ends], row);
+    }
+  };
+  usual_.assign(analysis_.roles.size() + 1, {});
+  for (const Rank rank : trace_.local_ranks()) {
+    if (!std::ranges::binary_search(left_out, rank)) {
+      add(usual_[role_of(rank)], rows_[rank]);
+    }
+  }
+  std::vector<Row> role_totals;
+  for (Rows& of_role : usual_) {
+    of_role = exchange_.reduce(std::move(of_role), add);
+    Row& total = role_totals.emplace_back(epochs_);
+    for (const auto& like : of_role) {
+      shards::add_each(total, like.second);
+    }
+  }
+  std::vector<std::int64_t> members(usual_.size());
+  for (const Rank rank : trace_.ranks.ids()) {
+    if (analysis_.efficiency.ranks[rank].computing > Duration::zero() &&
+        !std::ranges::binary_search(left_out, rank)) {
+      ++members[role_of(rank)];
+    }
+  }
+  // A rank at the edge of a grid runs the same code between other calls than most do, so totals are
+  // compared. But a slow worker is given fewer tasks, so there it is each task.
+  const bool by_stretch = is_dealt_on_demand();
+  for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
+    Totals& totals =
+        totals_[rank] = {std::vector<Duration>(epochs_), std::vector<Duration>(epochs_)};
+    const std::size_t role = role_of(rank);
+    for (std::size_t epoch = 0; epoch < epochs_; ++epoch) {
+      for (const auto& [ends, row] : rows_[rank]) {
+        const Cell usual = usual_cell(rank, ends, epoch);
+        totals.own[epoch] += row[epoch].time;
+        totals.usual[epoch] += usual.count > 0 ? usual.mean() * row[epoch].count : row[epoch].time;
+      }
+      if (!by_stretch && members[role] > 0) {
+        totals.usual[epoch] = role_totals[role][epoch].time / members[role];
+      }
+    }
+  });
+  shards::share_by_rank(exchange_, trace_, totals_);
+}
+
+/// Those with at least half of the greatest excess, if that stands clear of the other ranks'.
+std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
+  std::map<Rank, Duration> excess;
+  std::vector<Duration> all;
+  for (const Rank rank : totals_.ids()) {
+    if (const Duration own = sum_of(totals_[rank].own); own > Duration::zero()) {
+      all.push_back(excess[rank] = own - sum_of(totals_[rank].usual));
+    }
+  }
+  if (all.size() < least_for_a_majority) {
+    return {};
+  }
+  const Duration usual = median_of(all);
+  const Duration greatest = std::ranges::max(all) - usual;
+  std::vector<Rank> ranks;
+  std::vector<Duration> noise;
+  for (const auto& [rank, own] : excess) {
+    if (2 * (own - usual) > greatest) {
+      ranks.push_back(rank);
+    } else {
+      noise.push_back(std::chrono::abs(own - usual));
+    }
+  }
+  return greatest > scaled(median_of(noise), deviation_per_median * clear_of_noise)
+             ? ranks
+             : std::vector<Rank>();
+}
+
+SlowRanks WorkLedger::describe_slow(std::vector<Rank> ranks) const {
+  SlowRanks slow{.ranks = std::move(ranks)};
+  slow.slowest = std::ranges::max(slow.ranks, {}, [&](Rank rank) {
+    return sum_of(totals_[rank].own) - sum_of(totals_[rank].usual);
+  });
+  Totals sums;
+  for (const Rank rank : slow.ranks) {
+    shards::add_each(sums.own, totals_[rank].own);
+    shards::add_each(sums.usual, totals_[rank].usual);
+  }
+  const auto excess_in = [&](std::size_t first, std::size_t end) {
+    const Duration usual = sum_of(std::span(sums.usual).subspan(first, end - first));
+    return share(sum_of(std::span(sums.own).subspan(first, end - first)) - usual, usual);
+  };
+  // The onset is where a step from nothing to a level fits best, by least squares.
+  std::size_t onset = 0;
+  const auto fit_of = [&](std::size_t first) {
+    return excess_in(first, epochs_) * std::sqrt(static_cast<double>(epochs_ - first));
+  };
+  for (std::size_t first = 1; first < epochs_; ++first) {
+    onset = fit_of(first) > fit_of(onset) ? first : onset;
+  }
+  if (onset > 1 && analysis_.steps &&
+      is_most(excess_in(onset, epochs_) - excess_in(0, onset), excess_in(onset, epochs_))) {
+    slow.first_step = analysis_.steps->first + (onset * steps_ + epochs_ - 1) / epochs_;
+  } else {
+    onset = 0;
+  }
+  slow.factor = 1 + excess_in(onset, epochs_);
+  slow.is_uniform = shards::from_rank(exchange_, trace_, slow.slowest,
+                                      [&] { return is_uniformly_slow(slow.slowest); });
+  return slow;
+}
+
+std::optional<bool> WorkLedger::is_uniformly_slow(Rank rank) const {
+  const Duration all = sum_of(totals_[rank].usual);
+  const double overall = share(sum_of(totals_[rank].own) - all, all);
+  const Rows& of_role = usual_[role_of(rank)];
+  std::size_t pieces = 0;
+  for (const auto& [ends, row] : rows_[rank]) {
+    const Cell own = std::reduce(row.begin(), row.end());
+    const auto like = of_role.find(ends);
+    // Code that a single step runs is too much at the mercy of that step.
+    if (like == of_role.end() || own.count < 2) {
+      continue;
+    }
+    const Duration usual = std::reduce(like->second.begin(), like->second.end()).mean() * own.count;
+    if (share(usual, all) >= least_share_gained) {
+      // Stretches that are far shorter than usual hold other code.
+      const double excess = share(own.time - usual, usual);
+      if (2 * std::abs(excess) < overall && std::abs(excess) < least_share_in_doubt) {
+        return false;
+      }
+      pieces += std::abs(excess - overall) < overall / 2 ? 1 : 0;
+    }
+  }
+  return pieces > 1 ? std::optional(true) : std::nullopt;
+}
+
+bool WorkLedger::differ_clearly(Rank rank, Rank other) const {
+  double sum = 0;
+  double squares = 0;
+  double epochs = 0;
+  for (std::size_t epoch = 0; epoch < epochs_; ++epoch) {
+    const Duration both = totals_[rank].own[epoch] + totals_[other].own[epoch];
+    if (both > Duration::zero()) {
+      const double difference = share(totals_[rank].own[epoch] - totals_[other].own[epoch], both);
+      sum += difference;
+      squares += difference * difference;
+      ++epochs;
+    }
+  }
+  const double mean = sum / epochs;
+  return epochs > 1 &&
+         mean > clear_of_noise * std::sqrt(std::max(0.0, squares / epochs - mean * mean));
+}
+
+std::optional<Duration> WorkLedger::before_growth(const Row& usual) const {
+  std::vector<Duration> means;
+  for (const Cell& cell : usual) {
+    if (cell.count > 0) {
+      means.push_back(cell.mean());
+    }
+  }
+  const std::size_t quarter = means.size() / 4;
+  if (quarter < 2) {
+    return std::nullopt;
+  }
+  const auto [least, most] = std::ranges::minmax(std::span(means).first(quarter));
+  return std::ranges::min(std::span(means).last(quarter)) > most ? std::optional(least)
+                                                                 : std::nullopt;
+}
+
+std::optional<Growth> WorkLedger::growth() const {
+  std::optional<Growth> most;
+  Duration most_added{};
+  for (std::size_t role = 0; role < usual_.size(); ++role) {
+    for (const auto& [ends, row] : usual_[role]) {
+      const std::optional<Duration> before = before_growth(row);
+      const Cell all = std::reduce(row.begin(), row.end());
+      if (before && all.time - *before * all.count > most_added) {
+        most_added = all.time - *before * all.count;
+        const auto has_some = [](const Cell& cell) { return cell.count > 0; };
+        most = {ends, *before, std::find_if(row.rbegin(), row.rend(), has_some)->mean()};
+      }
+    }
+  }
+  return most;
+}
+
+std::vector<replay::Saving> WorkLedger::savings_of(Rank rank, const SharesSaved& shares) const {
+  std::vector<replay::Saving> savings;
+  for (const auto& [ends, stretches] : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
+    const std::vector<double>& by_epoch = shares.at(ends);
+    for (std::size_t position = 0; position < stretches.size(); ++position) {
+      const Stretch& stretch = stretches[position];
+      const Duration saved = scaled(stretch.time, by_epoch[epoch_of(position, stretches.size())]);
+      if (saved > Duration::zero()) {
+        savings.push_back(saving_in(trace_.ranks[rank].calls, stretch, saved));
+      }
+    }
+  }
+  return savings;
+}
+
+/// The rank's excess in all, laid on its stretches as far as each is longer than usual.
+WorkLedger::SharesSaved WorkLedger::shares_in_excess(Rank rank) const {
+  SharesSaved shares;
+  Duration longer{};
+  for (const auto& [ends, row] : rows_[rank]) {
+    for (std::size_t epoch = 0; epoch < epochs_; ++epoch) {
+      const Duration mean = row[epoch].mean();
+      const double part = std::max(0.0, share(mean - usual_cell(rank, ends, epoch).mean(), mean));
+      shares[ends].push_back(part);
+      longer += scaled(row[epoch].time, part);
+    }
+  }
+  const double scale =
+      std::min(1.0, share(sum_of(totals_[rank].own) - sum_of(totals_[rank].usual), longer));
+  for (auto& like : shares) {
+    std::ranges::for_each(like.second, [scale](double& part) { part *= scale; });
+  }
+  return shares;
+}
+
+replay::Fix WorkLedger::without_slow_ranks() const {
+  replay::Savings savings(trace_.ranks.size());
+  for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
+    if (slow_ && std::ranges::binary_search(slow_->ranks, rank)) {
+      savings[rank] = savings_of(rank, shares_in_excess(rank));
+    }
+  });
+  replay::Fix fix = replay::Fix::of(std::move(savings));
+  // Quicker workers would have taken tasks off the others.
+  fix.what_if.balanced = is_dealt_on_demand();
+  return fix;
+}
+
+replay::Fix WorkLedger::without_pauses() const {
+  return replay::Fix::of(without_pauses_);
+}
+
+replay::Fix WorkLedger::without_growth() const {
+  replay::Savings savings(trace_.ranks.size());
+  for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
+    SharesSaved shares;
+    for (const auto& [ends, own] : rows_[rank]) {
+      const Rows& usual = usual_[role_of(rank)];
+      const Row& row = usual.contains(ends) ? usual.at(ends) : own;
+      const std::optional<Duration> before = before_growth(row);
+      for (const Cell& cell : row) {
+        shares[ends].push_back(before ? share(cell.mean() - *before, cell.mean()) : 0);
+      }
+    }
+    savings[rank] = savings_of(rank, shares);
+  });
+  return replay::Fix::of(std::move(savings));
+}
+
+}  // namespace landfall::analysis::ledger
