@@ -361,6 +361,15 @@ struct Deadlock {
     model::CommunicatorId communicator;
   };
 
+  /// The ranks that first left their usual order of calls, shortly before the record ends.
+  struct Departure {
+    std::vector<model::Rank> ranks;
+    CallSite after;
+    CallSite usual;  ///< What had last followed `after`.
+    CallSite instead;
+    std::optional<std::uint64_t> step;
+  };
+
   /// Of the chain of waits that starts at the lowest deadlocked rank.
   enum class Pattern : std::uint8_t {
     through_a_lock,
@@ -377,6 +386,8 @@ struct Deadlock {
   Pattern pattern = Pattern::dead_end;
   std::vector<model::Rank> cycle;  ///< Each waits for the next. Empty if the chain has none.
   std::optional<NearMiss> near_miss;
+  std::optional<Departure> departure;
+  model::Rank finalized_early;  ///< Valid if the chain ends at a rank in MPI_Finalize.
 };
 
 /// The record ends while ranks wait for one that might still have come.
