@@ -23,6 +23,7 @@ Context::Context(const Trace& trace, const Analysis& analysis, const CpuWaits& c
       transport(trace),
       best_time(run_time()),
       graph_(graph),
+      hosts_of_group_(ledger::hosts_of_groups(trace)),
       claims_(trace.ranks.size()),
       claimed_before_(trace.ranks.size()) {
   for (const Rank rank : trace.local_ranks()) {
@@ -34,8 +35,17 @@ Context::Context(const Trace& trace, const Analysis& analysis, const CpuWaits& c
   }
 }
 
+std::uint32_t Context::host_count_of(CommunicatorId communicator) const {
+  const GroupId group =
+      communicator.valid() ? trace.definitions.communicators[communicator].group : GroupId();
+  return group.valid()
+             ? std::max<std::uint32_t>(static_cast<std::uint32_t>(hosts_of_group_[group].size()), 1)
+             : 1;
+}
+
 Duration Context::threshold(double share_of_run) const {
-  return std::max(least_time, scaled(run_time(), share_of_run));
+  const Duration time = scaled(run_time(), share_of_run);
+  return trace.ranks.size() < ledger::least_for_a_majority ? std::max(least_time, time) : time;
 }
 
 const ledger::WorkLedger& Context::work() {

@@ -25,7 +25,7 @@ inline constexpr double least_share_of_cause = 0.02;
 /// Some waiting for peers is normal: the ranks of a balanced run jitter by several percent.
 inline constexpr double least_share_of_waiting = 0.10;
 using ledger::least_share_gained;
-/// However short the run, less than this is one hiccup of the operating system.
+/// Among a few ranks, less than this is one hiccup of the operating system, however short the run.
 inline constexpr model::Duration least_time = std::chrono::milliseconds(1);
 
 /// The detectors' stage, for model::Progress.
@@ -63,6 +63,9 @@ class Context {
   model::Duration gain_of(const replay::Fix& fix) const {
     return std::max(model::Duration::zero(), run_time() - replay_with(fix).time());
   }
+
+  /// Of the members; 1 where they are not known.
+  std::uint32_t host_count_of(model::CommunicatorId communicator) const;
 
   /// Whether the ranks spend so much time outside their own work that any fix could be worthwhile.
   bool loses_enough() const {
@@ -109,6 +112,7 @@ class Context {
 
  private:
   const replay::Graph& graph_;
+  model::Column<model::GroupId, std::vector<model::HostId>> hosts_of_group_;
   std::optional<ledger::WorkLedger> work_;
   std::optional<ledger::NetworkLedger> network_;
   model::Column<model::Rank, std::vector<model::TimeRange>> claims_;

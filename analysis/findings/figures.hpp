@@ -281,6 +281,7 @@ struct LoadImbalance {
     CallSite from;  ///< With `to`, the stretch that holds most of `time`.
     CallSite to;
     model::Duration between_those{};
+    std::optional<Occupation> mostly_there;  ///< What the samples show in most of that stretch.
     model::RegionId region;  ///< In another tool's trace: the one that holds most of `time`.
     model::Duration in_region{};
     std::vector<Occupation> sampled;  ///< Costliest first; often none.

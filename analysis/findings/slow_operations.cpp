@@ -61,6 +61,7 @@ struct Members {
   std::uint64_t bytes = 0;  ///< Between one member and all others.
   bool network = false;
   std::uint64_t hosts = 1;
+  bool has_root = false;
   std::uint64_t bytes_in_flight = 0;
   Duration explained{};  ///< By an earlier finding, the lack of a CPU or the clocks' error.
 };
@@ -71,6 +72,7 @@ void merge(Members& all, const Members& more) {
          std::max(all.bytes, more.bytes),
          all.network || more.network,
          std::max(all.hosts, more.hosts),
+         all.has_root || more.has_root,
          std::max(all.bytes_in_flight, more.bytes_in_flight),
          std::max(all.explained, more.explained)};
 }
@@ -94,9 +96,7 @@ class Expectations {
  public:
   /// Collective.
   explicit Expectations(Context& context)
-      : trace_(context.trace),
-        hosts_of_group_(ledger::hosts_of_groups(context.trace)),
-        sharing_a_link_(ranks_on_a_link(context.trace)) {
+      : trace_(context.trace), sharing_a_link_(ranks_on_a_link(context.trace)) {
     // Among a few ranks, a library's own work in a collective outweighs its messages.
     if (trace_.ranks.size() >= ledger::least_for_a_majority && context.loses_enough()) {
       network_ = &context.network();
@@ -109,23 +109,22 @@ class Expectations {
   /// No operation that is shorter can be slow.
   Duration least() const { return least_; }
 
-  std::uint64_t hosts_of(CommunicatorId communicator) const {
-    const GroupId group = trace_.definitions.communicators[communicator].group;
-    return group.valid() ? std::max<std::size_t>(hosts_of_group_[group].size(), 1) : 1;
-  }
-
   /// `members` may be only some of them: adding more can only lengthen the result.
   Expected of(const Attendance& attendance, const Members& members) const {
     Expected expected{{attendance.members, members.bytes, members.network}};
     Yardstick& yardstick = expected.yardstick;
     const auto rounds = static_cast<std::int64_t>(yardstick.rounds());
     // The trace holds the volume between all pairs, but a tree moves one copy in each round.
-    if (keeps_its_size(trace_.definitions.regions[attendance.first.site.region])) {
+    const bool is_by_tree =
+        keeps_its_size(trace_.definitions.regions[attendance.first.site.region]);
+    // All of a Gather's or a Scatter's bytes pass one rank, so no other adds to its link's load.
+    const bool is_by_root = members.has_root && !is_by_tree;
+    if (is_by_tree) {
       yardstick.bytes = yardstick.bytes / yardstick.ranks * yardstick.rounds();
     }
     const std::uint64_t within_host = yardstick.bytes + members.bytes_in_flight;
-    yardstick.bytes =
-        yardstick.bytes * (members.hosts > 1 ? sharing_a_link_ : 1) + members.bytes_in_flight;
+    yardstick.bytes = yardstick.bytes * (members.hosts > 1 && !is_by_root ? sharing_a_link_ : 1) +
+                      members.bytes_in_flight;
     if (network_ != nullptr && yardstick.ranks >= ledger::least_for_a_majority) {
       const auto far_rounds = std::min<std::int64_t>(std::bit_width(members.hosts - 1), rounds);
       const auto far = network_->message_time(yardstick.bytes / yardstick.rounds(), far_rounds > 0);
@@ -142,7 +141,6 @@ class Expectations {
 
  private:
   const Trace& trace_;
-  Column<GroupId, std::vector<HostId>> hosts_of_group_;
   std::uint64_t sharing_a_link_;
   const ledger::NetworkLedger* network_ = nullptr;
   Duration least_ = least_ratio_to_yardstick * Yardstick{.ranks = 2}.time();
@@ -172,11 +170,12 @@ std::optional<Members> own_members(const Context& context, const Expectations& e
   Members members{.count = own.size(),
                   .of_class = class_of(context, id),
                   .network = !context.transport.is_ob1(),
-                  .hosts = expectations.hosts_of(communicator_of(context, id))};
+                  .hosts = context.host_count_of(communicator_of(context, id))};
   for (const CollectiveRef member : own) {
     const Collectives& rows = trace.ranks[member.rank].collectives;
     members.bytes =
         std::max({members.bytes, rows.bytes_sent[member.id], rows.bytes_received[member.id]});
+    members.has_root = rows.shape[member.id] != CollectiveShape::all_to_all;
     members.network =
         members.network || members.hosts > 1 || context.transport.over_tcp(first, member.rank);
   }

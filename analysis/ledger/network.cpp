@@ -224,7 +224,7 @@ Hosts NetworkLedger::hosts_of(const Route& route) const {
 
 std::optional<Duration> NetworkLedger::message_time(std::uint64_t bytes, bool between_hosts) const {
   // These had their links more or less to themselves.
-  constexpr double quicker_ones = 0.1;
+  constexpr double quicker_ones = 0.01;
   std::optional<Duration> least;
   for (const auto& [key, sizes] : seen_.messages) {
     if (key.first == between_hosts && sizes.times.count() >= least_for_a_majority) {

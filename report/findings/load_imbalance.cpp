@@ -70,8 +70,12 @@ std::string excess_text(const Trace& trace, const LoadImbalance& imbalance) {
     text += fmt::format(" Of the difference, {} lies in {}.", format_percent(in_region),
                         trace.definitions.regions[excess.region].name);
   } else if (part >= least_share_of_stretch && 2 * excess.between_those > excess.under_it) {
-    text += fmt::format(" Of the difference, {} lies {}.", format_percent(part),
-                        describe_stretch(trace, excess.from, excess.to));
+    text +=
+        fmt::format(" Of the difference, {} lies {}{}.", format_percent(part),
+                    describe_stretch(trace, excess.from, excess.to),
+                    excess.mostly_there && excess.sampled.empty()
+                        ? ", where it is mostly " + occupation_phrase(trace, *excess.mostly_there)
+                        : "");
   } else if (excess.under.valid()) {
     text += fmt::format(" Of the difference, {} lies under {}.",
                         format_percent(share(excess.under_it, excess.time)),

@@ -54,7 +54,8 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
     return found;
   });
   const std::vector<Tally> sums = add_up(context, tallies);
-  if (sums.empty()) {
+  // One long call may be a hiccup, and is no volume.
+  if (sums.empty() || 2 * sums.front().worst.time > sums.front().most_on_one_rank()) {
     return {};
   }
   Finding finding =

@@ -33,12 +33,19 @@ CostClass class_of(const Context& context, const CallCost& cost) {
   const bool only_sends =
       moved.request.valid() && moved.done.count == 1 &&
       trace.ranks[cost.call.rank].requests.traits[moved.request].kind == RequestKind::send;
+  const Process& process = trace.ranks[cost.call.rank];
+  const bool is_between_hosts = moved.peer.index() < trace.ranks.size() &&
+                                trace.ranks[moved.peer].placement.host != process.placement.host;
+  const std::uint32_t hosts =
+      moved.collective.valid()
+          ? context.host_count_of(process.collectives.communicator[moved.collective])
+      : is_between_hosts ? 2
+                         : 1;
   return {cost.site,
           with_leading_bits(bytes, 6),
           moved.cargo,
           moved.scattered && bytes > small_bytes,
-          moved.peer.index() < trace.ranks.size() &&
-              trace.ranks[moved.peer].placement.host != trace.ranks[cost.call.rank].placement.host,
+          hosts,
           moved.cargo <= Cargo::collective && cost.waited == Duration::zero() && !only_sends};
 }
 
@@ -75,7 +82,7 @@ CostClasses classify_calls(const Context& context, const CallCosts& costs) {
       } else if (cost.range.end > run.end - run.length() / 4) {
         times.last_quarter.add(cost.time, stride);
       }
-      if (cost.moved.peer.valid() && cost.moved.peer != rank && !key.between_hosts &&
+      if (cost.moved.peer.valid() && cost.moved.peer != rank && key.hosts == 1 &&
           (!key.came_last || key.bytes > eager_bytes)) {
         by_peer[{key.coarser(), cost.moved.peer}].add(cost.time);
       }

@@ -16,7 +16,7 @@ struct CostClass {
   std::uint64_t bytes = 0;  ///< Rounded down by up to 3%.
   Cargo cargo = Cargo::nothing;
   bool scattered = false;
-  bool between_hosts = false;
+  std::uint32_t hosts = 1;  ///< Of a message's two ends, or of a collective's members.
   /// It came after its peers, so a small message may have been there already.
   bool came_last = false;
 
@@ -26,8 +26,8 @@ struct CostClass {
   CostClass coarser() const;
   /// Whether the two differ only in their call paths, their sizes and their datatypes.
   bool is_comparable_to(const CostClass& other) const {
-    return site.region == other.site.region && cargo == other.cargo &&
-           between_hosts == other.between_hosts && came_last == other.came_last;
+    return site.region == other.site.region && cargo == other.cargo && hosts == other.hosts &&
+           came_last == other.came_last;
   }
 };
 

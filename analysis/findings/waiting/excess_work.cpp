@@ -213,6 +213,13 @@ WorkComparison compare_work(const Context& context, Rank rank, Rank other_rank) 
   }
   excess.time = std::max(Duration::zero(), excess.time - of_other);
   excess.between_those = std::min(excess.between_those, excess.time);
+  if (const auto row = own.stretches.find({excess.from, excess.to}); row != own.stretches.end()) {
+    const Profile& profile = row->second.profile;
+    const std::vector<Occupation> there = occupations_of(context.trace.definitions, profile);
+    if (!there.empty() && ledger::is_most(there.front().time, profile.times.total())) {
+      excess.mostly_there = there.front();
+    }
+  }
   find_enclosing_function(context.trace.definitions, own, other, excess);
   // A rank that could not be sampled would seem to have done nothing.
   add_sampled_excess(context, own, other,

@@ -275,9 +275,10 @@ std::optional<WorkComparison> compare_culprit(Context& context, Rank rank, Diagn
 }
 
 /// The gain of `fix` if it is worthwhile, also once the other causes are mended. Collective.
-std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fix& fix) {
+std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fix& fix,
+                                        Duration undeserved = {}) {
   const Duration least = context.threshold(least_share_gained);
-  const Duration gain = context.gain_of(fix);
+  const Duration gain = context.gain_of(fix) - undeserved;
   return gain >= least && gain_that_is_left(context, fix) >= least ? std::optional(gain)
                                                                    : std::nullopt;
 }
@@ -289,7 +290,11 @@ std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
     return std::nullopt;
   }
   Diagnosis found{.fix = context.work().without_slow_ranks(), .culprits = slow->ranks};
-  const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
+  // Dealing the tasks anew would also even out the pauses, which are not these ranks' fault.
+  const Duration of_pauses = found.fix.what_if.balanced
+                                 ? context.gain_of(context.work().without_pauses())
+                                 : Duration::zero();
+  const std::optional<Duration> gain = worthwhile_gain(context, found.fix, of_pauses);
   const auto work = gain ? compare_culprit(context, slow->slowest, found) : std::nullopt;
   if (!gain || !work) {
     return std::nullopt;
@@ -317,9 +322,12 @@ std::optional<Diagnosis> diagnose_pauses(Context& context, const Diagnosis& bala
   if (!gain) {
     return std::nullopt;
   }
-  // What even work leaves of them are pauses that all ranks make at once, which nobody waits for.
-  found.gain = *gain - std::max(Duration::zero(), context.gain_of(balance.fix.with(found.fix)) -
-                                                      context.gain_of(balance.fix));
+  // Nobody waits for a pause that all ranks make at once. Even work leaves the whole of such a one,
+  // but of any other only one rank's share.
+  const Duration left = std::max(Duration::zero(), context.gain_of(balance.fix.with(found.fix)) -
+                                                       context.gain_of(balance.fix));
+  const std::int64_t ranks = std::ssize(times);
+  found.gain = std::min(*gain, (*gain - left) / (ranks - 1) * ranks);
   if (found.gain < context.threshold(least_share_gained) ||
       !compare_culprit(context, greatest(times), found)) {
     return std::nullopt;

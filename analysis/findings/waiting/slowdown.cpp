@@ -14,8 +14,6 @@ std::vector<Finding> find_slowdown(Context& context) {
     return {};
   }
   const std::optional<ledger::Growth> growth = context.work().growth();
-    fprintf(stderr, "growth %d gain %g\n", (int)growth.has_value(),
-            (double)context.gain_of(context.work().without_growth()).count());
   if (!growth) {
     return {};
   }

@@ -173,19 +173,22 @@ TEST(SlowTransfer, OneHostIsHeldAgainstTheOtherPairs) {
     const int partner_bits = 1 + step % (size - 1);
     for (int rank = 0; rank < size; ++rank) {
       if (const int peer = rank ^ partner_bits; rank < peer) {
-        builder[rank].compute(1ms);
-        swap(builder, rank, peer, 100'000, rank == 5 || peer == 5 ? 1000us : 100us);
+        const Time end = std::max(builder[rank].now(), builder[peer].now()) + 1ms +
+                         (rank == 5 || peer == 5 ? 1000us : 100us);
+        builder[rank].compute(1ms).sendrecv({peer, 100'000}, {peer, 100'000}, end);
+        builder[peer].compute(1ms).sendrecv({rank, 100'000}, {rank, 100'000}, end);
       }
     }
   }
   const Finding finding = leading(finalised(builder, size), Kind::slow_transfer);
+  EXPECT_NEAR(ms(finding.gain.value_or(0s)), 140 * 0.9, 5);
   EXPECT_EQ(fact<std::string>(finding, "host"), "node5");
   EXPECT_EQ(finding.culprits, ranks({5}));
 }
 
 TEST(SlowTransfer, ADatatypeIsBlamedOnlyWhereOneSideIsScattered) {
   Trace trace = swapping(200, 200'000, [](int /*step*/) { return 700us; });
-  EXPECT_THAT(kinds_of(trace), IsEmpty());
+  EXPECT_THAT(kinds_of(trace), ElementsAre(Kind::communication_bound));
   for (RequestTraits& traits : trace.ranks[Rank(0)].requests.traits) {
     traits.scattered = true;
   }

@@ -82,8 +82,10 @@ TEST(AnyTrace, FindingsAreCompleteAndClaimNoMoreTimeThanThereWas) {
     for (const findings::Finding& figures : analysis.findings) {
       const Finding finding(trace, figures);
       seen.insert(finding.kind);
-      // An imbalance or a symptom claims waiting that another finding claims too.
-      claimed += finding.kind == Kind::load_imbalance || finding.caused_by ? 0s : finding.time;
+      // An imbalance, sheer volume or a symptom claims time that another finding claims too.
+      const bool shares_its_time = finding.kind == Kind::load_imbalance ||
+                                   finding.kind == Kind::communication_bound || finding.caused_by;
+      claimed += shares_its_time ? 0s : finding.time;
       EXPECT_LE(finding.gain.value_or(0s), analysis.efficiency.working.length());
       EXPECT_FALSE(finding.on_gain.empty() &&
                    findings::cost_of(finding.kind) == findings::Cost::lost);
