@@ -129,6 +129,15 @@ std::string advice_for(Deadlock::Pattern pattern) {
           : "Each rank waits before it does what the next one needs.");
 }
 
+/// It ends in a space.
+std::string describe_departure(const Trace& trace, const Deadlock::Departure& departure) {
+  return fmt::format("{} left the usual order of calls{}: after {} {} called {} instead of {}. ",
+                     capitalised(format_ranks(departure.ranks)),
+                     departure.step ? fmt::format(" in step {}", *departure.step) : "",
+                     describe(trace, departure.after), departure.ranks.size() == 1 ? "it" : "they",
+                     describe(trace, departure.instead), describe(trace, departure.usual));
+}
+
 std::string last_seen(const Trace& trace, const UnfinishedWait& wait) {
   if (!wait.last_call) {
     return fmt::format("The trace does not show what {} was doing.", format_rank(wait.late_rank));
@@ -153,6 +162,20 @@ FindingText phrase(const Trace& trace, const Finding& finding, const Deadlock& d
                  : "",
       sentences_on(trace, deadlock.groups));
   text.on_gain = "no figure, since this run never ends";
+  if (const auto& departure = deadlock.departure) {
+    text.summary.insert(0, describe_departure(trace, *departure));
+    text.evidence.push_back({"departed_ranks", departure->ranks});
+    if (departure->step) {
+      text.evidence.push_back({"departed_in_step", *departure->step});
+    }
+  }
+  // A rank that sent with the wrong tag had every reason to finish.
+  if (deadlock.finalized_early.valid() && !deadlock.near_miss) {
+    text.advice = fmt::format(
+        "{} went to MPI_Finalize while others still needed it. Look for a return, a break or an "
+        "error path that not all ranks take; to end the job from one rank, call MPI_Abort. {}",
+        capitalised(format_rank(deadlock.finalized_early)), text.advice);
+  }
   if (!deadlock.finalized_ranks.empty()) {
     text.summary += fmt::format(" {} already called MPI_Finalize.",
                                 capitalised(format_ranks(deadlock.finalized_ranks)));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/endings.hpp"
+#include "analysis/findings/deadlock/departure.hpp"
 #include "analysis/findings/deadlock/wait_graph.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
@@ -195,7 +196,11 @@ Finding measure_deadlock(const Context& context, const WaitGraph& graph, const B
                     .stuck_at_least = stuck.length(),
                     .pattern = pattern_of(graph, chain),
                     .cycle = chain.is_cycle ? chain.ranks : std::vector<Rank>(),
-                    .near_miss = near_miss(context, graph, chain)};
+                    .near_miss = near_miss(context, graph, chain),
+                    .departure = find_departure(context)};
+  if (graph.prospects[chain.ranks.back()] == Prospect::finalizing) {
+    deadlock.finalized_early = chain.ranks.back();
+  }
   for (const Rank rank : graph.prospects.ids()) {
     if (graph.prospects[rank] == Prospect::finalizing) {
       deadlock.finalized_ranks.push_back(rank);

@@ -32,6 +32,53 @@ TEST(Deadlock, NamesTheRankThatNeverReachedTheCollective) {
                     HasSubstr("Rank 3 already called MPI_Finalize")));
 }
 
+/// Four ranks, whose steps of 10 ms are a barrier and a reduction. They are after the 12th barrier.
+void run_into_twelfth_step(TraceBuilder& builder) {
+  for (int rank = 0; rank < 4; ++rank) {
+    for (int step = 0; step < 12; ++step) {
+      builder[rank].until(step * 10ms).line(10).barrier(step * 10ms + 1us);
+      if (step < 11) {
+        builder[rank].until(step * 10ms + 9ms).line(20);
+        builder[rank].collective("MPI_Allreduce", step * 10ms + 9001us, {.bytes = 8});
+      }
+    }
+    builder[rank].until(119ms).line(20);
+  }
+}
+
+TEST(Deadlock, BeginsWithTheRankThatLeftTheUsualOrderAndItsStep) {
+  for (const bool finalizes : {true, false}) {
+    TraceBuilder builder(4);
+    run_into_twelfth_step(builder);
+    for (const int rank : {0, 1, 3}) {
+      builder[rank].collective("MPI_Allreduce", never, {.bytes = 8});
+    }
+    builder[2].line(30);
+    if (finalizes) {
+      builder[2].call("MPI_Finalize", never);
+    } else {
+      builder[2].recv({.peer = 0}, never);
+    }
+    const Trace trace = builder.kill(1s);
+    ASSERT_TRUE(is_deadlocked(trace));
+    const Finding finding = any_finding(trace, Kind::deadlock);
+    EXPECT_THAT(finding.summary,
+                AllOf(testing::StartsWith("Rank 2 left the usual order of calls in step 12: after "
+                                          "MPI_Barrier at app.c:10 it called"),
+                      HasSubstr("at app.c:30 instead of MPI_Allreduce at app.c:20.")));
+    EXPECT_EQ(finding.advice.starts_with("Rank 2 went to MPI_Finalize"), finalizes);
+  }
+}
+
+TEST(Deadlock, WhatAllRanksDoIsNoDeparture) {
+  TraceBuilder builder(4);
+  run_into_twelfth_step(builder);
+  for (int rank = 0; rank < 4; ++rank) {
+    builder[rank].line(30).recv({.peer = (rank + 1) % 4}, never);
+  }
+  EXPECT_THAT(any_finding(builder.kill(1s), Kind::deadlock).summary, Not(HasSubstr("usual")));
+}
+
 TEST(Deadlock, ARankOutsideMpiMayStillComeAndIsReportedAsLate) {
   TraceBuilder builder(3);
   builder[0].barrier(never);
