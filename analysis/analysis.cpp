@@ -46,6 +46,9 @@ Analysis analyse(const model::Trace& trace, const model::Progress& progress,
   analysis.split = split_time(trace, analysis.matching, progress, exchange);
   book_waits_after_a_death(trace, exchange, analysis.split);
   analysis.efficiency = measure_efficiency(trace, analysis.matching, progress, exchange);
+  analysis.account =
+      ledger::book_time(trace, analysis.split, analysis.efficiency, progress, exchange);
+  analysis.region_totals = sum_region_totals(trace, analysis.efficiency, progress, exchange);
   judge_phases(trace, progress, exchange, analysis);
   analysis.critical_path =
       find_critical_path(trace, analysis.matching, analysis.split, analysis.efficiency, exchange);

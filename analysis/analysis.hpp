@@ -8,8 +8,10 @@
 #include "analysis/efficiency.hpp"
 #include "analysis/findings/blind_spots.hpp"
 #include "analysis/findings/finding.hpp"
+#include "analysis/ledger/account.hpp"
 #include "analysis/matching.hpp"
 #include "analysis/open_calls.hpp"
+#include "analysis/region_times.hpp"
 #include "analysis/roles.hpp"
 #include "analysis/steps/steps.hpp"
 #include "analysis/time_split.hpp"
@@ -20,6 +22,8 @@ struct Analysis {
   Matching matching;
   TimeSplit split;
   Efficiency efficiency;
+  ledger::Account account;
+  RegionTimes region_totals;   ///< See sum_region_totals. Only other tools record regions.
   std::optional<Steps> steps;  ///< Empty where the run has no main loop.
   std::vector<Role> roles;     ///< Judged within the steps. Empty where all ranks play one.
   CriticalPath critical_path;

@@ -1,0 +1,309 @@
+#include "analysis/ledger/account.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "analysis/call_site.hpp"
+#include "analysis/parallel.hpp"
+#include "analysis/profile.hpp"
+#include "analysis/ranges.hpp"
+#include "analysis/rates.hpp"
+#include "analysis/tracer_time.hpp"
+
+namespace landfall::analysis::ledger {
+namespace {
+
+using namespace model;
+
+/// Takes as much of `wanted` from `source` as it has, and returns that.
+Duration take_from(Duration& source, Duration wanted) {
+  const Duration taken = std::clamp(wanted, Duration::zero(), std::max(source, Duration::zero()));
+  source -= taken;
+  return taken;
+}
+
+/// Moves up to `time` to the heading `to`, from the headings `from` in proportion to their times.
+void rebook(Account& account, Duration time, std::span<const Heading> from, Heading to) {
+  Duration rest{};
+  for (const Heading heading : from) {
+    rest += account[heading];
+  }
+  time = std::min(time, rest);
+  for (const Heading heading : from) {
+    const double part = share(account[heading], rest);
+    rest -= account[heading];
+    const Duration moved = take_from(account[heading], scaled(time, part));
+    account[to] += moved;
+    time -= moved;
+  }
+}
+
+/// What some threads did. Their sleep outside MPI is not yet in the account, since its heading
+/// depends on what the rank's other threads did.
+struct ThreadTimes {
+  Account account;
+  Duration naps{};  ///< Asleep between two polls.
+  Duration other_sleep{};
+  Duration on_cpu{};
+  Duration process_on_cpu{};  ///< Of all the rank's threads, recorded or not.
+
+  /// Takes up to `time` out of the sleep, the naps last, and returns how much that was.
+  Duration take_sleep(Duration time) {
+    const Duration taken = take_from(other_sleep, time);
+    return taken + take_from(naps, time - taken);
+  }
+};
+
+/// Books the ranges of one thread, which must come in the order of time.
+class Bookkeeper {
+ public:
+  Bookkeeper(const Trace& trace, const TimeSplit& split, Rank rank, const Thread& thread)
+      : regions_(trace.definitions.regions),
+        process_(trace.ranks[rank]),
+        thread_(thread),
+        cursor_(trace, split, rank, thread.calls.first),
+        unseen_(thread.pauses) {
+    unseen_.insert(unseen_.end(), process_.recording_off.begin(), process_.recording_off.end());
+    unite(unseen_);
+  }
+
+  ThreadTimes book(TimeRange span) {
+    ThreadTimes times;
+    const std::vector<SchedulerReading>& readings = thread_.scheduler;
+    TimeRange rest = span;
+    for (std::size_t next = 1; next < readings.size(); ++next) {
+      const TimeRange part = clipped({readings[next - 1].time, readings[next].time}, rest);
+      if (part.length() > Duration::zero()) {
+        add_sampled({rest.begin, part.begin}, times);
+        add_scheduled(part, readings[next - 1], readings[next], times);
+        rest.begin = part.end;
+      }
+    }
+    add_sampled(rest, times);
+
+    constexpr std::array in_calls{Heading::moving_data, Heading::waiting, Heading::files,
+                                  Heading::unknown};
+    const TracerTime tracer = tracer_time(process_, thread_, span);
+    rebook(times.account, tracer.inside, in_calls, Heading::tracer);
+    rebook(times.account, tracer.outside(), std::array{Heading::computing}, Heading::tracer);
+    return times;
+  }
+
+ private:
+  /// Takes the time in the run queue and asleep out of `range`, which lies between two readings.
+  void add_scheduled(TimeRange range, const SchedulerReading& before, const SchedulerReading& after,
+                     ThreadTimes& times) {
+    Account account = without_scheduler(range);
+    const double fraction = share(range.length(), after.time - before.time);
+    const auto within = [&](Duration SchedulerReading::*counter) {
+      return scaled(std::max(after.*counter - before.*counter, Duration::zero()), fraction);
+    };
+    const Duration on_cpu = within(&SchedulerReading::cpu_time);
+    const Duration queued = within(&SchedulerReading::run_queue_wait);
+    times.on_cpu += on_cpu;
+    times.process_on_cpu += within(&SchedulerReading::process_cpu_time);
+
+    // MPI spins while it waits, so the only calls that are taken to sleep are those on files.
+    const Duration may_sleep = account[Heading::files] + account[Heading::tracer] + unrecorded_;
+    move_sleep(range.length() - on_cpu - queued - may_sleep, account, times);
+
+    constexpr std::array awake{Heading::computing, Heading::files, Heading::moving_data,
+                               Heading::waiting, Heading::unknown};
+    rebook(account, queued, awake, Heading::without_cpu);
+    times.account += account;
+  }
+
+  /// The same by the samples, before the thread's first reading and after its last.
+  void add_sampled(TimeRange range, ThreadTimes& times) {
+    if (range.length() <= Duration::zero()) {
+      return;
+    }
+    Account account = without_scheduler(range);
+    const ActivityTimes sampled = profile_of(thread_, range).times;
+    move_sleep(sampled.asleep, account, times);
+    rebook(account, sampled.without_cpu, std::array{Heading::computing}, Heading::without_cpu);
+    times.account += account;
+  }
+
+  void move_sleep(Duration time, Account& from, ThreadTimes& to) const {
+    Duration sleep = take_from(from[Heading::computing], time);
+    to.naps += take_from(sleep, between_polls_);
+    to.other_sleep += sleep;
+  }
+
+  /// With all the time outside MPI as computing. Also sets `between_polls_` and `unrecorded_`.
+  Account without_scheduler(TimeRange range) {
+    Account account;
+    between_polls_ = {};
+    Duration unseen = range.length();
+    for_each_outside(unseen_, range, [&](TimeRange seen) {
+      unseen -= seen.length();
+      add_seen(seen, account);
+    });
+    account[Heading::tracer] = take_from(unseen, time_within(thread_.pauses, range));
+    account[Heading::unknown] += unseen;
+    unrecorded_ = unseen;
+    return account;
+  }
+
+  void add_seen(TimeRange range, Account& account) {
+    const Calls& calls = process_.calls;
+    const IdRange<CallId> ids = calls.overlapping(thread_.calls, range);
+    Duration outside = range.length();
+    for (const CallId id : ids) {
+      const Parts parts = cursor_.parts_of(id, range);
+      const Region& region = regions_[calls.region[id]];
+      const bool found_nothing = region.role == CallRole::poll_probe &&
+                                 !std::ranges::binary_search(process_.probes, id, {}, &Probe::call);
+      account[Heading::waiting] += take_from(outside, parts.late_peer + parts.stalled);
+      account[found_nothing ? Heading::waiting : Heading::moving_data] +=
+          take_from(outside, parts.own_work);
+      account[Heading::moving_data] += take_from(outside, parts.other_messages);
+      account[Heading::files] += take_from(outside, parts.io);
+      account[Heading::unknown] += take_from(outside, parts.unknown);
+      if (is_poll(region)) {
+        // Only folded polls have time that is in no part.
+        between_polls_ += calls.range(id).overlap(range) - parts.total();
+        between_polls_ += gap_between_polls(id, range);
+      }
+    }
+    between_polls_ += gap_between_polls(ids.last, range);
+    account[Heading::computing] += outside;
+  }
+
+  /// The time of `range` between `call` and the one before it, if both are polls.
+  Duration gap_between_polls(CallId call, TimeRange range) const {
+    const Calls& calls = process_.calls;
+    if (!thread_.calls.contains(call) || call == thread_.calls.first ||
+        !is_poll(regions_[calls.region[call]]) ||
+        !is_poll(regions_[calls.region[call.previous()]])) {
+      return {};
+    }
+    return range.overlap({calls.leave[call.previous()], calls.enter[call]});
+  }
+
+  const Column<RegionId, Region>& regions_;
+  const Process& process_;
+  const Thread& thread_;
+  PartsCursor cursor_;
+  std::vector<TimeRange> unseen_;  ///< The tracer's pauses, and the times with recording off.
+  Duration between_polls_{};
+  Duration unrecorded_{};
+};
+
+/// The rank's own time from MPI_Init to MPI_Finalize.
+Account book_working(const Trace& trace, const TimeSplit& split, Rank rank, TimeRange working) {
+  const Process& process = trace.ranks[rank];
+  ThreadTimes all;
+  std::vector<TimeRange> spans;
+  for (const Thread& thread : process.threads) {
+    // A rank's only thread is its whole time, even where its first or last calls are not loaded.
+    TimeRange span = working;
+    if (process.threads.size() > 1) {
+      if (thread.calls.empty()) {
+        continue;
+      }
+      span = clipped({process.calls.enter[thread.calls.first],
+                      process.calls.leave[thread.calls.last.previous()]},
+                     working);
+    }
+    spans.push_back(span);
+    const ThreadTimes times = Bookkeeper(trace, split, rank, thread).book(span);
+    all.account += times.account;
+    all.naps += times.naps;
+    all.other_sleep += times.other_sleep;
+    all.on_cpu += times.on_cpu;
+    all.process_on_cpu = std::max(all.process_on_cpu, times.process_on_cpu);
+  }
+  Account& account = all.account;
+  unite(spans);
+  for_each_outside(spans, working, [&](TimeRange rest) {
+    const Duration off = time_within(process.recording_off, rest);
+    account[Heading::unknown] += off;
+    account[Heading::computing] += rest.length() - off;
+  });
+  // Beyond the rank's one core, a sleeping thread holds none.
+  all.take_sleep(account.held() + all.naps + all.other_sleep - working.length());
+  // Threads that never call MPI can use the core meanwhile.
+  account[Heading::computing] += all.take_sleep(all.process_on_cpu - all.on_cpu);
+  account[Heading::waiting] += all.naps;
+  account[Heading::idle] += all.other_sleep;
+  account.asleep = all.naps + all.other_sleep;
+  return account;
+}
+
+Account book_rank(const Trace& trace, const TimeSplit& split, const Efficiency& efficiency,
+                  Rank rank) {
+  const Process& process = trace.ranks[rank];
+  const TimeRange run = efficiency.working;
+  const TimeRange recorded = clipped(process.recorded, trace.loaded);
+  // A rank can compute throughout a part of the run, without any call.
+  TimeRange working = process.calls.size() > 0 ? efficiency.ranks[rank].working : recorded;
+  working = {std::clamp(working.begin, run.begin, run.end),
+             std::clamp(working.end, run.begin, run.end)};
+  Account account = book_working(trace, split, rank, working);
+
+  // Only MPI_Init and MPI_Finalize make the working range shorter than the record.
+  const bool is_finalized = process.ending == Ending::finalized;
+  const bool starts_late = is_finalized || efficiency.ranks[rank].working.begin > recorded.begin;
+  const bool ends_early = is_finalized || (process.calls.size() > 0 &&
+                                           efficiency.ranks[rank].working.end < recorded.end);
+  account[starts_late ? Heading::idle : Heading::unknown] += working.begin - run.begin;
+  account[ends_early ? Heading::idle : Heading::unknown] += run.end - working.end;
+  return account;
+}
+
+}  // namespace
+
+Duration Account::held() const {
+  return std::reduce(times.begin(), times.end());
+}
+
+double Account::share_of(Heading heading) const {
+  return share((*this)[heading], held());
+}
+
+Account& Account::operator+=(const Account& other) {
+  for (const Heading heading : headings) {
+    (*this)[heading] += other[heading];
+  }
+  asleep += other.asleep;
+  return *this;
+}
+
+Account book_time(const Trace& trace, const TimeSplit& split, const Efficiency& efficiency,
+                  const Progress& progress, const shards::Exchange& exchange) {
+  Column<Rank, Account> accounts(trace.ranks.size());
+  for_each_rank(trace, progress, "Booking the time", [&](Rank rank) {
+    if (trace.ranks[rank].selected) {
+      accounts[rank] = book_rank(trace, split, efficiency, rank);
+    }
+  });
+  Account sum;
+  for (const Account& account : accounts) {
+    sum += account;
+  }
+  return exchange.sum(sum);
+}
+
+Loss largest_loss(const Account& account, const Efficiency& efficiency) {
+  constexpr std::array losses{Heading::waiting, Heading::moving_data, Heading::files,
+                              Heading::idle,    Heading::without_cpu, Heading::tracer};
+  const Heading largest =
+      *std::ranges::max_element(losses, {}, [&](Heading heading) { return account[heading]; });
+  const double own = account.share_of(largest);
+  const double standing = account.share_of(Heading::waiting) + account.share_of(Heading::idle);
+  double saved = own + standing;
+  if (largest == Heading::waiting || largest == Heading::idle) {
+    // Each can be the other's effect: a rank waits for a sleeping peer, or ends early.
+    saved = standing;
+  } else if (largest == Heading::moving_data || largest == Heading::files) {
+    // The replay on an ideal network and disk shows how much of the waiting would go too.
+    saved = std::max(own, 1 - efficiency.transfer);
+  }
+  return {largest, own, scaled(efficiency.working.length(), saved)};
+}
+
+}  // namespace landfall::analysis::ledger
