@@ -162,7 +162,8 @@ void declare_summary(CLI::App& app, SummaryOptions& options, ParallelOptions& pa
                                   "  mpirun -n 64 landfall summary --parallel landfall-trace");
   add_path(command, "TRACE", "", options.trace, trace_help)->required();
   command.add_flag("--json", options.json, "Write JSON");
-  command.add_flag("--all", options.all, "Print every finding and every row, also in JSON");
+  command.add_flag("--all", options.all,
+                   "Print every finding with its evidence, and all tables, also in JSON");
   add_output(command, options.output);
   command.add_option("--fail-on", options.fail_on, "Exit with 3 on a finding of this kind, or any")
       ->type_name("KIND")

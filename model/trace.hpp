@@ -1,7 +1,9 @@
 // A loaded trace. It never changes after loading, and every analysis is a function of it.
 #pragma once
 
+#include <chrono>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,9 +16,10 @@ enum class RunEnding : std::uint8_t { finalized, incomplete, unknown };
 
 /// The circumstances of a run. Other tools' traces leave most of them empty.
 struct Run {
-  std::string creator;  ///< The tool that wrote the trace.
-  std::string program;  ///< Without its folder or arguments.
-  std::string library;  ///< "Open MPI 4.1.4", "MPICH 4.0.2"
+  std::string creator;                              ///< The tool that wrote the trace.
+  std::string program;                              ///< Without its folder or arguments.
+  std::string library;                              ///< "Open MPI 4.1.4", "MPICH 4.0.2"
+  std::optional<std::chrono::sys_seconds> started;  ///< When the recording began.
   RunEnding ending = RunEnding::unknown;
   Timing timing = Timing::reported;  ///< The worst among the ranks; each request has its own.
   std::string timing_reason;         ///< Why it is not exact.

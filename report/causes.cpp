@@ -60,9 +60,8 @@ Table causes(const AnalysedRun& run, std::size_t most_rows) {
   for (const auto& [cells, time] : rows) {
     if (share(waiting, all_time) >= least_share_of_time &&
         share(time, waiting) >= least_share_of_waiting) {
-      add_elidable_row(
-          table, most_rows,
-          {cells[0], cells[1], format_duration(time), format_percent(share(time, waiting))});
+      add_row(table, most_rows,
+              {cells[0], cells[1], format_duration(time), format_percent(share(time, waiting))});
     }
   }
   return table;

@@ -157,6 +157,10 @@ analysis::Difference describe_move(const Trace& a, const Trace& b, analysis::Mov
 
 }  // namespace
 
+std::size_t count_hosts(const Trace& trace) {
+  return ranks_by_host(trace).size();
+}
+
 Duration greatest_clock_error(const Trace& trace) {
   Duration error{};
   for (const Process& process : trace.ranks) {

@@ -22,6 +22,9 @@ std::vector<analysis::Difference> changed_circumstances(const model::Trace& a,
                                                         const model::Trace& b,
                                                         const analysis::Comparison& comparison);
 
+/// Zero where the trace does not say.
+std::size_t count_hosts(const model::Trace& trace);
+
 /// How far the times of some rank may differ from rank 0's clock.
 model::Duration greatest_clock_error(const model::Trace& trace);
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
 
 #include "analysis/rates.hpp"
 #include "model/function_names.hpp"
@@ -22,18 +24,6 @@ constexpr double least_share = 0.001;
 
 bool has_enough(const Trace& trace, const ActivityTimes& times) {
   return times.total() > least_samples * sampling_period(trace.run);
-}
-
-/// By the outermost telling frames of its ends, which in Python are the script's lines.
-std::string brief_name(const TellingFrames& frames, const StretchRow& row) {
-  const auto name = [&](CallSite site, const char* otherwise) -> std::string {
-    if (!site.region.valid()) {
-      return otherwise;
-    }
-    const std::vector<std::string> names = shorter_descriptions(frames, site);
-    return names.empty() ? describe(frames, site) : names.back();
-  };
-  return name(row.from, "the start") + " to " + name(row.to, "the end");
 }
 
 std::string split_text(const Computing& computing) {
@@ -83,34 +73,41 @@ std::string main_occupations(const Trace& trace, const Profile& profile) {
   return has_enough(trace, profile.times) ? fmt::format("{}", fmt::join(items, ", ")) : "";
 }
 
-std::vector<Line> computing_overview(const AnalysedRun& run) {
-  const Run& facts = run.trace.run;
-  std::vector<Line> lines;
-  if (has_enough(run.trace, run.statistics.computing.sampled)) {
-    lines.push_back({"Outside MPI", split_text(run.statistics.computing)});
+std::vector<Line> sampling_lines(const Trace& trace) {
+  const Run& facts = trace.run;
+  if (facts.sampling_refusal.empty()) {
+    return {};
   }
-  if (!facts.sampling_refusal.empty()) {
-    lines.push_back({"Samples", (facts.sample_rate == 0 ? "none: " : "not of every thread: ") +
-                                    facts.sampling_refusal});
-  }
-  return lines;
+  return {{"Samples",
+           (facts.sample_rate == 0 ? "none: " : "not of every thread: ") + facts.sampling_refusal}};
 }
 
-bool computes_in_python(const AnalysedRun& run) {
-  const std::vector<StretchRow>& rows = run.statistics.computing.stretches;
-  return !rows.empty() && run.trace.definitions.is_in_python(rows.front().to.path);
+std::vector<Line> computing_overview(const AnalysedRun& run) {
+  std::vector<Line> lines = sampling_lines(run.trace);
+  if (has_enough(run.trace, run.statistics.computing.sampled)) {
+    lines.insert(lines.begin(), Line{"Outside MPI", split_text(run.statistics.computing)});
+  }
+  return lines;
 }
 
 Table occupations(const AnalysedRun& run, std::size_t most_rows) {
   const Computing& computing = run.statistics.computing;
   Table table{.header = {"Outside MPI, sampled", "Time", "Share", "Most on a rank", "Rank"}};
+  std::map<std::string, std::size_t> uses;
   for (const OccupationRow& row : computing.occupations) {
+    ++uses[occupation_name(run.trace, row.sum)];
+  }
+  for (const OccupationRow& row : computing.occupations) {
+    std::string name = occupation_name(run.trace, row.sum);
+    if (uses[name] > 1) {
+      const auto [activity, function, module] = key_of(run.trace.definitions, row.sum);
+      name = fmt::format("{} in {}", function.empty() ? "(no symbol)" : function, module);
+    }
     const double part = share(row.sum.time, computing.sampled.total());
     if (part >= least_share && has_enough(run.trace, computing.sampled)) {
-      add_elidable_row(
-          table, most_rows,
-          {occupation_name(run.trace, row.sum), format_duration(row.sum.time), format_percent(part),
-           format_duration(row.most), std::to_string(row.most_on.index())});
+      add_row(table, most_rows,
+              {name, format_duration(row.sum.time), format_percent(part), format_duration(row.most),
+               std::to_string(row.most_on.index())});
     }
   }
   return table;
@@ -126,12 +123,12 @@ Table occupations_by_rank(const AnalysedRun& run, std::size_t most_rows) {
   }
   for (const RankRow& row : run.statistics.ranks) {
     const auto& [times, functions] = computing.ranks[row.rank];
-    add_elidable_row(table, most_rows,
-                     {std::to_string(row.rank.index()),
-                      functions.empty() ? "-" : occupation_name(run.trace, functions.front()),
-                      functions.empty() ? "-" : format_duration(functions.front().time),
-                      time_cell(times.program), time_cell(times.kernel), time_cell(times.asleep),
-                      time_cell(times.without_cpu)});
+    add_row(table, most_rows,
+            {std::to_string(row.rank.index()),
+             functions.empty() ? "-" : occupation_name(run.trace, functions.front()),
+             functions.empty() ? "-" : format_duration(functions.front().time),
+             time_cell(times.program), time_cell(times.kernel), time_cell(times.asleep),
+             time_cell(times.without_cpu)});
   }
   return table;
 }
@@ -142,9 +139,9 @@ Table critical_occupations(const AnalysedRun& run, std::size_t most_rows) {
   for (const Occupation& occupation : occupations_of(run.trace.definitions, path.profile)) {
     const double part = share(occupation.time, std::max(path.length, path.profile.times.total()));
     if (part >= least_share && has_enough(run.trace, path.profile.times)) {
-      add_elidable_row(table, most_rows,
-                       {occupation_name(run.trace, occupation), format_duration(occupation.time),
-                        format_percent(part)});
+      add_row(table, most_rows,
+              {occupation_name(run.trace, occupation), format_duration(occupation.time),
+               format_percent(part)});
     }
   }
   return table;
@@ -152,20 +149,28 @@ Table critical_occupations(const AnalysedRun& run, std::size_t most_rows) {
 
 Table stretches(const AnalysedRun& run, std::size_t most_rows) {
   const Computing& computing = run.statistics.computing;
-  Table table{.header = {"Stretches outside MPI", "Count", "Time", "Share"}};
   const TellingFrames frames(run.trace.definitions);
+  std::vector<std::pair<std::string, StretchRow>> rows;  // Those that read alike are one.
+  std::map<std::string, std::size_t> positions;
   for (const StretchRow& row : computing.stretches) {
-    if (const double part = share(row.time, computing.time); part >= least_share) {
+    if (share(row.time, computing.time) >= least_share) {
       // Not all of it is computing: the samples tell the tracer's part, and sleep.
-      const std::string name = stretch_name(frames, row.from, row.to);
-      const std::string sampled = main_occupations(run.trace, row.profile);
-      add_row(table, most_rows,
-              {sampled.empty() ? name : fmt::format("{}: {}", name, sampled),
-               format_count(row.count), format_duration(row.time), format_percent(part)});
-      if (table.rows_left_out == 0) {
-        table.shorter_names.push_back({brief_name(frames, row)});
-      }
+      const auto [entry, is_new] =
+          positions.try_emplace(stretch_name(frames, row.from, row.to), rows.size());
+      StretchRow& sum =
+          (is_new ? rows.emplace_back(entry->first, StretchRow()) : rows[entry->second]).second;
+      sum.count += row.count;
+      sum.time += row.time;
+      sum.profile += row.profile;
     }
+  }
+  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.time; });
+  Table table{.header = {"Stretches outside MPI", "Count", "Time", "Share"}};
+  for (const auto& [name, row] : rows) {
+    const std::string sampled = main_occupations(run.trace, row.profile);
+    add_row(table, most_rows,
+            {sampled.empty() ? name : fmt::format("{}: {}", name, sampled), format_count(row.count),
+             format_duration(row.time), format_percent(share(row.time, computing.time))});
   }
   return table;
 }

@@ -16,8 +16,8 @@ std::string main_occupations(const model::Trace& trace, const analysis::Profile&
 
 /// How the time divides, and what kept samples from being taken.
 std::vector<Line> computing_overview(const analysis::AnalysedRun& run);
-/// Whether the stretches say more than the sampled functions, which are then the interpreter's.
-bool computes_in_python(const analysis::AnalysedRun& run);
+/// Only the latter.
+std::vector<Line> sampling_lines(const model::Trace& trace);
 
 // Each is empty where there are too few samples, and leaves out what is under a thousandth.
 Table occupations(const analysis::AnalysedRun& run, std::size_t most_rows);

@@ -15,6 +15,7 @@
 #include "report/svg.hpp"
 #include "report/time_tree.hpp"
 #include "report/traffic.hpp"
+#include "report/verdict.hpp"
 #include "scene/picture.hpp"
 
 namespace landfall::report {
@@ -54,6 +55,7 @@ tbody tr:nth-child(even) { background: #f4f6f8; }
 .tree td:first-child { white-space: pre; font-family: ui-monospace, monospace; }
 caption { caption-side: bottom; text-align: left; padding: .2em .8em; }
 footer { margin-top: 3em; font-size: .9em; }
+.verdict { font-size: 1.15em; }
 .notice, .advice { padding: .5em .9em; border-left: 4px solid; }
 .notice { background: #fff6e0; border-color: #e69f00; }
 .advice { background: #eaf4fb; border-color: #0072b2; }
@@ -140,9 +142,9 @@ std::string article(const AnalysedRun& run, const Finding& finding, std::size_t 
   return html + tables(evidence(text, long_table)) + "</details></article>\n";
 }
 
-std::string overview_list(const AnalysedRun& run) {
+std::string labelled_list(const std::vector<Line>& lines) {
   std::string html = "<dl>\n";
-  for (const Line& line : overview(run)) {
+  for (const Line& line : lines) {
     html += element("dt", line.label) + element("dd", line.text) + '\n';
   }
   return html + "</dl>\n";
@@ -200,7 +202,10 @@ void write_html(const AnalysedRun& run, Output& output, const model::Progress& p
     articles += element("p", remark_text(run.trace, run.analysis, remark), R"(class="quiet")");
   }
 
-  output.write(head(run) + notice_boxes(notices(run)) + notice_boxes(run.trace.warnings));
+  const analysis::ledger::Phases phases = analysis::ledger::find_phases(run);
+  output.write(head(run) + element("p", verdict(run, phases), R"(class="verdict")") + '\n');
+  output.write(notice_boxes(notices(run)) + notice_boxes(run.trace.warnings));
+  output.write(labelled_list(at_a_glance(run, phases)));
   output.write(section("Findings", articles));
   output.write(section("Where the ranks were last seen", open_calls_list(run)));
   output.write(section("What this trace cannot answer", notice_boxes(unanswered(run.analysis))));
@@ -208,9 +213,10 @@ void write_html(const AnalysedRun& run, Output& output, const model::Progress& p
   output.write(section("Steps", figure_of(chart_of_steps(shown, progress))));
   output.write(section("Ranks", figure_of(chart_of_ranks(shown, run.analysis.efficiency.working,
                                                          default_rank_order(shown)))));
-  output.write(section(
-      "Where the time went",
-      overview_list(run) + tables({causes(run, short_table), calls(run, long_table),
+  output.write(section("Where the time went",
+                       labelled_list(overview(run)) +
+                           element("p", note_on_sums(run), R"(class="quiet")") +
+                           tables({causes(run, short_table), calls(run, long_table),
                                    call_sites(run, long_table), calls_of_whole_run(run, long_table),
                                    ranks(run, long_table), critical_path(run, short_table)})));
   output.write(section("Call tree", call_trees(run, shown)));

@@ -5,6 +5,7 @@
 #include "report/json.hpp"
 #include "report/json_causes.hpp"
 #include "report/json_computing.hpp"
+#include "report/json_ledger.hpp"
 #include "report/json_lists.hpp"
 #include "report/json_steps.hpp"
 #include "report/json_traffic.hpp"
@@ -202,6 +203,7 @@ void write_summary_json(const AnalysedRun& run, const std::string& path, const S
   stream.member("run", dump(run_json(run)));
   stream.member("selection", dump(selection_json(run, selection)));
   stream.member("gap", dump(gap_json(run)));
+  write_ledger(run, stream);
   write_array(stream, "findings", run.analysis.findings, [&](const findings::Finding& finding) {
     return finding_json(run, path, finding, extent);
   });

@@ -22,9 +22,12 @@ struct Line {
 /// trace, which does not say how the run ended.
 bool is_incomplete(const model::Trace& trace);
 
+/// Whether the figures are those of all ranks, and of all the time.
+bool covers_the_run(const analysis::AnalysedRun& run);
+
 // About one run. Tables leave out MPI_Init and MPI_Finalize, whose time is in `overview`.
 
-/// "lmp: 4 ranks, 1.23 s, Open MPI 4.1.4, exact completion timing"
+/// "lmp: 4 ranks on 2 hosts, 1.23 s, 600 steps, Open MPI 4.1.4, exact completion timing"
 std::string headline(const analysis::AnalysedRun& run);
 /// Sentences that qualify all else: the run is incomplete, only a part is loaded, timing is coarse.
 std::vector<std::string> notices(const analysis::AnalysedRun& run);
@@ -32,6 +35,9 @@ std::vector<std::string> notices(const analysis::AnalysedRun& run);
 std::string gap_notice(const model::Trace& trace);
 /// Where the time went, efficiencies, overlap, messages and the critical path.
 std::vector<Line> overview(const analysis::AnalysedRun& run);
+/// Those of its lines that tell of trouble: messages that do not match, or samples that are
+/// lacking.
+std::vector<Line> irregularities(const analysis::AnalysedRun& run);
 /// What stands in the place of findings: "No findings", qualified unless the whole of a finished
 /// run was examined. Its text may be empty.
 Line without_findings(const analysis::AnalysedRun& run);
@@ -45,6 +51,8 @@ std::string piece_name(const analysis::TellingFrames& frames, const analysis::Pa
 std::vector<std::pair<std::string, analysis::PathPiece>> named_pieces(
     const analysis::AnalysedRun& run);
 
+/// Says that the tables hold sums over ranks. Empty for one rank.
+std::string note_on_sums(const analysis::AnalysedRun& run);
 Table calls(const analysis::AnalysedRun& run, std::size_t most_rows);
 /// By call path. Paths that read alike are one row.
 Table call_sites(const analysis::AnalysedRun& run, std::size_t most_rows);

@@ -5,6 +5,7 @@
 
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"
+#include "report/circumstances.hpp"
 #include "report/computing.hpp"
 #include "report/phrases.hpp"
 #include "report/report.hpp"
@@ -183,6 +184,10 @@ bool is_incomplete(const Trace& trace) {
                      [](const Process& process) { return early_endings.contains(process.ending); });
 }
 
+bool covers_the_run(const AnalysedRun& run) {
+  return covers_all_time(run.trace) && covers_all_ranks(run);
+}
+
 std::string gap_notice(const Trace& trace) {
   const TimeRange gap = trace.gap.value_or(TimeRange());
   const std::string fact = fmt::format(
@@ -201,6 +206,12 @@ std::string headline(const AnalysedRun& run) {
   const Run& facts = run.trace.run;
   std::vector<std::string> items{format_count(run.trace.ranks.size(), "rank"),
                                  format_duration(run.trace.duration)};
+  if (const std::size_t hosts = count_hosts(run.trace); hosts > 1) {
+    items.front() += " on " + format_count(hosts, "host");
+  }
+  if (run.analysis.steps) {
+    items.push_back(format_count(run.analysis.steps->count, "step"));
+  }
   if (!facts.library.empty()) {
     items.push_back(facts.library);
   } else if (!facts.creator.empty()) {
@@ -220,7 +231,8 @@ std::vector<std::string> notices(const AnalysedRun& run) {
     sentences.push_back(gap_notice(trace));
   }
   if (run.statistics.whole_run) {
-    sentences.emplace_back("The table \"Calls in the whole run\" is exact, and includes the gap.");
+    sentences.emplace_back(
+        "The table \"Calls in the whole run\", in summary --all, is exact and includes the gap.");
   }
   if (!covers_all_time(trace) && !is_newest_part(trace)) {
     sentences.push_back(
@@ -294,13 +306,23 @@ std::vector<Line> overview(const AnalysedRun& run) {
   return lines;
 }
 
+std::vector<Line> irregularities(const AnalysedRun& run) {
+  const MessageCounts& counts = run.analysis.matching.counts;
+  std::vector<Line> lines = sampling_lines(run.trace);
+  if (counts.unmatched_sends + counts.unmatched_receives + counts.unpaired + counts.truncated +
+          counts.received_before_sent >
+      0) {
+    lines.push_back({"Messages", messages_text(run)});
+  }
+  return lines;
+}
+
 Line without_findings(const AnalysedRun& run) {
   if (is_incomplete(run.trace)) {
     return {"No findings in what was recorded",
             "The run is incomplete, so this does not show that it was healthy."};
   }
-  const bool whole = covers_all_time(run.trace) && covers_all_ranks(run);
-  return {whole ? "No findings" : "No findings in this part", ""};
+  return {covers_the_run(run) ? "No findings" : "No findings in this part", ""};
 }
 
 std::string stretch_name(const TellingFrames& frames, CallSite first, CallSite last) {

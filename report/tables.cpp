@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "analysis/rates.hpp"
@@ -73,6 +74,21 @@ Cells totals_row(const AnalysedRun& run, std::string name, const CallTotals& tot
                     totals.parts);
 }
 
+/// Without Init and Finalize, and costliest first. Paths that read alike are one.
+std::vector<std::pair<std::string, CallTotals>> paths_by_name(const Trace& trace,
+                                                              const std::vector<PathRow>& paths) {
+  const TellingFrames frames(trace.definitions);
+  std::map<std::string, CallTotals> by_name;
+  for (const PathRow& row : paths) {
+    if (!is_init_or_finalize(trace.definitions.regions[row.site.region])) {
+      by_name[describe(frames, row.site, SiteDetail::named)] += row.totals;
+    }
+  }
+  std::vector<std::pair<std::string, CallTotals>> rows(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.time(); });
+  return rows;
+}
+
 struct ValueToText {
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
   std::string operator()(std::uint64_t value) const { return format_count(value); }
@@ -93,6 +109,15 @@ std::string in_words(std::string name) {
 
 }  // namespace
 
+std::string note_on_sums(const AnalysedRun& run) {
+  const std::size_t ranks = run.statistics.ranks.size();
+  return ranks < 2 ? ""
+                   : fmt::format(
+                         "The tables sum their counts and times over all {}, and a share is one of "
+                         "that sum. Those of single ranks and of the critical path are no sums.",
+                         format_count(ranks, "rank"));
+}
+
 Table calls(const AnalysedRun& run, std::size_t most_rows) {
   Table table{.header = with_part_names({"Calls, summed over ranks", "Count", "Time"}, run)};
   for (const FunctionRow& row : run.statistics.functions) {
@@ -109,41 +134,18 @@ Table calls_of_whole_run(const AnalysedRun& run, std::size_t most_rows) {
   if (!run.statistics.whole_run) {
     return table;
   }
-  const TellingFrames frames(run.trace.definitions);
-  for (const PathRow& row : run.statistics.whole_run->paths) {
-    if (is_init_or_finalize(run.trace.definitions.regions[row.site.region])) {
-      continue;
-    }
+  for (const auto& [name, totals] : paths_by_name(run.trace, run.statistics.whole_run->paths)) {
     add_row(table, most_rows,
-            {describe(frames, row.site, SiteDetail::named), format_count(row.totals.count),
-             time_cell(row.totals.time()),
-             row.totals.bytes == 0 ? "-" : format_bytes(row.totals.bytes)});
-    if (table.rows_left_out == 0) {
-      table.shorter_names.push_back(shorter_descriptions(frames, row.site));
-    }
+            {name, format_count(totals.count), time_cell(totals.time()),
+             totals.bytes == 0 ? "-" : format_bytes(totals.bytes)});
   }
   return table;
 }
 
 Table call_sites(const AnalysedRun& run, std::size_t most_rows) {
-  const TellingFrames frames(run.trace.definitions);
-  std::map<std::string, PathRow> by_name;
-  for (const PathRow& row : run.statistics.paths) {
-    if (!is_init_or_finalize(run.trace.definitions.regions[row.site.region])) {
-      by_name.try_emplace(describe(frames, row.site, SiteDetail::named), PathRow{row.site})
-          .first->second.totals += row.totals;
-    }
-  }
-  std::vector<std::pair<std::string, PathRow>> rows(by_name.begin(), by_name.end());
-  std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
-    return a.second.totals.time() > b.second.totals.time();
-  });
   Table table{.header = with_part_names({"Call sites", "Count", "Time"}, run)};
-  for (const auto& [name, row] : rows) {
-    add_row(table, most_rows, totals_row(run, name, row.totals));
-    if (table.rows_left_out == 0) {
-      table.shorter_names.push_back(shorter_descriptions(frames, row.site));
-    }
+  for (const auto& [name, totals] : paths_by_name(run.trace, run.statistics.paths)) {
+    add_row(table, most_rows, totals_row(run, name, totals));
   }
   return table;
 }

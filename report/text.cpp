@@ -2,6 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <variant>
+
 #include "report/causes.hpp"
 #include "report/circumstances.hpp"
 #include "report/computing.hpp"
@@ -12,6 +19,7 @@
 #include "report/text_page.hpp"
 #include "report/time_tree.hpp"
 #include "report/traffic.hpp"
+#include "report/verdict.hpp"
 
 namespace landfall::report {
 namespace {
@@ -19,12 +27,10 @@ namespace {
 using analysis::AnalysedRun;
 
 // What fits on one screen.
-constexpr std::size_t findings_in_full = 3;
-constexpr std::size_t rows_of_causes = 3;
-constexpr std::size_t rows_of_calls = 5;
-constexpr std::size_t rows_of_computing = 4;
-constexpr std::size_t rows_of_completions = 4;
-constexpr std::size_t rows_of_traffic = 4;
+/// A finding after the first is in full only if it ends by this line.
+constexpr std::size_t last_line_of_findings = 32;
+constexpr std::size_t most_brief_findings = 4;
+constexpr std::size_t most_remarks = 1;
 constexpr std::size_t rows_of_changes = 6;
 constexpr std::size_t groups_of_ranks = 8;
 
@@ -47,6 +53,26 @@ void add_finding(const AnalysedRun& run, std::size_t position, const std::string
   }
 }
 
+/// Adds the first causes in full, as far as they fit, and returns the position after the last.
+std::size_t add_full_findings(const AnalysedRun& run, const std::string& path, bool all,
+                              TextPage& page) {
+  const std::vector<analysis::findings::Finding>& findings = run.analysis.findings;
+  std::size_t position = 0;
+  for (; position < findings.size(); ++position) {
+    if (all || position == 0) {
+      add_finding(run, position, path, all, page);
+      continue;
+    }
+    TextPage longer = page;
+    add_finding(run, position, path, all, longer);
+    if (findings[position].caused_by || longer.count_lines() > last_line_of_findings) {
+      break;
+    }
+    page = std::move(longer);
+  }
+  return position;
+}
+
 void add_findings(const AnalysedRun& run, const std::string& path, bool all, TextPage& page) {
   const std::vector<analysis::findings::Finding>& findings = run.analysis.findings;
   if (findings.empty()) {
@@ -56,30 +82,113 @@ void add_findings(const AnalysedRun& run, const std::string& path, bool all, Tex
       page.paragraph(none.text, "  ");
     }
   }
-  for (std::size_t position = 0; position < findings.size(); ++position) {
+  const std::size_t in_full = add_full_findings(run, path, all, page);
+  std::size_t brief = 0;
+  for (std::size_t position = in_full; position < findings.size(); ++position) {
     const analysis::findings::Finding& finding = findings[position];
-    if (all || (position < findings_in_full && !finding.caused_by)) {
-      add_finding(run, position, path, all, page);
-    } else if (finding.caused_by.value_or(position) >= findings_in_full) {
-      if (position == findings_in_full) {
-        page.heading("More findings (in full with --all)");
-      }
+    // A symptom has its line under a cause that is in full.
+    if (finding.caused_by.value_or(position) < in_full) {
+      continue;
+    }
+    if (++brief == 1) {
+      page.heading("More findings (in full with --all)");
+    }
+    if (brief <= most_brief_findings) {
       page.paragraph(fmt::format("{} ({}: {})", text_of(run.trace, finding).title,
                                  name_of(finding.kind), brief_worth(finding)),
                      fmt::format("  {}. ", position + 1));
     }
   }
-  if (!run.analysis.remarks.empty()) {
-    page.heading("Noticed, but no finding");
-    for (const analysis::findings::Finding& remark : run.analysis.remarks) {
-      page.paragraph(remark_text(run.trace, run.analysis, remark), "  - ");
+  if (brief > most_brief_findings) {
+    page.paragraph(fmt::format("and {} more", brief - most_brief_findings), "  ");
+  }
+}
+
+void add_remarks(const AnalysedRun& run, bool all, TextPage& page) {
+  const std::vector<analysis::findings::Finding>& remarks = run.analysis.remarks;
+  // Beside a finding, they would only distract from it.
+  if (remarks.empty() || (!all && !run.analysis.findings.empty())) {
+    return;
+  }
+  const std::size_t shown = all ? remarks.size() : std::min(remarks.size(), most_remarks);
+  page.heading(shown == remarks.size()
+                   ? "Noticed, but no finding"
+                   : fmt::format("Noticed, but no finding ({} of {})", shown, remarks.size()));
+  for (const analysis::findings::Finding& remark : std::span(remarks).first(shown)) {
+    page.paragraph(remark_text(run.trace, run.analysis, remark), "  - ");
+  }
+}
+
+/// The blind spots that follow from how a trace was recorded are the same for each of its kind, and
+/// get one line. Empty for the others.
+std::string_view in_one_line(const analysis::findings::BlindSpot& spot) {
+  if (const auto* coarse = std::get_if<analysis::findings::CoarseTiming>(&spot)) {
+    return coarse->timing == model::Timing::bounded
+               ? "When within a call each request completed, so whether messages came all at once."
+               : "When requests really completed, so whether messages were hidden, batched or "
+                 "held.";
+  }
+  return std::holds_alternative<analysis::findings::NoSchedulerSamples>(spot)
+             ? "Whether ranks waited for a CPU, since it has no scheduler samples."
+             : "";
+}
+
+void add_blind_spots(const AnalysedRun& run, bool all, TextPage& page) {
+  const std::vector<std::string> sentences = unanswered(run.analysis);
+  if (!sentences.empty()) {
+    page.heading("What this trace cannot answer");
+  }
+  for (std::size_t at = 0; at < sentences.size(); ++at) {
+    const std::string_view line = in_one_line(run.analysis.blind_spots[at]);
+    page.paragraph(all || line.empty() ? std::string_view(sentences[at]) : line, "  - ");
+  }
+}
+
+void add_glance(const std::vector<Line>& lines, std::size_t page_width, TextPage& page) {
+  constexpr std::size_t label_width = 28;
+  if (!lines.empty()) {
+    page.empty_line();
+  }
+  for (const Line& line : lines) {
+    if (page_width >= 2 * label_width) {
+      page.list(line.text, fmt::format("{:{}}", line.label, label_width));
+    } else {
+      page.paragraph(line.label);
+      page.list(line.text, "  ");
     }
   }
-  if (!run.analysis.blind_spots.empty()) {
-    page.heading("What this trace cannot answer");
-    for (const std::string& sentence : unanswered(run.analysis)) {
-      page.paragraph(sentence, "  - ");
-    }
+}
+
+void add_details(const AnalysedRun& run, TextPage& page) {
+  page.heading("Where the time went");
+  for (const Line& line : overview(run)) {
+    page.paragraph(line.text, fmt::format("  {:15}", line.label));
+  }
+  if (const std::string note = note_on_sums(run); !note.empty()) {
+    page.empty_line();
+    page.paragraph(note);
+  }
+  for (const Table& table : {causes(run, all_rows),
+                             occupations(run, all_rows),
+                             stretches(run, all_rows),
+                             calls(run, all_rows),
+                             call_sites(run, all_rows),
+                             calls_of_whole_run(run, all_rows),
+                             completions(run, all_rows),
+                             files(run, all_rows),
+                             busiest_targets(run, all_rows),
+                             time_tree(run),
+                             ranks(run, all_rows),
+                             occupations_by_rank(run, all_rows),
+                             critical_path(run, all_rows),
+                             critical_occupations(run, all_rows),
+                             message_sizes(run),
+                             busiest_pairs(run, all_rows),
+                             busiest_collective_pairs(run, all_rows),
+                             windows(run, all_rows),
+                             circumstances(run.trace),
+                             settings(run.trace)}) {
+    page.table(table);
   }
 }
 
@@ -127,39 +236,27 @@ std::string hang_text(const AnalysedRun& run, const std::string& path, const Tex
 std::string summary_text(const AnalysedRun& run, const std::string& path, const TextStyle& style) {
   TextPage page(style);
   page.heading(headline(run));
+  const analysis::ledger::Phases phases = analysis::ledger::find_phases(run);
+  page.empty_line();
+  page.paragraph(verdict(run, phases));
   for (const std::string& sentence : notices(run)) {
     page.paragraph(sentence);
   }
   add_findings(run, path, style.all, page);
+  add_remarks(run, style.all, page);
+  add_blind_spots(run, style.all, page);
   add_open_calls(open_calls(run, style.all ? Extent::all : Extent::bounded), style.all, page);
 
-  page.heading("Where the time went");
-  for (const Line& line : overview(run)) {
-    page.paragraph(line.text, fmt::format("  {:15}", line.label));
+  std::vector<Line> glance = at_a_glance(run, phases);
+  if (!style.all) {
+    std::ranges::move(irregularities(run), std::back_inserter(glance));
   }
-  page.table(causes(run, style.all ? all_rows : rows_of_causes));
-  page.table(occupations(run, style.all ? all_rows : rows_of_computing));
-  if (style.all || computes_in_python(run)) {
-    page.table(stretches(run, style.all ? all_rows : rows_of_computing));
-  }
-  page.table(calls(run, style.all ? all_rows : rows_of_calls));
-  page.table(call_sites(run, style.all ? all_rows : rows_of_calls));
-  page.table(calls_of_whole_run(run, style.all ? all_rows : rows_of_calls));
-  page.table(completions(run, style.all ? all_rows : rows_of_completions));
-  page.table(files(run, style.all ? all_rows : rows_of_traffic));
-  page.table(busiest_targets(run, style.all ? all_rows : rows_of_traffic));
+  add_glance(glance, style.width, page);
   if (style.all) {
-    page.table(time_tree(run));
-    page.table(ranks(run, all_rows));
-    page.table(occupations_by_rank(run, all_rows));
-    page.table(critical_path(run, all_rows));
-    page.table(critical_occupations(run, all_rows));
-    page.table(message_sizes(run));
-    page.table(busiest_pairs(run, all_rows));
-    page.table(busiest_collective_pairs(run, all_rows));
-    page.table(windows(run, all_rows));
-    page.table(circumstances(run.trace));
-    page.table(settings(run.trace));
+    add_details(run, page);
+  } else {
+    page.empty_line();
+    page.paragraph("Add --all for the evidence, and for the tables of calls, code and ranks.");
   }
   return page.text();
 }

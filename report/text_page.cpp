@@ -104,6 +104,10 @@ std::string aligned(const Cells& cells, const std::vector<std::size_t>& widths,
 
 }  // namespace
 
+std::size_t TextPage::count_lines() const {
+  return static_cast<std::size_t>(std::ranges::count(text_, '\n'));
+}
+
 void TextPage::heading_line(const std::string& line) {
   text_ += text_.empty() ? "" : "\n";
   text_ += style_.bold ? "\x1b[1m" + line + "\x1b[0m\n" : line + '\n';
@@ -117,6 +121,20 @@ void TextPage::heading(std::string_view text) {
 
 void TextPage::paragraph(std::string_view text, std::string_view lead) {
   text_ += wrapped(text, lead, std::string(lead.size(), ' '));
+}
+
+void TextPage::list(std::string_view items, std::string_view lead) {
+  const std::string indent(lead.size(), ' ');
+  while (lead.size() + width_of(items) > style_.width && style_.width > lead.size()) {
+    const std::size_t comma = items.rfind(", ", style_.width - lead.size() - 1);
+    if (comma == std::string_view::npos) {
+      break;
+    }
+    paragraph(items.substr(0, comma + 1), lead);
+    items.remove_prefix(comma + 2);
+    lead = indent;
+  }
+  paragraph(items, lead);
 }
 
 std::string TextPage::wrapped(std::string_view text, std::string_view lead,

@@ -16,9 +16,9 @@ std::string instance_text(const Instance& instance) {
 }
 
 std::string time_and_ranks(const Finding& finding) {
-  return fmt::format("{}{} on {}", format_duration(finding.time),
+  return fmt::format("{}{} {} {}", format_duration(finding.time),
                      cost_of(finding.kind) == Cost::misattributed ? " misattributed" : "",
-                     format_ranks(finding.ranks));
+                     finding.ranks.size() > 1 ? "summed over" : "on", format_ranks(finding.ranks));
 }
 
 }  // namespace

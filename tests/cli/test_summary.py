@@ -1,5 +1,6 @@
 """`landfall summary` and `landfall compare` on archives whose figures are known."""
 
+import html
 import re
 
 import pytest
@@ -31,14 +32,41 @@ def test_json_has_the_figures_that_were_written(pipeline):
     assert result["efficiency"]["parallel"] == approx(0.45)
 
 
-def test_text_is_one_screen_with_the_findings_first(pipeline):
+def test_the_ledger_has_the_figures_that_were_written(pipeline):
+    result = summary(pipeline)
+    booked = {key: seconds for key, seconds in result["ledger"].items() if seconds}
+    expected = {"held_s": 0.2, "computing_s": 0.09, "waiting_s": 0.09, "moving_data_s": 0.02}
+    assert booked == approx(expected)
+    assert (result["job"]["id"], result["job"]["hosts"]) == (None, 1)
+    assert summary(pipeline, "--ranks", "0")["ledger"]["held_s"] == approx(0.1)
+
+
+def test_text_is_one_screen_with_the_verdict_first(pipeline):
     result = landfall("summary", pipeline)
     lines = result.stdout.splitlines()
     assert result.stderr == ""
-    assert len(lines) <= 60 and max(map(len, lines)) <= 100
-    order = ["late_sender", "cannot answer", "Where the time went", "10 matched", "Late peer"]
-    places = [result.stdout.index(words) for words in order]
+    assert len(lines) <= 40 and max(map(len, lines)) <= 100
+    order = ["largest loss", "late_sender", "cannot answer", "45% waiting", "45% parallel", "--all"]
+    places = [" ".join(lines).index(words) for words in order]
     assert places == sorted(places)
+
+
+def test_all_has_the_tables_after_the_findings(pipeline):
+    text = landfall("summary", pipeline, "--all").stdout
+    order = ["late_sender", "cannot answer", "Where the time went", "10 matched", "Late peer"]
+    places = [text.index(words) for words in order]
+    assert places == sorted(places)
+    assert text.index("over all 2 ranks") < text.index("Late peer")
+
+
+@pytest.mark.parametrize("selection", [[], ["--end", "50ms"]])
+def test_text_and_page_lead_with_the_verdict_of_the_json(pipeline, selection):
+    verdict = summary(pipeline, *selection)["verdict"]
+    text = " ".join(landfall("summary", pipeline, *selection).stdout.split())
+    page = html.unescape(landfall("export", pipeline, "--to", "html", *selection).stdout)
+    assert text.index(verdict) < text.index("Finding 1")
+    assert page.index(verdict) < page.index("<h2>")
+    assert ("this part of the run" in verdict) == bool(selection)
 
 
 def test_all_adds_the_other_tables(pipeline):

@@ -218,8 +218,8 @@ def test_a_terminal_gets_bold_headings_and_lines_of_its_width(pipeline):
         while part := os.read(screen, 4096):
             text += part
     assert process.wait(timeout=60) == 0
-    prose, heading, _ = text.decode().partition("\x1b[1mWhere the time went")
-    assert heading and max(map(len, re.sub("\x1b.*?m", "", prose).splitlines())) <= 72
+    assert "\x1b[1mFinding 1" in text.decode()
+    assert max(map(len, re.sub("\x1b.*?m", "", text.decode()).splitlines())) <= 72
 
 
 def test_paths_may_have_spaces_accents_brackets_and_a_trailing_slash(tmp_path):

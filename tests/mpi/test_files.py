@@ -51,7 +51,7 @@ def test_a_read_has_the_bytes_that_the_file_had_or_is_marked(mpi, folder, file):
     ]
     summary = clean_summary(folder)
     assert summary["traffic"]["file_asked_bytes"] == summary["files"][0]["asked_bytes"] == 200
-    text = " ".join(harness.landfall("summary", folder).stdout.split())
+    text = " ".join(harness.landfall("summary", folder, "--all").stdout.split())
     assert "200 B of that as asked for" in text and "up to 640 B" in text
     results = [event.text for event in all_events(folder, "IO_OPERATION_COMPLETE")]
     assert sum("Bytes Result: 30," in text for text in results) == 8
@@ -73,7 +73,7 @@ def test_io_is_a_part_of_its_own_on_the_screen_and_of_own_work_in_json(open_mpi,
     ]
     assert writes["io_s"] == writes["split"]["own_work_s"] == writes["total_s"]
     assert writes["bytes"] == file.stat().st_size
-    text = " ".join(harness.landfall("summary", folder).stdout.split())
+    text = " ".join(harness.landfall("summary", folder, "--all").stdout.split())
     assert "file I/O" in text and "out.dat 100,000 800 kB 8 B" in text
     assert "MPI's own work" not in text
 

@@ -47,7 +47,7 @@ def test_c_sites_stay_readable_without_the_binary(mpi, folder, tmp_path):
     check_ring(folder)
     lines = {call: line_of("ring.c", call) for call in RING_CALLS}
     assert sites(folder) == {call: {f"main@ring.c:{line}"} for call, line in lines.items()}
-    assert f"ring.c:{lines['MPI_Barrier']}" in harness.landfall("summary", folder).stdout
+    assert f"ring.c:{lines['MPI_Barrier']}" in harness.landfall("summary", folder, "--all").stdout
 
 
 def test_a_stripped_program_has_module_and_offset(open_mpi, folder, tmp_path):

@@ -54,7 +54,7 @@ def test_run_finds_the_right_tracer_behind_a_script(mpi, folder):
     result = harness.landfall("run", "-o", folder, "sh", "-c", job)
     assert len(own_lines(result)) == 1
     assert clean_summary(folder)["run"]["completion_timing"] == mpi.timing
-    assert "lifecycle.c:" in harness.landfall("summary", folder).stdout
+    assert "lifecycle.c:" in harness.landfall("summary", folder, "--all").stdout
 
 
 def test_a_program_without_a_launcher_goes_to_the_default_folder(mpi, tmp_path):

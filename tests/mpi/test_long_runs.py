@@ -93,7 +93,7 @@ def test_wildcards_that_are_open_at_the_end_of_the_gap_pair_rightly(mpi, folder)
 
 def test_every_output_shows_the_gap(ended, tmp_path):
     limited, whole = ended
-    text = " ".join(harness.landfall("summary", limited).stdout.split())
+    text = " ".join(harness.landfall("summary", limited, "--all").stdout.split())
     assert "The trace has a gap" in text and "Calls in the whole run" in text
     start = harness.summary(limited, "--end", re.search(r"--end (\S+) shows", text)[1])
     assert call_counts(start)["MPI_Init_thread"] == 2 and start["messages"]["matched"] > 1000

@@ -102,7 +102,7 @@ def test_a_failing_call_keeps_its_error_and_records_no_message(mpi, folder):
     counts = clean_summary(folder)["messages"]
     assert envelopes(folder) == [(0, 1, 0, 10)]
     assert (counts["truncated"], counts["beyond_the_record"]) == (2, 0)
-    assert "beyond the record" not in harness.landfall("summary", folder).stdout
+    assert "beyond the record" not in harness.landfall("summary", folder, "--all").stdout
 
 
 def test_waitall_treats_a_truncated_message_as_it_does_untraced(mpi, folder):

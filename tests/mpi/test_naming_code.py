@@ -94,7 +94,7 @@ def test_openfoam_has_its_steps_and_its_pressure_solver(folder, tmp_path):
     options = {"cwd": tmp_path / "case", "env": FOAM}
     log = harness.trace(folder, harness.mpirun(2), "interFoam", "-parallel", **options).stdout
     assert harness.summary(folder)["steps"]["count"] == len(re.findall(r"(?m)^Time = ", log))
-    text = harness.landfall("summary", folder).stdout
+    text = harness.landfall("summary", folder, "--all").stdout
     assert "PCG::" in text
     assert "libPstream" not in text
 
@@ -123,7 +123,7 @@ def test_a_wait_inside_petsc_has_its_python_line(folder):
     wait = max(harness.summary(folder)["call_paths"], key=lambda row: row["split"]["late_peer_s"])
     assert python_lines(wait["frames"])[-1] == ("assemble", line)
     assert "MatAssemblyBegin" in [frame["function"] for frame in wait["frames"]]
-    assert f"assembly.py:{line}" in harness.landfall("summary", folder).stdout
+    assert f"assembly.py:{line}" in harness.landfall("summary", folder, "--all").stdout
 
 
 def test_a_python_job_that_hangs_shows_each_ranks_stack(folder):

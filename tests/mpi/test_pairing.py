@@ -36,7 +36,7 @@ def test_threads_that_share_a_tag_are_paired_in_a_possible_order(open_mpi, folde
     waiting = [] if threads == "2 1" else YIELDING
     open_mpi.trace(folder, 2, f"pairing one_tag {threads}", "--bind-to", "none", *waiting)
     assert clean_summary(folder)["messages"]["matched"] == len(paired_sizes(folder)) == 4000
-    assert "clocks" not in harness.landfall("summary", folder).stdout
+    assert "clocks" not in harness.landfall("summary", folder, "--all").stdout
 
 
 @pytest.mark.parametrize("recording", ["", "off"])

@@ -59,7 +59,7 @@ def test_no_events_are_written_to_the_temporary_folder(journals):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (JOURNAL_BYTES // 20, JOURNAL_BYTES // 20))
 
-    assert "MPI_Waitall" in harness.landfall("summary", journals, preexec_fn=limit).stdout
+    assert "MPI_Waitall" in harness.landfall("summary", journals, "--all", preexec_fn=limit).stdout
 
 
 def test_journals_that_are_too_large_are_refused_with_parts_that_fit(journals, archive):

@@ -74,7 +74,7 @@ def test_every_report_names_the_function(allowed, open_mpi, tmp_path):
     slow, quick, page = tmp_path / "slow", tmp_path / "quick", tmp_path / "page.html"
     sampled(open_mpi, slow, "steps", ranks=2)
     sampled(open_mpi, quick, "steps")
-    assert re.search(r"(?m)^  heavy +\d+ ms", harness.landfall("summary", slow).stdout)
+    assert re.search(r"(?m)^  heavy +\d+ ms", harness.landfall("summary", slow, "--all").stdout)
     assert "Its costliest function" in harness.landfall("summary", slow, "--all").stdout
     harness.landfall("export", slow, "--to", "html", "-o", page)
     assert ">heavy</td>" in page.read_text()
@@ -219,7 +219,7 @@ def test_a_rate_of_zero_makes_no_system_call_and_says_nothing(policy, open_mpi, 
     harness.trace(folder, launcher, "--sample-rate", 0, *open_mpi.program("sampled steps"))
     summary = clean_summary(folder)
     assert (summary["sampling"]["refusal"], summary["functions"]) == (None, [])
-    assert "ample" not in harness.landfall("summary", folder).stdout.replace("sampled", "")
+    assert "ample" not in harness.landfall("summary", folder, "--all").stdout.replace("sampled", "")
 
 
 def test_a_wrong_rate_is_refused_or_passed_over(open_mpi, folder):

@@ -49,7 +49,7 @@ def test_the_advised_parts_fit_under_a_real_limit(large, limit):
     parts = advised_parts(message)
     assert [part[0] for part in parts] == ["--ranks", "--end"], message
     for part in parts:
-        assert "MPI_Waitall" in run([*one_cpu, "summary", large, *part], **cap).stdout
+        assert "MPI_Waitall" in run([*one_cpu, "summary", large, "--all", *part], **cap).stdout
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,7 @@ TEST_F(Panels, AKilledRunWithoutFindingsIsNotCalledHealthy) {
   builder[1].barrier(1us);
   open(builder.kill(10ms));
   EXPECT_TRUE(eventually([this] { return shows("No findings in what was recorded"); }));
+  EXPECT_TRUE(shows("of what was recorded of this incomplete run"));
 }
 
 TEST_F(Panels, HiddenFindingsLetGoOfATraceThatIsClosed) {

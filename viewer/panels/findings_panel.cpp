@@ -8,6 +8,7 @@
 #include "model/wording.hpp"
 #include "report/findings/overview.hpp"
 #include "report/report.hpp"
+#include "report/verdict.hpp"
 #include "scene/steps.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
@@ -133,6 +134,7 @@ class FindingsPanel : public Panel {
     const auto add = [this](std::string_view text, const char* role) {
       box_->addWidget(make_label(shown(text), role));
     };
+    add(report::verdict(document.run(), analysis::ledger::find_phases(document.run())), "verdict");
     const std::vector<std::string>& warnings = document.trace.warnings;
     for (std::size_t position = 0; position < std::min(warnings.size(), most_warnings);
          ++position) {

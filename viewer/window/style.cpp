@@ -17,6 +17,7 @@ QStatusBar { border-top: 1px solid $rule; }
 QStatusBar::item { border: none; }
 QLabel[role=heading] { font-weight: bold; }
 QLabel[role=title] { font-weight: bold; }
+QLabel[role=verdict] { padding: 2px 0 4px 0; }
 QLabel[role=faint] { color: $faint; }
 QLabel[role=gain] { color: $accent; }
 QLabel[role=advice] { border-top: 1px solid $rule; padding-top: 6px; qproperty-indent: 0; }

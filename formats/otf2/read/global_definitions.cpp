@@ -14,10 +14,11 @@ using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
 
-void clock(All& all, uint64_t per_second, Ticks start, Ticks length, uint64_t /*date*/) {
+void clock(All& all, uint64_t per_second, Ticks start, Ticks length, uint64_t date) {
   all.ticks_per_second = per_second;
   all.declared_start = start;
   all.declared_length = length;
+  all.date = date;
 }
 
 void string(All& all, OTF2_StringRef id, const char* bytes) {

@@ -73,6 +73,7 @@ struct GlobalDefinitions {
   std::uint64_t ticks_per_second = 0;
   Ticks declared_start = 0;
   Ticks declared_length = 0;
+  std::uint64_t date = OTF2_UNDEFINED_TIMESTAMP;  ///< Of the start, in nanoseconds since 1970.
 
   RefMap<std::string> strings;  ///< Raw bytes.
   std::map<OTF2_SystemTreeNodeRef, Node> nodes;

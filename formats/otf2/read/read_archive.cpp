@@ -195,6 +195,9 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
   const GlobalDefinitions all = read_global_definitions(archive);
   Trace trace;
   trace.run.creator = archive.creator();
+  if (all.date != OTF2_UNDEFINED_TIMESTAMP && all.date != 0) {
+    trace.run.started = std::chrono::sys_seconds(std::chrono::seconds(all.date / std::nano::den));
+  }
   PathInterner paths(trace.definitions);
   Catalog catalog = make_catalog(all, trace.definitions, paths);
   if (archive.format_version().value_or("1") != "1" &&

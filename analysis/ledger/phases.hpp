@@ -1,0 +1,30 @@
+// A few functions, none inside another, that divide a run as its author would.
+//
+// From the outermost function inwards, one that holds most of the time and of the MPI calls gives
+// way to those that it calls. So the phases are usually the callees of the main loop.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/statistics.hpp"
+
+namespace landfall::analysis::ledger {
+
+struct Phase {
+  std::string name;  ///< Unlike that of any other phase.
+  /// From the outermost, to the phase's own function or to the caller of its MPI function. Where
+  /// several places have the name, it is the costliest.
+  std::vector<model::Site> frames;
+  model::Duration time{};  ///< With all that it calls, summed over ranks.
+};
+
+struct Phases {
+  std::vector<Phase> list;  ///< Costliest first. Empty where the trace names no code.
+  model::Duration whole{};  ///< The time of which they are parts.
+};
+
+/// From another tool's regions where the trace has them, and else from call paths and samples.
+Phases find_phases(const AnalysedRun& run);
+
+}  // namespace landfall::analysis::ledger
