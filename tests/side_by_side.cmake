@@ -17,6 +17,7 @@ set(side_by_side
   cli/test_usage=1
   cli/test_view_line=1
   cli/test_wrong_paths=1
+  cluster/test_findings=40
   cluster/test_generator=8
   cluster/test_ledger=4
   cluster/test_scoring=1

@@ -22,8 +22,9 @@ Duration mean_computing(const Efficiency& efficiency) {
 }  // namespace
 
 std::vector<Finding> find_communication_bound(Context& context, const CallCosts& costs) {
-  // A program that hardly computes is a benchmark, and communicating is what it is for.
-  if (context.trace.ranks.size() < 2 ||
+  // A program that hardly computes is a benchmark, and communicating is what it is for. An ideal
+  // network would seem to end the calls in which an incomplete run hangs.
+  if (context.trace.ranks.size() < 2 || context.trace.run.ending == RunEnding::incomplete ||
       1 - context.efficiency.transfer < least_share_communicating ||
       mean_computing(context.efficiency) < scaled(context.run_time(), least_share_gained)) {
     return {};

@@ -61,7 +61,7 @@ TEST(Deadlock, BeginsWithTheRankThatLeftTheUsualOrderAndItsStep) {
     }
     const Trace trace = builder.kill(1s);
     ASSERT_TRUE(is_deadlocked(trace));
-    const Finding finding = any_finding(trace, Kind::deadlock);
+    const Finding finding = only_finding(trace, Kind::deadlock);
     EXPECT_THAT(finding.summary,
                 AllOf(testing::StartsWith("Rank 2 left the usual order of calls in step 12: after "
                                           "MPI_Barrier at app.c:10 it called"),
@@ -76,7 +76,7 @@ TEST(Deadlock, WhatAllRanksDoIsNoDeparture) {
   for (int rank = 0; rank < 4; ++rank) {
     builder[rank].line(30).recv({.peer = (rank + 1) % 4}, never);
   }
-  EXPECT_THAT(any_finding(builder.kill(1s), Kind::deadlock).summary, Not(HasSubstr("usual")));
+  EXPECT_THAT(only_finding(builder.kill(1s), Kind::deadlock).summary, Not(HasSubstr("usual")));
 }
 
 TEST(Deadlock, ARankOutsideMpiMayStillComeAndIsReportedAsLate) {
