@@ -16,13 +16,16 @@ TEST(DeadRank, IsNoLatePeerOfAnyKind) {
     TraceBuilder builder(3);
     if (call == "barrier") {
       builder[0].barrier(never);
+      builder[2].barrier(never);
     } else if (call == "send") {
       builder[0].send({.peer = 1, .bytes = megabyte}, never);
     } else {
       builder[0].recv({.peer = 1}, never);
     }
     builder[1].until(9ms).call("MPI_Comm_rank", 10ms);
-    builder[2].recv({.peer = 0, .tag = 9}, never);
+    if (call != "barrier") {
+      builder[2].recv({.peer = 0, .tag = 9}, never);
+    }
     Trace trace = builder.kill(1s);
     const Analysis if_alive = analyse(trace);
     EXPECT_THAT(kinds_of(if_alive), Not(IsEmpty())) << call;
