@@ -38,10 +38,12 @@ RankTime time_of(const Process& process, const Thread& thread, TimeRange working
     }
   }
   time.in_mpi = std::max(time.in_mpi, Duration::zero());
-  const Duration outside = working.length() - time_within(unseen, working) - time.in_mpi;
+  const Duration outside =
+      std::max(working.length() - time_within(unseen, working) - time.in_mpi, Duration::zero());
   time.tracer = tracer_time(process, thread, working);
-  time.computing = std::max(outside - time.tracer.outside(), Duration::zero());
-  time.in_mpi = std::max(time.in_mpi - time.tracer.inside, Duration::zero());
+  time.tracer.limit_to(time.in_mpi, outside);
+  time.computing = outside - time.tracer.outside();
+  time.in_mpi -= time.tracer.inside;
   return time;
 }
 

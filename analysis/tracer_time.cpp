@@ -19,6 +19,13 @@ Duration cost_of_polls(Duration each, double count, Duration most) {
 
 }  // namespace
 
+void TracerTime::limit_to(Duration in_mpi, Duration outside_mpi) {
+  const Duration possible = std::min(inside, in_mpi) + std::min(outside(), outside_mpi);
+  inside = std::min(inside, in_mpi);
+  calls = std::min(possible, scaled(calls, share(possible, calls + polls)));
+  polls = possible - calls;
+}
+
 TracerTime& TracerTime::operator+=(const TracerTime& other) {
   pauses += other.pauses;
   calls += other.calls;

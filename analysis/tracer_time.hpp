@@ -14,6 +14,8 @@ struct TracerTime {
 
   model::Duration total() const { return pauses + calls + polls; }
   model::Duration outside() const { return calls + polls - inside; }
+  /// Its calls and polls cannot have cost more than the time that there was in and outside MPI.
+  void limit_to(model::Duration in_mpi, model::Duration outside_mpi);
   TracerTime& operator+=(const TracerTime& other);
 };
 

@@ -12,23 +12,29 @@ void MeasuredCall::begin(void* real_function) {
   calls_until_next = 1 + static_cast<std::uint32_t>(now() * 0x9e3779b97f4a7c15 >> 55);
   function = real_function;
   called = returned = 0;
-  began = now();
+  began = now_in_order();
 }
 
-void CallCosts::add(const MeasuredCall& call, Tick ended, Tick reading, Recorded recorded,
-                    Tick longest) {
+void MeasuredCall::end() {
+  ended = now_in_order();
+  reading = now_in_order() - ended;
+}
+
+void CallCosts::add(const MeasuredCall& call, Recorded recorded, Tick longest) {
   // Pauses are on record by themselves, and a call that is not recorded is not counted.
   if (recorded.last_pause_end >= call.began || recorded.enter < call.began ||
       call.called < recorded.enter || call.returned < call.called) {
     return;
   }
-  const Tick measured = call.called - call.began + (ended - call.returned);
-  if (measured + reading > longest) {
+  const Tick measured = call.called - call.began + (call.ended - call.returned);
+  if (measured + call.reading > longest) {
     return;
   }
   Sums& sums = recorded.is_folded ? polls_ : calls_;
   // Each of the two parts holds one reading that an ordinary call does not make.
-  sums.total += static_cast<std::int64_t>(measured - 2 * reading);
+  const auto cost = static_cast<std::int64_t>(measured - 2 * call.reading);
+  sums.total += cost;
+  sums.greatest = std::max<std::int64_t>(sums.greatest, cost);
   sums.inside += static_cast<std::int64_t>(call.called - recorded.enter);
   ++sums.count;
 }
@@ -36,18 +42,19 @@ void CallCosts::add(const MeasuredCall& call, Tick ended, Tick reading, Recorded
 void CallCosts::write_if_due(formats::journal::DefinitionsWriter& definitions, double ns_per_tick) {
   const auto write = [&](const char* name, Sums& sums) {
     const std::int64_t count = sums.count;
-    if (4 * count <= 5 * sums.count_written) {
+    if (count < 2 || 4 * count <= 5 * sums.count_written) {
       return;
     }
     sums.count_written = count;
-    const auto mean_ns = [&](std::int64_t ticks) {
-      return std::to_string(static_cast<std::int64_t>(static_cast<double>(ticks) * ns_per_tick /
-                                                      static_cast<double>(count)));
+    const auto mean_ns = [&](std::int64_t ticks, std::int64_t among) {
+      return static_cast<std::int64_t>(static_cast<double>(ticks) * ns_per_tick /
+                                       static_cast<double>(among));
     };
-    const std::int64_t total = std::max<std::int64_t>(sums.total, 0);
-    const std::int64_t inside = std::min<std::int64_t>(sums.inside, total);
-    definitions.add(
-        formats::journal::Property{name, mean_ns(inside) + ',' + mean_ns(total - inside)});
+    const std::int64_t total =
+        std::max<std::int64_t>(mean_ns(sums.total - sums.greatest, count - 1), 0);
+    const std::int64_t inside = std::min(mean_ns(sums.inside, count), total);
+    definitions.add(formats::journal::Property{
+        name, std::to_string(inside) + ',' + std::to_string(total - inside)});
   };
   write(formats::otf2::rank_property::call_cost, calls_);
   write(formats::otf2::rank_property::poll_cost, polls_);

@@ -11,6 +11,19 @@
 
 namespace landfall::tracer {
 
+/// Reads the clock with no other instruction under way. An ordinary reading overlaps the work
+/// around it, which would hide that work from a measurement.
+inline formats::journal::Tick now_in_order() {
+#ifdef __x86_64__
+  __builtin_ia32_lfence();
+  const formats::journal::Tick time = now();
+  __builtin_ia32_lfence();
+  return time;
+#else
+  return now();
+#endif
+}
+
 /// The call that a thread is measuring. Its wrapper calls `timed_real_call` in place of MPI.
 struct MeasuredCall {
   using Tick = formats::journal::Tick;
@@ -19,21 +32,25 @@ struct MeasuredCall {
   bool is_due() { return --calls_until_next == 0; }
   /// As the wrapper begins.
   void begin(void* real_function);
+  /// As it ends.
+  void end();
 
   std::uint32_t calls_until_next = 32;
   void* function = nullptr;
   Tick began = 0;
   Tick called = 0;
   Tick returned = 0;
+  Tick ended = 0;
+  Tick reading = 0;  ///< What each of these readings cost.
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local MeasuredCall measured_call;
 
 template <class... Words>
 int timed_real_call(Words... words) {
-  measured_call.called = now();
+  measured_call.called = now_in_order();
   const int code = reinterpret_cast<int (*)(Words...)>(measured_call.function)(words...);
-  measured_call.returned = now();
+  measured_call.returned = now_in_order();
   return code;
 }
 
@@ -49,9 +66,8 @@ class CallCosts {
     bool is_folded = false;  ///< It is one of a run of empty polls.
   };
 
-  /// The wrapper ended at `ended`, and `reading` is the cost of reading the clock. A cost above
-  /// `longest` is taken for a loss of the CPU.
-  void add(const MeasuredCall& call, Tick ended, Tick reading, Recorded recorded, Tick longest);
+  /// A cost above `longest` is taken for a loss of the CPU.
+  void add(const MeasuredCall& call, Recorded recorded, Tick longest);
   /// Writes the means, if they rest on a quarter more measurements than those written last.
   void write_if_due(formats::journal::DefinitionsWriter& definitions, double ns_per_tick);
 
@@ -60,6 +76,8 @@ class CallCosts {
     std::atomic<std::int64_t> count;
     std::atomic<std::int64_t> count_written;
     std::atomic<std::int64_t> total;
+    std::atomic<std::int64_t>
+        greatest;                      ///< Left out, since one page fault would stand for hundreds.
     std::atomic<std::int64_t> inside;  ///< Between the call's recorded entry and return.
   };
 

@@ -171,10 +171,9 @@ Tick Session::longest_quick_poll() const {
 }
 
 void Session::end_measured_call() {
-  const Tick ended = now();
-  const Tick reading = now() - ended;
+  measured_call.end();
   if (this_thread.thread != nullptr) {
-    call_costs_.add(measured_call, ended, reading, this_thread.thread->last_call(), longest_poll_);
+    call_costs_.add(measured_call, this_thread.thread->last_call(), longest_poll_);
   }
 }
 
