@@ -101,6 +101,7 @@ class Conversion {
   /// Catalogs are merged on the way up, and the archive's numbers come back down.
   write::RankIds merge_definitions() {
     const write::RankIds own = catalog_.add(definitions_);
+    definitions_.code = {};  // The catalog has it now, and it can be large.
     std::map<int, write::Renumbering> of_children;
     for (const int child : tree_.children()) {
       of_children[child] = catalog_.merge(world_.receive<write::Catalog::Contents>(child));

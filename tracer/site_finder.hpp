@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 #include "tracer/python_cache.hpp"
 #include "tracer/sites.hpp"
@@ -47,6 +48,7 @@ class SiteFinder {
   StackCache stacks_;
   Sites& sites_;
   WalkCache walks_;
+  std::vector<std::uint8_t> stacks_by_site_;  ///< How many each has in `stacks_`.
   PythonCache python_stacks_;
   std::uint32_t stacks_in_python_ = 0;
 };

@@ -16,9 +16,9 @@ struct Bound {
   std::size_t outer_frames;
 };
 
-/// An entry costs some 300 bytes by the end of the conversion, and a rank has 32 MB. Without outer
+/// An entry costs some 700 bytes by the end of the conversion, and a rank has 32 MB. Without outer
 /// frames, the size of the code bounds the sites.
-constexpr std::array bounds{Bound{32'000, 5}, Bound{40'000, 0}};
+constexpr std::array bounds{Bound{28'000, 5}, Bound{35'000, 0}};
 
 /// The number of `key`, which `define` gives it if it is new.
 template <class Key, class Define>

@@ -17,7 +17,7 @@ const StackCache::Known* WalkCache::find(const char* function, Caller caller) co
     }
     node = next->second;
     if (!node->rule) {
-      return node->stacks >= stacks_per_path ? &node->known : nullptr;
+      return &node->known;
     }
     const FrameRule& rule = *node->rule;
     const std::uintptr_t base = rule.base == FrameRule::stack_pointer ? walk.frame().stack_pointer
@@ -41,7 +41,6 @@ void WalkCache::add(const char* function, Caller caller, const StackMarks& marks
   }
   node->rule.reset();
   node->known = known;
-  node->stacks += marks.words ? 1 : stacks_per_path;
 }
 
 WalkCache::Node& WalkCache::caller_of(Node& node, std::uintptr_t return_address) {

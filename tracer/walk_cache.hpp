@@ -15,17 +15,14 @@ namespace landfall::tracer {
 
 class WalkCache {
  public:
-  /// So many stacks of each path are left to the StackCache, which is quicker.
-  static constexpr std::uint32_t stacks_per_path = 16;
-
-  /// `function` is compared by address. Null unless the path has had that many stacks.
+  /// `function` is compared by address. Null for a path that is not known.
   const StackCache::Known* find(const char* function, Caller caller) const;
-  /// For the present stack, which neither cache knows. Without words, the StackCache never will.
+  /// For the present stack, which `find` does not know.
   void add(const char* function, Caller caller, const StackMarks& marks, StackCache::Known known);
   void clear();
 
  private:
-  /// Some 2 MB. A cache that is full begins anew.
+  /// Some 3 MB. A cache that is full begins anew.
   static constexpr std::size_t most_nodes = 12'000;
 
   /// A frame. Paths run from the MPI function outwards.
@@ -33,7 +30,6 @@ class WalkCache {
     std::optional<FrameRule> rule;            ///< Nothing where a path ends.
     std::map<std::uintptr_t, Node*> callers;  ///< By their return addresses.
     StackCache::Known known;
-    std::uint32_t stacks = 0;
   };
 
   Node& caller_of(Node& node, std::uintptr_t return_address);

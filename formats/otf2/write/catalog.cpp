@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "formats/otf2/write/fixed_ids.hpp"
 
@@ -121,7 +122,9 @@ Catalog::Contents Catalog::contents() const {
 }
 
 Renumbering Catalog::settle(const journal::OpenMapped& open_mapped) {
-  contexts = CallingContexts(code_.code(), open_mapped);
+  // The tables for merging are freed first, so that the contexts can have their memory.
+  const journal::Code code = std::exchange(code_, {}).code();
+  contexts = CallingContexts(code, open_mapped);
   return {count_to(functions.size()), contexts.of_sites(), context_refs(), count_to(groups.size())};
 }
 
