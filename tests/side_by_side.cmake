@@ -42,6 +42,8 @@ set(side_by_side
   mpi/test_reading_journals=2
   mpi/test_recovering_at_once=4
   mpi/test_recovery=8
+  mpi/test_replaced_files=10
+  mpi/test_reuse=10
   mpi/test_symbols=10
   parallel/test_same_results=55
   parallel/test_working_together=45

@@ -1,15 +1,17 @@
 """The paths that the tracer records, in C, C++, Fortran and Python."""
 
 import json
+import re
 import shutil
 import sys
+import sysconfig
 from collections import Counter
 
 import pytest
 
 import harness
 from contexts import STACKS, named_paths, paths, python_stacks
-from jobs import call_counts, clean_summary, summaries_of_hang
+from jobs import all_events, call_counts, clean_summary, summaries_of_hang
 
 ROUNDS = 3
 COUNTS = {
@@ -130,6 +132,62 @@ def test_a_stack_that_cannot_be_unwound_gives_a_shorter_path(mpi, folder, tmp_pa
         "... > coroutine > barrier": 2,
         "main > barrier": 2,
     }
+
+
+@pytest.mark.parametrize(
+    "flags, seed", [("-O2", 1), ("-O2 -fno-omit-frame-pointer", 2), ("-O0", 3)]
+)
+def test_each_path_is_the_chain_that_its_message_size_spells(
+    open_mpi, folder, tmp_path, flags, seed
+):
+    program = build(open_mpi, tmp_path, "frame_shapes.c", *flags.split())
+    harness.trace(folder, open_mpi.launcher(1), program, "chains", seed)
+    sends = [
+        row for row in harness.summary(folder, "--all")["call_paths"] if row["call"] == "MPI_Send"
+    ]
+    assert sum(row["count"] for row in sends) == 30_000
+    for row in sends:
+        outermost, *chain = [frame["function"] for frame in row["frames"]]
+        size = int("".join(str(int(name[1]) + 1) for name in chain), 7)
+        assert (outermost, row["bytes"]) == ("main", size * row["count"]), chain
+
+
+@pytest.mark.parametrize("depth, path", [("64", "main > exchange"), ("1", "exchange")])
+def test_a_stack_array_of_ever_new_sizes_is_not_unwound_each_time(
+    open_mpi, folder, tmp_path, depth, path
+):
+    calls = 20_000
+    program = [build(open_mpi, tmp_path, "frame_shapes.c", "-O2"), "sizes", calls]
+    harness.trace(folder, open_mpi.launcher(1), *program, env={"LANDFALL_CALL_DEPTH": depth})
+    assert named_paths(folder, "MPI_Allreduce") == {path: calls}
+    assert len(all_events(folder, "BUFFER_FLUSH")) < calls / 50
+
+
+def test_the_programs_handler_of_faults_is_never_touched(mpi, folder, tmp_path):
+    program = build(mpi, tmp_path, "own_handler.c", "-O0", "-pthread", "-rdynamic")
+    assert harness.trace(folder, mpi.launcher(1), program).stdout == "0 changes, 0 other handlers\n"
+    assert named_paths(folder) == {"main" + " > descend" * 11: 1024}
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+def test_a_program_with_python_linked_in_keeps_its_own_frames(open_mpi, folder, tmp_path, stripped):
+    setting = sysconfig.get_config_var
+    python = [
+        f"{setting('LIBPL')}/{setting('LIBRARY')}",
+        *f"{setting('MODLIBS')} {setting('LIBS')} -lm".split(),
+    ]
+    flags = ["-O0", "-no-pie", "-rdynamic", *python, *(["-s"] if stripped else [])]
+    harness.trace(folder, open_mpi.launcher(1), build(open_mpi, tmp_path, "embedded.c", *flags))
+    direct, through_python = sorted(named_paths(folder), key=len)
+    expected = [
+        "main > drive > synchronise",
+        "main > drive > run_script > <module> > step > ",
+        " > called_back > synchronise",
+    ]
+    if stripped:
+        expected = [re.sub("drive|run_script|synchronise", "?", path) for path in expected]
+    assert direct == expected[0]
+    assert through_python.startswith(expected[1]) and through_python.endswith(expected[2])
 
 
 def test_a_million_paths_are_cut_to_stay_within_the_memory_bound(open_mpi, folder, tmp_path):
