@@ -65,3 +65,21 @@ def test_a_run_of_version_2_whose_middle_was_dropped_opens_whole(tmp_path):
     assert stuck_calls(summary["findings"][0]) == {0: "MPI_Wait", 1: "MPI_Recv"}
     harness.landfall("recover", trace)
     assert harness.summary(trace) == summary
+
+
+def test_archives_of_version_3_open_whole(tmp_path):
+    traces = unpacked("archive-v3", tmp_path)
+    lock = accesses(traces / "lock", 1)[0]
+    assert (lock["kind"], lock["note"]) == ("exclusive_lock", "no_check")
+    assert clean_summary(traces / "reads")["traffic"]["file_asked_bytes"] == 200
+    assert clean_summary(traces / "reuse")["messages"]["matched"] == 800
+
+
+def test_journals_of_version_3_open_whole(tmp_path):
+    trace = unpacked("journal-v3", tmp_path)
+    summary = harness.summary(trace)
+    deadlock = summary["findings"][0]
+    assert stuck_calls(deadlock) == {0: "MPI_Recv", 1: "MPI_Recv"}
+    assert "unless" not in deadlock["summary"], "the census of threads completes the proof"
+    harness.landfall("recover", trace)
+    assert harness.summary(trace) == summary
