@@ -61,7 +61,7 @@ class Mpi:
         """`before` is the start of each rank's command line."""
         run = [*before, harness.LANDFALL, "run", "-o", folder]
         # Open MPI would wait a second or two before it kills the ranks of a failed job.
-        at_once = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+        at_once = {"OMPI_MCA_odls_base_sigkill_timeout": "0", **harness.QUICK_START}
         return harness.start([*self.launcher(ranks), *run, *self.program(words)], env=at_once)
 
 

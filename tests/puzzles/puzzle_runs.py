@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import SAMPLES, run, summary, trace
+from harness import QUICK_START, SAMPLES, run, summary, trace
 
 # The finding's seconds and the program's own timing agree this well.
 AGREEMENT = 0.15
@@ -90,7 +90,7 @@ def traced(folder, launcher, sample, *arguments, given=lambda _: True, shared_cp
     `shared_cpus` is the number of CPUs of a run that has more threads than that.
     The test is skipped only if most untraced runs are spoilt too. If they are not, it fails.
     """
-    env = {"SAMPLE_CONDITIONS": "1", **(env or {})}
+    env = {"SAMPLE_CONDITIONS": "1", **QUICK_START, **(env or {})}
 
     def fault_of(measured):
         if not measured.had_its_cpus(shared_cpus):

@@ -28,6 +28,9 @@ ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMP_NUM_THREADS": "1",
 }
+# For tests that start many jobs. Open MPI loads the libraries of these networks only to find none,
+# which takes two thirds of a small job's time.
+QUICK_START = {"OMPI_MCA_mtl": "^ofi,psm,psm2"}
 
 
 def start(command, env=None, **options):
