@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/rates.hpp"
 #include "report/findings/overview.hpp"
 #include "report/json.hpp"
 #include "report/json_causes.hpp"
@@ -127,6 +128,15 @@ Json scheduler_json(const SchedulerReading& sum) {
           {"run_queue_wait_s", in_seconds(sum.run_queue_wait)},
           {"involuntary_switches", sum.involuntary_switches},
           {"migrations", sum.migrations}};
+}
+
+Json tracer_json(const AnalysedRun& run) {
+  const TracerCost cost(run);
+  return {
+      {"total_s", in_seconds(cost.sum.total())},   {"share", share(cost.sum.total(), cost.working)},
+      {"pauses_s", in_seconds(cost.sum.pauses)},   {"calls_s", in_seconds(cost.sum.calls)},
+      {"polls_s", in_seconds(cost.sum.polls)},     {"greatest_share", cost.most},
+      {"notice", text_or_null(tracer_notice(run))}};
 }
 
 Json rank_json(const AnalysedRun& run, const RankRow& row) {

@@ -6,32 +6,21 @@
 #include "model/wording.hpp"
 
 namespace landfall::report {
-namespace {
 
 using namespace model;
 using namespace analysis;
 
-/// Over the selected ranks.
-struct TracerCost {
-  explicit TracerCost(const AnalysedRun& run) {
-    for (const RankRow& row : run.statistics.ranks) {
-      const RankTime& time = run.analysis.efficiency.ranks[row.rank];
-      sum += time.tracer;
-      working += time.working.length();
-      if (const double part = share(time.tracer.total(), time.working.length()); part > most) {
-        most = part;
-        most_on = row.rank;
-      }
+TracerCost::TracerCost(const AnalysedRun& run) {
+  for (const RankRow& row : run.statistics.ranks) {
+    const RankTime& time = run.analysis.efficiency.ranks[row.rank];
+    sum += time.tracer;
+    working += time.working.length();
+    if (const double part = share(time.tracer.total(), time.working.length()); part > most) {
+      most = part;
+      most_on = row.rank;
     }
   }
-
-  TracerTime sum;
-  Duration working{};
-  double most = 0;  ///< The greatest share of one rank's time.
-  Rank most_on;
-};
-
-}  // namespace
+}
 
 std::string tracer_notice(const AnalysedRun& run) {
   // One rank is enough, since the others may all be waiting for it.
@@ -52,15 +41,6 @@ std::string tracer_notice(const AnalysedRun& run) {
                       : sum.calls >= sum.polls                     ? "to record many short calls"
                                                                    : "to count empty polls";
   return fmt::format("{}, mainly {}. An untraced run may be faster.", text, cause);
-}
-
-Json tracer_json(const AnalysedRun& run) {
-  const TracerCost cost(run);
-  return {
-      {"total_s", in_seconds(cost.sum.total())},   {"share", share(cost.sum.total(), cost.working)},
-      {"pauses_s", in_seconds(cost.sum.pauses)},   {"calls_s", in_seconds(cost.sum.calls)},
-      {"polls_s", in_seconds(cost.sum.polls)},     {"greatest_share", cost.most},
-      {"notice", text_or_null(tracer_notice(run))}};
 }
 
 }  // namespace landfall::report

@@ -21,8 +21,9 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   endif()
 
   file(GLOB runtime CONFIGURE_DEPENDS runtime/*.cpp)
-  add_library(tracer_runtime_objects OBJECT ${runtime})
-  target_link_libraries(tracer_runtime_objects PRIVATE landfall_options)
+  add_library(landfall_tracer_runtime OBJECT ${runtime})
+  target_link_libraries(landfall_tracer_runtime PRIVATE landfall_options)
+  target_precompile_headers(landfall_tracer_runtime REUSE_FROM standard_headers)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime})
   set(wrapped __gxx_personality_v0)
   foreach(source IN LISTS runtime)
@@ -34,8 +35,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 
   target_link_options(tracer_runtime INTERFACE ${wrapped} -nodefaultlibs LINKER:--no-undefined
     LINKER:--gc-sections "LINKER:--whole-archive,${OTF2_STATIC_LIBRARY},--no-whole-archive")
-  target_link_libraries(tracer_runtime INTERFACE $<TARGET_OBJECTS:tracer_runtime_objects>)
-  add_dependencies(tracer_runtime tracer_runtime_objects)
+  target_link_libraries(tracer_runtime INTERFACE $<TARGET_OBJECTS:landfall_tracer_runtime>)
+  add_dependencies(tracer_runtime landfall_tracer_runtime)
   set(CMAKE_CXX_STANDARD_LIBRARIES "-l:libstdc++.a -lgcc -lgcc_eh -lc")
 else()
   # frame_rule.cpp needs a function that libgcc's shared library lacks.

@@ -44,8 +44,10 @@ std::uint32_t Context::host_count_of(CommunicatorId communicator) const {
 }
 
 Duration Context::threshold(double share_of_run) const {
-  const Duration time = scaled(run_time(), share_of_run);
-  return trace.ranks.size() < ledger::least_for_a_majority ? std::max(least_time, time) : time;
+  const bool has_majority = trace.ranks.size() >= ledger::least_for_a_majority;
+  return std::max(
+      scaled(run_time(), share_of_run),
+      has_majority ? std::max(Duration(1), least_time / std::ssize(trace.ranks)) : least_time);
 }
 
 const ledger::WorkLedger& Context::work() {

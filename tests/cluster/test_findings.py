@@ -10,7 +10,7 @@ from simulated_runs import FORMS, get_run
 
 FAULTY = [name for name in named_cases.CASES if not name.endswith(named_cases.TWIN_SUFFIX)]
 #: Small runs, of different programs and with different faults.
-SEEDS = [30, 34, 75, 83, 115]
+SEEDS = [27, 34, 75, 83, 115]
 
 
 @pytest.fixture(scope="module", name="cache")
