@@ -15,7 +15,8 @@ using analysis::TellingFrames;
 using Labeller = std::string (*)(const Site&);
 
 /// An invalid site stands for frames that are left out.
-std::string joined(const Definitions& definitions, std::span<const SiteId> sites, Labeller label) {
+std::string joined_labels(const Definitions& definitions, std::span<const SiteId> sites,
+                          Labeller label) {
   std::string text;
   for (const SiteId site : sites) {
     text += text.empty() ? "" : " > ";
@@ -51,7 +52,7 @@ std::string place_of(const Definitions& definitions, PathId path, std::vector<Si
   }
   const bool stands_alone = detail != SiteDetail::named && sites.size() == 1 &&
                             makes_the_call(definitions, path, sites.front());
-  return joined(definitions, sites, stands_alone ? brief_label : frame_label);
+  return joined_labels(definitions, sites, stands_alone ? brief_label : frame_label);
 }
 
 std::string call_at(const Definitions& definitions, CallSite call, SiteId innermost,
@@ -100,7 +101,7 @@ std::string stack_name(const Definitions& definitions, PathId path, Extent exten
   if (extent == Extent::bounded && std::ssize(shown) > outer_frames + inner_frames) {
     shown.insert(shown.erase(shown.begin() + outer_frames, shown.end() - inner_frames), SiteId());
   }
-  return joined(definitions, shown, frame_label);
+  return joined_labels(definitions, shown, frame_label);
 }
 
 std::string describe(const TellingFrames& frames, CallSite site, SiteDetail detail) {
@@ -116,7 +117,7 @@ std::vector<std::string> shorter_descriptions(const TellingFrames& frames, CallS
   std::vector<std::string> descriptions;
   for (std::vector<SiteId> sites = frames.of(site.path); !sites.empty(); sites.pop_back()) {
     descriptions.push_back(
-        call_at(definitions, site, sites.back(), joined(definitions, sites, brief_label)));
+        call_at(definitions, site, sites.back(), joined_labels(definitions, sites, brief_label)));
   }
   return descriptions;
 }

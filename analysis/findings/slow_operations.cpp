@@ -126,7 +126,8 @@ class Expectations {
     yardstick.bytes = yardstick.bytes * (members.hosts > 1 && !is_by_root ? sharing_a_link_ : 1) +
                       members.bytes_in_flight;
     if (network_ != nullptr && yardstick.ranks >= ledger::least_for_a_majority) {
-      const auto far_rounds = std::min<std::int64_t>(std::bit_width(members.hosts - 1), rounds);
+      const auto far_rounds =
+          std::min(static_cast<std::int64_t>(std::bit_width(members.hosts - 1)), rounds);
       const auto far = network_->message_time(yardstick.bytes / yardstick.rounds(), far_rounds > 0);
       const auto near = network_->message_time(within_host / yardstick.rounds(), false);
       const Duration tree =

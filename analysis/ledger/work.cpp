@@ -371,8 +371,8 @@ std::optional<Duration> WorkLedger::before_growth(const Row& usual) const {
 std::optional<Growth> WorkLedger::growth() const {
   std::optional<Growth> most;
   Duration most_added{};
-  for (std::size_t role = 0; role < usual_.size(); ++role) {
-    for (const auto& [ends, row] : usual_[role]) {
+  for (const Rows& of_role : usual_) {
+    for (const auto& [ends, row] : of_role) {
       const std::optional<Duration> before = before_growth(row);
       const Cell all = std::reduce(row.begin(), row.end());
       if (before && all.time - *before * all.count > most_added) {

@@ -32,7 +32,7 @@ std::string format_hosts(const Trace& trace, std::span<const HostId> hosts) {
   if (names.size() < 2) {
     return joined(names);
   }
-  return joined({names.begin(), names.end() - 1}) + " and " + names.back();
+  return joined(std::vector(names.begin(), names.end() - 1)) + " and " + names.back();
 }
 
 std::string code_around(const Trace& trace, CallSite site) {

@@ -53,10 +53,9 @@ static void keep_the_tracer_busy(void (*after)(void)) {
 static void nothing(void) {}
 
 static void finish(void) {
-  MPI_Finalize();
+  MPI_Finalize();  // NOLINT(bugprone-signal-handler): programs do this, and it works untraced.
   static const char line[] = "finished\n";
-  CHECK(write(STDOUT_FILENO, line, sizeof line - 1) > 0);
-  _exit(0);
+  _exit(write(STDOUT_FILENO, line, sizeof line - 1) > 0 ? 0 : 1);
 }
 
 static void work_and_finish(void) {
