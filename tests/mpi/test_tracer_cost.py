@@ -55,7 +55,7 @@ def test_the_summary_says_what_tracing_a_tight_loop_costs(open_mpi, folder, loop
 
 
 def test_the_cost_of_a_call_is_measured_on_the_machine(mpi, folder):
-    calls = 100_000
+    calls = 500_000  # Over a second, beside which one hiccup of the machine is small.
     words = f"tight_loops calls {calls}"
     summary = trace_over(mpi, folder, "slow_clock.c", [], words, "LANDFALL_CLOCK=monotonic")
     # Each call reads the clock twice.

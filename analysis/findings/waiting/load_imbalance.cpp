@@ -120,6 +120,12 @@ Rank rank_to_compare(const Context& context, std::vector<Rank> sharers, Rank cul
 /// Empty unless the culprits' code is slower for the place where it runs. Where they are whole
 /// hosts among many, that is enough unless only some of their code is slower.
 std::optional<Shape> slower_place(const LoadImbalance& figures) {
+  // No hardware makes a sleep longer, but brief code runs with cold caches after a long one.
+  if (std::ranges::any_of(figures.excess.sampled, [&](const Occupation& more) {
+        return more.activity == Sample::Activity::asleep && 2 * more.time > figures.excess.time;
+      })) {
+    return std::nullopt;
+  }
   const double ratio = share(figures.on_rank, figures.on_other);
   const bool is_fixed_work_slower = ratio > 1 && figures.slowdown >= 1 + (ratio - 1) / 2;
   const bool is_all_code_slower =
