@@ -1,4 +1,3 @@
 landfall_library(landfall_analysis
-  SOURCES *.cpp delays/*.cpp findings/*.cpp findings/costs/*.cpp findings/deadlock/*.cpp
-    findings/places/*.cpp findings/waiting/*.cpp ledger/*.cpp links/*.cpp replay/*.cpp steps/*.cpp
+  SOURCES *.cpp */*.cpp */*/*.cpp
   PUBLIC landfall_model landfall_shards PRIVATE fmt::fmt TBB::tbb)

@@ -1,7 +1,7 @@
 #include "analysis/analysis.hpp"
 
-#include "analysis/endings.hpp"
 #include "analysis/findings/detectors.hpp"
+#include "analysis/hangs/endings.hpp"
 #include "analysis/rates.hpp"
 
 namespace landfall::analysis {

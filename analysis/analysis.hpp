@@ -3,18 +3,18 @@
 
 #include <vector>
 
-#include "analysis/critical_path.hpp"
+#include "analysis/code/region_times.hpp"
 #include "analysis/delays/causes.hpp"
-#include "analysis/efficiency.hpp"
+#include "analysis/delays/critical_path.hpp"
 #include "analysis/findings/blind_spots.hpp"
 #include "analysis/findings/finding.hpp"
+#include "analysis/hangs/open_calls.hpp"
 #include "analysis/ledger/account.hpp"
-#include "analysis/matching.hpp"
-#include "analysis/open_calls.hpp"
-#include "analysis/region_times.hpp"
-#include "analysis/roles.hpp"
+#include "analysis/matching/matching.hpp"
+#include "analysis/statistics/efficiency.hpp"
+#include "analysis/statistics/roles.hpp"
 #include "analysis/steps/steps.hpp"
-#include "analysis/time_split.hpp"
+#include "analysis/wait_states/time_split.hpp"
 
 namespace landfall::analysis {
 

@@ -7,7 +7,7 @@
 #include "cli/open_trace.hpp"
 #include "cli/terminal.hpp"
 #include "formats/room.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 
 namespace landfall::cli {
 namespace {

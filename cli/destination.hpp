@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <functional>
 
-#include "report/output.hpp"
-#include "report/text.hpp"
+#include "report/exports/output.hpp"
+#include "report/text/text.hpp"
 
 namespace landfall::cli {
 

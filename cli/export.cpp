@@ -6,11 +6,11 @@
 #include "cli/exit_status.hpp"
 #include "cli/open_trace.hpp"
 #include "cli/terminal.hpp"
-#include "report/calls_csv.hpp"
-#include "report/csv.hpp"
-#include "report/html.hpp"
-#include "report/perfetto.hpp"
-#include "report/time_tree.hpp"
+#include "report/exports/calls_csv.hpp"
+#include "report/exports/csv.hpp"
+#include "report/exports/html.hpp"
+#include "report/exports/perfetto.hpp"
+#include "report/text/time_tree.hpp"
 
 namespace landfall::cli {
 namespace {

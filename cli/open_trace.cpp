@@ -8,7 +8,7 @@
 #include "cli/values.hpp"
 #include "formats/load.hpp"
 #include "model/wording.hpp"
-#include "report/steps.hpp"
+#include "report/text/steps.hpp"
 
 namespace landfall::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "analysis/steps/narrowing.hpp"
 #include "cli/team.hpp"
 

@@ -8,7 +8,7 @@
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "formats/room.hpp"
-#include "report/prediction.hpp"
+#include "report/text/prediction.hpp"
 
 namespace landfall::cli {
 namespace {

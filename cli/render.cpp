@@ -17,9 +17,9 @@
 #include "cli/values.hpp"
 #include "model/wording.hpp"
 #include "report/charts.hpp"
+#include "report/exports/svg.hpp"
 #include "report/findings/finding_text.hpp"
-#include "report/report.hpp"
-#include "report/svg.hpp"
+#include "report/text/report.hpp"
 #include "scene/handover.hpp"
 #include "scene/picture.hpp"
 

@@ -8,7 +8,7 @@
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "report/findings/finding_text.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 
 namespace landfall::cli {
 namespace {

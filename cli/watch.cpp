@@ -6,8 +6,8 @@
 #include <memory>
 #include <thread>
 
-#include "analysis/pulse.hpp"
-#include "analysis/standstill.hpp"
+#include "analysis/hangs/pulse.hpp"
+#include "analysis/hangs/standstill.hpp"
 #include "cli/destination.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/open_trace.hpp"
@@ -17,7 +17,7 @@
 #include "formats/recovery/job_watch.hpp"
 #include "formats/room.hpp"
 #include "model/wording.hpp"
-#include "report/pulse.hpp"
+#include "report/text/pulse.hpp"
 
 namespace landfall::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <queue>
 
 #include "model/function_names.hpp"
-#include "report/computing.hpp"
+#include "report/text/computing.hpp"
 
 namespace landfall::report {
 namespace {

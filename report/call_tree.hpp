@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/region_times.hpp"
-#include "analysis/time_tree.hpp"
+#include "analysis/code/region_times.hpp"
+#include "analysis/code/time_tree.hpp"
 #include "scene/time_parts.hpp"
 
 namespace landfall::report {

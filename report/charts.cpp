@@ -4,8 +4,8 @@
 
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
-#include "report/phrases.hpp"
-#include "report/steps.hpp"
+#include "report/text/phrases.hpp"
+#include "report/text/steps.hpp"
 #include "scene/steps.hpp"
 
 namespace landfall::report {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/call_tree.hpp"
-#include "report/item_description.hpp"
+#include "report/text/item_description.hpp"
 #include "scene/bar_chart.hpp"
 
 namespace landfall::report {

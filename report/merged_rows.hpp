@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/comparison.hpp"
+#include "analysis/compare/comparison.hpp"
 #include "report/row_budget.hpp"
 
 namespace landfall::report {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "scene/search.hpp"
 
 namespace landfall::scene {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "scene/item.hpp"
 
 namespace landfall::scene {

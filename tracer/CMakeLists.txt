@@ -3,7 +3,8 @@ if(NOT LANDFALL_MPIS)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp wrappers/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/runtime/[^/]*$")
 add_custom_target(tracers)
 # GCC limits how far inlining may grow a file, and these need all of it.
 file(GLOB hot_wrappers wrappers/point_to_point.cpp wrappers/waits.cpp wrappers/collectives.cpp)
@@ -57,7 +58,7 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
   # exports.cpp takes the number of its own symbols from the System V hash table. Binding a function
   # at its first call would take kilobytes of the program's stack.
   target_link_options(${target} PRIVATE LINKER:--hash-style=both LINKER:-z,now
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map LINKER:--as-needed)
   add_dependencies(tracers ${target})
   install(TARGETS ${target} LIBRARY DESTINATION lib COMPONENT landfall)
 endforeach()

@@ -4,8 +4,8 @@
 
 #include "formats/journal/environment.hpp"
 #include "formats/otf2/names.hpp"
-#include "tracer/host.hpp"
-#include "tracer/tuning.hpp"
+#include "tracer/library/tuning.hpp"
+#include "tracer/sampling/host.hpp"
 
 namespace landfall::tracer {
 namespace {

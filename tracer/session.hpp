@@ -12,17 +12,17 @@
 #include <string>
 #include <vector>
 
-#include "tracer/binding.hpp"
-#include "tracer/census.hpp"
-#include "tracer/communicators.hpp"
-#include "tracer/completion_watch.hpp"
-#include "tracer/handles.hpp"
-#include "tracer/journal_space.hpp"
-#include "tracer/journal_upkeep.hpp"
-#include "tracer/membership.hpp"
-#include "tracer/own_work.hpp"
-#include "tracer/request_table.hpp"
-#include "tracer/sites.hpp"
+#include "tracer/disk/journal_space.hpp"
+#include "tracer/disk/journal_upkeep.hpp"
+#include "tracer/library/communicators.hpp"
+#include "tracer/library/completion_watch.hpp"
+#include "tracer/library/handles.hpp"
+#include "tracer/library/request_table.hpp"
+#include "tracer/preload/membership.hpp"
+#include "tracer/preload/own_work.hpp"
+#include "tracer/sampling/binding.hpp"
+#include "tracer/sampling/census.hpp"
+#include "tracer/stacks/sites.hpp"
 #include "tracer/thread.hpp"
 
 namespace landfall::tracer {

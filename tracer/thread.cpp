@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "formats/otf2/names.hpp"
-#include "tracer/arguments.hpp"
-#include "tracer/bus_errors.hpp"
+#include "tracer/library/arguments.hpp"
+#include "tracer/preload/bus_errors.hpp"
 #include "tracer/session.hpp"
 
 namespace landfall::tracer {

@@ -11,17 +11,17 @@
 #include <vector>
 
 #include "formats/journal/thread_writer.hpp"
-#include "tracer/arguments.hpp"
 #include "tracer/call_costs.hpp"
-#include "tracer/census.hpp"
 #include "tracer/clock.hpp"
-#include "tracer/mpi.hpp"
+#include "tracer/disk/segmenter.hpp"
+#include "tracer/library/arguments.hpp"
+#include "tracer/library/mpi.hpp"
+#include "tracer/library/request_table.hpp"
 #include "tracer/poll_run.hpp"
-#include "tracer/request_table.hpp"
-#include "tracer/sampler.hpp"
-#include "tracer/scheduler.hpp"
-#include "tracer/segmenter.hpp"
-#include "tracer/site_finder.hpp"
+#include "tracer/sampling/census.hpp"
+#include "tracer/sampling/sampler.hpp"
+#include "tracer/sampling/scheduler.hpp"
+#include "tracer/stacks/site_finder.hpp"
 
 namespace landfall::tracer {
 

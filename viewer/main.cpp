@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <span>
 
-#include "report/output.hpp"
+#include "report/exports/output.hpp"
 #include "scene/handover.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/core/scene_painter.hpp"

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "analysis/code/profile.hpp"
 #include "analysis/delays/origin.hpp"
-#include "analysis/profile.hpp"
 #include "shards/exchange.hpp"
 
 namespace landfall::analysis {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "analysis/delays/intervals.hpp"
-#include "analysis/peers.hpp"
+#include "analysis/matching/peers.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "shards/sweep.hpp"

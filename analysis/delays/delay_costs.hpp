@@ -7,9 +7,9 @@
 
 #include <map>
 
-#include "analysis/cpu_waits.hpp"
 #include "analysis/delays/origin.hpp"
 #include "analysis/delays/waits.hpp"
+#include "analysis/wait_states/cpu_waits.hpp"
 
 namespace landfall::analysis {
 

@@ -4,7 +4,7 @@
 
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/tracer_time.hpp"
+#include "analysis/statistics/tracer_time.hpp"
 
 namespace landfall::analysis {
 namespace {

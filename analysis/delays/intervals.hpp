@@ -5,9 +5,9 @@
 #include <array>
 #include <vector>
 
-#include "analysis/cpu_waits.hpp"
 #include "analysis/delays/origin.hpp"
 #include "analysis/delays/waits.hpp"
+#include "analysis/wait_states/cpu_waits.hpp"
 
 namespace landfall::analysis {
 

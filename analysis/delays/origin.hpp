@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "analysis/call_site.hpp"
+#include "analysis/code/call_site.hpp"
 
 namespace landfall::analysis {
 

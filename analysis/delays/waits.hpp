@@ -1,7 +1,7 @@
 // The waits of each rank that are followed back to their causes: 32 bytes each.
 #pragma once
 
-#include "analysis/time_split.hpp"
+#include "analysis/wait_states/time_split.hpp"
 
 namespace landfall::analysis {
 

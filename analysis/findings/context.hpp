@@ -12,9 +12,9 @@
 #include "analysis/ledger/network.hpp"
 #include "analysis/ledger/rule.hpp"
 #include "analysis/ledger/work.hpp"
-#include "analysis/peers.hpp"
+#include "analysis/matching/peers.hpp"
+#include "analysis/matching/transport.hpp"
 #include "analysis/replay/replay.hpp"
-#include "analysis/transport.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis::findings {
@@ -98,7 +98,7 @@ class Context {
   Parts parts_within(model::CallRef near, model::TimeRange range) const;
 
   Dependencies dependencies(model::Rank rank) const { return {trace, matching, rank}; }
-  /// See analysis/peers.hpp. Collective.
+  /// See analysis/matching/peers.hpp. Collective.
   template <class Question, class Answerer, class Pass>
   auto for_each_rank_asking(Answerer answer, Pass pass) const {
     return analysis::for_each_rank_asking<Question>(trace, exchange, progress, looking_for_findings,

@@ -2,8 +2,8 @@
 // lets the library work, so what arrives inside it is reported by the next one.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
-#include "analysis/polls.hpp"
-#include "analysis/probes.hpp"
+#include "analysis/matching/probes.hpp"
+#include "analysis/wait_states/polls.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

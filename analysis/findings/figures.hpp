@@ -7,14 +7,14 @@
 #include <variant>
 #include <vector>
 
-#include "analysis/cpu_waits.hpp"
+#include "analysis/code/profile.hpp"
 #include "analysis/findings/costs/figures.hpp"
 #include "analysis/findings/yardstick.hpp"
 #include "analysis/ledger/excess.hpp"
-#include "analysis/profile.hpp"
-#include "analysis/roles.hpp"
+#include "analysis/statistics/roles.hpp"
 #include "analysis/steps/steps.hpp"
-#include "analysis/time_split.hpp"
+#include "analysis/wait_states/cpu_waits.hpp"
+#include "analysis/wait_states/time_split.hpp"
 
 namespace landfall::analysis::findings {
 

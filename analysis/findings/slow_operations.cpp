@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "analysis/findings/tally.hpp"
-#include "analysis/operations.hpp"
+#include "analysis/matching/operations.hpp"
 #include "analysis/ranges.hpp"
 
 namespace landfall::analysis::findings {
@@ -226,11 +226,11 @@ std::map<OperationId, SlowOperation> beyond_expectation(Context& context) {
   return slow;
 }
 
-struct Counts {
+struct SlowCount {
   std::size_t slow = 0;
   std::size_t all = 0;
 
-  Counts& operator+=(const Counts& more) {
+  SlowCount& operator+=(const SlowCount& more) {
     slow += more.slow;
     all += more.all;
     return *this;
@@ -240,9 +240,9 @@ struct Counts {
 /// For the classes that have slow operations. Each operation is counted on the shard of its lowest
 /// rank, which knows those classes because all ranks of a communicator take part in a slow one.
 /// Collective.
-std::map<OperationClass, Counts> count_by_class(const Context& context,
-                                                const std::map<OperationId, SlowOperation>& slow) {
-  std::map<OperationClass, Counts> counts;
+std::map<OperationClass, SlowCount> count_by_class(
+    const Context& context, const std::map<OperationId, SlowOperation>& slow) {
+  std::map<OperationClass, SlowCount> counts;
   for (const auto& entry : slow) {
     counts.try_emplace(entry.second.of_class);
   }
@@ -260,9 +260,9 @@ std::map<OperationClass, Counts> count_by_class(const Context& context,
 
 std::map<OperationId, SlowOperation> find_slow_operations(Context& context) {
   std::map<OperationId, SlowOperation> slow = beyond_expectation(context);
-  const std::map<OperationClass, Counts> by_class = count_by_class(context, slow);
+  const std::map<OperationClass, SlowCount> by_class = count_by_class(context, slow);
   std::erase_if(slow, [&](const auto& entry) {
-    const Counts counts = by_class.at(entry.second.of_class);
+    const SlowCount counts = by_class.at(entry.second.of_class);
     return 2 * counts.slow < counts.all ||
            (counts.slow < fewest_operations && entry.second.excess < beyond_hiccups);
   });

@@ -3,7 +3,7 @@
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/stalled.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/stalls.hpp"
+#include "analysis/wait_states/stalls.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

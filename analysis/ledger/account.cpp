@@ -5,12 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "analysis/call_site.hpp"
+#include "analysis/code/call_site.hpp"
+#include "analysis/code/profile.hpp"
 #include "analysis/parallel.hpp"
-#include "analysis/profile.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/tracer_time.hpp"
+#include "analysis/statistics/tracer_time.hpp"
 
 namespace landfall::analysis::ledger {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "analysis/efficiency.hpp"
-#include "analysis/time_split.hpp"
+#include "analysis/statistics/efficiency.hpp"
+#include "analysis/wait_states/time_split.hpp"
 
 namespace landfall::analysis::ledger {
 

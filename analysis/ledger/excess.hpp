@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/call_site.hpp"
+#include "analysis/code/call_site.hpp"
 #include "analysis/ledger/rank_sets.hpp"
 
 namespace landfall::analysis::ledger {

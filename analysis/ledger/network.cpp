@@ -7,7 +7,7 @@
 
 #include "analysis/ledger/rank_sets.hpp"
 #include "analysis/ledger/rule.hpp"
-#include "analysis/messages.hpp"
+#include "analysis/matching/eager_limit.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
 #include "shards/sums.hpp"

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <utility>
 
+#include "analysis/code/telling_frames.hpp"
+#include "analysis/code/time_tree.hpp"
 #include "analysis/ledger/rule.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/telling_frames.hpp"
-#include "analysis/time_tree.hpp"
 #include "model/function_names.hpp"
 
 namespace landfall::analysis::ledger {

@@ -9,10 +9,10 @@
 #include "analysis/ledger/rule.hpp"
 #include "analysis/ledger/time_histogram.hpp"
 #include "analysis/parallel.hpp"
-#include "analysis/polls.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/replay/graph.hpp"
+#include "analysis/wait_states/polls.hpp"
 #include "shards/questions.hpp"
 #include "shards/sums.hpp"
 

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "analysis/analysis.hpp"
-#include "analysis/cpu_waits.hpp"
 #include "analysis/ledger/excess.hpp"
 #include "analysis/replay/fix.hpp"
+#include "analysis/wait_states/cpu_waits.hpp"
 
 namespace landfall::analysis::ledger {
 

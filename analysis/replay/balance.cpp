@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "analysis/parallel.hpp"
-#include "analysis/polls.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/replay/stretches.hpp"
+#include "analysis/wait_states/polls.hpp"
 #include "shards/sums.hpp"
 
 namespace landfall::analysis::replay {

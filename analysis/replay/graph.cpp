@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/operations.hpp"
+#include "analysis/matching/operations.hpp"
 #include "analysis/replay/needs.hpp"
 #include "shards/questions.hpp"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "analysis/blocking_sends.hpp"
-#include "analysis/neighbours.hpp"
-#include "analysis/stalls.hpp"
+#include "analysis/matching/neighbours.hpp"
+#include "analysis/wait_states/blocking_sends.hpp"
+#include "analysis/wait_states/stalls.hpp"
 
 namespace landfall::analysis::replay {
 namespace {

@@ -1,13 +1,13 @@
 #include "analysis/replay/schedule.hpp"
-#include "analysis/messages.hpp"
+#include "analysis/matching/eager_limit.hpp"
 
 #include <algorithm>
 
-#include "analysis/naming.hpp"
+#include "analysis/code/naming.hpp"
 #include "analysis/parallel.hpp"
-#include "analysis/polls.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/replay/stretches.hpp"
+#include "analysis/wait_states/polls.hpp"
 
 namespace landfall::analysis::replay {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "analysis/naming.hpp"
+#include "analysis/code/naming.hpp"
+#include "analysis/code/stretch_callers.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/stretch_callers.hpp"
 
 namespace landfall::analysis::replay {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/call_site.hpp"
+#include "analysis/code/call_site.hpp"
 
 namespace landfall::analysis::steps {
 

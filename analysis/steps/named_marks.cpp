@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/naming.hpp"
+#include "analysis/code/naming.hpp"
 #include "analysis/steps/main_loop.hpp"
 
 namespace landfall::analysis::steps {

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "analysis/efficiency.hpp"
+#include "analysis/statistics/efficiency.hpp"
 #include "analysis/steps/choice.hpp"
 
 namespace landfall::analysis {

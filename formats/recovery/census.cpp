@@ -1,6 +1,6 @@
 #include "formats/recovery/census.hpp"
 
-#include "formats/otf2/read/footprint.hpp"
+#include "formats/otf2/read/check/footprint.hpp"
 
 namespace landfall::formats::recovery {
 namespace {

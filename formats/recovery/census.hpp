@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/otf2/event_sink.hpp"
-#include "formats/otf2/read/precheck.hpp"
+#include "formats/otf2/read/check/precheck.hpp"
 
 namespace landfall::formats::recovery {
 

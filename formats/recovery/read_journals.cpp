@@ -3,7 +3,7 @@
 #include <atomic>
 #include <deque>
 
-#include "formats/otf2/read/events.hpp"
+#include "formats/otf2/read/events/events.hpp"
 #include "formats/otf2/read/read_archive.hpp"
 #include "formats/recovery/census.hpp"
 #include "formats/recovery/conversion.hpp"

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "analysis/transport.hpp"
+#include "analysis/matching/transport.hpp"
 #include "report/findings/kinds.hpp"
 
 namespace landfall::report {

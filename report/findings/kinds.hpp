@@ -1,9 +1,9 @@
 // The words for each kind of figures. Only report/findings/ uses this.
 #pragma once
 
-#include "analysis/transport.hpp"
+#include "analysis/matching/transport.hpp"
 #include "report/findings/finding_text.hpp"
-#include "report/phrases.hpp"
+#include "report/text/phrases.hpp"
 
 namespace landfall::report {
 

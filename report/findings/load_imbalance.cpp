@@ -1,8 +1,8 @@
 // The words for load_imbalance, by its shape.
 #include "analysis/rates.hpp"
-#include "report/computing.hpp"
 #include "report/findings/kinds.hpp"
-#include "report/steps.hpp"
+#include "report/text/computing.hpp"
+#include "report/text/steps.hpp"
 
 namespace landfall::report {
 

@@ -1,7 +1,7 @@
 // The words for the findings about how messages move.
 #include <cstdlib>
 
-#include "analysis/transport.hpp"
+#include "analysis/matching/transport.hpp"
 #include "report/findings/kinds.hpp"
 
 namespace landfall::report {

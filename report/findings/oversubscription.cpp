@@ -3,10 +3,10 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/transport.hpp"
-#include "report/circumstances.hpp"
+#include "analysis/matching/transport.hpp"
 #include "report/findings/kinds.hpp"
 #include "report/findings/launcher_options.hpp"
+#include "report/text/circumstances.hpp"
 
 namespace landfall::report {
 

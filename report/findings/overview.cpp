@@ -1,7 +1,7 @@
 #include "report/findings/overview.hpp"
 
 #include "analysis/rates.hpp"
-#include "report/phrases.hpp"
+#include "report/text/phrases.hpp"
 
 namespace landfall::report {
 namespace {

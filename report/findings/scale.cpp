@@ -1,8 +1,8 @@
 // The words for the losses that come with a cluster: links, placement, funnels, tokens, sheer
 // volume and steps that grow.
 #include "analysis/rates.hpp"
-#include "report/computing.hpp"
 #include "report/findings/kinds.hpp"
+#include "report/text/computing.hpp"
 
 namespace landfall::report {
 

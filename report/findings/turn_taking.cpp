@@ -1,5 +1,5 @@
 // The words for a chain of sends, and for service in a fixed order.
-#include "analysis/transport.hpp"
+#include "analysis/matching/transport.hpp"
 #include "report/findings/kinds.hpp"
 
 namespace landfall::report {

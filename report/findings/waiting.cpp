@@ -1,6 +1,6 @@
 // The words for late_sender, late_receiver, collective_imbalance, and a contended lock.
-#include "report/computing.hpp"
 #include "report/findings/kinds.hpp"
+#include "report/text/computing.hpp"
 
 namespace landfall::report {
 

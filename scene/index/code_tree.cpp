@@ -4,11 +4,11 @@
 #include <map>
 #include <mutex>
 
+#include "analysis/code/stretch_callers.hpp"
+#include "analysis/code/telling_frames.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/recent_entries.hpp"
-#include "analysis/stretch_callers.hpp"
-#include "analysis/telling_frames.hpp"
 #include "model/function_names.hpp"
 #include "shards/sums.hpp"
 

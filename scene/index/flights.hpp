@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/matching.hpp"
+#include "analysis/matching/matching.hpp"
 
 namespace landfall::scene {
 

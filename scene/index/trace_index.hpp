@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/analysis.hpp"
-#include "analysis/telling_frames.hpp"
+#include "analysis/code/telling_frames.hpp"
 #include "scene/index/access_lanes.hpp"
 #include "scene/index/code_tree.hpp"
 #include "scene/index/flights.hpp"

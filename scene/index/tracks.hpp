@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "analysis/time_split.hpp"
+#include "analysis/wait_states/time_split.hpp"
 #include "model/trace.hpp"
 #include "scene/index/block_tree.hpp"
 #include "scene/index/request_life.hpp"

@@ -18,7 +18,7 @@ exit 42
 
 # How many of the product's translation units may include each header. One that does takes as long
 # to compile as three others. JSON's four are the reader, the escaping, and the two unity batches
-# over which report/json_* may be spread.
+# over which report/json/ may be spread.
 HEAVY_HEADERS = {"CLI/CLI.hpp": 1, "nlohmann/json.hpp": 4, "tbb/parallel_for.h": 5}
 
 pytestmark = pytest.mark.skipif(

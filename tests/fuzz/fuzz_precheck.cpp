@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "formats/otf2/read/precheck.hpp"
+#include "formats/otf2/read/check/precheck.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace landfall::formats::otf2;

@@ -12,7 +12,7 @@
 #include <mutex>
 #include <new>
 
-#include "tracer/own_work.hpp"
+#include "tracer/preload/own_work.hpp"
 
 namespace landfall::tracer {
 namespace {

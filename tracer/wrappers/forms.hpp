@@ -3,8 +3,8 @@
 
 #include <tuple>
 
-#include "tracer/interpose.hpp"
-#include "tracer/requests.hpp"
+#include "tracer/library/requests.hpp"
+#include "tracer/preload/interpose.hpp"
 
 namespace landfall::tracer {
 

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "tracer/requests.hpp"
+#include "tracer/library/requests.hpp"
 
 namespace landfall::tracer {
 

@@ -6,8 +6,8 @@
 
 #include "formats/journal/environment.hpp"
 #include "formats/otf2/names.hpp"
-#include "tracer/bus_errors.hpp"
-#include "tracer/finalize.hpp"
+#include "tracer/finalize/finalize.hpp"
+#include "tracer/preload/bus_errors.hpp"
 #include "tracer/runtime/heap.hpp"
 #include "tracer/wrappers/forms.hpp"
 

@@ -2,7 +2,7 @@
 #include <atomic>
 
 #include "formats/otf2/names.hpp"
-#include "tracer/own_work.hpp"
+#include "tracer/preload/own_work.hpp"
 #include "tracer/wrappers/forms.hpp"
 
 namespace landfall::tracer {

@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <numeric>
 
-#include "tracer/arguments.hpp"
-#include "tracer/communicators.hpp"
+#include "tracer/library/arguments.hpp"
+#include "tracer/library/communicators.hpp"
 
 namespace landfall::tracer::volume {
 

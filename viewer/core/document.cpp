@@ -2,7 +2,7 @@
 
 #include "analysis/steps/narrowing.hpp"
 #include "formats/load.hpp"
-#include "report/steps.hpp"
+#include "report/text/steps.hpp"
 
 namespace landfall::viewer {
 

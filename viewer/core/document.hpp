@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "analysis/delays/chains.hpp"
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "scene/index/trace_index.hpp"
 
 namespace landfall::viewer {

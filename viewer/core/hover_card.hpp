@@ -3,7 +3,7 @@
 
 #include <QWidget>
 
-#include "report/item_description.hpp"
+#include "report/text/item_description.hpp"
 #include "viewer/core/scene_painter.hpp"
 
 namespace landfall::viewer {

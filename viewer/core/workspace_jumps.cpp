@@ -1,5 +1,5 @@
 // The workspace's commands that select something and go to it.
-#include "report/code_description.hpp"
+#include "report/text/code_description.hpp"
 #include "scene/steps.hpp"
 #include "scene/time_parts.hpp"
 #include "viewer/core/convert.hpp"

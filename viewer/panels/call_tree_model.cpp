@@ -2,7 +2,7 @@
 
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"
-#include "report/phrases.hpp"
+#include "report/text/phrases.hpp"
 #include "viewer/core/convert.hpp"
 
 namespace landfall::viewer {

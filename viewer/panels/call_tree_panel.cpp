@@ -10,7 +10,7 @@
 
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
-#include "report/phrases.hpp"
+#include "report/text/phrases.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/call_tree_model.hpp"
 #include "viewer/panels/panels.hpp"

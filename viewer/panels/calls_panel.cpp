@@ -1,7 +1,7 @@
 // The scope's calls by call path, with the parts of their time. A row leads to its longest call.
 #include <QBoxLayout>
 
-#include "report/site_names.hpp"
+#include "report/text/site_names.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/panels/table.hpp"
 

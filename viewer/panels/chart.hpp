@@ -4,7 +4,7 @@
 #include <QWidget>
 #include <functional>
 
-#include "report/item_description.hpp"
+#include "report/text/item_description.hpp"
 #include "viewer/core/scene_painter.hpp"
 #include "viewer/core/workspace.hpp"
 

@@ -6,7 +6,7 @@
 #include <QPlainTextEdit>
 #include <QTextBlock>
 
-#include "report/code_description.hpp"
+#include "report/text/code_description.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/panels/table.hpp"

@@ -7,8 +7,8 @@
 
 #include "model/wording.hpp"
 #include "report/findings/overview.hpp"
-#include "report/report.hpp"
-#include "report/verdict.hpp"
+#include "report/text/report.hpp"
+#include "report/text/verdict.hpp"
 #include "scene/steps.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"

@@ -5,7 +5,7 @@
 #include <queue>
 
 #include "model/wording.hpp"
-#include "report/item_description.hpp"
+#include "report/text/item_description.hpp"
 #include "scene/search.hpp"
 #include "scene/time_scale.hpp"
 #include "viewer/core/convert.hpp"

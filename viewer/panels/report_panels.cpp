@@ -2,8 +2,8 @@
 #include <QBoxLayout>
 #include <QLabel>
 
-#include "report/circumstances.hpp"
-#include "report/item_description.hpp"
+#include "report/text/circumstances.hpp"
+#include "report/text/item_description.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/panels/table.hpp"

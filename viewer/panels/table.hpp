@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "report/report.hpp"
+#include "report/text/report.hpp"
 #include "scene/item.hpp"
 
 namespace landfall::viewer {

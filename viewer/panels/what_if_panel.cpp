@@ -6,7 +6,7 @@
 #include <QLineEdit>
 
 #include "model/command_line.hpp"
-#include "report/prediction.hpp"
+#include "report/text/prediction.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
 

@@ -3,8 +3,8 @@
 #include <QMessageBox>
 #include <QSettings>
 
-#include "report/json.hpp"
-#include "report/svg.hpp"
+#include "report/exports/svg.hpp"
+#include "report/json/json.hpp"
 #include "viewer/core/convert.hpp"
 
 namespace landfall::viewer {

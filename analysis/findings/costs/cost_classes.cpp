@@ -3,7 +3,7 @@
 #include <bit>
 #include <mutex>
 
-#include "analysis/messages.hpp"
+#include "analysis/matching/eager_limit.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

@@ -2,9 +2,9 @@
 // posted, and all of its transfer was still to do in the Wait.
 #include "analysis/findings/costs/call_costs.hpp"
 #include "analysis/findings/stalled.hpp"
-#include "analysis/messages.hpp"
+#include "analysis/matching/eager_limit.hpp"
 #include "analysis/ranges.hpp"
-#include "analysis/stalls.hpp"
+#include "analysis/wait_states/stalls.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

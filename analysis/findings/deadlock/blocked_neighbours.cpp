@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/neighbours.hpp"
+#include "analysis/matching/neighbours.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis::findings {

@@ -3,11 +3,11 @@
 // unless that one's record had stopped.
 #include <set>
 
-#include "analysis/endings.hpp"
 #include "analysis/findings/deadlock/departure.hpp"
 #include "analysis/findings/deadlock/wait_graph.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
+#include "analysis/hangs/endings.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "analysis/links/links.hpp"
-#include "analysis/messages.hpp"
-#include "analysis/neighbours.hpp"
+#include "analysis/matching/eager_limit.hpp"
+#include "analysis/matching/links.hpp"
+#include "analysis/matching/neighbours.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

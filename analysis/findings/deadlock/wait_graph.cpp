@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "analysis/endings.hpp"
-#include "analysis/outsiders.hpp"
+#include "analysis/hangs/endings.hpp"
+#include "analysis/matching/outsiders.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

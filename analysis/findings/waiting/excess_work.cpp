@@ -3,12 +3,12 @@
 #include <mutex>
 #include <set>
 
-#include "analysis/computing.hpp"
+#include "analysis/code/computing.hpp"
+#include "analysis/code/region_times.hpp"
+#include "analysis/code/telling_frames.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/region_times.hpp"
-#include "analysis/telling_frames.hpp"
 #include "shards/sums.hpp"
 
 namespace landfall::analysis::findings {

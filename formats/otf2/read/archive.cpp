@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "formats/otf2/names.hpp"
-#include "formats/otf2/read/precheck.hpp"
-#include "formats/otf2/read/text.hpp"
+#include "formats/otf2/read/check/precheck.hpp"
+#include "formats/otf2/read/definitions/text.hpp"
 
 namespace landfall::formats::otf2 {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "formats/otf2/read/rank_properties.hpp"
+#include "formats/otf2/read/definitions/rank_properties.hpp"
 #include "model/selection.hpp"
 
 namespace landfall::formats::otf2 {

@@ -9,11 +9,11 @@
 #include <stdexcept>
 
 #include "formats/otf2/names.hpp"
-#include "formats/otf2/read/event_files.hpp"
+#include "formats/otf2/read/definitions/text.hpp"
+#include "formats/otf2/read/events/event_files.hpp"
+#include "formats/otf2/read/events/read_process.hpp"
 #include "formats/otf2/read/foreign.hpp"
 #include "formats/otf2/read/gap.hpp"
-#include "formats/otf2/read/read_process.hpp"
-#include "formats/otf2/read/text.hpp"
 #include "model/wording.hpp"
 #include "shards/outlines.hpp"
 

@@ -1,6 +1,6 @@
-#include "analysis/computing.hpp"
+#include "analysis/code/computing.hpp"
 
-#include "report/time_tree.hpp"
+#include "report/text/time_tree.hpp"
 #include "tests/support/sampled_run.hpp"
 #include "tests/unit/analysis/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "analysis/rates.hpp"
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 
 namespace landfall::analysis {

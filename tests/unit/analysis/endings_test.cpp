@@ -1,5 +1,5 @@
 // Records that break off: dead ranks, threads outside MPI, and jobs that only seem to hang.
-#include "analysis/standstill.hpp"
+#include "analysis/hangs/standstill.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 
 namespace landfall::analysis {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "report/merged_rows.hpp"
-#include "report/open_calls.hpp"
-#include "report/time_tree.hpp"
+#include "report/text/open_calls.hpp"
+#include "report/text/time_tree.hpp"
 #include "tests/support/sampled_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 

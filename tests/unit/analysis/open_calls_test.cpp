@@ -1,4 +1,4 @@
-#include "report/open_calls.hpp"
+#include "report/text/open_calls.hpp"
 
 #include "tests/unit/analysis/scenario.hpp"
 

@@ -1,5 +1,5 @@
 // Replays, against times that can be worked out on paper.
-#include "analysis/prediction.hpp"
+#include "analysis/replay/prediction.hpp"
 
 #include "tests/support/window_run.hpp"
 #include "tests/unit/analysis/random_run.hpp"

@@ -1,7 +1,7 @@
 // What must hold on any trace, tried on seeded random runs.
 #include <set>
 
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "tests/unit/analysis/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 

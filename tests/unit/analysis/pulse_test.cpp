@@ -1,4 +1,4 @@
-#include "analysis/pulse.hpp"
+#include "analysis/hangs/pulse.hpp"
 
 #include "tests/unit/analysis/scenario.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "analysis/ranges.hpp"
 #include "formats/journal/scratch_folder.hpp"
-#include "formats/otf2/read/window.hpp"
-#include "report/json.hpp"
+#include "formats/otf2/read/events/window.hpp"
+#include "report/json/json.hpp"
 #include "tests/unit/analysis/sharded.hpp"
 
 namespace landfall::analysis {

@@ -2,7 +2,7 @@
 #include <set>
 #include <sstream>
 
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "tests/support/window_run.hpp"
 #include "tests/unit/analysis/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"

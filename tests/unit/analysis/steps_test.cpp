@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "report/steps.hpp"
+#include "report/text/steps.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 
 namespace landfall::analysis {

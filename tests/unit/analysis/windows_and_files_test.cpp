@@ -1,5 +1,5 @@
 // Waits that go through windows, files, neighbours and nonblocking collectives.
-#include "analysis/statistics.hpp"
+#include "analysis/statistics/statistics.hpp"
 #include "tests/support/window_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 

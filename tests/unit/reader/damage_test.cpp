@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "formats/otf2/read/limits.hpp"
+#include "formats/otf2/read/check/limits.hpp"
 #include "tests/unit/reader/fixture.hpp"
 
 namespace landfall::archives {

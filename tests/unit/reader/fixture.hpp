@@ -9,7 +9,7 @@
 #include <optional>
 #include <sstream>
 
-#include "analysis/matching.hpp"
+#include "analysis/matching/matching.hpp"
 #include "formats/load.hpp"
 #include "formats/otf2/names.hpp"
 #include "tests/reader/support/invariants.hpp"

@@ -1,10 +1,10 @@
-#include "analysis/comparison.hpp"
+#include "analysis/compare/comparison.hpp"
 
 #include <gmock/gmock.h>
 
-#include "report/circumstances.hpp"
-#include "report/report.hpp"
-#include "report/scaling.hpp"
+#include "report/text/circumstances.hpp"
+#include "report/text/report.hpp"
+#include "report/text/scaling.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace landfall::analysis {

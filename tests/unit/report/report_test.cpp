@@ -1,8 +1,8 @@
-#include "report/report.hpp"
+#include "report/text/report.hpp"
 
 #include <gmock/gmock.h>
 
-#include "report/text.hpp"
+#include "report/text/text.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace landfall::report {

@@ -1,9 +1,9 @@
-#include "report/site_names.hpp"
+#include "report/text/site_names.hpp"
 
 #include <gmock/gmock.h>
 
 #include "model/function_names.hpp"
-#include "report/phrases.hpp"
+#include "report/text/phrases.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace landfall::report {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/escape.hpp"
-#include "report/text_page.hpp"
+#include "report/text/page.hpp"
 
 namespace landfall::report {
 namespace {

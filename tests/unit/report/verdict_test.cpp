@@ -1,4 +1,4 @@
-#include "report/verdict.hpp"
+#include "report/text/verdict.hpp"
 
 #include <gmock/gmock.h>
 

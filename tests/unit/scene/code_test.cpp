@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "report/item_description.hpp"
+#include "report/text/item_description.hpp"
 #include "scene/pick.hpp"
 #include "scene/steps.hpp"
 #include "scene/time_parts.hpp"

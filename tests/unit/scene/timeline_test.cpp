@@ -1,8 +1,8 @@
 // What a frame shows, and what it must not claim.
 #include <gtest/gtest.h>
 
-#include "report/item_description.hpp"
-#include "report/svg.hpp"
+#include "report/exports/svg.hpp"
+#include "report/text/item_description.hpp"
 #include "scene/arrival_curve.hpp"
 #include "scene/handover.hpp"
 #include "scene/pick.hpp"

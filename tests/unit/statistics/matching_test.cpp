@@ -1,4 +1,4 @@
-#include "analysis/matching.hpp"
+#include "analysis/matching/matching.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/possible_order.hpp"
+#include "analysis/matching/possible_order.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tracer/activity.hpp"
+#include "tracer/sampling/activity.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,7 +8,7 @@
 #include "formats/journal/conversion_claim.hpp"
 #include "formats/journal/scratch_folder.hpp"
 #include "formats/journal/thread_writer.hpp"
-#include "tracer/journal_space.hpp"
+#include "tracer/disk/journal_space.hpp"
 
 namespace landfall {
 namespace {

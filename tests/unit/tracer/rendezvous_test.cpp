@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "formats/journal/scratch_folder.hpp"
-#include "tracer/tree.hpp"
+#include "tracer/finalize/tree.hpp"
 
 namespace landfall {
 namespace {

@@ -1,4 +1,4 @@
-#include "tracer/stack.hpp"
+#include "tracer/stacks/stack.hpp"
 
 #include <alloca.h>
 #include <execinfo.h>
@@ -11,9 +11,9 @@
 #include <random>
 #include <span>
 
-#include "tracer/stack_cache.hpp"
-#include "tracer/stack_memory.hpp"
-#include "tracer/walk_cache.hpp"
+#include "tracer/stacks/stack_cache.hpp"
+#include "tracer/stacks/stack_memory.hpp"
+#include "tracer/stacks/walk_cache.hpp"
 
 namespace landfall::tracer {
 namespace {

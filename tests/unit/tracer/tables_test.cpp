@@ -6,7 +6,7 @@
 
 #include "formats/journal/scratch_folder.hpp"
 #include "formats/journal/thread_writer.hpp"
-#include "tracer/request_table.hpp"
+#include "tracer/library/request_table.hpp"
 
 namespace landfall::tracer {
 namespace {

@@ -1,0 +1,45 @@
+// All time from the top down: the program's functions, and under them MPI calls and sampled code.
+//
+// Time in MPI is on its call's path. Time between two calls is under the functions that were surely
+// running (StretchRow::callers), and is divided there in proportion to its samples.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/statistics/statistics.hpp"
+
+namespace landfall::analysis {
+
+using TimeNodeId = model::Id<struct TimeNodeTag>;
+
+struct TimeNode {
+  enum class Kind : std::uint8_t {
+    root,
+    function,  ///< A frame of a call path.
+    call,      ///< An MPI function.
+    sampled,   ///< It ran under its parent, which need not have called it directly.
+  };
+
+  Kind kind = Kind::root;
+  TimeNodeId parent;
+  model::SiteId called_at;  ///< The parent's frame, where that has a line.
+  model::RegionId region;   ///< Of a call.
+  /// The function or activity of a `function` or `sampled` node. Its `time` means nothing.
+  Occupation code;
+  std::uint64_t calls = 0;  ///< MPI calls. Like the next two, it includes all nodes below.
+  Parts in_mpi;
+  model::Duration outside{};
+  model::CallRef longest_call;  ///< With its length, only in a `call` node.
+  model::Duration longest{};
+  std::vector<TimeNodeId> children;  ///< Costliest first.
+
+  model::Duration time() const { return in_mpi.total() + outside; }
+};
+
+/// The root comes first, and every parent before its children. Times are sums over ranks.
+using TimeTree = model::Column<TimeNodeId, TimeNode>;
+
+TimeTree build_time_tree(const model::Definitions& definitions, const Statistics& statistics);
+
+}  // namespace landfall::analysis

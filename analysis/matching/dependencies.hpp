@@ -1,0 +1,93 @@
+// One rank's table of dependencies: for each of its requests, collectives and links, the call of
+// another rank without which it may be unable to end. Rows that did not bind are there too.
+//
+// This is all that a pass knows of other ranks' events without asking (see
+// analysis/matching/peers.hpp). It reads the same whether the peer is on this shard or on another.
+#pragma once
+
+#include "analysis/matching/matching.hpp"
+#include "analysis/wait_states/arrivals.hpp"
+
+namespace landfall::analysis {
+
+/// A cheap view. `rank` must be local.
+class Dependencies {
+ public:
+  Dependencies(const model::Trace& trace, const Matching& matching, model::Rank rank)
+      : trace_(trace), matching_(matching), process_(trace.ranks[rank]), rank_(rank) {}
+
+  /// The call that posted the other side of a send or receive; invalid if there is none.
+  PeerCall of(model::RequestId id) const {
+    const model::RequestId row = matching_.partner[rank_][id];
+    if (!row.valid()) {
+      return {};
+    }
+    const model::Rank peer = process_.requests.peer[id];
+    if (trace_.is_local(peer)) {
+      return as_peer_call(trace_, {peer, trace_.ranks[peer].requests.posted_in[row]});
+    }
+    const RemoteRequest& copy = matching_.remote[rank_].requests[row.index()];
+    return {{peer, copy.posted_in}, copy.site, copy.posted};
+  }
+
+  /// The last rank to enter a collective before this one finished it, which may be this rank
+  /// itself. A Bcast or a Gather lets some ranks go before all have come.
+  PeerCall of(model::CollectiveId id) const {
+    return member_at(trace_, matching_, operation(id), matching_.arrivals.awaited[rank_][id]);
+  }
+
+  /// Whether a send or receive may have waited for a peer whose part the trace does not show.
+  bool lacks_peer(model::RequestId id) const {
+    const model::RequestTraits traits = process_.requests.traits[id];
+    return traits.kind <= model::RequestKind::receive && !matching_.partner[rank_][id].valid() &&
+           traits.mode != model::SendMode::buffered && traits.outcome != model::Outcome::cancelled;
+  }
+
+  /// The same, for a collective.
+  bool lacks_peer(model::CollectiveId id) const {
+    if (process_.collectives.shape[id] == model::CollectiveShape::neighbourhood) {
+      return std::ranges::binary_search(matching_.arrivals.lacking_neighbours[rank_], id);
+    }
+    const model::CommunicatorId communicator = process_.collectives.communicator[id];
+    return matching_.arrivals.operations[operation(id)].members < size_of(trace_, communicator) ||
+           has_outsiders(communicator);
+  }
+
+  bool is_unpaired(model::RequestId id) const { return matching_.is_unpaired({rank_, id}); }
+  bool has_outsiders(model::CommunicatorId id) const {
+    return id.valid() && matching_.arrivals.has_outsiders[id] != 0;
+  }
+
+  const Links& links() const { return matching_.links[rank_]; }
+
+  /// The other side, by which to ask its rank for more.
+  model::RequestRef partner(model::RequestId id) const {
+    return matching_.partner_of(trace_, {rank_, id});
+  }
+
+  /// When nothing but the transfer was left to do for a request. An eager send needs no receive.
+  model::Time both_posted(model::RequestId id) const {
+    const model::Time posted = process_.posted(id);
+    const PeerCall peer = of(id);
+    const bool eager = process_.requests.traits[id].kind == model::RequestKind::send &&
+                       peer.entered > process_.requests.completed[id];
+    return !peer.valid() || eager ? posted : std::max(posted, peer.entered);
+  }
+
+  std::uint64_t bytes_received(model::RequestId id) const {
+    return matching_.bytes_received(trace_, {rank_, id});
+  }
+
+  OperationId operation(model::CollectiveId id) const { return matching_.operation[rank_][id]; }
+  Attendance attendance(model::CollectiveId id) const {
+    return attendance_of(trace_, matching_, operation(id));
+  }
+
+ private:
+  const model::Trace& trace_;
+  const Matching& matching_;
+  const model::Process& process_;
+  model::Rank rank_;
+};
+
+}  // namespace landfall::analysis

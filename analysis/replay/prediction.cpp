@@ -1,0 +1,115 @@
+#include "analysis/replay/prediction.hpp"
+
+#include <algorithm>
+
+#include "analysis/code/naming.hpp"
+#include "analysis/rates.hpp"
+#include "analysis/replay/replay.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+
+/// A share of the run, on one rank. Less cannot move a prediction by much.
+constexpr double least_share_for_a_caveat = 0.05;
+
+/// Whether the wait states that `wanted(Rank, const WaitState&)` picks matter on a rank of this
+/// shard.
+template <class Wanted>
+bool holds_much_time(const Trace& trace, const Analysis& analysis, Wanted wanted) {
+  return std::ranges::any_of(trace.local_ranks(), [&](Rank rank) {
+    Duration time{};
+    for (const WaitState& state : analysis.split.wait_states[rank]) {
+      if (wanted(rank, state)) {
+        time += state.range.length();
+      }
+    }
+    return share(time, analysis.efficiency.working.length()) >= least_share_for_a_caveat;
+  });
+}
+
+bool has_several_threads_in_mpi(const Process& process) {
+  return std::ranges::count_if(process.threads,
+                               [](const Thread& thread) { return !thread.calls.empty(); }) > 1;
+}
+
+/// Collective.
+std::vector<Caveat> caveats_of(const Trace& trace, const Analysis& analysis,
+                               const std::vector<WhatIf>& what_ifs,
+                               const shards::Exchange& exchange) {
+  std::vector<Caveat> caveats;
+  const auto note = [&](Caveat caveat, bool holds_here) {
+    if (exchange.any(holds_here)) {
+      caveats.push_back(caveat);
+    }
+  };
+  const auto is_asked = [&](auto change) { return std::ranges::any_of(what_ifs, change); };
+  note(Caveat::incomplete_run, trace.run.ending == RunEnding::incomplete);
+  note(Caveat::ranks_left_out, !std::ranges::all_of(trace.ranks, &Process::selected));
+  note(Caveat::order_of_service,
+       holds_much_time(trace, analysis, [&](Rank rank, const WaitState& state) {
+         const RequestId request = state.request();
+         return state.reason == Reason::held_lock ||
+                (is_late_peer(state.reason) &&
+                 (trace.region_of({rank, state.call}).role == CallRole::wait_any ||
+                  (request.valid() && trace.ranks[rank].requests.traits[request].any_source)));
+       }));
+  note(Caveat::polling, holds_much_time(trace, analysis, [&](Rank rank, const WaitState& state) {
+         return is_poll(trace.region_of({rank, state.call})) && is_wait_for_peer(state.reason);
+       }));
+  note(Caveat::threads, std::ranges::any_of(trace.ranks, has_several_threads_in_mpi));
+  note(Caveat::unknown_time,
+       holds_much_time(trace, analysis, [](Rank /*rank*/, const WaitState& state) {
+         return state.reason == Reason::unknown;
+       }));
+  note(Caveat::crowded_cpus, std::ranges::count(analysis.findings, findings::Kind::oversubscription,
+                                                &findings::Finding::kind) > 0);
+  note(Caveat::clocks_disagree, analysis.matching.counts.received_before_sent > 0);
+  note(Caveat::coarse_timing,
+       trace.run.timing != Timing::exact && is_asked(&WhatIf::async_progress));
+  note(Caveat::no_samples, trace.run.sample_rate == 0 && is_asked([](const WhatIf& what_if) {
+                             return !what_if.faster.empty();
+                           }));
+  return caveats;
+}
+
+}  // namespace
+
+std::vector<WhatIf> standard_what_ifs() {
+  return {{},
+          {.balanced = true},
+          {.ideal_network = true},
+          {.async_progress = true},
+          {.buffered_sends = true},
+          {.balanced = true, .ideal_network = true}};
+}
+
+bool has_function(const Trace& trace, std::string_view name) {
+  return std::ranges::any_of(trace.definitions.sites,
+                             [name](const Site& site) { return names_function(site, name); }) ||
+         std::ranges::any_of(trace.definitions.regions, [name](const Region& region) {
+           return region.role != CallRole::not_mpi && names_call(region, name);
+         });
+}
+
+Prediction predict(const Trace& trace, const Analysis& analysis,
+                   const std::vector<WhatIf>& what_ifs, const Progress& progress,
+                   const shards::Exchange& exchange) {
+  const replay::Graph graph = replay::build_graph(trace, analysis, progress, exchange);
+  Prediction prediction{.measured = analysis.efficiency.working.length(),
+                        .caveats = caveats_of(trace, analysis, what_ifs, exchange)};
+  const auto time_with = [&](const replay::Fix& fix) {
+    return replay::Replay(trace, analysis, graph, fix, progress, exchange).time();
+  };
+  for (const WhatIf& what_if : what_ifs) {
+    Duration time = time_with({what_if});
+    if (what_if.balanced && !analysis.roles.empty()) {
+      time = std::min(time, time_with({.what_if = what_if, .across_roles = true}));
+    }
+    prediction.cases.push_back({what_if, time});
+  }
+  return prediction;
+}
+
+}  // namespace landfall::analysis

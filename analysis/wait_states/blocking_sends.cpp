@@ -1,0 +1,61 @@
+#include "analysis/wait_states/blocking_sends.hpp"
+
+#include <bit>
+#include <mutex>
+
+#include "analysis/matching/dependencies.hpp"
+#include "analysis/matching/eager_limit.hpp"
+#include "analysis/parallel.hpp"
+#include "shards/sums.hpp"
+
+namespace landfall::analysis {
+namespace {
+
+using namespace model;
+
+constexpr std::size_t orders_of_size = 65;
+
+std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& dependencies) {
+  // An eager send may happen to outlast a receive that comes only just after it.
+  constexpr Duration clearly_later = std::chrono::microseconds(20);
+  const Requests& requests = process.requests;
+  std::vector<std::int64_t> votes(orders_of_size);
+  for (const RequestId id : requests.ids()) {
+    const RequestTraits traits = requests.traits[id];
+    if (traits.kind != RequestKind::send || traits.mode != SendMode::standard ||
+        !(traits.blocking || traits.timing == Timing::exact)) {
+      continue;
+    }
+    const PeerCall receive = dependencies.of(id);
+    if (receive.valid() && receive.entered - process.posted(id) > clearly_later) {
+      votes.at(std::bit_width(requests.bytes[id])) +=
+          receive.entered <= requests.completed[id] ? 1 : -1;
+    }
+  }
+  return votes;
+}
+
+}  // namespace
+
+BlockingSends::BlockingSends(const Trace& trace, const Matching& matching,
+                             const shards::Exchange& exchange)
+    : votes_(orders_of_size) {
+  std::mutex mutex;
+  for_each_rank(trace, {}, {}, [&](Rank rank) {
+    const std::vector<std::int64_t> votes = votes_of(trace.ranks[rank], {trace, matching, rank});
+    const std::lock_guard lock(mutex);
+    shards::add_each(votes_, votes);
+  });
+  votes_ = shards::sum_each(exchange, std::move(votes_));
+}
+
+bool BlockingSends::would_block(const Requests& requests, RequestId send) const {
+  const SendMode mode = requests.traits[send].mode;
+  if (mode != SendMode::standard) {
+    return mode == SendMode::synchronous;
+  }
+  const std::int64_t votes = votes_.at(std::bit_width(requests.bytes[send]));
+  return votes != 0 ? votes > 0 : requests.bytes[send] > eager_bytes;
+}
+
+}  // namespace landfall::analysis

@@ -1,0 +1,35 @@
+// A run of empty polls is one wait, together with the call that ends it.
+#pragma once
+
+#include <algorithm>
+
+#include "analysis/code/call_site.hpp"
+
+namespace landfall::analysis {
+
+/// Polls that are further apart are not one wait: the program had something else to do.
+inline constexpr model::Duration longest_gap_between_polls = std::chrono::microseconds(100);
+
+/// Whether `call` and the one before it, on its thread, are polls of one wait.
+inline bool follows_poll_closely(const model::Trace& trace, model::CallRef call) {
+  const model::Calls& calls = trace.ranks[call.rank].calls;
+  return is_poll(trace.region_of(call)) &&
+         is_poll(trace.region_of({call.rank, call.id.previous()})) &&
+         calls.enter[call.id] - calls.leave[call.id.previous()] <= longest_gap_between_polls;
+}
+
+/// The first of the empty polls that led up to `call`, looking no further back than `earliest`.
+inline model::CallId first_poll(const model::Trace& trace, model::CallRef call,
+                                model::CallId earliest) {
+  const model::Process& process = trace.ranks[call.rank];
+  if (!is_poll(trace.region_of(call))) {
+    return call.id;
+  }
+  earliest = std::max(earliest, process.threads[process.thread_of(call.id)].calls.first);
+  while (call.id > earliest && follows_poll_closely(trace, call)) {
+    call.id = call.id.previous();
+  }
+  return call.id;
+}
+
+}  // namespace landfall::analysis

@@ -1,0 +1,152 @@
+#include "formats/otf2/read/definitions/catalog.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+#include <unordered_map>
+
+#include "formats/otf2/demangled.hpp"
+#include "formats/otf2/read/definitions/contexts.hpp"
+
+namespace landfall::formats::otf2 {
+namespace {
+
+using namespace model;
+
+/// The region that `name` stands for. If the tool marks MPI's functions by paradigm, that
+/// decides; otherwise the name does.
+Region region_named(const std::string& name, OTF2_Paradigm paradigm, bool marks_mpi) {
+  // TAU writes "MPI_Send()", and tools that see the profiling interface "PMPI_Send".
+  const std::size_t start = name.starts_with("PMPI_") ? 1 : 0;
+  std::string function = name.substr(start, name.find_first_of("( ") - start);
+  const CallRole role = role_of(function);
+  // A Fortran module "mpi_tools" gives its routines names that merely begin like MPI's.
+  const bool named_as_mpi = function.starts_with("MPI_") || role != CallRole::other;
+  if (role != CallRole::not_mpi && (marks_mpi ? paradigm == OTF2_PARADIGM_MPI : named_as_mpi)) {
+    return {std::move(function), role};
+  }
+  return {demangled(name), CallRole::not_mpi};
+}
+
+EpochEdge epoch_edge_of(const std::string& function) {
+  static const std::map<std::string, EpochEdge> edges{{"win_post", EpochEdge::opens_exposure},
+                                                      {"win_start", EpochEdge::opens_access},
+                                                      {"win_complete", EpochEdge::closes_access},
+                                                      {"win_wait", EpochEdge::closes_exposure},
+                                                      {"win_test", EpochEdge::closes_exposure}};
+  const EpochEdge* edge = find_in(edges, plain_name(function));
+  return edge != nullptr ? *edge : EpochEdge::none;
+}
+
+void add_regions(const GlobalDefinitions& all, Catalog& catalog,
+                 Column<RegionId, Region>& regions) {
+  const bool marks_mpi = std::any_of(all.regions.begin(), all.regions.end(), [](const auto& entry) {
+    return entry.second.paradigm == OTF2_PARADIGM_MPI;
+  });
+  std::unordered_map<std::string, RegionId> by_name;
+  std::vector<std::pair<OTF2_RegionRef, RegionId>> ids;
+  const auto add = [&](const Region& region) {
+    RegionId& id = by_name[region.name];
+    if (!id.valid()) {
+      id = regions.add(region);
+    } else if (region.role != CallRole::not_mpi) {
+      regions[id].role = region.role;
+    }
+    return id;
+  };
+  for (const auto& [ref, defined] : all.regions) {
+    ids.emplace_back(ref, add(region_named(all.text(defined.name), defined.paradigm, marks_mpi)));
+  }
+  for (const auto& [ref, id] : ids) {
+    const Region& region = regions[id];
+    constexpr std::string_view request_free = "MPI_Request_free";
+    const bool frees =
+        strncasecmp(region.name.c_str(), request_free.data(), request_free.size()) == 0;
+    catalog.regions.set(ref, {id, region.role, frees, false, epoch_edge_of(region.name)});
+    catalog.has_mpi_calls |= region.role != CallRole::not_mpi;
+  }
+  catalog.unnamed_call = {add({"(unnamed MPI call)", CallRole::other}), CallRole::other};
+}
+
+template <class Meaning>
+RefMap<std::optional<Meaning>> meanings(const GlobalDefinitions& all,
+                                        const std::map<std::uint32_t, OTF2_StringRef>& names,
+                                        const std::map<std::string_view, Meaning>& known) {
+  RefMap<std::optional<Meaning>> result;
+  for (const auto& [ref, name] : names) {
+    if (const Meaning* meaning = find_in(known, all.strings[name])) {
+      result.set(ref, *meaning);
+    }
+  }
+  return result;
+}
+
+void add_additions(const GlobalDefinitions& all, Catalog& catalog) {
+  catalog.attributes =
+      meanings<Attribute>(all, all.attributes,
+                          {{attribute::site, Attribute::site},
+                           {attribute::polls, Attribute::polls},
+                           {attribute::poll_time, Attribute::poll_time},
+                           {attribute::unfinished, Attribute::unfinished},
+                           {attribute::send_mode, Attribute::send_mode},
+                           {attribute::completed_before, Attribute::completed_before},
+                           {attribute::completed_window, Attribute::completed_window},
+                           {attribute::freed, Attribute::freed},
+                           {attribute::awaited, Attribute::awaited},
+                           {attribute::operation, Attribute::operation},
+                           {attribute::communicator, Attribute::communicator},
+                           {attribute::peer, Attribute::peer},
+                           {attribute::tag, Attribute::tag},
+                           {attribute::request, Attribute::request},
+                           {attribute::count, Attribute::count},
+                           {attribute::posted_before, Attribute::posted_before},
+                           {attribute::truncated, Attribute::truncated},
+                           {attribute::activity, Attribute::activity},
+                           {attribute::taken_before, Attribute::taken_before},
+                           {attribute::window, Attribute::window},
+                           {attribute::file, Attribute::file},
+                           {attribute::bytes_sent, Attribute::bytes_sent},
+                           {attribute::bytes_received, Attribute::bytes_received},
+                           {attribute::in_place, Attribute::in_place},
+                           {attribute::local, Attribute::local},
+                           {attribute::file_offset, Attribute::file_offset},
+                           {attribute::scattered, Attribute::scattered},
+                           {attribute::any_source, Attribute::any_source},
+                           {attribute::dropped, Attribute::dropped},
+                           {attribute::region, Attribute::region},
+                           {attribute::total_time, Attribute::total_time},
+                           {attribute::no_check, Attribute::no_check}});
+  catalog.marks_in_place = std::ranges::any_of(all.attributes, [&](const auto& entry) {
+    return all.strings[entry.second] == attribute::in_place;
+  });
+  catalog.parameters =
+      meanings<Parameter>(all, all.parameters,
+                          {{parameter::request_posted, Parameter::request_posted},
+                           {parameter::request_reported, Parameter::request_reported},
+                           {parameter::skipped, Parameter::skipped},
+                           {parameter::sample, Parameter::sample},
+                           {parameter::collective, Parameter::collective},
+                           {parameter::neighbour, Parameter::neighbour},
+                           {parameter::total, Parameter::total}});
+  for (const auto& [ref, member] : all.first_metric_members) {
+    const OTF2_StringRef* name = find_in(all.metric_members, member);
+    if (name != nullptr && all.strings[*name] == metric::cpu_time) {
+      catalog.cpu_metric = ref;
+    }
+  }
+}
+
+}  // namespace
+
+Catalog make_catalog(const GlobalDefinitions& all, Definitions& definitions, PathInterner& paths) {
+  Catalog catalog;
+  add_regions(all, catalog, definitions.regions);
+  add_contexts(all, catalog, paths);
+  catalog.defined_paths = definitions.paths.size();
+  add_additions(all, catalog);
+  return catalog;
+}
+
+}  // namespace landfall::formats::otf2

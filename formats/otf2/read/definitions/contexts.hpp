@@ -1,0 +1,12 @@
+// Turns calling contexts and source code locations into sites and call paths.
+#pragma once
+
+#include "formats/otf2/read/definitions/catalog.hpp"
+
+namespace landfall::formats::otf2 {
+
+/// Fills `contexts` and `source_lines`. Parents may come in any order. A path whose parent is not
+/// defined, or leads round in a circle, is cut there.
+void add_contexts(const GlobalDefinitions& all, Catalog& catalog, model::PathInterner& paths);
+
+}  // namespace landfall::formats::otf2

@@ -1,0 +1,14 @@
+// One page about a run, fit to attach to a bug report.
+#pragma once
+
+#include "analysis/statistics/statistics.hpp"
+#include "report/exports/output.hpp"
+
+namespace landfall::report {
+
+/// The findings with their pictures, the main tables and the run's settings. The page holds no
+/// script and loads nothing, and its size does not follow that of the trace.
+void write_html(const analysis::AnalysedRun& run, Output& output,
+                const model::Progress& progress = {});
+
+}  // namespace landfall::report

@@ -1,0 +1,60 @@
+#include "report/json/ledger.hpp"
+
+#include <fmt/chrono.h>
+
+#include <array>
+#include <ctime>
+
+#include "report/json/values.hpp"
+#include "report/text/circumstances.hpp"
+#include "report/text/verdict.hpp"
+
+namespace landfall::report {
+namespace {
+
+using namespace model;
+using namespace analysis;
+
+Json ledger_json(const ledger::Account& account) {
+  constexpr std::array<const char*, ledger::headings.size()> keys{
+      "computing_s", "files_s",       "moving_data_s", "waiting_s",
+      "idle_s",      "without_cpu_s", "tracer_s",      "unknown_s"};
+  Json figures{{"held_s", in_seconds(account.held())}};
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    figures[keys.at(at)] = in_seconds(account.times.at(at));
+  }
+  return figures;
+}
+
+Json phase_json(const ledger::Phase& phase) {
+  Json frames = Json::array();
+  for (const Site& site : phase.frames) {
+    frames.push_back(frame_json(site));
+  }
+  return {{"name", phase.name}, {"frames", std::move(frames)}, {"total_s", in_seconds(phase.time)}};
+}
+
+Json job_json(const Trace& trace) {
+  Json started;
+  if (trace.run.started) {
+    started = fmt::format("{:%FT%TZ}",
+                          fmt::gmtime(std::time_t{trace.run.started->time_since_epoch().count()}));
+  }
+  const std::size_t hosts = count_hosts(trace);
+  return {{"id", nullptr},
+          {"started", std::move(started)},
+          {"hosts", hosts > 0 ? Json(hosts) : Json()},
+          {"peak_memory_bytes", nullptr}};
+}
+
+}  // namespace
+
+void write_ledger(const AnalysedRun& run, JsonStream& stream) {
+  const ledger::Phases phases = ledger::find_phases(run);
+  stream.member("verdict", dump(verdict(run, phases)));
+  stream.member("ledger", dump(ledger_json(run.analysis.account)));
+  write_array(stream, "phases", phases.list, phase_json);
+  stream.member("job", dump(job_json(run.trace)));
+}
+
+}  // namespace landfall::report

@@ -1,0 +1,78 @@
+// Keeps a rank's journal within its size limit, and within its part of the free disk space, which
+// changes as the job runs. The first quarter is the start of the run, and stays. The rest is
+// segments, of which the oldest make room for the newest.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <mutex>
+
+#include "formats/journal/kept_file.hpp"
+#include "tracer/disk/disk_share.hpp"
+
+namespace landfall::tracer {
+
+/// Any thread may call it.
+class JournalSpace {
+ public:
+  /// `other_bytes` gives the size of the files that grow without asking. `on_shortage` is called
+  /// the first time that records are dropped for lack of free space.
+  JournalSpace(std::uint64_t size_limit, DiskPart part, std::function<std::uint64_t()> other_bytes,
+               std::function<void()> on_shortage);
+
+  /// Drops at once what no longer fits.
+  void set_part(DiskPart part);
+  /// After a write has failed for lack of space, as it does under a quota that could not be asked.
+  /// Takes what the rank holds for all that there is, and returns whether that made it drop any.
+  bool give_back();
+
+  /// Before a file grows, or is made. Throws journal::Error if dropping all that may go is not
+  /// enough; at the size limit, it then drops nothing.
+  void take(DiskUse more);
+  /// For a new thread's file: returns the bytes of its window. The size limit never refuses it, but
+  /// lack of free space can, unless it is the first.
+  std::size_t add_thread();
+  /// From now on, this segment may be dropped.
+  void offer(formats::journal::PinnedPath segment, std::uint64_t bytes);
+
+  bool is_past_start() const;
+  /// How much of its stream a thread puts into one segment, beside the digest.
+  std::uint64_t bytes_per_segment() const;
+  /// The most channels that a digest may count, so that it stays small on disk and in memory.
+  std::size_t most_channels() const;
+  DiskUse held() const;
+
+ private:
+  struct Segment {
+    formats::journal::PinnedPath path;
+    std::uint64_t bytes = 0;
+  };
+
+  /// Runs `change` under the lock, with the size of the other files up to date.
+  void update(const std::function<void()>& change);
+  std::uint64_t limit_by_free_space() const;
+  std::uint64_t limit() const;
+  std::uint64_t undroppable_bytes() const;
+  bool has_files_for(std::uint64_t more) const;
+  void drop_to_fit(DiskUse more);
+  void require_free_space(DiskUse more);
+
+  const std::uint64_t size_limit_;
+  const std::function<std::uint64_t()> other_bytes_;
+  const std::function<void()> on_shortage_;
+  mutable std::mutex mutex_;
+  DiskPart part_;
+  std::uint64_t largest_part_ = DiskPart::unlimited;  ///< As a failed write has shown.
+  DiskUse taken_;
+  std::uint64_t others_ = 0;
+  std::uint64_t offered_bytes_ = 0;
+  /// What could not be dropped when free space shrank. The limit counts from there.
+  std::uint64_t sunk_bytes_ = 0;
+  std::uint64_t threads_ = 0;
+  bool is_short_ = false;
+  std::deque<Segment> offered_;  ///< The oldest first.
+};
+
+}  // namespace landfall::tracer

@@ -1,0 +1,80 @@
+// A copy of the world that is the tracer's own, for the ranks' talk at MPI_Finalize.
+//
+// It uses none of the library's collectives, whose algorithms the user can choose: every exchange
+// follows a binomial tree, so a rank's peers and the rounds grow with the logarithm of the size.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/journal/packing.hpp"
+#include "tracer/finalize/tree.hpp"
+#include "tracer/library/mpi.hpp"
+
+namespace landfall::tracer {
+
+class Team {
+ public:
+  /// Why this rank must not try to join a team of `size`; empty if it may.
+  static std::string obstacle(std::uint32_t size);
+
+  /// Only once all ranks are about to do the same. The result is not usable if the program has left
+  /// MPI no communicator to spare.
+  Team();
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team();
+
+  bool is_usable() const { return !tree_.is_empty(); }
+  /// Of all ranks.
+  const Tree& tree() const { return tree_; }
+  int rank() const { return tree_.own(); }
+
+  template <class T>
+  void send(const T& value, int to) const {
+    send_bytes(journal::pack(value), to);
+  }
+
+  template <class T>
+  T receive(int from) const {
+    return journal::unpack<T>(receive_bytes(from));
+  }
+
+  /// The value of the tree's root.
+  template <class T>
+  T broadcast(const Tree& tree, T value) const {
+    if (!tree.is_root()) {
+      value = receive<T>(tree.parent());
+    }
+    for (const int child : tree.largest_first()) {
+      send(value, child);
+    }
+    return value;
+  }
+
+  /// Gives the first rank every rank's value, in order.
+  template <class T>
+  std::vector<T> gather(const T& value) const {
+    std::vector<T> values{value};
+    for (const int child : tree_.children()) {
+      const auto theirs = receive<std::vector<T>>(child);
+      values.insert(values.end(), theirs.begin(), theirs.end());
+    }
+    if (!tree_.is_root()) {
+      send(values, tree_.parent());
+    }
+    return values;
+  }
+
+ private:
+  void send_bytes(const std::string& bytes, int to) const;
+  std::string receive_bytes(int from) const;
+
+  MPI_Comm handle_ = MPI_COMM_NULL;
+  Tree tree_;
+};
+
+/// Moves the program's messages, as its own MPI_Finalize would, and sends none.
+void drive_progress();
+
+}  // namespace landfall::tracer

@@ -1,0 +1,38 @@
+// What the wrappers remember of windows, files and persistent requests. An entry stays when its
+// handle is freed, and is overwritten when the library uses that handle again.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "formats/journal/definitions.hpp"
+#include "formats/journal/packed_operation.hpp"
+#include "tracer/library/file_size.hpp"
+#include "tracer/library/handle_map.hpp"
+#include "tracer/library/mpi.hpp"
+
+namespace landfall::tracer {
+
+struct Window {
+  std::uint32_t number = 0;  ///< Of its definition, as are the groups of its open epochs.
+  std::uint32_t access_group = journal::no_number;
+  std::uint32_t exposure_group = journal::no_number;
+};
+
+struct OpenFile {
+  std::uint32_t number = 0;
+  // The view. Offsets count in units from the displacement; the unit is zero where it has holes.
+  std::uint64_t displacement = 0;
+  std::uint64_t unit = 1;
+  bool is_sequential = false;  ///< MPI_MODE_SEQUENTIAL: asking for its position is an error.
+  FileSize size;
+};
+
+struct Handles {
+  HandleMap<Window> windows;
+  HandleMap<OpenFile> files;
+  /// What each start of a persistent neighbourhood collective exchanges with whom.
+  HandleMap<std::vector<journal::PackedOperation>> neighbourhoods;
+};
+
+}  // namespace landfall::tracer

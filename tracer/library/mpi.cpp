@@ -1,0 +1,113 @@
+#include "tracer/library/mpi.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+#include <sstream>
+
+#include "tracer/preload/dynamic_tables.hpp"
+#include "tracer/stacks/modules.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+/// The first module that defines `function`, even outside the global scope, as under Python.
+std::optional<LoadedModule> module_defining(const char* function) {
+  for (const LoadedModule& module : loaded_modules()) {
+    if (!module.is_tracer() && DynamicTables(module).defines(function)) {
+      return module;
+    }
+  }
+  return std::nullopt;
+}
+
+/// A name tells nothing: libmpiP is a tool, and MPI may be called anything. Neither a tool nor a
+/// stand-in for serial builds defines the profiling names.
+std::optional<LoadedModule> library_module() {
+  return module_defining("PMPI_Comm_rank");
+}
+
+/// The module then stays loaded, since the tracer keeps pointers into it.
+void* open_module(const std::optional<LoadedModule>& module) {
+  return module ? dlopen(module->path.empty() ? nullptr : module->path.c_str(),
+                         RTLD_LAZY | RTLD_NOLOAD)
+                : nullptr;
+}
+
+}  // namespace
+
+void* find_in_library(const char* name) {
+  static std::atomic<void*> library;
+  if (library == nullptr) {
+    library = open_module(library_module());
+  }
+  return library != nullptr ? dlsym(library, name) : nullptr;
+}
+
+bool is_library_loaded() {
+  return library_module().has_value();
+}
+
+bool is_library_of_own_family() {
+  return is_open_mpi == module_defining("ompi_mpi_comm_world").has_value();
+}
+
+void* find_function(const char* name) {
+  void* function = dlsym(RTLD_NEXT, name);
+  function = function != nullptr ? function : find_in_library(name);
+  if (function == nullptr && !is_library_loaded()) {
+    // A serial build's stand-in for MPI, outside the global scope.
+    void* stand_in = open_module(module_defining(name));
+    return stand_in != nullptr ? dlsym(stand_in, name) : nullptr;
+  }
+  return function;
+}
+
+void* find_variable(const char* name) {
+  void* variable = dlsym(RTLD_DEFAULT, name);
+  return variable != nullptr ? variable : find_in_library(name);
+}
+
+std::string library_name() {
+  const auto get_version = OWN(MPI_Get_library_version);
+  if (get_version == nullptr) {
+    return "an unknown MPI";
+  }
+  // Larger than any library's MPI_MAX_LIBRARY_VERSION_STRING, since this may not be ours.
+  std::string text(std::size_t{1} << 16, '\0');
+  int length = 0;
+  get_version(text.data(), &length);
+
+  // "Open MPI v4.1.4, package: ...", "MPICH Version:\t4.0.2\n..." or
+  // "Intel(R) MPI Library 2021.9 ..."
+  std::istringstream words(text.substr(0, text.find_first_of(std::string_view(",\n\0", 3))));
+  std::string name;
+  for (std::string word; words >> word;) {
+    if (word == "Version:" || word == "Version" || word == ":") {
+      continue;
+    }
+    const bool has_v = word.size() > 1 && word[0] == 'v' && std::isdigit(word[1]) != 0;
+    name.append(name.empty() ? "" : " ").append(word, has_v ? 1 : 0);
+  }
+  return name;
+}
+
+bool library_fits() {
+  const std::optional<LoadedModule> library = library_module();
+  // MPI 5 fixes this name for a library with the standard binary interface.
+  if (!library || library->file_name().starts_with("libmpi_abi") || !is_library_of_own_family()) {
+    return false;
+  }
+  if (is_open_mpi) {
+    return true;
+  }
+  static constexpr std::array family{"MPICH", "MVAPICH", "Intel(R) MPI", "ParaStation"};
+  const std::string name = library_name();
+  return std::any_of(family.begin(), family.end(),
+                     [&](const char* member) { return name.find(member) != std::string::npos; });
+}
+
+}  // namespace landfall::tracer

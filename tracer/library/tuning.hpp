@@ -1,0 +1,12 @@
+// The MPI library's tuning settings. Traces get attached to public bug reports, so this takes
+// settings by a list of what is wanted, and never a launcher's keys or addresses.
+#pragma once
+
+#include "tracer/sampling/host.hpp"
+
+namespace landfall::tracer {
+
+/// After MPI_Init: the settings that were changed, and what is in force.
+Properties describe_tuning();
+
+}  // namespace landfall::tracer

@@ -1,0 +1,119 @@
+#include "tracer/preload/exports.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tracer/library/mpi.hpp"
+#include "tracer/preload/dynamic_tables.hpp"
+
+// The linker's names for the ends of the section that LANDFALL_LIST_AS_NEWER fills.
+extern "C" [[gnu::visibility("hidden")]] const char* const __start_landfall_newer[];
+extern "C" [[gnu::visibility("hidden")]] const char* const __stop_landfall_newer[];
+
+namespace landfall::tracer {
+namespace {
+
+using Symbol = DynamicTables::Symbol;
+
+/// Uses of a name that hold the address `from` are to hold `to`.
+struct Rebinding {
+  std::uintptr_t from = 0;
+  std::uintptr_t to = 0;
+};
+
+using Rebindings = std::map<std::string_view, Rebinding>;
+
+bool is_mpi_name(std::string_view name) {
+  return name.starts_with("MPI_") || name.starts_with("PMPI_");
+}
+
+/// What the name would stand for without any tracer; zero for nothing.
+std::uintptr_t untraced_address(const char* name, const std::vector<LoadedModule>& modules,
+                                bool has_library) {
+  const auto next = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_NEXT, name));
+  const LoadedModule* owner = module_containing(modules, next);
+  if (owner != nullptr && !owner->is_tracer()) {
+    return next;
+  }
+  return has_library ? reinterpret_cast<std::uintptr_t>(find_in_library(name)) : 0;
+}
+
+void set_binding(Symbol& symbol, unsigned char binding) {
+  symbol.st_info = static_cast<unsigned char>(ELF64_ST_INFO(binding, STT_FUNC));
+}
+
+Rebindings update_own_symbols(const std::vector<LoadedModule>& modules, bool has_library) {
+  const LoadedModule& own =
+      *module_containing(modules, reinterpret_cast<std::uintptr_t>(__start_landfall_newer));
+  const std::set<std::string_view> newer(__start_landfall_newer, __stop_landfall_newer);
+  const DynamicTables tables(own);
+  const bool is_idle = is_left_to_other_tracer();
+  Rebindings rebindings;
+  tables.while_writable(std::as_bytes(tables.symbols()), [&] {
+    for (Symbol& symbol : tables.symbols()) {
+      const std::string_view name = tables.name_of(symbol);
+      if (symbol.st_shndx == SHN_UNDEF || !is_mpi_name(name)) {
+        continue;
+      }
+      const std::uintptr_t wrapper = own.bias + symbol.st_value;
+      if (is_idle) {
+        rebindings[name] = {wrapper, reinterpret_cast<std::uintptr_t>(find_function(name.data()))};
+        set_binding(symbol, STB_LOCAL);
+        continue;
+      }
+      const std::uintptr_t untraced = untraced_address(name.data(), modules, has_library);
+      if (untraced == 0) {
+        rebindings[name] = {wrapper, 0};
+        if (has_library || newer.contains(name.substr(name.find('M')))) {
+          set_binding(symbol, STB_LOCAL);
+        }
+      } else if (ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) {
+        rebindings[name] = {untraced, wrapper};
+        set_binding(symbol, STB_GLOBAL);
+      }
+    }
+  });
+  return rebindings;
+}
+
+void rebind(const LoadedModule& module, const Rebindings& rebindings) {
+  const DynamicTables tables(module);
+  tables.for_each_use([&](const Symbol& symbol, std::uintptr_t& place) {
+    const std::string_view name = tables.name_of(symbol);
+    const auto found = is_mpi_name(name) ? rebindings.find(name) : rebindings.end();
+    if (found == rebindings.end() || place != found->second.from) {
+      return;
+    }
+    // A use that is not weak keeps its wrapper, which names what is missing if it is ever called.
+    if (found->second.to != 0 || ELF64_ST_BIND(symbol.st_info) == STB_WEAK) {
+      tables.while_writable(std::as_bytes(std::span(&place, 1)), [&] { place = found->second.to; });
+    }
+  });
+}
+
+}  // namespace
+
+bool is_left_to_other_tracer() {
+  return is_library_loaded() && !is_library_of_own_family() &&
+         std::ranges::count_if(loaded_modules(), &LoadedModule::is_tracer) > 1;
+}
+
+void match_exports_to_library() {
+  static bool has_library = false;
+  if (has_library) {
+    return;
+  }
+  const std::vector<LoadedModule> modules = loaded_modules();
+  has_library = is_library_loaded();
+  if (const Rebindings rebindings = update_own_symbols(modules, has_library); !rebindings.empty()) {
+    for (const LoadedModule& module : modules) {
+      rebind(module, rebindings);
+    }
+  }
+  dlerror();  // The program is not to find the failures of these look-ups.
+}
+
+}  // namespace landfall::tracer

@@ -1,0 +1,50 @@
+#include "tracer/stacks/site_finder.hpp"
+
+#include <algorithm>
+
+namespace landfall::tracer {
+
+std::uint32_t SiteFinder::find_in_python(std::uint32_t native_stack) {
+  return python_stacks_.find(sites_.python(), native_stack, sites_.outer_frames())
+      .value_or(unknown);
+}
+
+std::uint32_t SiteFinder::find_by_walking(const char* function, Caller caller) {
+  const StackCache::Known* known = is_stale_ ? nullptr : walks_.find(function, caller);
+  return known != nullptr ? site_of(*known) : unknown;
+}
+
+std::uint32_t SiteFinder::learn(const char* function, Caller caller) {
+  if (is_stale_.exchange(false) || stacks_.is_full() || python_stacks_.is_full()) {
+    stacks_.clear();
+    walks_.clear();
+    stacks_by_site_.clear();
+    python_stacks_ = {};
+  }
+  const Sites::Defined defined = sites_.define(function, caller);
+  const auto find_native = [&] {
+    const StackCache::Known* known = stacks_.find(function, caller);
+    return known != nullptr ? known : walks_.find(function, caller);
+  };
+  if (find_native() == nullptr) {
+    const StackCache::Known fresh{defined.is_in_python ? stacks_in_python_++ : defined.site,
+                                  defined.is_in_python};
+    // Comparing words is quicker than walking, so a site's first few stacks are known by those.
+    constexpr std::uint8_t most_stacks_of_a_site = 16;
+    stacks_by_site_.resize(std::max<std::size_t>(stacks_by_site_.size(), defined.site + 1));
+    std::uint8_t& stacks = stacks_by_site_[defined.site];
+    if (defined.marks.words && (stacks < most_stacks_of_a_site || !defined.marks.steps)) {
+      stacks_.add(function, caller, *defined.marks.words, fresh);
+      stacks = std::min<std::uint8_t>(stacks + 1, most_stacks_of_a_site);
+    } else {
+      walks_.add(function, caller, defined.marks, fresh);
+    }
+  }
+  const StackCache::Known* known = find_native();
+  if (known != nullptr && known->is_in_python && find_in_python(known->number) == unknown) {
+    python_stacks_.add(defined.site);
+  }
+  return defined.site;
+}
+
+}  // namespace landfall::tracer

@@ -1,0 +1,81 @@
+// Numbers a rank's sites, each an MPI function with the path of calls that led to it, and defines
+// them in the journal. Threads come here only for a stack that they have not seen before.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "formats/journal/definitions.hpp"
+#include "tracer/stacks/call_path.hpp"
+
+namespace landfall::tracer {
+
+/// Stands for all code that lies in no module.
+inline formats::journal::Module generated_code() {
+  return {.path = "generated code"};
+}
+
+class Sites {
+ public:
+  struct Defined {
+    std::uint32_t site = 0;
+    StackMarks marks;  ///< As in CallPath.
+    bool is_in_python = false;
+  };
+
+  /// Paths are to have `depth` frames.
+  Sites(formats::journal::DefinitionsWriter& definitions, std::uint32_t depth);
+
+  /// Unwinds the stack, so `caller` has to be on it. `function` is compared by address.
+  Defined define(const char* function, Caller caller);
+  /// A new site without a function, for a sample.
+  std::uint32_t define_code(const formats::journal::Module& file, std::uint64_t offset);
+  /// After a library was unloaded: one that is loaded under its name may be another.
+  void forget_unloaded();
+
+  const Python& python() const { return python_; }
+  /// The most frames that any path has had beyond its immediate caller.
+  std::size_t outer_frames() const { return depth_ > 1 ? depth_ + spare_frames : 0; }
+
+ private:
+  /// Frames beyond the depth, to make up for bindings that only conversion can recognise, by their
+  /// symbols. It then cuts the path to its depth.
+  static constexpr std::size_t spare_frames = 2;
+
+  struct Code {
+    std::uint32_t module = 0;
+    std::uint64_t offset = 0;
+
+    friend auto operator<=>(const Code&, const Code&) = default;
+  };
+
+  Code call_before(std::uintptr_t return_address);
+  std::uint32_t number_of(const LoadedModule* module);
+  std::uint32_t number_of(const formats::journal::Module& file);
+  std::uint32_t number_of(const CallPath::Frame& frame, std::uint32_t caller);
+  /// Shortens new paths once there are too many.
+  void keep_within_bounds();
+  void warn(const char* topic, const std::string& sentence);
+
+  formats::journal::DefinitionsWriter& definitions_;
+  const std::uint32_t depth_;
+  const Python python_;
+  const InterpreterCode interpreter_{python_};
+
+  std::mutex mutex_;
+  std::size_t outer_frames_left_ = outer_frames();
+  std::vector<LoadedModule> modules_;
+  std::uint64_t module_changes_ = 0;
+  std::map<std::pair<std::string, std::string>, std::uint32_t> module_numbers_;
+  std::map<formats::journal::Module, std::uint32_t> file_numbers_;
+  std::map<formats::journal::PythonFunction, std::uint32_t> python_functions_;
+  std::map<formats::journal::Frame, std::uint32_t> frames_;
+  std::map<std::tuple<const char*, Code, std::uint32_t>, std::uint32_t> sites_;
+};
+
+}  // namespace landfall::tracer

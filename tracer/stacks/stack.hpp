@@ -1,0 +1,49 @@
+// Unwinds the calling thread's stack, and notes what decided the result. Unwinding takes
+// microseconds, and checking those notes on a later call takes nanoseconds.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "tracer/stacks/frame_rule.hpp"
+#include "tracer/stacks/modules.hpp"
+
+namespace landfall::tracer {
+
+#ifdef __x86_64__
+inline constexpr bool can_compare_stacks = true;
+#else
+inline constexpr bool can_compare_stacks = false;
+#endif
+
+/// One step of a walk: the rule of the frame that it leaves, and the return address that it finds.
+struct WalkStep {
+  FrameRule rule;
+  std::uintptr_t return_address = 0;
+};
+
+/// Two ways to know a stack again that has the same first return address. Either is missing if the
+/// frames depend on a register that it cannot get at.
+struct StackMarks {
+  /// A stack with the same first frame has the same frames if it has all these words. Each lies in
+  /// a live frame if those before it are unchanged, so compare them in order.
+  std::optional<std::vector<StackWord>> words;
+  /// A stack has the same return addresses, whatever the sizes of its frames, if a StackWalk takes
+  /// these steps on it.
+  std::optional<std::vector<WalkStep>> steps;
+};
+
+struct UnwoundStack {
+  std::vector<Caller> frames;  ///< From the first outwards, so never empty.
+  StackMarks marks;
+  bool was_stopped = false;  ///< By `wants_more`, and not by the end of what can be unwound.
+};
+
+/// Begins at `first`, which must be on the stack, and goes on for as long as `wants_more` says so
+/// of each return address. Ends before a frame that cannot be trusted, and never faults.
+UnwoundStack unwind(Caller first, const std::vector<LoadedModule>& modules,
+                    const std::function<bool(std::uintptr_t)>& wants_more);
+
+}  // namespace landfall::tracer

@@ -1,0 +1,89 @@
+// Goes from frame to frame by their rules, and reads nothing that is not on the stack.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "tracer/stacks/frame_rule.hpp"
+#include "tracer/stacks/stack_memory.hpp"
+
+namespace landfall::tracer {
+
+/// Where a wrapper has saved its caller's frame pointer: see LANDFALL_EXPORT_AS.
+inline std::uintptr_t wrappers_slot(Caller first) {
+  return first.stack_pointer - 2 * sizeof(std::uintptr_t);
+}
+
+class StackWalk {
+ public:
+  explicit StackWalk(Caller first) : frame_(first), memory_(wrappers_slot(first)) {
+    if (!slots_.empty()) {
+      slots_.front() = wrappers_slot(first);
+    }
+  }
+
+  Caller frame() const { return frame_; }
+
+  /// The present frame's value of a register. Its slot is null unless the walk has followed it.
+  StackWord saved(int number) {
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+      if (followed_registers[index] == number) {
+        return word_at(slots_[index]);
+      }
+    }
+    return {};
+  }
+
+  /// Its slot is null unless it is on the stack.
+  [[gnu::no_sanitize_address]] StackWord word_at(std::uintptr_t address) {
+    const auto* slot = reinterpret_cast<const std::uintptr_t*>(address);
+    return memory_.has_word_at(address) ? StackWord{slot, *slot} : StackWord{};
+  }
+
+  /// Moves to the caller's frame, given the value of the rule's base, and calls `note` with each
+  /// word that it reads. Where the rule leads off the stack, the return address becomes zero.
+  template <class Note>
+  void step(const FrameRule& rule, std::uintptr_t base, Note note) {
+    const auto read = [&](std::uintptr_t address) {
+      const StackWord word = address >= frame_.stack_pointer ? word_at(address) : StackWord{};
+      if (word.slot != nullptr) {
+        note(word);
+      }
+      return word.value;
+    };
+    std::uintptr_t top = moved(base, rule.top_offset);
+    top = rule.is_top_stored ? read(top) : top;
+    const std::uintptr_t return_address =
+        top > frame_.stack_pointer ? read(moved(top, rule.return_offset)) : 0;
+    frame_ = {without_signature(return_address), top};
+
+    using Place = FrameRule::Saved::Place;
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+      const auto [place, offset] = rule.saved[index];
+      if (place == Place::unknown) {
+        slots_[index] = 0;
+      } else if (place != Place::unchanged) {
+        slots_[index] = moved(place == Place::from_top ? top : base, offset);
+      }
+    }
+  }
+
+ private:
+  static std::uintptr_t moved(std::uintptr_t address, std::int64_t offset) {
+    return address + static_cast<std::uintptr_t>(offset);
+  }
+
+  /// Arm's pointer authentication signs a return address in its upper bits.
+  static std::uintptr_t without_signature(std::uintptr_t return_address) {
+#ifdef __aarch64__
+    asm("mov x30, %0\n\thint 7\n\tmov %0, x30" : "+r"(return_address) : : "x30");  // xpaclri
+#endif
+    return return_address;
+  }
+
+  Caller frame_;
+  StackMemory memory_;
+  std::array<std::uintptr_t, followed_registers.size()> slots_{};
+};
+
+}  // namespace landfall::tracer
