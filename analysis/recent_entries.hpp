@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include "analysis/effort.hpp"
 
 namespace landfall::analysis {
 
@@ -13,8 +14,7 @@ class RecentEntries {
   explicit RecentEntries(Map& map) : map_(map) {}
 
   typename Map::mapped_type& operator[](const typename Map::key_type& key) {
-    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    auto*& entry = recent_[Hash()(key) * golden_ratio >> (64 - bits)];
+    auto*& entry = recent_[scrambled(Hash()(key)) >> (64 - bits)];
     if (entry == nullptr || entry->first != key) [[unlikely]] {
       entry = &*map_.try_emplace(key).first;
     }

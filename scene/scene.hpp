@@ -59,6 +59,8 @@ struct Rect {
 struct Strip {
   Box box;
   std::vector<Color> cells;
+
+  void fields(auto& visit) { visit(box, cells); }
 };
 
 struct Line {
@@ -93,6 +95,8 @@ struct Label {
   Color color;
   Align align = Align::left;
   Font font;
+
+  void fields(auto& visit) { visit(at, text, color, align, font); }
 };
 
 /// The shapes that follow are cut to this box, until the next Clip.

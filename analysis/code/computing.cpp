@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "analysis/code/stretch_callers.hpp"
+#include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/recent_entries.hpp"
@@ -14,8 +15,7 @@ namespace {
 
 using namespace model;
 
-using Ends = std::pair<CallSite, CallSite>;
-using Stretches = std::map<Ends, StretchRow>;
+using Stretches = std::map<StretchEnds, StretchRow>;
 
 void add_stretches(Stretches& sum, const Stretches& more) {
   for (const auto& [ends, row] : more) {
@@ -30,10 +30,9 @@ void add_stretches(Stretches& sum, const Stretches& more) {
 class ThreadWalk {
  public:
   ThreadWalk(const Process& process, const Thread& thread, TimeRange range, Stretches& stretches)
-      : stretches_(stretches), samples_(samples_in(thread, range)), unseen_(thread.pauses) {
-    unseen_.insert(unseen_.end(), process.recording_off.begin(), process.recording_off.end());
-    unite(unseen_);
-  }
+      : stretches_(stretches),
+        samples_(samples_in(thread, range)),
+        unseen_(unseen_ranges(process, thread)) {}
 
   /// The part of `range` that was neither a pause nor unrecorded.
   Duration seen_of(TimeRange range) {
@@ -49,7 +48,7 @@ class ThreadWalk {
   }
 
   /// Adds to the row of `ends`, which also takes all remaining samples before `end`.
-  void add(Ends ends, std::uint64_t count, Duration time, Time end) {
+  void add(StretchEnds ends, std::uint64_t count, Duration time, Time end) {
     StretchRow& row = stretches_[ends];
     row.count += count;
     row.time += time;
@@ -64,7 +63,7 @@ class ThreadWalk {
 
  private:
   struct HashEnds {
-    std::size_t operator()(const Ends& ends) const {
+    std::size_t operator()(const StretchEnds& ends) const {
       return HashCallSite()(ends.first) * 1021 + HashCallSite()(ends.second);
     }
   };

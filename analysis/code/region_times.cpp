@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "analysis/effort.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
 #include "model/path_interner.hpp"
@@ -82,11 +83,10 @@ std::map<RegionId, std::vector<TimeRange>> visits_within(const RegionLevel& leve
 }
 
 void add_region_totals(const Thread& thread, TimeRange working, RegionTimes& totals) {
-  // They bound the result. No author's division of a run lies beyond either.
-  constexpr std::size_t most_levels = 64;
+  // No author divides a run more finely.
   constexpr int least_part = 1000;
   std::vector<RegionVisits> open{{{}, {working}}};
-  for (std::size_t depth = 0; depth < std::min(thread.levels.size(), most_levels); ++depth) {
+  for (std::size_t depth = 0; depth < std::min(thread.levels.size(), short_search); ++depth) {
     for (const RegionVisits& outer : std::exchange(open, {})) {
       for (auto& [region, ranges] : visits_within(thread.levels[depth], outer)) {
         if (const Duration time = time_within(ranges, working);

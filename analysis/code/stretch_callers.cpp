@@ -8,9 +8,9 @@ namespace {
 
 using namespace model;
 
-class CallTree {
+class CallerFinder {
  public:
-  CallTree(const Definitions& definitions, std::span<const StretchRow> stretches)
+  CallerFinder(const Definitions& definitions, std::span<const StretchRow> stretches)
       : definitions_(definitions),
         has_begun_(definitions.paths.size()),
         has_ended_(definitions.paths.size()) {
@@ -112,7 +112,7 @@ class CallTree {
 }  // namespace
 
 void find_callers(const Definitions& definitions, std::span<StretchRow> stretches) {
-  const CallTree tree(definitions, stretches);
+  const CallerFinder tree(definitions, stretches);
   for (StretchRow& stretch : stretches) {
     stretch.callers = tree.callers_between(stretch.from.path, stretch.to.path);
   }

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/thresholds.hpp"
 #include "model/function_names.hpp"
 
 namespace landfall::analysis {
@@ -12,8 +13,6 @@ namespace {
 using namespace model;
 
 constexpr std::size_t most_frames = 3;
-/// A function that calls MPI for this many others is their wrapper, and says nothing about them.
-constexpr std::size_t callers_of_a_wrapper = 3;
 
 bool is_frame(const Site& site) {
   return site.kind != SiteKind::binding && site.kind != SiteKind::cut;
@@ -130,7 +129,8 @@ std::vector<SiteId> TellingFrames::of(PathId path) const {
   if (telling.empty()) {
     telling.push_back(0);
   }
-  const bool in_wrapper = callers >= callers_of_a_wrapper;
+  // A function that calls MPI for several others is their wrapper, and says nothing about them.
+  const bool in_wrapper = callers >= least_for_a_pattern;
   if (telling.size() == 1 && nameless > telling.front() &&
       (in_wrapper || !readable(telling.front()))) {
     telling.push_back(nameless);

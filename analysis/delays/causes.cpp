@@ -4,6 +4,7 @@
 
 #include "analysis/delays/delay_costs.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "shards/sums.hpp"
 
 namespace landfall::analysis {
@@ -15,8 +16,6 @@ using ByRank = std::map<Rank, Duration>;
 
 /// Further origins are summed by their kind.
 constexpr std::size_t most_origins = 30;
-/// A rank that costs less than the costliest one, divided by this, goes into a second row.
-constexpr int minor_rank_divisor = 4;
 
 /// Collective.
 std::map<Origin, ByRank> main_origins(const DelayCosts& costs, const shards::Exchange& exchange) {
@@ -56,7 +55,8 @@ std::array<Cause, 2> rows_of(const Origin& origin, const ByRank& by_rank) {
   std::array<Cause, 2> rows{Cause{origin}, Cause{origin}};
   for (const auto& [rank, cost] : by_rank) {
     if (cost > Duration::zero()) {
-      Cause& row = rows.at(cost >= most / minor_rank_divisor ? 0 : 1);
+      // Ranks that cost far less than the costliest go into a second row.
+      Cause& row = rows.at(is_most(most - cost, most) ? 1 : 0);
       row.ranks.push_back(rank);
       row.waiting += cost;
     }

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/effort.hpp"
 #include "analysis/ranges.hpp"
 
 namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// Waits that end at one instant can seem to cause each other, so a chain needs a bound.
-constexpr std::size_t most_links = 100'000;
 
 /// Within `interval`, on the thread of `late`.
 TimeRange longest_of(const Trace& trace, CallRef late, TimeRange interval, const Origin& origin) {
@@ -63,7 +61,8 @@ WaitChain WaitChains::from(CallRef call) const {
     }
   }
   WaitChain chain;
-  while (link && chain.links.size() < most_links) {
+  // Waits that end at one instant can seem to cause each other, so a chain needs a bound.
+  while (link && chain.links.size() < longest_scan) {
     chain.links.push_back(*link);
     link = explain(chain);
   }

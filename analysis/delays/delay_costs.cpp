@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analysis/delays/intervals.hpp"
+#include "analysis/effort.hpp"
 #include "analysis/matching/peers.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
@@ -17,9 +18,7 @@ using namespace model;
 
 constexpr std::string_view following_waits = "Following waits to their causes";
 
-/// A shard explains about `waits_per_batch` waits at a time, which bounds its memory, but at least
-/// `least_waits_per_thread` of each thread.
-constexpr std::size_t waits_per_batch = 32768;
+/// However many threads a shard has, each batch takes this many waits of each.
 constexpr std::size_t least_waits_per_thread = 16;
 
 struct StepQuestion {
@@ -88,7 +87,7 @@ class BackwardSweep {
         }
       }
     }
-    waits_per_thread_ = std::max(least_waits_per_thread, waits_per_batch / threads);
+    waits_per_thread_ = std::max(least_waits_per_thread, rows_per_batch / threads);
   }
 
   /// Collective.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/code/stretches.hpp"
+#include "analysis/effort.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/statistics/tracer_time.hpp"
@@ -11,14 +13,11 @@ namespace {
 
 using namespace model;
 
-// These bound the cost of a wait where thousands of ranks wait for one. An interval with more waits
-// is cut short, and a part with more calls is sampled at `most_calls_in_part` moments.
-constexpr std::size_t most_waits_in_interval = 64;
+/// A part with more calls is sampled at this many moments: thousands of ranks may wait for one.
 constexpr std::size_t most_calls_in_part = 128;
-constexpr std::size_t most_collectives_looked_at = 32;
 
 IdRange<WaitId> last_few(IdRange<WaitId> ids) {
-  return {WaitId(ids.last.index() - std::min(ids.size(), most_waits_in_interval)), ids.last};
+  return {WaitId(ids.last.index() - std::min(ids.size(), short_search)), ids.last};
 }
 
 /// The last few waits that overlap `range`, on the thread of `call`.
@@ -45,11 +44,9 @@ class TimesOfThread {
     put({Origin::Kind::start_up}, range.overlap({Time::min() / 2, start_}));
     range = clipped(range, {start_, never});
     Duration unrecorded = range.length();
-    for_each_outside(process_.recording_off, range, [&](TimeRange recorded) {
-      for_each_outside(thread_.pauses, recorded, [&](TimeRange part) {
-        unrecorded -= part.length();
-        add_recorded(part);
-      });
+    for_each_seen(process_, thread_, range, [&](TimeRange part) {
+      unrecorded -= part.length();
+      add_recorded(part);
     });
     put({Origin::Kind::unrecorded}, unrecorded);
   }
@@ -194,7 +191,7 @@ LastInStep last_in_step(const DelayInput& input, CallRef call, Rank other, Time 
   });
   auto end = static_cast<std::size_t>(later - rows.call.begin());
   std::size_t found = 0;
-  for (const std::size_t oldest = end - std::min(end, most_collectives_looked_at);
+  for (const std::size_t oldest = end - std::min(end, short_search);
        end > oldest && found < last.collectives.size(); --end) {
     const CollectiveId row(end - 1);
     if (process.calls.leave[rows.call[row]] < last.at_least) {

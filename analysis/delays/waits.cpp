@@ -6,14 +6,14 @@
 #include <numeric>
 
 #include "analysis/parallel.hpp"
+#include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "shards/sums.hpp"
 
 namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-constexpr int unfollowed_divisor = 100;
 
 bool is_same_wait(const WaitState& a, const WaitState& b) {
   return a.reason == b.reason && a.row == b.row && a.is_link == b.is_link &&
@@ -100,7 +100,7 @@ ChosenWaits choose_waits(const Trace& trace, const Matching& matching, const Tim
     const Dependencies dependencies(trace, matching, rank);
     for_each_wait(trace, rank, split.wait_states[rank], [&](Wait wait, Duration time) {
       const PeerCall peer = peer_of(dependencies, split.wait_states[rank][wait.last_state]);
-      if (peer.valid() && by_order[order_of(time)] > chosen.all_waiting / unfollowed_divisor) {
+      if (peer.valid() && by_order[order_of(time)] > scaled(chosen.all_waiting, trifling_share)) {
         wait.peer = peer.call.rank;
         chosen.by_rank[rank].push_back(wait);
       }

@@ -17,15 +17,6 @@ constexpr std::uint64_t least_bytes = 8192;
 /// When half of the data is in, as a fraction of the burst's time: 0.5 in a pipeline, 1 in a batch.
 constexpr double latest_pipelined_middle = 0.8;
 
-/// Where one message has over a third of the bytes, they arrive together because it does.
-constexpr int largest_message_divisor = 3;
-/// The receiver must have been moving messages for this much of the time. It is low because folded
-/// polls are in MPI for only a part of theirs.
-constexpr double least_share_attending = 1.0 / 3;
-/// Beyond these, a late or absent peer or the lack of a CPU explains the burst.
-constexpr double most_share_waiting = 0.5;
-constexpr double most_share_off_cpu = 0.75;
-
 /// Asks a sender how long it had no CPU within a range.
 using Senders = Peers<TimeRange, Duration>;
 
@@ -70,8 +61,9 @@ bool time_burst(const Context& context, Rank rank, Burst& burst) {
   }
   std::sort(senders.begin(), senders.end());
   senders.erase(std::unique(senders.begin(), senders.end()), senders.end());
+  // Where one message has much of the bytes, they arrive together because it does.
   if (burst.receives.size() < fewest_per_sender * senders.size() ||
-      largest > burst.bytes / largest_message_divisor) {
+      static_cast<double>(largest) > dominant_share * static_cast<double>(burst.bytes)) {
     return false;
   }
 
@@ -99,9 +91,10 @@ bool both_sides_attended(const Context& context, Rank rank, const Burst& burst, 
   const Parts parts = context.parts_within(call, range);
   const Duration off_cpu = std::max(run_queue_of(context.trace, call).estimate(range),
                                     senders.ask(burst.sender, range).value_or(Duration::zero()));
-  return share(parts.own_work + parts.other_messages, range.length()) >= least_share_attending &&
-         share(parts.late_peer + parts.stalled, range.length()) < most_share_waiting &&
-         share(off_cpu, range.length()) < most_share_off_cpu;
+  // Folded polls are in MPI for only a part of their time, so no more is asked of the receiver.
+  return share(parts.own_work + parts.other_messages, range.length()) >= dominant_share &&
+         2 * (parts.late_peer + parts.stalled) < range.length() &&
+         !is_most(off_cpu, range.length());
 }
 
 void for_each_burst(const Context& context, Rank rank, Senders& senders,

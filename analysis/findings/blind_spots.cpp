@@ -6,9 +6,6 @@ namespace {
 
 using namespace model;
 
-/// A healthy rank on a shared machine can wait a tenth of its time for a CPU.
-constexpr double notable_cpu_wait = 0.25;
-
 bool is_part_of_unfinished_job(const Trace& trace) {
   const bool all_ranks = std::all_of(trace.ranks.begin(), trace.ranks.end(),
                                      [](const Process& process) { return process.selected; });
@@ -50,7 +47,7 @@ std::optional<BlindSpot> blind_spot_on_cpus(const Context& context) {
                  std::ranges::binary_search(finding.ranks, rank);
         });
     if (totals && !is_explained && !context.cpu.is_crowded(rank) && totals->off_cpu >= least_time &&
-        share(totals->off_cpu, totals->working) >= notable_cpu_wait) {
+        share(totals->off_cpu, totals->working) >= least_share_taken_by_others) {
       disturbed.push_back(rank);
       sum += *totals;
     }

@@ -13,12 +13,9 @@ namespace {
 
 using namespace model;
 
-/// Cold caches make a first message a few times slower. A connection makes it a hundred times.
-constexpr int least_ratio_to_later = 10;
 /// The first use of a buffer faults its pages in, but is still faster than this, in bytes a second.
 constexpr double slowest_cold_rate = 50e6;
-/// The yardstick is the median of this many later contacts, sought among this many rows.
-constexpr std::size_t most_later_contacts = 9;
+/// Later contacts to compare with are sought among this many rows.
 constexpr std::size_t most_rows_searched = 20'000;
 
 std::optional<Duration> median(std::vector<Duration> times) {
@@ -169,7 +166,7 @@ std::optional<Duration> later_time(const Context& context, Rank rank, RequestId 
                                      : dependencies.partner(id);
       times.push_back(receivers.ask(receive.rank, receive.id).value_or(Duration::zero()));
     }
-    if (times.size() == most_later_contacts) {
+    if (times.size() == least_for_a_majority) {
       break;
     }
   }
@@ -184,7 +181,7 @@ std::optional<Duration> later_time(const Context& context, Rank rank, Collective
     if (collectives.communicator[id] == collectives.communicator[first] &&
         regions[collectives.call[id]] == regions[collectives.call[first]] &&
         collectives.bytes_sent[id] >= collectives.bytes_sent[first] / 2 &&
-        times.size() < most_later_contacts) {
+        times.size() < least_for_a_majority) {
       times.push_back(after_arrival(context, {rank, id}).length());
     }
   }
@@ -258,10 +255,11 @@ std::optional<Duration> cost_of_connecting(const Context& context, const Contact
   const Duration certain =
       time - context.trace.clock_error_between(rank, peer) -
       std::max(off_cpu(run_queue_of(context.trace, first.call)), off_cpu(RunQueue(delays.samples)));
+  // Cold caches make a first message a few times slower, and a connection a hundred times.
   // TCP is known to connect lazily; of another transport, only later messages can show it.
   const bool connected =
       certain >= least_time_of(contact) &&
-      (contact.later ? certain >= least_ratio_to_later * *contact.later : over_tcp);
+      (contact.later ? certain >= order_of_magnitude * *contact.later : over_tcp);
   return connected ? std::optional(time - contact.later.value_or(Duration::zero())) : std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/findings/context.hpp"
 
+#include "analysis/code/stretches.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "shards/sums.hpp"
@@ -21,30 +22,24 @@ Context::Context(const Trace& trace, const Analysis& analysis, const CpuWaits& c
       progress(progress),
       exchange(exchange),
       transport(trace),
+      hosts(trace),
       best_time(run_time()),
       graph_(graph),
-      hosts_of_group_(ledger::hosts_of_groups(trace)),
       claims_(trace.ranks.size()),
       claimed_before_(trace.ranks.size()) {
   for (const Rank rank : trace.local_ranks()) {
-    std::vector<TimeRange> unseen = trace.ranks[rank].recording_off;
     for (const Thread& thread : trace.ranks[rank].threads) {
-      unseen.insert(unseen.end(), thread.pauses.begin(), thread.pauses.end());
+      claim(rank, unseen_ranges(trace.ranks[rank], thread));
     }
-    claim(rank, unseen);
   }
 }
 
 std::uint32_t Context::host_count_of(CommunicatorId communicator) const {
-  const GroupId group =
-      communicator.valid() ? trace.definitions.communicators[communicator].group : GroupId();
-  return group.valid()
-             ? std::max<std::uint32_t>(static_cast<std::uint32_t>(hosts_of_group_[group].size()), 1)
-             : 1;
+  return std::max(static_cast<std::uint32_t>(hosts.of(communicator).size()), 1U);
 }
 
 Duration Context::threshold(double share_of_run) const {
-  const bool has_majority = trace.ranks.size() >= ledger::least_for_a_majority;
+  const bool has_majority = trace.ranks.size() >= least_for_a_majority;
   return std::max(
       scaled(run_time(), share_of_run),
       has_majority ? std::max(Duration(1), least_time / std::ssize(trace.ranks)) : least_time);
@@ -55,7 +50,7 @@ const ledger::WorkLedger& Context::work() {
 }
 
 const ledger::NetworkLedger& Context::network() {
-  return network_ ? *network_ : network_.emplace(trace, analysis, progress, exchange);
+  return network_ ? *network_ : network_.emplace(trace, analysis, hosts, progress, exchange);
 }
 
 Column<Rank, Duration> Context::delay_costs_of_computing() const {
@@ -69,9 +64,8 @@ Column<Rank, Duration> Context::delay_costs_of_computing() const {
 }
 
 bool Context::may_be_starved(CallRef call, TimeRange range) const {
-  constexpr double about_all = 0.9;
   return cpu.is_crowded(call.rank) &&
-         run_queue_of(trace, call).at_most(range) >= scaled(range.length(), about_all);
+         is_nearly_all(run_queue_of(trace, call).at_most(range), range.length());
 }
 
 Duration Context::claimed(Rank rank, TimeRange range) const {

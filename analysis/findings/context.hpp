@@ -6,27 +6,20 @@
 #include <span>
 #include <vector>
 
+#include "analysis/assumptions.hpp"
 #include "analysis/delays/delay_costs.hpp"
+#include "analysis/effort.hpp"
 #include "analysis/findings/blind_spots.hpp"
 #include "analysis/findings/finding.hpp"
 #include "analysis/ledger/network.hpp"
-#include "analysis/ledger/rule.hpp"
 #include "analysis/ledger/work.hpp"
 #include "analysis/matching/peers.hpp"
 #include "analysis/matching/transport.hpp"
 #include "analysis/replay/replay.hpp"
+#include "analysis/thresholds.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis::findings {
-
-/// What a finding must cost its worst-hit rank, as a fraction of the run from Init to Finalize.
-/// A cause names something definite to change, so a small one is worth reading.
-inline constexpr double least_share_of_cause = 0.02;
-/// Some waiting for peers is normal: the ranks of a balanced run jitter by several percent.
-inline constexpr double least_share_of_waiting = 0.10;
-using ledger::least_share_gained;
-/// Among a few ranks, less than this is one hiccup of the operating system, however short the run.
-inline constexpr model::Duration least_time = std::chrono::milliseconds(1);
 
 /// The detectors' stage, for model::Progress.
 inline constexpr std::string_view looking_for_findings = "Looking for findings";
@@ -48,6 +41,7 @@ class Context {
   const model::Progress& progress;
   const shards::Exchange exchange;
   const Transport transport;
+  const ledger::GroupHosts hosts;
   std::vector<Finding> found;          ///< The findings of the detectors that have run so far.
   std::vector<BlindSpot> blind_spots;  ///< What those detectors had to leave open.
   /// The joint fix of the causes in `found`, and the shortest run that any one of them promises.
@@ -112,7 +106,6 @@ class Context {
 
  private:
   const replay::Graph& graph_;
-  model::Column<model::GroupId, std::vector<model::HostId>> hosts_of_group_;
   std::optional<ledger::WorkLedger> work_;
   std::optional<ledger::NetworkLedger> network_;
   model::Column<model::Rank, std::vector<model::TimeRange>> claims_;

@@ -12,9 +12,6 @@ using namespace model;
 /// The margin on either side is the time shown divided by this: a wait that is cut has no known
 /// cause.
 constexpr int margin_divisor = 8;
-/// An occurrence that is too short to be a finding by itself gets a margin that takes in others.
-constexpr Duration shortest_alone = 2 * least_time;
-constexpr Duration margin_of_short = 10 * least_time;
 /// With more, the list would be too long for a command line that people read.
 constexpr std::size_t most_rank_ranges = 32;
 
@@ -123,8 +120,10 @@ TimeRange time_of_occurrence(const Context& context, const Finding& finding,
 /// An end is left open if it lies beyond the trace, or if the finding needs all up to there.
 TimeRange time_to_load(const Context& context, const Finding& finding, const Instance& instance) {
   TimeRange range = time_of_occurrence(context, finding, instance);
-  const Duration margin =
-      instance.range.length() < shortest_alone ? margin_of_short : range.length() / margin_divisor;
+  // An occurrence that is too short to be a finding by itself gets a margin that takes in others.
+  const Duration margin = instance.range.length() < 2 * least_time
+                              ? order_of_magnitude * least_time
+                              : range.length() / margin_divisor;
   // The ends are rounded outwards, to no more digits than the margin has.
   Duration step(1);
   while (10 * step <= margin) {

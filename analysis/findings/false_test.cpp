@@ -17,11 +17,10 @@ void add_held(const Context& context, CallRef no, CallId yes, RequestId request,
   const CallSite site = call_site_of(context.trace, no);
   const TimeRange held{calls.leave[no.id], calls.enter[yes]};
   // Only a call from the same place is known to have asked the same.
-  if (held.length() <= longest_gap_between_polls ||
-      call_site_of(context.trace, {no.rank, yes}) != site) {
+  if (held.length() <= shortest_absence || call_site_of(context.trace, {no.rank, yes}) != site) {
     return;
   }
-  if (const Duration time = context.unclaimed(no.rank, held); time > longest_gap_between_polls) {
+  if (const Duration time = context.unclaimed(no.rank, held); time > shortest_absence) {
     found.add(site, {.call = no, .site = site, .range = held, .time = time, .request = request});
     found.savings[site].push_back({.range = held, .call = yes, .outside_mpi = 1});
     found.claim(held);
@@ -48,7 +47,7 @@ void add_false_probes(const Context& context, Rank rank, RankTallies& found) {
     const RequestId receive = receive_after(process, probe);
     const PeerCall send = receive.valid() ? context.dependencies(rank).of(receive) : PeerCall();
     if (send.valid() &&
-        send.entered + longest_gap_between_polls + trace.clock_error_between(rank, send.call.rank) <
+        send.entered + shortest_absence + trace.clock_error_between(rank, send.call.rank) <
             process.calls.enter[no.id]) {
       add_held(context, no, probe.call, receive, found);
     }

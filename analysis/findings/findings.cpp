@@ -117,8 +117,8 @@ void fold_under_imbalance(const Context& context, std::vector<Finding>& all) {
 bool is_waiting_for_noise(const Context& context, const Finding& finding) {
   const auto* waiting = std::get_if<Waiting>(&finding.figures);
   return waiting != nullptr && is_mere_waiting(finding) && !waiting->mostly_late.valid() &&
-         waiting->late_ranks.size() >= ledger::least_for_a_majority &&
-         finding.gain < context.threshold(ledger::least_share_in_doubt);
+         waiting->late_ranks.size() >= least_for_a_majority &&
+         finding.gain < context.threshold(least_share_in_doubt);
 }
 
 /// A failure, the other causes by what they are worth, warnings of wrong code, the symptoms, and

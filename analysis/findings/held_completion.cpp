@@ -14,7 +14,7 @@ std::map<CallId, RequestId> busy_waits(const Context& context, Rank rank) {
   const Requests& requests = process.requests;
   std::map<CallId, RequestId> waits;
   for (const WaitState& state : context.split.wait_states[rank]) {
-    if (state.reason == Reason::other_messages && state.range.length() >= shortest_occurrence) {
+    if (state.reason == Reason::other_messages && state.range.length() >= longest_latency) {
       const CallRole role = context.trace.region_of({rank, state.call}).role;
       if (role == CallRole::wait_all || role == CallRole::wait_any || role == CallRole::test) {
         waits.emplace_hint(waits.end(), state.call, RequestId());
@@ -70,7 +70,7 @@ RankTallies tally_held_receives(const Context& context, Rank rank) {
         put_off(process, state.during(held), found.savings[site]);
       }
     }
-    if (time >= shortest_occurrence) {
+    if (time >= longest_latency) {
       found.add(site,
                 {.call = call, .site = site, .range = range, .time = time, .request = request});
     }

@@ -4,16 +4,13 @@
 
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
+#include "analysis/matching/needs.hpp"
 #include "analysis/rates.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
-
-/// In an ordinary exchange a Send also takes in the message that comes the other way. It misleads
-/// only when that is most of what it does.
-constexpr int least_ratio_to_own_transfer = 2;
 
 /// Nobody is surprised that a Wait or a Test moves messages.
 bool is_for_progress(CallRole role) {
@@ -51,7 +48,7 @@ std::vector<HidingCall> hiding_calls(std::span<const WaitState> wait_states) {
         other_messages += wait_states[end].range.length();
       }
     }
-    if (other_messages >= shortest_occurrence) {
+    if (other_messages >= longest_latency) {
       calls.push_back({call, wait_states.subspan(first, end - first)});
     }
   }
@@ -98,9 +95,7 @@ void add_bytes(const Context& context, Rank rank, Receivers& receivers,
 
 void add_collectives(const Process& process, std::vector<HidingCall>& calls) {
   for (const CollectiveId id : process.collectives.ids()) {
-    const RequestId request = process.collectives.request[id];
-    HidingCall* call = find_call(calls, request.valid() ? process.requests.reported_in[request]
-                                                        : process.collectives.call[id]);
+    HidingCall* call = find_call(calls, completing_call(process, id));
     if (call != nullptr && !call->collective.valid()) {
       call->collective = id;
     }
@@ -109,9 +104,11 @@ void add_collectives(const Process& process, std::vector<HidingCall>& calls) {
 
 /// Whether a reader of a profile would take the call's time for its own.
 bool misleads(const HidingCall& hiding, CallRole role, const Parts& parts) {
+  // In an ordinary exchange a Send also takes in the message that comes the other way. It misleads
+  // only when that is most of what it does.
   return hiding.collective.valid() ||
          (!is_for_progress(role) && role != CallRole::finalize &&
-          parts.other_messages >= least_ratio_to_own_transfer * (parts.own_work + parts.unknown));
+          parts.other_messages >= 2 * (parts.own_work + parts.unknown));
 }
 
 RankTallies tally_hiding_calls(const Context& context, Rank rank, Receivers& receivers) {
@@ -139,7 +136,7 @@ RankTallies tally_hiding_calls(const Context& context, Rank rank, Receivers& rec
       }
     }
     time = scaled(time, hiding.share());
-    if (time >= shortest_occurrence) {
+    if (time >= longest_latency) {
       const CallSite site = call_site_of(trace, call);
       // All ranks of a collective have one cause, even if they call it from different lines.
       const CallSite cause =

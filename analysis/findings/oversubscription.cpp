@@ -11,8 +11,6 @@ namespace {
 
 using namespace model;
 
-/// The ranks of a healthy run on a shared machine can wait a tenth of their time for a CPU.
-constexpr double least_share_off_cpu = 0.15;
 /// The worst occurrence spans this many samples, enough to show ranks taking turns.
 constexpr std::size_t samples_shown = 4;
 
@@ -60,7 +58,7 @@ std::vector<Crowd> starved_crowds(const Context& context) {
   }
   std::vector<Crowd> crowds;
   for (auto& entry : by_host) {
-    if (entry.second.most_on_one_rank >= context.threshold(least_share_off_cpu)) {
+    if (entry.second.most_on_one_rank >= context.threshold(least_share_in_doubt)) {
       crowds.push_back(std::move(entry.second));
     }
   }

@@ -10,19 +10,12 @@ namespace {
 
 using namespace model;
 
-/// The ranks of a healthy run on a shared machine can wait a tenth of their time for a CPU.
-constexpr double least_share_lost_to_threads = 0.15;
-constexpr double least_share_lost_to_others = 0.25;
-/// A shorter loss may be one other program's start.
-constexpr Duration least_lost = std::chrono::milliseconds(50);
-
 /// Whether the rank's process used all the CPUs that are its share, and its other threads much.
 bool loses_to_own_threads(const Context& context, Rank rank, const CpuTotals& totals) {
-  constexpr double about_all = 0.85;
   return share(totals.process_on_cpu, totals.working) * context.cpu.ranks_per_cpu[rank] >=
-             about_all &&
+             1 - least_share_in_doubt &&
          2 * (totals.process_on_cpu - totals.on_cpu) >= totals.off_cpu &&
-         totals.off_cpu >= context.threshold(least_share_lost_to_threads);
+         totals.off_cpu >= context.threshold(least_share_in_doubt);
 }
 
 /// By host: the CPU time of the ranks' other threads, whose bindings are not on record.
@@ -41,7 +34,7 @@ bool loses_to_others(const Context& context, const Placement& placement, const C
                      Duration of_other_threads) {
   return placement.allowed_cpus.size() < placement.host_cpus && !placement.cpu_quota &&
          2 * of_other_threads < totals.off_cpu &&
-         totals.off_cpu >= context.threshold(least_share_lost_to_others);
+         totals.off_cpu >= context.threshold(least_share_taken_by_others);
 }
 
 }  // namespace
@@ -56,7 +49,7 @@ std::vector<Finding> find_shared_cpus(Context& context) {
     for (const Rank rank : context.trace.ranks.ids()) {
       const std::optional<CpuTotals>& totals = context.cpu.totals[rank];
       const Placement& placement = context.trace.ranks[rank].placement;
-      if (!totals || context.cpu.is_crowded(rank) || totals->off_cpu < least_lost ||
+      if (!totals || context.cpu.is_crowded(rank) || totals->off_cpu < beyond_all_hiccups ||
           !(with_own_threads ? loses_to_own_threads(context, rank, *totals)
                              : loses_to_others(context, placement, *totals,
                                                of_other_threads.at(placement.host)))) {

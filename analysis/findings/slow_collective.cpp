@@ -23,7 +23,7 @@ RankTallies tally_slow_calls(const Context& context, const SlowOperations& slow,
     const TimeRange part = clipped(range_of(trace, {rank, id}), operation.after_last_arrival);
     const Duration time = std::min(operation.excess, context.unclaimed(rank, part));
     // Ranks that a Gather or a Bcast let go early lost nothing in it.
-    if (least_ratio_to_yardstick * time >= operation.excess) {
+    if (order_of_magnitude * time >= operation.excess) {
       const CallRef call = call_of(trace, {rank, id});
       found.add_excess_work(operation.of_class.site, {.call = call,
                                                       .site = call_site_of(trace, call),

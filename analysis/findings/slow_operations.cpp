@@ -11,14 +11,6 @@ namespace {
 
 using namespace model;
 
-/// One or two slow calls may be a connection or a hiccup, unless they take longer than either.
-constexpr std::size_t fewest_operations = 3;
-constexpr Duration beyond_hiccups = std::chrono::milliseconds(250);
-/// A good algorithm on a busy machine stays within this many times a tree of the run's messages.
-constexpr int least_ratio_to_own_messages = 3;
-/// Bounds the search for messages in flight.
-constexpr std::size_t most_requests_looked_back = 256;
-
 /// The bytes of the rank's messages that may have shared the library and the wire with `range`.
 std::uint64_t bytes_in_flight(const Process& process, TimeRange range) {
   const Requests& requests = process.requests;
@@ -26,7 +18,7 @@ std::uint64_t bytes_in_flight(const Process& process, TimeRange range) {
       std::partition_point(requests.posted_in.begin(), requests.posted_in.end(),
                            [&](CallId call) { return process.calls.enter[call] < range.end; });
   const auto end = static_cast<std::size_t>(later - requests.posted_in.begin());
-  const std::size_t looked_at = std::min(end, most_requests_looked_back);
+  const std::size_t looked_at = std::min(end, long_search);
   std::uint64_t bytes = 0;
   for (const RequestId id : IdRange<RequestId>{RequestId(end - looked_at), RequestId(end)}) {
     bytes += requests.completed[id] > range.begin ? requests.bytes[id] : 0;
@@ -87,7 +79,7 @@ struct Expected {
 
   Duration time() const { return by_own_messages.value_or(yardstick.time()); }
   Duration at_most() const {
-    return time() * (by_own_messages ? least_ratio_to_own_messages : least_ratio_to_yardstick);
+    return time() * (by_own_messages ? clearly_slower : order_of_magnitude);
   }
 };
 
@@ -98,7 +90,7 @@ class Expectations {
   explicit Expectations(Context& context)
       : trace_(context.trace), sharing_a_link_(ranks_on_a_link(context.trace)) {
     // Among a few ranks, a library's own work in a collective outweighs its messages.
-    if (trace_.ranks.size() >= ledger::least_for_a_majority && context.loses_enough()) {
+    if (trace_.ranks.size() >= least_for_a_majority && context.loses_enough()) {
       network_ = &context.network();
       for (const bool between_hosts : {false, true}) {
         least_ = std::min(least_, network_->message_time(0, between_hosts).value_or(least_));
@@ -125,7 +117,7 @@ class Expectations {
     const std::uint64_t within_host = yardstick.bytes + members.bytes_in_flight;
     yardstick.bytes = yardstick.bytes * (members.hosts > 1 && !is_by_root ? sharing_a_link_ : 1) +
                       members.bytes_in_flight;
-    if (network_ != nullptr && yardstick.ranks >= ledger::least_for_a_majority) {
+    if (network_ != nullptr && yardstick.ranks >= least_for_a_majority) {
       const auto far_rounds =
           std::min(static_cast<std::int64_t>(std::bit_width(members.hosts - 1)), rounds);
       const auto far = network_->message_time(yardstick.bytes / yardstick.rounds(), far_rounds > 0);
@@ -133,7 +125,7 @@ class Expectations {
       const Duration tree =
           far ? *far * far_rounds + std::min(*far, near.value_or(*far)) * (rounds - far_rounds)
               : Duration::zero();
-      if (far && tree * least_ratio_to_own_messages < expected.at_most()) {
+      if (far && tree * clearly_slower < expected.at_most()) {
         expected.by_own_messages = tree;
       }
     }
@@ -144,7 +136,7 @@ class Expectations {
   const Trace& trace_;
   std::uint64_t sharing_a_link_;
   const ledger::NetworkLedger* network_ = nullptr;
-  Duration least_ = least_ratio_to_yardstick * Yardstick{.ranks = 2}.time();
+  Duration least_ = order_of_magnitude * Yardstick{.ranks = 2}.time();
 };
 
 /// Whether all ranks are seen in a blocking collective, for longer than `least`.
@@ -264,7 +256,7 @@ std::map<OperationId, SlowOperation> find_slow_operations(Context& context) {
   std::erase_if(slow, [&](const auto& entry) {
     const SlowCount counts = by_class.at(entry.second.of_class);
     return 2 * counts.slow < counts.all ||
-           (counts.slow < fewest_operations && entry.second.excess < beyond_hiccups);
+           (counts.slow < least_for_a_pattern && entry.second.excess < beyond_one_hiccup);
   });
   return slow;
 }

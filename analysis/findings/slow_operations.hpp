@@ -9,9 +9,6 @@
 
 namespace landfall::analysis::findings {
 
-/// The yardstick is rough, so only an order of magnitude is proof.
-inline constexpr int least_ratio_to_yardstick = 10;
-
 /// Operations are judged together if their lowest ranks agree in all of this.
 struct OperationClass {
   CallSite site;

@@ -5,9 +5,6 @@
 
 namespace landfall::analysis::findings {
 
-/// Even a program that polls well leaves each message waiting for the next poll.
-inline constexpr double least_share_stalled = 0.05;
-
 /// Asks a rank whether the thread of `call` may have been without a CPU for all of `range`.
 struct WasStarved {
   model::CallId call;

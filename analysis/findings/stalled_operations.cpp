@@ -10,11 +10,6 @@ namespace {
 
 using namespace model;
 
-/// A rank that tests between pieces of work may lose nothing by it, so the threshold is higher.
-constexpr double least_share_between_tests = 0.10;
-/// Bounds the look back from the Test that succeeds.
-constexpr std::size_t most_calls_between = 4096;
-
 template <Link::Kind kind>
 RankTallies tally_absences(const Context& context, Rank rank, Peers<WasStarved, bool>& peers) {
   const Links& links = context.dependencies(rank).links();
@@ -57,7 +52,7 @@ CallId first_vain_test(const Trace& trace, CallRef success, Time since) {
   const CallId oldest = process.threads[process.thread_of(success.id)].calls.first;
   CallId first;
   for (CallId id = success.id; id != oldest &&
-                               success.id.index() - id.index() < most_calls_between &&
+                               success.id.index() - id.index() < enough_for_a_mean &&
                                process.calls.enter[id.previous()] >= since;) {
     id = id.previous();
     first = trace.region_of({success.rank, id}).role == CallRole::test ? id : first;
@@ -167,13 +162,13 @@ std::vector<Finding> find_stalled_operations(Context& context) {
   using enum StalledOperation::Subject;
   std::vector<Finding> findings = report_causes(
       context, tally_asking_of_cpus(context, tally_absences<Link::Kind::absent_target>),
-      measure_operation<target>, least_share_stalled);
+      measure_operation<target>, least_share_gained);
   std::vector<Finding> waited = report_causes(
       context, tally_asking_of_cpus(context, tally_absences<Link::Kind::absent_member>),
-      measure_operation<member>, least_share_stalled);
-  std::vector<Finding> tested =
-      report_causes(context, tally_ranks(context, tally_rare_tests), measure_operation<own_tests>,
-                    least_share_between_tests);
+      measure_operation<member>, least_share_gained);
+  // A rank that tests between pieces of work may lose nothing by it.
+  std::vector<Finding> tested = report_causes(context, tally_ranks(context, tally_rare_tests),
+                                              measure_operation<own_tests>, large_share);
   std::ranges::move(waited, std::back_inserter(findings));
   std::ranges::move(tested, std::back_inserter(findings));
   return findings;

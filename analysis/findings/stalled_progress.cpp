@@ -122,7 +122,7 @@ Finding measure_stalled(const Context& context, const Tally& tally) {
 
 std::vector<Finding> find_stalled_progress(Context& context) {
   return report_causes(context, tally_asking_of_cpus(context, tally_stalls), measure_stalled,
-                       least_share_stalled);
+                       least_share_gained);
 }
 
 }  // namespace landfall::analysis::findings

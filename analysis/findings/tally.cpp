@@ -12,8 +12,6 @@ using namespace model;
 
 /// More findings of one kind than this would bury the other kinds.
 constexpr std::size_t most_of_a_kind = 3;
-/// As many instances as anyone steps through.
-constexpr std::size_t most_instances = 20;
 /// Shorter claims would cost more memory than the time that they explain is worth.
 constexpr Duration shortest_claim = std::chrono::microseconds(50);
 
@@ -24,7 +22,7 @@ bool is_worse(const Occurrence& a, const Occurrence& b) {
 
 /// Where many ranks wait for one call, the worst of them stands for all.
 void keep_if_among_worst(std::vector<Occurrence>& worst_few, const Occurrence& occurrence) {
-  if (worst_few.size() == most_instances && !is_worse(occurrence, worst_few.back())) {
+  if (worst_few.size() == most_listed && !is_worse(occurrence, worst_few.back())) {
     return;
   }
   const auto cause_of = [](const Occurrence& one) {
@@ -38,7 +36,7 @@ void keep_if_among_worst(std::vector<Occurrence>& worst_few, const Occurrence& o
     worst_few.erase(same);
   }
   worst_few.insert(std::ranges::upper_bound(worst_few, occurrence, is_worse), occurrence);
-  worst_few.resize(std::min(worst_few.size(), most_instances));
+  worst_few.resize(std::min(worst_few.size(), most_listed));
 }
 
 Instance instance_of(const Occurrence& occurrence) {
@@ -61,8 +59,7 @@ std::vector<Key> keys_of(const std::map<Key, Duration>& sums) {
 
 /// An order that has nothing to do with time, so that an example is seldom the run's first.
 auto shuffled(const Occurrence& occurrence) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return std::tuple(static_cast<std::uint64_t>(occurrence.range.end.count() + 1) * golden_ratio,
+  return std::tuple(scrambled(static_cast<std::uint64_t>(occurrence.range.end.count() + 1)),
                     occurrence.call, occurrence.range);
 }
 

@@ -14,8 +14,6 @@
 
 namespace landfall::analysis::findings {
 
-/// Below this, a delay is the latency of a network or of a call, and nothing to find fault with.
-inline constexpr model::Duration shortest_occurrence = std::chrono::microseconds(20);
 /// A viewer shows no more than this many calls or requests of one occurrence.
 inline constexpr std::size_t most_highlights = 256;
 

@@ -9,18 +9,15 @@ namespace {
 
 using namespace model;
 
-/// An exchange is unsafe from its first time on, so only this many calls of a rank are tried.
-constexpr std::size_t most_calls_tried = 200'000;
-
 /// Collective.
 Time end_of_trial(const Context& context) {
   Time end = never;
   for (const Rank rank : context.trace.local_ranks()) {
     const Process& process = context.trace.ranks[rank];
     for (const Thread& thread : process.threads) {
-      if (thread.calls.size() > most_calls_tried) {
-        end = std::min(end,
-                       process.calls.enter[CallId(thread.calls.first.index() + most_calls_tried)]);
+      // An exchange is unsafe from its first time on.
+      if (thread.calls.size() > longest_scan) {
+        end = std::min(end, process.calls.enter[CallId(thread.calls.first.index() + longest_scan)]);
       }
     }
   }

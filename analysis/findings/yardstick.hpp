@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "analysis/assumptions.hpp"
 #include "analysis/ledger/rank_sets.hpp"
 #include "analysis/rates.hpp"
 #include "model/definitions.hpp"
@@ -39,7 +40,7 @@ struct Yardstick {
   /// Of a binary tree.
   std::uint64_t rounds() const { return std::bit_width(ranks - 1); }
   model::Duration latency() const { return std::chrono::microseconds(network ? 25 : 5); }
-  double bytes_per_second() const { return network ? 100e6 : 500e6; }
+  double bytes_per_second() const { return network ? slow_network_rate : busy_memory_rate; }
 
   model::Duration time() const {
     return latency() * static_cast<std::int64_t>(rounds()) +

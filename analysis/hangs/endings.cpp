@@ -4,6 +4,7 @@
 
 #include "analysis/matching/transport.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis {
@@ -12,8 +13,6 @@ namespace {
 using namespace model;
 
 constexpr Duration time_to_kill_a_job = std::chrono::milliseconds(100);
-/// An unrecorded end that is a smaller share of the run moves no efficiency by much.
-constexpr double notable_share_unrecorded = 0.05;
 
 bool shows_the_end_of_a_killed_job(const Trace& trace) {
   return trace.run.ending == RunEnding::incomplete && trace.loaded.end >= trace.duration;
@@ -91,8 +90,8 @@ std::vector<Rank> ranks_with_unrecorded_ends(const Trace& trace, Duration length
   for (const Rank rank : trace.local_ranks()) {
     const Duration missing = trace.duration - trace.ranks[rank].recorded.end;
     is_unrecorded[rank] =
-        died_at_work(trace, rank) && (missing > scaled(length, notable_share_unrecorded) ||
-                                      ends_on_entering_a_call(trace, rank));
+        died_at_work(trace, rank) &&
+        (missing > scaled(length, least_share_gained) || ends_on_entering_a_call(trace, rank));
   }
   shards::share_by_rank(exchange, trace, is_unrecorded);
   std::vector<Rank> ranks;

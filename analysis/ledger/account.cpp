@@ -7,6 +7,7 @@
 
 #include "analysis/code/call_site.hpp"
 #include "analysis/code/profile.hpp"
+#include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
@@ -63,11 +64,7 @@ class Bookkeeper {
       : regions_(trace.definitions.regions),
         process_(trace.ranks[rank]),
         thread_(thread),
-        cursor_(trace, split, rank, thread.calls.first),
-        unseen_(thread.pauses) {
-    unseen_.insert(unseen_.end(), process_.recording_off.begin(), process_.recording_off.end());
-    unite(unseen_);
-  }
+        cursor_(trace, split, rank, thread.calls.first) {}
 
   ThreadTimes book(TimeRange span) {
     ThreadTimes times;
@@ -138,7 +135,7 @@ class Bookkeeper {
     Account account;
     between_polls_ = {};
     Duration unseen = range.length();
-    for_each_outside(unseen_, range, [&](TimeRange seen) {
+    for_each_seen(process_, thread_, range, [&](TimeRange seen) {
       unseen -= seen.length();
       add_seen(seen, account);
     });
@@ -188,7 +185,6 @@ class Bookkeeper {
   const Process& process_;
   const Thread& thread_;
   PartsCursor cursor_;
-  std::vector<TimeRange> unseen_;  ///< The tracer's pauses, and the times with recording off.
   Duration between_polls_{};
   Duration unrecorded_{};
 };

@@ -4,15 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <utility>
 #include <vector>
 
-#include "analysis/code/call_site.hpp"
+#include "analysis/code/stretches.hpp"
 #include "analysis/ledger/rank_sets.hpp"
 
 namespace landfall::analysis::ledger {
-
-using StretchEnds = std::pair<CallSite, CallSite>;
 
 /// Ranks on which the same code takes longer than on the others.
 struct SlowRanks {

@@ -5,22 +5,17 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/effort.hpp"
 #include "analysis/ledger/rank_sets.hpp"
-#include "analysis/ledger/rule.hpp"
-#include "analysis/matching/eager_limit.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "shards/sums.hpp"
 
 namespace landfall::analysis::ledger {
 namespace {
 
 using namespace model;
-
-/// More of one rank's transfers would not change a mean.
-constexpr std::size_t most_transfers_observed = 4096;
-/// The links of one network differ less than this, even under their different loads.
-constexpr int least_ratio_of_a_slow_route = 2;
 
 using Hosts = std::vector<HostId>;
 
@@ -30,7 +25,8 @@ struct RouteTotal {
   Duration time{};
   Duration expected{};
 
-  bool is_slow() const { return time >= least_ratio_of_a_slow_route * expected; }
+  /// The links of one network differ less than this, even under their different loads.
+  bool is_slow() const { return time >= 2 * expected; }
 };
 
 /// The sets of hosts that quick routes join, as far as they have several.
@@ -126,9 +122,9 @@ NetworkLedger::Sizes& NetworkLedger::Sizes::operator+=(const Sizes& more) {
   return *this;
 }
 
-NetworkLedger::NetworkLedger(const Trace& trace, const Analysis& analysis, const Progress& progress,
-                             const shards::Exchange& exchange)
-    : trace_(trace), analysis_(analysis), hosts_of_group_(hosts_of_groups(trace)) {
+NetworkLedger::NetworkLedger(const Trace& trace, const Analysis& analysis, const GroupHosts& hosts,
+                             const Progress& progress, const shards::Exchange& exchange)
+    : trace_(trace), analysis_(analysis), hosts_(hosts) {
   std::mutex mutex;
   for_each_rank(trace, progress, "Measuring the network", [&](Rank rank) {
     Observations own;
@@ -148,7 +144,7 @@ void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
   const Process& process = trace_.ranks[rank];
   const Requests& requests = process.requests;
   const Dependencies dependencies(trace_, analysis_.matching, rank);
-  const std::uint64_t stride = requests.size() / most_transfers_observed + 1;
+  const std::uint64_t stride = requests.size() / enough_for_a_mean + 1;
   for (const RequestId id : requests.ids()) {
     if (!is_sampled(id.index(), stride) || !analysis_.matching.is_message(trace_, {rank, id}) ||
         requests.peer[id] == rank || requests.traits[id].outcome != Outcome::reported) {
@@ -159,8 +155,9 @@ void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
     const HostId there = trace_.ranks[peer].placement.host;
     const std::uint64_t bytes = requests.bytes[id];
     const CallId call = requests.reported_in[id];
-    const Time start =
-        bytes > eager_bytes ? dependencies.both_posted(id) : dependencies.of(id).entered;
+    const Time start = dependencies.eager_limit().is_exceeded_by(bytes)
+                           ? dependencies.both_posted(id)
+                           : dependencies.of(id).entered;
     const Duration time = requests.completed[id] - start + trace_.clock_error_between(rank, peer);
     const Parts parts = analysis_.split.parts_of(trace_, {rank, call});
     const Duration attended =
@@ -183,10 +180,10 @@ void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
 void NetworkLedger::observe_collectives(Rank rank, Observations& seen) const {
   const Collectives& rows = trace_.ranks[rank].collectives;
   const Dependencies dependencies(trace_, analysis_.matching, rank);
-  const std::uint64_t stride = rows.size() / most_transfers_observed + 1;
+  const std::uint64_t stride = rows.size() / enough_for_a_mean + 1;
   for (const CollectiveId id : rows.ids()) {
     if (is_sampled(id.index(), stride) && rows.shape[id] == CollectiveShape::all_to_all &&
-        !rows.request[id].valid() && hosts_of(rows.communicator[id]).size() > 1 &&
+        !rows.request[id].valid() && hosts_.of(rows.communicator[id]).size() > 1 &&
         !dependencies.lacks_peer(id)) {
       const auto weight = static_cast<std::int64_t>(stride);
       const Route route{.group = trace_.definitions.communicators[rows.communicator[id]].group};
@@ -205,32 +202,25 @@ TransferClass NetworkLedger::class_of(CollectiveRef part) const {
   const CommunicatorId communicator = process.collectives.communicator[part.id];
   return {process.calls.region[process.collectives.call[part.id]],
           static_cast<std::uint32_t>(size_of(trace_, communicator)),
-          static_cast<std::uint32_t>(hosts_of(communicator).size()),
+          static_cast<std::uint32_t>(hosts_.of(communicator).size()),
           std::bit_floor(process.collectives.bytes_sent[part.id])};
 }
 
-const Hosts& NetworkLedger::hosts_of(CommunicatorId communicator) const {
-  static const Hosts none;
-  const GroupId group =
-      communicator.valid() ? trace_.definitions.communicators[communicator].group : GroupId();
-  return group.valid() ? hosts_of_group_[group] : none;
-}
-
 Hosts NetworkLedger::hosts_of(const Route& route) const {
+  const std::span<const HostId> of_group = hosts_.of(route.group);
   return route.group.valid()
-             ? hosts_of_group_[route.group]
+             ? Hosts(of_group.begin(), of_group.end())
              : Hosts{std::min(route.to, route.from), std::max(route.to, route.from)};
 }
 
 std::optional<Duration> NetworkLedger::message_time(std::uint64_t bytes, bool between_hosts) const {
-  // These had their links more or less to themselves.
-  constexpr double quicker_ones = 0.01;
+  // The quickest few had their links more or less to themselves.
   std::optional<Duration> least;
   for (const auto& [key, sizes] : seen_.messages) {
     if (key.first == between_hosts && sizes.times.count() >= least_for_a_majority) {
       const double larger = static_cast<double>(bytes) / static_cast<double>(sizes.smallest + 1);
       least = std::min(least.value_or(Duration::max()),
-                       scaled(sizes.times.quantile(quicker_ones), std::clamp(larger, 1.0, 1e6)));
+                       scaled(sizes.times.quantile(trifling_share), std::clamp(larger, 1.0, 1e6)));
     }
   }
   return least;

@@ -17,7 +17,7 @@ namespace landfall::analysis::ledger {
 class NetworkLedger {
  public:
   /// Reads the matching and the split of `analysis`, and only a sample of a large run. Collective.
-  NetworkLedger(const model::Trace& trace, const Analysis& analysis,
+  NetworkLedger(const model::Trace& trace, const Analysis& analysis, const GroupHosts& hosts,
                 const model::Progress& progress, const shards::Exchange& exchange);
 
   /// What a message of this size needs, by the quicker ones. Empty if the run has no such messages.
@@ -26,8 +26,6 @@ class NetworkLedger {
 
   TransferClass class_of(std::uint64_t message_bytes) const;
   TransferClass class_of(model::CollectiveRef part) const;
-  /// In order.
-  const std::vector<model::HostId>& hosts_of(model::CommunicatorId communicator) const;
 
  private:
   /// A message's two hosts, or those of a communicator.
@@ -79,7 +77,7 @@ class NetworkLedger {
 
   const model::Trace& trace_;
   const Analysis& analysis_;
-  model::Column<model::GroupId, std::vector<model::HostId>> hosts_of_group_;
+  const GroupHosts& hosts_;
   Observations seen_;
 };
 

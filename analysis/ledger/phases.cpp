@@ -11,8 +11,8 @@
 
 #include "analysis/code/telling_frames.hpp"
 #include "analysis/code/time_tree.hpp"
-#include "analysis/ledger/rule.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "model/function_names.hpp"
 
 namespace landfall::analysis::ledger {
@@ -76,7 +76,6 @@ class CodeByName {
 
   /// Whether its callees say more about the run than its own name does.
   bool gives_way(CodeId id) const {
-    constexpr double all_but_a_trifle = 0.95;
     const NamedCode& code = code_[id];
     if (!is_most(code.calls, code_[root].calls) && code.parent != root) {
       return false;
@@ -85,7 +84,7 @@ class CodeByName {
         code.children, [this](const auto& child) { return code_[child.second].is_frame; });
     return calls_functions
                ? code.parent == root || is_most(code.time, booked_)
-               : !code.children.empty() && share(code.time, booked_) >= all_but_a_trifle;
+               : !code.children.empty() && share(code.time, booked_) >= 1 - least_share_gained;
   }
 
   std::vector<Site> frames_of(CodeId id) const {
@@ -201,7 +200,6 @@ std::map<std::string_view, Holder> find_holders(const CodeByName& code,
 
 Phases find_phases(const AnalysedRun& run) {
   constexpr std::size_t most_phases = 10;
-  constexpr double least_share = 0.005;
   const CodeByName code(run);
 
   std::vector<CodeId> chosen;
@@ -242,7 +240,7 @@ Phases find_phases(const AnalysedRun& run) {
 
   Phases phases{.whole = code[CodeByName::root].time};
   for (const auto& [id, time] : joined) {
-    if (phases.list.size() < most_phases && share(time, phases.whole) >= least_share) {
+    if (phases.list.size() < most_phases && share(time, phases.whole) >= trifling_share) {
       phases.list.push_back({code[id].name, code.frames_of(id), time});
     }
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/ledger/rule.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace landfall::analysis::ledger {
 namespace {
@@ -87,17 +87,23 @@ RankSet common_ground(const Trace& trace, std::span<const Rank> ranks) {
           .period = period};
 }
 
-Column<GroupId, std::vector<HostId>> hosts_of_groups(const Trace& trace) {
-  Column<GroupId, std::vector<HostId>> all;
+GroupHosts::GroupHosts(const Trace& trace) : definitions_(trace.definitions) {
   for (const std::vector<Rank>& group : trace.definitions.groups) {
     std::set<HostId> hosts;
     for (const Rank rank : group) {
       hosts.insert(rank.index() < trace.ranks.size() ? trace.ranks[rank].placement.host : HostId());
     }
     hosts.erase(HostId());
-    all.emplace_back(hosts.begin(), hosts.end());
+    hosts_.emplace_back(hosts.begin(), hosts.end());
   }
-  return all;
+}
+
+std::span<const HostId> GroupHosts::of(GroupId group) const {
+  return group.valid() ? hosts_[group] : std::span<const HostId>();
+}
+
+std::span<const HostId> GroupHosts::of(CommunicatorId communicator) const {
+  return of(communicator.valid() ? definitions_.communicators[communicator].group : GroupId());
 }
 
 }  // namespace landfall::analysis::ledger

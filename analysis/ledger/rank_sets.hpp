@@ -32,8 +32,18 @@ model::Column<model::HostId, std::vector<model::Rank>> ranks_by_host(const model
 /// In order. `hosts` must be sorted.
 std::vector<model::Rank> ranks_on(const model::Trace& trace, std::span<const model::HostId> hosts);
 
-/// Each in order.
-model::Column<model::GroupId, std::vector<model::HostId>> hosts_of_groups(
-    const model::Trace& trace);
+/// The hosts on which the members of each group run, in order.
+class GroupHosts {
+ public:
+  explicit GroupHosts(const model::Trace& trace);
+
+  /// Both are empty for an invalid id.
+  std::span<const model::HostId> of(model::GroupId group) const;
+  std::span<const model::HostId> of(model::CommunicatorId communicator) const;
+
+ private:
+  const model::Definitions& definitions_;
+  model::Column<model::GroupId, std::vector<model::HostId>> hosts_;
+};
 
 }  // namespace landfall::analysis::ledger

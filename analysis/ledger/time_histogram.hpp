@@ -8,12 +8,6 @@
 
 namespace landfall::analysis::ledger {
 
-/// True for one `index` in `stride`, in no pattern that a loop could have.
-constexpr bool is_sampled(std::uint64_t index, std::uint64_t stride) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return stride == 1 || index * golden_ratio < UINT64_MAX / stride;
-}
-
 /// Times in bins of a quarter of an octave. The order of adding does not matter.
 class TimeHistogram {
  public:

@@ -6,12 +6,11 @@
 #include <mutex>
 #include <numeric>
 
-#include "analysis/ledger/rule.hpp"
+#include "analysis/code/stretches.hpp"
 #include "analysis/ledger/time_histogram.hpp"
 #include "analysis/parallel.hpp"
-#include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/replay/graph.hpp"
+#include "analysis/thresholds.hpp"
 #include "analysis/wait_states/polls.hpp"
 #include "shards/questions.hpp"
 #include "shards/sums.hpp"
@@ -65,12 +64,8 @@ void for_each_with_usual(std::span<const Stretch> stretches, std::size_t steps, 
   }
 }
 
-TimeRange range_before(const Calls& calls, CallId next) {
-  return {calls.leave[next.previous()], calls.enter[next]};
-}
-
 replay::Saving saving_in(const Calls& calls, const Stretch& stretch, Duration saved) {
-  const TimeRange range = range_before(calls, stretch.next);
+  const TimeRange range = stretch_before(calls, stretch.next);
   return {range, stretch.next, static_cast<float>(share(saved, range.length()))};
 }
 
@@ -80,27 +75,22 @@ std::map<StretchEnds, std::vector<Stretch>> main_stretches(const Trace& trace,
                                                            const Efficiency& efficiency,
                                                            const CpuWaits& cpu, Rank rank) {
   std::map<StretchEnds, std::vector<Stretch>> stretches;
-  const ThreadId main = replay::main_thread_of(trace, rank);
+  const Process& process = trace.ranks[rank];
+  const ThreadId main = main_thread_of(process);
   if (!main.valid()) {
     return stretches;
   }
-  const Process& process = trace.ranks[rank];
-  const Thread& thread = process.threads[main];
-  const IdRange<CallId> calls =
-      process.calls.overlapping(thread.calls, efficiency.ranks[rank].working);
-  for (const CallId next : calls) {
-    if (next == calls.first || follows_poll_closely(trace, {rank, next})) {
-      continue;
+  const auto add = [&](CallId next, const StretchEnds& ends, TimeRange range) {
+    if (follows_poll_closely(trace, {rank, next})) {
+      return;
     }
-    const TimeRange range = range_before(process.calls, next);
-    Duration time = range.length() - time_within(thread.pauses, range) -
-                    time_within(process.recording_off, range);
+    Duration time = time_seen(process, process.threads[main], range);
     if (main.index() < cpu.losses[rank].size()) {
       time -= time_lost(cpu.losses[rank][main], range);
     }
-    stretches[{call_site_of(trace, {rank, next.previous()}), call_site_of(trace, {rank, next})}]
-        .push_back({next, std::max(time, Duration::zero())});
-  }
+    stretches[ends].push_back({next, std::max(time, Duration::zero())});
+  };
+  for_each_stretch(trace, rank, process.threads[main], efficiency.ranks[rank].working, add);
   return stretches;
 }
 

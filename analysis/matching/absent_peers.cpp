@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/assumptions.hpp"
+#include "analysis/effort.hpp"
 #include "analysis/matching/links.hpp"
 #include "analysis/matching/operations.hpp"
 #include "analysis/ranges.hpp"
@@ -13,9 +15,6 @@ namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// Of a collective's members' absences, the longest few explain it.
-constexpr std::size_t most_absences_kept = 16;
 
 struct Absence {
   TimeRange range;
@@ -39,7 +38,7 @@ std::vector<Absence> those_that_stall(const Trace& trace, Rank rank, std::vector
   std::erase_if(away, [&](const Absence& one) {
     const Rank peer = one.back.call.rank;
     return peer == rank || one.range.end > window.end ||
-           one.range.overlap(window) < shortest_stall + trace.clock_error_between(rank, peer);
+           one.range.overlap(window) < shortest_absence + trace.clock_error_between(rank, peer);
   });
   std::vector<TimeRange> ranges;
   ranges.reserve(away.size());
@@ -65,7 +64,7 @@ std::map<std::pair<CallId, Rank>, TargetUse> targets_of_long_calls(const Process
       continue;
     }
     for (const CallId call : {access.begun_in, access.released_in, access.ended_in}) {
-      if (call.valid() && process.calls.range(call).length() >= shortest_stall) {
+      if (call.valid() && process.calls.range(call).length() >= shortest_absence) {
         TargetUse& traffic = targets[{call, access.peer}];
         traffic = {access.context, traffic.bytes + access.bytes()};
       }
@@ -90,7 +89,7 @@ void keep_longest(std::vector<Absence>& sum, const std::vector<Absence>& more) {
   sum.insert(sum.end(), more.begin(), more.end());
   std::ranges::sort(
       sum, {}, [](const Absence& one) { return std::pair(-one.range.length(), one.back.call); });
-  sum.resize(std::min(sum.size(), most_absences_kept));
+  sum.resize(std::min(sum.size(), most_listed));
 }
 
 bool has_nonblocking_collectives(const Process& process) {
@@ -130,7 +129,7 @@ void link_absent_members(const Trace& trace, const Matching& matching,
     std::optional<std::vector<Absence>> away;
     for (const CollectiveRef member : matching.members_of(id)) {
       if (const TimeRange window = time_under_way(trace, matching, id, member);
-          window.length() >= shortest_stall) {
+          window.length() >= shortest_absence) {
         keep_longest(away ? *away : away.emplace(), absences_of(trace, member.rank, window));
       }
     }
@@ -143,7 +142,7 @@ void link_absent_members(const Trace& trace, const Matching& matching,
       const Process& process = trace.ranks[member.rank];
       const Collectives& rows = process.collectives;
       const TimeRange window = time_under_way(trace, matching, id, member);
-      if (window.length() < shortest_stall || !is_ordinary(rows.shape[member.id])) {
+      if (window.length() < shortest_absence || !is_ordinary(rows.shape[member.id])) {
         continue;
       }
       const CallId call = process.requests.reported_in[rows.request[member.id]];

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/matching/matching.hpp"
+#include "analysis/matching/needs.hpp"
 #include "analysis/wait_states/arrivals.hpp"
 
 namespace landfall::analysis {
@@ -58,6 +59,7 @@ class Dependencies {
     return id.valid() && matching_.arrivals.has_outsiders[id] != 0;
   }
 
+  const EagerLimit& eager_limit() const { return matching_.eager_limit; }
   const Links& links() const { return matching_.links[rank_]; }
 
   /// The other side, by which to ask its rank for more.

@@ -8,6 +8,8 @@
 #include <map>
 #include <set>
 
+#include "analysis/assumptions.hpp"
+#include "analysis/effort.hpp"
 #include "analysis/matching/links.hpp"
 #include "analysis/wait_states/stalls.hpp"
 
@@ -46,9 +48,6 @@ bool had_it_first(const Contender& holder, const Contender& contender) {
           (holder.had_by <= contender.had_by && holder.asking.end <= contender.releasing));
 }
 
-/// Releases by ranks that came later are few; this bounds the search on garbled clocks.
-constexpr std::ptrdiff_t most_releases_passed_over = 64;
-
 LockClass class_of_lock(const Access& lock) {
   return {lock.context, lock.peer, lock.kind == AccessKind::exclusive_lock};
 }
@@ -74,7 +73,8 @@ PeerCall last_release_before(std::span<const Release> releases, const Contender&
     auto at = std::ranges::partition_point(releases, [&](const Release& one) {
       return std::tie(one.by.lock, one.call.entered) <= std::tie(lock, contender.had_by);
     });
-    for (const auto stop = at - std::min(at - releases.begin(), most_releases_passed_over);
+    // Releases by ranks that came later are few, unless the clocks are garbled.
+    for (const auto stop = at - std::min(at - releases.begin(), std::ptrdiff_t{short_search});
          at != stop && at[-1].by.lock == lock && at[-1].call.entered > contender.asking.begin;
          --at) {
       if (had_it_first(at[-1].by, contender)) {
@@ -152,7 +152,7 @@ void mark_locks_on_all(const Process& process, Links& links) {
   for (const Access& lock : process.accesses) {
     for (const CallId call : {lock.begun_in, lock.ended_in}) {
       if (is_lock(lock.kind) && !lock.peer.valid() && call.valid() &&
-          process.calls.range(call).length() >= shortest_stall) {
+          process.calls.range(call).length() >= shortest_absence) {
         links.push_back({.call = call});
       }
     }

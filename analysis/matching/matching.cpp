@@ -5,6 +5,7 @@
 
 #include "analysis/matching/dependencies.hpp"
 #include "analysis/matching/links.hpp"
+#include "analysis/matching/needs.hpp"
 #include "analysis/matching/neighbours.hpp"
 #include "analysis/matching/order.hpp"
 #include "analysis/parallel.hpp"
@@ -170,7 +171,7 @@ std::uint64_t Matching::bytes_of_partner(const Trace& trace, RequestRef request)
 
 Matching match(const Trace& trace, const Progress& progress, const shards::Exchange& exchange) {
   check_shard(trace, exchange);
-  Matching matching;
+  Matching matching{.eager_limit = EagerLimit(trace)};
   const TruncatedSends truncated = match_messages(trace, progress, exchange, matching);
   matching.counts = count_messages(trace, matching, truncated, progress, exchange);
   match_collectives(trace, progress, exchange, matching);

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "analysis/code/call_site.hpp"
+#include "analysis/matching/needs.hpp"
 #include "model/progress.hpp"
 #include "model/trace.hpp"
 #include "shards/exchange.hpp"
@@ -144,6 +145,7 @@ struct Matching {
   std::vector<std::pair<OperationId, OperationKey>> first_keys;
   std::vector<bool> shared;  ///< Read it through is_shared.
   Arrivals arrivals;
+  EagerLimit eager_limit;
   model::Column<model::Rank, Links> links;
 
   MessageCounts counts;  ///< Of all shards.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/matching/eager_limit.hpp"
+#include "analysis/effort.hpp"
+#include "analysis/matching/needs.hpp"
 #include "analysis/wait_states/arrivals.hpp"
 #include "shards/questions.hpp"
 
@@ -10,9 +11,6 @@ namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// How many of the shard's collectives one round of questions covers.
-constexpr std::size_t collectives_per_round = 16384;
 
 /// The position of `rank` in `members`, or `members.size()` if it is not there.
 std::uint32_t position_of(std::span<const CollectiveRef> members, Rank rank) {
@@ -37,7 +35,7 @@ class NeighbourWaits {
     parts_.push_back({part, questions_.size(), neighbours.has_outsiders || are_unnamed});
   }
 
-  bool is_full() const { return parts_.size() >= collectives_per_round; }
+  bool is_full() const { return parts_.size() >= rows_per_batch; }
 
   /// Collective.
   void settle() {
@@ -109,7 +107,7 @@ std::vector<Rank> Neighbours::all() const {
   return ranks;
 }
 
-Neighbours neighbours_of(const Process& process, CollectiveId id) {
+Neighbours neighbours_of(const Process& process, CollectiveId id, EagerLimit eager_limit) {
   const CommunicatorId communicator = process.collectives.communicator[id];
   const auto is_part = [&](const Access& access) {
     return is_with_neighbour(access.kind) && access.context == communicator;
@@ -135,7 +133,7 @@ Neighbours neighbours_of(const Process& process, CollectiveId id) {
       found.sources.push_back(access.peer);
     } else {
       found.destinations.push_back(access.peer);
-      if (access.bytes_out > eager_bytes && !is_unfinished) {
+      if (eager_limit.is_exceeded_by(access.bytes_out) && !is_unfinished) {
         found.large_destinations.push_back(access.peer);
       }
     }
@@ -159,7 +157,7 @@ void await_neighbours(const Trace& trace, const shards::Exchange& exchange, Matc
     const Collectives& rows = trace.ranks[rank].collectives;
     for (const CollectiveId id : rows.ids()) {
       if (rows.shape[id] == CollectiveShape::neighbourhood) {
-        waits.add({rank, id}, neighbours_of(trace.ranks[rank], id));
+        waits.add({rank, id}, neighbours_of(trace.ranks[rank], id, matching.eager_limit));
       }
       if (waits.is_full()) {
         settle(true);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/matching/matching.hpp"
+#include "analysis/matching/needs.hpp"
 
 namespace landfall::analysis {
 
@@ -19,7 +20,8 @@ struct Neighbours {
 
 /// A call that never returned names no neighbours, so it has those of the last one before it on its
 /// communicator, or none.
-Neighbours neighbours_of(const model::Process& process, model::CollectiveId id);
+Neighbours neighbours_of(const model::Process& process, model::CollectiveId id,
+                         EagerLimit eager_limit);
 
 /// The call with which a local rank entered a collective; invalid if it has no row for that.
 PeerCall entry_into(const model::Trace& trace, const Matching& matching, model::Rank rank,

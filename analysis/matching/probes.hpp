@@ -3,20 +3,20 @@
 
 #include <algorithm>
 
+#include "analysis/effort.hpp"
 #include "model/process.hpp"
 
 namespace landfall::analysis {
 
 /// Invalid if none follows the probe closely.
 inline model::RequestId receive_after(const model::Process& process, const model::Probe& probe) {
-  constexpr std::size_t most_requests_between = 64;
   const model::Requests& requests = process.requests;
   const model::Time entered = process.calls.enter[probe.call];
   const auto first =
       std::partition_point(requests.posted_in.begin(), requests.posted_in.end(),
                            [&](model::CallId call) { return process.calls.enter[call] < entered; });
   const auto begin = static_cast<std::size_t>(first - requests.posted_in.begin());
-  const std::size_t end = std::min(begin + most_requests_between, requests.size());
+  const std::size_t end = std::min(begin + short_search, requests.size());
   for (const model::RequestId id :
        model::IdRange<model::RequestId>{model::RequestId(begin), model::RequestId(end)}) {
     if (requests.traits[id].kind == model::RequestKind::receive &&

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/matching/eager_limit.hpp"
+#include "analysis/matching/needs.hpp"
 #include "analysis/matching/possible_order.hpp"
 #include "analysis/parallel.hpp"
 #include "shards/questions.hpp"
@@ -38,7 +38,7 @@ void add_contested_channels(const Trace& trace, Rank rank, RequestKind kind,
 }
 
 /// Without its place.
-Posting posting_of(const Process& process, RequestId id) {
+Posting posting_of(const Process& process, RequestId id, EagerLimit eager_limit) {
   const Requests& requests = process.requests;
   const RequestTraits traits = requests.traits[id];
   const CallId call = requests.posted_in[id];
@@ -50,8 +50,7 @@ Posting posting_of(const Process& process, RequestId id) {
   }
   if (std::ranges::binary_search(process.probes, call, {}, &Probe::call)) {
     posting.met_by = posting.call.end;  // A matched probe has its message when it returns.
-  } else if (!sends || traits.mode == SendMode::synchronous ||
-             (traits.mode == SendMode::standard && requests.bytes[id] > eager_bytes)) {
+  } else if (!sends || eager_limit.needs_its_receive(requests, id)) {
     posting.met_by = requests.completed[id];
   }
   return posting;
@@ -60,7 +59,8 @@ Posting posting_of(const Process& process, RequestId id) {
 /// The rows of this shard's ranks by channel. A rank's are sorted when they are first needed.
 class RowsByChannel {
  public:
-  RowsByChannel(const Trace& trace, RequestKind kind) : trace_(trace), kind_(kind) {}
+  RowsByChannel(const Trace& trace, RequestKind kind)
+      : trace_(trace), eager_limit_(trace), kind_(kind) {}
 
   std::span<const RequestId> rows(const Channel& channel) {
     const Side& own = side(channel);
@@ -79,7 +79,8 @@ class RowsByChannel {
     const Side& own = side(channel);
     std::vector<Posting> found;
     for (Cursor row(own, rows(channel)); !row.done(); row.advance()) {
-      found.emplace_back(posting_of(*own.process, row.id())).place = row.position().place;
+      found.emplace_back(posting_of(*own.process, row.id(), eager_limit_)).place =
+          row.position().place;
     }
     return found;
   }
@@ -112,6 +113,7 @@ class RowsByChannel {
   }
 
   const Trace& trace_;
+  EagerLimit eager_limit_;
   RequestKind kind_;
   std::map<Rank, Side> sides_;
 };

@@ -32,15 +32,23 @@ bool Transport::over_tcp(Rank a, Rank b) const {
   return ob1_ && tcp_ && !other_network_ && a != b && !(shared_memory_ && on_one_host(a, b));
 }
 
-std::optional<Transport::Limit> Transport::eager_limit(Rank a, Rank b) const {
-  if (!over_tcp(a, b) && !(ob1_ && shared_memory_ && on_one_host(a, b))) {
-    return std::nullopt;
-  }
+std::vector<Transport::Limit> Transport::eager_limits() const {
+  std::vector<Limit> limits;
   for (const char* name : {"tcp", "vader", "sm"}) {
     const std::string limit = "btl_" + std::string(name) + "_eager_limit";
-    const std::optional<std::string> value = setting(limit);
-    if (value && over_tcp(a, b) == (limit == "btl_tcp_eager_limit")) {
-      return Limit{limit, std::strtoull(value->c_str(), nullptr, 10)};
+    if (const std::optional<std::string> value = setting(limit)) {
+      limits.push_back({limit, std::strtoull(value->c_str(), nullptr, 10)});
+    }
+  }
+  return limits;
+}
+
+std::optional<Transport::Limit> Transport::eager_limit(Rank a, Rank b) const {
+  if (over_tcp(a, b) || (ob1_ && shared_memory_ && on_one_host(a, b))) {
+    for (const Limit& limit : eager_limits()) {
+      if (over_tcp(a, b) == (limit.setting == "btl_tcp_eager_limit")) {
+        return limit;
+      }
     }
   }
   return std::nullopt;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "model/trace.hpp"
 
 namespace landfall::analysis {
@@ -36,7 +37,9 @@ class Transport {
     }
     bool is_exceeded_by(std::uint64_t message) const { return message + header > bytes; }
   };
-  /// The size up to which a send between the two ranks needs no receive.
+  /// The settings of the size up to which a send needs no receive.
+  std::vector<Limit> eager_limits() const;
+  /// The one of those that holds between two ranks.
   std::optional<Limit> eager_limit(model::Rank a, model::Rank b) const;
 
   /// The value that the library was using or, failing that, was given.

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/replay/stretches.hpp"
@@ -24,7 +25,7 @@ constexpr std::array cuts{Cut::blocking_calls, Cut::collectives_of_all, Cut::not
 IdRange<CallId> working_calls(const Trace& trace, const Analysis& analysis, Rank rank) {
   const Process& process = trace.ranks[rank];
   const TimeRange working = analysis.efficiency.ranks[rank].working;
-  IdRange<CallId> calls = process.threads[main_thread_of(trace, rank)].calls;
+  IdRange<CallId> calls = process.threads[main_thread_of(process)].calls;
   while (!calls.empty() && process.calls.leave[calls.first] < working.begin) {
     calls.first = calls.first.next();
   }

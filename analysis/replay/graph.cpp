@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/effort.hpp"
 #include "analysis/matching/operations.hpp"
 #include "analysis/replay/needs.hpp"
 #include "shards/questions.hpp"
@@ -10,9 +11,6 @@ namespace landfall::analysis::replay {
 namespace {
 
 using namespace model;
-
-/// A shard subscribes to this many calls of other shards at a time, which bounds its memory.
-constexpr std::size_t subscriptions_per_batch = 65536;
 
 void add_local_joins(const Trace& trace, const Matching& matching, Graph& graph) {
   graph.joins.resize(matching.operations().size());
@@ -79,7 +77,7 @@ void subscribe(const Trace& trace, const shards::Exchange& exchange, Graph& grap
   std::size_t next_need = 0;
   while (!exchange.is_alone() && exchange.any(next_rank < ranks.size())) {
     std::vector<shards::Addressed<Signal>> wishes;
-    while (next_rank < ranks.size() && wishes.size() < subscriptions_per_batch) {
+    while (next_rank < ranks.size() && wishes.size() < rows_per_batch) {
       RankGraph& own = graph.ranks[ranks[next_rank]];
       if (next_need == own.needs.size()) {
         ++next_rank;
@@ -121,19 +119,6 @@ Graph build_graph(const Trace& trace, const Analysis& analysis, const Progress& 
     std::ranges::stable_sort(own.signals, {}, &Signal::call);
   }
   return graph;
-}
-
-ThreadId main_thread_of(const Trace& trace, Rank rank) {
-  const Column<ThreadId, Thread>& threads = trace.ranks[rank].threads;
-  const auto weight_of = [&](const Thread& thread) {
-    const bool finalizes =
-        !thread.calls.empty() &&
-        trace.region_of({rank, thread.calls.last.previous()}).role == CallRole::finalize;
-    return std::pair(finalizes, thread.calls.size());
-  };
-  const auto main = std::ranges::max_element(threads, {}, weight_of);
-  return main == threads.end() ? ThreadId()
-                               : ThreadId(static_cast<std::size_t>(main - threads.begin()));
 }
 
 }  // namespace landfall::analysis::replay

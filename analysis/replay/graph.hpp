@@ -92,10 +92,6 @@ Graph build_graph(const model::Trace& trace, const Analysis& analysis,
                   const model::Progress& progress, const shards::Exchange& exchange,
                   std::optional<Unbuffered> unbuffered = {});
 
-/// The thread that calls MPI_Finalize, or else the one with the most calls. Invalid without
-/// threads.
-model::ThreadId main_thread_of(const model::Trace& trace, model::Rank rank);
-
 /// For model::Progress.
 inline constexpr std::string_view replaying = "Replaying";
 

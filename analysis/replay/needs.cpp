@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/matching/needs.hpp"
 #include "analysis/matching/neighbours.hpp"
 #include "analysis/wait_states/blocking_sends.hpp"
 #include "analysis/wait_states/stalls.hpp"
@@ -12,10 +13,9 @@ namespace {
 
 using namespace model;
 
-bool joins_all_members(CollectiveShape shape) {
-  using enum CollectiveShape;
-  return shape == barrier || shape == all_to_all || shape == all_to_one || shape == create ||
-         shape == window || shape == file;
+/// A library need not synchronise these, but one that lets a rank go early shows that in the trace.
+bool is_on_window_or_file(CollectiveShape shape) {
+  return shape == CollectiveShape::window || shape == CollectiveShape::file;
 }
 
 /// Asks a rank for the call that it entered at a time, or with which it entered a collective.
@@ -116,19 +116,18 @@ class NeedsOfRank {
   void add_collectives() {
     const Collectives& rows = process_.collectives;
     for (const CollectiveId id : rows.ids()) {
-      const RequestId request = rows.request[id];
-      const CallId call = request.valid() ? process_.requests.reported_in[request] : rows.call[id];
+      const CallId call = completing_call(process_, id);
       const OperationId operation = dependencies_.operation(id);
       const CollectiveShape shape = rows.shape[id];
       const bool is_root = rows.root[id] == rank_;
       if (shape == CollectiveShape::neighbourhood) {
-        Neighbours needed = neighbours_of(process_, id);
+        Neighbours needed = neighbours_of(process_, id, dependencies_.eager_limit());
         needed.destinations = std::move(needed.large_destinations);
         for (const Rank peer : needed.all()) {
           add(call, Need::Kind::data, ask(peer, in_.analysis.matching.key_of(operation)));
         }
       } else if ((shape == CollectiveShape::one_to_all && !is_root) ||
-                 (joins_all_members(shape) && (shape != CollectiveShape::all_to_one || is_root))) {
+                 needs_all_members(rows, id, rank_) || is_on_window_or_file(shape)) {
         const auto levels = std::bit_width(size_of(in_.trace, rows.communicator[id]) - 1);
         add({.call = call,
              .index = operation.index(),
@@ -205,7 +204,7 @@ class NeedsOfRank {
 }  // namespace
 
 bool counts_for_join(const Collectives& rows, CollectiveId id, Rank rank) {
-  return joins_all_members(rows.shape[id]) ||
+  return needs_all_members(rows, id, rows.root[id]) || is_on_window_or_file(rows.shape[id]) ||
          (rows.shape[id] == CollectiveShape::one_to_all && rows.root[id] == rank);
 }
 

@@ -5,14 +5,12 @@
 #include "analysis/code/naming.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/replay/replay.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// A share of the run, on one rank. Less cannot move a prediction by much.
-constexpr double least_share_for_a_caveat = 0.05;
 
 /// Whether the wait states that `wanted(Rank, const WaitState&)` picks matter on a rank of this
 /// shard.
@@ -25,7 +23,7 @@ bool holds_much_time(const Trace& trace, const Analysis& analysis, Wanted wanted
         time += state.range.length();
       }
     }
-    return share(time, analysis.efficiency.working.length()) >= least_share_for_a_caveat;
+    return share(time, analysis.efficiency.working.length()) >= least_share_gained;
   });
 }
 

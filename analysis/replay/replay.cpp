@@ -4,6 +4,7 @@
 #include <queue>
 #include <unordered_map>
 
+#include "analysis/code/stretches.hpp"
 #include "shards/sweep.hpp"
 
 namespace landfall::analysis::replay {
@@ -252,16 +253,17 @@ class ForwardSweep {
 /// The entry of MPI_Finalize, or else the end of the record.
 Time end_of_work(const Trace& trace, Rank rank, Time measured, const Clocks& clocks,
                  const ForwardSweep& sweep) {
-  const Calls& calls = trace.ranks[rank].calls;
-  const ThreadId main = main_thread_of(trace, rank);
-  const IdRange<CallId> thread = trace.ranks[rank].threads[main].calls;
-  for (const CallId call : calls.overlapping(thread, {measured, measured})) {
-    if (trace.region_of({rank, call}).role == CallRole::finalize) {
-      return clocks.entry({rank, call});
+  const Process& process = trace.ranks[rank];
+  for (const Thread& thread : process.threads) {
+    for (const CallId call : process.calls.overlapping(thread.calls, {measured, measured})) {
+      if (trace.region_of({rank, call}).role == CallRole::finalize) {
+        return clocks.entry({rank, call});
+      }
     }
   }
+  const ThreadId main = main_thread_of(process);
   return sweep.end_of(rank, main) + clocks.schedule[rank].last_work[main] + measured -
-         calls.leave[thread.last.previous()];
+         process.calls.leave[process.threads[main].calls.last.previous()];
 }
 
 }  // namespace

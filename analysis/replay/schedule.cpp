@@ -1,9 +1,9 @@
 #include "analysis/replay/schedule.hpp"
-#include "analysis/matching/eager_limit.hpp"
 
 #include <algorithm>
 
 #include "analysis/code/naming.hpp"
+#include "analysis/matching/needs.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/replay/stretches.hpp"
@@ -191,7 +191,7 @@ class CallScheduler {
     return in_.trace.region_of({rank_, call}).role == CallRole::send &&
            row != requests.posted_in.end() && *row == call &&
            requests.traits[id].mode == SendMode::standard &&
-           requests.bytes[id] <= always_eager_bytes;
+           requests.bytes[id] <= EagerLimit::lowest;
   }
 
   /// What becomes of `work`, which is a part of the call's time in MPI.

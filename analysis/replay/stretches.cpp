@@ -4,6 +4,7 @@
 
 #include "analysis/code/naming.hpp"
 #include "analysis/code/stretch_callers.hpp"
+#include "analysis/code/stretches.hpp"
 #include "analysis/rates.hpp"
 
 namespace landfall::analysis::replay {
@@ -33,35 +34,17 @@ class FunctionFinder {
   Column<SiteId, std::uint8_t> is_named_;
 };
 
-/// Calls `visit(CallId next, SitePair, const Thread&, TimeRange)` for each stretch in `working`.
-template <class Visit>
-void for_each_stretch(const Trace& trace, Rank rank, TimeRange working, Visit visit) {
-  const Process& process = trace.ranks[rank];
-  for (const Thread& thread : process.threads) {
-    for (const CallId next : thread.calls) {
-      if (next == thread.calls.first) {
-        continue;
-      }
-      const TimeRange range{process.calls.leave[next.previous()], process.calls.enter[next]};
-      if (range.begin >= working.begin && range.end <= working.end) {
-        const std::pair sites(call_site_of(trace, {rank, next.previous()}),
-                              call_site_of(trace, {rank, next}));
-        visit(next, sites, thread, range);
-      }
-    }
-  }
-}
-
-using SitePair = std::pair<CallSite, CallSite>;
-
 /// The function's share of the stretches between each two sites: all of those that it encloses,
 /// and of the others as much as it has of their samples.
-std::map<SitePair, double> shares_of(const Trace& trace, Rank rank, TimeRange working,
-                                     const FunctionFinder& function) {
-  std::map<SitePair, Profile> profiles;
-  for_each_stretch(trace, rank, working,
-                   [&](CallId /*next*/, const SitePair& sites, const Thread& thread,
-                       TimeRange range) { profiles[sites].add(samples_in(thread, range)); });
+std::map<StretchEnds, double> shares_of(const Trace& trace, Rank rank, TimeRange working,
+                                        const FunctionFinder& function) {
+  std::map<StretchEnds, Profile> profiles;
+  for (const Thread& thread : trace.ranks[rank].threads) {
+    for_each_stretch(trace, rank, thread, working,
+                     [&](CallId /*next*/, const StretchEnds& ends, TimeRange range) {
+                       profiles[ends].add(samples_in(thread, range));
+                     });
+  }
   std::vector<StretchRow> rows;
   rows.reserve(profiles.size());
   for (auto& [sites, profile] : profiles) {
@@ -69,7 +52,7 @@ std::map<SitePair, double> shares_of(const Trace& trace, Rank rank, TimeRange wo
   }
   find_callers(trace.definitions, rows);
 
-  std::map<SitePair, double> shares;
+  std::map<StretchEnds, double> shares;
   for (const StretchRow& row : rows) {
     Duration inside{};
     for (const auto& [frame, time] : row.profile.code) {
@@ -88,14 +71,16 @@ void speed_up(const Trace& trace, const Efficiency& efficiency, const Speedup& s
   const FunctionFinder function(trace.definitions, speedup.function);
   for (const Rank rank : trace.local_ranks()) {
     const TimeRange working = efficiency.ranks[rank].working;
-    const std::map<SitePair, double> shares = shares_of(trace, rank, working, function);
-    for_each_stretch(
-        trace, rank, working,
-        [&](CallId next, const SitePair& sites, const Thread& /*thread*/, TimeRange range) {
-          const Duration inside = scaled(range.length(), shares.at(sites));
-          Duration& time = times[rank][next];
-          time = std::max(Duration::zero(), time - inside + scaled(inside, 1 / speedup.factor));
-        });
+    const std::map<StretchEnds, double> shares = shares_of(trace, rank, working, function);
+    const Process& process = trace.ranks[rank];
+    for (const Thread& thread : process.threads) {
+      const auto shorten = [&](CallId next, const StretchEnds& ends, TimeRange range) {
+        const Duration inside = scaled(time_seen(process, thread, range), shares.at(ends));
+        Duration& time = times[rank][next];
+        time = std::max(Duration::zero(), time - inside + scaled(inside, 1 / speedup.factor));
+      };
+      for_each_stretch(trace, rank, thread, working, shorten);
+    }
   }
 }
 

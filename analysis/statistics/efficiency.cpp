@@ -1,7 +1,7 @@
 #include "analysis/statistics/efficiency.hpp"
 
+#include "analysis/code/stretches.hpp"
 #include "analysis/hangs/endings.hpp"
-#include "analysis/matching/eager_limit.hpp"
 #include "analysis/matching/peers.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
@@ -28,9 +28,7 @@ RankTime time_of(const Process& process, const Thread& thread, TimeRange working
     time.in_mpi -= whole.overlap(working) - fold.inside_of(whole.overlap(working), whole.length());
   }
 
-  std::vector<TimeRange> unseen = thread.pauses;
-  unseen.insert(unseen.end(), process.recording_off.begin(), process.recording_off.end());
-  unite(unseen);
+  const std::vector<TimeRange> unseen = unseen_ranges(process, thread);
   for (const TimeRange range : touching(unseen, working)) {
     for (const CallId call : calls.overlapping(thread.calls, range)) {
       const Duration part = calls.range(call).overlap(clipped(range, working));
@@ -48,17 +46,9 @@ RankTime time_of(const Process& process, const Thread& thread, TimeRange working
 }
 
 RankTime time_of(const Process& process, TimeRange working) {
-  RankTime busiest;
-  if (process.calls.size() == 0) {
-    return busiest;
-  }
-  busiest.in_mpi = Duration::min();
-  for (const Thread& thread : process.threads) {
-    if (const RankTime time = time_of(process, thread, working); time.in_mpi > busiest.in_mpi) {
-      busiest = time;
-    }
-  }
-  return busiest;
+  return process.calls.size() == 0
+             ? RankTime()
+             : time_of(process, process.threads[main_thread_of(process)], working);
 }
 
 /// Whether the thread that posted a request spent most of the time up to `moved` outside MPI.
@@ -115,8 +105,8 @@ Overlap overlap_of(const Trace& trace, const Matching& matching, Rank rank, Comp
   Overlap overlap;
   for (const RequestId id : requests.ids()) {
     const RequestTraits traits = requests.traits[id];
-    if (requests.bytes[id] > eager_bytes && !traits.blocking && traits.timing != Timing::reported &&
-        matching.partner[rank][id].valid()) {
+    if (matching.eager_limit.is_exceeded_by(requests.bytes[id]) && !traits.blocking &&
+        traits.timing != Timing::reported && matching.partner[rank][id].valid()) {
       overlap.bytes += requests.bytes[id];
       if (moved_while_computing(trace.ranks[rank], id, matching.partner_of(trace, {rank, id}),
                                 peers)) {

@@ -32,7 +32,7 @@ struct Overlap {
 struct RankTime {
   /// From the return of MPI_Init to the entry of MPI_Finalize, as far as that is recorded.
   model::TimeRange working;
-  /// Within `working`, on the thread that spent most time in MPI. The tracer's time and the time
+  /// Within `working`, on the main thread. The tracer's time and the time
   /// with recording off are in neither.
   model::Duration computing{};
   model::Duration in_mpi{};

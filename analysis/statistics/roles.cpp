@@ -10,6 +10,7 @@
 
 #include "analysis/parallel.hpp"
 #include "analysis/recent_entries.hpp"
+#include "analysis/thresholds.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis {
@@ -19,8 +20,6 @@ using namespace model;
 
 /// With more roles, every rank goes its own way, and there is nothing to group.
 constexpr std::size_t most_roles = 8;
-/// What is called less often belongs to start-up or to the end.
-constexpr std::uint64_t least_calls = 3;
 
 /// How often a rank makes each call that it makes regularly.
 using Habits = std::map<CallSite, std::uint64_t>;
@@ -35,7 +34,7 @@ Habits habits_of(const Trace& trace, const Process& process, TimeRange range) {
   }
   Habits habits;
   for (const auto& [site, count] : counts) {
-    if (count >= least_calls && site.path.valid() &&
+    if (count >= least_for_a_pattern && site.path.valid() &&
         !is_poll(trace.definitions.regions[site.region])) {
       habits.emplace(site, count);
     }
@@ -165,10 +164,9 @@ const Role* role_played(const std::vector<Role>& roles, Rank rank) {
 }
 
 bool only_dispatches(const std::vector<Role>& roles, const Role& role) {
-  constexpr int idle_divisor = 10;
   const Role& largest = roles.front();
   return role.ranks.size() < largest.ranks.size() &&
-         role.mean_computing < largest.mean_computing / idle_divisor;
+         is_negligible(role.mean_computing, largest.mean_computing);
 }
 
 }  // namespace landfall::analysis

@@ -6,27 +6,22 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/assumptions.hpp"
+#include "analysis/effort.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace landfall::analysis::steps {
 namespace {
 
 using namespace model;
 
-constexpr std::uint32_t least_rounds = 3;
-/// One call that comes again sooner than this moves the pieces of something, and marks no steps.
-constexpr Duration shortest_round_of_one_call = std::chrono::microseconds(20);
 /// Bounds the passes over the calls. Those that last longest are kept.
 constexpr std::size_t most_rhythms = 48;
 
-/// A round counts up to this many times the median. So bursts of calls fill little of their span.
-constexpr int longest_ordinary_round = 3;
-/// Where long rounds come at no fixed period, as on a busy machine, up to this many times the mean.
+/// Where long rounds come at no fixed period, as on a busy machine, each counts up to this many
+/// times the mean.
 constexpr double longest_disturbed_round = 1.5;
-/// A main loop fills at least this much of the run.
-constexpr double least_share_of_run = 1.0 / 3;
-/// This much is enough for a loop that makes most of the thread's calls.
-constexpr double least_share_of_quiet_run = 0.05;
 
 /// A fixed count below this is an inner loop, over stages, correctors or dimensions. From here on
 /// it is a period that somebody chose, as for output.
@@ -34,15 +29,10 @@ constexpr std::uint32_t least_period = 5;
 /// A fixed period this long is taken to count steps, so no slower rhythm is looked at.
 constexpr std::uint32_t least_decisive_period = 10;
 /// A rhythm is rare if it comes only every `rare_period` rounds or less often. In another function
-/// than the steps, it must also come fewer than `few` times.
+/// than the steps, it must also come too seldom to have a majority.
 constexpr std::uint32_t rare_period = 30;
-constexpr std::uint32_t few = 8;
 /// A loop with this many times the places of the code around it is no solver inside that code.
 constexpr std::size_t overwhelming = 8;
-
-bool nearly_all(std::size_t part, std::size_t whole) {
-  return 10 * part >= 9 * whole;
-}
 
 /// The nodes that are entered equally often, and in turn.
 struct Rhythm {
@@ -71,7 +61,7 @@ std::uint32_t fixed_period(const std::vector<std::uint32_t>& counts) {
     const bool fits = period >= least_decisive_period ? count % period == 0 : count == period;
     in_time += fits ? frequency : 0;
   }
-  return nearly_all(in_time, counts.size()) ? period : 0;
+  return is_nearly_all(in_time, counts.size()) ? period : 0;
 }
 
 Duration time_filled(const CallTree& tree, const Node& marker) {
@@ -80,16 +70,16 @@ Duration time_filled(const CallTree& tree, const Node& marker) {
     return tree.process.calls.enter[entries[at + 1]] - tree.process.calls.enter[entries[at]];
   };
   // A prime stride keeps a sample of the rounds from falling in with a period.
-  constexpr std::size_t sample_size = 2048;
   constexpr std::size_t stride = 2'147'483'647;
   const std::size_t rounds = entries.size() - 1;
   std::vector<Duration> sample;
-  for (std::size_t at = 0; at < std::min(rounds, sample_size); ++at) {
+  for (std::size_t at = 0; at < std::min(rounds, enough_for_a_mean); ++at) {
     sample.push_back(round(at * stride % rounds));
   }
   const auto median = sample.begin() + (std::ssize(sample) - 1) / 2;
   std::nth_element(sample.begin(), median, sample.end());
-  const Duration ordinary = *median * longest_ordinary_round;
+  // A longer round counts no more, so bursts of calls fill little of their span.
+  const Duration ordinary = *median * clearly_slower;
   Duration filled = *median;  // The last round, which no entry ends.
   std::vector<Duration> long_rounds;
   std::vector<std::uint32_t> distances;
@@ -117,7 +107,7 @@ Duration time_filled(const CallTree& tree, const Node& marker) {
 std::vector<Rhythm> rhythms_of(const CallTree& tree) {
   std::vector<const Node*> nodes;
   for (const Node& node : tree.nodes) {
-    if (node.entries >= least_rounds && tree.nodes[node.parent].entries != node.entries) {
+    if (node.entries >= least_for_a_pattern && tree.nodes[node.parent].entries != node.entries) {
       nodes.push_back(&node);
     }
   }
@@ -154,11 +144,12 @@ std::vector<Rhythm> rhythms_of(const CallTree& tree) {
   for (Rhythm& rhythm : rhythms) {
     rhythm.filled = time_filled(tree, rhythm.marker());
   }
+  // One call that comes again at once moves the pieces of something, and marks no steps.
   std::erase_if(rhythms, [](const Rhythm& rhythm) {
     const std::size_t between =
         rhythm.marker().last_entry.index() - rhythm.marker().first_entry.index();
     return 2 * between < 3 * std::size_t{rhythm.count()} &&
-           rhythm.filled < shortest_round_of_one_call * rhythm.count();
+           rhythm.filled < longest_latency * rhythm.count();
   });
   return rhythms;
 }
@@ -209,14 +200,14 @@ class LoopFinder {
   /// What a slower rhythm is to the one that is taken for the steps so far.
   enum class Relation : std::uint8_t { encloses, extra, counts_steps };
 
+  /// It must fill much of the run, unless it makes most of the thread's calls.
   bool is_main(const Rhythm& rhythm, Duration working) const {
     const Node& marker = rhythm.marker();
     const std::size_t calls = marker.last_entry.index() - marker.first_entry.index();
     const bool has_most_calls =
         3 * (calls + calls / (rhythm.count() - 1)) >= 2 * tree_.calls.size();
     return rhythm.filled > Duration::zero() &&
-           share(rhythm.filled, working) >=
-               (has_most_calls ? least_share_of_quiet_run : least_share_of_run);
+           share(rhythm.filled, working) >= (has_most_calls ? least_share_gained : dominant_share);
   }
 
   Relation relation_of(const Rhythm& slower) const {
@@ -232,12 +223,13 @@ class LoopFinder {
     const std::uint32_t period = fixed_period(counts);
     const auto empty = static_cast<std::size_t>(std::count(counts.begin(), counts.end(), 0));
     if (period >= least_period) {
-      return period >= least_decisive_period && slower.count() >= few ? Relation::counts_steps
-                                                                      : Relation::extra;
+      return period >= least_decisive_period && slower.count() >= least_for_a_majority
+                 ? Relation::counts_steps
+                 : Relation::extra;
     }
     const bool side_by_side =
         tree_.definitions.common_path(slower.home, step_->home) == step_->home;
-    if (!nearly_all(counts.size() - empty, counts.size()) ||
+    if (!is_nearly_all(counts.size() - empty, counts.size()) ||
         (side_by_side && has_alternative(entries))) {
       return Relation::extra;
     }
@@ -247,7 +239,7 @@ class LoopFinder {
     // A varying count is a solver's, unless it looks more like work that is done when needed.
     const bool rare = count / slower.count() >= rare_period;
     const bool when_needed = side_by_side ? rare || places_in_step_ > overwhelming * slower.places
-                                          : rare && slower.count() < few;
+                                          : rare && slower.count() < least_for_a_majority;
     return when_needed || only_holds_step(slower) ? Relation::extra : Relation::encloses;
   }
 
@@ -271,7 +263,7 @@ class LoopFinder {
       for (std::size_t at = 0; at < one.size(); ++at) {
         either += one[at] + another[at] == 1 ? 1 : 0;
       }
-      return nearly_all(either, one.size());
+      return is_nearly_all(either, one.size());
     });
   }
 

@@ -7,14 +7,12 @@
 #include "analysis/ranges.hpp"
 #include "analysis/steps/boundaries.hpp"
 #include "analysis/steps/main_loop.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// A quarter of fewer steps has no median to speak of.
-constexpr std::size_t least_steps_for_drift = 12;
 
 struct Loop {
   CallSite marker;
@@ -71,7 +69,7 @@ Drift drift_of(const std::vector<Duration>& lengths) {
   Drift drift{quartile(early, 2), quartile(late, 2)};
   const bool apart =
       quartile(early, 3) < quartile(late, 1) || quartile(late, 3) < quartile(early, 1);
-  drift.is_clear = apart && 10 * std::chrono::abs(drift.late - drift.early) > drift.early;
+  drift.is_clear = apart && !is_negligible(std::chrono::abs(drift.late - drift.early), drift.early);
   return drift;
 }
 
@@ -97,7 +95,7 @@ Steps measure(const Process& process, Loop loop, StepRange chosen) {
       break;
     }
   }
-  if (lengths.size() >= least_steps_for_drift) {
+  if (lengths.size() >= least_for_a_majority) {
     steps.drift = drift_of(lengths);
   }
   steps.median = quartile(std::move(lengths), 2);

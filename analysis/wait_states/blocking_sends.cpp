@@ -3,8 +3,8 @@
 #include <bit>
 #include <mutex>
 
+#include "analysis/assumptions.hpp"
 #include "analysis/matching/dependencies.hpp"
-#include "analysis/matching/eager_limit.hpp"
 #include "analysis/parallel.hpp"
 #include "shards/sums.hpp"
 
@@ -17,7 +17,6 @@ constexpr std::size_t orders_of_size = 65;
 
 std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& dependencies) {
   // An eager send may happen to outlast a receive that comes only just after it.
-  constexpr Duration clearly_later = std::chrono::microseconds(20);
   const Requests& requests = process.requests;
   std::vector<std::int64_t> votes(orders_of_size);
   for (const RequestId id : requests.ids()) {
@@ -27,7 +26,7 @@ std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& d
       continue;
     }
     const PeerCall receive = dependencies.of(id);
-    if (receive.valid() && receive.entered - process.posted(id) > clearly_later) {
+    if (receive.valid() && receive.entered - process.posted(id) > longest_latency) {
       votes.at(std::bit_width(requests.bytes[id])) +=
           receive.entered <= requests.completed[id] ? 1 : -1;
     }
@@ -39,7 +38,7 @@ std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& d
 
 BlockingSends::BlockingSends(const Trace& trace, const Matching& matching,
                              const shards::Exchange& exchange)
-    : votes_(orders_of_size) {
+    : eager_limit_(matching.eager_limit), votes_(orders_of_size) {
   std::mutex mutex;
   for_each_rank(trace, {}, {}, [&](Rank rank) {
     const std::vector<std::int64_t> votes = votes_of(trace.ranks[rank], {trace, matching, rank});
@@ -50,12 +49,10 @@ BlockingSends::BlockingSends(const Trace& trace, const Matching& matching,
 }
 
 bool BlockingSends::would_block(const Requests& requests, RequestId send) const {
-  const SendMode mode = requests.traits[send].mode;
-  if (mode != SendMode::standard) {
-    return mode == SendMode::synchronous;
-  }
-  const std::int64_t votes = votes_.at(std::bit_width(requests.bytes[send]));
-  return votes != 0 ? votes > 0 : requests.bytes[send] > eager_bytes;
+  const std::int64_t votes = requests.traits[send].mode == SendMode::standard
+                                 ? votes_.at(std::bit_width(requests.bytes[send]))
+                                 : 0;
+  return votes != 0 ? votes > 0 : eager_limit_.needs_its_receive(requests, send);
 }
 
 }  // namespace landfall::analysis

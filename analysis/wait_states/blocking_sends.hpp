@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/matching/matching.hpp"
+#include "analysis/matching/needs.hpp"
 
 namespace landfall::analysis {
 
@@ -17,6 +18,7 @@ class BlockingSends {
   bool would_block(const model::Requests& requests, model::RequestId send) const;
 
  private:
+  EagerLimit eager_limit_;
   /// Indexed by the bit width of the size: the sends that blocked, minus those that did not.
   std::vector<std::int64_t> votes_;
 };

@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis {
@@ -63,14 +65,8 @@ RunQueue run_queue_of(const Trace& trace, CallRef call) {
 }
 
 RunQueue run_queue_of(const Process& process) {
-  const Thread* busiest = nullptr;
-  for (const Thread& thread : process.threads) {
-    if (!thread.scheduler.empty() &&
-        (busiest == nullptr || thread.calls.size() > busiest->calls.size())) {
-      busiest = &thread;
-    }
-  }
-  return busiest == nullptr ? RunQueue() : RunQueue(busiest->scheduler);
+  const ThreadId main = main_thread_of(process);
+  return main.valid() ? RunQueue(process.threads[main].scheduler) : RunQueue();
 }
 
 CpuTotals& CpuTotals::operator+=(const CpuTotals& more) {
@@ -153,14 +149,13 @@ Duration time_outside_mpi(const Calls& calls, const Thread& thread, TimeRange ra
 }
 
 std::vector<CpuLoss> losses_of(const Calls& calls, const Thread& thread) {
-  constexpr double least_share = 0.01;
   std::vector<CpuLoss> losses;
   for (std::size_t next = 1; next < thread.scheduler.size(); ++next) {
     const SchedulerReading& before = thread.scheduler[next - 1];
     const SchedulerReading& after = thread.scheduler[next];
     const TimeRange range{before.time, after.time};
     const Duration queued = after.run_queue_wait - before.run_queue_wait;
-    if (share(queued, range.length()) < least_share) {
+    if (share(queued, range.length()) < trifling_share) {
       continue;
     }
     // MPI spins while it waits, so sleep is taken to lie outside it as far as it fits there.

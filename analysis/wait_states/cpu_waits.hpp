@@ -35,7 +35,7 @@ class RunQueue {
 
 /// Of the thread that made `call`.
 RunQueue run_queue_of(const model::Trace& trace, model::CallRef call);
-/// Of the sampled thread that made the most calls.
+/// Of its main thread.
 RunQueue run_queue_of(const model::Process& process);
 
 /// The scheduler's counters from Init to Finalize, summed over some ranks.

@@ -3,19 +3,17 @@
 
 #include <algorithm>
 
+#include "analysis/assumptions.hpp"
 #include "analysis/code/call_site.hpp"
 
 namespace landfall::analysis {
-
-/// Polls that are further apart are not one wait: the program had something else to do.
-inline constexpr model::Duration longest_gap_between_polls = std::chrono::microseconds(100);
 
 /// Whether `call` and the one before it, on its thread, are polls of one wait.
 inline bool follows_poll_closely(const model::Trace& trace, model::CallRef call) {
   const model::Calls& calls = trace.ranks[call.rank].calls;
   return is_poll(trace.region_of(call)) &&
          is_poll(trace.region_of({call.rank, call.id.previous()})) &&
-         calls.enter[call.id] - calls.leave[call.id.previous()] <= longest_gap_between_polls;
+         calls.enter[call.id] - calls.leave[call.id.previous()] <= shortest_absence;
 }
 
 /// The first of the empty polls that led up to `call`, looking no further back than `earliest`.

@@ -1,6 +1,7 @@
 #include "analysis/wait_states/stalls.hpp"
 
-#include "analysis/matching/eager_limit.hpp"
+#include "analysis/assumptions.hpp"
+#include "analysis/effort.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 
@@ -8,9 +9,6 @@ namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// Bounds the cost when thousands of ranks wait for one that makes thousands of calls.
-constexpr std::size_t most_calls_looked_at = 256;
 
 /// The time after which the peer had nothing more to do for the message.
 Time peer_needed_until(const Process& peer, RequestId side) {
@@ -50,8 +48,8 @@ std::vector<TimeRange> absences(const Process& process, TimeRange window) {
   add(touching(process.recording_off, window));
   for (const Thread& thread : process.threads) {
     IdRange<CallId> calls = process.calls.overlapping(thread.calls, window);
-    if (calls.size() > most_calls_looked_at) {
-      calls.first = CallId(calls.last.index() - most_calls_looked_at);
+    if (calls.size() > long_search) {
+      calls.first = CallId(calls.last.index() - long_search);
       window.begin = process.calls.enter[calls.first];
     }
     for (const CallId call : calls) {
@@ -136,7 +134,8 @@ std::vector<TimeRange> find_stalls(const SplitInput& input, RequestId request, T
   }
 
   const std::uint64_t bytes = input.dependencies.bytes_received(request);
-  if (bytes > eager_bytes && (over_tcp || (peer->buffered && transport.is_ob1()))) {
+  if (input.dependencies.eager_limit().is_exceeded_by(bytes) &&
+      (over_tcp || (peer->buffered && transport.is_ob1()))) {
     return away;  // These are known to move only while both sides are in MPI.
   }
   return explains_the_wait(away, window, bytes) ? away : std::vector<TimeRange>();

@@ -5,16 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "analysis/assumptions.hpp"
 #include "analysis/matching/dependencies.hpp"
 #include "analysis/matching/peers.hpp"
 #include "analysis/matching/transport.hpp"
 
 namespace landfall::analysis {
-
-/// A shorter wait for a message is latency, unless it is at a place where several longer ones
-/// stall.
-inline constexpr model::Duration shortest_stall = std::chrono::microseconds(100);
-inline constexpr model::Duration shortest_stall_among_others = std::chrono::microseconds(5);
 
 /// When no thread of `process` was in MPI or in the tracer, within `window`. Where a thread made
 /// hundreds of calls in the window, only its end is looked at.
@@ -22,7 +18,7 @@ std::vector<model::TimeRange> absences(const model::Process& process, model::Tim
 
 /// The absences that are long enough to stall a peer, and that ended within `window`.
 std::vector<model::TimeRange> ended_absences(const model::Process& process, model::TimeRange window,
-                                             model::Duration shortest = shortest_stall);
+                                             model::Duration shortest = shortest_absence);
 
 /// The first call, on whichever thread, that had not returned by `time`. Invalid if there is none.
 model::CallId call_entered_at(const model::Process& process, model::Time time);
@@ -36,7 +32,7 @@ bool explains_the_wait(std::span<const model::TimeRange> away, model::TimeRange 
 struct PartnerQuestion {
   model::RequestId request;
   model::TimeRange in_flight;  ///< May be empty.
-  model::Duration shortest_absence = shortest_stall;
+  model::Duration shortest_absence = shortest_absence;
 
   friend auto operator<=>(const PartnerQuestion&, const PartnerQuestion&) = default;
 };

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "analysis/thresholds.hpp"
 #include "analysis/wait_states/time_split_rank.hpp"
 #include "model/wording.hpp"
 
@@ -53,13 +54,12 @@ Column<RegionId, std::uint8_t> needing_collective_row(const Definitions& definit
 /// exchanges get the same label.
 std::set<Caller> often_stalled(const Trace& trace, Rank rank,
                                std::span<const WaitState> wait_states) {
-  constexpr std::uint64_t least_stalls = 3;
   std::map<Caller, std::uint64_t> stalls;
   std::set<Caller> places;
   for (const WaitState& state : wait_states) {
     if (state.reason == Reason::stalled && !state.is_link) {
       const Caller place = caller_of(trace, call_site_of(trace, {rank, state.call}));
-      if (++stalls[place] == least_stalls) {
+      if (++stalls[place] == least_for_a_pattern) {
         places.insert(place);
       }
     }

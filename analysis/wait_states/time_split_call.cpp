@@ -2,25 +2,17 @@
 // and a stall before other messages: removing the second would not make the call return sooner.
 #include <algorithm>
 
-#include "analysis/matching/eager_limit.hpp"
+#include "analysis/assumptions.hpp"
 #include "analysis/matching/probes.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "analysis/wait_states/time_split_rank.hpp"
 
 namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// The most that completing a message can plausibly take: a fixed cost, and a rate in bytes a
-/// second. A few bytes that land at the end of a long call do not explain that call.
-constexpr Duration dearest_completion = std::chrono::microseconds(20);
-constexpr double slowest_rate = 10e6;
-
-/// A peer posts its send and its receive one after the other, in either order. If this much of a
-/// send's wait was also a wait for that peer's message, an earlier receive would not have helped.
-constexpr double least_share_of_exchange = 0.9;
 
 WaitState state_of(const CallActivity& activity, TimeRange range, Reason reason,
                    std::uint32_t row) {
@@ -65,7 +57,8 @@ std::span<const WaitState> CallExplainer::explain(const CallActivity& activity) 
   const bool stalls_often = !in_.often_stalled.empty() &&
                             in_.often_stalled.contains(caller_of(
                                 in_.trace, call_site_of(in_.trace, {in_.rank, activity.call})));
-  const Duration shortest = stalls_often ? shortest_stall_among_others : shortest_stall;
+  // A short wait for a message is latency, unless it is at a place where several longer ones stall.
+  const Duration shortest = stalls_often ? longest_quick_call : shortest_absence;
   if (activity.window.end - late.range.end >= shortest && !activity.own.empty()) {
     add_stalls(activity, late.range.end, shortest);
   }
@@ -130,13 +123,15 @@ WaitState CallExplainer::wait_for_requests(const CallActivity& activity) const {
   return may_be_exchange ? as_late_sender(chosen, activity) : chosen;
 }
 
-/// The wait for a late receiver, booked to a receive from the same peer if one waited as long.
+/// The wait for a late receiver, booked to a receive from the same peer if one waited about as
+/// long: a peer posts its send and its receive one after the other, in either order.
 WaitState CallExplainer::as_late_sender(const WaitState& late, const CallActivity& activity) const {
   for (const RequestId id : activity.own) {
     if (requests_.traits[id].kind == RequestKind::receive &&
         requests_.peer[id] == requests_.peer[late.request()]) {
       const WaitState wait = wait_for(id, activity);
-      if (share(wait.range.length(), late.range.length()) >= least_share_of_exchange) {
+      if (late.range.length() > Duration::zero() &&
+          is_nearly_all(wait.range.length(), late.range.length())) {
         return wait.during(late.range);
       }
     }
@@ -166,7 +161,7 @@ WaitState CallExplainer::wait_for(RequestId id, const CallActivity& activity) co
   // A send that completes before its receive is posted went eagerly. Without the completion's
   // time, one among several requests may have done so too.
   const bool unsure = traits.timing == Timing::reported && activity.own.size() > 1 &&
-                      traits.mode != SendMode::synchronous && requests_.bytes[id] <= eager_bytes;
+                      !in_.dependencies.eager_limit().needs_its_receive(requests_, id);
   if (send && (peer.entered > completed || unsure)) {
     return no_wait(activity);
   }
@@ -280,8 +275,9 @@ void CallExplainer::find_other_messages(const CallActivity& activity) {
   const double other_share =
       static_cast<double>(other_bytes + 1) /
       (static_cast<double>(other_bytes + 1) + static_cast<double>(own_bytes));
-  Duration budget = time_to_move(other_bytes, slowest_rate) +
-                    dearest_completion * static_cast<std::int64_t>(activity.others.size());
+  // A few bytes that land at the end of a long call do not explain that call.
+  Duration budget = order_of_magnitude * time_to_move(other_bytes, slow_network_rate) +
+                    longest_latency * static_cast<std::int64_t>(activity.others.size());
   other_messages_.clear();
   Time previous = activity.window.begin;
   const bool may_be_waiting = lacks_peer_until(activity) > activity.window.begin;

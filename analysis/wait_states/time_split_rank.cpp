@@ -1,6 +1,7 @@
 // Walks one rank's calls, and hands each one its requests, collective and probe.
 #include "analysis/wait_states/time_split_rank.hpp"
 
+#include "analysis/assumptions.hpp"
 #include "analysis/matching/order.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/wait_states/polls.hpp"
@@ -9,9 +10,6 @@ namespace landfall::analysis {
 namespace {
 
 using namespace model;
-
-/// Most calls that notice a small message in passing are shorter, and none of them was delayed.
-constexpr Duration shortest_call_with_other_messages = std::chrono::microseconds(5);
 
 /// Rows of one table, in the order of the calls that a column of it names.
 template <class RowId>
@@ -106,7 +104,7 @@ std::vector<WaitState> split_rank(const SplitInput& input) {
   RowsByCall others(requests.completed_in, [&](RequestId id, CallId call) {
     return call != requests.reported_in[id] && call != requests.posted_in[id] &&
            requests.traits[id].outcome != Outcome::cancelled &&
-           process.calls.range(call).length() >= shortest_call_with_other_messages;
+           process.calls.range(call).length() >= longest_quick_call;
   });
   RowsByCall collectives(process.collectives.call, [&](CollectiveId id, CallId call) {
     return !process.collectives.request[id].valid() && has_time(call);

@@ -8,8 +8,8 @@
 #include <optional>
 #include <span>
 
-#include "analysis/ledger/rule.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "report/text/phrases.hpp"
 #include "report/text/steps.hpp"
 
@@ -69,7 +69,7 @@ std::string computing_clause(const AnalysedRun& run) {
   std::string text = fmt::format("The cores compute for {}{} of {}",
                                  computing + unknown < share_of_an_efficient_run ? "only " : "",
                                  format_percent(computing), scope_of(run));
-  if (unknown >= ledger::least_share_gained) {
+  if (unknown >= analysis::least_share_gained) {
     text += fmt::format(", and the trace does not show how they spend another {}",
                         format_percent(unknown));
   }
@@ -93,7 +93,7 @@ std::string verdict_without_findings(const AnalysedRun& run, const ledger::Phase
                                      const ledger::Loss& loss) {
   const Account& account = run.analysis.account;
   std::string first = computing_clause(run);
-  if (account.share_of(Heading::unknown) < ledger::least_share_gained) {
+  if (account.share_of(Heading::unknown) < analysis::least_share_gained) {
     if (account.share_of(Heading::computing) < share_of_an_efficient_run) {
       first += ", though no single cause stands out";
     } else if (!phases.list.empty() &&
@@ -123,7 +123,7 @@ std::string verdict_on_finding(const AnalysedRun& run, const findings::Finding& 
     return first + '.';
   }
   // A finding that gains most of what the largest loss is worth has given that bound already.
-  if (gain > Duration::zero() && ledger::is_most(gain, loss.bound)) {
+  if (gain > Duration::zero() && analysis::is_most(gain, loss.bound)) {
     return fmt::format("{}. {}; their largest loss is {} ({}).", first, computing_clause(run),
                        words_of_heading(loss.heading).as_loss, format_percent(loss.share));
   }
@@ -150,7 +150,7 @@ std::string list_of_phases(const ledger::Phases& phases) {
     items.push_back(format_percent(share(phase.time, phases.whole)) + ' ' + phase.name);
   }
   if (const Duration rest = time_in_none(phases, listed);
-      share(rest, phases.whole) >= ledger::least_share_gained) {
+      share(rest, phases.whole) >= analysis::least_share_gained) {
     items.push_back(format_percent(share(rest, phases.whole)) + " elsewhere");
   }
   return joined(items);
@@ -185,7 +185,7 @@ std::vector<Line> at_a_glance(const AnalysedRun& run, const ledger::Phases& phas
       text += " and I/O";
     }
     if (share(account.asleep + account[Heading::without_cpu], account.held()) >=
-        ledger::least_share_gained) {
+        analysis::least_share_gained) {
       text += ", where all time outside MPI counts as computing";
     }
     lines.push_back({"Efficiency", std::move(text)});

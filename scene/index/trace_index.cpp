@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 
+#include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
 #include "scene/time_scale.hpp"
 
@@ -11,17 +12,6 @@ namespace landfall::scene {
 using namespace model;
 
 namespace {
-
-ThreadId busiest_thread(const Process& process) {
-  ThreadId busiest;
-  for (const ThreadId id : process.threads.ids()) {
-    if (!busiest.valid() ||
-        process.threads[id].calls.size() > process.threads[busiest].calls.size()) {
-      busiest = id;
-    }
-  }
-  return busiest;
-}
 
 /// The first thread lives as long as its process. Of the others only the events are known.
 TimeRange lifetime(const Process& process, ThreadId id, Time loaded_from) {
@@ -121,7 +111,7 @@ TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis,
 
 ProcessIndex TraceIndex::index_process(ProcessId id) const {
   const Process& source = process(id);
-  ProcessIndex index{.main_thread = busiest_thread(source),
+  ProcessIndex index{.main_thread = analysis::main_thread_of(source),
                      .recording_off = BlockTree(RangeTrack{source.recording_off}),
                      .critical_path = BlockTree(critical_path_of(id)),
                      .lanes = Lanes(source),

@@ -1,4 +1,5 @@
 #include "analysis/findings/costs/call_costs.hpp"
+#include "analysis/matching/needs.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -71,8 +72,7 @@ void add_collectives(const Trace& trace, Rank rank, const Dependencies& dependen
       continue;
     }
     const std::uint64_t bytes = part_in(trace, {rank, id});
-    const CallId working =
-        rows.request[id].valid() ? process.requests.reported_in[rows.request[id]] : rows.call[id];
+    const CallId working = completing_call(process, id);
     for (const auto& [call, operations] :
          {std::pair(rows.call[id], &Moved::begun), {working, &Moved::done}}) {
       if (call.valid()) {

@@ -6,17 +6,6 @@
 
 namespace landfall::analysis::findings {
 
-/// Up to this size, an operation's time goes with the count and not with the bytes.
-inline constexpr std::uint64_t small_bytes = 4096;
-/// However short the run, a smaller loss is what starting up costs any program.
-inline constexpr model::Duration least_cost = std::chrono::milliseconds(20);
-/// A machine's hiccups stay below `beyond_all_hiccups` in sum, and below `beyond_one_hiccup` each.
-inline constexpr model::Duration beyond_all_hiccups = std::chrono::milliseconds(50);
-inline constexpr model::Duration beyond_one_hiccup = std::chrono::milliseconds(250);
-
-/// How fast the CPU copies, in bytes a second. Moving data takes that long in any case.
-inline constexpr double copying_rate = 3e9;
-
 struct Operations {
   std::uint32_t count = 0;
   float bytes = 0;  ///< Of a collective, one rank's part.

@@ -9,8 +9,6 @@ namespace {
 
 using namespace model;
 
-constexpr double least_share_communicating = 1.0 / 3;
-
 Duration mean_computing(const Efficiency& efficiency) {
   Duration sum{};
   for (const RankTime& time : efficiency.ranks) {
@@ -25,7 +23,7 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
   // A program that hardly computes is a benchmark, and communicating is what it is for. An ideal
   // network would seem to end the calls in which an incomplete run hangs.
   if (context.trace.ranks.size() < 2 || context.trace.run.ending == RunEnding::incomplete ||
-      1 - context.efficiency.transfer < least_share_communicating ||
+      1 - context.efficiency.transfer < dominant_share ||
       mean_computing(context.efficiency) < scaled(context.run_time(), least_share_gained)) {
     return {};
   }
@@ -33,7 +31,7 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
   const Duration mended = std::min(context.best_time, context.replay_with(fix).time());
   fix.what_if.ideal_network = true;
   const Duration gain = mended - context.replay_with(fix).time();
-  if (gain < context.threshold(least_share_communicating)) {
+  if (gain < context.threshold(dominant_share)) {
     return {};
   }
 

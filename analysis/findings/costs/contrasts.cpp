@@ -5,8 +5,6 @@ namespace {
 
 using namespace model;
 
-/// A class that holds less of the run, on all ranks together, is not worth judging.
-constexpr double least_share_of_a_class = 0.01;
 /// Two sizes are neighbours up to this ratio.
 constexpr double neighbouring = 2.2;
 /// Across the eager limit the protocol is known to change, so a smaller step counts.
@@ -14,12 +12,8 @@ constexpr double step_at_eager_limit = 1.7;
 /// Below this size, two call paths differ by their caches as much as by their sizes.
 constexpr std::uint64_t least_bytes_across_paths = 1024;
 
-constexpr int drifted = 3;
-constexpr std::uint64_t least_for_a_drift = 20;
-constexpr std::uint64_t least_pairs = 3;
+/// An outlier takes this many times the median, and at most one call in as many is one.
 constexpr int outlying = 20;
-/// Outliers make up at most this share of their class.
-constexpr double rare = 0.05;
 
 double ratio_of(std::uint64_t a, std::uint64_t b) {
   return static_cast<double>(a) / static_cast<double>(std::max<std::uint64_t>(b, 1));
@@ -41,7 +35,7 @@ Contrasts::Contrasts(const Context& context, CostClasses classes)
     : context_(context), classes_(std::move(classes)), slow_pairs_(context.trace.ranks.size()) {
   for (const auto& [key, times] : classes_.classes) {
     by_octave_[{key.site, key.coarser().bytes}] += times.all;
-    if (times.all.total() >= context.threshold(least_share_of_a_class)) {
+    if (times.all.total() >= context.threshold(trifling_share)) {
       if (std::optional<Expectation> expected = against_other_classes(key, times)) {
         expected->among = times.all.count();
         slow_classes_[key] = *expected;
@@ -52,7 +46,7 @@ Contrasts::Contrasts(const Context& context, CostClasses classes)
     for (const auto& [key, median] : classes_.by_peer[rank]) {
       const TimeHistogram& pairs = classes_.of_pairs.at(key.first);
       const Duration usual = pairs.quantile(0.3);
-      if (pairs.count() >= least_pairs && median >= far_slower * usual) {
+      if (pairs.count() >= least_for_a_pattern && median >= far_slower * usual) {
         slow_pairs_[rank][key] = {Contrast::pair,  usual,  usual,
                                   key.first.bytes, median, pairs.count()};
       }
@@ -62,7 +56,7 @@ Contrasts::Contrasts(const Context& context, CostClasses classes)
 
 std::optional<Expectation> Contrasts::against_other_classes(const CostClass& key,
                                                             const ClassTimes& times) const {
-  if (times.all.count() < least_for_a_class) {
+  if (times.all.count() < least_for_a_majority) {
     return std::nullopt;
   }
   if (key.scattered) {
@@ -70,8 +64,9 @@ std::optional<Expectation> Contrasts::against_other_classes(const CostClass& key
   }
   const Duration early = times.first_quarter.median();
   const Duration late = times.last_quarter.median();
-  if (std::min(times.first_quarter.count(), times.last_quarter.count()) >= least_for_a_drift &&
-      late >= drifted * early) {
+  if (std::min(times.first_quarter.count(), times.last_quarter.count()) >=
+          2 * least_for_a_majority &&
+      late >= clearly_slower * early) {
     return Expectation{Contrast::drift, early, early, key.bytes, late};
   }
   return as_cliff(key, times);
@@ -91,7 +86,7 @@ std::optional<Expectation> Contrasts::as_cliff(const CostClass& key,
     const double larger = ratio_of(key.bytes, other.bytes);
     if (theirs.bytes == times.bytes || other.bytes == key.bytes || larger > neighbouring ||
         larger < 1 / neighbouring || !other.is_comparable_to(key) || other.scattered ||
-        theirs.all.count() < least_for_a_class ||
+        theirs.all.count() < least_for_a_majority ||
         (other.site != key.site && key.bytes < least_bytes_across_paths)) {
       continue;
     }
@@ -118,12 +113,12 @@ std::optional<Expectation> Contrasts::as_scattered(const CostClass& key,
     const double larger = ratio_of(key.bytes, other.bytes);
     const Duration expected = scaled(theirs.all.median(), std::max(1.0, larger));
     if (!other.scattered && other.is_comparable_to(key) && larger <= far_slower &&
-        theirs.all.count() >= least_for_a_class && expected < best.time) {
+        theirs.all.count() >= least_for_a_majority && expected < best.time) {
       best = {Contrast::scattered, expected, theirs.all.median(), theirs.bytes, best.median};
     }
   }
   // The assumed time is generous already, so a smaller ratio counts against it.
-  const int least_ratio = best.seen_bytes == 0 ? 2 : 3;
+  const int least_ratio = best.seen_bytes == 0 ? 2 : clearly_slower;
   return best.median >= least_ratio * best.time ? std::optional(best) : std::nullopt;
 }
 
@@ -141,9 +136,9 @@ std::optional<Expectation> Contrasts::judge(const CallCost& cost) const {
   }
   const auto like = cost.time < shortest_outlier ? by_octave_.end()
                                                  : by_octave_.find({key.site, key.coarser().bytes});
-  if (like == by_octave_.end() || static_cast<double>(like->second.count()) * rare < 1 ||
+  if (like == by_octave_.end() || like->second.count() < outlying ||
       cost.time < outlying * like->second.median() ||
-      cost.time < far_slower * like->second.quantile(1 - rare)) {
+      cost.time < far_slower * like->second.quantile(1 - 1.0 / outlying)) {
     return std::nullopt;
   }
   const Duration usual = like->second.median();

@@ -3,15 +3,10 @@
 #include <bit>
 #include <mutex>
 
-#include "analysis/matching/eager_limit.hpp"
-
 namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
-
-/// More of one rank's calls would not change a median.
-constexpr std::size_t most_calls_counted = 200'000;
 
 std::uint64_t with_leading_bits(std::uint64_t value, int bits) {
   const int dropped = std::max(0, static_cast<int>(std::bit_width(value)) - bits);
@@ -64,7 +59,7 @@ CostClasses classify_calls(const Context& context, const CallCosts& costs) {
   found.by_peer.resize(context.trace.ranks.size());
   std::mutex mutex;
   for_each_rank(context.trace, context.progress, looking_for_findings, [&](Rank rank) {
-    const std::uint64_t stride = context.trace.ranks[rank].calls.size() / most_calls_counted + 1;
+    const std::uint64_t stride = context.trace.ranks[rank].calls.size() / longest_scan + 1;
     std::map<CostClass, ClassTimes> own;
     std::map<std::pair<CostClass, Rank>, TimeHistogram> by_peer;
     const auto count = [&](const CallCost& cost) {
@@ -83,17 +78,17 @@ CostClasses classify_calls(const Context& context, const CallCosts& costs) {
         times.last_quarter.add(cost.time, stride);
       }
       if (cost.moved.peer.valid() && cost.moved.peer != rank && key.hosts == 1 &&
-          (!key.came_last || key.bytes > eager_bytes)) {
+          (!key.came_last || context.matching.eager_limit.is_exceeded_by(key.bytes))) {
         by_peer[{key.coarser(), cost.moved.peer}].add(cost.time);
       }
     };
     costs.for_each(
-        rank, [stride](CallId call) { return ledger::is_sampled(call.index(), stride); }, count);
+        rank, [stride](CallId call) { return is_sampled(call.index(), stride); }, count);
 
     const std::lock_guard lock(mutex);
     add_by_key(found.classes, own);
     for (const auto& [key, times] : by_peer) {
-      if (times.count() >= least_for_a_class) {
+      if (times.count() >= least_for_a_majority) {
         found.by_peer[rank][key] = times.median();
         found.of_pairs[key.first].add(times.median());
       }

@@ -45,11 +45,6 @@ struct ClassTimes {
   ClassTimes& operator+=(const ClassTimes& more);
 };
 
-/// Of fewer calls, none is the usual one.
-inline constexpr std::uint64_t least_for_a_class = 8;
-/// Cold caches and a busy neighbour can make a call nearly this many times slower.
-inline constexpr int far_slower = 4;
-
 struct CostClasses {
   /// Of a rank with very many calls, only some are counted, with a greater weight.
   std::map<CostClass, ClassTimes> classes;

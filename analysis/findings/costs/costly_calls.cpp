@@ -12,10 +12,6 @@ namespace {
 
 using namespace model;
 
-constexpr double least_share_accounted = 0.10;
-/// The yardstick is modest, so a healthy call takes at most this many times as long.
-constexpr int within_reach = 2;
-
 /// Own work and file I/O, by call path.
 std::map<CallSite, Duration> own_work_of(const Context& context, Rank rank) {
   std::unordered_map<CallSite, Duration, HashCallSite> times;
@@ -39,9 +35,9 @@ std::map<CallSite, double> costly_paths(const Context& context, const CallCosts&
   };
   std::mutex mutex;
   for_each_rank(context.trace, context.progress, looking_for_findings, [&](Rank rank) {
-    if (costs.works_for(rank, least_share_accounted)) {
+    if (costs.works_for(rank, large_share)) {
       for (const auto& [site, time] : own_work_of(context, rank)) {
-        if (time >= context.threshold(least_share_accounted)) {
+        if (time >= context.threshold(large_share)) {
           const std::lock_guard lock(mutex);
           raise(shares, {{site, share(time, context.run_time())}});
         }
@@ -49,7 +45,7 @@ std::map<CallSite, double> costly_paths(const Context& context, const CallCosts&
     }
   });
   for (const PathPiece& step : context.analysis.critical_path.pieces) {
-    if (step.in_mpi && step.time >= context.threshold(least_share_accounted)) {
+    if (step.in_mpi && step.time >= context.threshold(large_share)) {
       raise(shares, {{step.from, share(step.time, context.analysis.critical_path.length)}});
     }
   }
@@ -67,7 +63,7 @@ std::map<CostClass, Duration> best_times(const CostClasses& found,
     Duration& time = best[key] = times.all.median();
     for (const auto& [other, theirs] : found.classes) {
       if (other.is_comparable_to(key) && other.coarser().bytes == key.coarser().bytes &&
-          theirs.all.count() >= least_for_a_class) {
+          theirs.all.count() >= least_for_a_majority) {
         time = std::min(time, theirs.all.median());
       }
     }
@@ -128,7 +124,8 @@ PathSums sums_of_call(const Context& context, const std::map<CostClass, Duration
 }
 
 CostlyCall::Verdict verdict_on(const PathSums& sums) {
-  if (sums.time > within_reach * sums.by_yardstick) {
+  // The yardstick is modest, so a healthy call takes at most twice as long.
+  if (sums.time > 2 * sums.by_yardstick) {
     return CostlyCall::Verdict::unexplained;
   }
   if (sums.bytes <= sums.operations * small_bytes) {
@@ -216,8 +213,7 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
     figures.verdict = verdict_on(sums[site]);
     const double left = share(tally.most_on_one_rank(), context.run_time());
     // A path that a finding names is accounted for, unless much of it is still unexplained.
-    if (is_named &&
-        (left < least_share_accounted || figures.verdict != CostlyCall::Verdict::unexplained)) {
+    if (is_named && (left < large_share || figures.verdict != CostlyCall::Verdict::unexplained)) {
       continue;
     }
     const Rank rank = tally.worst_hit_rank();

@@ -10,11 +10,7 @@ namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
-using std::chrono::microseconds;
 
-constexpr double least_share_piled = 0.05;
-/// The bytes of a message are allowed for at this rate, in bytes a second.
-constexpr double slowest_copy = 100e6;
 constexpr std::size_t parts_of_the_run = 10;
 
 /// The calls of one site at about one depth.
@@ -71,7 +67,7 @@ class PiledCalls {
   void for_each(Rank rank, Visit visit) const {
     if ((unreceived_[rank].size() >= least_passed ||
          Piles::ever_reach(context_, rank, least_under_way)) &&
-        costs_.works_for(rank, least_share_piled)) {
+        costs_.works_for(rank, least_share_gained)) {
       const Piles piles = piles_of(rank);
       const bool network = link_between(context_, rank, {}).network;
       costs_.for_each(rank, [&](const CallCost& cost) {
@@ -105,7 +101,7 @@ class PiledCalls {
     const std::uint64_t messages = std::max<std::uint64_t>(
         {1, cost.moved.begun.count, cost.moved.done.count, fold != nullptr ? fold->count : 0});
     const auto [pile, depth] = pile_before(piles, cost, messages);
-    const Duration for_bytes = time_to_move(cost.moved.done.whole_bytes(), slowest_copy);
+    const Duration for_bytes = time_to_move(cost.moved.done.whole_bytes(), slow_network_rate);
     return {{cost.site, pile, static_cast<int>(std::bit_width(depth)), network},
             depth,
             {messages, std::max(Duration::zero(), cost.time - for_bytes)}};
@@ -116,21 +112,16 @@ class PiledCalls {
   Column<Rank, std::vector<Time>> unreceived_;
 };
 
-/// Of fewer messages, no time is the usual one.
-constexpr std::uint64_t least_messages = 16;
-
-/// The quickest of the site's classes that have a much smaller pile.
+/// The quickest of the site's classes that have under half of its pile.
 std::optional<Duration> at_shallower_depth(const std::map<DepthClass, MessageTimes>& classes,
                                            const DepthClass& key) {
-  constexpr int much_shallower_in_bits = 2;
   std::optional<Duration> usual;
   for (auto other = classes.lower_bound({key.site});
        other != classes.end() && other->first.site == key.site; ++other) {
     const DepthClass& theirs = other->first;
-    if (other->second.messages >= least_messages && theirs.network == key.network &&
-        (theirs.pile == key.pile
-             ? theirs.depth_in_bits + much_shallower_in_bits <= key.depth_in_bits
-             : theirs.pile < key.pile)) {
+    if (other->second.messages >= least_for_a_majority && theirs.network == key.network &&
+        (theirs.pile == key.pile ? theirs.depth_in_bits + 1 < key.depth_in_bits
+                                 : theirs.pile < key.pile)) {
       usual = std::min(usual.value_or(Duration::max()), other->second.each());
     }
   }
@@ -138,23 +129,21 @@ std::optional<Duration> at_shallower_depth(const std::map<DepthClass, MessageTim
 }
 
 SlowDepths slow_depths(const std::map<DepthClass, MessageTimes>& classes) {
-  // With nothing in the run to compare, both the pile and the excess must be beyond doubt.
+  // With nothing in the run to compare, the pile must be beyond doubt.
   constexpr std::uint64_t very_deep = 1024;
-  constexpr int beyond_doubt = 10;
-  constexpr Duration noticeable = microseconds(2);
   SlowDepths slow;
   for (const auto& [key, times] : classes) {
-    if (times.messages < least_messages ||
+    if (times.messages < least_for_a_majority ||
         (key.pile == Pile::no_brake && !key.has_at_least(least_under_way))) {
       continue;
     }
-    const Duration assumed = microseconds(key.network ? 5 : 1);
+    const Duration assumed = key.network ? longest_quick_call : Yardstick::per_rank;
     if (const std::optional<Duration> usual = at_shallower_depth(classes, key)) {
-      if (times.each() >= std::max(far_slower * *usual, noticeable)) {
+      if (times.each() >= std::max<Duration>(far_slower * *usual, 2 * Yardstick::per_rank)) {
         slow[key] = {*usual, true};
       }
     } else if ((key.pile >= Pile::order || key.has_at_least(very_deep)) &&
-               times.each() >= beyond_doubt * assumed) {
+               times.each() >= far_slower * assumed) {
       slow[key] = {assumed, false};
     }
   }
@@ -232,7 +221,7 @@ std::vector<Finding> find_message_backlog(Context& context, const CallCosts& cos
   for (const Tally& tally : by_pile) {
     all += tally;
   }
-  if (all.most_on_one_rank() < std::max(least_cost, context.threshold(least_share_piled))) {
+  if (all.most_on_one_rank() < std::max(least_cost, context.threshold(least_share_gained))) {
     return {};
   }
   const Tally* cause = &by_pile.front();

@@ -8,9 +8,6 @@ namespace {
 
 using namespace model;
 
-constexpr double least_share_slow = 0.05;
-constexpr std::size_t most_outliers_listed = 20;
-
 using RankPair = std::pair<Rank, Rank>;
 
 /// What the tallies do not hold, by cause.
@@ -23,7 +20,7 @@ struct SlowDetails {
   SlowDetails& operator+=(const SlowDetails& more) {
     outliers.insert(more.outliers.begin(), more.outliers.end());
     pairs.insert(more.pairs.begin(), more.pairs.end());
-    while (outliers.size() > most_outliers_listed) {
+    while (outliers.size() > most_listed) {
       outliers.erase(outliers.begin());
     }
     return *this;
@@ -99,7 +96,7 @@ bool stands_out(const Context& context, const Tally& tally, bool are_outliers) {
     off_cpu = std::max(off_cpu, totals.value_or(CpuTotals()).off_cpu);
   }
   const Duration time = tally.most_on_one_rank();
-  return time >= std::max({context.threshold(least_share_slow), least_cost, 2 * off_cpu}) &&
+  return time >= std::max({context.threshold(least_share_gained), least_cost, 2 * off_cpu}) &&
          (!are_outliers || (time >= beyond_all_hiccups &&
                             (tally.count > tally.by_rank.size() || time >= beyond_one_hiccup)));
 }
@@ -109,7 +106,7 @@ bool stands_out(const Context& context, const Tally& tally, bool are_outliers) {
 std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& costs) {
   const std::vector<Rank> ranks = context.trace.local_ranks();
   if (!context.exchange.any(std::ranges::any_of(
-          ranks, [&](Rank rank) { return costs.works_for(rank, least_share_slow); }))) {
+          ranks, [&](Rank rank) { return costs.works_for(rank, least_share_gained); }))) {
     return {};
   }
   const Contrasts contrasts(context, classify_calls(context, costs));
@@ -134,7 +131,7 @@ std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& cost
           });
       // Among many ranks, some always find a link busy while they would have waited anyway.
       finding.gain = context.gain_of(finding.fix.value_or(replay::Fix()));
-      if (context.trace.ranks.size() < ledger::least_for_a_majority ||
+      if (context.trace.ranks.size() < least_for_a_majority ||
           finding.gain >= context.threshold(least_share_gained)) {
         findings.push_back(std::move(finding));
       }

@@ -2,8 +2,8 @@
 // repeats.
 #include <mutex>
 
+#include "analysis/code/stretches.hpp"
 #include "analysis/findings/costs/call_costs.hpp"
-#include "analysis/ranges.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -11,16 +11,8 @@ namespace {
 using namespace model;
 using std::chrono::microseconds;
 
-constexpr double least_share_of_finding = 0.10;
-constexpr double least_share_of_remark = 0.05;
 /// Joining is worthwhile only if it replaces at least this many operations by one.
 constexpr std::uint64_t least_joined = 4;
-constexpr std::size_t most_kinds_in_a_run = 64;
-/// What joined operations would still need for their bytes, in bytes a second.
-constexpr double joined_rate = 1e9;
-/// A longer wait means that the peer computed, which ends a run.
-constexpr Duration longest_wait_in_a_run = microseconds(100);
-constexpr std::uint64_t least_repeats_of_set_up = 10;
 
 using Counts = std::map<CallSite, SmallOperations>;
 
@@ -28,8 +20,8 @@ using Counts = std::map<CallSite, SmallOperations>;
 /// little computing may be what the next call depends on.
 Duration longest_gap_after(const CallCost& last, bool has_result, bool in_python) {
   const Duration own = has_result ? std::max<Duration>(microseconds(2), last.time / 4)
-                                  : std::max<Duration>(microseconds(5), last.time);
-  return std::min(own, longest_wait_in_a_run) + (in_python ? microseconds(10) : microseconds(0));
+                                  : std::max(longest_quick_call, last.time);
+  return std::min(own, shortest_absence) + (in_python ? microseconds(10) : microseconds(0));
 }
 
 bool is_set_up(const Region& region) {
@@ -89,7 +81,8 @@ class RunFinder {
     const bool fits = is_small(moved.begun) && is_small(moved.done) &&
                       kinds_.set_up[cost.site.region] == 0 && 2 * cost.time >= cost.range.length();
     const bool follows = fits && cost.call.id == calls_.last && follows_closely(cost.call.id);
-    const bool waits = cost.waited > longest_wait_in_a_run;
+    // A longer wait means that the peer computed, which ends a run.
+    const bool waits = cost.waited > shortest_absence;
     // The call that completes the run's operations does their work, however long it also waits.
     if (follows && waits && moved.begun.count == 0 && moved.done.count >= least_joined) {
       take(cost, {});
@@ -104,12 +97,11 @@ class RunFinder {
   }
 
   void finish() {
-    const Duration for_bytes = time_to_move(bytes_, joined_rate);
+    const Duration for_bytes = time_to_move(bytes_, copying_rate);
     // Where blocking sends and receives alternate, each may be the answer to the last.
     if (operations_ >= least_joined * std::max<std::size_t>(kinds_seen_.size(), 1) &&
-        kinds_seen_.size() < most_kinds_in_a_run &&
-        std::int64_t{least_joined} * for_bytes <= work_ && waited_ <= 2 * work_ &&
-        4 * turns_ < 3 * operations_) {
+        kinds_seen_.size() < short_search && std::int64_t{least_joined} * for_bytes <= work_ &&
+        waited_ <= 2 * work_ && !is_most(turns_, operations_)) {
       note_run(1 - static_cast<double>(kinds_seen_.size()) / static_cast<double>(operations_) -
                share(for_bytes, work_));
     }
@@ -131,11 +123,10 @@ class RunFinder {
     if (calls_.empty()) {
       return false;
     }
-    const TimeRange gap{process_.calls.leave[call.previous()], process_.calls.enter[call]};
+    const TimeRange gap = stretch_before(process_.calls, call);
     return gap.length() >= Duration::zero() &&
            (gap.length() <= longest_gap_ ||
-            gap.length() - time_within(process_.threads[process_.thread_of(call)].pauses, gap) <=
-                longest_gap_);
+            time_seen(process_, process_.threads[process_.thread_of(call)], gap) <= longest_gap_);
   }
 
   void take(const CallCost& cost, Duration waited) {
@@ -163,7 +154,7 @@ class RunFinder {
     });
     if (kind != kinds_seen_.end()) {
       kind->time += cost.time;
-    } else if (kinds_seen_.size() < most_kinds_in_a_run) {
+    } else if (kinds_seen_.size() < short_search) {
       kinds_seen_.push_back({cost.site, moved.peer, moved.cargo, cost.time});
     }
   }
@@ -177,8 +168,8 @@ class RunFinder {
     const CallSite cause = cause_key(main.cargo);
     found_.add(cause, {{rank_, calls_.first}, main.site, range, scaled(work_ + waited_, saved)});
     for (const CallId call : IdRange<CallId>{
-             calls_.first, CallId(std::min<std::size_t>(
-                               calls_.last.index(), calls_.first.index() + most_kinds_in_a_run))}) {
+             calls_.first, CallId(std::min<std::size_t>(calls_.last.index(),
+                                                        calls_.first.index() + short_search))}) {
       found_.by_cause[cause].by_site.try_emplace(call_site_of(trace_, {rank_, call}));
     }
     found_.savings[cause].push_back(
@@ -221,7 +212,7 @@ void tally_set_up(const Context& context, const CallCosts& costs, const CallKind
       ++repeats[call_site_of(context.trace, {rank, call})];
     }
   }
-  std::erase_if(repeats, [](const auto& entry) { return entry.second < least_repeats_of_set_up; });
+  std::erase_if(repeats, [](const auto& entry) { return entry.second < least_for_a_majority; });
   if (repeats.empty()) {
     return;
   }
@@ -250,7 +241,7 @@ std::vector<Finding> find_small_operations(Context& context, const CallCosts& co
   Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
     RankTallies found(same);
     Counts own;
-    if (costs.works_for(rank, least_share_of_remark / 2)) {
+    if (costs.works_for(rank, least_share_gained / 2)) {
       RunFinder runs(same, kinds, rank, found, own);
       costs.for_each(rank, [&runs](const CallCost& cost) { runs.add(cost); });
       runs.finish();
@@ -265,13 +256,13 @@ std::vector<Finding> find_small_operations(Context& context, const CallCosts& co
   std::vector<Finding> findings;
   for (const Tally& tally : add_up(context, tallies)) {
     const Duration time = tally.most_on_one_rank();
-    if (time >= context.threshold(least_share_of_remark)) {
+    if (time >= context.threshold(least_share_gained)) {
       Finding& finding = findings.emplace_back(
           report_cause(context, tallies, tally, [](const Context& same, const Tally& one) {
             return finding_of(same, one, findings::Kind::small_operations);
           }));
       finding.figures = counts[*tally.causes.begin()];
-      finding.is_remark = time < std::max(least_cost, context.threshold(least_share_of_finding));
+      finding.is_remark = time < std::max(least_cost, context.threshold(large_share));
     }
   }
   return findings;

@@ -2,7 +2,6 @@
 // posted, and all of its transfer was still to do in the Wait.
 #include "analysis/findings/costs/call_costs.hpp"
 #include "analysis/findings/stalled.hpp"
-#include "analysis/matching/eager_limit.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/wait_states/stalls.hpp"
 
@@ -10,9 +9,6 @@ namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
-
-/// Within a host, a faster transfer is all copying.
-constexpr double fastest_link_in_a_host = 400e6;
 
 /// From when both sides had posted until the Wait.
 TimeRange before_the_wait(const Context& context, CallRef wait, RequestId request) {
@@ -37,7 +33,7 @@ RankTallies tally_unused_overlap(const Context& context, const CallCosts& costs,
   const auto is_long_wait = [&](CallId call) {
     const CallRole role = context.trace.region_of({rank, call}).role;
     return (role == CallRole::wait_all || role == CallRole::wait_any) &&
-           process.calls.range(call).length() >= shortest_stall;
+           process.calls.range(call).length() >= shortest_absence;
   };
   RankTallies found(context);
   costs.for_each(rank, is_long_wait, [&](const CallCost& cost) {
@@ -45,15 +41,16 @@ RankTallies tally_unused_overlap(const Context& context, const CallCosts& costs,
     const RequestRef partner =
         request.valid() ? context.dependencies(rank).partner(request) : RequestRef();
     const auto bytes = cost.moved.done.whole_bytes();
+    // Within a host, a transfer that is faster than busy memory is all copying.
     if (!partner.valid() || partner.rank == rank ||
-        process.requests.bytes[request] <= eager_bytes ||
+        !context.matching.eager_limit.is_exceeded_by(process.requests.bytes[request]) ||
         (context.transport.on_one_host(rank, partner.rank) &&
-         cost.time < time_to_move(bytes, fastest_link_in_a_host))) {
+         cost.time < time_to_move(bytes, busy_memory_rate))) {
       return;
     }
     const TimeRange before = before_the_wait(context, cost.call, request);
     const Duration own_absence = time_within(ended_absences(process, before), before);
-    if (own_absence < shortest_stall || !needs_its_ranks(context, cost, own_absence) ||
+    if (own_absence < shortest_absence || !needs_its_ranks(context, cost, own_absence) ||
         context.may_be_starved(cost.call, cost.range)) {
       return;
     }
@@ -62,7 +59,7 @@ RankTallies tally_unused_overlap(const Context& context, const CallCosts& costs,
     const Duration hidden =
         std::min({own_absence, peer ? time_within(peer->away, before) : Duration::zero(),
                   cost.time - time_to_move(bytes, copying_rate)});
-    if (hidden >= shortest_stall) {
+    if (hidden >= shortest_absence) {
       Occurrence wait = cost.occurrence(hidden);
       wait.peer = context.dependencies(rank).of(request);
       found.add_excess_work({}, wait);
@@ -95,7 +92,7 @@ std::vector<Finding> find_unused_overlap(Context& context, const CallCosts& cost
       [&](Rank rank, Partners& partners) {
         return tally_unused_overlap(context, costs, rank, partners);
       });
-  return report_causes(context, std::move(tallies), measure_unused_overlap, least_share_stalled);
+  return report_causes(context, std::move(tallies), measure_unused_overlap, least_share_gained);
 }
 
 }  // namespace landfall::analysis::findings

@@ -9,7 +9,6 @@
 #include "analysis/findings/deadlock/messages_on_offer.hpp"
 #include "analysis/findings/deadlock/own_needs.hpp"
 #include "analysis/findings/tally.hpp"
-#include "analysis/matching/eager_limit.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/matching/needs.hpp"
 #include "analysis/matching/neighbours.hpp"
 #include "shards/questions.hpp"
 
@@ -17,9 +18,7 @@ CollectiveId only_exchange_of(const Process& process, CallId call) {
   }
   const Collectives& rows = process.collectives;
   for (const CollectiveId id : rows.ids()) {
-    const RequestId request = rows.request[id];
-    if (rows.shape[id] == CollectiveShape::neighbourhood &&
-        (request.valid() ? process.requests.reported_in[request] : rows.call[id]) == call) {
+    if (rows.shape[id] == CollectiveShape::neighbourhood && completing_call(process, id) == call) {
       return id;
     }
   }
@@ -48,7 +47,7 @@ void add_needs_of_destinations(const Context& context, CallsByRank& calls) {
         continue;
       }
       const Need& need = call.needs.front();
-      exchanges.push_back({&call, neighbours_of(process, id)});
+      exchanges.push_back({&call, neighbours_of(process, id, context.matching.eager_limit)});
       for (const Rank peer : exchanges.back().neighbours.all()) {
         questions.emplace_back(peer, need.operation);
       }

@@ -275,7 +275,7 @@ std::optional<WaitForDeadRanks> measure_waits_for(const Trace& trace, const Wait
 std::optional<Finding> measure_last_waits(Context& context, const WaitGraph& graph,
                                           BlockedList calls) {
   std::erase_if(calls, [&](const BlockedCall* blocked) {
-    return blocked->range.length() < context.threshold(least_share_of_waiting);
+    return blocked->range.length() < context.threshold(large_share);
   });
   const std::set<Rank> dead = dead_during(context.trace, graph, calls);
   if (auto wait = measure_waits_for(context.trace, graph, calls, dead)) {

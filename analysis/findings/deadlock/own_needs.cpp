@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "analysis/matching/eager_limit.hpp"
 #include "analysis/matching/links.hpp"
+#include "analysis/matching/needs.hpp"
 #include "analysis/matching/neighbours.hpp"
 
 namespace landfall::analysis::findings {
@@ -63,8 +63,7 @@ class OwnNeeds {
     }
     for (const CollectiveId id : process.collectives.ids()) {
       const RequestId request = process.collectives.request[id];
-      if ((request.valid() ? requests.reported_in[request] : process.collectives.call[id]) ==
-          call.id) {
+      if (completing_call(process, id) == call.id) {
         if (request.valid() && has_completed(requests, request)) {
           add(std::nullopt);
         } else {
@@ -112,7 +111,7 @@ class OwnNeeds {
       return need_of_message(blocked, need);
     }
     need.what = Awaited::receive;
-    const bool must_wait = traits.mode == SendMode::synchronous || requests.bytes[id] > eager_bytes;
+    const bool must_wait = context_.matching.eager_limit.needs_its_receive(requests, id);
     const bool blocks = traits.mode != SendMode::buffered && need.peer.valid() &&
                         ((must_wait && shown_.of(need.peer)) || has_waited(blocked));
     return blocks ? std::optional(need) : std::nullopt;
@@ -128,7 +127,7 @@ class OwnNeeds {
     const Process& process = trace_.ranks[rank];
     std::vector<Need> needs;
     if (process.collectives.shape[id] == CollectiveShape::neighbourhood) {
-      for (const Rank source : neighbours_of(process, id).sources) {
+      for (const Rank source : neighbours_of(process, id, context_.matching.eager_limit).sources) {
         Need& need = needs.emplace_back(need_of(rank, id));
         need.peer = source;
         need.is_neighbour = true;
@@ -141,15 +140,12 @@ class OwnNeeds {
   Need need_of(Rank rank, CollectiveId id) const {
     const Collectives& rows = trace_.ranks[rank].collectives;
     const CollectiveShape shape = rows.shape[id];
-    const bool needs_all = shape == CollectiveShape::barrier || shape == CollectiveShape::create ||
-                           shape == CollectiveShape::all_to_all ||
-                           (shape == CollectiveShape::all_to_one && rows.root[id] == rank);
     return {.what = Awaited::collective,
             .peer = shape == CollectiveShape::one_to_all ? rows.root[id] : Rank(),
             .communicator = rows.communicator[id],
             .request = rows.request[id],
             .operation = context_.matching.key_of(context_.matching.operation[rank][id]),
-            .any_absent = !needs_all};
+            .any_absent = !needs_all_members(rows, id, rank)};
   }
 
   const Context& context_;

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "analysis/ledger/rank_sets.hpp"
+#include "analysis/matching/needs.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -32,9 +33,7 @@ Tallies tally_transfers(const Context& context, const CallCosts& costs, OfMessag
       }
     }
     for (const CollectiveId id : process.collectives.ids()) {
-      const RequestId request = process.collectives.request[id];
-      raise(request.valid() ? process.requests.reported_in[request] : process.collectives.call[id],
-            of_collective(CollectiveRef{rank, id}));
+      raise(completing_call(process, id), of_collective(CollectiveRef{rank, id}));
     }
     RankTallies found(same);
     costs.for_each(
@@ -134,7 +133,7 @@ std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
     const Collectives& rows = trace.ranks[part.rank].collectives;
     const auto found = slow->share_in_excess.find(network.class_of(part));
     return found != slow->share_in_excess.end() &&
-                   ledger::crosses(network.hosts_of(rows.communicator[part.id]), slow->hosts)
+                   ledger::crosses(context.hosts.of(rows.communicator[part.id]), slow->hosts)
                ? found->second
                : 0;
   };
@@ -169,7 +168,7 @@ std::vector<Finding> find_scattered_placement(Context& context, const CallCosts&
     crossing += own;
   });
   crossing = context.exchange.sum(crossing);
-  if (ledger::is_most(crossing.if_consecutive, crossing.as_placed)) {
+  if (is_most(crossing.if_consecutive, crossing.as_placed)) {
     return {};
   }
   // The hosts' links carry that much less. A small transfer's time is latency, which stays.

@@ -5,6 +5,7 @@
 
 #include "analysis/code/computing.hpp"
 #include "analysis/code/region_times.hpp"
+#include "analysis/code/stretches.hpp"
 #include "analysis/code/telling_frames.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/parallel.hpp"
@@ -15,13 +16,6 @@ namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
-
-using ledger::StretchEnds;
-
-/// Fewer stretches have no meaningful median.
-constexpr std::size_t least_for_a_median = 10;
-/// Another rank "hardly runs" code if its time there is below this rank's divided by this.
-constexpr int hardly_divisor = 10;
 
 /// The stretches between two call sites on one rank.
 struct Lengths {
@@ -52,8 +46,7 @@ struct CodeTimes {
   void add(const Process& process, std::span<const ledger::Stretch> stretches) {
     RegionTimes times;
     for (const ledger::Stretch& stretch : stretches) {
-      const TimeRange range{process.calls.leave[stretch.next.previous()],
-                            process.calls.enter[stretch.next]};
+      const TimeRange range = stretch_before(process.calls, stretch.next);
       const Thread& thread = process.threads[process.thread_of(stretch.next)];
       profile += profile_of(thread, range);
       if (!thread.levels.empty()) {
@@ -125,7 +118,6 @@ Duration time_between(const RankWork& work, const StretchEnds& ends) {
 /// The innermost named function, other than the outermost, that holds much of the excess.
 void find_enclosing_function(const Definitions& definitions, const RankWork& own,
                              const RankWork& other, LoadImbalance::Excess& excess) {
-  constexpr double least_share = 0.4;
   struct Enclosing {
     std::size_t depth = 0;
     SiteId site;
@@ -146,7 +138,7 @@ void find_enclosing_function(const Definitions& definitions, const RankWork& own
   }
   std::size_t deepest = 1;
   for (const auto& [name, function] : functions) {
-    if (function.depth > deepest && share(function.excess, excess.time) >= least_share) {
+    if (function.depth > deepest && share(function.excess, excess.time) >= dominant_share) {
       deepest = function.depth;
       excess.under = function.site;
       excess.under_it = std::min(function.excess, excess.time);
@@ -156,18 +148,17 @@ void find_enclosing_function(const Definitions& definitions, const RankWork& own
 
 void add_sampled_excess(const Context& context, const RankWork& own, const RankWork& other,
                         Duration unsampled, WorkComparison& comparison) {
-  constexpr int least_share_divisor = 20;
   const Definitions& definitions = context.trace.definitions;
   std::map<OccupationKey, Duration> totals;
   for (const Occupation& occupation : occupations_of(definitions, own.profile)) {
     totals[key_of(definitions, occupation)] = occupation.time;
   }
   for (const Occupation& more : excess_over(context.trace, own.profile, other.profile)) {
-    if (more.time >= comparison.excess.time / least_share_divisor + unsampled &&
+    if (more.time >= scaled(comparison.excess.time, least_share_gained) + unsampled &&
         more.activity != Sample::Activity::without_cpu) {
       comparison.excess.sampled.push_back(more);
       const Duration total = totals[key_of(definitions, more)];
-      if (more.site.valid() && total - more.time < total / hardly_divisor) {
+      if (more.site.valid() && is_negligible(total - more.time, total)) {
         comparison.in_own_functions += more.time;
       }
     }
@@ -177,18 +168,18 @@ void add_sampled_excess(const Context& context, const RankWork& own, const RankW
 /// A stretch of a few microseconds between two calls is mostly the same instructions on any rank.
 std::optional<double> slowdown_of_fixed_work(const RankWork& own, const RankWork& other) {
   constexpr Duration longest = std::chrono::microseconds(2);
-  constexpr std::size_t least_kinds = 3;
   std::vector<double> ratios;
   for (const auto& [ends, theirs] : other.lengths) {
     const auto ours = own.lengths.find(ends);
     if (ours != own.lengths.end() && theirs.median > Duration::zero() && theirs.median <= longest &&
-        std::min(theirs.count, ours->second.count) >= least_for_a_median) {
+        std::min(theirs.count, ours->second.count) >= least_for_a_majority) {
       ratios.push_back(share(ours->second.median, theirs.median));
     }
   }
   std::ranges::sort(ratios);
   // Some of them do grow with the rank's work, so most must agree.
-  return ratios.size() < least_kinds ? std::nullopt : std::optional(ratios[ratios.size() / 4]);
+  return ratios.size() < least_for_a_pattern ? std::nullopt
+                                             : std::optional(ratios[ratios.size() / 4]);
 }
 
 }  // namespace
@@ -201,7 +192,7 @@ WorkComparison compare_work(const Context& context, Rank rank, Rank other_rank) 
   for (const auto& [ends, row] : own.stretches) {
     const Duration theirs = time_between(other, ends);
     excess.time += row.time;
-    comparison.in_own_stretches += theirs < row.time / hardly_divisor ? row.time : Duration::zero();
+    comparison.in_own_stretches += is_negligible(theirs, row.time) ? row.time : Duration::zero();
     if (row.time - theirs > excess.between_those) {
       excess.between_those = row.time - theirs;
       std::tie(excess.from, excess.to) = ends;
@@ -216,7 +207,7 @@ WorkComparison compare_work(const Context& context, Rank rank, Rank other_rank) 
   if (const auto row = own.stretches.find({excess.from, excess.to}); row != own.stretches.end()) {
     const Profile& profile = row->second.profile;
     const std::vector<Occupation> there = occupations_of(context.trace.definitions, profile);
-    if (!there.empty() && ledger::is_most(there.front().time, profile.times.total())) {
+    if (!there.empty() && is_most(there.front().time, profile.times.total())) {
       excess.mostly_there = there.front();
     }
   }

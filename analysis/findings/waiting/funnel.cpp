@@ -14,9 +14,7 @@ using namespace model;
 /// The sites at which a rank posts messages with most of the job.
 std::set<CallSite> sites_for_all(const Trace& trace, Rank rank) {
   const Requests& requests = trace.ranks[rank].requests;
-  const auto is_all = [&](std::size_t peers) {
-    return ledger::is_most(peers, trace.ranks.size() - 1);
-  };
+  const auto is_all = [&](std::size_t peers) { return is_most(peers, trace.ranks.size() - 1); };
   std::vector<bool> is_peer(trace.ranks.size());
   for (const Rank peer : requests.peer) {
     if (peer.index() < is_peer.size()) {
@@ -78,7 +76,7 @@ RankTallies tally_hub(const Context& context, Rank hub, const std::set<CallSite>
   for (const CallId call : own) {
     gaps.add(gap_before(call).length());
   }
-  const Duration longest_gap = scaled(gaps.quantile(0.75), ledger::clear_of_noise);
+  const Duration longest_gap = scaled(gaps.quantile(0.75), clear_of_noise);
 
   RankTallies found(context);
   for (const CallId call : own) {
@@ -115,7 +113,7 @@ RankTallies tally_spoke(const Context& context, Rank rank, Rank hub,
 
 std::vector<Finding> find_funnels(Context& context) {
   const Trace& trace = context.trace;
-  if (trace.ranks.size() < ledger::least_for_a_majority || !context.loses_enough()) {
+  if (trace.ranks.size() < least_for_a_majority || !context.loses_enough()) {
     return {};
   }
   Column<Rank, std::set<CallSite>> sites(trace.ranks.size());

@@ -10,27 +10,24 @@ namespace {
 
 using namespace model;
 
-/// A rank is left out if it waits less than the threshold divided by this.
-constexpr int negligible_divisor = 10;
-
 RankTallies tally_waits(const Context& context, Reason reason, Rank rank) {
   const WaitsOfRank waits = context.waits_of(rank);
   const auto counts = [&](WaitId id) {
-    return waits[id].for_computing >= shortest_occurrence && waits.state(id).reason == reason;
+    return waits[id].for_computing >= longest_latency && waits.state(id).reason == reason;
   };
   RankTallies found(context);
   Duration total{};
   for (const WaitId id : waits.ids()) {
     total += counts(id) ? waits[id].for_computing : Duration::zero();
   }
-  if (total < context.threshold(least_share_of_waiting) / negligible_divisor) {
+  if (is_negligible(total, context.threshold(large_share))) {
     return found;
   }
   for (const WaitId id : waits.ids()) {
     const Duration time =
         counts(id) ? std::min(waits[id].for_computing, context.unclaimed(rank, waits.range(id)))
                    : Duration::zero();
-    if (time >= shortest_occurrence) {
+    if (time >= longest_latency) {
       const Occurrence wait = occurrence_of(context, rank, id, time);
       // All ranks of a collective wait for one call, whichever lines they called it from.
       const CallSite cause = reason == Reason::late_arrival ? wait.peer.site : wait.site;
@@ -114,8 +111,7 @@ void add_findings_on(Context& context, Reason reason, Kind kind, std::vector<Fin
   for (auto& entry : by_late_rank) {
     tallies.push_back(std::move(entry.second));
   }
-  for (Tally& tally :
-       worth_reporting(std::move(tallies), context.threshold(least_share_of_waiting))) {
+  for (Tally& tally : worth_reporting(std::move(tallies), context.threshold(large_share))) {
     findings.push_back(report_cause(context, ranks, std::move(tally),
                                     [kind](const Context& same, const Tally& one) {
                                       return measure_waiting(same, one, kind);

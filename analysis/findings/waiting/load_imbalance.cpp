@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/code/stretches.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/excerpt.hpp"
 #include "analysis/findings/waiting/excess_work.hpp"
@@ -21,10 +22,9 @@ bool takes_part(const Context& context, Rank rank) {
 
 /// A rank that is done early waits in MPI_Finalize. In a killed job, an early end shows nothing.
 Duration idle_at_end(const Context& context, Rank rank) {
-  constexpr Duration cleaning_up = std::chrono::milliseconds(50);  // Less is no work to share.
   const Duration idle = context.efficiency.working.end - context.efficiency.ranks[rank].working.end;
   return takes_part(context, rank) && context.trace.run.ending != RunEnding::incomplete &&
-                 idle >= cleaning_up
+                 idle >= beyond_all_hiccups
              ? idle
              : Duration::zero();
 }
@@ -176,8 +176,6 @@ Shape steady_shape(Context& context, const LoadImbalance& figures,
 }
 
 bool stands_clear(Context& context, const LoadImbalance& figures) {
-  // A machine's own hiccups stay below this in sum, and a few ranks cannot show whose they are.
-  constexpr Duration hiccups = std::chrono::milliseconds(100);
   switch (figures.shape) {
     case Shape::serial_section:
     case Shape::between_roles:
@@ -185,9 +183,9 @@ bool stands_clear(Context& context, const LoadImbalance& figures) {
     case Shape::moving:
       return false;  // It is what the noise between the steps consists of.
     case Shape::rare_pauses:
-      return figures.pauses.time >= hiccups ||
+      return figures.pauses.time >= beyond_one_hiccup ||
              std::min<std::size_t>(context.trace.ranks.size(), figures.pauses.count) >=
-                 ledger::least_for_a_majority;
+                 least_for_a_majority;
     default:
       return figures.slow || context.work().differ_clearly(figures.rank, figures.other);
   }
@@ -205,8 +203,7 @@ RankTallies tally_waits_for(const Context& context, const std::vector<Rank>& cul
   }
   if (const Duration idle = idle_at_end(context, rank); idle > Duration::zero()) {
     const Process& process = context.trace.ranks[rank];
-    const CallRef last{
-        rank, process.threads[replay::main_thread_of(context.trace, rank)].calls.last.previous()};
+    const CallRef last{rank, process.threads[main_thread_of(process)].calls.last.previous()};
     const Time end = context.efficiency.working.end;
     found.add({}, {last, call_site_of(context.trace, last), {end - idle, end}, idle});
   }
@@ -226,7 +223,6 @@ Finding picture_imbalance(const Context& context, const Tally& tally) {
 
 /// The ranks that waited, for anyone, for more than a tenth of the gain. Collective.
 std::vector<Rank> waiting_ranks(const Context& context, Duration gain) {
-  constexpr int negligible_divisor = 10;
   TimeByRank times(context.trace.ranks.size());
   for (const Rank rank : context.trace.local_ranks()) {
     times[rank] = idle_at_end(context, rank);
@@ -238,7 +234,7 @@ std::vector<Rank> waiting_ranks(const Context& context, Duration gain) {
   shards::share_by_rank(context.exchange, context.trace, times);
   std::vector<Rank> ranks;
   for (const Rank rank : times.ids()) {
-    if (times[rank] > gain / negligible_divisor) {
+    if (times[rank] > gain / order_of_magnitude) {
       ranks.push_back(rank);
     }
   }
@@ -250,8 +246,7 @@ bool is_disturbed(const Context& context) {
   const auto disturbed = std::ranges::count_if(context.cpu.while_computing, [&](Duration lost) {
     return lost >= context.threshold(least_share_gained);
   });
-  return static_cast<std::size_t>(disturbed) * ledger::least_for_a_majority >=
-         context.trace.ranks.size();
+  return static_cast<std::size_t>(disturbed) * least_for_a_majority >= context.trace.ranks.size();
 }
 
 /// One explanation of what even work would gain.
@@ -344,7 +339,7 @@ std::optional<Diagnosis> diagnose_pauses(Context& context, const Diagnosis& bala
   }
   const auto struck = static_cast<std::size_t>(
       std::ranges::count_if(times, [](Duration time) { return time > Duration::zero(); }));
-  if (!ledger::is_most(of_culprits, all) || (struck > 1 && 2 * found.culprits.size() > struck)) {
+  if (!is_most(of_culprits, all) || (struck > 1 && 2 * found.culprits.size() > struck)) {
     found.culprits.clear();
   }
   ledger::Pauses& sum = found.figures.pauses;
@@ -400,7 +395,7 @@ std::vector<Diagnosis> diagnose(Context& context, const TimeByRank& costs) {
   }
   std::vector<Diagnosis> found;
   if (std::optional<Diagnosis> slow = diagnose_slow_ranks(context)) {
-    if (!ledger::is_most(balance.gain, slow->gain) && slow->figures.shape == Shape::steady) {
+    if (!is_most(balance.gain, slow->gain) && slow->figures.shape == Shape::steady) {
       slow->figures.gain_if_spread = std::max(balance.gain, Duration::zero());
     }
     found.push_back(*std::move(slow));
@@ -441,8 +436,8 @@ std::vector<Finding> find_load_imbalance(Context& context) {
   for (Diagnosis& found : diagnose(context, costs)) {
     LoadImbalance& figures = found.figures;
     figures.load_balance = context.efficiency.pop.value_or(PopEfficiencies()).load_balance;
-    figures.may_be_noise = found.gain < context.threshold(ledger::least_share_in_doubt) &&
-                           !stands_clear(context, figures);
+    figures.may_be_noise =
+        found.gain < context.threshold(least_share_in_doubt) && !stands_clear(context, figures);
     Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
       return tally_waits_for(same, found.culprits, rank);
     });

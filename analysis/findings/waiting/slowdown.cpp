@@ -36,8 +36,8 @@ std::vector<Finding> find_slowdown(Context& context) {
   }
   finding->figures = Slowdown{*growth, *steps->drift, growing_code(context)};
   // The machine that a few ranks share can itself become that much slower.
-  finding->is_remark = context.trace.ranks.size() < ledger::least_for_a_majority &&
-                       finding->gain < context.threshold(ledger::least_share_in_doubt);
+  finding->is_remark = context.trace.ranks.size() < least_for_a_majority &&
+                       finding->gain < context.threshold(least_share_in_doubt);
   return {*std::move(finding)};
 }
 

@@ -106,13 +106,13 @@ RankTallies tally_waits_in(const Context& context, Rank rank, CallSite site) {
 
 std::vector<Finding> find_tokens(Context& context) {
   const std::size_t ranks = context.trace.ranks.size();
-  if (ranks < ledger::least_for_a_majority || !context.loses_enough()) {
+  if (ranks < least_for_a_majority || !context.loses_enough()) {
     return {};
   }
   std::vector<Finding> findings;
   for (const CallSite site : sites_of_long_waits(context)) {
     const TokenChain chain = longest_chain(context, site);
-    if (!ledger::is_most(chain.ranks, std::uint64_t{ranks})) {
+    if (!is_most(chain.ranks, std::uint64_t{ranks})) {
       continue;
     }
     Tallies tallies = tally_ranks(context, [site](const Context& same, Rank rank) {

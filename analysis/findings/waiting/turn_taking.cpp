@@ -11,8 +11,6 @@ using namespace model;
 
 /// A request and its answer lie no more than this many requests or calls apart.
 constexpr std::size_t most_apart = 4;
-/// Bounds the cost where a server has thousands of clients.
-constexpr std::size_t most_waits_looked_at = 256;
 
 /// Asks the rank that was late for how long it waited for others meanwhile.
 struct HeldUp {
@@ -57,8 +55,7 @@ WaitsForOthers waits_for_others(const Context& context, Rank rank, const HeldUp&
   const WaitsOfRank waits = context.waits_of(rank);
   const IdRange<WaitId> ids = waits.ended_by(asked.late_call, asked.range.end);
   Duration longest{};
-  for (WaitId id = ids.last; id != ids.first &&
-                             ids.last.index() - id.index() < most_waits_looked_at &&
+  for (WaitId id = ids.last; id != ids.first && ids.last.index() - id.index() < long_search &&
                              waits.range(id.previous()).end > asked.range.begin;) {
     id = id.previous();
     const WaitState& state = waits.state(id);
@@ -129,18 +126,18 @@ RankTallies tally_turns(const Context& context, Rank rank, Turns& peers) {
   for (const WaitId id : waits.ids()) {
     const WaitState& state = waits.state(id);
     if (state.reason > Reason::late_receiver || !state.request().valid() ||
-        waits.range(id).length() < shortest_occurrence) {
+        waits.range(id).length() < longest_latency) {
       continue;
     }
     Occurrence wait = occurrence_of(context, rank, id, {});
     const std::optional<HeldUp> question = question_on(context, wait, state.reason);
     const WaitsForOthers held =
         (question ? peers.ask(waits[id].peer, *question) : std::nullopt).value_or(WaitsForOthers());
-    if (state.reason == Reason::late_receiver && held.in_sends >= shortest_occurrence) {
+    if (state.reason == Reason::late_receiver && held.in_sends >= longest_latency) {
       wait.time = held.in_sends;
       found.add(chain_of_sends, wait);
     }
-    if (held.in_receives >= shortest_occurrence && serves(context, waits[id].peer, rank)) {
+    if (held.in_receives >= longest_latency && serves(context, waits[id].peer, rank)) {
       wait.time = held.in_receives;
       wait.peer.site = held.longest_in;
       found.add(fixed_order, wait);

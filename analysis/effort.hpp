@@ -1,0 +1,31 @@
+// Bounds on the time and the memory that an analysis takes, whatever a trace holds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace landfall::analysis {
+
+/// How many rows are searched for each event of a kind that is very common, or less so.
+inline constexpr std::size_t short_search = 64;
+inline constexpr std::size_t long_search = 256;
+/// How many rows are followed once for each rank, or once in all.
+inline constexpr std::size_t longest_scan = 200'000;
+/// More values would not change a mean or a median.
+inline constexpr std::size_t enough_for_a_mean = 4096;
+/// How many rows a shard works on between two exchanges. They take a few megabytes.
+inline constexpr std::size_t rows_per_batch = 32'768;
+/// As many examples as anyone steps through.
+inline constexpr std::size_t most_listed = 20;
+
+/// Spreads numbers evenly over all 64 bits, whatever rhythm they have. The high bits are the best.
+constexpr std::uint64_t scrambled(std::uint64_t number) {
+  return number * 0x9e3779b97f4a7c15;  // 2^64 over the golden ratio.
+}
+
+/// True for one `index` in `stride`, in no pattern that a loop could have.
+constexpr bool is_sampled(std::uint64_t index, std::uint64_t stride) {
+  return stride == 1 || scrambled(index) < UINT64_MAX / stride;
+}
+
+}  // namespace landfall::analysis
