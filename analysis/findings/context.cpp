@@ -45,6 +45,33 @@ Duration Context::threshold(double share_of_run) const {
       has_majority ? std::max(Duration(1), least_time / std::ssize(trace.ranks)) : least_time);
 }
 
+Duration Context::gain_left_to(const replay::Fix& fix) const {
+  const replay::Fix others = with_own_cpus().with(earlier_fixes.value_or(replay::Fix()));
+  return std::min(best_time, replay_with(others).time()) - replay_with(others.with(fix)).time();
+}
+
+replay::Fix Context::with_own_cpus() const {
+  replay::Savings savings(trace.ranks.size());
+  for (const Rank rank : trace.local_ranks()) {
+    const Column<ThreadId, Thread>& threads = trace.ranks[rank].threads;
+    // In a call, a crowded rank loses what its peers do too, each time that it needs one of them.
+    const float peers_too = cpu.is_crowded(rank) ? 2 : 1;
+    for (const ThreadId thread : threads.ids()) {
+      for (const CpuLoss& loss : cpu.losses[rank][thread]) {
+        savings[rank].push_back({loss.range, threads[thread].calls.first, loss.outside_mpi,
+                                 std::min(1.0F, peers_too * loss.in_mpi)});
+      }
+    }
+  }
+  return replay::Fix::of(std::move(savings));
+}
+
+replay::Fix Context::with_tasks_dealt_anew(const replay::Fix& fix) const {
+  return is_dealt_on_demand(analysis.roles)
+             ? fix.with({.what_if = {.balanced = true}, .deals_anew = true})
+             : fix;
+}
+
 const ledger::WorkLedger& Context::work() {
   return work_ ? *work_ : work_.emplace(trace, analysis, cpu, progress, exchange);
 }

@@ -57,6 +57,13 @@ class Context {
   model::Duration gain_of(const replay::Fix& fix) const {
     return std::max(model::Duration::zero(), run_time() - replay_with(fix).time());
   }
+  /// What `fix` still gains once the causes in `found` are mended, and each rank has a CPU.
+  model::Duration gain_left_to(const replay::Fix& fix) const;
+  /// The fix that gives every thread a CPU whenever it needs one.
+  replay::Fix with_own_cpus() const;
+  /// Where a master deals out tasks, any change to the workers also changes who gets which. A
+  /// replay cannot follow that, so this adds the best outcome, which makes the gain an upper bound.
+  replay::Fix with_tasks_dealt_anew(const replay::Fix& fix) const;
 
   /// Of the members; 1 where they are not known.
   std::uint32_t host_count_of(model::CommunicatorId communicator) const;

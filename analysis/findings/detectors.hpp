@@ -33,8 +33,6 @@ std::vector<Finding> find_slowdown(Context& context);
 std::vector<Finding> find_load_imbalance(Context& context);
 std::vector<Finding> find_late_peers(Context& context);
 
-/// The fix that gives every thread a CPU whenever it needs one.
-replay::Fix with_own_cpus(const Context& context);
 /// Gives a finding about CPUs its fix, and its worst instance on `rank`.
 void add_cpu_evidence(const Context& context, model::Rank rank, Finding& finding);
 

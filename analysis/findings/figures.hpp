@@ -225,6 +225,7 @@ struct Funnel {
   std::uint64_t sends = 0;
   std::uint64_t receives = 0;
   std::uint64_t bytes = 0;
+  bool holds_in_step = false;  ///< Most of the loss is from waiting for all, not from its work.
 };
 
 /// One round of a message that passes through the ranks in turn.

@@ -182,9 +182,9 @@ std::vector<Finding> find_all(Context& context) {
                                         find_false_tests,
                                         find_connection_setup,
                                         of_costs(find_unused_overlap),
+                                        of_costs(find_slow_links),
                                         find_funnels,
                                         find_tokens,
-                                        of_costs(find_slow_links),
                                         of_costs(find_scattered_placement),
                                         find_slow_collective,
                                         of_costs(find_slow_transfers),
@@ -212,7 +212,10 @@ std::vector<Finding> find_all(Context& context) {
     const bool is_waiting = std::holds_alternative<Waiting>(finding.figures) ||
                             finding.kind == Kind::oversubscription ||
                             finding.kind == Kind::connection_setup;
-    if (is_waiting && has_all_ranks && !finding.caused_by &&
+    // Among many ranks, some loss of every kind is always there.
+    const bool is_among_many = context.trace.ranks.size() >= least_for_a_majority && finding.gain &&
+                               cost_of(finding.kind) == Cost::lost;
+    if ((is_waiting || is_among_many) && has_all_ranks && !finding.caused_by &&
         (!gains_enough(context, finding) || is_waiting_for_noise(context, finding))) {
       finding.is_remark = true;
     }

@@ -132,22 +132,6 @@ Occurrence longest_call(const Trace& trace, Rank rank, TimeRange range) {
 
 }  // namespace
 
-replay::Fix with_own_cpus(const Context& context) {
-  replay::Savings savings(context.trace.ranks.size());
-  for (const Rank rank : context.trace.local_ranks()) {
-    const Column<ThreadId, Thread>& threads = context.trace.ranks[rank].threads;
-    // In a call, a crowded rank loses what its peers do too, each time that it needs one of them.
-    const float peers_too = context.cpu.is_crowded(rank) ? 2 : 1;
-    for (const ThreadId thread : threads.ids()) {
-      for (const CpuLoss& loss : context.cpu.losses[rank][thread]) {
-        savings[rank].push_back({loss.range, threads[thread].calls.first, loss.outside_mpi,
-                                 std::min(1.0F, peers_too * loss.in_mpi)});
-      }
-    }
-  }
-  return replay::Fix::of(std::move(savings));
-}
-
 void add_cpu_evidence(const Context& context, Rank rank, Finding& finding) {
   finding.worst.range = context.from_rank(rank, [&] { return worst_range(context, rank); });
   const Occurrence longest = context.from_rank(
@@ -158,7 +142,7 @@ void add_cpu_evidence(const Context& context, Rank rank, Finding& finding) {
     finding.sites = {longest.site};
   }
   finding.culprits = finding.ranks;
-  finding.fix = with_own_cpus(context);
+  finding.fix = context.with_own_cpus();
 }
 
 std::vector<Finding> find_oversubscription(Context& context) {

@@ -81,6 +81,8 @@ struct Expected {
   Duration at_most() const {
     return time() * (by_own_messages ? clearly_slower : order_of_magnitude);
   }
+  /// Once a class is known to be slow, this is enough for its other operations.
+  Duration in_a_slow_class() const { return at_most() / 2; }
 };
 
 /// What collectives should take in this run.
@@ -172,7 +174,7 @@ std::optional<Members> own_members(const Context& context, const Expectations& e
     members.network =
         members.network || members.hosts > 1 || context.transport.over_tcp(first, member.rank);
   }
-  if (range.length() < expectations.of(attendance, members).at_most()) {
+  if (range.length() < expectations.of(attendance, members).in_a_slow_class()) {
     return std::nullopt;
   }
   for (const CollectiveRef member : own) {
@@ -205,11 +207,12 @@ std::map<OperationId, SlowOperation> beyond_expectation(Context& context) {
     const TimeRange range = after_last_arrival(attendance);
     const Duration time = range.length() - members.explained;
     if (members.count == attendance.members && members.of_class &&
-        time >= expectations.of(attendance, members).at_most()) {
+        time >= expectations.of(attendance, members).in_a_slow_class()) {
+      const bool is_beyond_doubt = time >= expectations.of(attendance, members).at_most();
       members.bytes_in_flight = 0;
       const Expected expected = expectations.of(attendance, members);
-      slow[id] = {*members.of_class, expected.yardstick, expected.by_own_messages, range,
-                  time - expected.time()};
+      slow[id] = {*members.of_class,      expected.yardstick, expected.by_own_messages, range,
+                  time - expected.time(), is_beyond_doubt};
     }
   };
   reduce_operations<Members>(
@@ -242,7 +245,8 @@ std::map<OperationClass, SlowCount> count_by_class(
        counts.empty() ? IdRange<OperationId>() : context.matching.operations()) {
     const std::optional<OperationClass> of_class = class_of(context, id);
     if (of_class && counts.contains(*of_class)) {
-      counts[*of_class] += {slow.count(id), 1};
+      const auto found = slow.find(id);
+      counts[*of_class] += {found != slow.end() && found->second.is_beyond_doubt ? 1U : 0U, 1};
     }
   }
   return shards::sum_by_key(context.exchange, std::move(counts));

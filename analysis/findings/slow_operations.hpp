@@ -24,10 +24,11 @@ struct SlowOperation {
   std::optional<model::Duration> by_own_messages;  ///< Set if it is what the operation exceeds.
   model::TimeRange after_last_arrival;             ///< Until the last rank's return.
   model::Duration excess{};                        ///< Beyond what it should take.
+  bool is_beyond_doubt = false;
 };
 
-/// The slow operations of this shard's ranks, in classes of which at least half are slow.
-/// Collective.
+/// The slow operations of this shard's ranks, in classes of which at least half are slow beyond
+/// doubt. Collective.
 std::map<OperationId, SlowOperation> find_slow_operations(Context& context);
 
 }  // namespace landfall::analysis::findings

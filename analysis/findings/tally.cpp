@@ -254,21 +254,30 @@ std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measur
   return findings;
 }
 
-std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kind kind) {
+Duration gain_of_its_time(const Context& context, const Finding& finding) {
+  const Duration least = context.threshold(least_share_gained);
+  const Duration alone =
+      finding.fix && finding.time >= least ? context.gain_of(*finding.fix) : Duration::zero();
+  return alone >= least && context.earlier_fixes
+             ? std::min(alone, context.gain_left_to(*finding.fix))
+             : alone;
+}
+
+std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kind kind,
+                                            const Appraise& appraise) {
   Column<Rank, std::vector<TimeRange>> claims;
   for (RankTallies& of_rank : ranks) {
     claims.push_back(std::exchange(of_rank.claims, {}));
   }
   const std::vector<Tally> tallies = add_up(context, ranks);
-  const Duration least = context.threshold(least_share_gained);
-  if (tallies.empty() || tallies.front().time < least) {
+  if (tallies.empty()) {
     return std::nullopt;
   }
   Finding finding = report_cause(
       context, ranks, tallies.front(),
       [kind](const Context& same, const Tally& one) { return finding_of(same, one, kind); });
-  finding.gain = context.gain_of(finding.fix.value_or(replay::Fix()));
-  if (finding.gain < least) {
+  finding.gain = appraise ? appraise(finding) : gain_of_its_time(context, finding);
+  if (finding.gain < context.threshold(least_share_gained)) {
     return std::nullopt;
   }
   for_each_rank(context.trace, context.progress, looking_for_findings,

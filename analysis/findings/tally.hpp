@@ -121,9 +121,18 @@ Finding report_cause(const Context& context, const Tallies& ranks, Tally tally,
 std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measure& measure,
                                    double least_share = least_share_of_cause);
 
+/// Gives the gain of a finding that has its time and its fix, and may amend the finding.
+/// Collective.
+using Appraise = std::function<model::Duration(Finding&)>;
+
+/// The gain of a finding's fix, as far as the causes that were found before leave it. Zero where
+/// the finding's own time is too little to be the cause. Collective.
+model::Duration gain_of_its_time(const Context& context, const Finding& finding);
+
 /// The finding of all occurrences, which have one cause, with its gain but without figures. Empty,
 /// and nothing is claimed, unless that gain is worth a user's time. Collective.
-std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kind kind);
+std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kind kind,
+                                            const Appraise& appraise = {});
 
 /// A finding with its worst instance, but without figures or gain. Collective.
 Finding finding_of(const Context& context, const Tally& tally, Kind kind);

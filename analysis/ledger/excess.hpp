@@ -32,7 +32,7 @@ struct Pauses {
 /// Code that takes longer and longer on all ranks.
 struct Growth {
   StretchEnds ends;  ///< The stretch that grows most.
-  // Its mean length, at the start and at the end.
+  // Its mean length, at the start and at its longest.
   model::Duration early{};
   model::Duration late{};
 };

@@ -107,6 +107,22 @@ std::vector<Suspect> suspects_among(std::size_t hosts, std::span<const RouteTota
 
 }  // namespace
 
+std::uint64_t part_in(const Trace& trace, CollectiveRef collective) {
+  const Collectives& rows = trace.ranks[collective.rank].collectives;
+  const auto [less, more] =
+      std::minmax(rows.bytes_sent[collective.id], rows.bytes_received[collective.id]);
+  const std::uint64_t members =
+      std::max<std::size_t>(size_of(trace, rows.communicator[collective.id]), 1);
+  switch (rows.shape[collective.id]) {
+    case CollectiveShape::all_to_all:
+      return more / members;
+    case CollectiveShape::prefix:
+      return (less + more) / (members + 1);
+    default:
+      return rows.root[collective.id] == collective.rank ? more / members : more;
+  }
+}
+
 bool crosses(std::span<const HostId> hosts, std::span<const HostId> inside) {
   const auto is_inside = [&](HostId host) { return std::ranges::binary_search(inside, host); };
   return std::ranges::any_of(hosts, is_inside) && !std::ranges::all_of(hosts, is_inside);
@@ -203,7 +219,7 @@ TransferClass NetworkLedger::class_of(CollectiveRef part) const {
   return {process.calls.region[process.collectives.call[part.id]],
           static_cast<std::uint32_t>(size_of(trace_, communicator)),
           static_cast<std::uint32_t>(hosts_.of(communicator).size()),
-          std::bit_floor(process.collectives.bytes_sent[part.id])};
+          std::bit_floor(part_in(trace_, part))};
 }
 
 Hosts NetworkLedger::hosts_of(const Route& route) const {
@@ -293,7 +309,7 @@ std::optional<SlowLinks> NetworkLedger::slow_links() const {
     const auto old = static_cast<std::size_t>(std::ranges::count_if(
         suspect.slow_routes, [&](std::size_t at) { return explained.contains(at); }));
     if (2 * old < suspect.slow_routes.size() &&
-        !is_most(suspects.front().excess - suspect.excess, suspects.front().excess) &&
+        !is_negligible(suspect.excess, suspects.front().excess) &&
         2 * (guilty.size() + suspect.hosts.size()) <= in_use.size()) {
       guilty.insert(suspect.hosts.begin(), suspect.hosts.end());
       explained.insert(suspect.slow_routes.begin(), suspect.slow_routes.end());

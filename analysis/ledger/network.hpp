@@ -81,6 +81,9 @@ class NetworkLedger {
   Observations seen_;
 };
 
+/// The size that the program gave, from the volume between the rank and all members.
+std::uint64_t part_in(const model::Trace& trace, model::CollectiveRef collective);
+
 /// Whether some of `hosts` are among `inside`, and some are not. Both must be sorted.
 bool crosses(std::span<const model::HostId> hosts, std::span<const model::HostId> inside);
 

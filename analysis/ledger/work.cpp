@@ -1,7 +1,6 @@
 #include "analysis/ledger/work.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <mutex>
 #include <numeric>
@@ -11,7 +10,6 @@
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"
-#include "analysis/wait_states/polls.hpp"
 #include "shards/questions.hpp"
 #include "shards/sums.hpp"
 
@@ -20,7 +18,6 @@ namespace {
 
 using namespace model;
 
-constexpr std::string_view comparing_work = "Comparing the ranks' work";
 constexpr std::size_t most_epochs = 32;
 /// Of normal noise: its standard deviation over the median, and the ninth decile, of its size.
 constexpr double deviation_per_median = 1.48;
@@ -38,60 +35,10 @@ Duration sum_of(std::span<const Duration> times) {
   return std::reduce(times.begin(), times.end());
 }
 
-/// Calls `visit(position, usual)` with the median of each stretch and its like in the steps around
-/// it. That follows a trend or a lasting change, but no single pause.
-template <class Visit>
-void for_each_with_usual(std::span<const Stretch> stretches, std::size_t steps, Visit visit) {
-  std::array<Duration, 5> around{};
-  // The first or the last step may lack the stretch that leads from one step to the next.
-  const std::size_t count = stretches.size();
-  const std::size_t per_step =
-      count + 1 >= steps && (count + 1) % steps <= 1 ? (count + 1) / steps : 1;
-  for (std::size_t position = 0; position < count; ++position) {
-    const std::size_t place = position % per_step;
-    const std::size_t in_series = (count - place + per_step - 1) / per_step;
-    if (in_series < around.size()) {
-      visit(position, stretches[position].time);
-      continue;
-    }
-    const std::size_t half = around.size() / 2;
-    const std::size_t first = std::clamp(position / per_step, half, in_series - half - 1) - half;
-    for (std::size_t at = 0; at < around.size(); ++at) {
-      around[at] = stretches[(first + at) * per_step + place].time;
-    }
-    std::ranges::sort(around);
-    visit(position, around[half]);
-  }
-}
-
-replay::Saving saving_in(const Calls& calls, const Stretch& stretch, Duration saved) {
-  const TimeRange range = stretch_before(calls, stretch.next);
-  return {range, stretch.next, static_cast<float>(share(saved, range.length()))};
-}
-
 }  // namespace
 
-std::map<StretchEnds, std::vector<Stretch>> main_stretches(const Trace& trace,
-                                                           const Efficiency& efficiency,
-                                                           const CpuWaits& cpu, Rank rank) {
-  std::map<StretchEnds, std::vector<Stretch>> stretches;
-  const Process& process = trace.ranks[rank];
-  const ThreadId main = main_thread_of(process);
-  if (!main.valid()) {
-    return stretches;
-  }
-  const auto add = [&](CallId next, const StretchEnds& ends, TimeRange range) {
-    if (follows_poll_closely(trace, {rank, next})) {
-      return;
-    }
-    Duration time = time_seen(process, process.threads[main], range);
-    if (main.index() < cpu.losses[rank].size()) {
-      time -= time_lost(cpu.losses[rank][main], range);
-    }
-    stretches[ends].push_back({next, std::max(time, Duration::zero())});
-  };
-  for_each_stretch(trace, rank, process.threads[main], efficiency.ranks[rank].working, add);
-  return stretches;
+Duration WorkLedger::Totals::excess() const {
+  return sum_of(own) - sum_of(usual);
 }
 
 WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
@@ -121,14 +68,10 @@ WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWa
   }
 }
 
-std::size_t WorkLedger::epoch_of(std::size_t position, std::size_t count) const {
-  return count >= steps_ ? position * steps_ / count * epochs_ / steps_
-                         : position * epochs_ / count;
-}
-
-bool WorkLedger::is_dealt_on_demand() const {
-  return std::ranges::any_of(
-      analysis_.roles, [&](const Role& role) { return only_dispatches(analysis_.roles, role); });
+std::size_t WorkLedger::epoch_of(const Series& series, std::size_t position) const {
+  const std::size_t round = series.round_of(position);
+  return series.rounds() >= steps_ ? round * steps_ / series.rounds() * epochs_ / steps_
+                                   : round * epochs_ / series.rounds();
 }
 
 std::size_t WorkLedger::role_of(Rank rank) const {
@@ -143,11 +86,12 @@ std::map<StretchEnds, Duration> WorkLedger::shortest_pauses() const {
   std::mutex mutex;
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     std::map<StretchEnds, TimeHistogram> own;
-    for (const auto& like : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
-      TimeHistogram& histogram = own[like.first];
-      for_each_with_usual(like.second, steps_, [&](std::size_t position, Duration usual) {
-        histogram.add(std::chrono::abs(like.second[position].time - usual));
-      });
+    for (const auto& [ends, stretches] : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
+      const Series series(stretches, steps_);
+      TimeHistogram& histogram = own[ends];
+      for (std::size_t position = 0; position < stretches.size(); ++position) {
+        histogram.add(std::chrono::abs(stretches[position].time - series.usual_at(position)));
+      }
     }
     const std::lock_guard lock(mutex);
     shards::add_by_key(deviations, own);
@@ -166,18 +110,19 @@ void WorkLedger::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& sho
     const Duration shortest = shortest_pauses.at(like.first);
     const std::uint64_t before = pauses.count;
     Row& row = rows_[rank][like.first] = Row(epochs_);
-    for_each_with_usual(stretches, steps_, [&](std::size_t position, Duration usual) {
+    const Series series(stretches, steps_);
+    for (std::size_t position = 0; position < stretches.size(); ++position) {
+      const Duration usual = series.usual_at(position);
       const Stretch& stretch = stretches[position];
       const bool is_pause = stretch.time - usual > shortest;
-      Cell& cell = row[epoch_of(position, stretches.size())];
+      Cell& cell = row[epoch_of(series, position)];
       cell = cell + Cell{1, is_pause ? usual : stretch.time};
       if (is_pause) {
         ++pauses.count;
         pauses.time += stretch.time - usual;
-        without_pauses_[rank].push_back(
-            saving_in(trace_.ranks[rank].calls, stretch, stretch.time - usual));
+        without_pauses_[rank].push_back(saving_in(rank, stretch, stretch.time - usual));
       }
-    });
+    }
     pauses.among += pauses.count > before ? stretches.size() : 0;
   }
 }
@@ -218,7 +163,7 @@ void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
   }
   // A rank at the edge of a grid runs the same code between other calls than most do, so totals are
   // compared. But a slow worker is given fewer tasks, so there it is each task.
-  const bool by_stretch = is_dealt_on_demand();
+  const bool by_stretch = is_dealt_on_demand(analysis_.roles);
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     Totals& totals =
         totals_[rank] = {std::vector<Duration>(epochs_), std::vector<Duration>(epochs_)};
@@ -267,9 +212,8 @@ std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
 
 SlowRanks WorkLedger::describe_slow(std::vector<Rank> ranks) const {
   SlowRanks slow{.ranks = std::move(ranks)};
-  slow.slowest = std::ranges::max(slow.ranks, {}, [&](Rank rank) {
-    return sum_of(totals_[rank].own) - sum_of(totals_[rank].usual);
-  });
+  slow.slowest =
+      std::ranges::max(slow.ranks, {}, [&](Rank rank) { return totals_[rank].excess(); });
   Totals sums;
   for (const Rank rank : slow.ranks) {
     shards::add_each(sums.own, totals_[rank].own);
@@ -354,8 +298,10 @@ std::optional<Duration> WorkLedger::before_growth(const Row& usual) const {
     return std::nullopt;
   }
   const auto [least, most] = std::ranges::minmax(std::span(means).first(quarter));
-  return std::ranges::min(std::span(means).last(quarter)) > most ? std::optional(least)
-                                                                 : std::nullopt;
+  const std::span late = std::span(means).last(2 * quarter);
+  const auto longer =
+      std::ranges::count_if(late, [limit = most](Duration mean) { return mean > limit; });
+  return is_most(longer, std::ssize(late)) ? std::optional(least) : std::nullopt;
 }
 
 std::optional<Growth> WorkLedger::growth() const {
@@ -367,81 +313,11 @@ std::optional<Growth> WorkLedger::growth() const {
       const Cell all = std::reduce(row.begin(), row.end());
       if (before && all.time - *before * all.count > most_added) {
         most_added = all.time - *before * all.count;
-        const auto has_some = [](const Cell& cell) { return cell.count > 0; };
-        most = {ends, *before, std::find_if(row.rbegin(), row.rend(), has_some)->mean()};
+        most = {ends, *before, std::ranges::max(row, {}, &Cell::mean).mean()};
       }
     }
   }
   return most;
-}
-
-std::vector<replay::Saving> WorkLedger::savings_of(Rank rank, const SharesSaved& shares) const {
-  std::vector<replay::Saving> savings;
-  for (const auto& [ends, stretches] : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
-    const std::vector<double>& by_epoch = shares.at(ends);
-    for (std::size_t position = 0; position < stretches.size(); ++position) {
-      const Stretch& stretch = stretches[position];
-      const Duration saved = scaled(stretch.time, by_epoch[epoch_of(position, stretches.size())]);
-      if (saved > Duration::zero()) {
-        savings.push_back(saving_in(trace_.ranks[rank].calls, stretch, saved));
-      }
-    }
-  }
-  return savings;
-}
-
-/// The rank's excess in all, laid on its stretches as far as each is longer than usual.
-WorkLedger::SharesSaved WorkLedger::shares_in_excess(Rank rank) const {
-  SharesSaved shares;
-  Duration longer{};
-  for (const auto& [ends, row] : rows_[rank]) {
-    for (std::size_t epoch = 0; epoch < epochs_; ++epoch) {
-      const Duration mean = row[epoch].mean();
-      const double part = std::max(0.0, share(mean - usual_cell(rank, ends, epoch).mean(), mean));
-      shares[ends].push_back(part);
-      longer += scaled(row[epoch].time, part);
-    }
-  }
-  const double scale =
-      std::min(1.0, share(sum_of(totals_[rank].own) - sum_of(totals_[rank].usual), longer));
-  for (auto& like : shares) {
-    std::ranges::for_each(like.second, [scale](double& part) { part *= scale; });
-  }
-  return shares;
-}
-
-replay::Fix WorkLedger::without_slow_ranks() const {
-  replay::Savings savings(trace_.ranks.size());
-  for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
-    if (slow_ && std::ranges::binary_search(slow_->ranks, rank)) {
-      savings[rank] = savings_of(rank, shares_in_excess(rank));
-    }
-  });
-  replay::Fix fix = replay::Fix::of(std::move(savings));
-  // Quicker workers would have taken tasks off the others.
-  fix.what_if.balanced = is_dealt_on_demand();
-  return fix;
-}
-
-replay::Fix WorkLedger::without_pauses() const {
-  return replay::Fix::of(without_pauses_);
-}
-
-replay::Fix WorkLedger::without_growth() const {
-  replay::Savings savings(trace_.ranks.size());
-  for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
-    SharesSaved shares;
-    for (const auto& [ends, own] : rows_[rank]) {
-      const Rows& usual = usual_[role_of(rank)];
-      const Row& row = usual.contains(ends) ? usual.at(ends) : own;
-      const std::optional<Duration> before = before_growth(row);
-      for (const Cell& cell : row) {
-        shares[ends].push_back(before ? share(cell.mean() - *before, cell.mean()) : 0);
-      }
-    }
-    savings[rank] = savings_of(rank, shares);
-  });
-  return replay::Fix::of(std::move(savings));
 }
 
 }  // namespace landfall::analysis::ledger

@@ -14,22 +14,10 @@
 
 #include "analysis/analysis.hpp"
 #include "analysis/ledger/excess.hpp"
+#include "analysis/ledger/series.hpp"
 #include "analysis/replay/fix.hpp"
-#include "analysis/wait_states/cpu_waits.hpp"
 
 namespace landfall::analysis::ledger {
-
-/// The time between two calls of a rank's main thread.
-struct Stretch {
-  model::CallId next;
-  model::Duration time{};  ///< Less the tracer's pauses and the waits for a CPU.
-};
-
-/// Between MPI_Init and MPI_Finalize, in order. The gaps between the polls of one wait are left
-/// out.
-std::map<StretchEnds, std::vector<Stretch>> main_stretches(const model::Trace& trace,
-                                                           const Efficiency& efficiency,
-                                                           const CpuWaits& cpu, model::Rank rank);
 
 class WorkLedger {
  public:
@@ -49,6 +37,8 @@ class WorkLedger {
   replay::Fix without_growth() const;
 
  private:
+  static constexpr std::string_view comparing_work = "Comparing the ranks' work";
+
   struct Cell {
     std::int64_t count = 0;
     model::Duration time{};
@@ -67,12 +57,11 @@ class WorkLedger {
     std::vector<model::Duration> own;
     std::vector<model::Duration> usual;
 
+    model::Duration excess() const;
     void fields(auto& visit) { visit(own, usual); }
   };
 
-  std::size_t epoch_of(std::size_t position, std::size_t count) const;
-  /// Whether a master hands out tasks.
-  bool is_dealt_on_demand() const;
+  std::size_t epoch_of(const Series& series, std::size_t position) const;
   std::size_t role_of(model::Rank rank) const;
   Cell usual_cell(model::Rank rank, const StretchEnds& ends, std::size_t epoch) const;
   std::map<StretchEnds, model::Duration> shortest_pauses() const;
@@ -84,6 +73,7 @@ class WorkLedger {
   std::optional<bool> is_uniformly_slow(model::Rank rank) const;
   /// What the stretches of `usual` took before they grew; empty if they did not.
   std::optional<model::Duration> before_growth(const Row& usual) const;
+  replay::Saving saving_in(model::Rank rank, const Stretch& stretch, model::Duration saved) const;
   SharesSaved shares_in_excess(model::Rank rank) const;
   std::vector<replay::Saving> savings_of(model::Rank rank, const SharesSaved& shares) const;
 

@@ -101,6 +101,7 @@ class CallScheduler {
         needs_(input.graph.ranks[rank].needs),
         thread_(thread.calls),
         start_(input.analysis.efficiency.ranks[rank].working.begin),
+        deals_anew_(input.fix.deals_anew && is_dealer(input.analysis.roles, rank)),
         savings_(input.fix, rank, thread.calls),
         parts_(input.trace, input.analysis.split, rank, thread.calls.first),
         schedule_(schedule) {}
@@ -163,6 +164,7 @@ class CallScheduler {
       const bool is_stall = need.kind == Need::Kind::progress;
       const bool holds = (need.kind != Need::Kind::receive || !what_if_.buffered_sends) &&
                          (!is_stall || lets_transfers_stall()) &&
+                         (!deals_anew_ || need.source == Need::Source::join) &&
                          !savings_.unblocks(call, met, is_stall);
       // Without its stall, the time until then is own work less the stall.
       work.begin = holds || !is_stall ? std::max(work.begin, met) : work.begin;
@@ -213,6 +215,7 @@ class CallScheduler {
   const std::vector<Need>& needs_;
   IdRange<CallId> thread_;
   Time start_;
+  bool deals_anew_;
   SavingsCursor savings_;
   PartsCursor parts_;
   RankSchedule& schedule_;

@@ -169,4 +169,13 @@ bool only_dispatches(const std::vector<Role>& roles, const Role& role) {
          is_negligible(role.mean_computing, largest.mean_computing);
 }
 
+bool is_dealer(const std::vector<Role>& roles, Rank rank) {
+  const Role* role = role_played(roles, rank);
+  return role != nullptr && only_dispatches(roles, *role);
+}
+
+bool is_dealt_on_demand(const std::vector<Role>& roles) {
+  return std::ranges::any_of(roles, [&](const Role& role) { return only_dispatches(roles, role); });
+}
+
 }  // namespace landfall::analysis

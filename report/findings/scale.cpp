@@ -64,8 +64,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const SlowLink& l
           format_duration(link.slow), format_duration(link.usual),
           link.is_shared ? " Among themselves, these hosts are as quick as any." : ""),
       .advice = fmt::format("Run the job without {}. If that helps, have {} checked: its speed, "
-                            "its errors, and which "
-                            "interface MPI uses.",
+                            "its errors, and which interface MPI uses.",
                             hosts,
                             link.is_shared ? "their switch's uplink"
                             : is_one       ? "its link"
@@ -84,15 +83,13 @@ FindingText phrase(const Trace& trace, const Finding& finding, const SlowLink& l
 FindingText phrase(const Trace& trace, const Finding& finding, const ScatteredPlacement& bytes) {
   return {.title = "Ranks that talk to each other are on different hosts",
           .summary = fmt::format("{} of the data goes between hosts, which costs most in {}. With "
-                                 "consecutive ranks on each "
-                                 "host, that would be {}.",
+                                 "consecutive ranks on each host, that would be {}.",
                                  share_of_bytes(bytes.between_hosts, bytes.all),
                                  code_around(trace, finding.sites.front()),
                                  share_of_bytes(bytes.if_consecutive, bytes.all)),
           .advice =
               "Have the launcher fill one host after another. Look for a cyclic distribution, a "
-              "mapping "
-              "by node, or a host file that lists each host many times.",
+              "mapping by node, or a host file that lists each host many times.",
           .evidence = {{"bytes", bytes.all},
                        {"bytes_between_hosts", bytes.between_hosts},
                        {"bytes_between_hosts_if_consecutive", bytes.if_consecutive}},
@@ -103,26 +100,37 @@ FindingText phrase(const Trace& trace, const Finding& finding, const Funnel& fun
   const std::string hub = capitalised(format_rank(funnel.hub));
   const bool serves = funnel.sends > 0 && funnel.receives > 0;
   const std::uint64_t messages = funnel.sends + funnel.receives;
-  return {.title = fmt::format("{} {} all other ranks in turn", hub,
-                               serves             ? "serves"
-                               : funnel.sends > 0 ? "sends to"
-                                                  : "receives from"),
-          .summary = fmt::format(
-              "{} spends {} on {} of {} on average, in {}, while the others wait. That time grows "
-              "with the number of ranks.",
-              hub, format_duration(finding.time), format_count(messages, "message"),
-              format_bytes(funnel.bytes / std::max<std::uint64_t>(messages, 1)),
-              call_in_function(trace, finding.sites.front())),
-          .advice = serves ? "Hand out larger pieces of work, or let several ranks serve."
-                    : funnel.sends > 0
-                        ? "Use MPI_Bcast or MPI_Scatter, or let each rank read its own part."
-                        : "Use MPI_Reduce or MPI_Gather, let each rank write its own part, or "
-                          "collect less often.",
-          .evidence = {{"pattern", std::string("funnel")},
-                       {"sends", funnel.sends},
-                       {"receives", funnel.receives},
-                       {"bytes", funnel.bytes}},
-          .on_gain = "if that took no time"};
+  FindingText text{
+      .title = fmt::format("{} {} all other ranks in turn", hub,
+                           serves             ? "serves"
+                           : funnel.sends > 0 ? "sends to"
+                                              : "receives from"),
+      .summary = fmt::format(
+          "{} spends {} on {} of {} on average, in {}, while the others wait. That time grows "
+          "with the number of ranks.",
+          hub, format_duration(finding.time), format_count(messages, "message"),
+          format_bytes(funnel.bytes / std::max<std::uint64_t>(messages, 1)),
+          call_in_function(trace, finding.sites.front())),
+      .advice = serves ? "Hand out larger pieces of work, or let several ranks serve."
+                : funnel.sends > 0
+                    ? "Use MPI_Bcast or MPI_Scatter, or let each rank read its own part."
+                    : "Use MPI_Reduce or MPI_Gather, let each rank write its own part, or "
+                      "collect less often.",
+      .evidence = {{"pattern", std::string("funnel")},
+                   {"sends", funnel.sends},
+                   {"receives", funnel.receives},
+                   {"bytes", funnel.bytes}},
+      .on_gain = "if that took no time"};
+  if (funnel.holds_in_step) {
+    text.summary = fmt::format(
+        "{} deals with each rank in {}. That is little work, but it holds all ranks in step, where "
+        "they could otherwise run ahead of each other.",
+        hub, call_in_function(trace, finding.sites.front()));
+    text.advice =
+        "Do that less often, or start it without waiting and complete it some steps later.";
+    text.on_gain = "if no rank waited for it";
+  }
+  return text;
 }
 
 FindingText phrase(const Trace& trace, const Finding& finding, const TokenChain& chain) {

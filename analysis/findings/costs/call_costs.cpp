@@ -45,23 +45,6 @@ void add_messages(const Requests& requests, const Dependencies& dependencies,
   }
 }
 
-/// The size that the program gave, from the volume between the rank and all members.
-std::uint64_t part_in(const Trace& trace, CollectiveRef collective) {
-  const Collectives& rows = trace.ranks[collective.rank].collectives;
-  const auto [less, more] =
-      std::minmax(rows.bytes_sent[collective.id], rows.bytes_received[collective.id]);
-  const std::uint64_t members =
-      std::max<std::size_t>(size_of(trace, rows.communicator[collective.id]), 1);
-  switch (rows.shape[collective.id]) {
-    case CollectiveShape::all_to_all:
-      return more / members;
-    case CollectiveShape::prefix:
-      return (less + more) / (members + 1);
-    default:
-      return rows.root[collective.id] == collective.rank ? more / members : more;
-  }
-}
-
 void add_collectives(const Trace& trace, Rank rank, const Dependencies& dependencies,
                      Column<CallId, Moved>& moved) {
   const Process& process = trace.ranks[rank];
@@ -71,7 +54,7 @@ void add_collectives(const Trace& trace, Rank rank, const Dependencies& dependen
         rows.shape[id] != CollectiveShape::neighbourhood) {
       continue;
     }
-    const std::uint64_t bytes = part_in(trace, {rank, id});
+    const std::uint64_t bytes = ledger::part_in(trace, {rank, id});
     const CallId working = completing_call(process, id);
     for (const auto& [call, operations] :
          {std::pair(rows.call[id], &Moved::begun), {working, &Moved::done}}) {

@@ -20,17 +20,15 @@ Duration mean_computing(const Efficiency& efficiency) {
 }  // namespace
 
 std::vector<Finding> find_communication_bound(Context& context, const CallCosts& costs) {
-  // A program that hardly computes is a benchmark, and communicating is what it is for. An ideal
-  // network would seem to end the calls in which an incomplete run hangs.
-  if (context.trace.ranks.size() < 2 || context.trace.run.ending == RunEnding::incomplete ||
-      1 - context.efficiency.transfer < dominant_share ||
+  // A program that hardly computes is a benchmark, and communicating is what it is for.
+  if (context.trace.ranks.size() < 2 || 1 - context.efficiency.transfer < dominant_share ||
       mean_computing(context.efficiency) < scaled(context.run_time(), least_share_gained)) {
     return {};
   }
   replay::Fix fix = context.earlier_fixes.value_or(replay::Fix());
   const Duration mended = std::min(context.best_time, context.replay_with(fix).time());
   fix.what_if.ideal_network = true;
-  const Duration gain = mended - context.replay_with(fix).time();
+  Duration gain = mended - context.replay_with(fix).time();
   if (gain < context.threshold(dominant_share)) {
     return {};
   }
@@ -56,6 +54,13 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
   // One long call may be a hiccup, and is no volume.
   if (sums.empty() || 2 * sums.front().worst.time > sums.front().most_on_one_rank()) {
     return {};
+  }
+  // An ideal network would seem to end the calls in which an incomplete run hangs.
+  if (context.trace.run.ending == RunEnding::incomplete) {
+    gain = std::min(gain, sums.front().most_on_one_rank());
+    if (gain < context.threshold(dominant_share)) {
+      return {};
+    }
   }
   Finding finding =
       report_cause(context, tallies, sums.front(), [](const Context& same, const Tally& one) {

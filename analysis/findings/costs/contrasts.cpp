@@ -1,5 +1,7 @@
 #include "analysis/findings/costs/contrasts.hpp"
 
+#include <cfloat>
+
 namespace landfall::analysis::findings {
 namespace {
 
@@ -84,7 +86,10 @@ std::optional<Expectation> Contrasts::as_cliff(const CostClass& key,
   std::optional<Expectation> best;
   for (const auto& [other, theirs] : classes_.classes) {
     const double larger = ratio_of(key.bytes, other.bytes);
-    if (theirs.bytes == times.bytes || other.bytes == key.bytes || larger > neighbouring ||
+    // Sizes are summed in single precision.
+    const bool is_same_size =
+        std::abs(ratio_of(theirs.bytes + 1, times.bytes + 1) - 1) < 8 * FLT_EPSILON;
+    if (is_same_size || other.bytes == key.bytes || larger > neighbouring ||
         larger < 1 / neighbouring || !other.is_comparable_to(key) || other.scattered ||
         theirs.all.count() < least_for_a_majority ||
         (other.site != key.site && key.bytes < least_bytes_across_paths)) {

@@ -131,14 +131,18 @@ std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
   };
   const auto of_collective = [&](CollectiveRef part) {
     const Collectives& rows = trace.ranks[part.rank].collectives;
-    const auto found = slow->share_in_excess.find(network.class_of(part));
-    return found != slow->share_in_excess.end() &&
-                   ledger::crosses(context.hosts.of(rows.communicator[part.id]), slow->hosts)
-               ? found->second
+    return ledger::crosses(context.hosts.of(rows.communicator[part.id]), slow->hosts)
+               ? excess_in(network.class_of(part))
                : 0;
   };
-  std::optional<Finding> finding = report_if_worthwhile(
-      context, tally_transfers(context, costs, of_message, of_collective), Kind::slow_transfer);
+  const auto appraise = [&](Finding& finding) {
+    finding.fix = context.with_tasks_dealt_anew(finding.fix.value_or(replay::Fix()));
+    finding.gain_is_upper_bound = finding.fix->deals_anew;
+    return gain_of_its_time(context, finding);
+  };
+  std::optional<Finding> finding =
+      report_if_worthwhile(context, tally_transfers(context, costs, of_message, of_collective),
+                           Kind::slow_transfer, appraise);
   if (!finding) {
     return {};
   }

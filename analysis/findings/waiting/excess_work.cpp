@@ -27,15 +27,6 @@ auto stretches_on(const Context& context, Rank rank) {
   return ledger::main_stretches(context.trace, context.efficiency, context.cpu, rank);
 }
 
-std::map<StretchEnds, Lengths> lengths_on(const Context& context, Rank rank) {
-  std::map<StretchEnds, Lengths> lengths;
-  for (auto& [ends, like] : stretches_on(context, rank)) {
-    std::ranges::sort(like, {}, &ledger::Stretch::time);
-    lengths[ends] = {like.size(), like[like.size() / 2].time};
-  }
-  return lengths;
-}
-
 /// What ran in some stretches.
 struct CodeTimes {
   Profile profile;
@@ -77,22 +68,13 @@ std::pair<RegionId, Duration> region_in_excess(const CodeTimes& more, CodeTimes 
   return most;
 }
 
-/// Collective.
-CodeTimes code_times_of(const Context& context, Rank rank) {
-  return context.from_rank(rank, [&] {
-    CodeTimes times;
-    for (const auto& like : stretches_on(context, rank)) {
-      times.add(context.trace.ranks[rank], like.second);
-    }
-    return times;
-  });
-}
-
 /// What one rank did outside MPI.
 struct RankWork {
   std::map<StretchEnds, StretchRow> stretches;
-  std::map<StretchEnds, Lengths> lengths;  ///< On its main thread.
   Profile profile;
+  // On its main thread.
+  std::map<StretchEnds, Lengths> lengths;
+  CodeTimes code;
 };
 
 /// Collective.
@@ -106,7 +88,14 @@ RankWork work_of(const Context& context, Rank rank) {
     work.profile += row.profile;
     work.stretches[{row.from, row.to}] = row;
   }
-  work.lengths = context.from_rank(rank, [&] { return lengths_on(context, rank); });
+  std::tie(work.lengths, work.code) = context.from_rank(rank, [&] {
+    for (auto& [ends, like] : stretches_on(context, rank)) {
+      work.code.add(trace.ranks[rank], like);
+      std::ranges::sort(like, {}, &ledger::Stretch::time);
+      work.lengths[ends] = {like.size(), like[like.size() / 2].time};
+    }
+    return std::pair(work.lengths, work.code);
+  });
   return work;
 }
 
@@ -207,7 +196,7 @@ WorkComparison compare_work(const Context& context, Rank rank, Rank other_rank) 
   if (const auto row = own.stretches.find({excess.from, excess.to}); row != own.stretches.end()) {
     const Profile& profile = row->second.profile;
     const std::vector<Occupation> there = occupations_of(context.trace.definitions, profile);
-    if (!there.empty() && is_most(there.front().time, profile.times.total())) {
+    if (!there.empty() && 2 * there.front().time > profile.times.total()) {
       excess.mostly_there = there.front();
     }
   }
@@ -216,9 +205,7 @@ WorkComparison compare_work(const Context& context, Rank rank, Rank other_rank) 
   add_sampled_excess(context, own, other,
                      other.profile.times.total() == Duration::zero() ? of_other : Duration::zero(),
                      comparison);
-  const CodeTimes own_code = code_times_of(context, rank);
-  std::tie(excess.region, excess.in_region) =
-      region_in_excess(own_code, code_times_of(context, other_rank));
+  std::tie(excess.region, excess.in_region) = region_in_excess(own.code, other.code);
   excess.in_region = std::min(excess.in_region, excess.time);
   return comparison;
 }

@@ -109,6 +109,29 @@ RankTallies tally_spoke(const Context& context, Rank rank, Rank hub,
   return found;
 }
 
+/// Collective.
+Duration gain_without_funnel(const Context& context, Rank hub, const Finding& finding) {
+  const Duration by_its_work = gain_of_its_time(context, finding);
+  // Serving is what a master is for, so it is a fault only at a large cost.
+  if (is_dealer(context.analysis.roles, hub)) {
+    return by_its_work >= context.threshold(large_share) && 2 * finding.time >= by_its_work
+               ? by_its_work
+               : Duration::zero();
+  }
+  if (by_its_work > Duration::zero()) {
+    return by_its_work;
+  }
+  // A hub that has little to do still holds the ranks in step, which drains a pipeline. Waiting for
+  // uneven work is no such loss.
+  const replay::Fix even{{.balanced = true}};
+  const replay::Fix fix = finding.fix.value_or(replay::Fix());
+  const Duration least = context.threshold(least_share_in_doubt);
+  const Duration gain = context.gain_of(fix);
+  return gain >= least && context.gain_left_to(even.with(fix)) - context.gain_left_to(even) >= least
+             ? gain
+             : Duration::zero();
+}
+
 }  // namespace
 
 std::vector<Finding> find_funnels(Context& context) {
@@ -133,10 +156,13 @@ std::vector<Finding> find_funnels(Context& context) {
       return rank == hub ? tally_hub(same, hub, sites[hub], figures)
                          : tally_spoke(same, rank, hub, sites[hub]);
     });
-    std::optional<Finding> finding =
-        report_if_worthwhile(context, std::move(tallies), Kind::serialisation);
+    std::optional<Finding> finding = report_if_worthwhile(
+        context, std::move(tallies), Kind::serialisation,
+        [&](const Finding& one) { return gain_without_funnel(context, hub, one); });
     if (finding) {
-      finding->figures = context.from_rank(hub, [&] { return figures; });
+      figures = context.from_rank(hub, [&] { return figures; });
+      figures.holds_in_step = 2 * finding->time < finding->gain;
+      finding->figures = figures;
       finding->culprits = {hub};
       finding->gain_is_upper_bound = true;
       findings.push_back(*std::move(finding));

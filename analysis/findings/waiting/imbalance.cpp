@@ -1,0 +1,272 @@
+#include "analysis/findings/waiting/imbalance.hpp"
+
+#include <numeric>
+
+#include "analysis/rates.hpp"
+
+namespace landfall::analysis::findings {
+namespace {
+
+using namespace model;
+using Shape = LoadImbalance::Shape;
+
+/// The better of evening the work within the roles, and between them too. Collective.
+std::pair<replay::Fix, Duration> best_balance(const Context& context) {
+  replay::Fix fix{{.balanced = true}};
+  Duration gain = context.gain_of(fix);
+  if (!context.analysis.roles.empty()) {
+    const replay::Fix across{.what_if = {.balanced = true}, .across_roles = true};
+    if (const Duration more = context.gain_of(across); more > gain) {
+      return {across, more};
+    }
+  }
+  return {fix, gain};
+}
+
+Duration work_on(const Context& context, Rank rank) {
+  return context.efficiency.ranks[rank].computing - context.cpu.while_computing[rank];
+}
+
+/// The ranks that could share the work of `rank`, and that one.
+std::vector<Rank> sharers_of(const Context& context, Rank rank, bool across_roles) {
+  const std::vector<Role>& roles = context.analysis.roles;
+  const auto shares_with_all = [&](const Role* role) {
+    return across_roles && role != nullptr && !only_dispatches(roles, *role);
+  };
+  const Role* own = role_played(roles, rank);
+  std::vector<Rank> ranks;
+  for (const Rank other : context.trace.ranks.ids()) {
+    const Role* role = role_played(roles, other);
+    if (takes_part(context, other) &&
+        (role == own || (shares_with_all(own) && shares_with_all(role)))) {
+      ranks.push_back(other);
+    }
+  }
+  return ranks;
+}
+
+/// By how much each rank's work over the whole run exceeds the mean of those who could share it.
+TimeByRank steady_excess(const Context& context, bool across_roles) {
+  TimeByRank excess(context.trace.ranks.size());
+  std::map<const Role*, Duration> means;
+  for (const Rank rank : context.trace.ranks.ids()) {
+    if (!takes_part(context, rank)) {
+      continue;
+    }
+    const auto [mean, is_new] = means.try_emplace(role_played(context.analysis.roles, rank));
+    if (is_new) {
+      const std::vector<Rank> sharers = sharers_of(context, rank, across_roles);
+      for (const Rank sharer : sharers) {
+        mean->second += work_on(context, sharer) / std::ssize(sharers);
+      }
+    }
+    excess[rank] = work_on(context, rank) - mean->second;
+  }
+  return excess;
+}
+
+Rank greatest(const TimeByRank& times) {
+  return Rank(static_cast<std::size_t>(std::ranges::max_element(times) - times.begin()));
+}
+
+std::vector<Rank> with_half_of_the_greatest(const TimeByRank& times) {
+  const Duration most = times[greatest(times)];
+  std::vector<Rank> ranks;
+  for (const Rank rank : times.ids()) {
+    if (2 * times[rank] >= most && times[rank] > Duration::zero()) {
+      ranks.push_back(rank);
+    }
+  }
+  return ranks;
+}
+
+/// The median one of those that are no culprits, or else the one with the least work.
+Rank rank_to_compare(const Context& context, std::vector<Rank> sharers, Rank culprit,
+                     const std::vector<Rank>& culprits) {
+  std::erase(sharers, culprit);
+  std::ranges::stable_sort(sharers, {}, [&](Rank rank) { return work_on(context, rank); });
+  const Rank least = sharers.empty() ? Rank() : sharers.front();
+  std::erase_if(sharers, [&](Rank rank) { return std::ranges::binary_search(culprits, rank); });
+  return sharers.empty() ? least : sharers[(sharers.size() - 1) / 2];
+}
+
+/// Whether so many ranks lacked a CPU so often that only their totals can be trusted.
+bool is_disturbed(const Context& context) {
+  const auto disturbed = std::ranges::count_if(context.cpu.while_computing, [&](Duration lost) {
+    return lost >= context.threshold(least_share_gained);
+  });
+  return static_cast<std::size_t>(disturbed) * least_for_a_majority >= context.trace.ranks.size();
+}
+
+/// Compares `rank` with a usual one, and returns nothing if there is none. Collective.
+std::optional<WorkComparison> compare_culprit(Context& context, Rank rank, Diagnosis& found) {
+  LoadImbalance& figures = found.figures;
+  figures.rank = rank;
+  figures.other = rank_to_compare(context, sharers_of(context, rank, found.fix.across_roles), rank,
+                                  found.culprits);
+  if (!figures.other.valid()) {
+    return std::nullopt;
+  }
+  figures.on_rank = work_on(context, rank);
+  figures.on_other = work_on(context, figures.other);
+  figures.culprits = ledger::common_ground(context.trace, found.culprits);
+  const WorkComparison work = compare_work(context, rank, figures.other);
+  figures.excess = work.excess;
+  figures.slowdown = work.slowdown;
+  return work;
+}
+
+/// The gain of `fix` if it is worthwhile, also once the other causes are mended. Collective.
+std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fix& fix,
+                                        Duration undeserved = {}) {
+  const Duration least = context.threshold(least_share_gained);
+  const Duration alone = context.gain_of(fix) - undeserved;
+  const Duration left = alone >= least ? context.gain_left_to(fix) : Duration::zero();
+  // Tasks that are dealt anew also end the other causes' waits for their master.
+  return left >= least ? std::optional(fix.deals_anew ? std::min(alone, left) : alone)
+                       : std::nullopt;
+}
+
+/// Ranks that are slower than a majority. Collective.
+std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
+  const std::optional<ledger::SlowRanks>& slow = context.work().slow_ranks();
+  if (!slow || slow->factor < 1 + least_share_gained) {
+    return std::nullopt;
+  }
+  Diagnosis found{.fix = context.with_tasks_dealt_anew(context.work().without_slow_ranks()),
+                  .culprits = slow->ranks};
+  // Dealing the tasks anew would also even out the pauses, which are not these ranks' fault.
+  const Duration of_pauses =
+      found.fix.deals_anew ? context.gain_of(context.work().without_pauses()) : Duration::zero();
+  const std::optional<Duration> gain = worthwhile_gain(context, found.fix, of_pauses);
+  const auto work = gain ? compare_culprit(context, slow->slowest, found) : std::nullopt;
+  if (!gain || !work) {
+    return std::nullopt;
+  }
+  found.gain = *gain;
+  found.figures.slow = slow;
+  found.figures.shape = steady_shape(context, found.figures, found.culprits, *work);
+  return found;
+}
+
+/// The culprits are the few ranks that have most of the pauses, if there are such. Collective.
+std::optional<Diagnosis> diagnose_pauses(Context& context) {
+  const Column<Rank, ledger::Pauses>& pauses = context.work().pauses();
+  TimeByRank times;
+  for (const ledger::Pauses& of_rank : pauses) {
+    times.push_back(of_rank.time);
+  }
+  const Duration all = std::reduce(times.begin(), times.end());
+  if (all < context.threshold(least_share_gained)) {
+    return std::nullopt;
+  }
+  Diagnosis found{.fix = context.work().without_pauses(),
+                  .culprits = with_half_of_the_greatest(times)};
+  // Each pause makes a batch of tasks end unevenly. A little of that is there without them too.
+  if (const replay::Fix anew = context.with_tasks_dealt_anew(found.fix);
+      anew.deals_anew && context.gain_of(anew) >= context.threshold(large_share)) {
+    found.fix = anew;
+  }
+  const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
+  if (!gain) {
+    return std::nullopt;
+  }
+  // Nobody waits for a pause that all ranks make at once. The mean rank has the whole of such a
+  // one, but of any other only its share.
+  const std::int64_t ranks = std::ssize(times);
+  found.gain = std::min({*gain, all, (*gain - all / ranks) / (ranks - 1) * ranks});
+  if (found.gain < context.threshold(least_share_gained) ||
+      !compare_culprit(context, greatest(times), found)) {
+    return std::nullopt;
+  }
+  Duration of_culprits{};
+  for (const Rank rank : found.culprits) {
+    of_culprits += times[rank];
+  }
+  const auto struck = static_cast<std::size_t>(
+      std::ranges::count_if(times, [](Duration time) { return time > Duration::zero(); }));
+  if (!is_most(of_culprits, all) || (struck > 1 && 2 * found.culprits.size() > struck)) {
+    found.culprits.clear();
+  }
+  ledger::Pauses& sum = found.figures.pauses;
+  for (const Rank rank : pauses.ids()) {
+    if (found.culprits.empty() || std::ranges::binary_search(found.culprits, rank)) {
+      sum = {sum.count + pauses[rank].count, sum.among + pauses[rank].among,
+             sum.time + times[rank]};
+    }
+  }
+  found.figures.shape = Shape::rare_pauses;
+  return found;
+}
+
+/// For what no majority of like ranks shows: a few ranks, roles, more tasks, or a load that moves.
+/// Collective.
+std::optional<Diagnosis> diagnose_by_totals(Context& context, const TimeByRank& costs,
+                                            Diagnosis found) {
+  const TimeByRank excess = steady_excess(context, found.fix.across_roles);
+  const bool is_steady = 2 * excess[greatest(excess)] >= found.gain;
+  const TimeByRank& blame = is_steady ? excess : costs;
+  found.culprits = with_half_of_the_greatest(blame);
+  if (found.culprits.empty() || (!is_steady && is_disturbed(context))) {
+    return std::nullopt;
+  }
+  const std::optional<WorkComparison> work = compare_culprit(context, greatest(blame), found);
+  if (!work) {
+    return std::nullopt;
+  }
+  LoadImbalance& figures = found.figures;
+  figures.shape = is_steady ? steady_shape(context, figures, found.culprits, *work) : Shape::moving;
+  if (figures.shape == Shape::between_roles) {
+    figures.roles = {*role_played(context.analysis.roles, figures.other),
+                     *role_played(context.analysis.roles, figures.rank)};
+  }
+  if (figures.shape == Shape::moving || figures.shape == Shape::rare_pauses) {
+    std::optional<Diagnosis> pauses = diagnose_pauses(context);
+    if (pauses && (is_steady || 2 * pauses->gain >= found.gain)) {
+      return pauses;
+    }
+    figures.shape = Shape::moving;
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& costs) {
+  const Duration least = context.threshold(least_share_gained);
+  Diagnosis balance;
+  std::tie(balance.fix, balance.gain) = best_balance(context);
+  // Slow ranks can gain more than even work would, which hands their excess to the others.
+  const bool has_master = is_dealt_on_demand(context.analysis.roles);
+  if (2 * balance.gain < least && !has_master) {
+    return {};
+  }
+  std::vector<Diagnosis> found;
+  if (std::optional<Diagnosis> slow = diagnose_slow_ranks(context)) {
+    if (!has_master && !is_most(balance.gain, slow->gain) && slow->figures.shape == Shape::steady) {
+      slow->figures.gain_if_spread = std::max(balance.gain, Duration::zero());
+    }
+    found.push_back(*std::move(slow));
+  }
+  std::optional<Diagnosis> next;
+  if (found.empty() || 2 * found.front().gain < balance.gain) {
+    balance.gain = balance.gain < least ? balance.gain
+                                        : std::min(balance.gain, context.gain_left_to(balance.fix));
+    next = balance.gain < least ? std::nullopt : diagnose_by_totals(context, costs, balance);
+  }
+  const bool repeats_slow =
+      !found.empty() &&
+      (!next || std::ranges::binary_search(found.front().culprits, next->figures.rank));
+  if (repeats_slow || (has_master && !next)) {
+    if (!found.empty() && found.front().fix.deals_anew) {
+      return found;  // That gain has the uneven ends of the batches in it already.
+    }
+    next = diagnose_pauses(context);
+  }
+  if (next) {
+    found.push_back(*std::move(next));
+  }
+  return found;
+}
+
+}  // namespace landfall::analysis::findings
