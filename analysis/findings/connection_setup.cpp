@@ -170,6 +170,8 @@ std::optional<Duration> later_time(const Context& context, Rank rank, RequestId 
       break;
     }
   }
+  // A message that nobody waited for may have taken any time.
+  std::erase(times, Duration::zero());
   return median(std::move(times));
 }
 

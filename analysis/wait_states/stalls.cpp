@@ -101,10 +101,10 @@ PartnerActivity activity_of(const Process& process, const PartnerQuestion& quest
   }
   const TimeRange window = question.in_flight;
   const Time needed_until = std::min(window.end, peer_needed_until(process, question.request));
-  if (needed_until - window.begin < question.shortest_absence) {
+  if (needed_until - window.begin < question.shortest) {
     return activity;
   }
-  activity.away = ended_absences(process, {window.begin, needed_until}, question.shortest_absence);
+  activity.away = ended_absences(process, {window.begin, needed_until}, question.shortest);
   return activity;
 }
 

@@ -32,7 +32,7 @@ bool explains_the_wait(std::span<const model::TimeRange> away, model::TimeRange 
 struct PartnerQuestion {
   model::RequestId request;
   model::TimeRange in_flight;  ///< May be empty.
-  model::Duration shortest_absence = shortest_absence;
+  model::Duration shortest = shortest_absence;
 
   friend auto operator<=>(const PartnerQuestion&, const PartnerQuestion&) = default;
 };

@@ -162,11 +162,6 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   }
   Diagnosis found{.fix = context.work().without_pauses(),
                   .culprits = with_half_of_the_greatest(times)};
-  // Each pause makes a batch of tasks end unevenly. A little of that is there without them too.
-  if (const replay::Fix anew = context.with_tasks_dealt_anew(found.fix);
-      anew.deals_anew && context.gain_of(anew) >= context.threshold(large_share)) {
-    found.fix = anew;
-  }
   const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
   if (!gain) {
     return std::nullopt;
@@ -174,7 +169,7 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   // Nobody waits for a pause that all ranks make at once. The mean rank has the whole of such a
   // one, but of any other only its share.
   const std::int64_t ranks = std::ssize(times);
-  found.gain = std::min({*gain, all, (*gain - all / ranks) / (ranks - 1) * ranks});
+  found.gain = std::min(*gain, (*gain - all / ranks) / (ranks - 1) * ranks);
   if (found.gain < context.threshold(least_share_gained) ||
       !compare_culprit(context, greatest(times), found)) {
     return std::nullopt;
@@ -247,6 +242,9 @@ std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& co
       slow->figures.gain_if_spread = std::max(balance.gain, Duration::zero());
     }
     found.push_back(*std::move(slow));
+    if (has_master) {
+      return found;  // Dealing the tasks anew ends any other imbalance too.
+    }
   }
   std::optional<Diagnosis> next;
   if (found.empty() || 2 * found.front().gain < balance.gain) {
@@ -254,13 +252,8 @@ std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& co
                                         : std::min(balance.gain, context.gain_left_to(balance.fix));
     next = balance.gain < least ? std::nullopt : diagnose_by_totals(context, costs, balance);
   }
-  const bool repeats_slow =
-      !found.empty() &&
-      (!next || std::ranges::binary_search(found.front().culprits, next->figures.rank));
-  if (repeats_slow || (has_master && !next)) {
-    if (!found.empty() && found.front().fix.deals_anew) {
-      return found;  // That gain has the uneven ends of the batches in it already.
-    }
+  if (!found.empty() &&
+      (!next || std::ranges::binary_search(found.front().culprits, next->figures.rank))) {
     next = diagnose_pauses(context);
   }
   if (next) {
