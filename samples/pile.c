@@ -8,9 +8,9 @@
 //   at-once, batches  both post all messages before they wait, or a hundred at a time
 #include "samples/sample.h"
 
-enum { messages = 30000, steps = messages / 2 };
-static int values[messages];
-static MPI_Request requests[messages];
+enum { messages = 30000, steps = messages / 2, posted_at_once = 2 * messages };
+static int values[posted_at_once];
+static MPI_Request requests[posted_at_once];
 
 static void two_streams(const Sample* sample) {
   const int in_order = in_mode(sample, "in-order");
@@ -61,7 +61,7 @@ static void receives_first(const Sample* sample) {
 }
 
 static void in_batches(const Sample* sample, int batch) {
-  for (int first = 0; first < messages; first += batch) {
+  for (int first = 0; first < posted_at_once; first += batch) {
     for (int i = first; i < first + batch; ++i) {
       if (sample->rank == 0) {
         MPI_Isend(values + i, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, requests + i);
@@ -87,7 +87,7 @@ int main(int argc, char** argv) {
     } else if (strstr(sample.mode, "wait") != NULL) {
       receives_first(&sample);
     } else {
-      in_batches(&sample, in_mode(&sample, "batches") ? 100 : messages);
+      in_batches(&sample, in_mode(&sample, "batches") ? 100 : posted_at_once);
     }
   }
   MPI_Barrier(MPI_COMM_WORLD);

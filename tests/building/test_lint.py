@@ -7,8 +7,10 @@ import pytest
 
 from harness import SOURCE, run
 
+LINTERS = ["git", "clang++", "clang-format", "clang-tidy", "black", "pyflakes3", "mypy"]
+
 pytestmark = pytest.mark.skipif(
-    not all(map(shutil.which, ["git", "clang-format", "clang-tidy", "black", "pyflakes3", "mypy"])),
+    not all(map(shutil.which, LINTERS)),
     reason="the linters are not installed",
 )
 
@@ -94,10 +96,11 @@ def lint(tmp_path):
         shutil.copy(SOURCE / name, tmp_path)
     shutil.copytree(SOURCE / "scripts", tmp_path / "scripts")
     (tmp_path / "scripts" / "install-packages").write_text("#!/bin/sh\n")
-    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     run(["git", "init", "-q", tmp_path])
 
-    def of(files, fails, **options):
+    def of(files, fails, sources=(), **options):
+        listed = " ".join(["tracer/c.cpp", *sources])
+        (tmp_path / "CMakeLists.txt").write_text(PROJECT.replace("tracer/c.cpp", listed))
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(exist_ok=True)
             (tmp_path / name).write_text(text)
@@ -118,6 +121,18 @@ def test_a_planted_fault_is_found_in_its_own_file(lint, fault):
     assert findings
     for line in findings:
         assert f"/{next(iter(files))}:" in line and f"[{check}" in line
+
+
+def test_headers_that_files_share_hide_no_missing_include(lint):
+    """There are enough files for their headers to be precompiled."""
+    names = "defghi"
+    users = {f"tracer/{name}.cpp": USER.replace("NAME", name) for name in names}
+    lacking = {
+        "tracer/b.hpp": "#pragma once\ninline " + NO_INCLUDE,
+        "tracer/b.cpp": '#include "tracer/b.hpp"\n\n#include "tracer/shared.hpp"\n',
+    }
+    output = lint({**CLEAN, **users, **lacking}, fails=True, sources=list(users)).stdout
+    assert "/tracer/b.hpp:" in output and "[clang-diagnostic-error" in output
 
 
 def test_clean_files_get_all_checks_once_for_each_target(lint, tmp_path_factory):

@@ -80,6 +80,7 @@ PUZZLES = {
         "threads",
         mpirun(1, "--bind-to", "none"),
     ),
+    "whole field": Puzzle("communication_bound", ON_SHM, "field whole", "field edges"),
     "sends first": Puzzle("unsafe_exchange", ON_SHM, "unsafe send-first", "unsafe sendrecv"),
     "dropped requests": Puzzle("unsafe_exchange", ON_SHM, "unsafe no-wait", "unsafe wait"),
 }

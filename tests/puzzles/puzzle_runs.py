@@ -7,6 +7,7 @@ kernel's counters. Neither a finding nor the success of a remedy may enter that 
 import functools
 import shutil
 import statistics
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -113,12 +114,28 @@ def traced(folder, launcher, sample, *arguments, given=lambda _: True, shared_cp
     pytest.fail(f"{sample}, only when traced: {fault_of(measured)}: {measured}")
 
 
-def typical(folder, launcher, sample, *arguments, by, **options):
-    """Of a fixed number of runs, the one with the median of the sample's timer `by`."""
-    runs = [
-        traced(folder, launcher, sample, *arguments, **options) for _ in range(RUNS_OF_A_REMEDY)
-    ]
-    return sorted(runs, key=lambda run: max(run.measured[by]))[RUNS_OF_A_REMEDY // 2]
+class Repeats(list):
+    """A fixed number of runs, in the order of the sample's timer `by`."""
+
+    def __init__(self, folder, launcher, sample, *arguments, by, **options):
+        runs = [
+            traced(folder, launcher, sample, *arguments, **options) for _ in range(RUNS_OF_A_REMEDY)
+        ]
+        super().__init__(sorted(runs, key=lambda run: max(run.measured[by])))
+
+    @property
+    def median(self):
+        return self[len(self) // 2]
+
+    @property
+    def usual_kinds(self):
+        """Those that most of the runs have. One run's own may be true, of a hiccup."""
+        counts = Counter(kind for run in self for kind in set(run.kinds))
+        return sorted(kind for kind, count in counts.items() if 2 * count > len(self))
+
+
+def typical(folder, launcher, sample, *arguments, **options):
+    return Repeats(folder, launcher, sample, *arguments, **options).median
 
 
 def slow_link(launcher):

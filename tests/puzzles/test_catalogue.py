@@ -1,12 +1,12 @@
-"""Each puzzle of the catalogue, run for real: its first finding, and its twin.
+"""Each puzzle of the catalogue, run for real: its first finding, its gain, and its twin.
 
-How close the gains come is measured by tests/bench/prediction/puzzles.py.
+Just how close the gains come is measured by tests/bench/prediction/puzzles.py.
 """
 
 import pytest
 from catalogue import CPUS, PUZZLES
 from harness import SAMPLES, mpirun, start, stop, summary, trace
-from puzzle_runs import needs_samples, slow_link, traced, typical
+from puzzle_runs import Repeats, needs_samples, slow_link
 
 pytestmark = [
     needs_samples,
@@ -28,9 +28,13 @@ EVIDENCE = {
     "strided type": {"contrast": "datatype"},
     "algorithm cliff": {"contrast": "cliff", "bytes": 70000},
     "bound threads": {"shared_with": "own_threads", "allowed_hardware_threads": 1},
+    "whole field": {"limit": "bandwidth"},
     "sends first": {"pattern": "cycle_of_sends", "cycle": [0, 1], "eager_limit_bytes": 4096},
     "dropped requests": {"pattern": "never_completed", "count": 200},
 }
+# How far a gain may be from the time that the remedy saves, and one run of a twin from another.
+GAIN_AGREEMENT = 0.25
+TWINS_AGREEMENT = 0.1
 # Its cost is the disk's, which differs from machine to machine by a factor of thousands.
 ON_THE_DISK = {"needless sync"}
 # Their ranks sleep in the kernel or in a barrier of threads, so low CPU time is no sign of a
@@ -43,31 +47,35 @@ def command_of(name, healthy):
     return slow_link(launcher) if PUZZLES[name].needs_slow_link else launcher, *program
 
 
-def median_run(folder, name, healthy, **options):
+def repeats_of(folder, name, healthy, **options):
     shared_cpus = 1 if name in IDLE_AT_TIMES else 0
     command = command_of(name, healthy)
-    return typical(folder, *command, by="run_s", shared_cpus=shared_cpus, **options)
+    return Repeats(folder, *command, by="run_s", shared_cpus=shared_cpus, **options)
 
 
 @pytest.mark.parametrize("name", sorted(PUZZLES.keys() - ON_THE_DISK))
 def test_the_fault_comes_first_and_its_remedy_ends_it(tmp_path, name):
     # A hiccup is a timer's signal, and counts only if it arrives while the rank is in MPI_Waitall.
     given = (lambda run: len(run.get("stood_still_s", [])) >= 2) if name == "hiccups" else bool
-    faulty = median_run(tmp_path, name, healthy=False, given=given)
-    finding = faulty.first(PUZZLES[name].kind)
+    faulty = repeats_of(tmp_path, name, healthy=False, given=given)
+    finding = faulty.median.first(PUZZLES[name].kind)
     assert EVIDENCE.get(name, {}).items() <= finding["evidence"].items()
     assert (finding["gain_s"] is None) == (finding["kind"] == "unsafe_exchange")
 
-    twin = median_run(tmp_path, name, healthy=True)
-    assert finding["kind"] not in twin.kinds
+    twins = repeats_of(tmp_path, name, healthy=True)
+    assert twins.usual_kinds == [], twins.median.summary["findings"]
     if finding["gain_s"]:
-        assert max(twin.measured["run_s"]) < max(faulty.measured["run_s"])
+        # The oracle is the samples' own timer. A disturbance can only lengthen a twin.
+        before, after = (max(run.measured["run_s"]) for run in (faulty.median, twins[0]))
+        room = GAIN_AGREEMENT * (before - after) + TWINS_AGREEMENT * after
+        assert finding["gain_s"] == pytest.approx(before - after, abs=room)
 
 
-@pytest.mark.parametrize("mode", ["small", "irecv-first"])
-def test_the_other_remedies_for_a_chain_of_sends(tmp_path, mode):
-    run = traced(tmp_path, PUZZLES["chain of sends"].launcher, "chain", mode)
-    assert "serialisation" not in run.kinds
+# A send that comes just after its receiver has left MPI really stalls, until that rank is back.
+@pytest.mark.parametrize("mode, true", [("small", set()), ("irecv-first", {"stalled_progress"})])
+def test_the_other_remedies_for_a_chain_of_sends(tmp_path, mode, true):
+    twins = Repeats(tmp_path, PUZZLES["chain of sends"].launcher, "chain", mode, by="run_s")
+    assert set(twins.usual_kinds) <= true
 
 
 def test_a_bound_rank_loses_its_cpu_to_another_process(tmp_path):

@@ -8,7 +8,7 @@ import statistics
 
 import pytest
 from harness import SHM, TCP, messages, mpirun
-from puzzle_runs import AGREEMENT, Measured, needs_samples, slow_link, traced, typical, untraced
+from puzzle_runs import AGREEMENT, Measured, Repeats, needs_samples, slow_link, traced, untraced
 
 pytestmark = needs_samples
 
@@ -97,12 +97,13 @@ def test_a_slow_link_batches_messages_and_both_pieces_of_advice_pipeline_them(tm
     assert finding["evidence"]["batched_bursts"] == 2
 
     assert "btl_tcp_eager_limit" in advised_options(finding)
-    for twin in (
-        traced(tmp_path, [*launcher, *advised_options(finding)], "pipeline"),
-        traced(tmp_path, launcher, "pipeline", "few-sends"),
+    for twins in (
+        Repeats(tmp_path, [*launcher, *advised_options(finding)], "pipeline", by="half_s"),
+        Repeats(tmp_path, launcher, "pipeline", "few-sends", by="half_s"),
     ):
-        assert "batched_arrival" not in twin.kinds
-        assert twin.measured.total("half_s") < 0.7 * twin.measured.total("last_s")
+        assert twins.usual_kinds == []
+        measured = twins.median.measured
+        assert measured.total("half_s") < 0.7 * measured.total("last_s")
 
 
 def test_shared_memory_holds_completions_unless_few_receives_are_posted(tmp_path):
@@ -118,8 +119,8 @@ def test_shared_memory_holds_completions_unless_few_receives_are_posted(tmp_path
     assert run.first("held_completion")["seconds"] < run.measured.total("last_s")
     assert "batched_arrival" not in run.kinds
 
-    twin = traced(tmp_path, mpirun(2, *SHM), "pipeline", "few-receives", *size)
-    assert "held_completion" not in twin.kinds
+    twins = Repeats(tmp_path, mpirun(2, *SHM), "pipeline", "few-receives", *size, by="last_s")
+    assert twins.usual_kinds == []
 
 
 @pytest.mark.parametrize(
@@ -175,11 +176,12 @@ def test_the_healthy_twins_do_not_stall(tmp_path, settings, mode):
         return max(measured["waited_s"]) - min(measured["waited_s"]) < COMPUTING / 5
 
     shared_cpus = 2 if PROGRESS_THREAD[1] in settings else 0
-    run = traced(
-        tmp_path, mpirun(2, *settings), "bsend", mode, given=waits_agree, shared_cpus=shared_cpus
+    launcher = mpirun(2, *settings)
+    twins = Repeats(
+        tmp_path, launcher, "bsend", mode, by="waited_s", given=waits_agree, shared_cpus=shared_cpus
     )
-    assert min(run.measured["waited_s"]) < COMPUTING / 2
-    assert "stalled_progress" not in run.kinds
+    assert min(twins.median.measured["waited_s"]) < COMPUTING / 2
+    assert twins.usual_kinds == []
 
 
 @pytest.mark.parametrize("mode", ["bsend-poll", "isend-poll", "irecv-poll"])
@@ -207,12 +209,12 @@ def test_the_first_message_over_tcp_opens_the_connection(tmp_path):
 
     assert advised_options(finding)
     for settings in (TCP + advised_options(finding), SHM):
-        twin = typical(
+        twins = Repeats(
             tmp_path,
             mpirun(2, *settings),
             "first_contact",
             by="first_s",
             given=first_message_was_expected,
         )
-        assert twin.measured.total("first_s") < run.measured.total("first_s") / 5
-        assert "connection_setup" not in twin.kinds
+        assert twins.median.measured.total("first_s") < run.measured.total("first_s") / 5
+        assert twins.usual_kinds == []

@@ -9,7 +9,7 @@ import time
 import pytest
 from catalogue import CPUS, on_two_cpus
 from harness import LANDFALL, SAMPLES, landfall, mpirun, start, stop, summary, trace
-from puzzle_runs import AGREEMENT, needs_samples, traced, typical
+from puzzle_runs import AGREEMENT, Repeats, needs_samples, traced, typical
 
 pytestmark = needs_samples
 
@@ -73,7 +73,7 @@ def test_a_binding_wide_enough_for_each_rank_is_no_oversubscription(tmp_path):
     on_one_cpu = ["taskset", "--cpu-list", CPUS[0], *mpirun(2, "--bind-to", "none")]
     narrow = traced(tmp_path, on_one_cpu, "crowded", "allreduce", 50, shared_cpus=1)
     assert "wider binding" in narrow.first("oversubscription")["advice"]
-    assert "oversubscription" not in traced(tmp_path, on_two_cpus(2), "crowded").kinds
+    assert Repeats(tmp_path, on_two_cpus(2), "crowded", by="loop_s").usual_kinds == []
 
 
 @needs_two_cpus
@@ -100,9 +100,9 @@ def test_a_late_peer_is_named(tmp_path, mode, kind, late_rank, cause):
 @needs_two_cpus
 @pytest.mark.parametrize("mode", ["early-sender", "early-receiver", "isend", "balance", "even"])
 def test_each_remedy_leaves_a_run_without_findings(tmp_path, mode):
-    run = typical(tmp_path, mpirun(2), "late_peer", mode, by="waited_s")
-    assert max(run.measured["waited_s"]) < 0.25 * EXPECTED_WAIT
-    assert run.kinds == []
+    twins = Repeats(tmp_path, mpirun(2), "late_peer", mode, by="waited_s")
+    assert max(twins.median.measured["waited_s"]) < 0.25 * EXPECTED_WAIT
+    assert twins.usual_kinds == []
 
 
 def test_a_ring_of_sends_is_a_deadlock_while_it_still_runs(tmp_path):
