@@ -19,8 +19,12 @@ std::size_t length_of_operator(std::string_view text) {
   if (rest.starts_with("()") || rest.starts_with("[]")) {
     return word.size() + 2;
   }
-  const std::size_t symbols = std::min(rest.size(), rest.find_first_not_of("<>=!+-*/%&|^~,"));
-  return symbols == 0 ? 0 : word.size() + symbols;
+  std::string_view symbols = rest.substr(0, rest.find_first_not_of("<>=!+-*/%&|^~,"));
+  // In "operator+<double>", the bracket opens the template's arguments.
+  if (symbols.ends_with('<') && symbols != "<" && symbols != "<<") {
+    symbols.remove_suffix(1);
+  }
+  return symbols.empty() ? 0 : word.size() + symbols.size();
 }
 
 /// Empty if the brackets do not pair.

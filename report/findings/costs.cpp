@@ -187,16 +187,14 @@ FindingText phrase(const Trace& trace, const Finding& finding, const CostlyCall&
         "them, so they cannot simply be joined.";
   } else if (costly.verdict == CostlyCall::Verdict::full_speed) {
     text.title = function_of(trace, finding.sites.front()) + " moves much data";
-    text.summary = fmt::format(
-        "{}. At {}, it moves such data about as fast as this run ever does; the yardstick for its "
-        "link is {}.",
-        figures, rate_text(costly.bytes, finding.time), yardstick_text(costly));
+    text.summary = fmt::format("{}. At {}, it moves such data about as fast as this run ever does.",
+                               figures, rate_text(costly.bytes, finding.time));
   } else {
     text.summary = figures + '.';
-    if (costly.cargo != Cargo::nothing) {
-      text.summary +=
-          fmt::format(" The yardstick for its link, {}, allows {}.", yardstick_text(costly),
-                      format_duration(each_of(costly.by_yardstick, costly.calls)));
+    if (costly.cargo != Cargo::nothing && costly.by_yardstick < finding.time) {
+      text.summary += fmt::format(" Even a slow link, assumed to have {}, would need only {}.",
+                                  yardstick_text(costly),
+                                  format_duration(each_of(costly.by_yardstick, costly.calls)));
     }
     if (2 * costly.at_best < finding.time) {
       text.summary += fmt::format(" Like calls take {} at best in this run.",

@@ -48,6 +48,23 @@ std::string split_text(const Computing& computing) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
+/// Short names, but for those that two of `occupations` would share.
+std::vector<std::string> distinct_names(const Trace& trace,
+                                        std::span<const Occupation> occupations) {
+  std::map<std::string, std::size_t> uses;
+  std::vector<std::string> names;
+  for (const Occupation& occupation : occupations) {
+    ++uses[names.emplace_back(occupation_name(trace, occupation))];
+  }
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (uses[names[at]] > 1) {
+      const auto [activity, function, module] = key_of(trace.definitions, occupations[at]);
+      names[at] = fmt::format("{} in {}", function.empty() ? "(no symbol)" : function, module);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string occupation_name(const Trace& trace, const Occupation& occupation) {
@@ -93,21 +110,16 @@ std::vector<Line> computing_overview(const AnalysedRun& run) {
 Table occupations(const AnalysedRun& run, std::size_t most_rows) {
   const Computing& computing = run.statistics.computing;
   Table table{.header = {"Outside MPI, sampled", "Time", "Share", "Most on a rank", "Rank"}};
-  std::map<std::string, std::size_t> uses;
-  for (const OccupationRow& row : computing.occupations) {
-    ++uses[occupation_name(run.trace, row.sum)];
-  }
-  for (const OccupationRow& row : computing.occupations) {
-    std::string name = occupation_name(run.trace, row.sum);
-    if (uses[name] > 1) {
-      const auto [activity, function, module] = key_of(run.trace.definitions, row.sum);
-      name = fmt::format("{} in {}", function.empty() ? "(no symbol)" : function, module);
-    }
+  std::vector<Occupation> sums;
+  std::ranges::transform(computing.occupations, std::back_inserter(sums), &OccupationRow::sum);
+  const std::vector<std::string> names = distinct_names(run.trace, sums);
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    const OccupationRow& row = computing.occupations[at];
     const double part = share(row.sum.time, computing.sampled.total());
     if (part >= least_share && has_enough(run.trace, computing.sampled)) {
       add_row(table, most_rows,
-              {name, format_duration(row.sum.time), format_percent(part), format_duration(row.most),
-               std::to_string(row.most_on.index())});
+              {names[at], format_duration(row.sum.time), format_percent(part),
+               format_duration(row.most), std::to_string(row.most_on.index())});
     }
   }
   return table;
@@ -136,12 +148,14 @@ Table occupations_by_rank(const AnalysedRun& run, std::size_t most_rows) {
 Table critical_occupations(const AnalysedRun& run, std::size_t most_rows) {
   const CriticalPath& path = run.analysis.critical_path;
   Table table{.header = {"Critical path outside MPI, sampled", "Time", "Share"}};
-  for (const Occupation& occupation : occupations_of(run.trace.definitions, path.profile)) {
+  const std::vector<Occupation> all = occupations_of(run.trace.definitions, path.profile);
+  const std::vector<std::string> names = distinct_names(run.trace, all);
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    const Occupation& occupation = all[at];
     const double part = share(occupation.time, std::max(path.length, path.profile.times.total()));
     if (part >= least_share && has_enough(run.trace, path.profile.times)) {
       add_row(table, most_rows,
-              {occupation_name(run.trace, occupation), format_duration(occupation.time),
-               format_percent(part)});
+              {names[at], format_duration(occupation.time), format_percent(part)});
     }
   }
   return table;

@@ -11,6 +11,19 @@ from simulated_runs import FORMS, get_run
 FAULTY = [name for name in named_cases.CASES if not name.endswith(named_cases.TWIN_SUFFIX)]
 #: Small runs, of different programs and with different faults.
 SEEDS = [27, 34, 75, 83, 115]
+#: Drawn runs in which a fault hides behind the program's own pattern.
+HARD_CASES = {
+    "a cheap gather that drains a pipeline": 5004,
+    "growth in only ten steps": 5013,
+    "growth in a pipeline, whose corner ranks make other calls": 5228,
+    "waits of one size, which are no cliff": 5021,
+    "a slow link under a master": 5070,
+    "a heavy worker, which is dealt fewer tasks": 5244,
+    "pauses on sub-communicators": 5270,
+    "a slow core, where a step passes one place five times": 5277,
+    "a slow Allreduce in two places": 5275,
+    "a healthy master on a slow network": 5049,
+}
 
 
 @pytest.fixture(scope="module", name="cache")
@@ -37,6 +50,22 @@ def test_a_fault_is_named_with_its_place_and_its_gain(cache, name, form):
 def test_a_twin_has_no_finding(cache, name):
     run = get_run(cache, name + named_cases.TWIN_SUFFIX)
     assert [findings_of(run, form) for form in FORMS] == [[] for _ in FORMS]
+
+
+@pytest.mark.parametrize("case", HARD_CASES)
+def test_a_hard_case_gets_its_true_answer(cache, case):
+    run = get_run(cache, HARD_CASES[case])
+    findings = findings_of(run, "own")
+    outcome = scoring.judge(run.truth, findings)
+    assert outcome.is_right and (outcome.gain_error or 0) < 0.15, (outcome, findings[:1])
+
+
+def test_no_two_causes_of_waiting_share_a_label(cache):
+    archive = get_run(cache, HARD_CASES["pauses on sub-communicators"]).archive("own")
+    text = harness.landfall("summary", archive, "--all").stdout
+    rows = text.partition("\nWaiting, by its cause")[2].partition("\n\n")[0].splitlines()[1:]
+    labels = [row[2:].partition("  ")[0] for row in rows if not row.startswith("   ")]
+    assert "fft_lines" in labels and len(labels) == len(set(labels))
 
 
 def essence(run):

@@ -39,6 +39,12 @@ def test_threads_that_share_a_tag_are_paired_in_a_possible_order(open_mpi, folde
     assert "clocks" not in harness.landfall("summary", folder, "--all").stdout
 
 
+def test_a_receive_that_another_thread_overtakes_gets_the_later_message(open_mpi, folder):
+    open_mpi.trace_over("late_receive", folder, 2, "pairing overtaken")
+    assert "clocks" not in harness.landfall("summary", folder, "--all").stdout
+    assert clean_summary(folder)["messages"]["matched"] == 4
+
+
 @pytest.mark.parametrize("recording", ["", "off"])
 def test_receives_that_a_freed_wildcard_displaced_are_unpaired(mpi, folder, recording):
     output = mpi.trace(folder, 2, f"pairing freed_wildcard {recording}")

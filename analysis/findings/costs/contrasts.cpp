@@ -67,7 +67,7 @@ std::optional<Expectation> Contrasts::against_other_classes(const CostClass& key
   const Duration early = times.first_quarter.median();
   const Duration late = times.last_quarter.median();
   if (std::min(times.first_quarter.count(), times.last_quarter.count()) >=
-          2 * least_for_a_majority &&
+          2 * std::uint64_t{least_for_a_majority} &&
       late >= clearly_slower * early) {
     return Expectation{Contrast::drift, early, early, key.bytes, late};
   }

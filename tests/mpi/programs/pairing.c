@@ -45,6 +45,29 @@ static void one_tag(void) {
   }
 }
 
+static void* receive_and_answer(void* unused) {
+  receive_bytes(0);
+  MPI_Send(NULL, 0, MPI_BYTE, 1, 1, WORLD);
+  return unused;
+}
+
+/// Two threads each receive one message. The second is sent only once the first has been answered.
+static void overtaken(void) {
+  if (job.rank == 0) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, receive_and_answer, NULL);
+    receive_and_answer(NULL);
+    pthread_join(thread, NULL);
+    return;
+  }
+  for (int message = 0; message < 2; ++message) {
+    MPI_Request answer;
+    MPI_Irecv(NULL, 0, MPI_BYTE, 0, 1, WORLD, &answer);
+    send_bytes(1, 0);
+    MPI_Wait(&answer, MPI_STATUS_IGNORE);
+  }
+}
+
 static void free_a_wildcard(void) {
   static char taken[most_bytes];
   MPI_Request request;
@@ -128,9 +151,10 @@ static void last_is_late(void) {
 }
 
 int main(int argc, char** argv) {
-  static const struct Case cases[] = {CASE(one_tag), CASE(freed_wildcard), CASE(many_tags),
-                                      CASE(unrecorded_send), CASE(last_is_late)};
-  const int level =
-      argc > 1 && strcmp(argv[1], "one_tag") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  static const struct Case cases[] = {CASE(one_tag),   CASE(overtaken),       CASE(freed_wildcard),
+                                      CASE(many_tags), CASE(unrecorded_send), CASE(last_is_late)};
+  const int has_threads =
+      argc > 1 && (strcmp(argv[1], "one_tag") == 0 || strcmp(argv[1], "overtaken") == 0);
+  const int level = has_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
   return run_case(argc, argv, level, cases, COUNT_OF(cases));
 }

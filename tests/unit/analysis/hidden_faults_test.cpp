@@ -1,4 +1,5 @@
 // Faults that no call's time shows: polls that say no, unused overlap, shared CPUs, wrong code.
+#include "analysis/code/stretches.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 
 namespace landfall::analysis {
@@ -59,6 +60,46 @@ TEST(UnusedOverlap, GainsTheTransferButNotItsCopying) {
   EXPECT_THAT(kinds_of(trace), ElementsAre(Kind::stalled_progress));
   EXPECT_NEAR(ms(any_finding(trace, Kind::stalled_progress).gain.value_or(0s)), 3 * 240, 1);
   EXPECT_THAT(kinds_of(posted_then_computed(10ms)), IsEmpty());
+}
+
+TEST(EagerLimit, IsTheHighestThatTheRunHasSet) {
+  TraceBuilder builder(2);
+  use_open_mpi(builder, "self,vader,tcp");
+  builder.run().in_force.insert(
+      {{"btl_vader_eager_limit", "4096"}, {"btl_tcp_eager_limit", "2000000"}});
+  const EagerLimit raised(builder.finish());
+  EXPECT_FALSE(raised.is_exceeded_by(megabyte));
+  EXPECT_TRUE(raised.is_exceeded_by(3 * megabyte));
+  EXPECT_TRUE(EagerLimit(TraceBuilder(2).finish()).is_exceeded_by(megabyte));
+}
+
+TEST(MainThread, IsTheFirstUnlessThatLeavesNearlyAllCallsToAnother) {
+  const auto main_thread_with = [](int own_calls) {
+    TraceBuilder builder(1);
+    initialise(builder, 1);
+    for (int call = 0; call < 100; ++call) {
+      builder.thread(0, 1).until(10ms * (call + 1)).call("MPI_Comm_rank", 10ms * (call + 1) + 1ms);
+      if (call < own_calls) {
+        builder[0].call("MPI_Comm_rank", builder[0].now() + 1ms);
+      }
+    }
+    return main_thread_of(finalised(builder, 1).ranks[Rank(0)]);
+  };
+  EXPECT_EQ(main_thread_with(20), ThreadId(0));
+  EXPECT_EQ(main_thread_with(2), ThreadId(1));
+}
+
+TEST(CommunicationBound, IsFoundInAKilledJobButNotInItsHang) {
+  const auto killed_at = [](Time end) {
+    TraceBuilder builder(2);
+    initialise(builder, 2);
+    iterate(builder, 2, 100, "MPI_Allgather", 4 * megabyte, 2ms, [](int, int) { return 1ms; });
+    builder[0].recv({1}, never);
+    builder[1].recv({0}, never);
+    return builder.kill(end);
+  };
+  EXPECT_THAT(kinds_of(killed_at(320ms)), Contains(Kind::communication_bound));
+  EXPECT_THAT(kinds_of(killed_at(3s)), Not(Contains(Kind::communication_bound)));
 }
 
 /// One rank on one of four CPUs, which it lacks half of the time.

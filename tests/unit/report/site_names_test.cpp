@@ -19,6 +19,9 @@ std::string without_debug_information(const std::string& function) {
 
 TEST(SiteNames, KeepOnlyTheClassAndTheFunction) {
   EXPECT_EQ(short_function_name("void construct<double>(Mesh&) const"), "construct");
+  EXPECT_EQ(short_function_name("tmp<Field<double> > Foam::operator*<double>(double)"),
+            "Foam::operator*");
+  EXPECT_EQ(short_function_name("Stream& io::operator<< <char>(Stream&)"), "io::operator<<");
   EXPECT_EQ(without_debug_information("halo_"), "halo_");
   EXPECT_EQ(without_debug_information("app::Brick::exchange"), "Brick::exchange");
   EXPECT_EQ(without_debug_information("unsigned int send<a::Vector<float> >"), "send");
