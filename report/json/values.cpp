@@ -36,7 +36,7 @@ Json facts_json(const std::vector<Fact>& facts) {
   return object;
 }
 
-const char* name_of(RunEnding ending) {
+const char* ending_name(RunEnding ending) {
   if (ending == RunEnding::unknown) {
     return "unknown";
   }
@@ -117,7 +117,7 @@ Json run_json(const analysis::AnalysedRun& run) {
   const Duration clock_error = greatest_clock_error(run.trace);
   return {{"ranks", run.trace.ranks.size()},
           {"duration_s", in_seconds(run.trace.duration)},
-          {"ended", name_of(facts.ending)},
+          {"ended", ending_name(facts.ending)},
           {"completion_timing", name_of(facts.timing)},
           {"completion_timing_reason", text_or_null(facts.timing_reason)},
           {"working_s", in_seconds(run.analysis.efficiency.working.length())},

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <iterator>
+#include <utility>
 
 #include "tracer/preload/dynamic_tables.hpp"
 

@@ -51,7 +51,7 @@ class RankWriter {
 
   /// Returns the number of OTF2 events.
   std::uint64_t write(const Record& record) {
-    for (const Event& event : record.events) {
+    for (const RankEvent& event : record.events) {
       if (!is_plain_ && event.time > record.init_returned) {
         write_readings(event, event.time == record.finalize_entered);
       }
@@ -72,7 +72,7 @@ class RankWriter {
 
   /// The samples of the time outside MPI before `event`, and before a call the scheduler's
   /// counters.
-  void write_readings(const Event& event, bool is_last) {
+  void write_readings(const RankEvent& event, bool is_last) {
     while (!is_in_call_ && next_sample_ < event.time) {
       out_.move_to(writing_.timestamp(next_sample_));
       out_.set_site(writing_.code.context(OTF2_UNDEFINED_CALLING_CONTEXT, stack_.back().region, 1));
@@ -81,7 +81,7 @@ class RankWriter {
                  writing_.ns(writing_.sample_period));
       next_sample_ += writing_.sample_period;
     }
-    if (event.type == Event::Type::enter_call && (is_last || event.time >= next_reading_)) {
+    if (event.type == RankEvent::Type::enter_call && (is_last || event.time >= next_reading_)) {
       write_counters(event.time);
     }
   }
@@ -99,8 +99,8 @@ class RankWriter {
     next_reading_ = time + writing_.sample_period;
   }
 
-  void enter(const Event& event) {
-    is_in_call_ = event.type == Event::Type::enter_call;
+  void enter(const RankEvent& event) {
+    is_in_call_ = event.type == RankEvent::Type::enter_call;
     Frame frame{.region = writing_.code.region(event.name)};
     if (!is_plain_) {
       frame.caller = writing_.code.context(stack_.back().caller, stack_.back().region, event.line);
@@ -114,7 +114,7 @@ class RankWriter {
     }
   }
 
-  void leave(const Event& event) {
+  void leave(const RankEvent& event) {
     if (event.is_from_any_source && !is_plain_) {
       out_.set_flag(otf2::Attribute::any_source);
     }
@@ -128,14 +128,14 @@ class RankWriter {
     }
   }
 
-  void set_completion(const Event& event) {
+  void set_completion(const RankEvent& event) {
     if (!is_plain_) {
       out_.set_number(otf2::Attribute::completed_before,
                       out_.now() - writing_.timestamp(event.completed));
     }
   }
 
-  void write_event(const Event& event) {
+  void write_event(const RankEvent& event) {
     const auto& [id, simulated_peer, simulated_tag, bytes] = event.envelope;
     const auto communicator = static_cast<OTF2_CommRef>(id);
     const auto tag = static_cast<std::uint32_t>(simulated_tag);
@@ -143,29 +143,29 @@ class RankWriter {
     const auto peer = static_cast<std::uint32_t>(
         id == 0 && simulated_peer >= 0 ? writing_.output.numbers[simulated_peer] : simulated_peer);
     switch (event.type) {
-      case Event::Type::enter_function:
-      case Event::Type::enter_call:
+      case RankEvent::Type::enter_function:
+      case RankEvent::Type::enter_call:
         return enter(event);
-      case Event::Type::leave_function:
-      case Event::Type::leave_call:
+      case RankEvent::Type::leave_function:
+      case RankEvent::Type::leave_call:
         return leave(event);
-      case Event::Type::sent:
+      case RankEvent::Type::sent:
         return out_.write(OTF2_EvtWriter_MpiSend, peer, communicator, tag, bytes);
-      case Event::Type::received:
+      case RankEvent::Type::received:
         return out_.write(OTF2_EvtWriter_MpiRecv, peer, communicator, tag, bytes);
-      case Event::Type::send_posted:
+      case RankEvent::Type::send_posted:
         return out_.write(OTF2_EvtWriter_MpiIsend, peer, communicator, tag, bytes, event.request);
-      case Event::Type::receive_posted:
+      case RankEvent::Type::receive_posted:
         return out_.write(OTF2_EvtWriter_MpiIrecvRequest, event.request);
-      case Event::Type::send_reported:
+      case RankEvent::Type::send_reported:
         set_completion(event);
         return out_.write(OTF2_EvtWriter_MpiIsendComplete, event.request);
-      case Event::Type::receive_reported:
+      case RankEvent::Type::receive_reported:
         set_completion(event);
         return out_.write(OTF2_EvtWriter_MpiIrecv, peer, communicator, tag, bytes, event.request);
-      case Event::Type::collective_begun:
+      case RankEvent::Type::collective_begun:
         return out_.write(OTF2_EvtWriter_MpiCollectiveBegin);
-      case Event::Type::collective_ended:
+      case RankEvent::Type::collective_ended:
         return out_.write(OTF2_EvtWriter_MpiCollectiveEnd, event.operation, communicator, peer,
                           bytes, event.bytes_received);
     }

@@ -80,7 +80,7 @@ bool Rank::next_step() {
   return ++step_ <= scenario().program.steps;
 }
 
-void Rank::note(Event event) {
+void Rank::note(RankEvent event) {
   if (job_.records_events) {
     event.time = clock_;
     record_.events.push_back(event);
@@ -88,9 +88,9 @@ void Rank::note(Event event) {
 }
 
 void Rank::call(std::string_view function, const Body& body, int line) {
-  note({.type = Event::Type::enter_function, .name = function, .line = line});
+  note({.type = RankEvent::Type::enter_function, .name = function, .line = line});
   body();
-  note({Event::Type::leave_function});
+  note({RankEvent::Type::leave_function});
 }
 
 void Rank::compute(std::string_view function, double share, int line) {
@@ -131,13 +131,13 @@ void Rank::enter(std::string_view call, int line) {
   clock_ += gap;
   record_.computing += gap;
   calls_.push_back({clock_});
-  note({.type = Event::Type::enter_call, .name = call, .line = line});
+  note({.type = RankEvent::Type::enter_call, .name = call, .line = line});
 }
 
 void Rank::leave(bool drives_progress, bool is_from_any_source) {
   calls_.back().left = clock_;
   calls_.back().drives_progress = drives_progress;
-  note({.type = Event::Type::leave_call, .is_from_any_source = is_from_any_source});
+  note({.type = RankEvent::Type::leave_call, .is_from_any_source = is_from_any_source});
 }
 
 OperationPointer Rank::post_send(const Communicator& communicator, int to, int tag, Bytes bytes) {
@@ -186,7 +186,7 @@ void Rank::exchange_inside(const Communicator& communicator, std::optional<int> 
 
 void Rank::send(int to, int tag, Bytes bytes, int line) {
   enter("MPI_Send", line);
-  note({.type = Event::Type::sent, .envelope = {world_.id, to, tag, bytes}});
+  note({.type = RankEvent::Type::sent, .envelope = {world_.id, to, tag, bytes}});
   const double done = await(*post_send(world_, to, tag, bytes));
   clock_ = std::max(clock_, done);
   leave(true);
@@ -196,26 +196,28 @@ Envelope Rank::recv(int from, int tag, int line) {
   enter("MPI_Recv", line);
   const OperationPointer receive = post_receive(world_, from, tag);
   take_in(*receive);
-  note({.type = Event::Type::received, .envelope = receive->envelope});
+  note({.type = RankEvent::Type::received, .envelope = receive->envelope});
   leave(true, from == any_source);
   return receive->envelope;
 }
 
 void Rank::sendrecv(int to, int from, int tag, Bytes bytes, int line) {
   enter("MPI_Sendrecv", line);
-  note({.type = Event::Type::sent, .envelope = {world_.id, to, tag, bytes}});
+  note({.type = RankEvent::Type::sent, .envelope = {world_.id, to, tag, bytes}});
   const OperationPointer receive = post_receive(world_, from, tag);
   const double done = await(*post_send(world_, to, tag, bytes));
   clock_ = std::max(clock_, done);
   take_in(*receive);
-  note({.type = Event::Type::received, .envelope = receive->envelope});
+  note({.type = RankEvent::Type::received, .envelope = receive->envelope});
   leave(true);
 }
 
 Request Rank::isend(int to, int tag, Bytes bytes, int line) {
   enter("MPI_Isend", line);
   const std::uint64_t id = ++requests_;
-  note({.type = Event::Type::send_posted, .envelope = {world_.id, to, tag, bytes}, .request = id});
+  note({.type = RankEvent::Type::send_posted,
+        .envelope = {world_.id, to, tag, bytes},
+        .request = id});
   Request request{post_send(world_, to, tag, bytes), true, id, calls_.size() - 1};
   leave(false);
   return request;
@@ -224,7 +226,7 @@ Request Rank::isend(int to, int tag, Bytes bytes, int line) {
 Request Rank::irecv(int from, int tag, int line) {
   enter("MPI_Irecv", line);
   const std::uint64_t id = ++requests_;
-  note({.type = Event::Type::receive_posted, .request = id});
+  note({.type = RankEvent::Type::receive_posted, .request = id});
   clock_ += jittered(scenario().machine.overhead) / 2;
   Request request{post_receive(world_, from, tag), false, id, calls_.size() - 1};
   leave(false, from == any_source);
@@ -264,7 +266,8 @@ void Rank::report(std::string_view call, std::span<const Request> requests, int 
   clock_ += jittered(scenario().machine.call_gap);
   for (std::size_t index = 0; index < requests.size(); ++index) {
     const Request& request = requests[index];
-    note({.type = request.is_send ? Event::Type::send_reported : Event::Type::receive_reported,
+    note({.type =
+              request.is_send ? RankEvent::Type::send_reported : RankEvent::Type::receive_reported,
           .envelope = request.operation->envelope,
           .request = request.id,
           .completed = completed[index]});
@@ -280,11 +283,11 @@ void Rank::waitall(std::span<const Request> requests, int line) {
   report("MPI_Waitall", requests, line);
 }
 
-void Rank::collective(std::string_view call, int line, Event end, const Body& algorithm) {
+void Rank::collective(std::string_view call, int line, RankEvent end, const Body& algorithm) {
   enter(call, line);
-  note({Event::Type::collective_begun});
+  note({RankEvent::Type::collective_begun});
   algorithm();
-  end.type = Event::Type::collective_ended;
+  end.type = RankEvent::Type::collective_ended;
   note(end);
   leave(true);
 }

@@ -97,11 +97,11 @@ class Rank {
   void suspend();
   void catch_up();
 
-  void note(Event event);
+  void note(RankEvent event);
   double jittered(double seconds);
   void enter(std::string_view call, int line);
   void leave(bool drives_progress, bool is_from_any_source = false);
-  void collective(std::string_view call, int line, Event end, const Body& algorithm);
+  void collective(std::string_view call, int line, RankEvent end, const Body& algorithm);
 
   OperationPointer post_send(const Communicator& communicator, int to, int tag, Bytes bytes);
   OperationPointer post_receive(const Communicator& communicator, int from, int tag);

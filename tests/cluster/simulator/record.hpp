@@ -21,7 +21,7 @@ struct Envelope {
   Bytes bytes = 0;
 };
 
-struct Event {
+struct RankEvent {
   enum class Type : std::uint8_t {
     enter_function,
     leave_function,
@@ -50,7 +50,7 @@ struct Event {
 };
 
 struct Record {
-  std::vector<Event> events;
+  std::vector<RankEvent> events;
   // The rank's own clocks.
   double init_returned = 0;
   double finalize_entered = 0;
