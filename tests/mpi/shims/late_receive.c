@@ -1,4 +1,4 @@
-// Behind the tracer, it holds up the first MPI_Recv from rank 1, as the loss of a CPU would. So a
+// Behind the tracer, it holds up a process's first MPI_Recv, as the loss of a CPU would. So a
 // thread that enters later is matched first.
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -8,10 +8,10 @@
 static atomic_int calls;
 static atomic_int returns;
 
-int PMPI_Recv(void* buffer, int count, void* type, int source, int tag, void* communicator,
-              void* status) {
+int MPI_Recv(void* buffer, int count, void* type, int source, int tag, void* communicator,
+             void* status) {
   int (*receive)(void*, int, void*, int, int, void*, void*) = dlsym(RTLD_NEXT, __func__);
-  if (source == 1 && calls++ == 0) {
+  if (calls++ == 0) {
     while (returns == 0) {
       usleep(1000);
     }
