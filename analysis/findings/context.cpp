@@ -73,7 +73,17 @@ replay::Fix Context::with_tasks_dealt_anew(const replay::Fix& fix) const {
 }
 
 const ledger::WorkLedger& Context::work() {
-  return work_ ? *work_ : work_.emplace(trace, analysis, cpu, progress, exchange);
+  if (!work_) {
+    std::vector<Rank> hubs;
+    for (const Finding& finding : found) {
+      if (const auto* funnel = std::get_if<Funnel>(&finding.figures)) {
+        hubs.push_back(funnel->hub);
+      }
+    }
+    std::ranges::sort(hubs);
+    work_.emplace(trace, analysis, cpu, hubs, progress, exchange);
+  }
+  return *work_;
 }
 
 const ledger::NetworkLedger& Context::network() {

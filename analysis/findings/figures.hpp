@@ -301,7 +301,7 @@ struct LoadImbalance {
   ledger::RankSet culprits;
   /// Where most ranks show what is usual, and the gain is that of making the culprits as quick.
   std::optional<ledger::SlowRanks> slow;
-  /// What is gained if the others must do the culprits' extra work, where that is much less.
+  /// What is gained if the others must do the culprits' extra work, where that is clearly less.
   std::optional<model::Duration> gain_if_spread;
   /// How many times as long the shortest stretches take on `rank`; empty if there are too few.
   std::optional<double> slowdown;

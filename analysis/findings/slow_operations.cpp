@@ -111,14 +111,18 @@ class Expectations {
     // The trace holds the volume between all pairs, but a tree moves one copy in each round.
     const bool is_by_tree =
         keeps_its_size(trace_.definitions.regions[attendance.first.site.region]);
-    // All of a Gather's or a Scatter's bytes pass one rank, so no other adds to its link's load.
-    const bool is_by_root = members.has_root && !is_by_tree;
+    // With a root, a good algorithm takes the data over a link once for all members on that host.
+    // Its other ranks may do the same on their own communicators.
+    const std::uint64_t sharing =
+        members.hosts == 1 ? 1
+        : members.has_root
+            ? std::max<std::uint64_t>(sharing_a_link_ * members.hosts / attendance.members, 1)
+            : sharing_a_link_;
     if (is_by_tree) {
       yardstick.bytes = yardstick.bytes / yardstick.ranks * yardstick.rounds();
     }
     const std::uint64_t within_host = yardstick.bytes + members.bytes_in_flight;
-    yardstick.bytes = yardstick.bytes * (members.hosts > 1 && !is_by_root ? sharing_a_link_ : 1) +
-                      members.bytes_in_flight;
+    yardstick.bytes = yardstick.bytes * sharing + members.bytes_in_flight;
     if (network_ != nullptr && yardstick.ranks >= least_for_a_majority) {
       const auto far_rounds =
           std::min(static_cast<std::int64_t>(std::bit_width(members.hosts - 1)), rounds);
@@ -170,7 +174,8 @@ std::optional<Members> own_members(const Context& context, const Expectations& e
     const Collectives& rows = trace.ranks[member.rank].collectives;
     members.bytes =
         std::max({members.bytes, rows.bytes_sent[member.id], rows.bytes_received[member.id]});
-    members.has_root = rows.shape[member.id] != CollectiveShape::all_to_all;
+    members.has_root = rows.shape[member.id] == CollectiveShape::one_to_all ||
+                       rows.shape[member.id] == CollectiveShape::all_to_one;
     members.network =
         members.network || members.hosts > 1 || context.transport.over_tcp(first, member.rank);
   }

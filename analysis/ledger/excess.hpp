@@ -15,6 +15,7 @@ namespace landfall::analysis::ledger {
 struct SlowRanks {
   std::vector<model::Rank> ranks;
   model::Rank slowest;
+  model::Duration excess{};      ///< Of all of them.
   double factor = 1;             ///< Their time over what is usual, while they are slow.
   std::uint64_t first_step = 0;  ///< Zero if they are slow from the start.
   /// Whether all code that matters is slower by about as much, as on slower hardware. Empty where

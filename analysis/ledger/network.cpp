@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/assumptions.hpp"
 #include "analysis/effort.hpp"
 #include "analysis/ledger/rank_sets.hpp"
 #include "analysis/parallel.hpp"
@@ -13,99 +14,8 @@
 #include "shards/sums.hpp"
 
 namespace landfall::analysis::ledger {
-namespace {
 
 using namespace model;
-
-using Hosts = std::vector<HostId>;
-
-/// A route's transfers of all classes.
-struct RouteTotal {
-  Hosts hosts;
-  Duration time{};
-  Duration expected{};
-
-  /// The links of one network differ less than this, even under their different loads.
-  bool is_slow() const { return time >= 2 * expected; }
-};
-
-/// The sets of hosts that quick routes join, as far as they have several.
-std::vector<Hosts> joined_by_quick_routes(std::size_t hosts, std::span<const RouteTotal> routes) {
-  Column<HostId, HostId> leaders(hosts);
-  const auto leader_of = [&](HostId host) {
-    HostId leader = host;
-    while (leaders[leader].valid()) {
-      leader = leaders[leader];
-    }
-    return leader == host ? host : leaders[host] = leader;
-  };
-  for (const RouteTotal& route : routes) {
-    for (const HostId host : route.is_slow() ? Hosts() : route.hosts) {
-      if (const HostId own = leader_of(host), first = leader_of(route.hosts.front());
-          own != first) {
-        leaders[own] = first;
-      }
-    }
-  }
-  std::map<HostId, Hosts> by_leader;
-  for (const HostId host : leaders.ids()) {
-    by_leader[leader_of(host)].push_back(host);
-  }
-  std::vector<Hosts> sets;
-  for (auto& entry : by_leader) {
-    if (entry.second.size() > 1) {
-      sets.push_back(std::move(entry.second));
-    }
-  }
-  return sets;
-}
-
-struct Suspect {
-  Hosts hosts;
-  std::set<std::size_t> slow_routes;
-  Duration excess{};
-};
-
-/// Single hosts and sets of them, most of whose routes to the others are slow. The one that
-/// explains most comes first, and of equals the smallest.
-std::vector<Suspect> suspects_among(std::size_t hosts, std::span<const RouteTotal> routes) {
-  Column<HostId, std::vector<std::size_t>> routes_of(hosts);
-  for (std::size_t at = 0; at < routes.size(); ++at) {
-    for (const HostId host : routes[at].hosts) {
-      routes_of[host].push_back(at);
-    }
-  }
-  std::vector<Hosts> sets;
-  for (const HostId host : routes_of.ids()) {
-    sets.push_back({host});
-  }
-  std::ranges::move(joined_by_quick_routes(hosts, routes), std::back_inserter(sets));
-
-  std::vector<Suspect> suspects;
-  for (Hosts& set : sets) {
-    std::set<std::size_t> crossing;
-    for (const HostId host : set) {
-      std::ranges::copy_if(routes_of[host], std::inserter(crossing, crossing.end()),
-                           [&](std::size_t at) { return crosses(routes[at].hosts, set); });
-    }
-    Suspect suspect{std::move(set)};
-    for (const std::size_t at : crossing) {
-      if (routes[at].is_slow()) {
-        suspect.slow_routes.insert(at);
-        suspect.excess += routes[at].time - routes[at].expected;
-      }
-    }
-    if (suspect.excess > Duration::zero() && is_most(suspect.slow_routes.size(), crossing.size())) {
-      suspects.push_back(std::move(suspect));
-    }
-  }
-  std::ranges::stable_sort(suspects, {}, [](const Suspect& suspect) {
-    return std::pair(-suspect.excess, suspect.hosts.size());
-  });
-  return suspects;
-}
-
-}  // namespace
 
 std::uint64_t part_in(const Trace& trace, CollectiveRef collective) {
   const Collectives& rows = trace.ranks[collective.rank].collectives;
@@ -121,11 +31,6 @@ std::uint64_t part_in(const Trace& trace, CollectiveRef collective) {
     default:
       return rows.root[collective.id] == collective.rank ? more / members : more;
   }
-}
-
-bool crosses(std::span<const HostId> hosts, std::span<const HostId> inside) {
-  const auto is_inside = [&](HostId host) { return std::ranges::binary_search(inside, host); };
-  return std::ranges::any_of(hosts, is_inside) && !std::ranges::all_of(hosts, is_inside);
 }
 
 NetworkLedger::Transfers& NetworkLedger::Transfers::operator+=(const Transfers& more) {
@@ -234,7 +139,8 @@ std::optional<Duration> NetworkLedger::message_time(std::uint64_t bytes, bool be
   std::optional<Duration> least;
   for (const auto& [key, sizes] : seen_.messages) {
     if (key.first == between_hosts && sizes.times.count() >= least_for_a_majority) {
-      const double larger = static_cast<double>(bytes) / static_cast<double>(sizes.smallest + 1);
+      const double larger =
+          static_cast<double>(bytes) / static_cast<double>(std::max(sizes.smallest, small_bytes));
       least = std::min(least.value_or(Duration::max()),
                        scaled(sizes.times.quantile(trifling_share), std::clamp(larger, 1.0, 1e6)));
     }
@@ -294,33 +200,20 @@ std::optional<SlowLinks> NetworkLedger::slow_links() const {
     expected += one.expected;
   }
   std::vector<RouteTotal> routes;
-  std::set<HostId> in_use;
   for (const auto& [hosts, times] : sums) {
     routes.push_back({hosts, times.first, times.second});
-    in_use.insert(hosts.begin(), hosts.end());
   }
-
-  // Each further suspect must explain much, on routes of its own. Most hosts are healthy.
-  std::set<HostId> guilty;
-  std::set<std::size_t> explained;
-  std::size_t groups = 0;
-  const std::vector<Suspect> suspects = suspects_among(trace_.definitions.hosts.size(), routes);
-  for (const Suspect& suspect : suspects) {
-    const auto old = static_cast<std::size_t>(std::ranges::count_if(
-        suspect.slow_routes, [&](std::size_t at) { return explained.contains(at); }));
-    if (2 * old < suspect.slow_routes.size() &&
-        !is_negligible(suspect.excess, suspects.front().excess) &&
-        2 * (guilty.size() + suspect.hosts.size()) <= in_use.size()) {
-      guilty.insert(suspect.hosts.begin(), suspect.hosts.end());
-      explained.insert(suspect.slow_routes.begin(), suspect.slow_routes.end());
-      ++groups;
-    }
-  }
-  if (guilty.empty()) {
+  const std::vector<Hosts> groups =
+      guilty_groups(trace_.definitions.hosts.size(), std::move(routes));
+  if (groups.empty()) {
     return std::nullopt;
   }
+  std::set<HostId> guilty;
+  for (const Hosts& group : groups) {
+    guilty.insert(group.begin(), group.end());
+  }
   SlowLinks slow = measure({guilty.begin(), guilty.end()}, judged);
-  slow.is_shared = groups == 1 && guilty.size() > 1;
+  slow.is_shared = groups.size() == 1 && guilty.size() > 1;
   return slow;
 }
 

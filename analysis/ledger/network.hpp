@@ -10,6 +10,7 @@
 
 #include "analysis/analysis.hpp"
 #include "analysis/ledger/excess.hpp"
+#include "analysis/ledger/routes.hpp"
 #include "analysis/ledger/time_histogram.hpp"
 
 namespace landfall::analysis::ledger {
@@ -83,8 +84,5 @@ class NetworkLedger {
 
 /// The size that the program gave, from the volume between the rank and all members.
 std::uint64_t part_in(const model::Trace& trace, model::CollectiveRef collective);
-
-/// Whether some of `hosts` are among `inside`, and some are not. Both must be sorted.
-bool crosses(std::span<const model::HostId> hosts, std::span<const model::HostId> inside);
 
 }  // namespace landfall::analysis::ledger

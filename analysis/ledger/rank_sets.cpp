@@ -80,6 +80,7 @@ RankSet common_ground(const Trace& trace, std::span<const Rank> ranks) {
   }
   if (!set.hosts.empty() && is_most(on_those_hosts, ranks.size())) {
     set.pattern = RankSet::Pattern::hosts;
+    set.has_strangers = on_those_hosts < ranks.size();
     return set;
   }
   const std::uint32_t period = period_of(trace, ranks);

@@ -20,6 +20,7 @@ struct RankSet {
   Pattern pattern = Pattern::none;
   std::vector<model::HostId> hosts;  ///< For the first two patterns, in order.
   std::uint32_t period = 0;
+  bool has_strangers = false;  ///< A few of the ranks are on none of `hosts`.
 
   bool is_hardware() const { return !hosts.empty(); }
 };

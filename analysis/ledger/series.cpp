@@ -16,15 +16,16 @@ using namespace model;
 /// Of so many, the median is safe from two pauses.
 constexpr std::size_t rounds_compared = 5;
 
-/// The shortest period at which the lengths repeat far better than at any shorter one.
-std::size_t period_of_lengths(std::span<const Stretch> stretches) {
+/// The multiple of `per_step` at which the lengths repeat far better than at any shorter one.
+std::size_t period_of_lengths(std::span<const Stretch> stretches, std::size_t per_step) {
   std::vector<double> orders;  // Logarithms, so that no pause hides a rhythm.
   for (const Stretch& stretch : stretches.first(std::min(stretches.size(), long_search))) {
     orders.push_back(std::log1p(static_cast<double>(stretch.time.count())));
   }
-  std::size_t best = 1;
+  std::size_t best = per_step;
   double least = HUGE_VAL;
-  for (std::size_t period = 1; period * rounds_compared <= orders.size(); ++period) {
+  for (std::size_t period = per_step; period * rounds_compared <= orders.size();
+       period += per_step) {
     double sum = 0;
     for (std::size_t at = period; at < orders.size(); ++at) {
       sum += std::abs(orders[at] - orders[at - period]);
@@ -40,7 +41,7 @@ std::size_t period_of_lengths(std::span<const Stretch> stretches) {
 std::size_t period_of(std::span<const Stretch> stretches, std::size_t steps) {
   // The first or the last step may lack the stretch that leads from one step to the next.
   const std::size_t count = stretches.size() + 1;
-  return count >= 2 * steps && count % steps <= 1 ? count / steps : period_of_lengths(stretches);
+  return period_of_lengths(stretches, count >= steps && count % steps <= 1 ? count / steps : 1);
 }
 
 }  // namespace

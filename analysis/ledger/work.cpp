@@ -42,12 +42,14 @@ Duration WorkLedger::Totals::excess() const {
 }
 
 WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
-                       const Progress& progress, const shards::Exchange& exchange)
+                       std::span<const Rank> set_aside, const Progress& progress,
+                       const shards::Exchange& exchange)
     : trace_(trace),
       analysis_(analysis),
       cpu_(cpu),
       progress_(progress),
       exchange_(exchange),
+      set_aside_(set_aside.begin(), set_aside.end()),
       steps_(analysis.steps && analysis.steps->count > 1 ? analysis.steps->count : most_epochs),
       epochs_(std::min(steps_, most_epochs)),
       rows_(trace.ranks.size()),
@@ -59,11 +61,15 @@ WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWa
   shards::share_by_rank(exchange, trace, pauses_);
 
   // The slow ranks raise the first means, so they are chosen again against those of the others.
-  find_what_is_usual({});
-  if (const std::vector<Rank> suspects = ranks_that_stand_out(); !suspects.empty()) {
+  find_what_is_usual(set_aside_);
+  if (std::vector<Rank> suspects = ranks_that_stand_out(); !suspects.empty()) {
+    suspects.insert(suspects.end(), set_aside_.begin(), set_aside_.end());
+    std::ranges::sort(suspects);
     find_what_is_usual(suspects);
     if (std::vector<Rank> ranks = ranks_that_stand_out(); !ranks.empty()) {
-      slow_ = describe_slow(std::move(ranks));
+      if (SlowRanks slow = describe_slow(std::move(ranks)); slow.factor >= 1 + least_share_gained) {
+        slow_ = std::move(slow);
+      }
     }
   }
 }
@@ -187,7 +193,8 @@ std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
   std::map<Rank, Duration> excess;
   std::vector<Duration> all;
   for (const Rank rank : totals_.ids()) {
-    if (const Duration own = sum_of(totals_[rank].own); own > Duration::zero()) {
+    if (const Duration own = sum_of(totals_[rank].own);
+        own > Duration::zero() && !std::ranges::binary_search(set_aside_, rank)) {
       all.push_back(excess[rank] = own - sum_of(totals_[rank].usual));
     }
   }
@@ -219,6 +226,7 @@ SlowRanks WorkLedger::describe_slow(std::vector<Rank> ranks) const {
     shards::add_each(sums.own, totals_[rank].own);
     shards::add_each(sums.usual, totals_[rank].usual);
   }
+  slow.excess = sums.excess();
   const auto excess_in = [&](std::size_t first, std::size_t end) {
     const Duration usual = sum_of(std::span(sums.usual).subspan(first, end - first));
     return share(sum_of(std::span(sums.own).subspan(first, end - first)) - usual, usual);

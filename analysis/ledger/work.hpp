@@ -21,10 +21,13 @@ namespace landfall::analysis::ledger {
 
 class WorkLedger {
  public:
-  /// Reads the steps, the roles and the efficiency of `analysis`. Collective.
+  /// Reads the steps, the roles and the efficiency of `analysis`. The ranks `set_aside`, in order,
+  /// are known to have extra work, and are no standard and no suspects. Collective.
   WorkLedger(const model::Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
-             const model::Progress& progress, const shards::Exchange& exchange);
+             std::span<const model::Rank> set_aside, const model::Progress& progress,
+             const shards::Exchange& exchange);
 
+  std::span<const model::Rank> set_aside() const { return set_aside_; }
   const std::optional<SlowRanks>& slow_ranks() const { return slow_; }
   const model::Column<model::Rank, Pauses>& pauses() const { return pauses_; }
   std::optional<Growth> growth() const;
@@ -73,6 +76,7 @@ class WorkLedger {
   std::optional<bool> is_uniformly_slow(model::Rank rank) const;
   /// What the stretches of `usual` took before they grew; empty if they did not.
   std::optional<model::Duration> before_growth(const Row& usual) const;
+  static bool have_like_means(const Row& one, const Row& other);
   replay::Saving saving_in(model::Rank rank, const Stretch& stretch, model::Duration saved) const;
   SharesSaved shares_in_excess(model::Rank rank) const;
   std::vector<replay::Saving> savings_of(model::Rank rank, const SharesSaved& shares) const;
@@ -82,6 +86,7 @@ class WorkLedger {
   const CpuWaits& cpu_;
   const model::Progress& progress_;
   shards::Exchange exchange_;
+  std::vector<model::Rank> set_aside_;
   std::size_t steps_;
   std::size_t epochs_;
 

@@ -1,10 +1,12 @@
 // The half of WorkLedger that turns each kind of excess into the savings of a replay.
 #include <algorithm>
+#include <numeric>
 
 #include "analysis/code/stretches.hpp"
 #include "analysis/ledger/work.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace landfall::analysis::ledger {
 
@@ -64,13 +66,23 @@ replay::Fix WorkLedger::without_pauses() const {
   return replay::Fix::of(without_pauses_);
 }
 
+bool WorkLedger::have_like_means(const Row& one, const Row& other) {
+  const auto [less, more] = std::minmax(
+      {std::reduce(one.begin(), one.end()).mean(), std::reduce(other.begin(), other.end()).mean()});
+  return more < clearly_slower * less;
+}
+
 replay::Fix WorkLedger::without_growth() const {
   replay::Savings savings(trace_.ranks.size());
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     SharesSaved shares;
     for (const auto& [ends, own] : rows_[rank]) {
       const Rows& usual = usual_[role_of(rank)];
-      const Row& row = usual.contains(ends) ? usual.at(ends) : own;
+      // The mean of all ranks has less noise, but one at the edge of a grid may run other code
+      // there.
+      const auto like = usual.find(ends);
+      const Row& row =
+          like != usual.end() && have_like_means(like->second, own) ? like->second : own;
       const std::optional<Duration> before = before_growth(row);
       for (const Cell& cell : row) {
         shares[ends].push_back(before ? share(cell.mean() - *before, cell.mean()) : 0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
@@ -70,6 +71,8 @@ Drift drift_of(const std::vector<Duration>& lengths) {
   const bool apart =
       quartile(early, 3) < quartile(late, 1) || quartile(late, 3) < quartile(early, 1);
   drift.is_clear = apart && !is_negligible(std::chrono::abs(drift.late - drift.early), drift.early);
+  drift.mean_early = std::reduce(early.begin(), early.end()) / quarter;
+  drift.mean_late = std::reduce(late.begin(), late.end()) / quarter;
   return drift;
 }
 

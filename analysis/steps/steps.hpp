@@ -26,6 +26,9 @@ struct Drift {
   model::Duration late{};
   /// The two are over a tenth apart, and so are most single steps of the two quarters.
   bool is_clear = false;
+  // The means, which also show what grows in only some of the steps.
+  model::Duration mean_early{};
+  model::Duration mean_late{};
 };
 
 /// All but `ranges` is the same on all shards.

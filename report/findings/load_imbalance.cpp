@@ -233,6 +233,9 @@ FindingText phrase(const Trace& trace, const Finding& finding, const LoadImbalan
     text.evidence.push_back({"factor", imbalance.slow->factor});
     text.evidence.push_back({"first_step", imbalance.slow->first_step});
   }
+  if (imbalance.gain_if_spread) {
+    text.evidence.push_back({"gain_if_spread_s", *imbalance.gain_if_spread});
+  }
   FactTable& table = text.tables.emplace_back(FactTable{"sampled_excess"});
   for (const Occupation& more : imbalance.excess.sampled) {
     table.rows.push_back({{"function", occupation_name(trace, more)}, {"more_s", more.time}});

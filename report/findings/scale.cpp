@@ -187,24 +187,26 @@ FindingText phrase(const Trace& trace, const Finding& finding, const Slowdown& s
                                                : "";
   FindingText text{
       .title = "The steps get slower as the run goes on",
-      .summary = fmt::format(
-          "A step takes {} in the first quarter of the run, and {} in the last. The code {} grows "
-          "from {} to {}{}.",
-          format_duration(slowdown.steps.early), format_duration(slowdown.steps.late),
-          describe_stretch(trace, growth.ends.first, growth.ends.second),
-          format_duration(growth.early), format_duration(growth.late),
-          name.empty() ? "" : ", most of all in " + name),
+      .summary = fmt::format("The mean step takes {} in the first quarter of the run, and {} in "
+                             "the last. The code {} grows "
+                             "from {} to {}{}.",
+                             format_duration(slowdown.steps.mean_early),
+                             format_duration(slowdown.steps.mean_late),
+                             describe_stretch(trace, growth.ends.first, growth.ends.second),
+                             format_duration(growth.early), format_duration(growth.late),
+                             name.empty() ? "" : ", most of all in " + name),
       .advice =
           "If the problem itself does not grow, look there for something that does: a list that is "
           "searched, data that loses its order, or memory that is never freed.",
-      .evidence = {{"early_step_s", slowdown.steps.early},
-                   {"late_step_s", slowdown.steps.late},
+      .evidence = {{"early_step_s", slowdown.steps.mean_early},
+                   {"late_step_s", slowdown.steps.mean_late},
                    {"early_s", growth.early},
                    {"late_s", growth.late}},
       .on_gain = "if that code stayed as quick as it began"};
-  text.remark = fmt::format(
-      "The steps grow from {} to {}, which costs {}.", format_duration(slowdown.steps.early),
-      format_duration(slowdown.steps.late), format_duration(finding.gain.value_or(Duration())));
+  text.remark = fmt::format("The steps grow from {} to {}, which costs {}.",
+                            format_duration(slowdown.steps.mean_early),
+                            format_duration(slowdown.steps.mean_late),
+                            format_duration(finding.gain.value_or(Duration())));
   return text;
 }
 

@@ -118,7 +118,14 @@ def heavy_ranks(name, at, ranks):
         Slowing(ranks, 1 + extra, function),
         Slowing(others, 1 - extra * len(ranks) / len(others), function),
     )
-    return Fault(name, "load_imbalance", change, culprit_ranks=ranks, function=function)
+    return Fault(
+        name,
+        "load_imbalance",
+        change,
+        culprit_ranks=ranks,
+        function=function,
+        twin_spreads_work=True,
+    )
 
 
 def heavy_rank(at):

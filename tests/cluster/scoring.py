@@ -38,6 +38,12 @@ def flaw_of(finding, fault):
     return None
 
 
+def gain_of_the_twin(finding, fault):
+    """A finding may give two gains: without the extra work, and with it spread over all ranks."""
+    spread = finding.get("evidence", {}).get("gain_if_spread_s")
+    return spread if spread and fault["twin_spreads_work"] else finding["gain_s"] or 0
+
+
 def faults_to_find(truth):
     """Those of which the first finding must be one, the greatest first."""
     least = max([SCORED_SHARE, *(NEAR_TIE * fault["gain_share"] for fault in truth["faults"])])
@@ -59,6 +65,6 @@ def judge(truth, findings):
     first = findings[0]
     for fault in faults:
         if flaw_of(first, fault) is None:
-            error = abs((first["gain_s"] or 0) / fault["gain_s"] - 1)
+            error = abs(gain_of_the_twin(first, fault) / fault["gain_s"] - 1)
             return Outcome("faulty", True, fault, None, error if fault["restores_twin"] else None)
     return Outcome("faulty", fault=faults[0], flaw=flaw_of(first, faults[0]))

@@ -74,6 +74,7 @@ def truth_of_fault(fault, result, without, numbers, time_scale):
         "gain_s": gain * time_scale,
         "gain_share": gain / result.seconds,
         "restores_twin": fault.restores_twin,
+        "twin_spreads_work": fault.twin_spreads_work,
     }
 
 

@@ -22,6 +22,13 @@ HARD_CASES = {
     "pauses on sub-communicators": 5270,
     "a slow core, where a step passes one place five times": 5277,
     "a slow Allreduce in two places": 5275,
+    "growth in one of several passes": 20203,
+    "a hub, which is no slow rank": 20168,
+    "a slow uplink beside a hub's small messages": 20182,
+    "a slow uplink under transposes": 20082,
+    "a busy network, whose links are sound": 20213,
+    "a Bcast to one rank after another": 20124,
+    "a master that is also a funnel elsewhere": 9298,
     "a healthy master on a slow network": 5049,
 }
 

@@ -10,6 +10,7 @@ HOST = {
     "culprit_hosts": ["n2"],
     "function": "update",
     "gain_s": 2.0,
+    "twin_spreads_work": False,
     "gain_share": 0.4,
     "restores_twin": True,
 }
@@ -18,6 +19,12 @@ FINDING = {**HOST, "title": "n2 is slow", "summary": "In update.", "advice": "",
 
 def truth(*faults, health="inefficient"):
     return {"faults": list(faults), "health": health}
+
+
+def test_a_twin_with_even_work_is_held_against_the_gain_of_spreading_it():
+    finding = {**FINDING, "evidence": {"gain_if_spread_s": 1.0}}
+    assert judge(truth(HOST), [finding]).gain_error == pytest.approx(0.1)
+    assert judge(truth({**HOST, "twin_spreads_work": True}), [finding]).gain_error == 0.5
 
 
 def test_a_right_finding_has_its_error_relative_to_the_true_gain():

@@ -136,8 +136,11 @@ std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
                : 0;
   };
   const auto appraise = [&](Finding& finding) {
-    finding.fix = context.with_tasks_dealt_anew(finding.fix.value_or(replay::Fix()));
-    finding.gain_is_upper_bound = finding.fix->deals_anew;
+    // Where some workers are slow too, the uneven ends of the batches count as theirs.
+    if (is_dealt_on_demand(context.analysis.roles) && !context.work().slow_ranks()) {
+      finding.fix = context.with_tasks_dealt_anew(finding.fix.value_or(replay::Fix()));
+      finding.gain_is_upper_bound = true;
+    }
     return gain_of_its_time(context, finding);
   };
   std::optional<Finding> finding =

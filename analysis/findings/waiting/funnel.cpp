@@ -36,6 +36,24 @@ std::set<CallSite> sites_for_all(const Trace& trace, Rank rank) {
   return sites;
 }
 
+/// A rank may be a hub in several functions, such as a master that also gathers the output.
+std::vector<std::set<CallSite>> by_function(const Definitions& definitions,
+                                            const std::set<CallSite>& sites) {
+  std::map<std::string_view, std::set<CallSite>> named;
+  for (const CallSite site : sites) {
+    named[site.path.valid()
+              ? std::string_view(definitions.sites[definitions.paths[site.path].site].function)
+              : ""]
+        .insert(site);
+  }
+  std::vector<std::set<CallSite>> groups;
+  groups.reserve(named.size());
+  for (auto& entry : named) {
+    groups.push_back(std::move(entry.second));
+  }
+  return groups;
+}
+
 /// The calls that post or report the messages that `is_wanted` picks.
 template <class IsWanted>
 std::set<CallId> calls_for(const Requests& requests, IsWanted is_wanted) {
@@ -132,6 +150,25 @@ Duration gain_without_funnel(const Context& context, Rank hub, const Finding& fi
              : Duration::zero();
 }
 
+/// Collective.
+std::optional<Finding> funnel_at(Context& context, Rank hub, const std::set<CallSite>& sites) {
+  Funnel figures{.hub = hub};
+  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
+    return rank == hub ? tally_hub(same, hub, sites, figures) : tally_spoke(same, rank, hub, sites);
+  });
+  std::optional<Finding> finding = report_if_worthwhile(
+      context, std::move(tallies), Kind::serialisation,
+      [&](const Finding& one) { return gain_without_funnel(context, hub, one); });
+  if (finding) {
+    figures = context.from_rank(hub, [&] { return figures; });
+    figures.holds_in_step = 2 * finding->time < finding->gain;
+    finding->figures = figures;
+    finding->culprits = {hub};
+    finding->gain_is_upper_bound = true;
+  }
+  return finding;
+}
+
 }  // namespace
 
 std::vector<Finding> find_funnels(Context& context) {
@@ -148,24 +185,10 @@ std::vector<Finding> find_funnels(Context& context) {
       std::ranges::count_if(sites, [](const auto& of_rank) { return !of_rank.empty(); }));
   std::vector<Finding> findings;
   for (const Rank hub : hubs <= 2 ? sites.ids() : IdRange<Rank>()) {
-    if (sites[hub].empty()) {
-      continue;
-    }
-    Funnel figures{.hub = hub};
-    Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-      return rank == hub ? tally_hub(same, hub, sites[hub], figures)
-                         : tally_spoke(same, rank, hub, sites[hub]);
-    });
-    std::optional<Finding> finding = report_if_worthwhile(
-        context, std::move(tallies), Kind::serialisation,
-        [&](const Finding& one) { return gain_without_funnel(context, hub, one); });
-    if (finding) {
-      figures = context.from_rank(hub, [&] { return figures; });
-      figures.holds_in_step = 2 * finding->time < finding->gain;
-      finding->figures = figures;
-      finding->culprits = {hub};
-      finding->gain_is_upper_bound = true;
-      findings.push_back(*std::move(finding));
+    for (const std::set<CallSite>& of_function : by_function(trace.definitions, sites[hub])) {
+      if (std::optional<Finding> finding = funnel_at(context, hub, of_function)) {
+        findings.push_back(*std::move(finding));
+      }
     }
   }
   return findings;

@@ -130,7 +130,7 @@ std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fi
 /// Ranks that are slower than a majority. Collective.
 std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
   const std::optional<ledger::SlowRanks>& slow = context.work().slow_ranks();
-  if (!slow || slow->factor < 1 + least_share_gained) {
+  if (!slow) {
     return std::nullopt;
   }
   Diagnosis found{.fix = context.with_tasks_dealt_anew(context.work().without_slow_ranks()),
@@ -146,6 +146,13 @@ std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
   found.gain = *gain;
   found.figures.slow = slow;
   found.figures.shape = steady_shape(context, found.figures, found.culprits, *work);
+  // If the extra work must be done, every rank of the role gets its share of it.
+  const Duration spread =
+      found.gain - slow->excess / std::ssize(sharers_of(context, slow->slowest, false));
+  if (found.figures.shape == Shape::steady && !found.fix.deals_anew &&
+      !is_nearly_all(spread, found.gain)) {
+    found.figures.gain_if_spread = std::max(spread, Duration::zero());
+  }
   return found;
 }
 
@@ -162,6 +169,13 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   }
   Diagnosis found{.fix = context.work().without_pauses(),
                   .culprits = with_half_of_the_greatest(times)};
+  // Under a master, a pause also makes its batch end unevenly. Some of that is there without pauses
+  // too, and all of it among a few workers.
+  if (const replay::Fix anew = context.with_tasks_dealt_anew(found.fix);
+      anew.deals_anew && times.size() >= least_for_a_majority &&
+      context.gain_of(anew) >= context.threshold(large_share)) {
+    found.fix = anew;
+  }
   const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
   if (!gain) {
     return std::nullopt;
@@ -198,7 +212,10 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
 /// Collective.
 std::optional<Diagnosis> diagnose_by_totals(Context& context, const TimeByRank& costs,
                                             Diagnosis found) {
-  const TimeByRank excess = steady_excess(context, found.fix.across_roles);
+  TimeByRank excess = steady_excess(context, found.fix.across_roles);
+  for (const Rank hub : context.work().set_aside()) {
+    excess[hub] = {};
+  }
   const bool is_steady = 2 * excess[greatest(excess)] >= found.gain;
   const TimeByRank& blame = is_steady ? excess : costs;
   found.culprits = with_half_of_the_greatest(blame);
@@ -238,12 +255,15 @@ std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& co
   }
   std::vector<Diagnosis> found;
   if (std::optional<Diagnosis> slow = diagnose_slow_ranks(context)) {
-    if (!has_master && !is_most(balance.gain, slow->gain) && slow->figures.shape == Shape::steady) {
-      slow->figures.gain_if_spread = std::max(balance.gain, Duration::zero());
-    }
     found.push_back(*std::move(slow));
     if (has_master) {
       return found;  // Dealing the tasks anew ends any other imbalance too.
+    }
+  }
+  // A master's other workers make up for a pause, so that shows in no rank's total.
+  if (has_master && context.trace.ranks.size() >= least_for_a_majority) {
+    if (std::optional<Diagnosis> pauses = diagnose_pauses(context)) {
+      return {*std::move(pauses)};
     }
   }
   std::optional<Diagnosis> next;

@@ -9,8 +9,14 @@ using namespace model;
 
 std::vector<Finding> find_slowdown(Context& context) {
   const std::optional<Steps>& steps = context.analysis.steps;
-  if (!steps || !steps->drift || !steps->drift->is_clear ||
-      steps->drift->late <= steps->drift->early || context.trace.is_gap_loaded()) {
+  if (!steps || !steps->drift || context.trace.is_gap_loaded()) {
+    return {};
+  }
+  const Drift drift = *steps->drift;
+  const bool most_grow = drift.is_clear && drift.late > drift.early;
+  const bool some_grow = context.trace.ranks.size() >= least_for_a_majority &&
+                         !is_nearly_all(drift.mean_early, drift.mean_late);
+  if (!most_grow && !some_grow) {
     return {};
   }
   const std::optional<ledger::Growth> growth = context.work().growth();
@@ -34,7 +40,7 @@ std::vector<Finding> find_slowdown(Context& context) {
   if (!finding) {
     return {};
   }
-  finding->figures = Slowdown{*growth, *steps->drift, growing_code(context)};
+  finding->figures = Slowdown{*growth, drift, growing_code(context)};
   // The machine that a few ranks share can itself become that much slower.
   finding->is_remark = context.trace.ranks.size() < least_for_a_majority &&
                        finding->gain < context.threshold(least_share_in_doubt);
