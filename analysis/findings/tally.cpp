@@ -258,9 +258,9 @@ Duration gain_of_its_time(const Context& context, const Finding& finding) {
   const Duration least = context.threshold(least_share_gained);
   const Duration alone =
       finding.fix && finding.time >= least ? context.gain_of(*finding.fix) : Duration::zero();
-  return alone >= least && context.earlier_fixes
-             ? std::min(alone, context.gain_left_to(*finding.fix))
-             : alone;
+  const Duration left =
+      alone >= least && context.earlier_fixes ? context.gain_left_to(*finding.fix) : alone;
+  return 2 * left >= alone ? alone : left;
 }
 
 std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kind kind,

@@ -125,8 +125,8 @@ std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measur
 /// Collective.
 using Appraise = std::function<model::Duration(Finding&)>;
 
-/// The gain of a finding's fix, as far as the causes that were found before leave it. Zero where
-/// the finding's own time is too little to be the cause. Collective.
+/// The gain of a finding's fix or, if the causes that were found before take most of that, what
+/// they leave. Zero where the finding's own time is too little to be the cause. Collective.
 model::Duration gain_of_its_time(const Context& context, const Finding& finding);
 
 /// The finding of all occurrences, which have one cause, with its gain but without figures. Empty,

@@ -22,7 +22,8 @@ HARD_CASES = {
     "pauses on sub-communicators": 5270,
     "a slow core, where a step passes one place five times": 5277,
     "a slow Allreduce in two places": 5275,
-    "growth in one of several passes": 20203,
+    "pauses in a pipeline": 30019,
+    "pauses under a master": 20279,
     "a hub, which is no slow rank": 20168,
     "a slow uplink beside a hub's small messages": 20182,
     "a slow uplink under transposes": 20082,
@@ -65,6 +66,11 @@ def test_a_hard_case_gets_its_true_answer(cache, case):
     findings = findings_of(run, "own")
     outcome = scoring.judge(run.truth, findings)
     assert outcome.is_right and (outcome.gain_error or 0) < 0.15, (outcome, findings[:1])
+
+
+def test_of_two_faults_that_multiply_the_greater_comes_first(cache):
+    kinds = [finding["kind"] for finding in findings_of(get_run(cache, 30138), "own")]
+    assert kinds[:2] == ["slowdown", "load_imbalance"]
 
 
 def test_no_two_causes_of_waiting_share_a_label(cache):

@@ -191,6 +191,13 @@ std::vector<Finding> find_funnels(Context& context) {
       }
     }
   }
+  // Waiting for a hub that is busy elsewhere looks like being held in step by it.
+  const auto only_holds = [](const Finding& one) {
+    return std::get<Funnel>(one.figures).holds_in_step;
+  };
+  if (!std::ranges::all_of(findings, only_holds)) {
+    std::erase_if(findings, only_holds);
+  }
   return findings;
 }
 

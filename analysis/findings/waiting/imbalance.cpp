@@ -242,42 +242,49 @@ std::optional<Diagnosis> diagnose_by_totals(Context& context, const TimeByRank& 
   return found;
 }
 
-}  // namespace
-
-std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& costs) {
+/// What even work would gain, where that is far more than the diagnoses in `found` do. Collective.
+std::optional<Diagnosis> diagnose_the_rest(Context& context, const TimeByRank& costs,
+                                           const std::vector<Diagnosis>& found) {
   const Duration least = context.threshold(least_share_gained);
   Diagnosis balance;
   std::tie(balance.fix, balance.gain) = best_balance(context);
-  // Slow ranks can gain more than even work would, which hands their excess to the others.
-  const bool has_master = is_dealt_on_demand(context.analysis.roles);
-  if (2 * balance.gain < least && !has_master) {
-    return {};
+  Duration explained{};
+  for (const Diagnosis& one : found) {
+    explained += one.gain;
   }
+  if (balance.gain < least || balance.gain <= 2 * explained) {
+    return std::nullopt;
+  }
+  balance.gain = std::min(balance.gain, context.gain_left_to(balance.fix));
+  std::optional<Diagnosis> rest =
+      balance.gain < least ? std::nullopt : diagnose_by_totals(context, costs, balance);
+  const auto is_the_same = [&](const Diagnosis& one) {
+    return one.figures.shape == Shape::rare_pauses
+               ? rest->figures.shape == Shape::rare_pauses
+               : std::ranges::binary_search(one.culprits, rest->figures.rank);
+  };
+  return rest && std::ranges::any_of(found, is_the_same) ? std::nullopt : rest;
+}
+
+}  // namespace
+
+std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& costs) {
+  const bool has_majority = context.trace.ranks.size() >= least_for_a_majority;
   std::vector<Diagnosis> found;
-  if (std::optional<Diagnosis> slow = diagnose_slow_ranks(context)) {
+  if (std::optional<Diagnosis> slow = has_majority ? diagnose_slow_ranks(context) : std::nullopt) {
     found.push_back(*std::move(slow));
-    if (has_master) {
-      return found;  // Dealing the tasks anew ends any other imbalance too.
-    }
   }
-  // A master's other workers make up for a pause, so that shows in no rank's total.
-  if (has_master && context.trace.ranks.size() >= least_for_a_majority) {
-    if (std::optional<Diagnosis> pauses = diagnose_pauses(context)) {
-      return {*std::move(pauses)};
-    }
+  // Dealing the tasks anew ends any other imbalance too.
+  if (!found.empty() && found.front().fix.deals_anew) {
+    return found;
   }
-  std::optional<Diagnosis> next;
-  if (found.empty() || 2 * found.front().gain < balance.gain) {
-    balance.gain = balance.gain < least ? balance.gain
-                                        : std::min(balance.gain, context.gain_left_to(balance.fix));
-    next = balance.gain < least ? std::nullopt : diagnose_by_totals(context, costs, balance);
+  // In a pipeline or under a master, other ranks make up for a pause, so it shows in no total.
+  std::optional<Diagnosis> pauses = has_majority ? diagnose_pauses(context) : std::nullopt;
+  if (pauses) {
+    found.push_back(*std::move(pauses));
   }
-  if (!found.empty() &&
-      (!next || std::ranges::binary_search(found.front().culprits, next->figures.rank))) {
-    next = diagnose_pauses(context);
-  }
-  if (next) {
-    found.push_back(*std::move(next));
+  if (std::optional<Diagnosis> rest = diagnose_the_rest(context, costs, found)) {
+    found.push_back(*std::move(rest));
   }
   return found;
 }
