@@ -13,7 +13,7 @@ namespace landfall::cluster {
 namespace {
 
 /// Beyond the directions of any grid.
-enum Tag : int { turn_tag = 10, answer_tag, task_tag, result_tag };
+enum Tag : int { turn_tag = 10, answer_tag, task_tag, result_tag, first_request_tag };
 
 Bytes share_of(Bytes bytes, double share) {
   return std::max<Bytes>(8, static_cast<Bytes>(static_cast<double>(bytes) * share));
@@ -32,9 +32,11 @@ void pass_token(Rank& rank, const Turns& turns) {
 void deal_with_root(Rank& rank, const Turns& turns) {
   const bool asks = turns.pattern != "scatter";
   const bool answers = turns.pattern != "gather";
+  // A server takes any rank's request, but not that of a rank which is already a step ahead.
+  const int tag = asks && answers ? first_request_tag + rank.step() : turn_tag;
   if (rank.number() != turns.root) {
     if (asks) {
-      rank.send(turns.root, turn_tag, turns.bytes);
+      rank.send(turns.root, tag, turns.bytes);
     }
     if (answers) {
       rank.recv(turns.root, answer_tag);
@@ -45,7 +47,7 @@ void deal_with_root(Rank& rank, const Turns& turns) {
     if (other == turns.root) {
       continue;
     }
-    const int client = asks ? rank.recv(answers ? any_source : other, turn_tag).peer : other;
+    const int client = asks ? rank.recv(answers ? any_source : other, tag).peer : other;
     if (turns.seconds > 0) {
       rank.compute_for("handle_share", turns.seconds);
     }
