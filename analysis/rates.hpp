@@ -9,6 +9,9 @@
 
 namespace landfall::analysis {
 
+/// How many results std::bit_width can have: a table by order of magnitude has as many rows.
+inline constexpr std::size_t bit_widths = 65;
+
 inline model::Duration scaled(model::Duration duration, double factor) {
   return model::Duration(std::llround(static_cast<double>(duration.count()) * factor));
 }

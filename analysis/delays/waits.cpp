@@ -82,11 +82,10 @@ IdRange<WaitId> WaitsOfRank::ended_by(CallId call, Time time) const {
 
 ChosenWaits choose_waits(const Trace& trace, const Matching& matching, const TimeSplit& split,
                          const shards::Exchange& exchange) {
-  constexpr std::size_t orders = 65;
-  std::vector<Duration> by_order(orders);
+  std::vector<Duration> by_order(bit_widths);
   std::mutex mutex;
   for_each_rank(trace, {}, {}, [&](Rank rank) {
-    std::vector<Duration> own(orders);
+    std::vector<Duration> own(bit_widths);
     for_each_wait(trace, rank, split.wait_states[rank],
                   [&](const Wait& /*wait*/, Duration time) { own[order_of(time)] += time; });
     const std::lock_guard lock(mutex);

@@ -11,9 +11,6 @@ namespace {
 
 using namespace model;
 
-/// The worst occurrence spans this many samples, enough to show ranks taking turns.
-constexpr std::size_t samples_shown = 4;
-
 /// The crowded ranks of one host.
 struct Crowd {
   HostId host;
@@ -98,14 +95,14 @@ Oversubscription capacity_of(const Trace& trace, const Crowd& crowd) {
               (limited_by_quota || cores.empty() ? usable : static_cast<double>(cores.size()))};
 }
 
-/// The few samples over which a rank waited longest.
+/// The few samples over which a rank waited longest: enough to show ranks taking turns.
 TimeRange worst_range(const Context& context, Rank rank) {
   const RunQueue queue = run_queue_of(context.trace.ranks[rank]);
   const std::span<const SchedulerReading> samples = queue.samples();
   TimeRange worst;
   Duration most = Duration::min();
   for (std::size_t first = 0; first + 1 < samples.size(); ++first) {
-    const std::size_t last = std::min(first + samples_shown, samples.size() - 1);
+    const std::size_t last = std::min(first + least_for_a_pattern, samples.size() - 1);
     const TimeRange range =
         clipped({samples[first].time, samples[last].time}, context.efficiency.ranks[rank].working);
     if (const Duration wait = queue.estimate(range); wait > most) {

@@ -6,6 +6,7 @@
 #include "analysis/assumptions.hpp"
 #include "analysis/matching/dependencies.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/rates.hpp"
 #include "shards/sums.hpp"
 
 namespace landfall::analysis {
@@ -13,12 +14,10 @@ namespace {
 
 using namespace model;
 
-constexpr std::size_t orders_of_size = 65;
-
 std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& dependencies) {
   // An eager send may happen to outlast a receive that comes only just after it.
   const Requests& requests = process.requests;
-  std::vector<std::int64_t> votes(orders_of_size);
+  std::vector<std::int64_t> votes(bit_widths);
   for (const RequestId id : requests.ids()) {
     const RequestTraits traits = requests.traits[id];
     if (traits.kind != RequestKind::send || traits.mode != SendMode::standard ||
@@ -38,7 +37,7 @@ std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& d
 
 BlockingSends::BlockingSends(const Trace& trace, const Matching& matching,
                              const shards::Exchange& exchange)
-    : eager_limit_(matching.eager_limit), votes_(orders_of_size) {
+    : eager_limit_(matching.eager_limit), votes_(bit_widths) {
   std::mutex mutex;
   for_each_rank(trace, {}, {}, [&](Rank rank) {
     const std::vector<std::int64_t> votes = votes_of(trace.ranks[rank], {trace, matching, rank});
