@@ -140,12 +140,12 @@ class Fault:
     apply: Callable[[Scenario], None]
     #: Whether the remedy that a user would apply gives the twin, and not only something near it.
     restores_twin: bool = True
-    #: The twin has the same work, evenly divided. Otherwise it lacks what the fault adds.
-    twin_spreads_work: bool = False
     culprit_ranks: list[int] = field(default_factory=list)
     culprit_hosts: list[str] = field(default_factory=list)
     function: str | None = None
     first_step: int = 1
+    #: The twin has the same work, evenly divided. Otherwise it lacks what the fault adds.
+    twin_spreads_work: bool = False
 
 
 @dataclass
