@@ -4,7 +4,7 @@
 //   two_sizes [bcast [BYTES [BYTES]]]
 #include "samples/sample.h"
 
-enum { steps = 200 };
+enum { steps = 800 };
 
 int main(int argc, char** argv) {
   Sample sample = read_arguments(argc, argv, (const char*[]){"bcast", NULL});
