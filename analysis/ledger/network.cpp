@@ -200,6 +200,7 @@ std::optional<SlowLinks> NetworkLedger::slow_links() const {
     expected += one.expected;
   }
   std::vector<RouteTotal> routes;
+  routes.reserve(sums.size());
   for (const auto& [hosts, times] : sums) {
     routes.push_back({hosts, times.first, times.second});
   }
