@@ -121,6 +121,12 @@ bool is_waiting_for_noise(const Context& context, const Finding& finding) {
          finding.gain < context.threshold(least_share_in_doubt);
 }
 
+/// A job that hangs at once leaves a record of milliseconds, and anything is a large share of that.
+bool is_start_of_unfinished_run(const Context& context, const Finding& finding) {
+  return context.trace.run.ending == model::RunEnding::incomplete &&
+         cost_of(finding.kind) == Cost::lost && finding.gain && finding.gain < least_cost;
+}
+
 /// A failure, the other causes by what they are worth, warnings of wrong code, the symptoms, and
 /// the remarks. Sheer volume has the bound of its gain, of which a fix is taken to reach half. It
 /// is what a cause without a gain makes hard to see, so it comes after such a one.
@@ -215,8 +221,10 @@ std::vector<Finding> find_all(Context& context) {
     // Among many ranks, some loss of every kind is always there.
     const bool is_among_many = context.trace.ranks.size() >= least_for_a_majority && finding.gain &&
                                cost_of(finding.kind) == Cost::lost;
-    if ((is_waiting || is_among_many) && has_all_ranks && !finding.caused_by &&
-        (!gains_enough(context, finding) || is_waiting_for_noise(context, finding))) {
+    const bool is_minor = (is_waiting || is_among_many) && (!gains_enough(context, finding) ||
+                                                            is_waiting_for_noise(context, finding));
+    if (has_all_ranks && !finding.caused_by &&
+        (is_minor || is_start_of_unfinished_run(context, finding))) {
       finding.is_remark = true;
     }
     if (finding.caused_by || !has_all_ranks) {

@@ -251,6 +251,19 @@ TEST(ConnectionSetup, ASlowFirstBarrierIsNoSlowCollective) {
   EXPECT_THAT(kinds_of(builder.finish()), ElementsAre(Kind::connection_setup));
 }
 
+TEST(ConnectionSetup, OfMillisecondsIsOnlyALineInARunThatDidNotFinish) {
+  for (const Duration first : {3ms, 300ms}) {
+    TraceBuilder builder(2);
+    for (int i = 0; i < 10; ++i) {
+      builder[0].barrier(first + i * 40us);
+      builder[1].barrier(first + i * 40us);
+    }
+    const Analysis analysis = analyse(builder.kill(first + 1ms));
+    EXPECT_EQ(analysis.findings.size(), first == 3ms ? 0 : 1);
+    EXPECT_EQ(analysis.remarks.size(), first == 3ms ? 1 : 0);
+  }
+}
+
 TEST(ConnectionSetup, AFirstBarrierThatWaitsForARankThatWasNotSelectedIsNone) {
   TraceBuilder builder(3);
   builder[2].until(10ms);
