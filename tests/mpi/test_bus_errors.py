@@ -7,9 +7,10 @@ import pytest
 import harness
 from jobs import Mpi, call_counts, clean_summary, deadlocks, own_lines, shim, wait_for_death
 
-# UCX's hook on mmap would go past the stand-in.
+# UCX's and Open MPI 5's hooks on mmap would go past the stand-in.
 WITHOUT_MAPPINGS = [
     "env",
+    "OMPI_MCA_memory=^patcher",
     "UCX_MEM_EVENTS=no",
     "UCX_MEM_MMAP_HOOK_MODE=none",
     f"LD_PRELOAD={shim('no_shared_mappings')}",

@@ -124,12 +124,14 @@ def test_a_site_names_its_own_library_when_another_had_the_address_before(mpi, f
     plugins = [tmp_path / f"{name}.so" for name in ("first", "other")]
     for plugin in plugins:
         harness.run([mpi.mpicc, "-shared", "-fPIC", LOADING / "barrier_plugin.c", "-o", plugin])
-    addresses = mpi.trace(folder, 1, f"lifecycle plugins {plugins[0]} {plugins[1]}").stdout.split()
-    assert addresses[0] == addresses[1], "the loader was to use the address again"
+    # In the first round, what MPI and the tracer map on first use can move the free addresses.
+    twice = " ".join(map(str, plugins * 2))
+    addresses = mpi.trace(folder, 1, f"lifecycle plugins {twice}").stdout.split()
+    assert addresses[2] == addresses[3], "the loader was to use the address again"
     sites = [site for site in clean_summary(folder)["call_sites"] if site["call"] == "MPI_Barrier"]
     assert sorted((Path(site["module"]).name, site["count"]) for site in sites) == [
-        ("first.so", 3),
-        ("other.so", 3),
+        ("first.so", 6),
+        ("other.so", 6),
     ]
 
 

@@ -115,7 +115,9 @@ def renamed_copies(program, folder):
 def test_mpi_that_is_loaded_late_may_have_any_name(mpich, loader, folder, tmp_path):
     program = library(mpich.mpicc, LOADING / "asking.c", tmp_path / "asking.so")
     program = renamed_copies(program, tmp_path / "vendor")
-    launcher = [*mpich.launcher(1), "env", f"LD_LIBRARY_PATH={program.parent}"]
+    # The copy finds the system's UCX, which warns on stdout if it is older than MPICH's own.
+    settings = [f"LD_LIBRARY_PATH={program.parent}", "UCX_LOG_LEVEL=error"]
+    launcher = [*mpich.launcher(1), "env", *settings]
     untraced = harness.run([*launcher, loader, program]).stdout
     result = harness.trace(folder, launcher, loader, program)
     assert result.stdout == untraced and len(own_lines(result)) == 1
