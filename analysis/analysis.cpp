@@ -46,8 +46,11 @@ Analysis analyse(const model::Trace& trace, const model::Progress& progress,
   analysis.split = split_time(trace, analysis.matching, progress, exchange);
   book_waits_after_a_death(trace, exchange, analysis.split);
   analysis.efficiency = measure_efficiency(trace, analysis.matching, progress, exchange);
-  analysis.account =
-      ledger::book_time(trace, analysis.split, analysis.efficiency, progress, exchange);
+  analysis.cores = find_cores(trace, exchange);
+  analysis.hybrid = measure_hybrid_efficiency(trace, analysis.efficiency, analysis.cores, exchange);
+  analysis.accounts = ledger::book_time(trace, analysis.split, analysis.efficiency, analysis.cores,
+                                        progress, exchange);
+  analysis.account = ledger::sum_of_accounts(analysis.accounts);
   analysis.region_totals = sum_region_totals(trace, analysis.efficiency, progress, exchange);
   judge_phases(trace, progress, exchange, analysis);
   analysis.critical_path =

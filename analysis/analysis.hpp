@@ -14,6 +14,7 @@
 #include "analysis/statistics/efficiency.hpp"
 #include "analysis/statistics/roles.hpp"
 #include "analysis/steps/steps.hpp"
+#include "analysis/threads/hybrid_efficiency.hpp"
 #include "analysis/wait_states/time_split.hpp"
 
 namespace landfall::analysis {
@@ -22,7 +23,10 @@ struct Analysis {
   Matching matching;
   TimeSplit split;
   Efficiency efficiency;
-  ledger::Account account;
+  model::Column<model::Rank, RankCores> cores;
+  std::optional<HybridEfficiencies> hybrid;  ///< Empty unless some rank has a team of threads.
+  model::Column<model::Rank, ledger::Account> accounts;
+  ledger::Account account;     ///< Their sum.
   RegionTimes region_totals;   ///< See sum_region_totals. Only other tools record regions.
   std::optional<Steps> steps;  ///< Empty where the run has no main loop.
   std::vector<Role> roles;     ///< Judged within the steps. Empty where all ranks play one.

@@ -1,7 +1,12 @@
 // The only file that sees CLI11, which is slow to compile. Subcommands take plain structs.
 #include "cli/arguments.hpp"
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <span>
 
@@ -20,6 +25,7 @@
 #include "cli/view.hpp"
 #include "cli/watch.hpp"
 #include "formats/journal/environment.hpp"
+#include "formats/symbols/debug_files.hpp"
 #include "model/wording.hpp"
 
 namespace landfall::cli {
@@ -102,6 +108,26 @@ void add_parallel(CLI::App& command, ParallelOptions& options) {
       ->check(CLI::IsMember({"openmpi", "mpich"}).description(""))
       ->needs(parallel);
   command.add_flag("--progress", options.progress, "Show progress even if no terminal is found");
+}
+
+/// The option adds to the variable, by which it also reaches the viewer.
+void add_debug_files(CLI::App& command) {
+  const auto add = [](const std::string& path) {
+    if (access(path.c_str(), R_OK) != 0) {
+      throw CLI::ValidationError("--debug-files", path + ": " + std::strerror(errno));
+    }
+    if (path.find(':') != std::string::npos) {
+      throw CLI::ValidationError("--debug-files",
+                                 path + " has a colon, which no path of debug files may have");
+    }
+    const char* name = formats::symbols::debug_files_variable;
+    setenv(name, (formats::journal::variable(name) + ':' + path).c_str(), 1);
+  };
+  command
+      .add_option_function<std::string>(
+          "--debug-files", add, "Name stripped code from this file or folder; may be repeated")
+      ->type_name("PATH")
+      ->trigger_on_parse();
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
@@ -419,6 +445,9 @@ int run_command_line(int argc, char** argv) {
   declare_export(app, options.exported);
   declare_recover(app, options.recover, options.parallel);
   declare_watch(app, options.watch);
+  for (const char* name : {"summary", "compare", "predict", "view", "render", "export", "watch"}) {
+    add_debug_files(*app.get_subcommand(name));
+  }
 
   const auto chosen = [&app] {
     return app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name();

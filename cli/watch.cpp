@@ -15,8 +15,11 @@
 #include "formats/journal/liveness.hpp"
 #include "formats/recovery/job_survey.hpp"
 #include "formats/recovery/job_watch.hpp"
+#include "formats/recovery/newest_samples.hpp"
 #include "formats/room.hpp"
+#include "model/printable.hpp"
 #include "model/wording.hpp"
+#include "report/text/open_calls.hpp"
 #include "report/text/pulse.hpp"
 
 namespace landfall::cli {
@@ -36,14 +39,35 @@ void print_line(const std::string& line) {
   std::fflush(stdout);
 }
 
+/// A line for each of the first few ranks that stay outside MPI, where samples show their code.
+void print_whereabouts(const JobFolder& job, const model::Pulse& pulse) {
+  // Each can take a second, to read a large program's debug information.
+  constexpr int most_ranks = 3;
+  int looked_at = 0;
+  for (const model::Rank rank : pulse.ids()) {
+    if (pulse[rank].state != model::RankPulse::State::outside_mpi ||
+        pulse[rank].calls_per_second > 0 || pulse[rank].for_at_least < report::time_worth_saying ||
+        ++looked_at > most_ranks) {
+      continue;
+    }
+    const auto [definitions, samples] =
+        formats::recovery::read_newest_samples(job, rank, pulse[rank].for_at_least);
+    if (const auto code = analysis::find_whereabouts(definitions, samples)) {
+      print_line(model::printable(fmt::format("{:>8}  {} is {}", "", model::format_rank(rank),
+                                              report::whereabouts_text(definitions, *code))));
+    }
+  }
+}
+
 /// Prints a line every other second on a terminal, and to a file ever more rarely, down to one a
 /// minute.
 class PulsePrinter {
  public:
-  void offer(const model::Pulse& pulse, model::Duration age) {
+  void offer(const JobFolder& job, const model::Pulse& pulse, model::Duration age) {
     const Clock::time_point now = Clock::now();
     if (now >= due_) {
       print_line(fmt::format("{:>8}  {}", model::format_duration(age), report::pulse_text(pulse)));
+      print_whereabouts(job, pulse);
       due_ = now + (isatty(STDOUT_FILENO) != 0
                         ? 2s
                         : std::clamp<Clock::duration>((now - began_) / 2, 1s, 60s));
@@ -186,7 +210,7 @@ int watch(const WatchOptions& options) {
     }
     if (!is_over && !pulse.empty()) {
       has_seen_it_run = true;
-      printer.offer(pulse, job_watch.age());
+      printer.offer(*job, pulse, job_watch.age());
     } else if (is_first) {
       tell(is_over && !options.launcher
                ? folder.string() + " holds a job that has ended; waiting " +

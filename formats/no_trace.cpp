@@ -64,7 +64,8 @@ fs::path whole_of(const fs::path& file) {
       }
     }
   }
-  const bool is_journal = kind == ".calls" || kind == ".defs" || kind == ".state";
+  const bool is_journal =
+      kind == ".calls" || kind == ".defs" || kind == ".state" || kind == ".samples";
   return is_journal && journal::JobFolder::find(folder) ? folder : fs::path();
 }
 

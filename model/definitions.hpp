@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/call_role.hpp"
+#include "model/code_kinds.hpp"
 #include "model/ids.hpp"
 
 namespace landfall::model {
@@ -34,6 +35,9 @@ struct Site {
   std::string module;
   std::uint64_t offset = 0;
   SiteKind kind = SiteKind::native;
+  /// The module's, in hex, where a debug file that was not found could say more of this place.
+  std::string build_id;
+  CodeKind code = CodeKind::own;  ///< Set by the PathInterner.
 
   /// "halo.c:58", or "liblammps.so+0x1a2b" without debug information.
   std::string place() const;
@@ -48,6 +52,10 @@ struct Path {
   PathId parent;  ///< Invalid for an outermost frame. Always less than the path's own id.
   SiteId site;
   std::uint32_t depth = 1;  ///< Nodes from the root, this one included.
+  /// Its innermost frame in the user's own code, to which its time is charged. One of Python's
+  /// counts before a native one, and that before one without a name. Invalid if there is none.
+  PathId owner;
+  CodeKind is_in = CodeKind::own;  ///< See kind_of_stack.
 };
 
 enum class ContextKind : std::uint8_t { communicator, window, file };
@@ -76,6 +84,8 @@ struct Definitions {
   Column<CommunicatorId, Communicator> communicators;
   Column<HostId, Host> hosts;
 
+  const Site& innermost(PathId path) const { return sites[paths[path].site]; }
+
   // These take an invalid path too, as the one without frames.
   /// The code that made the call itself; invalid where the trace does not say.
   SiteId caller(PathId path) const;
@@ -84,6 +94,7 @@ struct Definitions {
   /// Whether outer frames are known to be missing.
   bool is_cut(PathId path) const;
   bool is_in_python(PathId path) const;
+  CodeKind kind_of(PathId path) const { return path.valid() ? paths[path].is_in : CodeKind::own; }
   /// The longest path with which both begin.
   PathId common_path(PathId a, PathId b) const;
 

@@ -82,7 +82,8 @@ std::string qualified_name(std::string_view function) {
     name.replace(at, in_module.size(), scope).erase(0, 2);
   }
   // GCC marks its copies of a function: "solve.constprop.0".
-  for (const char* mark : {".cold", ".constprop.", ".isra.", ".part.", ".lto_priv.", "._omp_fn."}) {
+  for (const char* mark :
+       {".cold", ".constprop.", ".isra.", ".part.", ".lto_priv.", "._omp_fn.", ".omp_outlined"}) {
     name.erase(std::min(name.size(), name.find(mark)));
   }
   return name.empty() ? std::string(function) : name;
@@ -108,8 +109,9 @@ std::string code_name(const Site& site) {
 }
 
 std::string_view phrase_for(Sample::Activity activity) {
-  constexpr std::array phrases{"in unknown code", "in the kernel", "asleep", "without a CPU",
-                               "in the tracer"};
+  constexpr std::array phrases{"in unknown code",    "in the kernel", "asleep",
+                               "without a CPU",      "in the tracer", "waiting for other threads",
+                               "waiting for the GPU"};
   return phrases.at(static_cast<std::size_t>(activity));
 }
 

@@ -3,6 +3,20 @@
 #include <fmt/core.h>
 
 namespace landfall::model {
+namespace {
+
+/// See Path::owner. Zero for a frame that owns nothing.
+int claim_to_own(const Site& site) {
+  if (site.code != CodeKind::own) {
+    return 0;
+  }
+  // A comprehension, a lambda or an outlined region is a part of the function that holds it.
+  const bool is_a_part = (site.function.starts_with('<') && site.function != "<module>") ||
+                         site.function.starts_with(".omp_");
+  return site.function.empty() || is_a_part ? 1 : site.kind == SiteKind::python ? 3 : 2;
+}
+
+}  // namespace
 
 SiteId PathInterner::site(const Site& site) {
   const std::uint64_t position = site.file.empty() ? site.offset : site.line;
@@ -11,6 +25,7 @@ SiteId PathInterner::site(const Site& site) {
                                   site.module)];
   if (!id.valid()) {
     id = definitions_.sites.add(site);
+    definitions_.sites[id].code = kind_of_code(site);
   }
   return id;
 }
@@ -24,7 +39,12 @@ PathId PathInterner::path(PathId parent, SiteId site) {
   }
   PathId& id = paths_[(std::uint64_t{parent.index()} << 32U) | site.index()];
   if (!id.valid()) {
-    id = paths.add({parent, site, parent.valid() ? paths[parent].depth + 1 : 1});
+    const Path outer = parent.valid() ? paths[parent] : Path{.depth = 0};
+    const Site& frame = definitions_.sites[site];
+    const int rival = outer.owner.valid() ? claim_to_own(definitions_.innermost(outer.owner)) : 1;
+    id = PathId(paths.size());
+    paths.push_back({parent, site, outer.depth + 1, claim_to_own(frame) >= rival ? id : outer.owner,
+                     kind_of_stack(outer.is_in, frame.code)});
   }
   return id;
 }

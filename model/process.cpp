@@ -34,6 +34,11 @@ Request Process::request(RequestId id) const {
           .completed_earliest = completed_earliest(id)};
 }
 
+bool Process::has_several_threads_in_mpi() const {
+  return threads.size() > 1 &&
+         std::ranges::count_if(threads, [](const Thread& one) { return !one.calls.empty(); }) > 1;
+}
+
 ThreadId Process::thread_of(CallId id) const {
   const auto found =
       std::partition_point(threads.begin(), threads.end(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,7 @@ struct Thread {
   std::vector<TimeRange> pauses;            ///< The tracer's own work, in order.
   std::vector<SchedulerReading> scheduler;  ///< In order.
   std::vector<Sample> samples;              ///< In order.
+  bool is_worker = false;  ///< It is sampled, is not its process's first, and never calls MPI.
 };
 
 /// A probe that found a message or, in an unfinished call, was still looking for one.
@@ -107,8 +109,18 @@ struct Placement {
   std::uint32_t host_cpus = 0;      ///< Zero when unknown.
   /// The cores of the host to which a launcher may bind this job's ranks; zero when unknown.
   std::uint32_t available_cores = 0;
+  /// The cores that the batch system or the launcher was told to give this rank, and all ranks on
+  /// its host together. Zero where it does not say.
+  std::uint32_t given_cores = 0;
+  std::uint32_t given_cores_on_host = 0;
   /// Empty unless the binding changed after MPI_Init: `allowed_cpus` is then the later one.
   std::vector<std::uint32_t> cpus_at_start;
+  /// The variables that were set at MPI_Init for the threads of OpenMP and the BLAS, such as
+  /// OMP_NUM_THREADS and OMP_PLACES. Nothing where the trace does not record them.
+  std::optional<std::map<std::string, std::string>> thread_variables;
+  /// The outermost level of OMP_NUM_THREADS, within OMP_THREAD_LIMIT; zero if it was not set. The
+  /// program may still choose another number, or not use OpenMP at all.
+  std::uint32_t openmp_threads = 0;
 };
 
 /// What the tracer added to each of a rank's calls, on average. Zero where the trace does not say.
@@ -128,6 +140,9 @@ struct Process {
   TimeRange recorded;      ///< From its first event to the last moment that is known of it.
   Duration clock_error{};  ///< Its times may differ from rank 0's clock by this much.
   ClockId clock;  ///< Equal for ranks that read one clock; invalid where that is not known.
+  /// The most that was resident, the tracer's memory included; zero when unknown. It is a lower
+  /// bound unless the process finalized.
+  std::uint64_t peak_memory_bytes = 0;
   TracingCost call_cost;
   TracingCost poll_cost;             ///< Of each poll in a Fold.
   std::optional<TimeRange> dropped;  ///< At the size limit; it may lie outside what is loaded.
@@ -162,6 +177,7 @@ struct Process {
     return dropped && dropped->overlap(off) > Duration::zero();
   }
   ThreadId thread_of(CallId id) const;
+  bool has_several_threads_in_mpi() const;
   /// Whether the call had not returned when the record ended.
   bool is_unfinished(CallId id) const;
 };

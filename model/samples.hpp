@@ -1,9 +1,10 @@
-// What a thread was doing outside MPI, at moments evenly spread in time: 24 bytes a sample.
+// What a thread was doing outside MPI, at moments spread over time: 24 bytes a sample.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 
+#include "model/code_kinds.hpp"
 #include "model/ids.hpp"
 #include "model/time.hpp"
 
@@ -11,15 +12,37 @@ namespace landfall::model {
 
 struct Sample {
   using Weight = std::chrono::duration<std::uint32_t, std::micro>;
-  enum class Activity : std::uint8_t { program, kernel, asleep, without_cpu, tracer };
+  enum class Activity : std::uint8_t {
+    program,
+    kernel,
+    asleep,
+    without_cpu,
+    tracer,
+    // These two follow from the stack. The thread may spin or sleep.
+    idle,
+    device,
+  };
+  static constexpr std::size_t activities = 7;
 
   Time time{};
-  /// The time that it stands for: the sampling period, or more in a very long stretch.
-  Weight weight{};
-  /// The innermost frame. Its parents are the functions that it is inlined into, not its callers.
-  /// Valid only for Activity::program, and only where the code is known.
+  Weight weight{};  ///< The time that it stands for.
+  /// The innermost frame of its stack; invalid where that is not known. In format version 2 its
+  /// parents are only the functions that it is inlined into.
   PathId frame;
   Activity activity = Activity::program;
+  bool is_asleep = false;
+
+  bool is_at_work() const { return activity == Activity::program || activity == Activity::kernel; }
+
+  /// Once, after the recorded activity and the stack are known.
+  void note_stack_is_in(CodeKind kind) {
+    is_asleep = activity == Activity::asleep;
+    if (is_at_work() || is_asleep) {
+      activity = kind == CodeKind::openmp || kind == CodeKind::spinning ? Activity::idle
+                 : kind == CodeKind::device                             ? Activity::device
+                                                                        : activity;
+    }
+  }
 };
 
 }  // namespace landfall::model

@@ -19,6 +19,7 @@ struct Run {
   std::string creator;                              ///< The tool that wrote the trace.
   std::string program;                              ///< Without its folder or arguments.
   std::string library;                              ///< "Open MPI 4.1.4", "MPICH 4.0.2"
+  std::string job_id;                               ///< The batch system's.
   std::optional<std::chrono::sys_seconds> started;  ///< When the recording began.
   RunEnding ending = RunEnding::unknown;
   Timing timing = Timing::reported;  ///< The worst among the ranks; each request has its own.

@@ -24,7 +24,6 @@ constexpr int most_joined = 3;
 struct TreeFrame {
   std::string function;
   std::string called_at;
-  std::string costliest_line;
   bool is_sampled = false;
 };
 
@@ -101,6 +100,7 @@ class CallTreeBuilder {
   static std::optional<TreeFrame> frame_of(const Trace& trace, const TimeNode& node) {
     const Definitions& definitions = trace.definitions;
     if (node.kind == TimeNode::Kind::root ||
+        (node.code.site.valid() && analysis::is_plumbing(definitions.sites[node.code.site])) ||
         (node.kind == TimeNode::Kind::function &&
          !analysis::is_readable(definitions.sites[node.code.site]))) {
       return std::nullopt;
@@ -110,10 +110,7 @@ class CallTreeBuilder {
                                                                    : "";
     };
     const bool is_sampled = node.kind == TimeNode::Kind::sampled;
-    return TreeFrame{node.kind == TimeNode::Kind::call ? definitions.regions[node.region].name
-                                                       : occupation_name(trace, node.code),
-                     line_of(node.called_at), is_sampled ? line_of(node.code.site) : "",
-                     is_sampled};
+    return TreeFrame{node_name(trace, node), line_of(node.called_at), is_sampled};
   }
 
   static CallTreeNode::Figures own_figures(const TreeSide& side, TimeNodeId id) {
@@ -165,7 +162,7 @@ class CallTreeBuilder {
     if (is_new) {
       tree_[parent].children.push_back(entry->second);
       tree_.push_back({.function = frame.function});
-      details_.push_back({line.empty() ? frame.costliest_line : line});
+      details_.push_back({line});
     }
     details_[entry->second].is_only_sampled &= frame.is_sampled;
     return entry->second;
@@ -213,15 +210,11 @@ TreeSide tree_side(const scene::TraceIndex& index, const Selection& selection,
       analysis::add_region_times(trace.ranks[row.rank], selection.time, regions);
     }
   }
-  // The whole run shows more of who calls whom than a part of it does.
-  for (analysis::StretchRow& stretch : statistics.computing.stretches) {
-    stretch.callers = index.code().callers_between(stretch.from.path, stretch.to.path);
-  }
   const auto at_work = std::ranges::count_if(statistics.ranks, [&](const analysis::RankRow& row) {
     return analysis.efficiency.ranks[row.rank].working.overlap(selection.time) > Duration::zero();
   });
-  return {&trace, analysis::build_time_tree(trace.definitions, statistics),
-          static_cast<std::size_t>(at_work), std::move(regions)};
+  return {&trace, analysis::build_time_tree(trace, statistics), static_cast<std::size_t>(at_work),
+          std::move(regions)};
 }
 
 CallTree build_call_tree(std::span<const TreeSide> sides, TreeDirection direction) {

@@ -39,9 +39,9 @@ struct CallTreeNode {
 
   CallTreeId parent;
   std::size_t place = 0;  ///< Among its parent's children.
-  /// "MPI_Send at halo.c:58": the line is where it is called or, if it is sampled, its costliest.
+  /// "MPI_Send at halo.c:58": the line is where it is called.
   /// "main › solve", where one function takes no time but in the next. "~" marks what only samples
-  /// show, and so need not be called directly.
+  /// show, whose time is an estimate.
   std::string label;
   std::string function;  ///< The last of those.
   std::array<Figures, 2> sides;

@@ -242,9 +242,9 @@ std::vector<Band> Layout::bands_of(const Row& row) const {
     bands.push_back(band);
   };
   const auto add_levels = [&](ThreadId thread) {
-    if (ThreadCode(index_, id, thread).has_chart()) {
+    if (const std::size_t levels = ThreadCode(index_, id, thread).levels(); levels > 0) {
       add({.kind = Band::Kind::code, .thread = thread}, band_gap,
-          static_cast<double>(index_.code().levels()) * code_pitch);
+          static_cast<double>(levels) * code_pitch);
     }
     const bool has_first =
         bands.back().kind == Band::Kind::regions && bands.back().thread == thread;

@@ -97,8 +97,8 @@ Item pick_code(const TraceIndex& index, ProcessId id, const Band& band, const Ai
       if (sample >= samples.size()) {
         continue;
       }
-      const ThreadCode::SampleBar bar = thread.bar_of(sample);
-      if (bar.level == level &&
+      const ThreadCode::SampleBars bar = thread.bars_of(sample);
+      if (level >= bar.first_level && level < bar.first_level + bar.functions.size() &&
           TimeRange{bar.range.begin - reach, bar.range.end + reach}.contains(aim.time)) {
         return Span{.kind = Span::Kind::sample,
                     .process = id,

@@ -10,7 +10,7 @@ using namespace model;
 
 namespace {
 
-/// Of a rank with more threads, only the main one gets a chart.
+/// Of a rank with more threads, only the main one gets a whole chart.
 constexpr std::size_t most_threads_with_charts = 4;
 // These two keep the time of a frame and of a tooltip bounded.
 constexpr std::size_t most_samples_looked_at = 32;
@@ -27,10 +27,17 @@ ThreadCode::ThreadCode(const TraceIndex& index, ProcessId process, ThreadId thre
       track_(index.calls_of(process, thread)),
       is_main_(thread == index.of(process).main_thread) {}
 
-bool ThreadCode::has_chart() const {
-  // Another tool's regions are a flame chart already.
-  return code_.levels() > 0 && !thread_.calls.empty() && thread_.levels.empty() &&
+bool ThreadCode::has_whole_chart() const {
+  return !thread_.calls.empty() &&
          (is_main_ || process_.threads.size() <= most_threads_with_charts);
+}
+
+std::size_t ThreadCode::levels() const {
+  // Another tool's regions are a flame chart already.
+  if (!thread_.levels.empty()) {
+    return 0;
+  }
+  return has_whole_chart() ? code_.levels() : thread_.samples.empty() ? 0 : 1;
 }
 
 ThreadCode::Piece ThreadCode::call(std::size_t item) const {
@@ -74,7 +81,7 @@ ThreadCode::Piece ThreadCode::at(Time time) const {
   return piece(position_at(time));
 }
 
-ThreadCode::SampleBar ThreadCode::bar_of(std::size_t sample) const {
+ThreadCode::SampleBars ThreadCode::bars_of(std::size_t sample) const {
   const std::vector<Sample>& all = thread_.samples;
   const Piece around = at(all[sample].time);
   const auto edge = [&](std::size_t other, int side) {
@@ -84,10 +91,23 @@ ThreadCode::SampleBar ThreadCode::bar_of(std::size_t sample) const {
     const Duration weight = all[sample].weight;
     return all[sample].time + side * (distance < 2 * weight ? distance : weight) / 2;
   };
+  SampleBars bars{analysis::clipped({edge(sample - 1, -1), edge(sample + 1, 1)}, around.range)};
+  if (!has_whole_chart()) {
+    bars.functions = {code_.function_of(all[sample])};
+    return bars;
+  }
   const CodeId under = code_.of_call(around.path);
-  return {analysis::clipped({edge(sample - 1, -1), edge(sample + 1, 1)}, around.range),
-          code_.function_of(all[sample]),
-          std::min(under.valid() ? code_[under].level + 1 : 0, code_.levels() - 1)};
+  for (CodeId node = code_.of_sample(all[sample]); node.valid() && node != under;
+       node = code_[node].parent) {
+    bars.functions.insert(bars.functions.begin(), code_[node].main);
+  }
+  bars.first_level = std::min(under.valid() ? code_[under].level + 1 : 0, levels() - 1);
+  // Where the levels run out, the last one says what the sample is charged to.
+  if (bars.first_level + bars.functions.size() > levels()) {
+    bars.functions.resize(levels() - bars.first_level);
+    bars.functions.back() = code_.function_of(all[sample]);
+  }
+  return bars;
 }
 
 FunctionId ThreadCode::sampled_function(const Piece& gap) const {

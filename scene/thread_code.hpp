@@ -18,17 +18,21 @@ class ThreadCode {
     model::CallId after;
   };
 
-  /// A sample in the flame chart. `range` is the time around it that it stands for.
-  struct SampleBar {
+  /// A sample in the flame chart: a bar for each of its functions, below the functions that run
+  /// throughout its gap. `range` is the time around it that it stands for.
+  struct SampleBars {
     model::TimeRange range;
-    FunctionId function;
-    std::size_t level = 0;
+    std::size_t first_level = 0;
+    std::vector<FunctionId> functions;  ///< One for each level.
   };
 
   ThreadCode(const TraceIndex& index, ProcessId process, model::ThreadId thread);
 
-  /// Whether an open row has a flame chart for it.
-  bool has_chart() const;
+  /// Those of its flame chart in an open row; zero if it has none. Of a worker, and of the further
+  /// threads of a rank with many, one level shows what each sample is charged to.
+  std::size_t levels() const;
+  bool has_chart() const { return levels() > 0; }
+  bool has_whole_chart() const;
 
   /// `item` counts the thread's calls from 0, so neither has to search for it. The gap after the
   /// last call is `gap_before` the number of calls.
@@ -37,13 +41,12 @@ class ThreadCode {
   Piece at(model::Time time) const;
 
   std::span<const model::Sample> samples() const { return thread_.samples; }
-  SampleBar bar_of(std::size_t sample) const;
+  SampleBars bars_of(std::size_t sample) const;
   /// The function that most of the gap's samples are in; invalid if there is none.
   FunctionId sampled_function(const Piece& gap) const;
   /// A short gap seldom has a sample of its own: see CodeTree::usual_between.
   std::pair<FunctionId, double> usual_function(const Piece& gap) const;
-  /// In Python, where the samples show only the interpreter: "between a.py:12 and a.py:19". Empty
-  /// for other code.
+  /// In Python: "between a.py:12 and a.py:19". Empty for other code.
   std::string python_lines(const Piece& gap) const;
   /// The innermost function that is running throughout; invalid if none is known.
   FunctionId running_function(const Piece& gap) const;

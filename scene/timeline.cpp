@@ -160,7 +160,7 @@ std::string notes_on(const Layout& layout, const Arrows& arrows) {
     hides_threads |= !row.open && index.process(row.processes.front()).threads.size() > 1;
   }
   if (shows_code && index.trace().run.sample_rate > 0) {
-    notes.emplace_back("Darker bars (~) are samples, which may lie further down.");
+    notes.emplace_back("Darker bars (~) are samples.");
   }
   if (hides_threads) {
     notes.emplace_back("A closed row shows only its busiest thread.");

@@ -9,6 +9,7 @@ set(side_by_side
   building/test_quick_loop=1
   cli/test_advice=1
   cli/test_exports=2
+  cli/test_foreign_samples=1
   cli/test_growth=15
   cli/test_install=2
   cli/test_predict=1
@@ -27,6 +28,7 @@ set(side_by_side
   mpi/test_bus_errors=10
   mpi/test_call_paths=25
   mpi/test_collectives=4
+  mpi/test_debug_files=8
   mpi/test_descriptors=5
   mpi/test_disk_share=20
   mpi/test_disks=7
@@ -34,6 +36,7 @@ set(side_by_side
   mpi/test_finalizing=30
   mpi/test_fixtures=1
   mpi/test_guest=25
+  mpi/test_job_facts=6
   mpi/test_languages=15
   mpi/test_launch_error=5
   mpi/test_launching=30

@@ -8,11 +8,15 @@ list(FILTER sources EXCLUDE REGEX "/runtime/[^/]*$")
 add_custom_target(tracers)
 # GCC limits how far inlining may grow a file, and these need all of it.
 file(GLOB hot_wrappers wrappers/point_to_point.cpp wrappers/waits.cpp wrappers/collectives.cpp)
-set_source_files_properties(${hot_wrappers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# These flatten their functions. In a batch that inlines the whole tracer, which takes minutes.
+file(GLOB flattened library/requests.cpp wrappers/files.cpp wrappers/given_requests.cpp
+  wrappers/one_sided.cpp)
+set_source_files_properties(${hot_wrappers} ${flattened} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The tracer needs only libc. Any other library may be missing where the job runs, which would keep
 # it from starting, or would take the place of a newer copy that the program loads later.
 add_library(tracer_runtime INTERFACE)
+target_link_options(tracer_runtime INTERFACE LINKER:--wrap=dl_iterate_phdr)  # See unwind_tables.hpp.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   list(TRANSFORM OTF2_LIBRARIES REPLACE ".+" "lib\\0.a" OUTPUT_VARIABLE archives)
   find_library(OTF2_STATIC_LIBRARY NAMES ${archives} HINTS ${OTF2_LIBRARY_DIRS})

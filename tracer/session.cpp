@@ -4,13 +4,14 @@
 
 #include "formats/journal/environment.hpp"
 #include "formats/otf2/names.hpp"
+#include "tracer/job_variables.hpp"
 #include "tracer/library/tuning.hpp"
-#include "tracer/sampling/host.hpp"
+#include "tracer/sampling/allocation.hpp"
 
 namespace landfall::tracer {
 namespace {
 
-/// How often a thread writes its samples and counters: about three time slices, at a cost of some
+/// How often a thread writes its counters: about three time slices, at a cost of some
 /// 0.05% of the run.
 constexpr double chore_interval_ns = 10e6;
 /// Anything longer is worth seeing on a timeline, as a stretch outside MPI or as a poll that
@@ -74,6 +75,10 @@ int beat() {
         const OwnWork own;
         or_stop(*session, [&] { session->upkeep.watch_free_space(time); });
       }
+      if (session->peak_memory.is_look_due(time)) {
+        const OwnWork own;
+        or_stop(*session, [&] { session->peak_memory.look(time); });
+      }
     }
   }
   return 0;
@@ -81,16 +86,15 @@ int beat() {
 
 }  // namespace
 
-Session::Session(Membership& own_member, Sampling& own_sampling, int thread_level)
+Session::Session(Membership& own_member, const Sampling& sampling, int thread_level)
     : member(own_member),
       state(prepared_state_file(member)),
       space(
           chosen_size_limit(member), member.disks.part(),
-          [this] { return state.size() + member.definitions->size(); },
+          [this] { return state.size() + member.definitions->size() + sampler.bytes_on_disk(); },
           [this] { member.tell_of_shortage(); }),
       sites(*member.definitions, chosen_call_depth(member)),
-      sampling(own_sampling),
-      sampled_code(sites),
+      sampler(sampling, sites),
       communicators(*member.definitions,
                     [this] { return std::min(space.most_channels(), most_file_names); }),
       requests(state, thread_level == MPI_THREAD_MULTIPLE),
@@ -99,12 +103,15 @@ Session::Session(Membership& own_member, Sampling& own_sampling, int thread_leve
       census(state.state().census, thread_level == MPI_THREAD_MULTIPLE,
              journal::ClockMap({member.clock_pairs}).ns_per_tick()),
       binding(*member.definitions),
+      peak_memory(*member.definitions, journal::ClockMap({member.clock_pairs}).ns_per_tick()),
       ns_per_tick_(journal::ClockMap({member.clock_pairs}).ns_per_tick()),
       chore_interval_(ticks_of(chore_interval_ns)),
       longest_poll_(ticks_of(longest_poll_ns)) {
   namespace property = formats::otf2::rank_property;
   Properties properties = describe_host();
+  properties.merge(describe_allocation());
   properties.merge(describe_tuning());
+  properties.merge(describe_job_variables());
   properties[property::timing] = completions.timing();
   if (!completions.reason().empty()) {
     properties[property::timing_reason] = completions.reason();
@@ -154,12 +161,7 @@ Thread& Session::attach_thread() {
   }
   Thread& thread = *idle_threads_.back();
   idle_threads_.pop_back();
-  const std::string refusal = thread.attach();
-  sampling.end_trial();
-  if (!refusal.empty() && !std::exchange(has_unsampled_thread_, true)) {
-    member.definitions->add(
-        journal::Property{formats::otf2::rank_property::sampling_refusal, refusal});
-  }
+  thread.attach();
   pthread_setspecific(thread_exit_, this);
   return *(this_thread.thread = &thread);
 }
@@ -179,6 +181,9 @@ void Session::end_measured_call() {
 
 void Session::note_alive(Tick time) {
   state.state().alive_at.publish(time);
+  if (peak_memory.is_look_due(time)) {
+    peak_memory.look(time);
+  }
   if (time >= clock_pair_due_.load(std::memory_order_relaxed)) {
     const std::lock_guard lock(mutex_);
     const Tick elapsed = time - member.clock_pairs.front().tick;
@@ -190,9 +195,23 @@ void Session::note_alive(Tick time) {
   }
 }
 
+void Session::start_sampler() {
+  sampler.start({member.records_folder().resolve(), member.rank,
+                 [this] { return space.bytes_for_samples(); },
+                 [this] { return off_since() != 0; }});
+  census.note_library_threads();
+}
+
+void Session::write_sampling_shortfall() {
+  if (const std::string reason = sampler.take_shortfall(); !reason.empty()) {
+    member.definitions->add(
+        journal::Property{formats::otf2::rank_property::sampling_refusal, reason});
+  }
+}
+
 void Session::forget_unloaded_sites() {
   sites.forget_unloaded();
-  sampled_code.look_at_modules();
+  sampler.modules.look();
   const std::lock_guard lock(mutex_);
   for (Thread& thread : threads_) {
     thread.forget_stacks();
@@ -211,6 +230,7 @@ bool Session::warn_in_trace(const std::string& topic, const std::string& sentenc
 
 void Session::stop(const std::string& reason) {
   if (recording_session.exchange(nullptr) != nullptr) {
+    sampler.ask_to_stop();
     JournalUpkeep::save_own_thread();
     state.mark_stopped(now(), reason);
     member.warn_once("recording stopped on rank " + std::to_string(member.rank) +
@@ -248,20 +268,23 @@ const char* Session::function_of_other_thread() {
 }
 
 void Session::finalize() {
+  sampler.stop();
   const std::lock_guard lock(mutex_);
   or_stop(*this, [this] {
+    write_sampling_shortfall();
     for (Thread& thread : threads_) {
       thread.journal().write_back();
     }
     upkeep.note_whole();
     if (recording_session != nullptr) {
+      peak_memory.record_exactly();
       state.set_phase(journal::Phase::finalized);
       state.write_back();
     }
   });
   recording_session = nullptr;
   member.journal_use = space.held();
-  member.journal_threads = threads_.size();
+  member.archive_threads = threads_.size() + sampler.workers();
   for (Thread& thread : threads_) {
     thread.close();
   }

@@ -18,11 +18,14 @@
 #include "tracer/library/completion_watch.hpp"
 #include "tracer/library/handles.hpp"
 #include "tracer/library/request_table.hpp"
+#include "tracer/peak_memory.hpp"
 #include "tracer/preload/membership.hpp"
 #include "tracer/preload/own_work.hpp"
 #include "tracer/sampling/binding.hpp"
 #include "tracer/sampling/census.hpp"
+#include "tracer/sampling/sampler.hpp"
 #include "tracer/stacks/sites.hpp"
+#include "tracer/this_thread.hpp"
 #include "tracer/thread.hpp"
 
 namespace landfall::tracer {
@@ -30,20 +33,10 @@ namespace landfall::tracer {
 /// Null whenever calls are to pass straight through.
 inline std::atomic<Session*> recording_session;
 
-struct ThisThread {
-  Thread* thread = nullptr;
-  const char* function = nullptr;  ///< The MPI call that is under way, if one is.
-  bool is_in_tracer = false;       ///< In the tracer's part of that call, and not in MPI's.
-  bool saw_completion = false;
-  int code_of_poll = 0;  ///< See wrappers/quick_poll.hpp.
-};
-
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread;
-
 class Session {
  public:
   /// After MPI_Init, when `member` has two clock pairs. Throws journal::Error.
-  Session(Membership& member, Sampling& sampling, int thread_level);
+  Session(Membership& member, const Sampling& sampling, int thread_level);
 
   Thread& thread() { return this_thread.thread != nullptr ? *this_thread.thread : attach_thread(); }
 
@@ -67,9 +60,13 @@ class Session {
   Tick off_since() const { return off_since_.load(std::memory_order_relaxed); }
   void set_off_since(Tick time) { off_since_ = time; }
 
-  /// Leaves a sign of life and, now and then, a clock pair.
+  /// Leaves a sign of life and, now and then, a clock pair and the peak of memory.
   void note_alive(Tick time);
 
+  /// Inside MPI_Init, once nothing else can fail.
+  void start_sampler();
+  /// Tells the trace's readers if some threads have no samples.
+  void write_sampling_shortfall();
   /// After a library was unloaded.
   void forget_unloaded_sites();
 
@@ -91,8 +88,7 @@ class Session {
   JournalSpace space;
   JournalUpkeep upkeep{*this};
   Sites sites;
-  Sampling& sampling;
-  SampledCode sampled_code;
+  Sampler sampler;
   Communicators communicators;
   Handles handles;
   RequestTable requests;
@@ -100,6 +96,7 @@ class Session {
   CompletionWatch completions;
   Census census;
   Binding binding;
+  PeakMemory peak_memory;
   /// Until the program's first MPI_Cancel, no status need be checked for one.
   std::atomic<bool> has_cancelled;
   /// The return addresses from which MPI was called inside another call.
@@ -120,7 +117,6 @@ class Session {
   std::deque<Thread> threads_;
   std::vector<Thread*> idle_threads_;
   std::set<std::string> warned_topics_;
-  bool has_unsampled_thread_ = false;
 };
 
 /// Runs the tracer's part of a call. If that fails, recording stops and the program never notices.

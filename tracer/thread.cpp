@@ -22,23 +22,21 @@ Thread::Thread(Session& session, std::uint32_t number, std::size_t window_bytes)
       journal_(session.thread_file(number), window_bytes),
       segmenter_(session, journal_),
       last_request_(std::uint64_t{number} << journal::request_count_bits),
-      sampler_(session.sampling, session.sampled_code, number == 0),
       sites_(session.sites),
       polls_(session.longest_quick_poll(), session.longest_coarse_tick()),
       longest_poll_(session.longest_poll()) {}
 
-std::string Thread::attach() {
+void Thread::attach() {
   function_ = &this_thread.function;
   journal_.head().status.poll_site.publish(0);
   census_.note_attached(number_);
   scheduler_.attach();
   end_poll_run();
-  return sampler_.attach(scheduler_.total());
+  session_.sampler.note_attached(number_);
 }
 
 void Thread::detach() {
   function_ = nullptr;
-  sampler_.close();
   // Otherwise the journal is closed already, or is that of the parent of this process.
   if (recording_session.load() != nullptr) {
     journal::ThreadHead::Status& status = journal_.head().status;
@@ -52,7 +50,6 @@ void Thread::detach() {
 void Thread::close() {
   journal_.close();
   scheduler_.close();
-  sampler_.close();
 }
 
 std::uint32_t Thread::learn_site(const char* function, Caller caller, bool may_pause) {
@@ -92,7 +89,8 @@ Tick Thread::do_chores(Tick begin) {
     session_.upkeep.do_chores(begin, journal_, write_back_due_);
     session_.note_alive(begin);
     session_.write_call_costs();
-    write_samples(begin);
+    session_.write_sampling_shortfall();
+    write_counters(begin);
     if (has_untimed_polls_ && !std::exchange(has_told_of_untimed_polls_, true)) {
       session_.member.definitions->add(
           journal::Property{formats::otf2::rank_property::polls_per_timed_one,
@@ -111,18 +109,14 @@ Tick Thread::do_chores(Tick begin) {
   return now();
 }
 
-void Thread::write_samples(Tick time) {
-  const auto put = [this](const auto& record) {
-    if (!journal_.has_room(room_for_a_step)) {
-      flush();
-    }
-    journal_.put(record);
-  };
+void Thread::write_counters(Tick time) {
   const journal::SchedulerReading before = scheduler_.total();
   const journal::SchedulerReading reading = scheduler_.advance(time);
   session_.binding.note(reading.cpu_ns - before.cpu_ns, reading.run_queue_ns - before.run_queue_ns);
-  std::ranges::for_each(sampler_.take(reading, last_return), put);
-  put(reading);
+  if (!journal_.has_room(room_for_a_step)) {
+    flush();
+  }
+  journal_.put(reading);
 }
 
 void Thread::flush() {

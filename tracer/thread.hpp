@@ -1,5 +1,5 @@
 // What the tracer keeps for one thread: its journal, its run of empty polls, and its chores, the
-// slow work between calls (writing samples and counters, emptying the window).
+// slow work between calls (writing counters, emptying the window).
 #pragma once
 
 #include <array>
@@ -19,7 +19,6 @@
 #include "tracer/library/request_table.hpp"
 #include "tracer/poll_run.hpp"
 #include "tracer/sampling/census.hpp"
-#include "tracer/sampling/sampler.hpp"
 #include "tracer/sampling/scheduler.hpp"
 #include "tracer/stacks/site_finder.hpp"
 
@@ -45,8 +44,7 @@ class Thread {
   Thread(Session& session, std::uint32_t number, std::size_t window_bytes);
 
   /// Begins to serve the calling thread: a Thread is used again once its first one has ended.
-  /// Returns why it cannot be sampled, if it should be and cannot.
-  std::string attach();
+  void attach();
   /// As the thread ends.
   void detach();
   /// Lets go of its files.
@@ -86,9 +84,6 @@ class Thread {
   Tick begin_call() {
     const Tick time = now();
     note_entry(time);
-    if (sampler_.has_news()) [[unlikely]] {
-      sampler_.note_stretch(std::min(last_return, time), time);
-    }
     if (time >= chores_due_ || !journal_.has_room(room_for_a_call) || census_.is_out_of_date())
         [[unlikely]] {
       return do_chores(time);
@@ -96,7 +91,7 @@ class Thread {
     return time;
   }
 
-  /// Has the next call write the samples and the scheduler's counters, however recent they are.
+  /// Has the next call write the scheduler's counters, however recent they are.
   void do_chores_soon() { chores_due_ = 0; }
 
   /// Before each record that begin_call has not made room for.
@@ -143,7 +138,7 @@ class Thread {
   /// Whether a poll at `time` follows the last one closely, and has no chore to do.
   bool continues_run(Tick time) {
     note_entry(time);
-    return time <= last_return + longest_poll_ && time < chores_due_ && !sampler_.has_news();
+    return time <= last_return + longest_poll_ && time < chores_due_;
   }
 
   /// Of the call that has just ended.
@@ -175,7 +170,7 @@ class Thread {
   std::uint32_t learn_site(const char* function, Caller caller, bool may_pause);
   std::uint64_t ask_size_of(MPI_Datatype type);
   Tick do_chores(Tick begin);
-  void write_samples(Tick time);
+  void write_counters(Tick time);
   void count_skipped(journal::RecordType type, journal::PackedOperation operation, Tick place);
   void flush();
 
@@ -201,7 +196,6 @@ class Thread {
   journal::RequestNumber last_request_;
   Tick chores_due_ = 0;
   Tick write_back_due_ = 0;
-  Sampler sampler_;
   SchedulerProbe scheduler_;
   SiteFinder sites_;
   /// The last predefined type that was sent. Any other's handle can be freed and used again.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "analysis/code/stretch_callers.hpp"
+#include "analysis/code/stretch_samples.hpp"
 #include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
@@ -167,9 +167,12 @@ Computing sum_computing(const Trace& trace, std::span<const Rank> ranks, TimeRan
   for_each_rank(ranks, progress, "Summing the time outside MPI", [&](Rank rank) {
     Stretches own;
     for (const Thread& thread : trace.ranks[rank].threads) {
-      add_thread(trace, rank, thread, range, own);
+      if (!thread.is_worker) {
+        add_thread(trace, rank, thread, range, own);
+      }
     }
-    const Profile profile = sum_of(own);
+    const Profile of_workers = profile_of_workers(trace.ranks[rank], range);
+    const Profile profile = sum_of(own) += of_workers;
     const std::vector<Occupation> occupations = occupations_of(definitions, profile);
     computing.ranks[rank] = BriefProfile::of(profile.times, occupations);
     Peaks own_peaks;
@@ -179,24 +182,27 @@ Computing sum_computing(const Trace& trace, std::span<const Rank> ranks, TimeRan
     const std::lock_guard lock(mutex);
     add_stretches(stretches, own);
     add_peaks(peaks, own_peaks);
+    computing.workers += of_workers;
   });
   shards::share_by_rank(exchange, trace, computing.ranks);
   stretches = exchange.reduce(std::move(stretches), add_stretches);
   peaks = exchange.reduce(std::move(peaks), add_peaks);
+  computing.workers = exchange.sum(std::move(computing.workers));
 
-  const Profile profile = sum_of(stretches);
+  Profile profile = sum_of(stretches);
   computing.sampled = profile.times;
+  profile += computing.workers;
   for (const Occupation& occupation : occupations_of(definitions, profile)) {
     const Peak peak = peaks[key_of(definitions, occupation)];
     computing.occupations.push_back({occupation, peak.rank, peak.time});
   }
   for (auto& [ends, row] : stretches) {
     std::tie(row.from, row.to) = ends;
+    row.callers = callers_throughout(definitions, row.from.path, row.to.path, row.profile);
     computing.time += row.time;
     computing.stretches.push_back(std::move(row));
   }
   std::ranges::stable_sort(computing.stretches, std::greater(), &StretchRow::time);
-  find_callers(definitions, computing.stretches);
   return computing;
 }
 

@@ -21,9 +21,7 @@ struct StretchRow {
   std::uint64_t count = 0;
   /// Measured, not sampled. The tracer's pauses and the time with recording off are left out.
   model::Duration time{};
-  /// The functions of this path were running throughout; the line of the innermost means nothing.
-  /// Invalid where none is known.
-  model::PathId callers;
+  model::PathId callers;  ///< See callers_throughout.
   Profile profile;
 
   void fields(auto& visit) { visit(from, to, count, time, callers, profile); }
@@ -45,11 +43,15 @@ struct BriefProfile {
 };
 
 struct Computing {
-  std::vector<StretchRow> stretches;       ///< Longest first. They need no samples.
-  model::Duration time{};                  ///< Of all stretches.
-  ActivityTimes sampled;                   ///< Its total estimates `time`, where there are samples.
+  std::vector<StretchRow> stretches;  ///< Longest first. They need no samples.
+  model::Duration time{};             ///< Of all stretches.
+  ActivityTimes sampled;              ///< Its total estimates `time`, where there are samples.
+  Profile workers;                    ///< See profile_of_workers. They have no stretches.
+  // These two include the workers.
   std::vector<OccupationRow> occupations;  ///< Costliest first.
   model::Column<model::Rank, BriefProfile> ranks;
+
+  ActivityTimes of_all_threads() const { return ActivityTimes(sampled) += workers.times; }
 };
 
 /// Sums all threads of `ranks`, the selected ranks of this shard. Collective: the result covers all

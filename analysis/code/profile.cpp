@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/code/telling_frames.hpp"
 #include "analysis/rates.hpp"
 #include "model/function_names.hpp"
 
@@ -14,8 +15,25 @@ using namespace model;
 
 /// In the order of Sample::Activity.
 constexpr std::array activities{&ActivityTimes::program, &ActivityTimes::kernel,
-                                &ActivityTimes::asleep, &ActivityTimes::without_cpu,
-                                &ActivityTimes::tracer};
+                                &ActivityTimes::asleep,  &ActivityTimes::without_cpu,
+                                &ActivityTimes::tracer,  &ActivityTimes::idle,
+                                &ActivityTimes::device};
+static_assert(activities.size() == Sample::activities);
+
+/// The outermost frame below `outer` that tells a reader what a stack is in.
+PathId entry_below(const Definitions& definitions, PathId outer, PathId stack) {
+  PathId named;
+  PathId nameless;
+  for (; stack != outer; stack = definitions.paths[stack].parent) {
+    const Site& site = definitions.innermost(stack);
+    if (!is_plumbing(site) ||
+        (site.code == CodeKind::library && site.function.starts_with("std::"))) {
+      PathId& entry = site.function.empty() ? nameless : named;
+      entry = site.function.starts_with('<') && outer.valid() ? entry : stack;
+    }
+  }
+  return named.valid() ? named : nameless;
+}
 
 void sort_costliest_first(std::vector<Occupation>& occupations) {
   std::ranges::stable_sort(occupations, std::greater(), &Occupation::time);
@@ -29,14 +47,30 @@ std::span<const Sample> samples_in(const Thread& thread, TimeRange range) {
           std::ranges::lower_bound(first, thread.samples.end(), range.end, {}, &Sample::time)};
 }
 
-SiteId sampled_site(const Definitions& definitions, PathId frame) {
-  for (; frame.valid(); frame = definitions.paths[frame].parent) {
-    const Path& path = definitions.paths[frame];
-    if (!path.parent.valid() || !definitions.sites[path.site].is_in_system_header()) {
-      return path.site;
+PathId charged_frame(const Definitions& definitions, PathId stack) {
+  if (!stack.valid() || definitions.paths[stack].owner.valid()) {
+    return stack.valid() ? definitions.paths[stack].owner : stack;
+  }
+  for (PathId frame = stack; frame.valid(); frame = definitions.paths[frame].parent) {
+    if (const Site& site = definitions.innermost(frame);
+        site.kind == SiteKind::python && !is_plumbing(site)) {
+      return frame;
     }
   }
-  return {};
+  const PathId entry = entry_below(definitions, {}, stack);
+  return entry.valid() ? entry : stack;
+}
+
+PathId library_frame(const Definitions& definitions, PathId stack) {
+  return entry_below(definitions, charged_frame(definitions, stack), stack);
+}
+
+Duration ActivityTimes::total() const {
+  Duration sum{};
+  for (const auto time : activities) {
+    sum += this->*time;
+  }
+  return sum;
 }
 
 Duration& ActivityTimes::operator[](Sample::Activity activity) {
@@ -53,16 +87,14 @@ ActivityTimes& ActivityTimes::operator+=(const ActivityTimes& other) {
 void Profile::add(std::span<const Sample> samples) {
   for (const Sample& sample : samples) {
     times[sample.activity] += sample.weight;
-    if (sample.activity == Sample::Activity::program) {
-      code[sample.frame] += sample.weight;
-    }
+    stacks[{sample.activity, sample.frame}] += sample.weight;
   }
 }
 
 Profile& Profile::operator+=(const Profile& other) {
   times += other.times;
-  for (const auto& [frame, time] : other.code) {
-    code[frame] += time;
+  for (const auto& [state, time] : other.stacks) {
+    stacks[state] += time;
   }
   return *this;
 }
@@ -71,7 +103,7 @@ void Profile::scale(double factor) {
   for (const auto time : activities) {
     times.*time = scaled(times.*time, factor);
   }
-  for (auto& entry : code) {
+  for (auto& entry : stacks) {
     entry.second = scaled(entry.second, factor);
   }
 }
@@ -82,12 +114,24 @@ Profile profile_of(const Thread& thread, TimeRange range) {
   return profile;
 }
 
-Profile profile_of(const Process& process, TimeRange range) {
+Profile profile_of_workers(const Process& process, TimeRange range) {
   Profile profile;
   for (const Thread& thread : process.threads) {
-    profile.add(samples_in(thread, range));
+    for (const Sample& sample :
+         thread.is_worker ? samples_in(thread, range) : std::span<const Sample>()) {
+      if (sample.activity != Sample::Activity::asleep) {
+        profile.add({&sample, 1});
+      }
+    }
   }
   return profile;
+}
+
+bool is_same_function(const Definitions& definitions, SiteId one, SiteId other) {
+  const Site& first = definitions.sites[one];
+  const Site& second = definitions.sites[other];
+  return one == other || (!first.function.empty() && first.function == second.function &&
+                          first.module == second.module);
 }
 
 OccupationKey key_of(const Definitions& definitions, const Occupation& occupation) {
@@ -99,30 +143,54 @@ OccupationKey key_of(const Definitions& definitions, const Occupation& occupatio
 }
 
 std::vector<Occupation> occupations_of(const Definitions& definitions, const Profile& profile) {
-  std::map<SiteId, Duration> by_site;
-  for (const auto& [frame, time] : profile.code) {
-    by_site[sampled_site(definitions, frame)] += time;
+  struct Times {
+    Duration all{};
+    std::map<SiteId, Duration> by_library;
+  };
+  const auto site_of = [&](PathId path) {
+    return path.valid() ? definitions.paths[path].site : SiteId();
+  };
+  std::map<std::pair<Sample::Activity, SiteId>, Times> by_site;
+  for (const auto& [state, time] : profile.stacks) {
+    const PathId stack = state.first == Sample::Activity::tracer ? PathId() : state.second;
+    const PathId charged = charged_frame(definitions, stack);
+    // A worker between two parallel regions is in no function of the user's.
+    const bool is_between = state.first == Sample::Activity::idle && charged.valid() &&
+                            !definitions.paths[stack].owner.valid();
+    Times& times = by_site[{state.first, is_between ? SiteId() : site_of(charged)}];
+    times.all += time;
+    if (const PathId library = entry_below(definitions, charged, stack);
+        library.valid() && !is_between) {
+      times.by_library[site_of(library)] += time;
+    }
   }
-  std::vector<Occupation> sites;
-  sites.reserve(by_site.size());
-  for (const auto& [site, time] : by_site) {
-    sites.push_back({.site = site, .time = time});
-  }
-  sort_costliest_first(sites);
 
-  std::vector<Occupation> occupations;
-  std::map<OccupationKey, std::size_t> places;
-  for (const Occupation& site : sites) {
-    const auto [place, is_new] = places.try_emplace(key_of(definitions, site), occupations.size());
-    if (is_new) {
-      occupations.push_back({.site = site.site});
+  struct Sum {
+    Occupation occupation;
+    Duration on_site{};
+    std::map<OccupationKey, Occupation> libraries;
+  };
+  std::map<OccupationKey, Sum> sums;
+  for (const auto& [place, times] : by_site) {
+    Sum& sum = sums[key_of(definitions, {place.first, place.second})];
+    sum.occupation.time += times.all;
+    if (times.all >= sum.on_site) {
+      sum.on_site = times.all;
+      std::tie(sum.occupation.activity, sum.occupation.site) = place;
     }
-    occupations[place->second].time += site.time;
+    for (const auto& [site, time] : times.by_library) {
+      Occupation& library = sum.libraries[key_of(definitions, {.site = site})];
+      library.time += time;
+      if (library.time > sum.occupation.in_library) {
+        sum.occupation.library = site;
+        sum.occupation.in_library = library.time;
+      }
+    }
   }
-  for (std::size_t index = 1; index < activities.size(); ++index) {
-    if (const Duration time = profile.times.*activities[index]; time > Duration::zero()) {
-      occupations.push_back({static_cast<Sample::Activity>(index), SiteId(), time});
-    }
+  std::vector<Occupation> occupations;
+  occupations.reserve(sums.size());
+  for (const auto& entry : sums) {
+    occupations.push_back(entry.second.occupation);
   }
   sort_costliest_first(occupations);
   return occupations;
@@ -149,6 +217,7 @@ std::vector<Occupation> excess_over(const Trace& trace, const Profile& one, cons
         std::sqrt(in_seconds(occupation.time + theirs) * in_seconds(sampling_period(trace.run)));
     occupation.time -= theirs;
     if (in_seconds(occupation.time) > least_deviations * deviation) {
+      occupation.in_library = std::min(occupation.in_library, occupation.time);
       excess.push_back(occupation);
     }
   }

@@ -17,9 +17,13 @@ namespace landfall::analysis {
 /// The samples from `range.begin` up to, but not at, `range.end`. A binary search.
 std::span<const model::Sample> samples_in(const model::Thread& thread, model::TimeRange range);
 
-/// Where a sample with this frame counts: code that is inlined from a system header counts for the
-/// function that uses it. Invalid for an invalid frame.
-model::SiteId sampled_site(const model::Definitions& definitions, model::PathId frame);
+/// Where a sample with this stack counts: its owner or else, in a stack of libraries alone, the
+/// innermost of Python's frames, or the outermost native one with a name. Invalid for an invalid
+/// stack.
+model::PathId charged_frame(const model::Definitions& definitions, model::PathId stack);
+/// The function by which that frame enters a library, where the sample was taken; invalid if it was
+/// taken in the frame itself.
+model::PathId library_frame(const model::Definitions& definitions, model::PathId stack);
 
 struct ActivityTimes {
   model::Duration program{};
@@ -27,40 +31,51 @@ struct ActivityTimes {
   model::Duration asleep{};
   model::Duration without_cpu{};
   model::Duration tracer{};
+  model::Duration idle{};
+  model::Duration device{};
 
   model::Duration& operator[](model::Sample::Activity activity);
-  model::Duration total() const { return program + kernel + asleep + without_cpu + tracer; }
+  model::Duration total() const;
   ActivityTimes& operator+=(const ActivityTimes& other);
 };
 
 struct Profile {
+  /// An activity and a stack, which is invalid where it is not known.
+  using State = std::pair<model::Sample::Activity, model::PathId>;
+
   ActivityTimes times;
-  /// The program's own time, by Sample::frame. That is invalid for code that is not known.
-  std::map<model::PathId, model::Duration> code;
+  std::map<State, model::Duration> stacks;
 
   void add(std::span<const model::Sample> samples);
   Profile& operator+=(const Profile& other);
   void scale(double factor);
-  void fields(auto& visit) { visit(times, code); }
+  void fields(auto& visit) { visit(times, stacks); }
 };
 
 Profile profile_of(const model::Thread& thread, model::TimeRange range);
-/// Of all its threads.
-Profile profile_of(const model::Process& process, model::TimeRange range);
+/// Of all its workers, less the time that they slept outside any runtime.
+Profile profile_of_workers(const model::Process& process, model::TimeRange range);
 
-/// The time in one function, or in one activity other than the program's.
+/// The time of one activity that is charged to one function.
 struct Occupation {
   model::Sample::Activity activity = model::Sample::Activity::program;
   /// The function's costliest line or address. Without a symbol, it stands for all such code in its
-  /// module. Invalid for other activities, and for code that is not known.
+  /// module. Invalid where the stack is not known, and for the tracer's time.
   model::SiteId site;
   model::Duration time{};
+  /// The library's function under it that has the most time, if there is one, and that time.
+  model::SiteId library;
+  model::Duration in_library{};
 };
 
 /// The activity, the function's qualified name, and its module. So a function's overloads,
 /// instances and the compiler's copies of it are one.
 using OccupationKey = std::tuple<model::Sample::Activity, std::string, std::string>;
 OccupationKey key_of(const model::Definitions& definitions, const Occupation& occupation);
+
+/// Whether two frames are of one function. Each address without a symbol is a function of its own.
+bool is_same_function(const model::Definitions& definitions, model::SiteId one,
+                      model::SiteId other);
 
 /// Costliest first.
 std::vector<Occupation> occupations_of(const model::Definitions& definitions,

@@ -23,20 +23,19 @@ bool holds(const std::string& text, std::string_view part) {
 }
 
 bool is_users(const Site& site) {
-  const bool installed = site.kind == SiteKind::python
-                             ? holds(site.file, "/lib/python") || holds(site.file, "-packages/")
-                             : site.is_in_system_header();
-  return !site.file.empty() && !installed && is_readable(site);
+  return !site.file.empty() && site.code == CodeKind::own && is_readable(site);
 }
 
 }  // namespace
 
+bool is_plumbing(const Site& site) {
+  return !is_frame(site) || site.code == CodeKind::openmp || site.function.starts_with("__pyx_") ||
+         site.function.starts_with("__Pyx_") || site.function.starts_with("std::") ||
+         holds(site.file, "/include/c++/") || site.file.starts_with("<frozen ");
+}
+
 bool is_readable(const Site& site) {
-  const bool plumbing = site.function.starts_with("__pyx_") ||
-                        site.function.starts_with("__Pyx_") || site.function.starts_with("GOMP_") ||
-                        site.function.starts_with("__kmp") || site.function.starts_with("std::") ||
-                        holds(site.file, "/include/c++/") || site.file.starts_with("<frozen ");
-  return is_frame(site) && !plumbing && !(site.function.empty() && site.file.empty());
+  return !is_plumbing(site) && !(site.function.empty() && site.file.empty());
 }
 
 SiteId users_frame(const Definitions& definitions, PathId path) {

@@ -46,8 +46,9 @@ class TellingFrames {
   mutable Ending all_;
 };
 
-/// Whether a reader learns something from the frame: it has a name or a line, and is not the
-/// plumbing of a language.
+/// Whether the frame is a language's or a runtime's means to call the next one.
+bool is_plumbing(const model::Site& site);
+/// Whether a reader learns something from the frame: it has a name or a line, and is no plumbing.
 bool is_readable(const model::Site& site);
 
 /// The innermost frame with a source line of the user's own, Python's before any other. Invalid if

@@ -1,7 +1,7 @@
 // All time from the top down: the program's functions, and under them MPI calls and sampled code.
 //
-// Time in MPI is on its call's path. Time between two calls is under the functions that were surely
-// running (StretchRow::callers), and is divided there in proportion to its samples.
+// Time in MPI is on its call's path. The measured time between two calls is divided among the
+// stacks of its samples. The workers' samples stand apart, under a node of their own.
 #pragma once
 
 #include <cstdint>
@@ -18,14 +18,15 @@ struct TimeNode {
     root,
     function,  ///< A frame of a call path.
     call,      ///< An MPI function.
-    sampled,   ///< It ran under its parent, which need not have called it directly.
+    sampled,   ///< A frame or an activity that only samples show.
+    workers,
   };
 
   Kind kind = Kind::root;
   TimeNodeId parent;
   model::SiteId called_at;  ///< The parent's frame, where that has a line.
   model::RegionId region;   ///< Of a call.
-  /// The function or activity of a `function` or `sampled` node. Its `time` means nothing.
+  /// The function or activity of a `function` or `sampled` node. Its times mean nothing.
   Occupation code;
   std::uint64_t calls = 0;  ///< MPI calls. Like the next two, it includes all nodes below.
   Parts in_mpi;
@@ -40,6 +41,6 @@ struct TimeNode {
 /// The root comes first, and every parent before its children. Times are sums over ranks.
 using TimeTree = model::Column<TimeNodeId, TimeNode>;
 
-TimeTree build_time_tree(const model::Definitions& definitions, const Statistics& statistics);
+TimeTree build_time_tree(const model::Trace& trace, const Statistics& statistics);
 
 }  // namespace landfall::analysis

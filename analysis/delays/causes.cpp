@@ -139,10 +139,7 @@ std::vector<Cause> list_causes(const Trace& trace, const DelayCosts& costs,
     rows.push_back(std::move(minor));
   }
   for (const auto& [origin, sides] : samples_of(trace, main_rows, exchange)) {
-    // In Python the sampled function is the interpreter, and the lines around it say more.
-    if (!trace.definitions.is_in_python(origin.to.path)) {
-      split_by_function(trace, sides, main_rows.at(origin), rows);
-    }
+    split_by_function(trace, sides, main_rows.at(origin), rows);
   }
   for (auto& entry : main_rows) {
     rows.push_back(std::move(entry.second));

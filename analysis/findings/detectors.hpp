@@ -33,6 +33,17 @@ std::vector<Finding> find_slowdown(Context& context);
 std::vector<Finding> find_load_imbalance(Context& context);
 std::vector<Finding> find_late_peers(Context& context);
 
+// In sampled/.
+std::vector<Finding> find_idle_threads(Context& context);
+std::vector<Finding> find_unused_cores(Context& context);
+std::vector<Finding> find_sleeping_ranks(Context& context);
+std::vector<Finding> find_uneven_tasks(Context& context);
+std::vector<Finding> find_binding_costs(Context& context);
+
+/// Those that sleep for most of the run and hardly compute, while some other rank does: the master
+/// of a farm of tasks. In rising order.
+std::vector<model::Rank> ranks_that_only_sleep(const Context& context);
+
 /// Gives a finding about CPUs its fix, and its worst instance on `rank`.
 void add_cpu_evidence(const Context& context, model::Rank rank, Finding& finding);
 

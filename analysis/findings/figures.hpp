@@ -10,6 +10,7 @@
 #include "analysis/code/profile.hpp"
 #include "analysis/findings/costs/figures.hpp"
 #include "analysis/findings/yardstick.hpp"
+#include "analysis/hangs/whereabouts.hpp"
 #include "analysis/ledger/excess.hpp"
 #include "analysis/statistics/roles.hpp"
 #include "analysis/steps/steps.hpp"
@@ -397,12 +398,54 @@ struct UnfinishedWait {
   struct LastCall {
     CallSite site;
     bool returned = false;
+    std::optional<Whereabouts> since_then;
   };
 
   std::vector<BlockedGroup> groups;  ///< Largest first.
   std::vector<model::Rank> late_ranks;
   model::Rank late_rank;              ///< One of `late_ranks` that was not itself blocked.
   std::optional<LastCall> last_call;  ///< That of `late_rank`, if the trace shows it.
+};
+
+/// Cores that idle while others work.
+struct IdleCores {
+  enum class Why : std::uint8_t {
+    serial_part,
+    uneven_threads,
+    no_threads,     ///< The job was given more cores than it has ranks and threads.
+    sleeping_rank,  ///< Such as a master that only hands out tasks.
+  };
+
+  /// One function's part of the loss.
+  struct Code {
+    model::SiteId function;
+    model::Duration length{};  ///< For how long it ran, summed over the ranks.
+    model::Duration idle{};
+    model::Duration main_at_work{};
+    model::Duration others_at_work{};
+  };
+
+  Why why = Why::serial_part;
+  // Over the finding's ranks.
+  double cores = 0;
+  double busy_cores = 0;   ///< On average.
+  std::vector<Code> code;  ///< The costliest few first.
+};
+
+/// Some workers nap between polls, for lack of tasks, while others still compute.
+struct UnevenTasks {
+  model::Rank busiest;
+  model::Duration on_busiest{};
+  model::Rank least_busy;
+  model::Duration on_least_busy{};
+  std::vector<IdleCores::Code> code;  ///< What the busiest runs.
+};
+
+/// The time outside the recorded calls that goes to MPI all the same.
+struct BindingCost {
+  double share_of_run = 0;  ///< On the mean of the finding's ranks.
+  bool is_python = false;
+  std::vector<Occupation> callers;  ///< The costliest few first.
 };
 
 /// See model::Run::lone_processes.
@@ -414,6 +457,6 @@ using Figures =
                  LoadImbalance, Deadlock, UnfinishedWait, FalseTest, UnusedOverlap, SharedCpu,
                  UnsafeExchange, LooseEnds, SmallOperations, MessageBacklog, SlowerThanItsLike,
                  CostlyCall, LoneProcesses, CommunicationBound, Funnel, TokenChain, SlowLink,
-                 ScatteredPlacement, Slowdown>;
+                 ScatteredPlacement, Slowdown, IdleCores, UnevenTasks, BindingCost>;
 
 }  // namespace landfall::analysis::findings

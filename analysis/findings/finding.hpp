@@ -36,16 +36,17 @@ enum class Kind : std::uint8_t {
   communication_bound,
   placement,
   slowdown,
+  idle_cores,
 };
 
 /// The public names, in the order of Kind.
-inline constexpr std::array<std::string_view, 22> kind_names{
+inline constexpr std::array<std::string_view, 23> kind_names{
     "hidden_completion", "batched_arrival",  "held_completion", "connection_setup",
     "stalled_progress",  "late_sender",      "late_receiver",   "collective_imbalance",
     "slow_collective",   "oversubscription", "deadlock",        "serialisation",
     "load_imbalance",    "small_operations", "message_backlog", "slow_transfer",
     "unsafe_exchange",   "costly_call",      "launch_error",    "communication_bound",
-    "placement",         "slowdown"};
+    "placement",         "slowdown",         "idle_cores"};
 
 constexpr std::string_view name_of(Kind kind) {
   return kind_names[static_cast<std::size_t>(kind)];

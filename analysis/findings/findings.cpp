@@ -176,6 +176,10 @@ std::vector<Finding> find_all(Context& context) {
       return has_all_ranks ? detector(same, costs) : std::vector<Finding>();
     };
   };
+  const auto of_all_ranks = [&](auto detector) {
+    return of_costs(
+        [detector](Context& same, const CallCosts& /*costs*/) { return detector(same); });
+  };
   // Crowding comes late: a rank that would have been idle anyway loses nothing by having no CPU.
   const std::vector<Detector> detectors{find_launch_error,
                                         find_deadlock,
@@ -195,12 +199,17 @@ std::vector<Finding> find_all(Context& context) {
                                         find_slow_collective,
                                         of_costs(find_slow_transfers),
                                         of_costs(find_small_operations),
+                                        find_binding_costs,
+                                        of_all_ranks(find_sleeping_ranks),
                                         find_turn_taking,
                                         find_late_peers,
                                         find_load_imbalance,
+                                        of_all_ranks(find_uneven_tasks),
                                         find_slowdown,
                                         find_oversubscription,
                                         find_shared_cpus,
+                                        find_idle_threads,
+                                        of_all_ranks(find_unused_cores),
                                         of_costs(find_costly_calls),
                                         of_costs(find_communication_bound),
                                         find_unsafe_exchanges};

@@ -34,36 +34,6 @@ Column<Rank, Duration> unexplained_cpu_waits(const Context& context) {
   return waits;
 }
 
-/// The worst first. Collective.
-std::vector<Crowd> starved_crowds(const Context& context) {
-  const Column<Rank, Duration> waits = unexplained_cpu_waits(context);
-  std::map<HostId, Crowd> by_host;
-  for (const Rank rank : context.trace.ranks.ids()) {
-    if (!context.cpu.is_crowded(rank)) {
-      continue;
-    }
-    const Process& process = context.trace.ranks[rank];
-    const Duration off_cpu = waits[rank];
-    Crowd& crowd = by_host[process.placement.host];
-    crowd.host = process.placement.host;
-    crowd.ranks.push_back(rank);
-    crowd.off_cpu += off_cpu;
-    if (off_cpu > crowd.most_on_one_rank) {
-      crowd.most_on_one_rank = off_cpu;
-      crowd.worst_rank = rank;
-    }
-  }
-  std::vector<Crowd> crowds;
-  for (auto& entry : by_host) {
-    if (entry.second.most_on_one_rank >= context.threshold(least_share_in_doubt)) {
-      crowds.push_back(std::move(entry.second));
-    }
-  }
-  std::stable_sort(crowds.begin(), crowds.end(),
-                   [](const Crowd& a, const Crowd& b) { return a.off_cpu > b.off_cpu; });
-  return crowds;
-}
-
 /// The figures of one crowd's host.
 Oversubscription capacity_of(const Trace& trace, const Crowd& crowd) {
   std::set<std::uint32_t> cpus;
@@ -93,6 +63,42 @@ Oversubscription capacity_of(const Trace& trace, const Crowd& crowd) {
           .ranks_per_core =
               static_cast<double>(crowd.ranks.size()) /
               (limited_by_quota || cores.empty() ? usable : static_cast<double>(cores.size()))};
+}
+
+/// The worst first. Collective.
+std::vector<Crowd> starved_crowds(const Context& context) {
+  const Column<Rank, Duration> waits = unexplained_cpu_waits(context);
+  std::map<HostId, Crowd> by_host;
+  for (const Rank rank : context.trace.ranks.ids()) {
+    if (!context.cpu.is_crowded(rank)) {
+      continue;
+    }
+    const Process& process = context.trace.ranks[rank];
+    const Duration off_cpu = waits[rank];
+    Crowd& crowd = by_host[process.placement.host];
+    crowd.host = process.placement.host;
+    crowd.ranks.push_back(rank);
+    crowd.off_cpu += off_cpu;
+    if (off_cpu > crowd.most_on_one_rank) {
+      crowd.most_on_one_rank = off_cpu;
+      crowd.worst_rank = rank;
+    }
+  }
+  std::vector<Crowd> crowds;
+  const std::vector<Rank> sleepers = ranks_that_only_sleep(context);
+  for (auto& [host, crowd] : by_host) {
+    const auto awake = std::ranges::count_if(
+        crowd.ranks, [&](Rank rank) { return !std::ranges::binary_search(sleepers, rank); });
+    const bool has_enough =
+        awake < std::ssize(crowd.ranks) &&
+        static_cast<double>(awake) <= capacity_of(context.trace, crowd).usable_cpus;
+    if (!has_enough && crowd.most_on_one_rank >= context.threshold(least_share_in_doubt)) {
+      crowds.push_back(std::move(crowd));
+    }
+  }
+  std::stable_sort(crowds.begin(), crowds.end(),
+                   [](const Crowd& a, const Crowd& b) { return a.off_cpu > b.off_cpu; });
+  return crowds;
 }
 
 /// The few samples over which a rank waited longest: enough to show ranks taking turns.

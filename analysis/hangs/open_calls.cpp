@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/code/profile.hpp"
 #include "analysis/code/same_frames.hpp"
 
 namespace landfall::analysis {
@@ -10,7 +11,7 @@ namespace {
 
 using namespace model;
 using State = OpenCall::State;
-using Groups = std::map<std::pair<State, CallSite>, OpenCall>;
+using Groups = std::map<std::tuple<State, CallSite, OccupationKey>, OpenCall>;
 
 /// A polling thread may be without a CPU for a time slice when the record ends.
 constexpr Duration longest_break_in_polling = std::chrono::milliseconds(10);
@@ -19,6 +20,9 @@ void join(Groups& groups, const Groups::key_type& key, const OpenCall& more) {
   const auto [entry, is_new] = groups.try_emplace(key, more);
   if (OpenCall& group = entry->second; !is_new) {
     group.site = std::min(group.site, more.site);
+    if (std::ranges::min(more.ranks) < std::ranges::min(group.ranks)) {
+      group.code = more.code;
+    }
     group.ranks.insert(group.ranks.end(), more.ranks.begin(), more.ranks.end());
     group.since = std::max(group.since, more.since);
     group.at_least = std::min(group.at_least, more.at_least);
@@ -50,8 +54,19 @@ std::vector<OpenCall> positions_of(const Trace& trace, Rank rank) {
   }
   if (positions.empty() && latest.valid()) {
     positions.push_back(at(State::outside, latest, process.calls.leave[latest]));
+    positions.back().code = whereabouts_after(trace, {rank, latest});
   }
   return positions;
+}
+
+OccupationKey key_of_code(const Definitions& definitions, const std::optional<Whereabouts>& code) {
+  if (!code) {
+    return {};
+  }
+  const PathId frame = charged_frame(definitions, code->stack);
+  return key_of(definitions,
+                {code->asleep_since ? Sample::Activity::asleep : Sample::Activity::program,
+                 frame.valid() ? definitions.paths[frame].site : SiteId()});
 }
 
 bool shows_its_end(const Process& process) {
@@ -60,6 +75,12 @@ bool shows_its_end(const Process& process) {
 }
 
 }  // namespace
+
+std::optional<Whereabouts> whereabouts_after(const Trace& trace, CallRef call) {
+  const Process& process = trace.ranks[call.rank];
+  return find_whereabouts(trace.definitions, samples_in(process.threads[process.thread_of(call.id)],
+                                                        {process.calls.leave[call.id], never}));
+}
 
 std::vector<OpenCall> find_open_calls(const Trace& trace, const shards::Exchange& exchange) {
   if (trace.run.ending != RunEnding::incomplete || trace.loaded.end < trace.duration) {
@@ -73,7 +94,11 @@ std::vector<OpenCall> find_open_calls(const Trace& trace, const shards::Exchange
     }
     for (const OpenCall& position : positions_of(trace, rank)) {
       const auto [region, path] = position.site;
-      join(groups, {position.state, {region, path.valid() ? first[path] : path}}, position);
+      join(groups,
+           {position.state,
+            {region, path.valid() ? first[path] : path},
+            key_of_code(trace.definitions, position.code)},
+           position);
     }
   }
   groups = exchange.reduce(std::move(groups), [](Groups& all, const Groups& more) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/code/call_site.hpp"
+#include "analysis/hangs/whereabouts.hpp"
 #include "shards/exchange.hpp"
 
 namespace landfall::analysis {
@@ -21,9 +22,14 @@ struct OpenCall {
   std::vector<model::Rank> ranks;  ///< In rising order.
   model::Time since{};             ///< From then on, all of them were there.
   model::Duration at_least{};  ///< The shortest time for which any of them is known to be there.
+  /// Outside MPI, where samples show it. The ranks are in one function, and this is of the first.
+  std::optional<Whereabouts> code;
 
-  void fields(auto& visit) { visit(state, site, ranks, since, at_least); }
+  void fields(auto& visit) { visit(state, site, ranks, since, at_least, code); }
 };
+
+/// Of the thread that made `call`, which must be its last.
+std::optional<Whereabouts> whereabouts_after(const model::Trace& trace, model::CallRef call);
 
 /// The largest group first. A rank with several threads in MPI may be in several. Empty for a
 /// finished run, and where the end of the trace is not loaded. Collective.

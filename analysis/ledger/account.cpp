@@ -12,6 +12,8 @@
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/statistics/tracer_time.hpp"
+#include "analysis/thresholds.hpp"
+#include "shards/questions.hpp"
 
 namespace landfall::analysis::ledger {
 namespace {
@@ -56,6 +58,61 @@ struct ThreadTimes {
     return taken + take_from(naps, time - taken);
   }
 };
+
+/// By what its stack is in.
+Heading heading_of(const Definitions& definitions, const Sample& sample) {
+  const CodeKind kind = definitions.kind_of(sample.frame);
+  switch (sample.activity) {
+    case Sample::Activity::without_cpu:
+      return Heading::without_cpu;
+    case Sample::Activity::tracer:
+      return Heading::tracer;
+    case Sample::Activity::idle:
+      return Heading::idle;
+    case Sample::Activity::device:
+      return Heading::waiting;
+    default:
+      return kind == CodeKind::files ? Heading::files
+             : sample.is_asleep      ? Heading::idle
+             : kind == CodeKind::mpi ? Heading::moving_data
+                                     : Heading::computing;
+  }
+}
+
+/// The times of some samples. A heading with very few of them has none: those may be chance, in a
+/// run so short that each is much of it.
+struct SampledAccount {
+  Account awake;
+  Account asleep;
+
+  SampledAccount(const Definitions& definitions, std::span<const Sample> samples) {
+    std::array<std::uint32_t, headings.size()> counts{};
+    for (const Sample& sample : samples) {
+      const Heading heading = heading_of(definitions, sample);
+      (sample.is_asleep ? asleep : awake)[heading] += sample.weight;
+      ++counts.at(static_cast<std::size_t>(heading));
+    }
+    for (const Heading heading : headings) {
+      if (counts.at(static_cast<std::size_t>(heading)) < least_for_a_pattern) {
+        awake[Heading::computing] +=
+            heading != Heading::computing ? std::exchange(awake[heading], {}) : Duration();
+        asleep[heading] = {};
+      }
+    }
+  }
+};
+
+/// Gives a thread's time outside MPI the headings that its samples show.
+void book_stacks(const SampledAccount& sampled, ThreadTimes& times) {
+  Account& account = times.account;
+  for (const Heading heading :
+       {Heading::files, Heading::moving_data, Heading::waiting, Heading::idle}) {
+    Duration time = take_from(account[Heading::computing], sampled.awake[heading]);
+    time += heading != Heading::idle ? times.take_sleep(sampled.asleep[heading]) : Duration();
+    account[heading] += time;
+    account.for_device += heading == Heading::waiting ? time : Duration();
+  }
+}
 
 /// Books the ranges of one thread, which must come in the order of time.
 class Bookkeeper {
@@ -118,9 +175,15 @@ class Bookkeeper {
       return;
     }
     Account account = without_scheduler(range);
-    const ActivityTimes sampled = profile_of(thread_, range).times;
-    move_sleep(sampled.asleep, account, times);
-    rebook(account, sampled.without_cpu, std::array{Heading::computing}, Heading::without_cpu);
+    Duration asleep{};
+    Duration without_cpu{};
+    for (const Sample& sample : samples_in(thread_, range)) {
+      asleep += sample.is_asleep ? sample.weight : Sample::Weight();
+      without_cpu +=
+          sample.activity == Sample::Activity::without_cpu ? sample.weight : Sample::Weight();
+    }
+    move_sleep(asleep, account, times);
+    rebook(account, without_cpu, std::array{Heading::computing}, Heading::without_cpu);
     times.account += account;
   }
 
@@ -189,24 +252,69 @@ class Bookkeeper {
   Duration unrecorded_{};
 };
 
+/// What the workers did on a CPU, or wanted one for.
+Account book_workers(const Definitions& definitions, const Process& process, TimeRange working) {
+  Account account;
+  for (const Thread& thread : process.threads) {
+    if (thread.is_worker) {
+      account += SampledAccount(definitions, samples_in(thread, working)).awake;
+    }
+  }
+  account[Heading::idle] = {};
+  account.for_device = account[Heading::waiting];
+  return account;
+}
+
+/// Moves up to `time` from one account to another, each heading in proportion. Returns how much.
+Duration transfer(Account& from, Account& to, Duration time) {
+  const double part = from.held() > time ? share(std::max(time, Duration()), from.held()) : 1;
+  Duration moved{};
+  for (const Heading heading : headings) {
+    const Duration some =
+        take_from(from[heading], std::min(time - moved, scaled(from[heading], part)));
+    to[heading] += some;
+    moved += some;
+  }
+  to.for_device += take_from(from.for_device, scaled(from.for_device, part));
+  return moved;
+}
+
+/// Workers fill the rank's further cores, then its first while that sleeps, and then spare ones.
+void add_further_cores(Account workers, const RankCores& cores, Duration length, ThreadTimes& all) {
+  Account& account = all.account;
+  const auto held = [&] { return account.held() + all.naps + all.other_sleep; };
+  const Duration before = held();
+  const Duration further = std::max(scaled(length, cores.held()) - before, Duration());
+  account[Heading::idle] += further - transfer(workers, account, further);
+  workers[Heading::without_cpu] = {};
+  all.take_sleep(transfer(workers, account, all.naps + all.other_sleep));
+  transfer(workers, account,
+           cores.at_most > 0 ? scaled(length, cores.at_most) - held() : workers.held());
+  account.further_cores = held() - before;
+}
+
 /// The rank's own time from MPI_Init to MPI_Finalize.
-Account book_working(const Trace& trace, const TimeSplit& split, Rank rank, TimeRange working) {
+Account book_working(const Trace& trace, const TimeSplit& split, Rank rank, const RankCores& cores,
+                     TimeRange working) {
   const Process& process = trace.ranks[rank];
+  const auto workers = std::ranges::count_if(process.threads, &Thread::is_worker);
   ThreadTimes all;
   std::vector<TimeRange> spans;
   for (const Thread& thread : process.threads) {
     // A rank's only thread is its whole time, even where its first or last calls are not loaded.
     TimeRange span = working;
-    if (process.threads.size() > 1) {
+    if (std::ssize(process.threads) - workers > 1 || thread.is_worker) {
       if (thread.calls.empty()) {
         continue;
       }
+      const Time last_seen = thread.samples.empty() ? Time() : thread.samples.back().time;
       span = clipped({process.calls.enter[thread.calls.first],
-                      process.calls.leave[thread.calls.last.previous()]},
+                      std::max(process.calls.leave[thread.calls.last.previous()], last_seen)},
                      working);
     }
     spans.push_back(span);
-    const ThreadTimes times = Bookkeeper(trace, split, rank, thread).book(span);
+    ThreadTimes times = Bookkeeper(trace, split, rank, thread).book(span);
+    book_stacks(SampledAccount(trace.definitions, samples_in(thread, span)), times);
     all.account += times.account;
     all.naps += times.naps;
     all.other_sleep += times.other_sleep;
@@ -222,16 +330,22 @@ Account book_working(const Trace& trace, const TimeSplit& split, Rank rank, Time
   });
   // Beyond the rank's one core, a sleeping thread holds none.
   all.take_sleep(account.held() + all.naps + all.other_sleep - working.length());
-  // Threads that never call MPI can use the core meanwhile.
-  account[Heading::computing] += all.take_sleep(all.process_on_cpu - all.on_cpu);
+  // Where no worker is sampled, the process's CPU time still shows that some use the core
+  // meanwhile.
+  if (workers == 0) {
+    account[Heading::computing] += all.take_sleep(all.process_on_cpu - all.on_cpu);
+  }
+  add_further_cores(book_workers(trace.definitions, process, working), cores, working.length(),
+                    all);
   account[Heading::waiting] += all.naps;
   account[Heading::idle] += all.other_sleep;
   account.asleep = all.naps + all.other_sleep;
+  account.naps = all.naps;
   return account;
 }
 
 Account book_rank(const Trace& trace, const TimeSplit& split, const Efficiency& efficiency,
-                  Rank rank) {
+                  Rank rank, const RankCores& cores) {
   const Process& process = trace.ranks[rank];
   const TimeRange run = efficiency.working;
   const TimeRange recorded = clipped(process.recorded, trace.loaded);
@@ -239,15 +353,19 @@ Account book_rank(const Trace& trace, const TimeSplit& split, const Efficiency& 
   TimeRange working = process.calls.size() > 0 ? efficiency.ranks[rank].working : recorded;
   working = {std::clamp(working.begin, run.begin, run.end),
              std::clamp(working.end, run.begin, run.end)};
-  Account account = book_working(trace, split, rank, working);
+  Account account = book_working(trace, split, rank, cores, working);
 
   // Only MPI_Init and MPI_Finalize make the working range shorter than the record.
   const bool is_finalized = process.ending == Ending::finalized;
   const bool starts_late = is_finalized || efficiency.ranks[rank].working.begin > recorded.begin;
   const bool ends_early = is_finalized || (process.calls.size() > 0 &&
                                            efficiency.ranks[rank].working.end < recorded.end);
-  account[starts_late ? Heading::idle : Heading::unknown] += working.begin - run.begin;
-  account[ends_early ? Heading::idle : Heading::unknown] += run.end - working.end;
+  for (const auto& [is_known, time] :
+       {std::pair(starts_late, working.begin - run.begin), {ends_early, run.end - working.end}}) {
+    const Duration further = scaled(time, cores.held() - 1);
+    account[is_known ? Heading::idle : Heading::unknown] += time + further;
+    account.further_cores += further;
+  }
   return account;
 }
 
@@ -266,22 +384,31 @@ Account& Account::operator+=(const Account& other) {
     (*this)[heading] += other[heading];
   }
   asleep += other.asleep;
+  naps += other.naps;
+  for_device += other.for_device;
+  further_cores += other.further_cores;
   return *this;
 }
 
-Account book_time(const Trace& trace, const TimeSplit& split, const Efficiency& efficiency,
-                  const Progress& progress, const shards::Exchange& exchange) {
+Column<Rank, Account> book_time(const Trace& trace, const TimeSplit& split,
+                                const Efficiency& efficiency, const Column<Rank, RankCores>& cores,
+                                const Progress& progress, const shards::Exchange& exchange) {
   Column<Rank, Account> accounts(trace.ranks.size());
   for_each_rank(trace, progress, "Booking the time", [&](Rank rank) {
     if (trace.ranks[rank].selected) {
-      accounts[rank] = book_rank(trace, split, efficiency, rank);
+      accounts[rank] = book_rank(trace, split, efficiency, rank, cores[rank]);
     }
   });
+  shards::share_by_rank(exchange, trace, accounts);
+  return accounts;
+}
+
+Account sum_of_accounts(const Column<Rank, Account>& accounts) {
   Account sum;
   for (const Account& account : accounts) {
     sum += account;
   }
-  return exchange.sum(sum);
+  return sum;
 }
 
 Loss largest_loss(const Account& account, const Efficiency& efficiency) {

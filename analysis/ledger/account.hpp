@@ -1,7 +1,7 @@
 // The time for which a job held its cores, from MPI_Init to MPI_Finalize, each moment booked once.
 //
-// Every rank holds a core for the whole run, and one more for each further thread from that
-// thread's first MPI call to its last, unless it sleeps. It takes one pass over the calls.
+// Every rank holds its cores for the whole run: see cores.hpp. A thread beyond those holds one more
+// while it is awake. It takes one pass over the calls and the samples.
 #pragma once
 
 #include <array>
@@ -9,16 +9,18 @@
 #include <cstdint>
 
 #include "analysis/statistics/efficiency.hpp"
+#include "analysis/threads/cores.hpp"
 #include "analysis/wait_states/time_split.hpp"
 
 namespace landfall::analysis::ledger {
 
 enum class Heading : std::uint8_t {
   computing,    ///< Outside MPI, and none of the others.
-  files,        ///< In MPI's file calls, apart from waiting for other ranks.
-  moving_data,  ///< The own work of all other calls.
-  waiting,      ///< For a peer: in a call, in an empty probe, or asleep between two polls.
-  idle,         ///< Any other sleep, and the time before a rank starts or after it has finished.
+  files,        ///< In MPI's file calls, apart from waiting for other ranks; or sampled in I/O.
+  moving_data,  ///< The own work of all other calls, and the time sampled in MPI's bindings.
+  waiting,      ///< For a peer (in a call, in an empty probe, asleep between two polls) or a GPU.
+  idle,  ///< Any other sleep, a wait for threads, a core without a thread, and before or after a
+         ///< rank.
   without_cpu,  ///< In the run queue, in MPI or outside it.
   tracer,
   unknown,  ///< Not on record, or in a call whose peers the trace does not show.
@@ -34,19 +36,27 @@ struct Account {
   /// The part of `waiting` and `idle` that threads slept outside MPI, which the efficiencies count
   /// as computing.
   model::Duration asleep{};
+  model::Duration naps{};           ///< The part of that between two polls.
+  model::Duration for_device{};     ///< The part of `waiting` that is in a GPU's driver.
+  model::Duration further_cores{};  ///< The part of all headings that no thread in MPI has.
 
   model::Duration& operator[](Heading heading) { return times[static_cast<std::size_t>(heading)]; }
   model::Duration operator[](Heading heading) const {
     return times[static_cast<std::size_t>(heading)];
   }
   model::Duration held() const;
+  model::Duration of_ranks() const { return held() - further_cores; }
   double share_of(Heading heading) const;
   Account& operator+=(const Account& other);
 };
 
-/// Of the selected ranks, over `efficiency.working`. Collective: the result covers all shards.
-Account book_time(const model::Trace& trace, const TimeSplit& split, const Efficiency& efficiency,
-                  const model::Progress& progress = {}, const shards::Exchange& exchange = {});
+/// Of each selected rank of all shards, over `efficiency.working`. Collective.
+model::Column<model::Rank, Account> book_time(const model::Trace& trace, const TimeSplit& split,
+                                              const Efficiency& efficiency,
+                                              const model::Column<model::Rank, RankCores>& cores,
+                                              const model::Progress& progress = {},
+                                              const shards::Exchange& exchange = {});
+Account sum_of_accounts(const model::Column<model::Rank, Account>& accounts);
 
 /// The heading that costs most, apart from computing and unknown time.
 struct Loss {

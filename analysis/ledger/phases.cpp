@@ -28,7 +28,7 @@ struct NamedCode {
   std::string name;
   Site site;  ///< Empty for an MPI call.
   bool is_call = false;
-  bool is_frame = false;    ///< Seen on a stack, and not only in samples.
+  bool is_frame = false;    ///< Not a library's function that only samples show.
   Duration time{};          ///< With all that it calls, like `calls`.
   std::uint64_t calls = 0;  ///< Of MPI.
   std::map<std::string, CodeId> children;
@@ -37,6 +37,16 @@ struct NamedCode {
 /// Any other frame leaves its callees to its caller.
 bool names_a_function(const Site& site) {
   return is_readable(site) && !site.function.empty();
+}
+
+bool has_own_code_below(const Definitions& definitions, const TimeTree& tree,
+                        const TimeNode& node) {
+  return std::ranges::any_of(node.children, [&](TimeNodeId id) {
+    const SiteId site = tree[id].code.site;
+    return site.valid() && ((definitions.sites[site].code == CodeKind::own &&
+                             names_a_function(definitions.sites[site])) ||
+                            has_own_code_below(definitions, tree, tree[id]));
+  });
 }
 
 /// The tree of time of the calls and stretches from MPI_Init to MPI_Finalize.
@@ -57,7 +67,7 @@ TimeTree working_tree(const AnalysedRun& run) {
                                 !has_role(row.to.region, CallRole::init) &&
                                 !has_role(row.from.region, CallRole::finalize);
                        });
-  return build_time_tree(definitions, working);
+  return build_time_tree(run.trace, working);
 }
 
 class CodeByName {
@@ -69,7 +79,7 @@ class CodeByName {
     for (const auto& [name, child] : code_[root].children) {
       booked_ += code_[child].time;
     }
-    code_[root].time = std::max({code_[root].time, booked_, run.analysis.account.held()});
+    code_[root].time = std::max({code_[root].time, booked_, run.analysis.account.of_ranks()});
   }
 
   const NamedCode& operator[](CodeId id) const { return code_[id]; }
@@ -109,12 +119,17 @@ class CodeByName {
       if (node.kind == TimeNode::Kind::call) {
         id = child_named(parent, definitions.regions[node.region].name);
         code_[id].is_call = true;
-      } else if (node.code.site.valid()) {
+      } else if (node.code.site.valid() && (parent == root || code_[parent].is_frame)) {
         const Site& site = definitions.sites[node.code.site];
-        const bool is_frame = node.kind == TimeNode::Kind::function;
-        if (!is_frame || names_a_function(site)) {
+        const bool is_sampled = node.kind == TimeNode::Kind::sampled;
+        // A launcher's frames, and code without a symbol, give way to the user's own under them.
+        const bool may_give_way =
+            !names_a_function(site) || (parent == root && site.code != CodeKind::own);
+        if (!may_give_way || ((is_sampled || names_a_function(site)) && !is_plumbing(site) &&
+                              !has_own_code_below(definitions, tree, node))) {
           id = function_under(parent, site);
-          code_[id].is_frame |= is_frame;
+          code_[id].is_frame |=
+              names_a_function(site) && (!is_sampled || site.code == CodeKind::own);
         }
       }
       if (id != parent || !node.parent.valid()) {
@@ -168,34 +183,6 @@ class CodeByName {
   Duration booked_{};  ///< The time of the outermost functions.
 };
 
-struct Holder {
-  CodeId phase;
-  Duration time{};
-};
-
-/// For each function that runs inside some of `phases`, the one in which it takes longest.
-std::map<std::string_view, Holder> find_holders(const CodeByName& code,
-                                                const std::vector<CodeId>& phases) {
-  std::map<std::string_view, Holder> holders;
-  for (const CodeId phase : phases) {
-    std::map<std::string_view, Duration> inside;
-    for (std::vector<CodeId> open{phase}; !open.empty();) {
-      const CodeId id = open.back();
-      open.pop_back();
-      for (const auto& [name, child] : code[id].children) {
-        inside[name] += code[child].time;
-        open.push_back(child);
-      }
-    }
-    for (const auto& [name, time] : inside) {
-      if (Holder& holder = holders[name]; time > holder.time) {
-        holder = {phase, time};
-      }
-    }
-  }
-  return holders;
-}
-
 }  // namespace
 
 Phases find_phases(const AnalysedRun& run) {
@@ -223,16 +210,10 @@ Phases find_phases(const AnalysedRun& run) {
   // For each name, its costliest place and the time of all its places.
   std::vector<std::pair<CodeId, Duration>> joined;
   std::map<std::string_view, std::size_t> positions;
-  const std::map<std::string_view, Holder> holders = find_holders(code, chosen);
   for (const CodeId id : chosen) {
     if (!enclosing.contains(code[id].name)) {
-      // A sample has no callers, so one that was taken as a phase began or ended lies beside it.
-      const auto holder = holders.find(code[id].name);
-      const bool is_inside = !code[id].is_frame && !code[id].is_call && holder != holders.end() &&
-                             holder->second.time > code[id].time;
-      const CodeId phase = is_inside ? holder->second.phase : id;
-      const auto [position, is_new] = positions.try_emplace(code[phase].name, joined.size());
-      (is_new ? joined.emplace_back(phase, Duration()) : joined[position->second]).second +=
+      const auto [position, is_new] = positions.try_emplace(code[id].name, joined.size());
+      (is_new ? joined.emplace_back(id, Duration()) : joined[position->second]).second +=
           code[id].time;
     }
   }

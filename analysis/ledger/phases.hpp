@@ -25,6 +25,7 @@ struct Phases {
 };
 
 /// From another tool's regions where the trace has them, and else from call paths and samples.
+/// Workers' time is in none: a phase lasts as long as the thread that calls it.
 Phases find_phases(const AnalysedRun& run);
 
 }  // namespace landfall::analysis::ledger

@@ -123,7 +123,7 @@ std::vector<Channel> contested_channels(const Trace& trace, const Progress& prog
                                         const shards::Exchange& exchange) {
   Column<Rank, std::vector<Channel>> by_rank(trace.ranks.size());
   for_each_rank(trace, progress, "Ordering threads", [&](Rank rank) {
-    if (trace.ranks[rank].threads.size() > 1) {
+    if (trace.ranks[rank].has_several_threads_in_mpi()) {
       add_contested_channels(trace, rank, RequestKind::send, by_rank[rank]);
       add_contested_channels(trace, rank, RequestKind::receive, by_rank[rank]);
     }

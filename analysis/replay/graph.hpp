@@ -32,6 +32,8 @@ struct Need {
   Kind kind = Kind::data;
   Source source = Source::local_call;
   std::uint8_t hops = 1;  ///< How many messages lie one after another on the way.
+  /// It is the stretch after `call` that waits: for another thread of the rank, or what that needs.
+  bool is_of_stretch = false;
 };
 
 /// A remote entry or a join, on the shard of `rank`.

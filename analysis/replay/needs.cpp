@@ -5,6 +5,7 @@
 
 #include "analysis/matching/needs.hpp"
 #include "analysis/matching/neighbours.hpp"
+#include "analysis/replay/thread_needs.hpp"
 #include "analysis/wait_states/blocking_sends.hpp"
 #include "analysis/wait_states/stalls.hpp"
 
@@ -68,7 +69,11 @@ class NeedsOfRank {
         needs_[kept++] = need;
       }
     }
-    return {needs_.begin(), needs_.begin() + static_cast<std::ptrdiff_t>(kept)};
+    needs_.resize(kept);
+    if (!in_.unbuffered && process_.has_several_threads_in_mpi()) {
+      add_waits_for_threads(in_.trace, rank_, working_, needs_);
+    }
+    return {needs_.begin(), needs_.end()};
   }
 
  private:
@@ -217,7 +222,7 @@ Column<Rank, std::vector<Need>> find_needs(const Trace& trace, const Analysis& a
     input.sends.emplace(trace, analysis.matching, exchange);
   }
   for (const Process& process : trace.ranks) {
-    input.has_one_thread.push_back(process.threads.size() == 1 ? 1 : 0);
+    input.has_one_thread.push_back(process.has_several_threads_in_mpi() ? 0 : 1);
   }
   shards::share_by_rank(exchange, trace, input.has_one_thread);
   return for_each_rank_asking<WhichCall>(

@@ -27,11 +27,6 @@ bool holds_much_time(const Trace& trace, const Analysis& analysis, Wanted wanted
   });
 }
 
-bool has_several_threads_in_mpi(const Process& process) {
-  return std::ranges::count_if(process.threads,
-                               [](const Thread& thread) { return !thread.calls.empty(); }) > 1;
-}
-
 /// Collective.
 std::vector<Caveat> caveats_of(const Trace& trace, const Analysis& analysis,
                                const std::vector<WhatIf>& what_ifs,
@@ -56,7 +51,7 @@ std::vector<Caveat> caveats_of(const Trace& trace, const Analysis& analysis,
   note(Caveat::polling, holds_much_time(trace, analysis, [&](Rank rank, const WaitState& state) {
          return is_poll(trace.region_of({rank, state.call})) && is_wait_for_peer(state.reason);
        }));
-  note(Caveat::threads, std::ranges::any_of(trace.ranks, has_several_threads_in_mpi));
+  note(Caveat::threads, std::ranges::any_of(trace.ranks, &Process::has_several_threads_in_mpi));
   note(Caveat::unknown_time,
        holds_much_time(trace, analysis, [](Rank /*rank*/, const WaitState& state) {
          return state.reason == Reason::unknown;

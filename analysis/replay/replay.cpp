@@ -288,7 +288,7 @@ Duration Replay::waiting_in(CallRef call) const {
   const std::size_t first = first_row_from(needs, call.id);
   Duration longest{};
   for (std::size_t at = first; at < needs.size() && needs[at].call == needs[first].call; ++at) {
-    if (clocks_.schedule[call.rank].holds[at]) {
+    if (clocks_.schedule[call.rank].holds[at] && !needs[at].is_of_stretch) {
       longest = std::max(
           longest, clocks_.met(call.rank, needs[at]) - clocks_.entry({call.rank, needs[at].call}));
     }

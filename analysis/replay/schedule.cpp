@@ -110,7 +110,7 @@ class CallScheduler {
     Duration work{};
     CallId after_last_need = thread_.first;
     for (const CallId call : thread_) {
-      schedule_.lead_times[call] += work;
+      schedule_.lead_times[call] = std::max(schedule_.lead_times[call] + work, Duration::zero());
       if (has_another_need(call)) {
         work = work_after_needs(first_poll(in_.trace, {rank_, call}, after_last_need), call);
         after_last_need = call.next();
@@ -151,7 +151,8 @@ class CallScheduler {
            changed(call, left(in_mpi, &Saving::own_work));
   }
 
-  /// What the call did once the last of its peers had come. It waited from `first` on.
+  /// What the call did once the last of its peers had come. It waited from `first` on. Where the
+  /// next stretch waited too, it is negative, and takes that wait out of the stretch.
   Duration work_after_needs(CallId first, CallId call) {
     TimeRange work{calls_.enter[first], calls_.leave[call]};
     if (!savings_.empty()) {
@@ -173,6 +174,9 @@ class CallScheduler {
     }
     for (const CallId poll : IdRange<CallId>{first.next(), call.next()}) {
       schedule_.lead_times[poll] = {};
+    }
+    if (work.begin > work.end) {
+      return work.end - work.begin;
     }
     Duration time = work.length() - savings_.saved(work, &Saving::own_work);
     if (stalled && !lets_transfers_stall()) {

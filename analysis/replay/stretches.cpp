@@ -3,9 +3,10 @@
 #include <map>
 
 #include "analysis/code/naming.hpp"
-#include "analysis/code/stretch_callers.hpp"
-#include "analysis/code/stretches.hpp"
+#include "analysis/code/stretch_samples.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/threads/team.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace landfall::analysis::replay {
 namespace {
@@ -34,34 +35,50 @@ class FunctionFinder {
   Column<SiteId, std::uint8_t> is_named_;
 };
 
-/// The function's share of the stretches between each two sites: all of those that it encloses,
-/// and of the others as much as it has of their samples.
-std::map<StretchEnds, double> shares_of(const Trace& trace, Rank rank, TimeRange working,
-                                        const FunctionFinder& function) {
-  std::map<StretchEnds, Profile> profiles;
-  for (const Thread& thread : trace.ranks[rank].threads) {
-    for_each_stretch(trace, rank, thread, working,
-                     [&](CallId /*next*/, const StretchEnds& ends, TimeRange range) {
-                       profiles[ends].add(samples_in(thread, range));
-                     });
-  }
-  std::vector<StretchRow> rows;
-  rows.reserve(profiles.size());
-  for (auto& [sites, profile] : profiles) {
-    rows.push_back({.from = sites.first, .to = sites.second, .profile = std::move(profile)});
-  }
-  find_callers(trace.definitions, rows);
+/// The share of a part that goes if `saved` of the chosen work does. It lasts as long as its
+/// slowest thread: the main one or, where that waits, one of the others.
+double share_saved(const TeamPart& part, std::size_t workers, double saved) {
+  const Duration of_others =
+      is_negligible(part.main_waiting, part.length())
+          ? std::min(part.length(), part.others_at_work / static_cast<Duration::rep>(workers))
+          : part.length();
+  const Duration left =
+      std::max(part.length() - part.main_waiting - scaled(part.main_chosen, saved),
+               scaled(of_others, 1 - saved * share(part.others_chosen, part.others_at_work)));
+  return 1 - share(left, part.length());
+}
 
-  std::map<StretchEnds, double> shares;
-  for (const StretchRow& row : rows) {
-    Duration inside{};
-    for (const auto& [frame, time] : row.profile.code) {
-      inside += function.is_in(frame) ? time : Duration::zero();
-    }
-    shares[{row.from, row.to}] =
-        function.is_in(row.callers) ? 1 : share(inside, row.profile.times.total());
+void speed_up_rank(const Trace& trace, Rank rank, TimeRange working, const FunctionFinder& function,
+                   double saved, Column<CallId, Duration>& times) {
+  const Process& process = trace.ranks[rank];
+  const auto is_chosen = [&](PathId stack) { return function.is_in(stack); };
+  const Team team(trace.definitions, process, process.threads.size() > 1 ? working : TimeRange(),
+                  is_chosen);
+  for (const ThreadId id : process.threads.ids()) {
+    const Thread& thread = process.threads[id];
+    const bool has_team = id == main_thread_of(process) && team.busy_workers() > 0;
+    const auto shares = sampled_shares(trace, rank, thread, working, [&](const Sample& sample) {
+      const TeamPart* part = has_team ? team.part_of(sample) : nullptr;
+      const bool is_shared =
+          part != nullptr && !is_negligible(part->others_at_work, part->length());
+      // A function that opens a region, or calls one that does, is faster as a whole.
+      if (is_shared && !is_chosen(team_caller(trace.definitions, sample.frame))) {
+        return share_saved(*part, team.busy_workers(), saved);
+      }
+      return is_chosen(sample.frame) ? saved : 0;
+    });
+    for_each_stretch(
+        trace, rank, thread, working, [&](CallId next, const StretchEnds& ends, TimeRange range) {
+          const SampledShare& like = shares.at(ends);
+          const double part = like.sampled > Duration::zero() ? like.share()
+                              : is_chosen(callers_throughout(trace.definitions, ends.first.path,
+                                                             ends.second.path, {}))
+                                  ? saved
+                                  : 0;
+          times[next] = std::max(Duration::zero(),
+                                 times[next] - scaled(time_seen(process, thread, range), part));
+        });
   }
-  return shares;
 }
 
 }  // namespace
@@ -70,17 +87,8 @@ void speed_up(const Trace& trace, const Efficiency& efficiency, const Speedup& s
               StretchTimes& times) {
   const FunctionFinder function(trace.definitions, speedup.function);
   for (const Rank rank : trace.local_ranks()) {
-    const TimeRange working = efficiency.ranks[rank].working;
-    const std::map<StretchEnds, double> shares = shares_of(trace, rank, working, function);
-    const Process& process = trace.ranks[rank];
-    for (const Thread& thread : process.threads) {
-      const auto shorten = [&](CallId next, const StretchEnds& ends, TimeRange range) {
-        const Duration inside = scaled(time_seen(process, thread, range), shares.at(ends));
-        Duration& time = times[rank][next];
-        time = std::max(Duration::zero(), time - inside + scaled(inside, 1 / speedup.factor));
-      };
-      for_each_stretch(trace, rank, thread, working, shorten);
-    }
+    speed_up_rank(trace, rank, efficiency.ranks[rank].working, function, 1 - 1 / speedup.factor,
+                  times[rank]);
   }
 }
 

@@ -68,28 +68,39 @@ struct PythonFunction {
   friend auto operator<=>(const PythonFunction&, const PythonFunction&) = default;
 };
 
-/// An outer frame of a path. Frames form a tree, in which a caller comes before what it calls.
+/// An outer frame of a call's path, or any frame of a sample's stack. Frames form a tree, in which
+/// a caller comes before what it calls.
 struct Frame {
   static constexpr char tag = 'F';
-  enum class Language : std::uint8_t { native, python };
+  enum class Kind : std::uint8_t {
+    native,
+    python,
+    whole_function,  ///< Anywhere in the native function that begins at `position`.
+  };
 
   std::uint32_t caller = no_number;  ///< None for the outermost.
-  Language language = Language::native;
+  Kind kind = Kind::native;
   std::uint32_t source = 0;    ///< A Module, or a PythonFunction.
   std::uint64_t position = 0;  ///< An offset as in Site, or a line.
 
-  bool is_python() const { return language == Language::python; }
-  void fields(auto& visit) { visit(caller, language, source, position); }
+  bool is_python() const { return kind == Kind::python; }
+  void fields(auto& visit) { visit(caller, kind, source, position); }
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };
 
-/// An MPI function, and the place from which it is called. A sample's place has no function.
+/// An MPI function, and the place from which it is called. A sample's site has no function.
 struct Site {
   static constexpr char tag = 'S';
   std::string function;
   std::uint32_t module = 0;
   std::uint64_t offset = 0;          ///< Within the instruction, as addr2line takes it.
   std::uint32_t caller = no_number;  ///< The Frame above that place.
+
+  /// A sample's whole stack, which ends in `caller` and has no place of its own.
+  static Site of_stack(std::uint32_t innermost) {
+    return {.module = no_number, .caller = innermost};
+  }
+  bool is_stack() const { return module == no_number; }
 
   void fields(auto& visit) { visit(function, module, offset, caller); }
   void fields_of_version_1(auto& visit) { visit(function, module, offset); }

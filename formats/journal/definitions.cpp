@@ -1,15 +1,7 @@
 #include "formats/journal/definitions.hpp"
 
-#include "formats/journal/layout.hpp"
-
 namespace landfall::formats::journal {
 namespace {
-
-void require(bool condition) {
-  if (!condition) {
-    throw Error("it is damaged (a definition is garbled)");
-  }
-}
 
 bool is_none_or_below(std::uint32_t number, std::size_t count) {
   return number == no_number || number < count;
@@ -27,95 +19,9 @@ void check(const Group& group, std::int64_t world_size) {
   std::int64_t members = 0;
   for (const Group::Run& run : group.runs) {
     members += run.count;
-    require(run.count > 0 && members <= world_size);
+    require_sound(run.count > 0 && members <= world_size);
     const std::int64_t last = run.first + std::int64_t{run.step} * (run.count - 1);
-    require(run.first >= 0 && run.first < world_size && last >= 0 && last < world_size);
-  }
-}
-
-/// The fingerprint's low half changes whenever any one byte does. Since version 3 it covers the
-/// version too, which one flipped bit can turn into an earlier one.
-std::uint32_t checksum_of(std::string_view entry, std::uint64_t version) {
-  return static_cast<std::uint32_t>(fingerprint(entry) ^ (version > 2 ? version : 0));
-}
-
-/// Gives out an entry only once its checksum holds.
-class Entries {
- public:
-  Entries(std::string_view bytes, const Signature& signature)
-      : input_(bytes), signature_(signature) {}
-
-  /// No entry begins with a line's end, which some ways of copying add to a file.
-  bool done() const { return input_.rest().find_first_not_of("\r\n") == std::string_view::npos; }
-  char next_tag() const { return input_.rest().front(); }
-
-  template <class Entry>
-  Entry next() {
-    const std::string_view start = input_.rest();
-    require(input_.next<char>() == Entry::tag);
-    Entry entry;
-    read_fields(entry);
-    const std::string_view bytes = start.substr(0, start.size() - input_.rest().size());
-    if (signature_.has_checksums() &&
-        input_.next<std::uint32_t>() != checksum_of(bytes, signature_.version)) {
-      throw Error(fails_its_checksum);
-    }
-    return entry;
-  }
-
- private:
-  template <class Entry>
-  void read_fields(Entry& entry) {
-    if constexpr (requires { entry.fields_of_version_1(input_); }) {
-      if (signature_.version == 1) {
-        return entry.fields_of_version_1(input_);
-      }
-    }
-    if constexpr (requires { entry.fields_of_version_2(input_); }) {
-      if (signature_.version == 2) {
-        return entry.fields_of_version_2(input_);
-      }
-    }
-    input_(entry);
-  }
-
-  Unpacker input_;
-  Signature signature_;
-};
-
-void read_code_entry(Entries& input, Code& into) {
-  const auto is_caller = [&](std::uint32_t caller) {
-    return !is_frame(caller) || caller < into.frames.size();
-  };
-  switch (input.next_tag()) {
-    case CallDepth::tag: {
-      const std::uint32_t depth = input.next<CallDepth>().frames;
-      require(depth >= 1 && depth <= CallDepth::most);
-      into.depth = depth;
-      break;
-    }
-    case Module::tag:
-      into.modules.push_back(input.next<Module>());
-      break;
-    case PythonFunction::tag:
-      into.python_functions.push_back(input.next<PythonFunction>());
-      break;
-    case Frame::tag: {
-      const auto frame = input.next<Frame>();
-      require(is_caller(frame.caller) &&
-              frame.source <
-                  (frame.is_python() ? into.python_functions.size() : into.modules.size()));
-      into.frames.push_back(frame);
-      break;
-    }
-    case Site::tag: {
-      auto site = input.next<Site>();
-      require(is_caller(site.caller) && site.module < into.modules.size());
-      into.sites.push_back(std::move(site));
-      break;
-    }
-    default:
-      require(false);
+    require_sound(run.first >= 0 && run.first < world_size && last >= 0 && last < world_size);
   }
 }
 
@@ -140,23 +46,24 @@ void read_entry(Entries& input, Definitions& into) {
     }
     case Communicator::tag: {
       const auto communicator = input.next<Communicator>();
-      require(is_none_or_below(communicator.parent, into.communicators.size()) &&
-              is_none_or_below(communicator.group, into.groups.size()) &&
-              is_none_or_below(communicator.remote_group, into.groups.size()) &&
-              communicator.kind <= ContextKind::file);
+      require_sound(is_none_or_below(communicator.parent, into.communicators.size()) &&
+                    is_none_or_below(communicator.group, into.groups.size()) &&
+                    is_none_or_below(communicator.remote_group, into.groups.size()) &&
+                    communicator.kind <= ContextKind::file);
       // Only a communicator has children, and every window and file has one for a parent.
-      require(communicator.parent == no_number
-                  ? communicator.kind == ContextKind::communicator
-                  : into.communicators[communicator.parent].kind == ContextKind::communicator);
-      require(communicator.substitutes == no_number ||
-              (communicator.substitutes < into.communicators.size() &&
-               into.communicators[communicator.substitutes].kind == communicator.kind));
+      require_sound(communicator.parent == no_number
+                        ? communicator.kind == ContextKind::communicator
+                        : into.communicators[communicator.parent].kind ==
+                              ContextKind::communicator);
+      require_sound(communicator.substitutes == no_number ||
+                    (communicator.substitutes < into.communicators.size() &&
+                     into.communicators[communicator.substitutes].kind == communicator.kind));
       into.communicators.push_back(communicator);
       break;
     }
     case CommunicatorName::tag: {
       auto named = input.next<CommunicatorName>();
-      require(named.communicator < into.communicators.size());
+      require_sound(named.communicator < into.communicators.size());
       into.communicator_names[named.communicator] = std::move(named.name);
       break;
     }
@@ -192,18 +99,11 @@ std::vector<std::uint64_t> Group::members() const {
 }
 
 Definitions parse_definitions(std::string_view bytes, const std::filesystem::path& file) {
-  Signature signature;
-  if (bytes.size() <= sizeof signature) {
-    throw Error(file, "it is empty or cut short");
-  }
-  std::memcpy(&signature, bytes.data(), sizeof signature);
-  signature.check(file);
-
   Definitions definitions;
-  Entries input(bytes.substr(sizeof signature), signature);
+  Entries input(bytes, file);
   try {
     const auto identity = input.next<Identity>();
-    require(identity.rank < identity.world_size && identity.world_size <= most_ranks);
+    require_sound(identity.rank < identity.world_size && identity.world_size <= most_ranks);
     definitions.identity = identity;
     while (!input.done()) {
       read_entry(input, definitions);
@@ -227,20 +127,13 @@ DefinitionsWriter::DefinitionsWriter(const PinnedPath& path, const Identity& ide
     : file_(File::create(path.resolve()), path, File::open_to_write) {
   file_.mark_in_use();
   try {
-    Signature signature;
-    append(Identity::tag, std::string(signature.magic.begin(), signature.magic.end()) +
-                              pack(signature.version) +
-                              with_checksum(pack(Identity::tag, identity)) +
-                              with_checksum(pack(Author::tag, file_.use(Author::of))));
+    append(Identity::tag,
+           packed_signature() + packed_entry(identity) + packed_entry(file_.use(Author::of)));
   } catch (const Error&) {
     std::error_code ignored;
     std::filesystem::remove(path.resolve(), ignored);
     throw;
   }
-}
-
-std::string DefinitionsWriter::with_checksum(const std::string& entry) {
-  return entry + pack(checksum_of(entry, format_version));
 }
 
 std::uint32_t DefinitionsWriter::append(char tag, const std::string& bytes) {

@@ -1,6 +1,5 @@
-// What a rank's records refer to. Its definitions file is a Signature, then entries in the order in
-// which they came up, each a tag, a packed struct and (since version 2) a checksum of both. An
-// entry's number counts those of its kind.
+// What a rank's records refer to. Its definitions file has entries, in the order in which they came
+// up: see entries.hpp.
 #pragma once
 
 #include <cstdint>
@@ -13,9 +12,9 @@
 
 #include "formats/journal/clock_map.hpp"
 #include "formats/journal/code.hpp"
+#include "formats/journal/entries.hpp"
 #include "formats/journal/kept_file.hpp"
 #include "formats/journal/liveness.hpp"
-#include "formats/journal/packing.hpp"
 
 namespace landfall::formats::journal {
 
@@ -100,6 +99,7 @@ struct Definitions {
   std::map<std::string, std::string> properties;
   std::vector<ClockPair> clock_pairs;
   Code code;
+  Code sampled_code;  ///< Not from this file: see SampleLog.
   std::vector<Group> groups;
   std::vector<Communicator> communicators;
   std::map<std::uint32_t, std::string> communicator_names;
@@ -118,7 +118,7 @@ class DefinitionsWriter {
   /// Returns the entry's number.
   template <class Entry>
   std::uint32_t add(const Entry& entry) {
-    return append(Entry::tag, with_checksum(pack(Entry::tag, entry)));
+    return append(Entry::tag, packed_entry(entry));
   }
 
   /// All entries that were written whole.
@@ -126,7 +126,6 @@ class DefinitionsWriter {
   std::uint64_t size();
 
  private:
-  static std::string with_checksum(const std::string& entry);
   std::uint32_t append(char tag, const std::string& bytes);
 
   std::mutex mutex_;

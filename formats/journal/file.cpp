@@ -75,8 +75,11 @@ std::optional<FileIdentity> FileIdentity::of(const fs::path& path) {
   return identity_at(AT_FDCWD, path.c_str(), 0);
 }
 
-File::File(fs::path path, int flags)
-    : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)), path_(std::move(path)) {
+File::File(fs::path path, int flags, const File* folder) : path_(std::move(path)) {
+  const fs::path name = folder != nullptr ? path_.filename() : path_;
+  descriptor_ = folder != nullptr
+                    ? openat(folder->descriptor_, name.c_str(), flags | O_CLOEXEC, 0666)
+                    : ::open(name.c_str(), flags | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
     throw Error(path_, errno);
   }
@@ -120,6 +123,10 @@ bool File::is_lost() const {
 
 File File::create(const fs::path& path) {
   return {path, O_RDWR | O_CREAT | O_EXCL};
+}
+
+File File::create_in(const File& folder, const std::string& name) {
+  return {folder.path_ / name, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW, &folder};
 }
 
 File File::open(const fs::path& path) {

@@ -43,6 +43,8 @@ class File {
   /// For reading; a folder too.
   static File open(const std::filesystem::path& path);
   static File open_to_write(const std::filesystem::path& path);
+  /// In an open folder, wherever that is now. Empties a file of that name.
+  static File create_in(const File& folder, const std::string& name);
 
   File(File&& other) noexcept { *this = std::move(other); }
   File& operator=(File&& other) noexcept;
@@ -86,7 +88,8 @@ class File {
   void lock_exclusively() const;
 
  private:
-  File(std::filesystem::path path, int flags);
+  /// With a `folder`, only the last part of the path is looked up.
+  File(std::filesystem::path path, int flags, const File* folder = nullptr);
   struct stat status() const;
   /// To the first free descriptor from `lowest` on. Returns false if there is none.
   bool move_up(int lowest);

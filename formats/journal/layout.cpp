@@ -46,13 +46,17 @@ std::optional<std::uint32_t> rank_of_file(const std::string& name) {
   const char* dot = std::from_chars(name.data(), end, rank).ptr;
   std::from_chars(std::min(dot + 1, end), end, thread);
   const bool is_journal = name == definitions_name(rank) || name == state_name(rank) ||
+                          name == samples_name(rank) || name == thinned_samples_name(rank) ||
                           name == thread_name(rank, thread);
   return is_journal ? std::optional(rank) : std::nullopt;
 }
 
 void remove_records(const std::filesystem::path& folder, std::uint32_t rank, std::size_t threads) {
   std::error_code ignored;
-  std::filesystem::remove(folder / state_name(rank), ignored);
+  for (const std::string& name :
+       {state_name(rank), samples_name(rank), thinned_samples_name(rank)}) {
+    std::filesystem::remove(folder / name, ignored);
+  }
   for (std::uint32_t thread = 0; thread < threads; ++thread) {
     std::filesystem::remove(folder / thread_name(rank, thread), ignored);
     std::filesystem::remove_all(segments_folder(folder / thread_name(rank, thread)), ignored);

@@ -1,4 +1,4 @@
-// The three kinds of file in a rank's journal: their names and their fixed parts.
+// The four kinds of file in a rank's journal: their names and their fixed parts.
 #pragma once
 
 #include <array>
@@ -45,6 +45,15 @@ inline std::string state_name(std::uint32_t rank) {
   return std::to_string(rank) + ".state";
 }
 
+inline std::string samples_name(std::uint32_t rank) {
+  return std::to_string(rank) + ".samples";
+}
+
+/// The next samples file, while it is being written.
+inline std::string thinned_samples_name(std::uint32_t rank) {
+  return samples_name(rank) + ".new";
+}
+
 inline std::string thread_name(std::uint32_t rank, std::uint32_t thread) {
   return std::to_string(rank) + '.' + std::to_string(thread) + ".calls";
 }
@@ -58,7 +67,8 @@ bool is_folder_of_ranks(const std::filesystem::path& path);
 /// The rank to whose journal a file of this name belongs; nothing for any other name.
 std::optional<std::uint32_t> rank_of_file(const std::string& name);
 
-/// Removes the rank's state file and the files of its first `threads` threads from `folder`.
+/// Removes the rank's state, its samples and the files of its first `threads` threads from
+/// `folder`.
 void remove_records(const std::filesystem::path& folder, std::uint32_t rank, std::size_t threads);
 
 inline constexpr std::size_t most_awaited = 4088;

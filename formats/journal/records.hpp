@@ -266,7 +266,7 @@ struct SchedulerReading {
 };
 
 /// What the thread was doing at one moment. It stands before the next SchedulerReading, and so can
-/// follow calls that came after it.
+/// follow calls that came after it. Journals that have a SampleLog have none of these.
 struct Sample {
   static constexpr std::uint32_t no_site = 0xffffffff;
 

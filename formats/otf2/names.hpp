@@ -161,8 +161,8 @@ inline constexpr const char* dropped = "landfall.dropped";
 inline constexpr const char* region = "landfall.region";          ///< REGION
 inline constexpr const char* total_time = "landfall.total_time";  ///< UINT64: ns
 
-// On parameter::sample, which also has `site`: the code that the program ran, if that is known. The
-// parents of that context are the functions that it is inlined into.
+// On parameter::sample, which also has `site`: the thread's stack, if that is known. In version 2
+// it has only the innermost function, and those that this is inlined into.
 /// UINT8: 1 in the kernel, 2 asleep, 3 without a CPU, 4 in the tracer. Absent for the program's
 /// own.
 inline constexpr const char* activity = "landfall.activity";
@@ -189,8 +189,9 @@ inline constexpr const char* collective = "landfall.collective";
 /// value is "send" or "receive".
 inline constexpr const char* neighbour = "landfall.neighbour";
 /// The only ParameterUnsignedInt: a sample, and the ns that it stands for. OTF2 forbids its own
-/// CallingContextSample in a trace that has Enter and Leave. It comes before the next Metric
-/// record. One that is not the program's may lie inside an MPI call.
+/// CallingContextSample in a trace that has Enter and Leave. It comes before its thread's next
+/// Metric record. One that is not the program's may lie inside an MPI call. A worker, a thread that
+/// has not called MPI, has no other records.
 inline constexpr const char* sample = "landfall.sample";
 /// A thread's calls from one site over the whole run. They stand at its end, if any rank may_drop.
 inline constexpr const char* total = "landfall.total";
@@ -218,7 +219,22 @@ inline constexpr const char* offset = "landfall.offset";      ///< UINT64
 /// STRING: one of frame_kind. Absent for an ordinary frame.
 inline constexpr const char* frame_kind = "landfall.frame_kind";
 
+// Since version 3, on a frame without a source line, so that a reader can still name it.
+inline constexpr const char* build_id = "landfall.build_id";  ///< STRING, in hex; if it has one.
+/// STRING: one of `searched`. Absent if the module's file had at most symbols.
+inline constexpr const char* searched = "landfall.searched";
+/// STRING, on an innermost frame: the MPI function that it calls. Its wrappers are known by this.
+inline constexpr const char* call = "landfall.call";
+
 }  // namespace site_property
+
+/// Where the writer looked for a frame's name.
+namespace searched {
+
+inline constexpr const char* no_file = "no file";  ///< The file that ran was not found.
+inline constexpr const char* debug_information = "debug information";
+
+}  // namespace searched
 
 namespace frame_kind {
 
@@ -260,7 +276,7 @@ inline constexpr const char* polls_per_timed_one = "landfall.polls_per_timed_one
 inline constexpr const char* call_cost = "landfall.call_cost";
 inline constexpr const char* poll_cost = "landfall.poll_cost";
 inline constexpr const char* sample_rate = "landfall.sample_rate";  ///< Hz; 0 if none were taken.
-/// Why the kernel refused to sample it, or some of its threads, and what would allow that.
+/// Why it was not sampled, or some of its threads were not, and what would allow that.
 inline constexpr const char* sampling_refusal = "landfall.sampling_refusal";
 inline constexpr const char* program = "landfall.program";
 inline constexpr const char* library = "landfall.library";
@@ -268,12 +284,20 @@ inline constexpr const char* library = "landfall.library";
 /// started, and what to call it.
 inline constexpr const char* lone_processes = "landfall.lone_processes";
 inline constexpr const char* lone_processes_launcher = "landfall.lone_processes_launcher";
+inline constexpr const char* job_id = "landfall.job_id";  ///< The batch system's, if there is one.
+/// The most bytes that it had resident. Unless it finalized, that is a lower bound.
+inline constexpr const char* peak_memory = "landfall.peak_memory";
+/// A line "NAME=value" for each variable that was set for the threads of OpenMP or a BLAS.
+inline constexpr const char* thread_variables = "landfall.thread_variables";
 inline constexpr const char* cpu_model = "landfall.cpu_model";
 inline constexpr const char* allowed_cpus = "landfall.allowed_cpus";  ///< "0,1,2,3"
 inline constexpr const char* cores = "landfall.cores";  ///< "0,1,0,1": one for each allowed CPU.
 inline constexpr const char* host_cpus = "landfall.host_cpus";  ///< How many are online.
 /// How many cores a launcher may give the job on this host.
 inline constexpr const char* available_cores = "landfall.available_cores";
+/// See model::Placement. Absent where nothing says.
+inline constexpr const char* given_cores = "landfall.given_cores";
+inline constexpr const char* given_cores_on_host = "landfall.given_cores_on_host";
 /// Present if the binding changed after MPI_Init. `allowed_cpus` is then the one that mattered
 /// most.
 inline constexpr const char* cpus_at_start = "landfall.cpus_at_start";

@@ -91,7 +91,8 @@ void Conversion::merge_definitions() {
   for (const auto& [number, rank] : survey_.ranks) {
     progress_.step("Reading definitions", static_cast<double>(defined_.size()) /
                                               static_cast<double>(survey_.ranks.size()));
-    const journal::Definitions definitions = read_definitions(job_, number);
+    journal::Definitions definitions = read_definitions(job_, number);
+    definitions.sampled_code = journal::SampleLog::read(rank.records_folder, number).code;
     if (definitions.author && rank.check.is_on_this_host &&
         rank.check.liveness == Liveness::running) {
       running_here.push_back(definitions.author->process);

@@ -20,8 +20,8 @@ constexpr std::uint64_t least_wall_clock_error_ns = 1'000'000;
 /// How long to wait after the cut before reading any file. It covers the error of a clock's rate
 /// since its last reading.
 constexpr auto time_after_cut = 10ms;
-/// A rank that makes calls changes its files within this time.
-constexpr auto time_to_show_life = 100ms;
+/// A rank that makes calls, or is sampled, changes its files within this time.
+constexpr auto time_to_show_life = 250ms;
 /// Checking a journal is about this many times as quick as loading it.
 constexpr std::uint64_t checks_per_loading = 8;
 
@@ -153,7 +153,8 @@ void estimate_clock_errors(JobSurvey& survey) {
   }
 }
 
-/// The words of a rank's files that change with every call, and while it waits in Open MPI.
+/// What changes in a rank's files with every call, while it waits in Open MPI, and while it is
+/// sampled.
 std::string signs_of_life(const JobSurvey::Rank& rank) {
   std::string signs;
   const std::uint32_t number = rank.identity.rank;
@@ -166,7 +167,9 @@ std::string signs_of_life(const JobSurvey::Rank& rank) {
     }
     signs.append(start.data(), start.size());
   }
-  return signs;
+  std::error_code ignored;
+  return signs + std::to_string(
+                     fs::file_size(rank.records_folder / journal::samples_name(number), ignored));
 }
 
 /// A rank whose lock and process cannot be seen from here is running if its files change.

@@ -100,7 +100,7 @@ class JournalEvents final : public otf2::EventSource {
                    const std::function<void()>& on_batch) {
     Rank& rank = ranks_.at(number);
     std::vector<otf2::EventSink*> sinks;
-    while (sinks.size() < input.snapshot.threads.size()) {
+    while (sinks.size() < input.snapshot.count_threads()) {
       sinks.push_back(&rank.threads.emplace_back(on_batch).sink());
     }
     auto replay = std::make_unique<write::RankReplay>(number, std::move(input.snapshot),

@@ -27,7 +27,7 @@ void sync_rank(const fs::path& archive, std::uint32_t rank, const RankResult& re
 /// Whether there is a file beyond those that the conversion of `rank` has read.
 bool has_unread_threads(const JobSurvey::Rank& rank, const RankResult& result) {
   std::error_code ignored;
-  const auto next = static_cast<std::uint32_t>(result.event_counts.size());
+  const auto next = static_cast<std::uint32_t>(result.threads_with_journals());
   return fs::exists(rank.records_folder / journal::thread_name(rank.identity.rank, next), ignored);
 }
 
@@ -112,7 +112,7 @@ void remove_converted(const journal::JobFolder& job, const Conversion& conversio
   for (const auto& [number, rank] : conversion.survey().ranks) {
     fs::remove(job.definitions_of(number), ignored);
     journal::remove_records(rank.records_folder, number,
-                            conversion.results().at(number).event_counts.size());
+                            conversion.results().at(number).threads_with_journals());
     if (rank.is_node_local()) {
       fs::remove(rank.records_folder, ignored);  // Only once it is empty.
     }

@@ -1,5 +1,7 @@
 // The words for ranks that are blocked when the record ends, for good or not.
+#include "model/function_names.hpp"
 #include "report/findings/kinds.hpp"
+#include "report/text/open_calls.hpp"
 
 namespace landfall::report {
 
@@ -142,9 +144,11 @@ std::string last_seen(const Trace& trace, const UnfinishedWait& wait) {
   if (!wait.last_call) {
     return fmt::format("The trace does not show what {} was doing.", format_rank(wait.late_rank));
   }
-  return fmt::format("{} was last seen {} {}.", capitalised(format_rank(wait.late_rank)),
+  const auto& code = wait.last_call->since_then;
+  return fmt::format("{} was last seen {} {}.{}", capitalised(format_rank(wait.late_rank)),
                      wait.last_call->returned ? "outside MPI, after" : "in",
-                     describe(trace, wait.last_call->site));
+                     describe(trace, wait.last_call->site),
+                     code ? " It is " + whereabouts_text(trace.definitions, *code) + '.' : "");
 }
 
 }  // namespace
@@ -205,7 +209,9 @@ FindingText phrase(const Trace& trace, const Finding& finding, const Deadlock& d
 FindingText phrase(const Trace& trace, const Finding& finding, const UnfinishedWait& wait) {
   const std::string late = format_rank(wait.late_rank);
   const bool is_inside = wait.last_call && !wait.last_call->returned;
-  return {
+  const analysis::Whereabouts code = wait.last_call.value_or(UnfinishedWait::LastCall())
+                                         .since_then.value_or(analysis::Whereabouts());
+  FindingText text{
       .title = "Still waiting for " + late + " when the record ends",
       .summary =
           fmt::format("The record ends in a wait of at least {}.{} {} {}",
@@ -222,6 +228,19 @@ FindingText phrase(const Trace& trace, const Finding& finding, const UnfinishedW
       .evidence = {{"late_ranks", wait.late_ranks}, {"worst_wait_s", finding.worst.range.length()}},
       .tables = {table_of(trace, wait.groups)},
       .on_gain = "unknown, since the record ends before the wait does"};
+  if (code.under.valid()) {
+    const std::string function = code_name(trace.definitions.innermost(code.under));
+    text.title = fmt::format("Still waiting for {}, which has been in {} for {}", late, function,
+                             format_duration(code.under_it));
+    text.advice = fmt::format(
+        fmt::runtime(code.asleep_since
+                         ? "Find out what {} waits for in {}: a file, a lock or another process."
+                         : "Look at what {} does in {}: a loop that never ends, or far more work "
+                           "than the others have."),
+        late, function);
+    text.evidence.push_back({"late_rank_is_in", function});
+  }
+  return text;
 }
 
 }  // namespace landfall::report

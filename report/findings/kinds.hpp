@@ -45,6 +45,9 @@ FindingText phrase(const model::Trace&, const Finding&, const analysis::findings
 FindingText phrase(const model::Trace&, const Finding&,
                    const analysis::findings::ScatteredPlacement&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::Slowdown&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::IdleCores&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::UnevenTasks&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::BindingCost&);
 
 /// "n005", "n004, n005 and n006", "n004, n005, n006 and 9 more"
 std::string format_hosts(const model::Trace& trace, std::span<const model::HostId> hosts);

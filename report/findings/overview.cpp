@@ -55,7 +55,11 @@ std::string seen_text(const Trace& trace, const Finding& finding) {
   std::string text = time_and_ranks(finding);
   // Time without a CPU is lost wherever a rank is, and the site is only that of the example.
   if (!finding.sites.empty() && finding.kind != Kind::oversubscription) {
-    text += ", in " + describe(trace, finding.sites, SiteDetail::named);
+    const bool is_sampled = finding.kind == Kind::idle_cores ||
+                            std::holds_alternative<UnevenTasks>(finding.figures) ||
+                            std::holds_alternative<BindingCost>(finding.figures);
+    text +=
+        (is_sampled ? ", before " : ", in ") + describe(trace, finding.sites, SiteDetail::named);
   }
   if (finding.typical.range == finding.worst.range) {
     return fmt::format("{}; worst {}", text, instance_text(finding.worst));

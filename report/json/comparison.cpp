@@ -44,7 +44,7 @@ void write_scaling(const AnalysedRun& a, const AnalysedRun& b, const Comparison&
 
 Json side_json(const AnalysedRun& run) {
   Json side = run_json(run);
-  side["efficiency"] = efficiency_json(run.analysis.efficiency);
+  side["efficiency"] = efficiency_json(run.analysis);
   side["steps"] = steps_json(run);
   side["split"] = split_json(run.statistics.totals.parts);
   side["unknown_s"] = in_seconds(run.statistics.totals.parts.unknown);

@@ -26,6 +26,10 @@ Json function_row_json(const Trace& trace, const OccupationRow& row) {
   Json json = occupation_json(trace, row.sum);
   json["file"] = text_or_null(site.file);
   json["line"] = site.file.empty() ? Json() : Json(site.line);
+  json["library"] =
+      row.sum.library.valid()
+          ? occupation_json(trace, {.site = row.sum.library, .time = row.sum.in_library})
+          : Json();
   json["max_s"] = in_seconds(row.most);
   json["max_rank"] = row.most_on.index();
   return json;
@@ -52,11 +56,11 @@ Json times_json(const ActivityTimes& times) {
   if (times.total() == Duration::zero()) {
     return nullptr;
   }
-  return {{"program_s", in_seconds(times.program)},
-          {"kernel_s", in_seconds(times.kernel)},
-          {"asleep_s", in_seconds(times.asleep)},
-          {"without_cpu_s", in_seconds(times.without_cpu)},
-          {"tracer_s", in_seconds(times.tracer)}};
+  return {
+      {"program_s", in_seconds(times.program)}, {"kernel_s", in_seconds(times.kernel)},
+      {"asleep_s", in_seconds(times.asleep)},   {"without_cpu_s", in_seconds(times.without_cpu)},
+      {"tracer_s", in_seconds(times.tracer)},   {"idle_s", in_seconds(times.idle)},
+      {"device_s", in_seconds(times.device)}};
 }
 
 Json sampled_json(const Trace& trace, const BriefProfile& profile) {
@@ -81,7 +85,8 @@ void write_computing(const AnalysedRun& run, JsonStream& stream) {
   stream.member("sampling", dump({{"rate_hz", trace.run.sample_rate},
                                   {"refusal", text_or_null(trace.run.sampling_refusal)},
                                   {"outside_mpi_s", in_seconds(computing.time)},
-                                  {"sampled", times_json(computing.sampled)}}));
+                                  {"sampled", times_json(computing.sampled)},
+                                  {"workers", times_json(computing.workers.times)}}));
   write_list(stream, "functions", listed_functions(run, stream.extent()),
              [&](const OccupationRow& row) { return function_row_json(trace, row); });
   write_list(stream, "stretches", listed_stretches(run, stream.extent()),

@@ -7,6 +7,7 @@
 
 #include "report/json/values.hpp"
 #include "report/text/circumstances.hpp"
+#include "report/text/memory_peak.hpp"
 #include "report/text/verdict.hpp"
 
 namespace landfall::report {
@@ -40,11 +41,13 @@ Json job_json(const Trace& trace) {
     started = fmt::format("{:%FT%TZ}",
                           fmt::gmtime(std::time_t{trace.run.started->time_since_epoch().count()}));
   }
+  const std::optional<MemoryPeak> peak = memory_peak(trace);
   const std::size_t hosts = count_hosts(trace);
-  return {{"id", nullptr},
+  return {{"id", text_or_null(trace.run.job_id)},
           {"started", std::move(started)},
           {"hosts", hosts > 0 ? Json(hosts) : Json()},
-          {"peak_memory_bytes", nullptr}};
+          {"peak_memory_bytes", peak ? Json(peak->bytes) : Json()},
+          {"peak_memory_is_lower_bound", peak && peak->is_lower_bound}};
 }
 
 }  // namespace

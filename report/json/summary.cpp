@@ -2,6 +2,8 @@
 #include <array>
 
 #include "analysis/rates.hpp"
+#include "analysis/statistics/unnamed_code.hpp"
+#include "model/function_names.hpp"
 #include "report/findings/overview.hpp"
 #include "report/json/causes.hpp"
 #include "report/json/computing.hpp"
@@ -27,9 +29,17 @@ Json open_call_json(const Trace& trace, const OpenCall& call) {
   const Json site{{"call", name_json(trace, call.site.region)},
                   {"frames", frames_json(trace, call.site.path)}};
   const bool outside = call.state == OpenCall::State::outside;
+  const Whereabouts code = call.code.value_or(Whereabouts());
+  const Json under = code.under.valid()
+                         ? Json{{"function", code_name(trace.definitions.innermost(code.under))},
+                                {"at_least_s", in_seconds(code.under_it)}}
+                         : Json();
   return {{"ranks", ranks_json(call.ranks)},
           {"call", outside ? Json() : site["call"]},
-          {"frames", outside ? Json::array() : site["frames"]},
+          {"frames", outside ? frames_json(trace, code.stack) : site["frames"]},
+          {"sampled_s", call.code ? Json(in_seconds(code.sampled)) : Json()},
+          {"asleep_since_s", code.asleep_since ? Json(in_seconds(*code.asleep_since)) : Json()},
+          {"under", under},
           {"since_s", in_seconds(call.since)},
           {"at_least_s", in_seconds(call.at_least)},
           {"polling", call.state == OpenCall::State::polling},
@@ -145,6 +155,8 @@ Json rank_json(const AnalysedRun& run, const RankRow& row) {
   return {{"rank", row.rank.index()},
           {"ended", ending_names.at(static_cast<std::size_t>(process.ending))},
           {"threads", row.threads},
+          {"peak_memory_bytes",
+           process.peak_memory_bytes > 0 ? Json(process.peak_memory_bytes) : Json()},
           {"working_s", in_seconds(time.working.length())},
           {"computing_s", in_seconds(time.computing)},
           {"tracer_s", in_seconds(time.tracer.total())},
@@ -167,13 +179,16 @@ Json placement_json(const Trace& trace, Rank rank) {
   const Placement& placement = process.placement;
   const Host host = placement.host.valid() ? trace.definitions.hosts[placement.host] : Host();
   const bool clock_known = process.ending != Ending::unknown && process.ending != Ending::missing;
-  return {{"rank", rank.index()},
-          {"host", text_or_null(host.name)},
-          {"cpu_model", text_or_null(host.cpu_model)},
-          {"allowed_cpus", placement.allowed_cpus},
-          {"cores", placement.cores},
-          {"cpu_quota", or_null(placement.cpu_quota)},
-          {"clock_error_s", clock_known ? Json(in_seconds(process.clock_error)) : Json()}};
+  return {
+      {"rank", rank.index()},
+      {"host", text_or_null(host.name)},
+      {"cpu_model", text_or_null(host.cpu_model)},
+      {"allowed_cpus", placement.allowed_cpus},
+      {"cores", placement.cores},
+      {"cpu_quota", or_null(placement.cpu_quota)},
+      {"openmp_threads", placement.openmp_threads > 0 ? Json(placement.openmp_threads) : Json()},
+      {"thread_variables", or_null(placement.thread_variables)},
+      {"clock_error_s", clock_known ? Json(in_seconds(process.clock_error)) : Json()}};
 }
 
 void write_calls(const AnalysedRun& run, JsonStream& stream) {
@@ -227,7 +242,11 @@ void write_summary_json(const AnalysedRun& run, const std::string& path, const S
              [&](const OpenCall& call) { return open_call_json(trace, call); });
   write_texts(stream, "unanswered", unanswered(run.analysis));
   write_texts(stream, "warnings", trace.warnings);
-  stream.member("efficiency", dump(efficiency_json(run.analysis.efficiency)));
+  write_array(stream, "unnamed_code", find_unnamed_code(run), [](const UnnamedCode& code) {
+    return Json{
+        {"module", code.module}, {"build_id", text_or_null(code.build_id)}, {"share", code.share}};
+  });
+  stream.member("efficiency", dump(efficiency_json(run.analysis)));
   stream.member("tracer", dump(tracer_json(run)));
   stream.member("steps", dump(steps_json(run)));
   stream.member("roles", dump(roles_json(run)));

@@ -137,11 +137,18 @@ Json pop_json(const std::optional<analysis::PopEfficiencies>& pop) {
           {"communication", pop->communication}};
 }
 
-Json efficiency_json(const analysis::Efficiency& efficiency) {
+Json efficiency_json(const analysis::Analysis& analysis) {
+  const analysis::Efficiency& efficiency = analysis.efficiency;
   Json figures = pop_json(efficiency.of_the_run());
   if (efficiency.of_the_run()) {
     figures["serialisation"] = efficiency.serialisation();
     figures["transfer"] = efficiency.transfer;
+    const auto& hybrid = analysis.hybrid;
+    figures["hybrid"] = hybrid ? Json{{"parallel", hybrid->parallel},
+                                      {"threads", hybrid->threads},
+                                      {"serial_regions", hybrid->serial_regions},
+                                      {"parallel_regions", hybrid->parallel_regions}}
+                               : Json();
   }
   return figures;
 }

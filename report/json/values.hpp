@@ -36,7 +36,7 @@ Json path_json(const model::Trace& trace, const analysis::TellingFrames& frames,
 Json split_json(const analysis::Parts& parts);
 Json run_json(const analysis::AnalysedRun& run);
 Json pop_json(const std::optional<analysis::PopEfficiencies>& pop);
-Json efficiency_json(const analysis::Efficiency& efficiency);
+Json efficiency_json(const analysis::Analysis& analysis);
 Json finding_json(const analysis::AnalysedRun& run, const std::string& path,
                   const analysis::findings::Finding& finding, Extent extent);
 

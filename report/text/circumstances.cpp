@@ -9,6 +9,7 @@
 #include <span>
 
 #include "model/wording.hpp"
+#include "report/text/memory_peak.hpp"
 
 namespace landfall::report {
 namespace {
@@ -135,10 +136,42 @@ std::string host_names(const Trace& trace) {
   return listed(names, ", ");
 }
 
-std::map<std::string, std::string> description_by_name(const Trace& trace) {
+bool records_thread_variables(const Trace& trace) {
+  return std::ranges::any_of(trace.ranks, [](const Process& process) {
+    return process.placement.thread_variables.has_value();
+  });
+}
+
+/// Those that were set for any rank.
+std::set<std::string> thread_variable_names(const Trace& trace) {
+  std::set<std::string> names;
+  for (const Process& process : trace.ranks) {
+    if (const auto& variables = process.placement.thread_variables) {
+      for (const auto& entry : *variables) {
+        names.insert(entry.first);
+      }
+    }
+  }
+  return names;
+}
+
+std::string describe_thread_variable(const Trace& trace, const std::string& name) {
+  return by_rank(trace, [&name](const Placement& placement) -> std::string {
+    const auto& variables = placement.thread_variables;
+    return !variables ? "unknown" : variables->contains(name) ? variables->at(name) : "not set";
+  });
+}
+
+/// A run is not said to lack a variable that its tracer did not look for.
+std::map<std::string, std::string> description_by_name(const Trace& trace, const Trace& other) {
   std::map<std::string, std::string> values;
   for (const Circumstance& entry : describe_run(trace)) {
     values[entry.name] = entry.value;
+  }
+  if (records_thread_variables(trace)) {
+    for (const std::string& name : thread_variable_names(other)) {
+      values.try_emplace(name, "not set");
+    }
   }
   return values;
 }
@@ -203,6 +236,9 @@ std::vector<Circumstance> describe_run(const Trace& trace) {
       {"CPU quota", by_rank(trace, quota)},
       {"completion timing", std::string(name_of(trace.run.timing))},
       {"recorded by", trace.run.creator}};
+  for (const std::string& name : thread_variable_names(trace)) {
+    all.push_back({name, describe_thread_variable(trace, name)});
+  }
   std::erase_if(all, [](const Circumstance& entry) { return entry.value.empty(); });
   return all;
 }
@@ -210,10 +246,13 @@ std::vector<Circumstance> describe_run(const Trace& trace) {
 std::vector<analysis::Difference> changed_circumstances(const Trace& a, const Trace& b,
                                                         const analysis::Comparison& comparison) {
   std::vector<analysis::Difference> changes =
-      analysis::differences(description_by_name(a), description_by_name(b));
+      analysis::differences(description_by_name(a, b), description_by_name(b, a));
   if (comparison.first_moved && host_names(a) == host_names(b) &&
       by_rank(a, describe_cpus) == by_rank(b, describe_cpus)) {
     changes.push_back(describe_move(a, b, *comparison.first_moved));
+  }
+  if (std::optional<analysis::Difference> peak = changed_peak(a, b)) {
+    changes.push_back(std::move(*peak));
   }
   return changes;
 }

@@ -13,11 +13,13 @@ struct Circumstance {
   std::string value;  ///< "Open MPI 4.1.4", "125, with 24 ranks each", ...
 };
 
-/// Program, library, placement and binding. What the trace does not record is left out.
+/// Program, library, placement, binding and the variables for threads. What the trace does not
+/// record is left out.
 std::vector<Circumstance> describe_run(const model::Trace& trace);
 
 /// The lines in which the descriptions of two runs differ, by name. A description lists only the
 /// first few hosts and bindings, so a rank that moved where they do not show it gets a line too.
+/// So does a clear change in peak memory.
 std::vector<analysis::Difference> changed_circumstances(const model::Trace& a,
                                                         const model::Trace& b,
                                                         const analysis::Comparison& comparison);

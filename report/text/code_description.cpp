@@ -87,14 +87,14 @@ std::string place_of_cause(const TraceIndex& index, const analysis::WaitChain& c
   }
   const ThreadCode code(index, gap->process, gap->thread);
   const ThreadCode::Piece piece = code.at(gap->range.middle());
-  if (std::string lines = code.python_lines(piece); !lines.empty()) {
-    return lines;
-  }
   if (const auto sampled = code.sampled_function(piece); sampled.valid()) {
     return index.code().phrase_of(sampled);
   }
   if (const auto [usual, share] = code.usual_function(piece); share > 0.5) {
     return "at a place that is mostly " + index.code().name_of(usual);
+  }
+  if (std::string lines = code.python_lines(piece); !lines.empty()) {
+    return lines;
   }
   const auto running = code.running_function(piece);
   return running.valid() ? index.code().phrase_of(running) : "";
@@ -227,7 +227,7 @@ void add_sample(Description& description, const TraceIndex& index, const Span& s
   const Definitions& definitions = index.trace().definitions;
   const ThreadCode thread(index, sample.process, sample.thread);
   const Sample& taken = thread.samples()[sample.index];
-  description.site = analysis::sampled_site(definitions, taken.frame);
+  description.site = definitions.caller(analysis::charged_frame(definitions, taken.frame));
   std::vector<Detail>& details = description.details;
   details.push_back({"sampled at", format_time(taken.time, std::chrono::microseconds(1))});
   details.push_back({"stands for", format_duration(taken.weight)});
@@ -241,6 +241,7 @@ void add_sample(Description& description, const TraceIndex& index, const Span& s
     details.push_back({"under", index.code().name_of(node),
                        item_at(index, sample.process, sample.thread, taken.time)});
   }
+  add_stack(description, definitions, taken.frame);
 }
 
 Item cause_of(const TraceIndex& index, const analysis::WaitChain& chain) {

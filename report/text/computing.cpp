@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
 #include "model/function_names.hpp"
 #include "model/wording.hpp"
 #include "report/text/site_names.hpp"
@@ -40,6 +41,8 @@ std::string split_text(const Computing& computing) {
         {times.asleep, phrase_for(Sample::Activity::asleep)},
         {times.without_cpu, phrase_for(Sample::Activity::without_cpu)},
         {times.tracer, phrase_for(Sample::Activity::tracer)},
+        {times.idle, phrase_for(Sample::Activity::idle)},
+        {times.device, phrase_for(Sample::Activity::device)},
         {unsampled, "not sampled"}}) {
     if (const double part = share(time, times.total() + unsampled); part >= least_shown) {
       items.push_back(format_percent(part) + ' ' + std::string(phrase));
@@ -60,21 +63,48 @@ std::vector<std::string> distinct_names(const Trace& trace,
     if (uses[names[at]] > 1) {
       const auto [activity, function, module] = key_of(trace.definitions, occupations[at]);
       names[at] = fmt::format("{} in {}", function.empty() ? "(no symbol)" : function, module);
+      names[at] +=
+          activity == Sample::Activity::program ? "" : fmt::format(" ({})", phrase_for(activity));
     }
   }
   return names;
 }
 
+/// ": 80% in sin". Empty where the library's part is small.
+std::string library_text(const Trace& trace, const Occupation& occupation) {
+  return occupation.library.valid() && !is_negligible(occupation.in_library, occupation.time)
+             ? fmt::format(": {} in {}",
+                           format_percent(share(occupation.in_library, occupation.time)),
+                           code_name(trace.definitions.sites[occupation.library]))
+             : "";
+}
+
 }  // namespace
 
 std::string occupation_name(const Trace& trace, const Occupation& occupation) {
-  return occupation.site.valid() ? code_name(trace.definitions.sites[occupation.site])
-                                 : '(' + occupation_phrase(trace, occupation) + ')';
+  const std::string activity = '(' + std::string(phrase_for(occupation.activity)) + ')';
+  if (!occupation.site.valid()) {
+    return activity;
+  }
+  const std::string name = code_name(trace.definitions.sites[occupation.site]);
+  return occupation.activity == Sample::Activity::program ? name : name + ' ' + activity;
+}
+
+std::string node_name(const Trace& trace, const TimeNode& node) {
+  return node.kind == TimeNode::Kind::call      ? trace.definitions.regions[node.region].name
+         : node.kind == TimeNode::Kind::workers ? "(worker threads)"
+                                                : occupation_name(trace, node.code);
 }
 
 std::string occupation_phrase(const Trace& trace, const Occupation& occupation) {
-  return occupation.site.valid() ? "in " + occupation_name(trace, occupation)
-                                 : std::string(phrase_for(occupation.activity));
+  const std::string activity(phrase_for(occupation.activity));
+  if (!occupation.site.valid()) {
+    return activity;
+  }
+  const std::string name = code_name(trace.definitions.sites[occupation.site]);
+  return occupation.activity == Sample::Activity::program  ? "in " + name
+         : occupation.activity == Sample::Activity::kernel ? activity + " under " + name
+                                                           : activity + " in " + name;
 }
 
 std::string main_occupations(const Trace& trace, const Profile& profile) {
@@ -115,11 +145,12 @@ Table occupations(const AnalysedRun& run, std::size_t most_rows) {
   const std::vector<std::string> names = distinct_names(run.trace, sums);
   for (std::size_t at = 0; at < names.size(); ++at) {
     const OccupationRow& row = computing.occupations[at];
-    const double part = share(row.sum.time, computing.sampled.total());
-    if (part >= least_share && has_enough(run.trace, computing.sampled)) {
-      add_row(table, most_rows,
-              {names[at], format_duration(row.sum.time), format_percent(part),
-               format_duration(row.most), std::to_string(row.most_on.index())});
+    const double part = share(row.sum.time, computing.of_all_threads().total());
+    if (part >= least_share && has_enough(run.trace, computing.of_all_threads())) {
+      add_row(
+          table, most_rows,
+          {names[at] + library_text(run.trace, row.sum), format_duration(row.sum.time),
+           format_percent(part), format_duration(row.most), std::to_string(row.most_on.index())});
     }
   }
   return table;

@@ -3,13 +3,16 @@
 
 #include <string>
 
+#include "analysis/code/time_tree.hpp"
 #include "report/text/report.hpp"
 
 namespace landfall::report {
 
-/// "PCG::solve", "libblas.so.3 (no symbol)", "(in the kernel)"
+/// "PCG::solve", "libblas.so.3 (no symbol)", "load (asleep)", "(in the kernel)"
 std::string occupation_name(const model::Trace& trace, const analysis::Occupation& occupation);
-/// To follow "was" or a time: "in PCG::solve", "asleep".
+/// That, or the name of an MPI function, or "(worker threads)".
+std::string node_name(const model::Trace& trace, const analysis::TimeNode& node);
+/// To follow "was" or a time: "in PCG::solve", "asleep in load".
 std::string occupation_phrase(const model::Trace& trace, const analysis::Occupation& occupation);
 /// "61% in PCG::solve, 20% asleep". Empty where there are too few samples to say.
 std::string main_occupations(const model::Trace& trace, const analysis::Profile& profile);

@@ -23,13 +23,12 @@ constexpr std::array state_phrases{"not readable from here, or not recording",
                                    "ended"};
 
 std::string ranks_in(const Pulse& pulse, RankPulse::State state) {
-  // A rank may be in any state for a shorter time in the ordinary course of a step.
-  constexpr Duration worth_saying = std::chrono::seconds(1);
   const bool is_timed = state != RankPulse::State::unknown && state != RankPulse::State::ended;
   std::vector<Rank> ranks;
   Duration shortest = Duration::max();
   for (const Rank rank : pulse.ids()) {
-    if (pulse[rank].state == state && (!is_timed || pulse[rank].for_at_least >= worth_saying)) {
+    if (pulse[rank].state == state &&
+        (!is_timed || pulse[rank].for_at_least >= time_worth_saying)) {
       ranks.push_back(rank);
       shortest = std::min(shortest, pulse[rank].for_at_least);
     }

@@ -7,6 +7,9 @@
 
 namespace landfall::report {
 
+/// A rank may be in any state for a shorter time in the ordinary course of a step.
+inline constexpr model::Duration time_worth_saying = std::chrono::seconds(1);
+
 /// "1,200 calls/s, 43% in MPI; the others wait for rank 3, which is 12% in MPI"
 std::string pulse_text(const model::Pulse& pulse);
 

@@ -12,6 +12,7 @@
 #include "report/text/steps.hpp"
 #include "report/text/tracer_cost.hpp"
 #include "report/text/traffic.hpp"
+#include "report/text/unnamed_code.hpp"
 
 namespace landfall::report {
 namespace {
@@ -253,6 +254,9 @@ std::vector<std::string> notices(const AnalysedRun& run) {
   }
   if (std::string cost = tracer_notice(run); !cost.empty()) {
     sentences.push_back(std::move(cost));
+  }
+  if (std::string names = unnamed_code_notice(run); !names.empty()) {
+    sentences.push_back(std::move(names));
   }
   return sentences;
 }

@@ -7,6 +7,7 @@
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"
 #include "report/text/circumstances.hpp"
+#include "report/text/memory_peak.hpp"
 #include "report/text/report.hpp"
 #include "report/text/site_names.hpp"
 
@@ -220,6 +221,12 @@ Table circumstances(const Trace& trace) {
   Table table{.header = {"The run", ""}, .text_columns = 2};
   for (const Circumstance& entry : describe_run(trace)) {
     table.rows.push_back({entry.name, entry.value});
+  }
+  if (!trace.run.job_id.empty()) {
+    table.rows.push_back({"job", trace.run.job_id});
+  }
+  if (const std::optional<MemoryPeak> peak = memory_peak(trace)) {
+    table.rows.push_back({"peak memory", describe_peak(*peak)});
   }
   if (!trace.run.timing_reason.empty()) {
     table.rows.push_back({"why timing is not exact", trace.run.timing_reason});

@@ -21,11 +21,6 @@ using namespace analysis;
 /// Showing smaller nodes too would fill many screens.
 constexpr double least_share_in_tree = 0.005;
 
-std::string node_name(const Trace& trace, const TimeNode& node) {
-  return node.kind == TimeNode::Kind::call ? trace.definitions.regions[node.region].name
-                                           : occupation_name(trace, node.code);
-}
-
 std::vector<std::string> row_of(const Trace& trace, const TimeNode& node, std::size_t depth,
                                 Duration all) {
   std::string name = std::string(depth, ' ') + (node.kind == TimeNode::Kind::sampled ? "~ " : "") +
@@ -77,7 +72,7 @@ std::string stack_of(const Trace& trace, const TimeTree& tree, TimeNodeId id) {
 }  // namespace
 
 Table time_tree(const AnalysedRun& run, std::size_t most_rows) {
-  const TimeTree tree = build_time_tree(run.trace.definitions, run.statistics);
+  const TimeTree tree = build_time_tree(run.trace, run.statistics);
   const Duration all = tree.front().time();
   Table table{.header = {"Time by call path (~ is sampled)", "Time", "Share", "In MPI", "Waiting",
                          "Calls"}};
@@ -105,7 +100,7 @@ Table time_tree(const AnalysedRun& run, std::size_t most_rows) {
 }
 
 void write_folded(const AnalysedRun& run, Output& output) {
-  const TimeTree tree = build_time_tree(run.trace.definitions, run.statistics);
+  const TimeTree tree = build_time_tree(run.trace, run.statistics);
   std::map<std::string, Duration> stacks;
   for (const TimeNodeId id : tree.ids()) {
     Duration own = tree[id].time();

@@ -44,6 +44,12 @@ const HeadingWords& words_of_heading(Heading heading) {
   return words.at(static_cast<std::size_t>(heading));
 }
 
+const char* name_of_loss(const Account& account, Heading heading) {
+  return heading == Heading::waiting && 2 * account.for_device > account[heading]
+             ? "waiting for the GPU"
+             : words_of_heading(heading).as_loss;
+}
+
 /// The time that is in none of `listed`.
 Duration time_in_none(const ledger::Phases& phases, std::span<const ledger::Phase> listed) {
   Duration rest = phases.whole;
@@ -85,8 +91,8 @@ std::string loss_clause(const AnalysedRun& run, const ledger::Loss& loss) {
   const Duration length = run.analysis.efficiency.working.length();
   return fmt::format(
       "the largest {}loss is {} ({} of the cores' time), and ending it could save up to {} of {}",
-      in_doubt ? "known " : "", words_of_heading(loss.heading).as_loss, format_percent(loss.share),
-      format_duration(loss.bound), format_duration(length));
+      in_doubt ? "known " : "", name_of_loss(run.analysis.account, loss.heading),
+      format_percent(loss.share), format_duration(loss.bound), format_duration(length));
 }
 
 std::string verdict_without_findings(const AnalysedRun& run, const ledger::Phases& phases,
@@ -125,7 +131,8 @@ std::string verdict_on_finding(const AnalysedRun& run, const findings::Finding& 
   // A finding that gains most of what the largest loss is worth has given that bound already.
   if (gain > Duration::zero() && analysis::is_most(gain, loss.bound)) {
     return fmt::format("{}. {}; their largest loss is {} ({}).", first, computing_clause(run),
-                       words_of_heading(loss.heading).as_loss, format_percent(loss.share));
+                       name_of_loss(run.analysis.account, loss.heading),
+                       format_percent(loss.share));
   }
   return fmt::format("{}. In {}, {}.", first, scope_of(run), loss_clause(run, loss));
 }
@@ -137,6 +144,10 @@ std::string ledger_text(const Account& account) {
   for (const Heading heading : in_order) {
     if (const double part = account.share_of(heading); part >= least_share_printed) {
       items.push_back(format_percent(part) + ' ' + words_of_heading(heading).after_share);
+      if (const double device = share(account.for_device, account.held());
+          heading == Heading::waiting && device >= least_share_printed) {
+        items.back() += fmt::format(" ({} for the GPU)", format_percent(device));
+      }
     }
   }
   return joined(items);
@@ -188,7 +199,16 @@ std::vector<Line> at_a_glance(const AnalysedRun& run, const ledger::Phases& phas
         analysis::least_share_gained) {
       text += ", where all time outside MPI counts as computing";
     }
-    lines.push_back({"Efficiency", std::move(text)});
+    const std::optional<HybridEfficiencies>& hybrid = run.analysis.hybrid;
+    if (hybrid) {
+      lines.push_back(
+          {"Efficiency",
+           fmt::format("{} with threads = {} MPI x {} serial regions x {} parallel regions",
+                       format_percent(hybrid->parallel), format_percent(pop->parallel),
+                       format_percent(hybrid->serial_regions),
+                       format_percent(hybrid->parallel_regions))});
+    }
+    lines.push_back({hybrid ? "Of MPI alone" : "Efficiency", std::move(text)});
   }
   return lines;
 }

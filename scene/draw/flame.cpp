@@ -19,7 +19,7 @@ class FlamePainter {
         theme_(layout.theme()),
         code_(layout.index().code()),
         thread_(layout.index(), process, band.thread),
-        open_(code_.levels()) {
+        open_(thread_.levels()) {
     levels_.reserve(open_.size());
     for (std::size_t level = 0; level < open_.size(); ++level) {
       levels_.emplace_back(layout, level_box(band, level));
@@ -58,21 +58,29 @@ class FlamePainter {
     };
     // Those just outside the view may reach into it.
     const std::size_t end = std::min(samples.size(), first_from(view.end) + 1);
-    std::optional<ThreadCode::SampleBar> open;
+    std::vector<SampleBar> open(levels_.size());
     for (std::size_t sample = std::max<std::size_t>(first_from(view.begin), 1) - 1; sample < end;
          sample = std::max(sample + 1, first_from(samples[sample].time + narrowest))) {
-      const ThreadCode::SampleBar bar = thread_.bar_of(sample);
-      if (open && open->function == bar.function && open->level == bar.level &&
-          bar.range.begin <= open->range.end + narrowest) {
-        open->range.end = bar.range.end;
-      } else if (const auto finished = std::exchange(open, bar)) {
-        paint_sample(*finished);
+      const ThreadCode::SampleBars bars = thread_.bars_of(sample);
+      bool has_same_callers = true;
+      for (std::size_t at = 0; at < bars.functions.size(); ++at) {
+        const SampleBar bar{bars.range, bars.functions[at], bars.first_level + at};
+        SampleBar& last = open[bar.level];
+        has_same_callers = has_same_callers && last.function == bar.function &&
+                           bar.range.begin <= last.range.end + narrowest;
+        if (has_same_callers) {
+          last.range.end = bar.range.end;
+        } else {
+          paint_sample(std::exchange(last, bar));
+        }
       }
     }
-    if (open) {
-      paint_sample(*open);
+    for (const SampleBar& bar : open) {
+      paint_sample(bar);
     }
   }
+
+  bool has_paths() const { return thread_.has_whole_chart(); }
 
   void finish(Shapes& out) {
     for (BandPainter& level : levels_) {
@@ -84,6 +92,12 @@ class FlamePainter {
   struct OpenBar {
     CodeId node;
     Time since{};
+  };
+
+  struct SampleBar {
+    TimeRange range;
+    FunctionId function;
+    std::size_t level = 0;
   };
 
   bool is_chosen(FunctionId function) const {
@@ -123,12 +137,13 @@ class FlamePainter {
     }
   }
 
-  void paint_sample(const ThreadCode::SampleBar& bar) {
-    if (bar.range.end < layout_.view().time.begin) {
+  void paint_sample(const SampleBar& bar) {
+    if (!bar.function.valid() || bar.range.end < layout_.view().time.begin) {
       return;
     }
-    const Color color = is_chosen(bar.function)
-                            ? theme_.accent
+    const Color color = is_chosen(bar.function) ? theme_.accent
+                        : CodeTree::is_rest(bar.function)
+                            ? blend(theme_.background, theme_.faint_text, 0.15)
                             : blend(color_of(bar.function), theme_.faint_text, 0.3);
     BandPainter& band = levels_[bar.level];
     band.mixer().stamp(std::max(bar.range.begin, layout_.view().time.begin),
@@ -157,8 +172,10 @@ void draw_flame(const Layout& layout, ProcessId process, const Band& band, Durat
                 Shapes& out) {
   const TraceIndex& index = layout.index();
   FlamePainter painter(layout, process, band);
-  painter.paint_paths(index.of(process).threads[band.thread].calls,
-                      index.calls_of(process, band.thread), grain);
+  if (painter.has_paths()) {
+    painter.paint_paths(index.of(process).threads[band.thread].calls,
+                        index.calls_of(process, band.thread), grain);
+  }
   painter.paint_samples();
   painter.finish(out);
 }

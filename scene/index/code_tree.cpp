@@ -4,13 +4,13 @@
 #include <map>
 #include <mutex>
 
-#include "analysis/code/stretch_callers.hpp"
+#include "analysis/code/stretch_samples.hpp"
 #include "analysis/code/telling_frames.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
+#include "analysis/rates.hpp"
 #include "analysis/recent_entries.hpp"
 #include "model/function_names.hpp"
-#include "shards/sums.hpp"
 
 namespace landfall::scene {
 
@@ -54,7 +54,7 @@ CodeTree::CodeTree(const Trace& trace, const Progress& progress) : definitions_(
 }
 
 void CodeTree::name_functions() {
-  for (int activity = 0; activity <= static_cast<int>(Sample::Activity::tracer); ++activity) {
+  for (std::size_t activity = 0; activity < Sample::activities; ++activity) {
     names_.push_back('(' + std::string(phrase_for(static_cast<Sample::Activity>(activity))) + ')');
   }
   std::unordered_map<std::string, FunctionId> known;
@@ -92,32 +92,50 @@ void CodeTree::gather_stretches(const Trace& trace, const Progress& progress) {
         }
         for (; sample != thread.samples.end() && sample->time < calls.enter[id]; ++sample) {
           if (follows && sample->time >= calls.leave[id.previous()]) {
-            ++stretch.samples[function_of(*sample)];
+            ++stretch.samples;
+            stretch.profile.add({&*sample, 1});
           }
         }
       }
     }
     for (const Fold& fold : calls.folds) {
-      own.try_emplace(key_of(calls.path[fold.call], calls.path[fold.call]));
+      own[key_of(calls.path[fold.call], calls.path[fold.call])].profile += analysis::profile_of(
+          process.threads[process.thread_of(fold.call)], calls.range(fold.call));
+    }
+    std::map<analysis::Profile::State, CodeId> states;
+    for (const Thread& thread : process.threads) {
+      for (const Sample& sample : thread.samples) {
+        states.try_emplace({sample.activity, sample.frame});
+      }
     }
     const std::lock_guard lock(mutex);
+    of_samples_.merge(states);
     for (const auto& [key, stretch] : own) {
       Stretch& sum = stretches_[key];
       sum.time += stretch.time;
       sum.in_next_call += stretch.in_next_call;
-      shards::add_by_key(sum.samples, stretch.samples);
+      sum.samples += stretch.samples;
+      sum.profile += stretch.profile;
     }
   });
 
-  std::vector<analysis::StretchRow> rows;
-  rows.reserve(stretches_.size());
-  for (const auto& entry : stretches_) {
-    rows.push_back({{.path = from_of(entry.first)}, {.path = to_of(entry.first)}});
+  for (auto& [key, stretch] : stretches_) {
+    stretch.callers =
+        analysis::callers_throughout(definitions_, from_of(key), to_of(key), stretch.profile);
   }
-  analysis::find_callers(definitions_, rows);
-  for (const analysis::StretchRow& row : rows) {
-    stretches_[key_of(row.from.path, row.to.path)].callers = row.callers;
+}
+
+std::pair<PathId, FunctionId> CodeTree::bars_of(analysis::Profile::State state) const {
+  const auto [activity, stack] = state;
+  const PathId charged = analysis::charged_frame(definitions_, stack);
+  if (activity != Sample::Activity::program || !stack.valid()) {
+    return {charged, FunctionId(static_cast<std::size_t>(activity))};
   }
+  // A frame without a symbol has no bar among the callers.
+  const PathId below = analysis::is_readable(definitions_.innermost(charged))
+                           ? analysis::library_frame(definitions_, stack)
+                           : charged;
+  return {charged, below.valid() ? of_sites_[definitions_.paths[below].site] : FunctionId()};
 }
 
 void CodeTree::build_nodes() {
@@ -129,7 +147,12 @@ void CodeTree::build_nodes() {
       }
     }
   }
-  // Only these paths and their callers get nodes. All other paths are the frames of samples.
+  for (const auto& entry : of_samples_) {
+    if (const PathId path = bars_of(entry.first).first; path.valid()) {
+      ends_here[path.index()] = true;
+    }
+  }
+  // Only these paths and their callers get nodes. All other paths are the insides of libraries.
   std::vector<bool> is_used = ends_here;
   for (std::size_t path = is_used.size(); path-- > 0;) {
     if (const PathId parent = definitions_.paths[PathId(path)].parent;
@@ -177,6 +200,18 @@ void CodeTree::build_nodes() {
   for (CodeId& node : of_paths_) {
     node = node.valid() ? joined[node] : CodeId();
   }
+
+  std::map<std::pair<CodeId, FunctionId>, CodeId> last_bars;
+  for (auto& [state, node] : of_samples_) {
+    const auto [path, last] = bars_of(state);
+    node = of_call(path);
+    if (last.valid()) {
+      CodeId& bar = last_bars[{node, last}];
+      node = bar =
+          bar.valid() ? bar
+                      : nodes_.add({node, node.valid() ? nodes_[node].level + 1 : 0, {last}, last});
+    }
+  }
 }
 
 void CodeTree::count_levels(const Trace& trace) {
@@ -188,19 +223,23 @@ void CodeTree::count_levels(const Trace& trace) {
   }
   std::vector<Duration> by_depth(most_levels + 1);
   Duration all{};
-  const auto add = [&](PathId path, std::size_t more, Duration time) {
-    const CodeId node = of_call(path);
-    by_depth[std::min(most_levels, (node.valid() ? nodes_[node].level + 1 : 0) + more)] += time;
+  const auto add = [&](CodeId node, Duration time) {
+    by_depth[std::min(most_levels, node.valid() ? nodes_[node].level + 1 : 0)] += time;
     all += time;
   };
   for (const auto& [key, stretch] : stretches_) {
-    add(stretch.callers, has_samples ? 1 : 0, stretch.time);
-    add(to_of(key), 0, stretch.in_next_call);
+    add(of_call(stretch.callers),
+        std::max(stretch.time - stretch.profile.times.total(), Duration()));
+    for (const auto& [state, time] : stretch.profile.stacks) {
+      add(of_samples_.at(state), time);
+    }
+    add(of_call(to_of(key)), stretch.in_next_call);
   }
   levels_ = most_levels;
   for (Duration below = by_depth.back(); levels_ > 0 && below <= all / time_below_the_levels;) {
     below += by_depth[--levels_];
   }
+  levels_ = std::max<std::size_t>(levels_, of_samples_.empty() ? 0 : 1);
 }
 
 PathId CodeTree::callers_between(PathId from, PathId to) const {
@@ -213,16 +252,21 @@ std::pair<FunctionId, double> CodeTree::usual_between(PathId from, PathId to) co
   if (found == stretches_.end()) {
     return {};
   }
-  std::size_t all = 0;
-  std::pair<std::size_t, FunctionId> most;
-  for (const auto& [function, count] : found->second.samples) {
-    all += count;
-    most = std::max(most, {count, function});
+  const Stretch& stretch = found->second;
+  std::map<FunctionId, Duration> times;
+  std::pair<Duration, FunctionId> most;
+  for (const auto& [state, time] : stretch.profile.stacks) {
+    const FunctionId function = function_of(state);
+    most = std::max(most, {times[function] += time, function});
   }
-  if (all < least_samples_for_usual) {
+  if (stretch.samples < least_samples_for_usual) {
     return {};
   }
-  return {most.second, static_cast<double>(most.first) / static_cast<double>(all)};
+  return {most.second, analysis::share(most.first, stretch.profile.times.total())};
+}
+
+CodeId CodeTree::of_sample(const Sample& sample) const {
+  return of_samples_.at({sample.activity, sample.frame});
 }
 
 CodeId CodeTree::ancestor(CodeId node, std::size_t level) const {
@@ -232,13 +276,15 @@ CodeId CodeTree::ancestor(CodeId node, std::size_t level) const {
   return node;
 }
 
-FunctionId CodeTree::function_of(const Sample& sample) const {
-  const SiteId site = analysis::sampled_site(definitions_, sample.frame);
-  return site.valid() ? of_sites_[site] : FunctionId(static_cast<std::size_t>(sample.activity));
+FunctionId CodeTree::function_of(analysis::Profile::State state) const {
+  const auto [activity, stack] = state;
+  return stack.valid() && Sample{.activity = activity}.is_at_work()
+             ? of_sites_[definitions_.paths[analysis::charged_frame(definitions_, stack)].site]
+             : FunctionId(static_cast<std::size_t>(activity));
 }
 
 std::string CodeTree::phrase_of(FunctionId function) const {
-  return function.index() <= static_cast<std::size_t>(Sample::Activity::tracer)
+  return function.index() < Sample::activities
              ? std::string(phrase_for(static_cast<Sample::Activity>(function.index())))
              : "in " + names_[function];
 }

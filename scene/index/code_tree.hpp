@@ -1,5 +1,5 @@
-// The program's functions as the bars of a flame chart: which are running in each MPI call, and
-// between any two. It grows with the code, not with the run.
+// The program's functions as the bars of a flame chart: which are running in each MPI call, in
+// each sample, and throughout the time between two calls. It grows with the code, not with the run.
 #pragma once
 
 #include <map>
@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/code/profile.hpp"
 #include "model/progress.hpp"
 #include "model/trace.hpp"
 
@@ -33,6 +34,9 @@ class CodeTree {
   const CodeNode& operator[](CodeId id) const { return nodes_[id]; }
   /// The innermost node of a call's path.
   CodeId of_call(model::PathId path) const { return path.valid() ? of_paths_[path] : CodeId(); }
+  /// That of the function that a sample is charged to, or of what that function was doing: in a
+  /// library, asleep, waiting.
+  CodeId of_sample(const model::Sample& sample) const;
   /// The functions that run throughout the gap between two consecutive calls with these paths.
   /// Invalid if none is known.
   model::PathId callers_between(model::PathId from, model::PathId to) const;
@@ -43,7 +47,17 @@ class CodeTree {
   CodeId ancestor(CodeId node, std::size_t level) const;
 
   FunctionId function_of(model::SiteId site) const { return of_sites_[site]; }
-  FunctionId function_of(const model::Sample& sample) const;
+  /// The one that it is charged to or, unless that is at work, its activity.
+  FunctionId function_of(const model::Sample& sample) const {
+    return function_of({sample.activity, sample.frame});
+  }
+  /// Whether it stands for sleep, or for a wait for other threads.
+  static bool is_rest(FunctionId function) {
+    const auto activity = static_cast<model::Sample::Activity>(function.index());
+    return function.index() < model::Sample::activities &&
+           (activity == model::Sample::Activity::asleep ||
+            activity == model::Sample::Activity::idle);
+  }
   /// "PCG::solve", "(asleep)"
   const std::string& name_of(FunctionId function) const { return names_[function]; }
   /// "in PCG::solve", "asleep"
@@ -51,8 +65,7 @@ class CodeTree {
   /// "fvMatrix::solve › PCG::solve"
   std::string name_of(CodeId node) const;
 
-  /// How many levels hold nearly all of the time, with one for samples if there are any. Zero where
-  /// there is nothing to draw.
+  /// How many levels hold nearly all of the time. Zero where there is nothing to draw.
   std::size_t levels() const { return levels_; }
 
  private:
@@ -60,12 +73,16 @@ class CodeTree {
     model::PathId callers;
     model::Duration time{};
     model::Duration in_next_call{};
-    std::map<FunctionId, std::size_t> samples;
+    analysis::Profile profile;
+    std::size_t samples = 0;
   };
   using Stretches = std::unordered_map<std::uint64_t, Stretch>;
 
   void name_functions();
   void gather_stretches(const model::Trace& trace, const model::Progress& progress);
+  /// The path that a sample's bars stand for, and the function of one more bar, if it has one.
+  std::pair<model::PathId, FunctionId> bars_of(analysis::Profile::State state) const;
+  FunctionId function_of(analysis::Profile::State state) const;
   void build_nodes();
   void count_levels(const model::Trace& trace);
 
@@ -75,6 +92,7 @@ class CodeTree {
   Stretches stretches_;  ///< By the paths of both ends.
   model::Column<CodeId, CodeNode> nodes_;
   model::Column<model::PathId, CodeId> of_paths_;
+  std::map<analysis::Profile::State, CodeId> of_samples_;
   std::size_t levels_ = 0;
 };
 

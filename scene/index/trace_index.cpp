@@ -27,6 +27,12 @@ TimeRange lifetime(const Process& process, ThreadId id, Time loaded_from) {
   if (!thread.levels.empty() && !thread.levels.front().enter.empty()) {
     include(thread.levels.front().enter.front(), thread.levels.front().leave.back());
   }
+  if (!thread.samples.empty()) {
+    include(std::max(process.recorded.begin,
+                     thread.samples.front().time - Duration(thread.samples.front().weight) / 2),
+            std::min(process.recorded.end,
+                     thread.samples.back().time + Duration(thread.samples.back().weight) / 2));
+  }
   // Before the loaded part only the calls that posted a request are kept, so the gaps between them
   // must not be drawn as computing.
   alive.begin = std::max(alive.begin, loaded_from);

@@ -32,8 +32,9 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
 endforeach()
 
 # The tests compile these themselves, with various flags. This target tells clang-tidy where mpi.h is.
-file(GLOB stacks CONFIGURE_DEPENDS stacks/*.c stacks/*.cpp)
+file(GLOB stacks CONFIGURE_DEPENDS stacks/*.c stacks/*.cpp sampled/*.c sampled/*.cpp)
 add_library(stack_programs OBJECT EXCLUDE_FROM_ALL ${stacks})
+target_compile_options(stack_programs PRIVATE -fopenmp)
 list(GET LANDFALL_MPIS 0 first_mpi)
 landfall_use_mpi(stack_programs ${first_mpi})
 

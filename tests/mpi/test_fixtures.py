@@ -22,6 +22,8 @@ def test_an_archive_of_version_1_opens_whole(tmp_path):
     ]
     assert summary["run"]["library"] == "Open MPI 4.1.4"
     assert "messages.c:61" in {site["place"] for site in summary["call_sites"]}
+    assert summary["job"]["peak_memory_bytes"] is None
+    assert summary["placement"][0]["thread_variables"] is None
 
 
 def test_journals_of_version_1_open_whole(tmp_path):

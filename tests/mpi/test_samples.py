@@ -12,31 +12,12 @@ from pytest import approx
 
 import harness
 from jobs import LOADING, all_events, attribute, clean_summary, line_of, own_lines
-
-# Enough samples for the short runs here.
-RATE = {"LANDFALL_SAMPLE_RATE": "2000"}
-
-
-@pytest.fixture(scope="module")
-def policy(tmp_path_factory):
-    program = tmp_path_factory.mktemp("policy") / "perf_policy"
-    harness.run(["cc", LOADING / "perf_policy.c", "-o", program])
-    return program
-
-
-@pytest.fixture
-def allowed(policy):
-    if harness.run([policy, "probe"], status=None).returncode != 0:
-        pytest.skip("this machine forbids perf_event_open")
+from sampling import OLD_KERNEL, RATE, folded, inclusive, self_times
 
 
 def sampled(mpi, folder, words, ranks=1, env=RATE):
     result = mpi.trace(folder, ranks, f"sampled {words}", env=env)
     return clean_summary(folder), result
-
-
-def self_times(holder):
-    return {row["function"]: row["self_s"] for row in holder["functions"]}
 
 
 def stretch_after(summary, comment):
@@ -64,7 +45,6 @@ def test_functions_have_their_cpu_time_by_rank_and_stretch(allowed, mpi, folder)
 
 
 def test_it_is_on_by_default(allowed, open_mpi, folder):
-    # One long stretch: steps that last a multiple of the period would be sampled at fixed places.
     summary, _ = sampled(open_mpi, folder, "long_stretch", env={})
     assert summary["sampling"]["rate_hz"] == 97
     assert self_times(summary)["heavy"] == approx(0.4, rel=0.2)
@@ -100,7 +80,6 @@ def test_the_kernel_and_sleep_are_apart_from_the_programs_own_time(allowed, open
     sleeping = stretch_after(summary, "Before the sleep")
     assert 0.75 * 0.15 < sleeping["sampled"]["asleep_s"] < 1.25 * sleeping["total_s"]
     assert sleeping["sampled"]["program_s"] + sleeping["sampled"]["kernel_s"] < 0.01
-    # The naps cause more context switches than the kernel's ring of switch records holds.
     napping = stretch_after(summary, "Before the naps")
     times = [time for name, time in napping["sampled"].items() if name != "functions"]
     assert napping["sampled"]["asleep_s"] > 0.12
@@ -112,14 +91,16 @@ def test_time_without_a_cpu_is_apart_too(allowed, open_mpi, folder):
     times = summary["sampling"]["sampled"]
     assert times["without_cpu_s"] >= 0.85 * float(result.stdout.split()[-1]) > 0.05
     assert self_times(summary)["heavy"] == approx(0.2, rel=0.15)
-    assert "light" not in self_times(summary)
+    assert summary["sampling"]["workers"]["program_s"] == approx(0.2, rel=0.15)
 
 
-def test_the_start_of_a_stretch_that_outlasts_the_ring_is_not_lost(allowed, open_mpi, folder):
-    summary, _ = sampled(open_mpi, folder, "long_stretch", env={"LANDFALL_SAMPLE_RATE": "10000"})
-    times = self_times(summary)
-    assert (times["light"], times["heavy"]) == (approx(0.4, rel=0.3), approx(0.4, rel=0.3))
-    assert 0 < len(all_events(folder, "PARAMETER_UINT64")) < 6000
+def test_the_timer_alone_and_perf_alone_find_the_same(allowed, policy, open_mpi, tmp_path):
+    for name, before in [("timer", [policy, "deny"]), ("perf", OLD_KERNEL)]:
+        launcher = [*harness.mpirun(1), *before]
+        harness.trace(tmp_path / name, launcher, *open_mpi.program("sampled long_stretch"))
+        stacks = folded(tmp_path / name)
+        assert inclusive(stacks, "heavy") == approx(inclusive(stacks, "light"), rel=0.3)
+        assert inclusive(stacks, "long_stretch") >= 0.75
 
 
 def test_work_between_folded_polls_is_sampled(allowed, mpi, folder):
@@ -139,10 +120,10 @@ def test_threads_that_come_and_go_are_sampled(allowed, open_mpi, folder):
     assert summary["sampling"]["refusal"] is None
 
 
-def test_of_too_many_threads_the_first_are_sampled(allowed, open_mpi, folder):
-    summary, _ = sampled(open_mpi, folder, "threads 1 256 0.002")
-    assert 0 < self_times(summary)["heavy"] < 0.45
-    assert "not of every thread" in harness.landfall("summary", folder).stdout
+def test_many_threads_are_all_sampled(allowed, open_mpi, folder):
+    summary, _ = sampled(open_mpi, folder, "threads 1 64 0.01")
+    assert self_times(summary)["heavy"] == approx(0.64, rel=0.25)
+    assert summary["sampling"]["refusal"] is None
 
 
 def test_a_forked_child_is_neither_sampled_nor_harmed(allowed, open_mpi, folder):
@@ -184,18 +165,28 @@ def test_a_user_who_may_lock_no_memory_is_sampled(allowed, open_mpi):
             env={**RATE, "HOME": name, "TMPDIR": name},
         )
         summary = clean_summary(home / "landfall-trace")
-    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2 and os.geteuid() == 0:
-        assert "kernel.perf_event_paranoid=2" in summary["sampling"]["refusal"]
-    else:
-        assert self_times(summary)["light"] == approx(0.1, rel=0.2)
+    assert self_times(summary)["light"] == approx(0.1, rel=0.3)
 
 
 @pytest.mark.parametrize("action", ["deny", "kill"])
-def test_where_it_is_forbidden_one_line_says_why_and_all_else_works(
+def test_where_perf_is_forbidden_there_are_samples_all_the_same(policy, open_mpi, folder, action):
+    result = harness.trace(
+        folder, [*harness.mpirun(2), policy, action], *open_mpi.program("sampled steps"), env=RATE
+    )
+    assert len(own_lines(result)) == 1
+    summary = clean_summary(folder)
+    assert summary["sampling"]["refusal"] is None
+    assert self_times(summary)["heavy"] == approx(0.3, rel=0.35)
+
+
+@pytest.mark.parametrize("action", ["deny", "kill"])
+def test_where_no_way_is_safe_one_line_says_why_and_all_else_works(
     policy, open_mpi, folder, action
 ):
     result = harness.trace(
-        folder, [*harness.mpirun(2), policy, action], *open_mpi.program("sampled steps")
+        folder,
+        [*harness.mpirun(2), *OLD_KERNEL, policy, action],
+        *open_mpi.program("sampled steps"),
     )
     assert len(own_lines(result)) == 1
     summary = clean_summary(folder)
@@ -203,11 +194,11 @@ def test_where_it_is_forbidden_one_line_says_why_and_all_else_works(
     assert summary["messages"]["matched"] == 40
     assert stretch_after(summary, "Before the work")["total_s"] >= 0.5
     text = harness.landfall("summary", folder).stdout
-    assert len(re.findall(r"Samples +none: .*perf_event", text)) == 1
+    assert len(re.findall(r"Samples +none: on Linux 2.6", text)) == 1
 
 
 def test_one_who_asked_for_samples_hears_of_a_refusal_at_once(policy, open_mpi, folder):
-    launcher = [*harness.mpirun(2), policy, "deny"]
+    launcher = [*harness.mpirun(2), *OLD_KERNEL, policy, "deny"]
     result = harness.trace(
         folder, launcher, "--sample-rate", 99, *open_mpi.program("sampled steps")
     )

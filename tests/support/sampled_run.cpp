@@ -17,8 +17,8 @@ model::Trace solver_run(int slowdown) {
   }
   for (int step = 1; step <= 12; ++step) {
     all_call("main:5 > solve:10 > halo:30 > wrapper:50", "MPI_Barrier", 1ms);
-    run.run(0, "smooth", 10ms * slowdown);
-    run.run(1, "smooth", (step == 8 ? 60ms : 30ms) * slowdown);
+    run.run(0, "main:5 > solve:11 > smooth:20", 10ms * slowdown);
+    run.run(1, "main:5 > solve:11 > smooth:20", (step == 8 ? 60ms : 30ms) * slowdown);
     all_call("main:5 > solve:12 > dot:40", "MPI_Allreduce", 1ms);
   }
   for (const int rank : {0, 1}) {

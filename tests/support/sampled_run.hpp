@@ -9,7 +9,7 @@ class SampledRun {
  public:
   explicit SampledRun(std::size_t ranks) : builder(ranks) { builder.run().sample_rate = 1000; }
 
-  /// `frames` are inlined into each other, the outermost first.
+  /// `frames` are a stack, the outermost first.
   ThreadBuilder& run(int rank, const std::vector<model::Site>& frames, model::Duration length) {
     model::PathId frame;
     for (const model::Site& site : frames) {
@@ -18,8 +18,13 @@ class SampledRun {
     return spend(rank, {.frame = frame}, length);
   }
 
-  ThreadBuilder& run(int rank, const std::string& function, model::Duration length) {
-    return run(rank, {model::Site{.function = function, .module = "app"}}, length);
+  /// A function's name, or a stack as ThreadBuilder::path takes it.
+  ThreadBuilder& run(int rank, const std::string& code, model::Duration length) {
+    return run(rank,
+               code.find(':') != std::string::npos
+                   ? frames_in(code)
+                   : std::vector{model::Site{.function = code, .module = "app"}},
+               length);
   }
 
   ThreadBuilder& spend(int rank, model::Sample sample, model::Duration length) {
@@ -33,7 +38,8 @@ class SampledRun {
 
   model::Trace finish() {
     model::Trace trace = builder.finish();
-    for (const auto& [rank, sample] : samples_) {
+    for (auto [rank, sample] : samples_) {
+      sample.note_stack_is_in(trace.definitions.kind_of(sample.frame));
       trace.ranks[rank].threads.front().samples.push_back(sample);
     }
     return trace;

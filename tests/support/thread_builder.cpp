@@ -72,7 +72,7 @@ ThreadBuilder& ThreadBuilder::line(std::uint32_t number) {
   return path("main:" + std::to_string(number));
 }
 
-ThreadBuilder& ThreadBuilder::path(std::string_view frames) {
+std::vector<Site> frames_in(std::string_view frames) {
   constexpr std::string_view separator = " > ";
   std::vector<Site> sites;
   for (std::size_t begin = 0; begin < frames.size();) {
@@ -80,7 +80,11 @@ ThreadBuilder& ThreadBuilder::path(std::string_view frames) {
     sites.push_back(site_of(frames.substr(begin, end - begin)));
     begin = end + separator.size();
   }
-  return path(sites);
+  return sites;
+}
+
+ThreadBuilder& ThreadBuilder::path(std::string_view frames) {
+  return path(frames_in(frames));
 }
 
 ThreadBuilder& ThreadBuilder::path(const std::vector<Site>& frames) {

@@ -45,6 +45,9 @@ struct Operation {
 using Handle = model::Id<struct HandleTag>;
 using AccessHandle = model::Id<struct AccessHandleTag>;
 
+/// Outermost first, from text as ThreadBuilder::path takes it.
+std::vector<model::Site> frames_in(std::string_view frames);
+
 class TraceBuilder;
 struct RankDraft;
 

@@ -17,8 +17,8 @@ constexpr std::uint64_t slack = 32 << 10;
 /// The rest of a rank's part is for the archive, which is up to four times as large for all but
 /// unusual calls.
 constexpr std::uint64_t parts_per_journal = 5;
-/// A rank's definitions, state and token.
-constexpr std::uint64_t files_of_a_rank = 3;
+/// A rank's definitions, state, samples and token.
+constexpr std::uint64_t files_of_a_rank = 4;
 /// What a thread will need beside its own file: a folder of segments, and two in the archive.
 constexpr std::uint64_t files_to_come_per_thread = 3;
 /// Under a quota that cannot be asked, nearly all should be in segments, which can be given back.
@@ -171,6 +171,11 @@ std::size_t JournalSpace::most_channels() const {
   constexpr std::uint64_t at_any_limit = 65536;
   const std::lock_guard lock(mutex_);
   return std::min(limit() / limit_per_channel / std::max<std::uint64_t>(threads_, 1), at_any_limit);
+}
+
+std::uint64_t JournalSpace::bytes_for_samples() const {
+  const std::lock_guard lock(mutex_);
+  return limit() / 8;
 }
 
 DiskUse JournalSpace::held() const {

@@ -42,6 +42,8 @@ class JournalSpace {
   std::uint64_t bytes_per_segment() const;
   /// The most channels that a digest may count, so that it stays small on disk and in memory.
   std::size_t most_channels() const;
+  /// The samples file keeps itself within this.
+  std::uint64_t bytes_for_samples() const;
   DiskUse held() const;
 
  private:

@@ -22,7 +22,7 @@ constexpr std::uint64_t least_journal_bytes = 8 << 10;
 std::uint64_t bytes_for_own_archive(const Team& world, const Membership& member) {
   const ArchiveDemand own{
       {member.journal_use.bytes + least_journal_bytes, member.journal_use.files},
-      2 * std::max<std::uint64_t>(member.journal_threads, 1)};
+      2 * std::max<std::uint64_t>(member.archive_threads, 1)};
   ArchiveDemand all;
   for (const ArchiveDemand& demand : world.gather(own)) {
     all.journal.bytes += demand.journal.bytes;

@@ -8,8 +8,8 @@
 #include "formats/journal/conversion_claim.hpp"
 #include "formats/journal/environment.hpp"
 #include "formats/otf2/write/global_definitions.hpp"
-#include "formats/otf2/write/libdw.hpp"
 #include "formats/otf2/write/rank_converter.hpp"
+#include "formats/symbols/libdw.hpp"
 #include "model/command_line.hpp"
 #include "tracer/finalize/archive_space.hpp"
 #include "tracer/finalize/clock_sync.hpp"
@@ -96,12 +96,15 @@ class Conversion {
     if (!definitions_.damage.empty()) {
       throw journal::Error(definitions_.damage);
     }
+    definitions_.sampled_code =
+        journal::SampleLog::read(member_.records_folder().resolve(), member_.rank).code;
   }
 
   /// Catalogs are merged on the way up, and the archive's numbers come back down.
   write::RankIds merge_definitions() {
     const write::RankIds own = catalog_.add(definitions_);
-    definitions_.code = {};  // The catalog has it now, and it can be large.
+    definitions_.code =
+        definitions_.sampled_code = {};  // The catalog has them, and they can be large.
     std::map<int, write::Renumbering> of_children;
     for (const int child : tree_.children()) {
       of_children[child] = catalog_.merge(world_.receive<write::Catalog::Contents>(child));
@@ -156,7 +159,7 @@ class Conversion {
     fs::remove(member_.definitions_path().resolve(), ignored);
     // A thread's file that could not be set up is not among those converted, and holds nothing.
     journal::remove_records(member_.records_folder().resolve(), member_.rank,
-                            result.event_counts.size() + 1);
+                            result.threads_with_journals() + 1);
     if (!member_.local_folder.empty()) {
       fs::remove(member_.local_folder, ignored);
     }
@@ -211,8 +214,9 @@ void write_archive_together(Membership& member, std::string obstacle, void (*end
   const WriteSignalsDiscarded discarded;  // libotf2 knows nothing of `ulimit -f`.
   const StandardDescriptorsTaken taken;
   Conversion(member, world).run();
-  if (world.tree().is_root() && write::libdw() != nullptr) {
-    dlclose(write::libdw());  // The program may yet load other copies of what it brought along.
+  if (world.tree().is_root() && formats::symbols::libdw() != nullptr) {
+    dlclose(formats::symbols::libdw());  // The program may yet load other copies of what it brought
+                                         // along.
   }
 }
 

@@ -50,7 +50,7 @@ class Membership {
   std::string start_failure;
   // Known once recording has ended.
   DiskUse journal_use;
-  std::uint64_t journal_threads = 0;
+  std::uint64_t archive_threads = 0;
 
  private:
   journal::PinnedPath folder_of_own_rank() const;

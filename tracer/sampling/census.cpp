@@ -64,7 +64,9 @@ Census::Census(formats::journal::CensusWords& words, bool is_thread_multiple, do
       is_thread_multiple_(is_thread_multiple),
       ns_per_tick_(ns_per_tick),
       least_interval_(static_cast<Tick>(least_time_between_looks_ns / ns_per_tick)),
-      living_(find_count_of_threads()) {
+      living_(find_count_of_threads()) {}
+
+void Census::note_library_threads() {
   const ThreadsBeforeInit& before = threads_before_init();
   const unsigned living = living_threads(living_);
   library_threads_ = before.ids.empty() ? 0 : living - std::min(living, before.count);
@@ -76,7 +78,7 @@ Census::Census(formats::journal::CensusWords& words, bool is_thread_multiple, do
     }
   }
   count();
-  const ThreadLevel level = !is_thread_multiple               ? ThreadLevel::one_at_a_time
+  const ThreadLevel level = !is_thread_multiple_              ? ThreadLevel::one_at_a_time
                             : living_ == &no_count_of_threads ? ThreadLevel::multiple_counted_late
                                                               : ThreadLevel::multiple;
   words_.level.publish(static_cast<std::uint64_t>(level));

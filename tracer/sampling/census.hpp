@@ -20,6 +20,8 @@ class Census {
 
   /// After MPI_Init.
   Census(formats::journal::CensusWords& words, bool is_thread_multiple, double ns_per_tick);
+  /// Before all else, and after the sampler has started its thread, which counts as the library's.
+  void note_library_threads();
 
   /// Whether a thread has begun or ended since the last count. It makes no system call.
   bool is_out_of_date() const {

@@ -85,8 +85,8 @@ void describe_cpus_of_host(Properties& properties) {
       cpus = size > 0 ? std::min(cpus, size) : cpus;
     }
   }
-  const long per_core = std::max(1L, size_of_list(siblings_of(0)));
-  properties[property::available_cores] = std::to_string(std::max(1L, cpus / per_core));
+  properties[property::available_cores] =
+      std::to_string(std::max(1L, cpus / hardware_threads_per_core()));
 }
 
 /// A launcher that runs within a batch system's step inherits its variables, so those come last.
@@ -138,6 +138,10 @@ void append_to_list(std::string& list, const std::string& item) {
 }
 
 }  // namespace
+
+long hardware_threads_per_core() {
+  return std::max(1L, size_of_list(siblings_of(0)));
+}
 
 bool CpuSet::read() {
   return sched_getaffinity(0, sizeof words_, reinterpret_cast<cpu_set_t*>(words_.data())) == 0;

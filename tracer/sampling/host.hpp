@@ -13,6 +13,8 @@ namespace landfall::tracer {
 /// By the names in otf2::rank_property.
 using Properties = std::map<std::string, std::string>;
 
+long hardware_threads_per_core();
+
 class CpuSet {
  public:
   /// Becomes the set that the calling thread may use. Returns false if the kernel does not say.

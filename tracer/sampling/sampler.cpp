@@ -1,173 +1,311 @@
 #include "tracer/sampling/sampler.hpp"
 
-#include <algorithm>
+#include <fcntl.h>
+#include <sys/prctl.h>
 
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <system_error>
+#include <thread>
+
+#include "formats/journal/environment.hpp"
 #include "tracer/clock.hpp"
+#include "tracer/sampling/thread_observer.hpp"
+#include "tracer/this_thread.hpp"
 
 namespace landfall::tracer {
 namespace {
 
 namespace journal = formats::journal;
 
-/// Each timer's period is this many times the previous one's. The slower timers add 3% to the cost.
-constexpr std::int64_t slowdown = 32;
-/// The sizes to try for the fastest timer's ring; the other rings are half as large. With the first
-/// size the timers hold 2,730, 1,365 and 1,365 samples: four hours at the default rate.
-constexpr std::array<std::size_t, 3> ring_sizes{64 << 10, 16 << 10, 4 << 10};
-/// Even the highest rate gives fewer stretches between two calls of `take`.
-constexpr std::size_t most_stretches = 128;
+/// How often samples are written, and how rarely the threads are looked at while none sleeps.
+constexpr std::int64_t longest_round_ns = 100'000'000;
+/// At the default rate, the looks take at most one part in this many of a core.
+constexpr std::int64_t time_per_cost_of_looks = 250;
+/// For a sampler's thread that is stuck, as on a file system that hangs.
+constexpr std::int64_t patience_ns = 30'000'000'000;
+
+constinit std::atomic<Sampler*> running_sampler = nullptr;
+/// Held while the sampler's thread has the loader's lock, which a forked child must find free.
+constinit std::mutex listing_modules;
+
+/// Not for long: the thread that forks could be the one that the loader's lock waits for.
+void hold_listing_for_fork() {
+  for (int naps = 0; naps < 20'000 && !listing_modules.try_lock(); ++naps) {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
+void take_sample(SampleSource source, const ucontext_t& context) {
+  const ThreadSlot* slot = this_thread.slot;
+  if (Recorder* recorder = slot != nullptr ? slot->recorder.load() : nullptr) {
+    recorder->take(source, context, *slot);
+  }
+}
 
 }  // namespace
 
-std::string Sampler::attach(const journal::SchedulerReading& reading) {
-  if (sampling_.rate() == 0) {
-    return {};
+/// All that the sampler's thread keeps.
+class Sampler::Loop {
+ public:
+  explicit Loop(Sampler& sampler)
+      : sampler_(sampler),
+        writer_(sampler.journal_.folder, sampler.journal_.rank),
+        memory_(open("/proc/self/mem", O_RDONLY | O_CLOEXEC)),
+        namer_(writer_, sampler.modules, sampler.sites_, memory_),
+        tools_{sampler.sampling_, sampler.sites_.python(), writer_, namer_, memory_} {
+    tools_.random.seed(now());
   }
-  stretches_.reserve(most_stretches);
-  std::string refusal;
-  for (const std::size_t bytes : std::span(ring_sizes).subspan(is_first_ ? 0 : 1)) {
-    const std::size_t locked =
-        PerfRing::locked_bytes(bytes) + timers_.size() * PerfRing::locked_bytes(bytes / 2);
-    if (!sampling_.reserve(locked)) {
-      refusal = sampling_.explain_shortage();
-      continue;
+
+  void run() {
+    bool is_last = false;
+    while (!is_last) {
+      is_last = sampler_.is_asked_to_stop_;
+      const std::int64_t time = read_ns(CLOCK_MONOTONIC);
+      const journal::Tick tick = now();
+      tools_.is_recording_off = sampler_.journal_.is_recording_off();
+      list_modules();
+      tend_threads();
+      if (time >= look_due_) {
+        look_at_threads(time);
+      }
+      collect();
+      if (time >= flush_due_ || is_last) {
+        flush_due_ = time + longest_round_ns / 2;
+        flush(tick);
+      }
+      ++sampler_.rounds_;
+      if (!is_last) {
+        sampler_.bell_.wait_until(std::min(look_due_, time + longest_round_ns));
+      }
     }
-    locked_bytes_ = locked;
-    try {
-      open(bytes);
-      reading_ = reading;
-      return {};
-    } catch (const PerfRing::Refusal& cause) {
-      refusal = explain(cause);
-      close();
+  }
+
+ private:
+  void list_modules() {
+    const std::lock_guard lock(listing_modules);
+    sampler_.modules.look();
+  }
+
+  template <class Visit>
+  void for_each_slot(Visit visit) {
+    const auto slots = ThreadSlot::all();
+    observers_.resize(slots.size());
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+      if (ThreadSlot* slot = slots[index]) {
+        auto& observer = observers_[index];
+        visit(*slot, observer ? *observer : observer.emplace(*slot, tools_));
+      }
     }
   }
-  return refusal;
-}
 
-void Sampler::open(std::size_t fastest_ring_bytes) {
-  std::int64_t period = sampling_.period_ns();
-  tracker_ = ActivityTracker(period);
-  switches_.open_switches(fastest_ring_bytes / 2);
-  taken_at_ = read_clocks();
-  for (PerfRing& timer : timers_) {
-    timer.open_timer(period, fastest_ring_bytes / (&timer == timers_.data() ? 1 : 2));
-    period *= slowdown;
-  }
-}
-
-void Sampler::close() {
-  switches_.close();
-  for (PerfRing& timer : timers_) {
-    timer.close();
-  }
-  noted_head_ = 0;
-  stretches_.clear();
-  sampling_.give_back(std::exchange(locked_bytes_, 0));
-}
-
-void Sampler::note_stretch(Tick begin, Tick end) {
-  noted_head_ = timers_.front().head();
-  if (stretches_.size() < most_stretches) {
-    stretches_.push_back({begin, end});
-  }
-}
-
-journal::ClockPair Sampler::read_clocks() const {
-  journal::ClockPair pair = read_clock_pair();
-  pair.monotonic_ns -= sampling_.clock_offset_ns();
-  return pair;
-}
-
-void Sampler::take_hits(Observation& seen) {
-  std::vector<PerfRing::Record> records;
-  std::int64_t period = sampling_.period_ns();
-  seen.has_lost_hits = true;
-  for (PerfRing& timer : timers_) {
-    records.clear();
-    const bool is_whole = timer.take(timer.head(), records);
-    if (seen.has_lost_hits) {
-      for (const PerfRing::Record& record : records) {
-        if (seen.hits.empty() || record.time_ns < seen.hits.back().time) {
-          seen.hits.push_back({record.time_ns, record.address, period});
+  void tend_threads() {
+    for_each_slot([this](ThreadSlot& slot, ThreadObserver& observer) {
+      const std::lock_guard lock(slot.mutex);
+      sampler_.begin_recording(slot);
+      if (Recorder* recorder = slot.recorder;
+          slot.lacks_signal_room && slot.state == ThreadSlot::State::living) {
+        sampler_.note_shortfall(
+            "a thread has a signal stack of its own that is too small for them");
+        if (recorder != nullptr) {
+          recorder->end(slot);
         }
+      } else if (recorder != nullptr && recorder->is_recording()) {
+        recorder->resume_timer();
       }
-      seen.has_lost_hits = !is_whole;
-      if (!is_whole && !seen.hits.empty()) {
-        seen.hits.back().follows_loss = true;
-      }
+      observer.keep_task_clock();
+    });
+    if (ThreadSlot::has_run_short()) {
+      sampler_.note_shortfall("more than " + std::to_string(ThreadSlot::most) +
+                              " threads lived at once; those that began first were sampled");
     }
-    period *= slowdown;
   }
-  std::ranges::reverse(seen.hits);
+
+  /// While threads sleep, it looks as often as they are sampled, and then ever more rarely.
+  void look_at_threads(std::int64_t time) {
+    const Sampling& sampling = sampler_.sampling_;
+    const std::int64_t began = read_ns(CLOCK_THREAD_CPUTIME_ID);
+    for_each_slot([&](ThreadSlot& slot, ThreadObserver& observer) {
+      const std::lock_guard lock(slot.mutex);
+      quiet_since_ = observer.look() ? time : quiet_since_;
+    });
+    const std::int64_t cost = read_ns(CLOCK_THREAD_CPUTIME_ID) - began;
+    typical_cost_ += (std::min(cost, 2 * typical_cost_) - typical_cost_) / 4;
+    const std::int64_t affordable =
+        typical_cost_ * time_per_cost_of_looks * journal::default_sample_rate / sampling.rate();
+    const std::int64_t wanted = std::min((time - quiet_since_) / 4, longest_round_ns);
+    const std::int64_t interval = std::max({affordable, wanted, sampling.period_ns()});
+    look_due_ = time + interval / 1024 *
+                           (sampling.draw_period_ns(tools_.random) * 1024 / sampling.period_ns());
+  }
+
+  void collect() {
+    for_each_slot([](ThreadSlot& /*slot*/, ThreadObserver& observer) { observer.collect(); });
+  }
+
+  void flush(journal::Tick until) {
+    // Thinning needs about twice this much memory.
+    const std::uint64_t most_bytes =
+        std::min<std::uint64_t>(sampler_.journal_.most_bytes(), 5 << 20);
+    namer_.set_most_bytes(most_bytes / 2 + 1);
+    writer_.flush(until, most_bytes);
+    sampler_.bytes_on_disk_ = writer_.size();
+    sampler_.workers_ = tools_.workers;
+  }
+
+  Sampler& sampler_;
+  journal::SampleWriter writer_;
+  CheckedMemory memory_;  ///< Its descriptor is closed with the thread's table.
+  StackNamer namer_;
+  ObserverTools tools_;
+  std::deque<std::optional<ThreadObserver>> observers_;  ///< By slot.
+  std::int64_t quiet_since_ = read_ns(CLOCK_MONOTONIC);
+  std::int64_t typical_cost_ = 10'000;
+  std::int64_t look_due_ = 0;
+  std::int64_t flush_due_ = 0;
+};
+
+Sampler* Sampler::running() {
+  return running_sampler;
 }
 
-void Sampler::take_switches(std::uint64_t head, Observation& seen) {
-  std::vector<PerfRing::Record> records;
-  seen.has_lost_switches = !switches_.take(head, records);
-  for (const PerfRing::Record& record : records) {
-    const bool is_out = (record.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0;
-    const bool is_ready = (record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
-    seen.switches.push_back({record.time_ns, !is_out    ? Activity::program
-                                             : is_ready ? Activity::without_cpu
-                                                        : Activity::asleep});
+void Sampler::start(Journal journal) {
+  if (sampling_.rate() == 0) {
+    return;
   }
-  std::ranges::reverse(seen.switches);
+  journal_ = std::move(journal);
+  InterruptedUnwinder::prepare();
+  ThreadSlot::own();
+  modules.look();
+
+  sigset_t all;
+  sigset_t own;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &own);
+  const auto run_sampler = [](void* self) -> void* {
+    static_cast<Sampler*>(self)->run();
+    return nullptr;
+  };
+  const int error = pthread_create(&thread_, nullptr, run_sampler, this);
+  pthread_sigmask(SIG_SETMASK, &own, nullptr);
+  if (error != 0) {
+    return note_shortfall("no thread could be started (" + std::generic_category().message(error) +
+                          ')');
+  }
+  is_joinable_ = true;
+  const auto release = [] { listing_modules.unlock(); };
+  pthread_atfork(hold_listing_for_fork, release, [] { running_sampler = nullptr; });
+  // The folder's path may hold a descriptor's number, which is right only until the program goes
+  // on.
+  for (const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
+       !started_.wait_until(deadline) && read_ns(CLOCK_MONOTONIC) < deadline;) {
+  }
 }
 
-std::vector<journal::Sample> Sampler::take(const journal::SchedulerReading& reading,
-                                           Tick last_return) {
-  if (locked_bytes_ == 0) {
-    return {};
+void Sampler::run() {
+  prctl(PR_SET_NAME, "landfall");
+  std::unique_ptr<Loop> loop;
+  try {
+    if (!sampling_.leave_descriptors()) {
+      throw journal::Error("the sampler could not get descriptors of its own");
+    }
+    loop = std::make_unique<Loop>(*this);
+    if (!handle_sample_signal(take_sample)) {
+      throw journal::Error("this C library does not have the signal that they need");
+    }
+    running_sampler = this;
+    started_.ring();
+    loop->run();
+  } catch (const std::exception& error) {
+    note_shortfall(error.what());
   }
-  // Read the clocks and the ring's head with no switch between them, so that each switch falls into
-  // the right observation.
-  std::uint64_t switches_head = 0;
-  journal::ClockPair moment;
-  do {
-    switches_head = switches_.head();
-    moment = read_clocks();
-  } while (switches_head != switches_.head());
-
-  const journal::ClockPair start = std::exchange(taken_at_, moment);
-  const journal::SchedulerReading earlier = std::exchange(reading_, reading);
-  const double ticks_per_ns =
-      static_cast<double>(moment.tick - start.tick) /
-      static_cast<double>(std::max<std::int64_t>(moment.monotonic_ns - start.monotonic_ns, 1));
-  const Tick before_return = std::max(last_return, start.tick) - start.tick;
-  Observation seen{
-      .begin = start.monotonic_ns,
-      .end = moment.monotonic_ns,
-      .last_return = start.monotonic_ns +
-                     static_cast<std::int64_t>(static_cast<double>(before_return) / ticks_per_ns),
-      .cpu_time = static_cast<std::int64_t>(reading.cpu_ns - earlier.cpu_ns),
-      .run_queue_wait = static_cast<std::int64_t>(reading.run_queue_ns - earlier.run_queue_ns)};
-  take_hits(seen);
-  take_switches(switches_head, seen);
-  const std::vector<ActivitySample> found = tracker_.samples_of(seen);
-
-  code_.look_at_modules();
-  std::vector<journal::Sample> samples;
-  for (const ActivitySample& one : found) {
-    const auto ticks = static_cast<double>(one.time - start.monotonic_ns) * ticks_per_ns;
-    journal::Sample sample{.activity = one.activity,
-                           .time = start.tick + static_cast<Tick>(static_cast<std::int64_t>(ticks)),
-                           .weight_ns = static_cast<std::uint64_t>(one.weight)};
-    if (one.activity == Activity::program) {
-      const auto holds_it = [&](Stretch stretch) {
-        return stretch.begin < sample.time && sample.time < stretch.end;
-      };
-      if (std::ranges::none_of(stretches_, holds_it)) {
-        continue;
+  running_sampler = nullptr;
+  for (ThreadSlot* slot : ThreadSlot::all()) {
+    if (slot != nullptr) {
+      const std::lock_guard lock(slot->mutex);
+      if (Recorder* recorder = slot->recorder) {
+        recorder->end(*slot);
       }
-      code_.identify(sample, one.address);
-    }
-    if (sample.time <= reading.time) {
-      samples.push_back(sample);
     }
   }
-  stretches_.clear();
-  return samples;
+  loop.reset();
+  rounds_ += 2;
+  started_.ring();
+}
+
+void Sampler::ask_to_stop() {
+  is_asked_to_stop_ = true;
+  bell_.ring();
+}
+
+void Sampler::stop() {
+  if (is_joinable_.exchange(false)) {
+    ask_to_stop();
+    const timespec deadline{(read_ns(CLOCK_REALTIME) + patience_ns) / 1'000'000'000, 0};
+    pthread_timedjoin_np(thread_, nullptr, &deadline);
+  }
+}
+
+void Sampler::begin_recording(ThreadSlot& slot) try {
+  if (running() == nullptr || slot.state != ThreadSlot::State::living || slot.lacks_signal_room) {
+    return;
+  }
+  if (slot.recorder == nullptr) {
+    slot.recorder = new Recorder(sampling_, sites_.python(), bell_);
+  }
+  if (Recorder& recorder = *slot.recorder; !recorder.is_recording()) {
+    recorder.begin(slot);
+  }
+} catch (const std::bad_alloc&) {
+  // The sampler's thread tries again.
+}
+
+void Sampler::note_attached(std::uint32_t journal) {
+  if (ThreadSlot* slot = running() != nullptr ? ThreadSlot::own() : nullptr) {
+    const std::lock_guard lock(slot->mutex);
+    slot->journal = journal;
+    begin_recording(*slot);
+    if (Recorder* recorder = slot->recorder) {
+      recorder->note_python_state();
+    }
+  }
+}
+
+void Sampler::note_thread_ended() {
+  // A process ends with its last thread, and that must not be one without its descriptors.
+  if (std::ranges::none_of(ThreadSlot::all(), [](const ThreadSlot* slot) {
+        return slot != nullptr && slot->state != ThreadSlot::State::free;
+      })) {
+    stop();
+  }
+}
+
+void Sampler::wait_until_left_alone(ThreadSlot& slot) {
+  const std::uint64_t wanted =
+      rounds_ + 2;  // The round that is under way may have passed the slot.
+  const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
+  while (slot.recorder != nullptr && rounds_ < wanted && running() != nullptr &&
+         read_ns(CLOCK_MONOTONIC) < deadline) {
+    bell_.ring();
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
+void Sampler::note_shortfall(std::string reason) {
+  if (shortfall_state_ == Shortfall::none) {
+    shortfall_ = std::move(reason);
+    shortfall_state_ = Shortfall::untold;
+  }
+}
+
+std::string Sampler::take_shortfall() {
+  Shortfall expected = Shortfall::untold;
+  return shortfall_state_ == expected &&
+                 shortfall_state_.compare_exchange_strong(expected, Shortfall::told)
+             ? shortfall_
+             : "";
 }
 
 }  // namespace landfall::tracer

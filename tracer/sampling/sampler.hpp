@@ -1,66 +1,84 @@
-// Samples one thread. The kernel fills rings, and the thread empties them when it calls MPI.
+// Samples all threads of a rank. Their signal handlers take the stacks, and a thread of the
+// sampler's own names them and writes them out, so they reach the journal whatever the rank does.
 //
-// Nothing empties them during a long stretch, so slower timers run beside the first. Where one
-// ring has been overwritten, the next stands in with fewer and heavier samples.
+// That thread blocks every signal, and has descriptors of its own: the program may count on getting
+// the lowest free one, or close them all.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <string>
-#include <vector>
+#include <pthread.h>
 
-#include "formats/journal/clock_map.hpp"
-#include "tracer/sampling/activity.hpp"
-#include "tracer/sampling/sampled_code.hpp"
-#include "tracer/sampling/sampling.hpp"
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "tracer/sampling/module_history.hpp"
+#include "tracer/sampling/recorder.hpp"
+#include "tracer/stacks/sites.hpp"
 
 namespace landfall::tracer {
 
 class Sampler {
  public:
-  using Tick = formats::journal::Tick;
-
-  /// A rank's first thread gets larger rings.
-  Sampler(Sampling& sampling, SampledCode& code, bool is_first)
-      : sampling_(sampling), code_(code), is_first_(is_first) {}
-
-  /// Begins to sample the calling thread, whose counters stand at `reading`. Returns why it cannot,
-  /// or else nothing.
-  std::string attach(const formats::journal::SchedulerReading& reading);
-  void close();
-
-  /// Whether a sample has come since the last call of note_stretch.
-  bool has_news() const { return timers_.front().head() != noted_head_; }
-  /// The thread was outside MPI between these times. A sample in no such stretch is dropped.
-  void note_stretch(Tick begin, Tick end);
-
-  /// The samples since the last call, in order. Those of Activity::program are left out unless they
-  /// lie in a noted stretch.
-  std::vector<formats::journal::Sample> take(const formats::journal::SchedulerReading& reading,
-                                             Tick last_return);
-
- private:
-  struct Stretch {
-    Tick begin = 0;
-    Tick end = 0;
+  /// Its functions are called on the sampler's thread.
+  struct Journal {
+    std::filesystem::path folder;
+    std::uint32_t rank = 0;
+    std::function<std::uint64_t()> most_bytes;
+    std::function<bool()> is_recording_off;
   };
 
-  void open(std::size_t fastest_ring_bytes);
-  formats::journal::ClockPair read_clocks() const;
-  void take_hits(Observation& seen);
-  void take_switches(std::uint64_t head, Observation& seen);
+  /// Null unless threads are being sampled. A Sampler is never destroyed.
+  static Sampler* running();
 
-  std::uint64_t noted_head_ = 0;
-  std::array<PerfRing, 3> timers_;  ///< The fastest first.
-  PerfRing switches_;
-  Sampling& sampling_;
-  SampledCode& code_;
-  bool is_first_;
-  std::size_t locked_bytes_ = 0;  ///< Zero unless it samples.
-  std::vector<Stretch> stretches_;
-  ActivityTracker tracker_;
-  formats::journal::ClockPair taken_at_;
-  formats::journal::SchedulerReading reading_;
+  Sampler(const Sampling& sampling, const Sites& sites) : sampling_(sampling), sites_(sites) {}
+
+  /// Inside MPI_Init. It does nothing if the rate is zero.
+  void start(Journal journal);
+  /// Returns once the last samples are on file.
+  void stop();
+  /// A signal handler may call it.
+  void ask_to_stop();
+
+  /// With the slot's mutex held.
+  void begin_recording(ThreadSlot& slot);
+  /// The calling thread writes this journal from now on.
+  void note_attached(std::uint32_t journal);
+  void note_thread_ended();
+  /// On a slot's thread, once it lacks signal room. Returns when no more signals can come.
+  void wait_until_left_alone(ThreadSlot& slot);
+
+  /// Why some or all threads have no samples; empty if there is nothing new to tell.
+  std::string take_shortfall();
+  std::uint64_t bytes_on_disk() const { return bytes_on_disk_; }
+  /// How many threads have samples and no journal.
+  std::uint32_t workers() const { return workers_; }
+
+  ModuleHistory modules;
+
+ private:
+  class Loop;
+
+  void run();
+  void note_shortfall(std::string reason);
+
+  const Sampling& sampling_;
+  const Sites& sites_;
+  Journal journal_;
+  pthread_t thread_{};
+  std::atomic<bool> is_joinable_ = false;
+  std::atomic<bool> is_asked_to_stop_ = false;
+  Doorbell bell_;
+  Doorbell started_;
+  std::atomic<std::uint64_t> rounds_ = 0;
+  std::atomic<std::uint64_t> bytes_on_disk_ = 0;
+  std::atomic<std::uint32_t> workers_ = 0;
+
+  enum class Shortfall : std::uint8_t { none, untold, told };
+  std::atomic<Shortfall> shortfall_state_ = Shortfall::none;
+  std::string shortfall_;
 };
 
 }  // namespace landfall::tracer

@@ -1,13 +1,14 @@
-// Whether this process may be sampled, how often, and with how much locked memory.
+// Whether this process can be sampled without harm, from which sources, and how often.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+#include <random>
 #include <string>
 
-#include "tracer/sampling/perf_ring.hpp"
-
 namespace landfall::tracer {
+
+/// Why no thread of this process may be sampled, whatever the kernel allows. Null if any may.
+const char* obstacle_in_process();
 
 class Sampling {
  public:
@@ -17,33 +18,32 @@ class Sampling {
   /// Zero if sampling is off or refused.
   std::uint32_t rate() const { return rate_; }
   std::int64_t period_ns() const { return 1'000'000'000 / rate_; }
-  /// Why the kernel refuses, and what would change that. Empty unless it does.
+  /// Periods vary by a quarter each way, so that they cannot beat with the program's steps.
+  std::int64_t longest_period_ns() const { return period_ns() + period_ns() / 4; }
+  std::int64_t draw_period_ns(std::minstd_rand& random) const {
+    return longest_period_ns() - static_cast<std::int64_t>(random()) % (period_ns() / 2);
+  }
+
+  bool has_cpu_timers() const { return has_cpu_timers_; }
+  bool has_task_clocks() const { return has_task_clocks_; }
+  /// Gives the calling thread a table of descriptors of its own, and empty. False if it cannot.
+  bool leave_descriptors() const;
+
+  /// Why there are no samples, and what would change that. Empty unless they are refused.
   const std::string& refusal() const { return refusal_; }
   /// What the user should hear at once, if anything: that a setting of theirs has no effect.
   const std::string& complaint() const { return complaint_; }
-  /// Subtract it from CLOCK_MONOTONIC to get the host's, which perf records have.
-  std::int64_t clock_offset_ns() const { return clock_offset_ns_; }
-
-  /// Once a thread has rings of its own.
-  void end_trial() { trial_.close(); }
-
-  /// Whether this much more may be locked. If so, it counts until it is given back.
-  bool reserve(std::size_t bytes);
-  void give_back(std::size_t bytes) { locked_ -= bytes; }
-  /// For a thread that found no room.
-  std::string explain_shortage() const;
 
  private:
+  /// Returns the refusal.
+  std::string find_sources();
+
   std::uint32_t rate_ = 0;
+  bool has_cpu_timers_ = false;
+  bool has_task_clocks_ = false;
+  bool has_close_range_ = false;
   std::string refusal_;
   std::string complaint_;
-  std::int64_t clock_offset_ns_ = 0;
-  std::size_t most_locked_;
-  std::atomic<std::size_t> locked_ = 0;
-  PerfRing trial_;
 };
-
-/// The cause, and then what would allow sampling.
-std::string explain(PerfRing::Refusal refusal);
 
 }  // namespace landfall::tracer

@@ -3,6 +3,8 @@
 // frames in place of its interpreter's.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -11,6 +13,39 @@
 #include "tracer/stacks/stack.hpp"
 
 namespace landfall::tracer {
+
+enum class FrameOwner : std::uint8_t { program, tracer, mpi, c_library, interpreter };
+
+/// For a module that may be unloaded by now. It cannot tell MPI from the program.
+FrameOwner owner_by_name(const LoadedModule& module);
+
+/// How many frames, from the innermost, are left without those that started the process or the
+/// thread. Nothing if the stack does not end in those, and so has more frames than were found. It
+/// may correct the owner of the outermost.
+std::optional<std::size_t> count_without_start(std::span<FrameOwner> owners,
+                                               const InterpreterCode& interpreter);
+
+/// Calls `visit` with each frame that belongs in a path, from the innermost outwards: a return
+/// address, or one of `python_frames`. Only the first `count` native frames can. Returns the Python
+/// frames that lie beyond the last native one.
+template <class PythonFrame, class Visit>
+std::span<const PythonFrame> for_each_frame(std::span<const Caller> frames,
+                                            std::span<const FrameOwner> owners, std::size_t count,
+                                            std::span<const PythonFrame> python_frames,
+                                            Visit visit) {
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    for (; !python_frames.empty() &&
+           python_frames.front().stack_address < frames[index].stack_pointer;
+         python_frames = python_frames.subspan(1)) {
+      visit(python_frames.front());
+    }
+    if (index < count && owners[index] != FrameOwner::tracer &&
+        owners[index] != FrameOwner::interpreter) {
+      visit(frames[index].return_address);
+    }
+  }
+  return python_frames;
+}
 
 struct CallPath {
   using ReturnAddress = std::uintptr_t;

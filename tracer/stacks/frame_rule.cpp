@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
+
+#include "tracer/stacks/unwind_tables.hpp"
 
 /// In libgcc's static library. Its layout is frozen, since it serves code from before GCC 3.
 extern "C" void* __frame_state_for(std::uintptr_t instruction, void* state);
@@ -82,7 +83,8 @@ template <class Visit>
 /// words around the frame pointer all differ, so the result shows which of them is the top.
 class MadeUpStack {
  public:
-  explicit MadeUpStack(std::uintptr_t return_address) {
+  MadeUpStack(std::uintptr_t return_address, MadeUpWords& room) : words_(room) {
+    words_.fill(0);
     for (std::size_t index = 0; index < zone_words; ++index) {
       words_[others + index] = address_of(zeros + 1);
       words_[frame + index] = address_of(zeros + index);
@@ -125,7 +127,7 @@ class MadeUpStack {
 
  private:
   // Three zones. All return addresses are among the zeros, which ends libgcc's walk.
-  static constexpr std::size_t zone_words = 256;
+  static constexpr std::size_t zone_words = std::tuple_size_v<MadeUpWords> / 3;
   static constexpr std::size_t others = 0;
   static constexpr std::size_t frame = zone_words;
   static constexpr std::size_t zeros = 2 * zone_words;
@@ -144,14 +146,16 @@ class MadeUpStack {
                : std::nullopt;
   }
 
-  std::vector<std::uintptr_t> words_ = std::vector<std::uintptr_t>(3 * zone_words);
+  MadeUpWords& words_;
   std::uintptr_t record_address_ = address_of(record);
 };
 
 }  // namespace
 
-bool has_unwind_table(std::uintptr_t return_address) {
-  return _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(return_address)) != nullptr;
+std::uintptr_t start_of_function(std::uintptr_t return_address) {
+  wanted_code = return_address - 1;
+  return reinterpret_cast<std::uintptr_t>(
+      _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(return_address)));
 }
 
 std::optional<FrameRule> rule_at(std::uintptr_t return_address) {
@@ -183,8 +187,9 @@ bool has_expression_for_top(std::uintptr_t return_address) {
   return has_unwind_table(return_address) && !FrameState().read(return_address - 1);
 }
 
-std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address) {
-  const MadeUpStack stack(return_address);
+std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address, MadeUpWords& room) {
+  wanted_code = return_address - 1;
+  const MadeUpStack stack(return_address, room);
   std::optional<FrameRule> rule;
   walk_with_libgcc([&, frames = 0](_Unwind_Context* context) mutable {
     if (++frames == 1) {

@@ -52,14 +52,24 @@ struct FrameRule {
   std::array<Saved, followed_registers.size()> saved{};
 };
 
-bool has_unwind_table(std::uintptr_t return_address);
+// A signal handler may call all of these but the last, once each has been called outside one: see
+// unwind_tables.hpp.
+
+/// Zero for code without an unwind table.
+std::uintptr_t start_of_function(std::uintptr_t return_address);
+inline bool has_unwind_table(std::uintptr_t return_address) {
+  return start_of_function(return_address) != 0;
+}
+
 /// Nothing for code without a table, for the outermost frame, and for one whose top is given by an
 /// expression.
 std::optional<FrameRule> rule_at(std::uintptr_t return_address);
 bool has_expression_for_top(std::uintptr_t return_address);
+
+using MadeUpWords = std::array<std::uintptr_t, 768>;
 /// For such code, if its frame looks like one that GCC has realigned. That keeps its top in a word
 /// near its frame pointer.
-std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address);
+std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address, MadeUpWords& room);
 
 /// The frame's value of a register, with the slot in which an inner frame has saved it; null if
 /// none has. libgcc walks up to the frame, so all inner ones must be known to be sound.

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "tracer/preload/dynamic_tables.hpp"
+#include "tracer/stacks/unwind_tables.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -41,7 +42,7 @@ dl_phdr_info first_module() {
     static_cast<dl_phdr_info*>(result)->dlpi_subs = info->dlpi_subs;
     return 1;
   };
-  dl_iterate_phdr(copy, &first);
+  __real_dl_iterate_phdr(copy, &first);
   return first;
 }
 
@@ -95,7 +96,7 @@ std::vector<LoadedModule> loaded_modules() {
     static_cast<std::vector<LoadedModule>*>(list)->push_back(module);
     return 0;
   };
-  dl_iterate_phdr(add, &modules);
+  __real_dl_iterate_phdr(add, &modules);
   return modules;
 }
 

@@ -1,16 +1,22 @@
-// Reads the calling thread's own Python frames. All that the tracer knows of CPython's private
+// Reads a thread's Python frames. All that the tracer knows of CPython's private
 // layouts is here.
 //
 // mpi4py releases the GIL around MPI calls, so Python's frame API is closed to us, and taking the
 // GIL would change the program. But no other thread can change this one's frames, and they keep
 // their code objects, whose names and line tables never change, alive.
+//
+// A sample can interrupt the interpreter while a frame is half built, and is named later, when its
+// code may be gone. So all that is read for samples goes through a CheckedMemory.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "tracer/stacks/checked_memory.hpp"
 
 namespace landfall::tracer {
 
@@ -32,6 +38,31 @@ class Python {
     int first_line = 0;
   };
 
+  /// A code object, with enough of its fields to tell it from a later one at its address.
+  struct CodeIdentity {
+    std::uintptr_t code = 0;
+    std::uintptr_t file = 0;
+    std::uintptr_t name = 0;
+    std::uintptr_t line_table = 0;
+    std::intptr_t first_line = 0;
+
+    friend auto operator<=>(const CodeIdentity&, const CodeIdentity&) = default;
+  };
+
+  /// As a Frame.
+  struct SampledFrame {
+    CodeIdentity identity;
+    std::intptr_t instruction = 0;
+    std::uintptr_t stack_address = 0;
+  };
+
+  struct CodeCopy {
+    std::string file;
+    std::string name;
+    int first_line = 0;
+    std::vector<char> line_table;  ///< The whole object.
+  };
+
   /// Looks for an interpreter in this process.
   Python();
 
@@ -51,14 +82,29 @@ class Python {
   /// Nothing for a frame that is the interpreter's own.
   std::optional<std::uint32_t> line_of(const Frame& frame) const;
 
+  /// The interpreter's record of the calling thread; zero if it has none. A signal handler may call
+  /// this and `read_sampled`.
+  std::uintptr_t own_state() const;
+  /// Fills `frames` from the innermost outwards, and returns how many it has filled.
+  std::size_t read_sampled(std::uintptr_t state, CheckedMemory& memory,
+                           std::span<SampledFrame> frames) const;
+  /// Nothing if the code object has been freed.
+  std::optional<CodeCopy> copy_of(const CodeIdentity& identity, CheckedMemory& memory) const;
+  std::optional<std::uint32_t> line_of(const CodeCopy& code, int instruction) const;
+
   struct Layout;
 
  private:
+  template <class Memory, class Frames>
+  std::size_t read_frames(std::uintptr_t state, Memory& memory, std::size_t most,
+                          std::size_t most_steps, Frames frames) const;
+  CodeIdentity identity_of(std::uintptr_t code, CheckedMemory& memory) const;
+
   const Layout* layout_ = nullptr;
   std::string version_;
   const void* code_type_ = nullptr;
   int (*is_initialized_)() = nullptr;
-  const void* (*own_state_)() = nullptr;
+  std::uintptr_t (*own_state_)() = nullptr;
   int (*line_at_)(const void*, int) = nullptr;
 };
 

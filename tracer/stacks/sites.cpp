@@ -56,16 +56,11 @@ Sites::Defined Sites::define(const char* function, Caller caller) {
   for (const CallPath::Frame& frame : path.outer) {
     outer = number_of(frame, outer);
   }
-  const Code code = call_before(path.caller);
+  const Code code = code_before(path.caller);
   const std::uint32_t site = number_in(sites_, {function, code, outer}, [&] {
     return definitions_.add(journal::Site{function, code.module, code.offset, outer});
   });
   return {site, std::move(path.marks), path.is_in_python};
-}
-
-std::uint32_t Sites::define_code(const journal::Module& file, std::uint64_t offset) {
-  const std::lock_guard lock(mutex_);
-  return definitions_.add(journal::Site{"", number_of(file), offset});
 }
 
 void Sites::forget_unloaded() {
@@ -77,7 +72,7 @@ void Sites::forget_unloaded() {
   });
 }
 
-Sites::Code Sites::call_before(std::uintptr_t return_address) {
+Sites::Code Sites::code_before(std::uintptr_t return_address) {
   const LoadedModule* module = module_containing(modules_, return_address);
   return {number_of(module), return_address - 1 - (module != nullptr ? module->bias : 0)};
 }
@@ -103,12 +98,12 @@ std::uint32_t Sites::number_of(const CallPath::Frame& frame, std::uint32_t calle
     }
     const journal::PythonFunction function{python_.name_of(in_python->code),
                                            python_.file_of(in_python->code)};
-    entry.language = journal::Frame::Language::python;
+    entry.kind = journal::Frame::Kind::python;
     entry.source =
         number_in(python_functions_, function, [&] { return definitions_.add(function); });
     entry.position = *line;
   } else {
-    const Code code = call_before(std::get<CallPath::ReturnAddress>(frame));
+    const Code code = code_before(std::get<CallPath::ReturnAddress>(frame));
     entry.source = code.module;
     entry.position = code.offset;
   }

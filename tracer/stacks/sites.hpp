@@ -33,12 +33,11 @@ class Sites {
 
   /// Unwinds the stack, so `caller` has to be on it. `function` is compared by address.
   Defined define(const char* function, Caller caller);
-  /// A new site without a function, for a sample.
-  std::uint32_t define_code(const formats::journal::Module& file, std::uint64_t offset);
   /// After a library was unloaded: one that is loaded under its name may be another.
   void forget_unloaded();
 
   const Python& python() const { return python_; }
+  const InterpreterCode& interpreter() const { return interpreter_; }
   /// The most frames that any path has had beyond its immediate caller.
   std::size_t outer_frames() const { return depth_ > 1 ? depth_ + spare_frames : 0; }
 
@@ -54,7 +53,7 @@ class Sites {
     friend auto operator<=>(const Code&, const Code&) = default;
   };
 
-  Code call_before(std::uintptr_t return_address);
+  Code code_before(std::uintptr_t return_address);
   std::uint32_t number_of(const LoadedModule* module);
   std::uint32_t number_of(const formats::journal::Module& file);
   std::uint32_t number_of(const CallPath::Frame& frame, std::uint32_t caller);

@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <utility>
+
+#include "tracer/stacks/checked_memory.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -29,18 +30,13 @@ std::uintptr_t start_of_page(std::uintptr_t address) {
   return address & ~(page_bytes() - 1);
 }
 
-/// Returns the call's error number or zero, and leaves errno alone.
-int error_of_system_call(long number, auto... arguments) {
-  const int before = errno;
-  const bool failed = syscall(number, arguments...) < 0;
-  const int error = std::exchange(errno, before);
-  return failed ? error : 0;
-}
-
 /// Whether there is no hole between the two. MS_ASYNC does nothing but check that.
 bool is_mapped(std::uintptr_t begin, std::uintptr_t end) {
   const std::uintptr_t first = start_of_page(begin);
-  return error_of_system_call(SYS_msync, first, end - first, MS_ASYNC) == 0;
+  const int before = errno;
+  const bool is_whole = syscall(SYS_msync, first, end - first, MS_ASYNC) == 0;
+  errno = before;
+  return is_whole;
 }
 
 ThreadStack find_thread_stack() {
@@ -57,15 +53,6 @@ ThreadStack find_thread_stack() {
 }
 
 }  // namespace
-
-bool is_readable(std::uintptr_t address) {
-  // The kernel copies the set of signals before it refuses the invalid operation.
-  constexpr int no_operation = -1;
-  constexpr std::uintptr_t set_bytes = 8;
-  const std::uintptr_t word = address & ~(set_bytes - 1);
-  return word != 0 &&
-         error_of_system_call(SYS_rt_sigprocmask, no_operation, word, nullptr, set_bytes) == EINVAL;
-}
 
 StackMemory::StackMemory(std::uintptr_t bottom) : bottom_(bottom) {
   ThreadStack& stack = thread_stack;

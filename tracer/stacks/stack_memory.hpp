@@ -4,16 +4,21 @@
 
 #include <cstdint>
 
-namespace landfall::tracer {
+#include "tracer/stacks/frame_rule.hpp"
 
-/// Asks the kernel.
-bool is_readable(std::uintptr_t address);
+namespace landfall::tracer {
 
 /// The calling thread's present stack, from one of its frames upwards. On the thread's own stack a
 /// question costs a comparison. A fiber's has no known end, so each page costs two system calls.
 class StackMemory {
  public:
   explicit StackMemory(std::uintptr_t bottom);
+
+  /// Its slot is null unless it is on the stack.
+  [[gnu::no_sanitize_address]] StackWord word_at(std::uintptr_t address) {
+    const auto* slot = reinterpret_cast<const std::uintptr_t*>(address);
+    return has_word_at(address) ? StackWord{slot, *slot} : StackWord{};
+  }
 
   bool has_word_at(std::uintptr_t address) {
     return address % sizeof address == 0 && address >= bottom_ &&

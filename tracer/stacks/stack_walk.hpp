@@ -14,15 +14,18 @@ inline std::uintptr_t wrappers_slot(Caller first) {
   return first.stack_pointer - 2 * sizeof(std::uintptr_t);
 }
 
+/// Where a frame's value of each followed register lies; zero if it is lost.
+using RegisterSlots = std::array<std::uintptr_t, followed_registers.size()>;
+
+/// `Memory::word_at(address)` gives a StackWord, whose slot is null unless it is on the stack.
+template <class Memory>
 class StackWalk {
  public:
-  explicit StackWalk(Caller first) : frame_(first), memory_(wrappers_slot(first)) {
-    if (!slots_.empty()) {
-      slots_.front() = wrappers_slot(first);
-    }
-  }
+  StackWalk(Caller first, Memory memory, RegisterSlots slots)
+      : frame_(first), memory_(memory), slots_(slots) {}
 
   Caller frame() const { return frame_; }
+  RegisterSlots slots() const { return slots_; }
 
   /// The present frame's value of a register. Its slot is null unless the walk has followed it.
   StackWord saved(int number) {
@@ -34,10 +37,20 @@ class StackWalk {
     return {};
   }
 
-  /// Its slot is null unless it is on the stack.
-  [[gnu::no_sanitize_address]] StackWord word_at(std::uintptr_t address) {
-    const auto* slot = reinterpret_cast<const std::uintptr_t*>(address);
-    return memory_.has_word_at(address) ? StackWord{slot, *slot} : StackWord{};
+  /// Whether the present frame looks like one that GCC has realigned. That has a copy of its return
+  /// address above its frame pointer, and its top among the saved registers below. Only its rule
+  /// tells which of them that is: others can look alike.
+  bool is_realigned_frame(std::uintptr_t frame_pointer) {
+    constexpr std::uintptr_t word = sizeof(std::uintptr_t);
+    constexpr std::uintptr_t most_saved_registers = 16;
+    const std::uintptr_t copy = word_at(frame_pointer + word).value;
+    for (std::uintptr_t place = 1; copy != 0 && place <= most_saved_registers; ++place) {
+      const std::uintptr_t top = word_at(frame_pointer - place * word).value;
+      if (top > frame_pointer && word_at(top - word).value == copy) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /// Moves to the caller's frame, given the value of the rule's base, and calls `note` with each
@@ -69,6 +82,8 @@ class StackWalk {
   }
 
  private:
+  StackWord word_at(std::uintptr_t address) { return memory_.word_at(address); }
+
   static std::uintptr_t moved(std::uintptr_t address, std::int64_t offset) {
     return address + static_cast<std::uintptr_t>(offset);
   }
@@ -82,8 +97,17 @@ class StackWalk {
   }
 
   Caller frame_;
-  StackMemory memory_;
-  std::array<std::uintptr_t, followed_registers.size()> slots_{};
+  Memory memory_;
+  RegisterSlots slots_;
 };
+
+/// Up the calling thread's stack, from the caller of a wrapper.
+inline StackWalk<StackMemory> walk_from_wrapper(Caller first) {
+  RegisterSlots slots{};
+  if (!slots.empty()) {
+    slots.front() = wrappers_slot(first);
+  }
+  return {first, StackMemory(wrappers_slot(first)), slots};
+}
 
 }  // namespace landfall::tracer

@@ -9,7 +9,7 @@ const StackCache::Known* WalkCache::find(const char* function, Caller caller) co
   if (first == functions_.end()) {
     return nullptr;
   }
-  StackWalk walk(caller);
+  StackWalk walk = walk_from_wrapper(caller);
   for (const Node* node = &first->second;;) {
     const auto next = node->callers.find(walk.frame().return_address);
     if (next == node->callers.end()) {

@@ -116,6 +116,7 @@ void begin_recording(const char* function, Caller caller, const journal::ClockPa
       process.session = new Session(member, *process.sampling, thread_level);
     });
     uses_own_heap = true;
+    run_on_own_stack([] { process.session->start_sampler(); });
     Call call({*process.session, function, caller}, Call::Style::always, entered.tick);
     call.returned(MPI_SUCCESS, returned.tick);
     call.thread.pause_since(returned.tick);
@@ -123,6 +124,8 @@ void begin_recording(const char* function, Caller caller, const journal::ClockPa
   } catch (const std::exception& error) {
     if (process.session == nullptr) {
       stop_handling_bus_errors();
+    } else {
+      process.session->sampler.stop();
     }
     member.clock_pairs = {entered, returned};
     member.start_failure = error.what();
@@ -340,6 +343,9 @@ bool speaks_for_all_tracers() {
 void at_exit(int, void*) {
   const OwnWork own;
   if (is_traced_rank() && !process.has_ended) {
+    if (process.session != nullptr) {
+      process.session->sampler.stop();
+    }
     JournalUpkeep::save_own_thread();
     process.member->warn_once("rank " + std::to_string(process.member->rank) +
                               " exited without MPI_Finalize");

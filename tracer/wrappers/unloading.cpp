@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include "tracer/session.hpp"
+#include "tracer/stacks/unwind_tables.hpp"
 
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
   using namespace landfall::tracer;
@@ -17,12 +18,13 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
     or_stop(*session, work);
   };
   as_own_work([&] {
-    session->sampled_code.look_at_modules();
+    session->sampler.modules.look();
     if (link_map* module = nullptr;
         handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &module) == 0) {
-      session->sampled_code.note_file_of(module->l_addr);
+      session->sampler.modules.note_file_of(module->l_addr);
     }
   });
+  const ModulesReleased released;
   const int result = next(handle);
   if (count_unloaded_modules() != unloaded) {
     as_own_work([&] { session->forget_unloaded_sites(); });

@@ -114,7 +114,7 @@ CallCosts::CallCosts(const Context& context)
 
 bool CallCosts::works_for(Rank rank, double share_of_run) const {
   Duration time = context_.efficiency.ranks[rank].in_mpi;
-  if (context_.trace.ranks[rank].threads.size() == 1) {
+  if (!context_.trace.ranks[rank].has_several_threads_in_mpi()) {
     const WaitsOfRank waits = context_.waits_of(rank);
     for (const WaitId id : waits.ids()) {
       time -= waits.time(id);

@@ -140,7 +140,8 @@ std::set<CallSite> named_paths(const Context& context) {
   std::set<CallSite> named;
   for (const Finding& finding : context.found) {
     if (!std::holds_alternative<Waiting>(finding.figures) && finding.kind != Kind::load_imbalance &&
-        finding.kind != Kind::oversubscription) {
+        finding.kind != Kind::oversubscription && finding.kind != Kind::idle_cores &&
+        !std::holds_alternative<BindingCost>(finding.figures)) {
       named.insert(finding.sites.begin(), finding.sites.end());
     }
     if (const auto* connection = std::get_if<ConnectionSetup>(&finding.figures)) {
@@ -217,6 +218,12 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
       continue;
     }
     const Rank rank = tally.worst_hit_rank();
+    // A poll that finds nothing may yield its CPU, and then lasts until it gets it back.
+    if (is_poll(context.trace.definitions.regions[site.region]) &&
+        2 * context.analysis.accounts[rank][ledger::Heading::without_cpu] >=
+            tally.most_on_one_rank()) {
+      continue;
+    }
     figures.share_of_run = is_named ? left : paths.at(site);
     figures.cpus_were_seen = context.cpu.totals[rank].has_value();
     figures.has_pile =

@@ -218,7 +218,8 @@ std::optional<UnfinishedWait::LastCall> last_call_of(const Trace& trace, Rank ra
   }
   const auto latest = std::max_element(process.calls.enter.begin(), process.calls.enter.end());
   const CallId call(static_cast<std::size_t>(latest - process.calls.enter.begin()));
-  return UnfinishedWait::LastCall{call_site_of(trace, {rank, call}), !process.is_unfinished(call)};
+  return UnfinishedWait::LastCall{call_site_of(trace, {rank, call}), !process.is_unfinished(call),
+                                  whereabouts_after(trace, {rank, call})};
 }
 
 /// The ranks that were not themselves blocked, and showed no life in the last part of the `calls`.

@@ -83,7 +83,7 @@ RankWork work_of(const Context& context, Rank rank) {
   const TimeRange working = context.efficiency.ranks[rank].working;
   RankWork work;
   const std::span<const Rank> own(&rank, trace.is_local(rank) ? 1 : 0);
-  for (StretchRow& row :
+  for (const StretchRow& row :
        sum_computing(trace, own, working, context.progress, context.exchange).stretches) {
     work.profile += row.profile;
     work.stretches[{row.from, row.to}] = row;
@@ -115,12 +115,16 @@ void find_enclosing_function(const Definitions& definitions, const RankWork& own
   std::map<std::string_view, Enclosing> functions;
   for (const auto& [work, sign] : {std::pair(&own, 1), std::pair(&other, -1)}) {
     for (const auto& [ends, row] : work->stretches) {
-      std::set<std::string_view> seen;
-      for (const SiteId id : definitions.frames(row.callers)) {
-        const Site& site = definitions.sites[id];
-        if (is_readable(site) && !site.function.empty() && seen.insert(site.function).second) {
-          Enclosing& function = functions[site.function];
-          function = {std::max(function.depth, seen.size()), id, function.excess + sign * row.time};
+      const ActivityTimes& times = row.profile.times;
+      for (const auto& [state, time] : row.profile.stacks) {
+        const Duration part = scaled(row.time, share(time, times.total() - times.without_cpu));
+        std::set<std::string_view> seen;
+        for (const SiteId id : definitions.frames(charged_frame(definitions, state.second))) {
+          const Site& site = definitions.sites[id];
+          if (is_readable(site) && !site.function.empty() && seen.insert(site.function).second) {
+            Enclosing& function = functions[site.function];
+            function = {std::max(function.depth, seen.size()), id, function.excess + sign * part};
+          }
         }
       }
     }

@@ -9,7 +9,9 @@ using namespace model;
 
 std::vector<Finding> find_slowdown(Context& context) {
   const std::optional<Steps>& steps = context.analysis.steps;
-  if (!steps || !steps->drift || context.trace.is_gap_loaded()) {
+  // The steps of a farm are its tasks, which have no reason to be alike.
+  if (!steps || !steps->drift || context.trace.is_gap_loaded() ||
+      !ranks_that_only_sleep(context).empty()) {
     return {};
   }
   const Drift drift = *steps->drift;

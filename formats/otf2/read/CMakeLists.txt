@@ -1,3 +1,3 @@
 landfall_library(landfall_otf2_read SOURCES *.cpp */*.cpp
   PUBLIC landfall_planning
-  PRIVATE landfall_otf2_errors fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
+  PRIVATE landfall_debug_files landfall_otf2_errors fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)

@@ -12,6 +12,7 @@
 #include "formats/otf2/read/definitions/text.hpp"
 #include "formats/otf2/read/events/event_files.hpp"
 #include "formats/otf2/read/events/read_process.hpp"
+#include "formats/otf2/read/events/samples.hpp"
 #include "formats/otf2/read/foreign.hpp"
 #include "formats/otf2/read/gap.hpp"
 #include "model/wording.hpp"
@@ -56,6 +57,7 @@ struct Account {
   std::string program;
   Time end{};
   ClockComparison clocks;
+  std::uint32_t sample_rate = 0;  ///< Of another tool's samples: the highest.
 
   void add(const Account& more) {
     warnings.insert(warnings.end(), more.warnings.begin(), more.warnings.end());
@@ -64,9 +66,10 @@ struct Account {
     program = program.empty() ? more.program : program;
     end = std::max(end, more.end);
     clocks.add(more.clocks);
+    sample_rate = std::max(sample_rate, more.sample_rate);
   }
 
-  void fields(auto& visit) { visit(warnings, warning_count, program, end, clocks); }
+  void fields(auto& visit) { visit(warnings, warning_count, program, end, clocks, sample_rate); }
 };
 
 template <class Part>
@@ -153,7 +156,12 @@ Account read_processes(const ReadingContext& context, const std::vector<ProcessL
   }
   Account account;
   for (const ProcessReport& report : reports) {
-    account.add({report.warnings, report.warnings.size(), report.program, report.end});
+    account.add({report.warnings,
+                 report.warnings.size(),
+                 report.program,
+                 report.end,
+                 {},
+                 report.sample_rate});
     account.clocks.add(report.synchronising_calls);
   }
   return account;
@@ -199,7 +207,8 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
     trace.run.started = std::chrono::sys_seconds(std::chrono::seconds(all.date / std::nano::den));
   }
   PathInterner paths(trace.definitions);
-  Catalog catalog = make_catalog(all, trace.definitions, paths);
+  Catalog catalog = make_catalog(all, trace.definitions, paths, exchange);
+  trace.warnings = catalog.warnings;
   if (archive.format_version().value_or("1") != "1" &&
       catalog.regions[program_region].role == CallRole::not_mpi) {
     catalog.regions.set(program_region, {.is_ignored = true});
@@ -222,6 +231,7 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
   const Account account = of_all_shards(
       read_processes(context, layout, facts, trace, region_paths, progress), exchange);
   define_region_paths(region_paths, trace.definitions, paths, exchange);
+  interpret_stacks(trace);
   shards::share_outlines(exchange, trace);
 
   add_account(source, account, trace);
@@ -232,6 +242,8 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
   if (archive.is_own()) {
     describe_own_run(archive, trace);
   } else {
+    trace.run.sample_rate = account.sample_rate;
+    trace.run.sampling_refusal = why_samples_are_unused(all);
     describe_foreign_run(trace, account.clocks.disagreement(), exchange);
   }
   return trace;

@@ -2,31 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <filesystem>
 
+#include "formats/otf2/bindings.hpp"
 #include "formats/otf2/names.hpp"
 #include "formats/otf2/write/definition_writer.hpp"
-#include "formats/otf2/write/source_lines.hpp"
+#include "formats/symbols/build_id.hpp"
+#include "formats/symbols/source_lines.hpp"
 
 namespace landfall::formats::otf2::write {
 namespace {
 
 constexpr std::uint32_t no_name = 0;
-/// A tool's wrapper calls MPI itself or through a helper or two.
-constexpr std::size_t most_wrapper_frames = 4;
-
-/// "mpi_send" for MPI_Send and for what Fortran and other tools call it: PMPI_Send, mpi_send_f08_.
-std::string plain_mpi_name(std::string name) {
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) {
-    return static_cast<char>(std::tolower(letter));
-  });
-  name.erase(0, name.starts_with("pmpi_") ? 1 : 0);
-  name.erase(name.find_last_not_of('_') + 1);
-  name.erase(std::min(name.find("_f08"), name.size()));
-  return name;
-}
 
 std::string module_and_offset(const std::string& module, std::uint64_t offset) {
   std::array<char, 16> digits{};
@@ -42,24 +30,25 @@ CallingContexts::CallingContexts(const journal::Code& code,
   names_("");
   const Lookup lookup = look_up(code, open_mapped);
   for (const journal::Site& site : code.sites) {
-    of_sites_.push_back(context_of(path_of(site, code, lookup)));
+    of_sites_.push_back(context_of(path_of(site, code, lookup), site.is_stack()));
+    if (!site.function.empty() && code.depth > 1 &&
+        frames_[contexts_[of_sites_.back()].frame].build_id != no_name) {
+      calls_from_bare_code_.try_emplace(of_sites_.back(), site.function);
+    }
   }
 }
 
-std::string CallingContexts::warning() const {
-  constexpr std::size_t most_named = 3;
-  std::string files;
-  std::size_t count = 0;
-  for (const std::string& file : lost_files_) {
-    files += ++count > most_named ? "" : (count > 1 ? ", " : "") + file;
+std::vector<model::Site> CallingContexts::frames_of(std::uint32_t context) const {
+  using enum model::SiteKind;
+  constexpr std::array kinds{native, inlined, python, binding, cut};
+  std::vector<model::Site> frames;
+  for (; context != journal::no_number; context = contexts_[context].parent) {
+    const Frame& frame = frames_[contexts_[context].frame];
+    frames.push_back({names_[frame.function], names_[frame.file], frame.line, names_[frame.module],
+                      frame.offset, kinds.at(static_cast<std::size_t>(frame.kind))});
   }
-  if (count > most_named) {
-    files += " and " + std::to_string(count - most_named) + " more";
-  }
-  return count == 0 ? ""
-                    : "Code in " + files +
-                          " is shown without names, because the file that ran was not found. It "
-                          "may have been replaced or removed, or be on another host.";
+  std::ranges::reverse(frames);
+  return frames;
 }
 
 CallingContexts::Lookup CallingContexts::look_up(const journal::Code& code,
@@ -71,21 +60,30 @@ CallingContexts::Lookup CallingContexts::look_up(const journal::Code& code,
     }
   }
   for (const journal::Site& site : code.sites) {
-    lookup[{site.module, site.offset}];
+    if (!site.is_stack()) {
+      lookup[{site.module, site.offset}];
+    }
   }
   // One module is open at a time, since its debug information can be large.
   for (auto entry = lookup.begin(); entry != lookup.end();) {
     const std::uint32_t module = entry->first.first;
-    SourceLines source(code.modules[module], open_mapped);
-    if (source.lacks_file() && code.modules[module].is_file()) {
-      lost_files_.insert(code.modules[module].path);
-    }
+    symbols::SourceLines source(code.modules[module], open_mapped);
+    const std::uint32_t build_id = names_(symbols::build_id_in_hex(code.modules[module].build_id));
+    const bool is_lost = source.lacks_file() && code.modules[module].is_file();
+    const std::uint32_t searched =
+        names_(is_lost                          ? searched::no_file
+               : source.has_debug_information() ? searched::debug_information
+                                                : "");
     for (; entry != lookup.end() && entry->first.first == module; ++entry) {
       auto& [address, frames] = *entry;
-      for (const SourceLine& line : source.at(address.second)) {
+      for (const symbols::SourceLine& line : source.at(address.second)) {
         frames.push_back({frames.empty() ? Kind::ordinary : Kind::inlined, names_(line.function),
                           names_(line.file), line.line, names_(code.modules[module].path),
                           address.second});
+      }
+      if (frames.size() == 1 && frames.front().file == no_name) {
+        frames.front().build_id = build_id;
+        frames.front().searched = searched;
       }
     }
   }
@@ -101,12 +99,14 @@ std::vector<CallingContexts::Frame> CallingContexts::path_of(const journal::Site
     const std::vector<Frame>& frames = lookup.at({module, offset});
     path.insert(path.end(), frames.rbegin(), frames.rend());
   };
-  add_code(site.module, site.offset);
-  if (site.function.empty()) {
-    return path;
-  }
-  if (code.depth == 1) {
-    return {path.front()};
+  if (!site.is_stack()) {
+    add_code(site.module, site.offset);
+    if (site.function.empty()) {
+      return path;
+    }
+    if (code.depth == 1) {
+      return {path.front()};
+    }
   }
   std::uint32_t caller = site.caller;
   for (; journal::is_frame(caller); caller = code.frames[caller].caller) {
@@ -115,9 +115,19 @@ std::vector<CallingContexts::Frame> CallingContexts::path_of(const journal::Site
       const journal::PythonFunction& function = code.python_functions[frame.source];
       path.push_back({Kind::python, names_(function.name), names_(function.file),
                       static_cast<std::uint32_t>(frame.position), names_("python")});
+    } else if (frame.kind == journal::Frame::Kind::whole_function) {
+      path.push_back(lookup.at({frame.source, frame.position}).front());
+      path.back().file = no_name;
+      path.back().line = 0;
     } else {
       add_code(frame.source, frame.position);
     }
+  }
+  if (site.is_stack()) {
+    if (caller == journal::unrecorded_frames) {
+      path.push_back({Kind::cut});
+    }
+    return path;
   }
 
   const std::size_t bindings = count_bindings(path, site.function);
@@ -131,29 +141,20 @@ std::vector<CallingContexts::Frame> CallingContexts::path_of(const journal::Site
   return path;
 }
 
-/// How many of the innermost frames only hand the call on: mpi4py's, those of the C++ binding in
-/// MPI's header, and another tool's wrapper of the same function, with whatever that calls.
 std::size_t CallingContexts::count_bindings(const std::vector<Frame>& path,
                                             const std::string& function) const {
-  const std::string wanted = plain_mpi_name(function);
-  std::size_t count = 0;
+  std::vector<FrameNames> native;
   for (std::size_t index = 0; index < path.size() && path[index].kind != Kind::python; ++index) {
-    const std::string& name = names_[path[index].function];
-    const bool is_binding = name.starts_with("MPI::") ||
-                            names_[path[index].module].find("/mpi4py/MPI.") != std::string::npos;
-    if (is_binding ? index == count
-                   : index < count + most_wrapper_frames && plain_mpi_name(name) == wanted) {
-      count = index + 1;
-    }
+    native.push_back({names_[path[index].function], names_[path[index].module]});
   }
-  return count;
+  return count_binding_frames(native, function);
 }
 
-std::uint32_t CallingContexts::context_of(const std::vector<Frame>& path) {
+std::uint32_t CallingContexts::context_of(const std::vector<Frame>& path, bool is_sampled) {
   std::uint32_t context = journal::no_number;
   for (std::size_t index = path.size(); index-- > 0;) {
     Frame frame = path[index];
-    if (index > 0 && frame.file != no_name) {
+    if ((index > 0 || is_sampled) && frame.file != no_name) {
       // A line is one caller, however many copies of its code the compiler has made.
       const std::uint64_t offset = std::exchange(frame.offset, 0);
       frame.offset = offsets_of_lines_.try_emplace(frame, offset).first->second;
@@ -202,6 +203,11 @@ void CallingContexts::write(DefinitionWriter& out, std::uint32_t first_region) c
                                frame_kind::cut};
     write_text(site_property::frame_kind, kinds[static_cast<std::size_t>(frame.kind)]);
     write_text(site_property::function, names_[frame.function]);
+    write_text(site_property::build_id, names_[frame.build_id]);
+    write_text(site_property::searched, names_[frame.searched]);
+    if (const auto call = calls_from_bare_code_.find(id); call != calls_from_bare_code_.end()) {
+      write_text(site_property::call, call->second);
+    }
     if (frame.kind != Kind::cut) {
       write_text(site_property::module, names_[frame.module]);
       out.write(property, id, site_property::offset, OTF2_TYPE_UINT64,

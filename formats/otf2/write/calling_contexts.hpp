@@ -4,13 +4,13 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "formats/journal/definitions.hpp"
 #include "formats/otf2/write/numbering.hpp"
+#include "model/definitions.hpp"
 
 namespace landfall::formats::otf2::write {
 
@@ -24,8 +24,8 @@ class CallingContexts {
 
   /// The context of each site.
   const std::vector<std::uint32_t>& of_sites() const { return of_sites_; }
-  /// A sentence on the modules whose files were not to be found; empty if all were.
-  std::string warning() const;
+  /// Outermost first, as a reader of the archive would find them.
+  std::vector<model::Site> frames_of(std::uint32_t context) const;
   /// Their functions become regions, from `first_region` on.
   void write(DefinitionWriter& out, std::uint32_t first_region) const;
 
@@ -40,6 +40,8 @@ class CallingContexts {
     std::uint32_t line = 0;
     std::uint32_t module = 0;
     std::uint64_t offset = 0;
+    std::uint32_t build_id = 0;  ///< This and the next only without a line: see site_property.
+    std::uint32_t searched = 0;
 
     friend auto operator<=>(const Frame&, const Frame&) = default;
   };
@@ -58,7 +60,7 @@ class CallingContexts {
   std::vector<Frame> path_of(const journal::Site& site, const journal::Code& code,
                              const Lookup& lookup);
   std::size_t count_bindings(const std::vector<Frame>& path, const std::string& function) const;
-  std::uint32_t context_of(const std::vector<Frame>& path);
+  std::uint32_t context_of(const std::vector<Frame>& path, bool is_sampled);
   std::string region_name(const Frame& frame) const;
 
   Numbering<std::string> names_;
@@ -67,7 +69,8 @@ class CallingContexts {
   std::map<Frame, std::uint64_t> offsets_of_lines_;
   Numbering<Context> contexts_;
   std::vector<std::uint32_t> of_sites_;
-  std::set<std::string> lost_files_;
+  /// For site_property::call, by context.
+  std::map<std::uint32_t, std::string> calls_from_bare_code_;
 };
 
 }  // namespace landfall::formats::otf2::write

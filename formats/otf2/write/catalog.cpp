@@ -29,6 +29,7 @@ RankIds Renumbering::operator()(RankIds ids) const {
   for (RankIds::Site& site : ids.sites) {
     site = {functions[site.region], sites[site.calling_context]};
   }
+  renumber(ids.stacks, sites);
   renumber(ids.communicators, communicators);
   renumber(ids.groups, groups);
   return ids;
@@ -62,7 +63,9 @@ RankIds Catalog::add(const journal::Definitions& definitions) {
   for (const auto& [number, name] : definitions.communicator_names) {
     own.communicators[number].name = name;
   }
-  return merge(own)(std::move(ids));
+  ids = merge(own)(std::move(ids));
+  ids.stacks = code_.merge(definitions.sampled_code);
+  return ids;
 }
 
 Renumbering Catalog::merge(const Contents& other) {

@@ -53,7 +53,7 @@ Numbers CodeCatalog::merge(const journal::Code& other) {
   Numbers sites;
   for (journal::Site site : other.sites) {
     site.caller = renumbered(site.caller);
-    site.module = modules[site.module];
+    site.module = site.is_stack() ? site.module : modules[site.module];
     sites.push_back(intern(site, site, sites_, code_.sites));
   }
   return sites;

@@ -51,7 +51,7 @@ Numbering<std::string> write_hosts(DefinitionWriter& out, Ranks ranks) {
 }
 
 void write_rank(DefinitionWriter& out, std::uint32_t number, std::uint32_t node,
-                const RankResult& rank, const std::string& warning_on_code) {
+                const RankResult& rank) {
   out.write(OTF2_GlobalDefWriter_WriteLocationGroup, number, "MPI Rank " + std::to_string(number),
             OTF2_LOCATION_GROUP_TYPE_PROCESS, node, OTF2_UNDEFINED_LOCATION_GROUP);
 
@@ -77,25 +77,26 @@ void write_rank(DefinitionWriter& out, std::uint32_t number, std::uint32_t node,
   for (std::size_t index = 0; index < rank.warnings.size(); ++index) {
     properties[rank_property::warning + std::to_string(index)] = rank.warnings[index];
   }
-  if (!warning_on_code.empty()) {
-    properties[rank_property::warning + std::string("code")] = warning_on_code;
-  }
   for (const auto& [name, value] : properties) {
     out.write(OTF2_GlobalDefWriter_WriteLocationGroupProperty, number, name, OTF2_TYPE_STRING,
               out.string_value(value));
   }
 }
 
-void write_locations(DefinitionWriter& out, Ranks ranks, const std::string& warning_on_code) {
+void write_locations(DefinitionWriter& out, Ranks ranks) {
   Numbering<std::string> nodes = write_hosts(out, ranks);
   for (std::uint32_t rank = 0; rank < ranks.size(); ++rank) {
-    write_rank(out, rank, nodes(ranks[rank].host), ranks[rank], warning_on_code);
+    write_rank(out, rank, nodes(ranks[rank].host), ranks[rank]);
   }
   for (std::uint32_t rank = 0; rank < ranks.size(); ++rank) {
     const std::vector<std::uint64_t>& counts = ranks[rank].event_counts;
+    const std::size_t first_worker = ranks[rank].threads_with_journals();
     for (std::uint32_t thread = 0; thread < counts.size(); ++thread) {
-      out.write(OTF2_GlobalDefWriter_WriteLocation, location_of(rank, thread),
-                thread == 0 ? "Main thread" : "Thread " + std::to_string(thread),
+      const std::string name = thread == 0 ? "Main thread"
+                               : thread < first_worker
+                                   ? "Thread " + std::to_string(thread)
+                                   : "Worker " + std::to_string(thread - first_worker + 1);
+      out.write(OTF2_GlobalDefWriter_WriteLocation, location_of(rank, thread), name,
                 OTF2_LOCATION_TYPE_CPU_THREAD, counts[thread], rank);
     }
   }
@@ -205,7 +206,7 @@ void write_anchor(const fs::path& folder, const Catalog& catalog, Ranks ranks) {
   DefinitionWriter out(archive);
   write_clock(out, ranks);
   write_fixed_definitions(out);
-  write_locations(out, ranks, catalog.contexts.warning());
+  write_locations(out, ranks);
   out.write_region(program_region, program_name(ranks), OTF2_REGION_ROLE_FUNCTION,
                    OTF2_PARADIGM_USER);
   for (std::uint32_t id = program_region + 1; id < catalog.functions.size(); ++id) {

@@ -44,8 +44,26 @@ class RankConverter {
     result_.has_totals = snapshot.wants_totals;
   }
 
-  ThreadEnding convert(const journal::ThreadReader& thread, EventWriter& events) {
-    ThreadConverter converter(thread, events, clock_, ids_);
+  /// For each of the snapshot's threads, in order.
+  ThreadEnding convert(std::size_t thread, EventWriter& events) {
+    ThreadEnding ending;
+    if (thread < snapshot_.threads.size()) {
+      ending = convert(snapshot_.threads[thread], snapshot_.samples[thread], events);
+    } else {
+      SampleEvents(snapshot_.samples[thread], events, clock_, ids_).write_all();
+      ++result_.workers;
+    }
+    if (result_.first_ns == 0 || (events.first() != 0 && events.first() < result_.first_ns)) {
+      result_.first_ns = events.first();
+    }
+    result_.last_ns = std::max(result_.last_ns, events.now());
+    result_.event_counts.push_back(events.close());
+    return ending;
+  }
+
+  ThreadEnding convert(const journal::ThreadReader& thread,
+                       std::span<const journal::StackSample> samples, EventWriter& events) {
+    ThreadConverter converter(thread, samples, events, clock_, ids_);
     bool whole = true;
     bool has_reached_end = false;
     try {
@@ -81,12 +99,6 @@ class RankConverter {
     if (const std::optional<journal::Gap>& gap = converter.gap()) {
       note_gap(*gap);
     }
-
-    if (result_.first_ns == 0 || (events.first() != 0 && events.first() < result_.first_ns)) {
-      result_.first_ns = events.first();
-    }
-    result_.last_ns = std::max(result_.last_ns, events.now());
-    result_.event_counts.push_back(events.close());
     return ending;
   }
 
@@ -105,6 +117,10 @@ class RankConverter {
     if (result_.damaged) {
       result_.ending = ending::stopped;
       return result_;
+    }
+    if (!snapshot_.samples_damage.empty()) {
+      result_.damaged = true;
+      result_.warnings.push_back(snapshot_.samples_damage + "; the samples before that are shown.");
     }
     result_.last_ns = std::max(result_.last_ns, known_until_ns());
     if (is_under_way_at_cut_ || !is_final(snapshot_.state.phase)) {
@@ -166,6 +182,9 @@ void cut(RankSnapshot& snapshot, const journal::HostClock& clock) {
   for (journal::ThreadReader& thread : snapshot.threads) {
     thread.cut_at(time);
   }
+  for (std::vector<journal::StackSample>& samples : snapshot.samples) {
+    std::erase_if(samples, [&](const journal::StackSample& sample) { return sample.time > time; });
+  }
   for (journal::StateSnapshot::Request& request : snapshot.state.requests) {
     if (request.completed > time) {
       request.completed = request.not_before = 0;
@@ -177,7 +196,9 @@ void cut(RankSnapshot& snapshot, const journal::HostClock& clock) {
 
 RankSnapshot::RankSnapshot(const std::filesystem::path& folder, std::uint32_t rank,
                            Liveness own_liveness)
-    : liveness(own_liveness) {
+    : samples_file(folder / journal::samples_name(rank)), liveness(own_liveness) {
+  // First, so that the records reach at least as far.
+  journal::SampleLog log = journal::SampleLog::read(folder, rank);
   const auto state_path = folder / journal::state_name(rank);
   const auto thread_path = [&](std::uint64_t thread) {
     return folder / journal::thread_name(rank, static_cast<std::uint32_t>(thread));
@@ -194,9 +215,22 @@ RankSnapshot::RankSnapshot(const std::filesystem::path& folder, std::uint32_t ra
   for (std::uint64_t thread = 0; thread < state.threads; ++thread) {
     try {
       threads.emplace_back(thread_path(thread), liveness == Liveness::running);
+      samples.push_back(std::move(log.threads[{.number = static_cast<std::uint32_t>(thread)}]));
     } catch (const journal::Error& error) {
       damage.emplace_back(error.what());
     }
+  }
+  for (auto& [thread, own] : log.threads) {
+    if (thread.kind == journal::SampledThread::Kind::worker && !threads.empty()) {
+      samples.push_back(std::move(own));
+    }
+  }
+  if (!journal::is_final(state.phase)) {
+    state.alive_at = std::max(state.alive_at, log.until);
+  }
+  // A kill, or a write that is under way, can cut the last entry short.
+  if (!log.is_cut_short || state.phase == Phase::finalized) {
+    samples_damage = log.damage;
   }
 }
 
@@ -206,9 +240,8 @@ RankResult convert_rank(std::uint32_t rank, RankSnapshot snapshot, const RankIds
   cut(snapshot, clock);
   RankConverter converter(snapshot, ids, clock);
   LocationFiles files(archive, most_bytes);
-  std::uint32_t number = 0;
-  for (const journal::ThreadReader& thread : snapshot.threads) {
-    EventWriter events(files.archive, location_of(rank, number++));
+  for (std::uint32_t thread = 0; thread < snapshot.count_threads(); ++thread) {
+    EventWriter events(files.archive, location_of(rank, thread));
     converter.convert(thread, events);
   }
   files.close();
@@ -227,9 +260,9 @@ RankReplay::RankReplay(std::uint32_t rank, RankSnapshot snapshot, RankIds ids,
     : rank_(rank), snapshot_(std::move(snapshot)), ids_(std::move(ids)), clock_(clock) {
   cut(snapshot_, clock);
   RankConverter converter(snapshot_, ids_, clock);
-  for (std::uint32_t thread = 0; thread < snapshot_.threads.size(); ++thread) {
+  for (std::uint32_t thread = 0; thread < snapshot_.count_threads(); ++thread) {
     EventWriter events(*sinks[thread], location_of(rank, thread));
-    endings_.push_back(converter.convert(snapshot_.threads[thread], events));
+    endings_.push_back(converter.convert(thread, events));
   }
   result_ = converter.result();
   if (snapshot_.threads.empty()) {
@@ -241,7 +274,13 @@ RankReplay::RankReplay(std::uint32_t rank, RankSnapshot snapshot, RankIds ids,
 void RankReplay::play(std::uint32_t thread, EventSink& sink) const {
   EventWriter events(sink, location_of(rank_, thread));
   journal::ClockMap clock(clock_);
-  ThreadConverter converter(snapshot_.threads[thread], events, clock, ids_);
+  if (thread >= snapshot_.threads.size()) {
+    SampleEvents(snapshot_.samples[thread], events, clock, ids_).write_all();
+    events.close();
+    return;
+  }
+  ThreadConverter converter(snapshot_.threads[thread], snapshot_.samples[thread], events, clock,
+                            ids_);
   try {
     converter.convert_records();
   } catch (const journal::Error&) {

@@ -9,6 +9,7 @@
 
 #include "formats/journal/clock_map.hpp"
 #include "formats/journal/liveness.hpp"
+#include "formats/journal/sample_log.hpp"
 #include "formats/journal/state_file.hpp"
 #include "formats/journal/thread_reader.hpp"
 #include "formats/otf2/write/archive.hpp"
@@ -23,9 +24,15 @@ struct RankSnapshot {
   RankSnapshot(const std::filesystem::path& folder, std::uint32_t rank,
                journal::Liveness own_liveness);
 
+  /// Those with journals, and then the workers.
+  std::size_t count_threads() const { return samples.size(); }
+
   journal::StateSnapshot state;
   std::vector<journal::ThreadReader> threads;
+  std::vector<std::vector<journal::StackSample>> samples;  ///< For each of `count_threads`.
+  std::filesystem::path samples_file;
   std::vector<std::string> damage;  ///< One line for each file that is unreadable.
+  std::string samples_damage;       ///< Unlike that, it leaves the rank's ending known.
   journal::Liveness liveness;
   bool wants_totals = false;  ///< Of the whole run, at each thread's end.
   /// What lies after this time on the common clock, in ns, is left out. It is before the snapshot.
@@ -47,7 +54,8 @@ class RankReplay {
 
   const RankResult& result() const { return result_; }
   const std::filesystem::path& file_of(std::uint32_t thread) const {
-    return snapshot_.threads[thread].path();
+    return thread < snapshot_.threads.size() ? snapshot_.threads[thread].path()
+                                             : snapshot_.samples_file;
   }
   void play(std::uint32_t thread, EventSink& sink) const;
 

@@ -17,6 +17,7 @@ struct RankIds {
   };
 
   std::vector<Site> sites;
+  std::vector<std::uint32_t> stacks;         ///< The calling contexts of the samples' sites.
   std::vector<std::uint32_t> communicators;  ///< In the end, each is a ContextRef's word.
   std::vector<std::uint32_t> groups;
 };
@@ -43,7 +44,8 @@ struct RankResult {
   std::string host;  ///< Empty if it is not known.
   std::vector<journal::Property> properties;
   std::vector<std::uint64_t> event_counts;  ///< One for each thread, and at least one.
-  std::uint64_t first_ns = 0;               ///< Zero if it has no event.
+  std::uint32_t workers = 0;   ///< So many of the last threads have samples, and no journal.
+  std::uint64_t first_ns = 0;  ///< Zero if it has no event.
   std::uint64_t last_ns = 0;
   std::uint64_t dropped_from_ns = 0;  ///< Both are zero if nothing was dropped.
   std::uint64_t dropped_until_ns = 0;
@@ -55,9 +57,12 @@ struct RankResult {
   std::vector<std::string> warnings;
   bool damaged = false;  ///< Part of the journal was unreadable, so it must be kept.
 
+  std::size_t threads_with_journals() const { return event_counts.size() - workers; }
+
   void fields(auto& visit) {
-    visit(host, properties, event_counts, first_ns, last_ns, dropped_from_ns, dropped_until_ns,
-          lacks_counts, has_totals, ending, other_threads, clock_error_ns, warnings, damaged);
+    visit(host, properties, event_counts, workers, first_ns, last_ns, dropped_from_ns,
+          dropped_until_ns, lacks_counts, has_totals, ending, other_threads, clock_error_ns,
+          warnings, damaged);
   }
 };
 

@@ -21,7 +21,8 @@ bool may_concern_a_handle(const Operation& operation) {
 
 }  // namespace
 
-ThreadConverter::ThreadConverter(const journal::ThreadReader& reader, EventWriter& events,
+ThreadConverter::ThreadConverter(const journal::ThreadReader& reader,
+                                 std::span<const journal::StackSample> samples, EventWriter& events,
                                  journal::ClockMap& clock, const RankIds& ids)
     : reader_(reader),
       events_(events),
@@ -29,7 +30,8 @@ ThreadConverter::ThreadConverter(const journal::ThreadReader& reader, EventWrite
       ids_(ids),
       operations_(events, clock, ids),
       accesses_(events, ids),
-      polls_(events, clock) {}
+      polls_(events, clock),
+      samples_(samples, events, clock, ids) {}
 
 void ThreadConverter::require(bool condition) const {
   if (!condition) [[unlikely]] {
@@ -200,6 +202,8 @@ void ThreadConverter::switch_in_gap(OTF2_MeasurementMode mode) {
 
 void ThreadConverter::operator()(const journal::Gap& record) {
   const bool begins = record.type == RecordType::gap_begins;
+  write_samples_until(record.begin);
+  samples_.skip_until(record.end);
   move_between_calls(begins ? record.begin : record.end);
   polls_.write_until();
   switch_in_gap(begins ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON);
@@ -224,6 +228,13 @@ void ThreadConverter::move_between_calls(journal::Tick time) {
   leave();
   polls_.write_until(clock_(time));
   events_.move_to(clock_(time));
+}
+
+void ThreadConverter::write_samples_until(journal::Tick time) {
+  while (const std::optional<journal::Tick> next = samples_.next_until(time)) {
+    move_between_calls(*next);
+    samples_.write_next();
+  }
 }
 
 void ThreadConverter::operator()(const journal::Moment& record) {
@@ -267,6 +278,7 @@ void ThreadConverter::operator()(const journal::SchedulerReading& record) {
        {.unsigned_int = record.involuntary_switches},
        {.unsigned_int = record.migrations},
        {.unsigned_int = std::uint64_t{record.process_cpu_us} * 1000}}};
+  write_samples_until(record.time);
   move_between_calls(record.time);
   events_.write(OTF2_EvtWriter_Metric, scheduler_metric, std::uint8_t{types.size()}, types.data(),
                 values.data());
@@ -274,20 +286,11 @@ void ThreadConverter::operator()(const journal::SchedulerReading& record) {
 
 void ThreadConverter::operator()(const journal::Sample& record) {
   require(record.activity <= journal::Activity::tracer);
-  const bool has_site = record.site != journal::Sample::no_site;
-  const RankIds::Site code = has_site ? site(record.site) : RankIds::Site();
+  const auto context = record.site != journal::Sample::no_site
+                           ? std::optional(site(record.site).calling_context)
+                           : std::nullopt;
   move_between_calls(record.time);
-  if (has_site) {
-    events_.set_site(code.calling_context);
-  }
-  if (record.activity != journal::Activity::program) {
-    events_.set_flag(Attribute::activity, static_cast<std::uint8_t>(record.activity));
-  }
-  if (const std::uint64_t ns = clock_(record.time); ns < events_.now()) {
-    events_.set_number(Attribute::taken_before, events_.now() - ns);
-  }
-  events_.write(OTF2_EvtWriter_ParameterUnsignedInt,
-                static_cast<OTF2_ParameterRef>(Parameter::sample), record.weight_ns);
+  samples_.write(record.time, record.weight_ns, record.activity, context);
 }
 
 void ThreadConverter::operator()(const journal::Skipped& record) {
@@ -317,6 +320,9 @@ void ThreadConverter::operator()(const journal::Skipped& record) {
 
 void ThreadConverter::finish(const ThreadEnding& ending) {
   if (stage_ == Stage::entered) {
+    while (samples_.next_until(enter_)) {
+      samples_.write_next();
+    }
     leave_unfinished(ending.ns, ending.awaited);
   } else {
     // The record can end between a call's Return and its postings, whose messages have left.
@@ -324,6 +330,7 @@ void ThreadConverter::finish(const ThreadEnding& ending) {
         post_in_place({announced_.begin(), announced_.end()});
     leave();
     polls_.write_until();
+    write_samples_until(ending.ns != 0 ? clock_.last_tick_at(ending.ns) : latest_);
     write_left_open(unrecorded, false);
   }
   write_left_open(ending.others, false);

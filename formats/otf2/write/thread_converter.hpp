@@ -12,6 +12,7 @@
 #include "formats/otf2/write/access_events.hpp"
 #include "formats/otf2/write/operation_events.hpp"
 #include "formats/otf2/write/poll_run.hpp"
+#include "formats/otf2/write/sample_events.hpp"
 
 namespace landfall::formats::otf2::write {
 
@@ -25,7 +26,8 @@ struct ThreadEnding {
 
 class ThreadConverter {
  public:
-  ThreadConverter(const journal::ThreadReader& reader, EventWriter& events,
+  ThreadConverter(const journal::ThreadReader& reader,
+                  std::span<const journal::StackSample> samples, EventWriter& events,
                   journal::ClockMap& clock, const RankIds& ids);
 
   void operator()(const journal::Enter& record);
@@ -84,6 +86,7 @@ class ThreadConverter {
   void write_pause(const journal::Pause& pause);
   /// Makes way for an event at `time` that belongs to no call.
   void move_between_calls(journal::Tick time);
+  void write_samples_until(journal::Tick time);
 
   const journal::ThreadReader& reader_;
   EventWriter& events_;
@@ -92,6 +95,7 @@ class ThreadConverter {
   OperationEvents operations_;
   AccessEvents accesses_;
   PollRun polls_;
+  SampleEvents samples_;
 
   Stage stage_ = Stage::outside;
   RankIds::Site site_;

@@ -157,7 +157,7 @@ static void plugins(void) {
 
 static void killed(void) {
   heavy(0.1);
-  MPI_Barrier(WORLD);
+  sleep_ms(300);  // Samples are written ten times a second.
   raise(SIGKILL);
 }
 

@@ -91,14 +91,17 @@ TEST(Computing, StretchesAndCallsAddUpToEachThreadsTime) {
   }
 }
 
-/// The functions under which the stretch between the last two of these calls ran.
-std::string callers_of_last(const std::vector<std::string>& paths) {
-  TraceBuilder builder(1);
-  for (const std::string& path : paths) {
-    builder[0].compute(&path == &paths.back() ? 1s : 1ms).path(path);
-    builder[0].barrier(builder[0].now() + 1us);
+/// The functions under which the stretch between two calls ran, if it has samples with these
+/// stacks.
+std::string callers_between(const std::string& from, const std::string& to,
+                            const std::vector<std::string>& stacks) {
+  SampledRun run(1);
+  run.builder[0].path(from).barrier(1us);
+  for (const std::string& stack : stacks) {
+    run.run(0, stack, 5ms);
   }
-  const Trace trace = builder.finish();
+  run.builder[0].compute(1ms).path(to).barrier(run.builder[0].now() + 1us);
+  const Trace trace = run.finish();
   std::string names;
   for (const SiteId site : trace.definitions.frames(computing_of(trace).stretches.at(0).callers)) {
     names += (names.empty() ? "" : " ") + trace.definitions.sites[site].function;
@@ -106,26 +109,47 @@ std::string callers_of_last(const std::vector<std::string>& paths) {
   return names;
 }
 
-TEST(Computing, AStretchThatGoesOnThroughAFunctionRanUnderIt) {
-  EXPECT_EQ(callers_of_last({"main:3 > solve:10 > halo:5", "main:3 > solve:14 > dot:7"}),
-            "main solve");
-  EXPECT_EQ(callers_of_last({"main:3 > halo:5", "main:9"}), "main");
+TEST(Computing, AStretchRanUnderTheFunctionsThatItsCallsAndAllItsSamplesAreIn) {
+  const std::string halo = "main:3 > solve:10 > halo:5";
+  const std::string dot = "main:3 > solve:14 > dot:7";
+  EXPECT_EQ(callers_between(halo, dot, {"main:3 > solve:12 > smooth:1"}), "main solve");
+  EXPECT_EQ(callers_between(halo, dot, {"main:3 > solve:12", "main:4 > output:1"}), "main");
+  EXPECT_EQ(callers_between(halo, halo, {"main:3 > solve:12"}), "main solve");
 }
 
-TEST(Computing, AStretchThatGoesBackMayHaveLeftTheFunction) {
-  EXPECT_EQ(callers_of_last({"main:3 > run:8 > halo:22", "main:3 > run:8 > halo:20"}), "main");
-  EXPECT_EQ(callers_of_last({"main:3 > dot:7 > sum:2", "main:3 > dot:7 > sum:2"}), "main");
-  EXPECT_EQ(
-      callers_of_last({"main:3 > run:5", "main:3 > run:8 > halo:22", "main:3 > run:8 > halo:20"}),
-      "main run");
-  EXPECT_EQ(callers_of_last({"halo:22", "halo:20"}), "");
+TEST(Computing, WithoutSamplesNoCallerIsGuessed) {
+  EXPECT_EQ(callers_between("main:3 > solve:10 > halo:5", "main:3 > solve:14 > dot:7", {}), "main");
+  EXPECT_EQ(callers_between("halo:20", "halo:22", {}), "");
 }
 
-TEST(Computing, AFunctionThatBeginsAndEndsWithOnePlaceMayHaveBeenLeftWhateverOthersItHas) {
-  EXPECT_EQ(callers_of_last({"main:1", "main:3 > share:5 > send:9", "main:2",
-                             "main:3 > share:7 > receive:9", "main:4",
-                             "main:3 > share:7 > receive:9", "main:3 > share:7 > receive:9"}),
-            "main");
+TEST(Computing, TimeGoesToTheUsersFunctionAndThenToTheLibrarysEntry) {
+  const auto native = [](const char* function, const char* module) {
+    return Site{.function = function, .module = module};
+  };
+  const auto python = [](const char* function, const char* file) {
+    return Site{function, file, 1, "python", 0, SiteKind::python};
+  };
+  SampledRun run(1);
+  run.builder[0].call("MPI_Init", 1ms);
+  run.run(0,
+          {native("push", "/home/app"), native("sin", "/lib/libm.so.6"),
+           native("reduce", "/lib/libm.so.6")},
+          9ms);
+  run.run(0,
+          {python("scan", "/home/a.py"), python("solve", "/usr/lib/python3/dist-packages/s.py"),
+           python("<lambda>", "/home/a.py")},
+          5ms);
+  run.run(0, {python("step", "/home/a.py"), native("kernel", "/home/ext.so")}, 3ms);
+  run.builder[0].call("MPI_Finalize", 20ms);
+  const Trace trace = run.finish();
+  const Computing computing = computing_of(trace);
+  EXPECT_THAT(named(trace, computing),
+              ElementsAre(Pair("push", 9), Pair("scan", 5), Pair("step", 3)));
+  std::vector<std::string> entries;
+  for (const OccupationRow& row : computing.occupations) {
+    entries.push_back(trace.definitions.sites[row.sum.library].function);
+  }
+  EXPECT_THAT(entries, ElementsAre("sin", "solve", "kernel"));
 }
 
 TEST(Computing, AFindingNamesWhatTheLateRankDidMoreOf) {
@@ -155,7 +179,7 @@ TEST(Computing, ADifferenceOfAFewSamplesIsNoExcess) {
   run.run(1, "solve", 120ms).barrier(200ms);
   const Trace trace = run.finish();
   const auto of_rank = [&](std::size_t rank) {
-    return profile_of(trace.ranks[Rank(rank)], all_time);
+    return profile_of(trace.ranks[Rank(rank)].threads.front(), all_time);
   };
   EXPECT_THAT(excess_over(trace, of_rank(1), of_rank(0)), IsEmpty());
   EXPECT_EQ(excess_over(trace, of_rank(1), {}).at(0).time, 120ms);
@@ -166,8 +190,10 @@ TEST(TimeTree, HasCallsAndSampledCodeUnderTheirCallers) {
   for (int step = 0; step < 4; ++step) {
     ThreadBuilder& thread = run.builder[0];
     thread.path("main:5 > solve:20").call("MPI_Barrier", thread.now() + 1ms);
-    run.run(0, "kernel", 12ms);
-    run.run(0, "solve", 8ms).path("main:5 > solve:22").call("MPI_Allreduce", thread.now() + 4ms);
+    run.run(0, "main:5 > solve:21 > kernel:2", 12ms);
+    run.run(0, "main:5 > solve:21", 8ms)
+        .path("main:5 > solve:22")
+        .call("MPI_Allreduce", thread.now() + 4ms);
   }
   const Trace trace = run.finish();
   const Analysis analysis = analyse(trace);
@@ -176,7 +202,7 @@ TEST(TimeTree, HasCallsAndSampledCodeUnderTheirCallers) {
   EXPECT_THAT(report::time_tree({trace, analysis, statistics}).rows,
               ElementsAre(Row{"main", "100 ms", "100%", "20 ms", "-", "8"},
                           Row{" solve at app.c:5", "100 ms", "100%", "20 ms", "-", "8"},
-                          Row{"  ~ kernel", "48 ms", "48%", "-", "-", "-"},
+                          Row{"  ~ kernel at app.c:21", "48 ms", "48%", "-", "-", "-"},
                           Row{"  MPI_Allreduce at app.c:22", "16 ms", "16%", "16 ms", "-", "4"},
                           Row{"  MPI_Barrier at app.c:20", "4 ms", "4.0%", "4 ms", "-", "4"}));
 }

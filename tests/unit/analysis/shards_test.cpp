@@ -90,8 +90,8 @@ std::string tables_of(const Trace& trace, const Analysis& analysis, Rank rank) {
 void add_profile(const Profile& profile, Lines& lines) {
   const ActivityTimes& times = profile.times;
   lines.add("sampled", times.program, times.kernel, times.asleep, times.without_cpu, times.tracer);
-  for (const auto& [frame, time] : profile.code) {
-    lines.add("code", frame, time);
+  for (const auto& [state, time] : profile.stacks) {
+    lines.add("stack", static_cast<int>(state.first), state.second, time);
   }
 }
 

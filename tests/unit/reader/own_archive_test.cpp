@@ -240,10 +240,10 @@ TEST_F(OwnArchive, SamplesAreThoseOutsideCallsAtTheTimesWhenTheyWereTaken) {
 
   using testing::FieldsAre;
   EXPECT_THAT(load().ranks[Rank(0)].threads.at(0).samples,
-              ElementsAre(FieldsAre(20ns, 3us, PathId(), Activity::program),
-                          FieldsAre(60ns, 3us, PathId(), Activity::asleep)));
+              ElementsAre(FieldsAre(20ns, 3us, PathId(), Activity::program, false),
+                          FieldsAre(60ns, 3us, PathId(), Activity::asleep, true)));
   EXPECT_THAT(load({.time = {15ns, 30ns}}).ranks[Rank(0)].threads.at(0).samples,
-              ElementsAre(FieldsAre(20ns, 3us, PathId(), Activity::program)));
+              ElementsAre(FieldsAre(20ns, 3us, PathId(), Activity::program, false)));
 }
 
 TEST_F(OwnArchive, RankPropertiesDescribeTheRun) {

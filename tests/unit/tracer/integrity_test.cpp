@@ -114,7 +114,7 @@ TEST_F(Integrity, OfTheDefinitions) {
   writer.add(ClockPair{1, 2, 3});
   writer.add(Module{"/bin/program", 4, 5, "id"});
   writer.add(PythonFunction{"solve", "solver.py"});
-  writer.add(Frame{no_number, Frame::Language::python, 0, 19});
+  writer.add(Frame{no_number, Frame::Kind::python, 0, 19});
   writer.add(Site{"MPI_Send", 0, 6});
   writer.add(Group{{{0, 1, 2}}});
   writer.add(Communicator{.identity = 7, .group = 0});

@@ -11,6 +11,7 @@
 #include <random>
 #include <span>
 
+#include "tracer/stacks/checked_memory.hpp"
 #include "tracer/stacks/stack_cache.hpp"
 #include "tracer/stacks/stack_memory.hpp"
 #include "tracer/stacks/walk_cache.hpp"

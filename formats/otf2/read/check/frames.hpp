@@ -43,6 +43,7 @@ enum Type : std::uint8_t {
   rma_put = 46,
   rma_atomic = 48,
   calling_context_enter = 66,
+  calling_context_sample = 68,
   io_operation_begin = 75,
   program_begin = 83,
   nonblocking_collective_request = 85,

@@ -206,7 +206,7 @@ class Walk {
     const bool posts_collective = type == frame::nonblocking_collective_request;
     now_.records += type != frame::attribute_list;
     result_.enters += type == frame::enter || type == frame::calling_context_enter;
-    result_.samples += type == frame::parameter_unsigned;
+    result_.samples += type == frame::parameter_unsigned || type == frame::calling_context_sample;
     result_.collectives +=
         type == frame::mpi_collective_end || type == frame::rma_collective_end || posts_collective;
     result_.accesses += (type >= frame::rma_put && type <= frame::rma_atomic) ||

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "formats/otf2/demangled.hpp"
 #include "formats/otf2/read/definitions/contexts.hpp"
+#include "formats/symbols/demangled.hpp"
 
 namespace landfall::formats::otf2 {
 namespace {
@@ -27,7 +27,7 @@ Region region_named(const std::string& name, OTF2_Paradigm paradigm, bool marks_
   if (role != CallRole::not_mpi && (marks_mpi ? paradigm == OTF2_PARADIGM_MPI : named_as_mpi)) {
     return {std::move(function), role};
   }
-  return {demangled(name), CallRole::not_mpi};
+  return {symbols::demangled(name), CallRole::not_mpi};
 }
 
 EpochEdge epoch_edge_of(const std::string& function) {
@@ -140,10 +140,12 @@ void add_additions(const GlobalDefinitions& all, Catalog& catalog) {
 
 }  // namespace
 
-Catalog make_catalog(const GlobalDefinitions& all, Definitions& definitions, PathInterner& paths) {
+Catalog make_catalog(const GlobalDefinitions& all, Definitions& definitions, PathInterner& paths,
+                     const shards::Exchange& exchange) {
   Catalog catalog;
   add_regions(all, catalog, definitions.regions);
-  add_contexts(all, catalog, paths);
+  add_contexts(all, catalog, definitions, paths, exchange);
+  catalog.sample_intervals = sample_intervals(all);
   catalog.defined_paths = definitions.paths.size();
   add_additions(all, catalog);
   return catalog;

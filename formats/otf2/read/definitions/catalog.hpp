@@ -2,10 +2,14 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "formats/otf2/names.hpp"
+#include "formats/otf2/read/definitions/generators.hpp"
 #include "formats/otf2/read/definitions/global_definitions.hpp"
 #include "model/path_interner.hpp"
+#include "shards/exchange.hpp"
 
 namespace landfall::formats::otf2 {
 
@@ -40,14 +44,16 @@ struct Catalog {
   bool marks_in_place = false;  ///< The archive has attribute::in_place wherever it applies.
   RefMap<KnownContext> contexts;
   RefMap<model::PathId> source_lines;
+  RefMap<SampleInterval> sample_intervals;
   std::size_t defined_paths = 0;
   RefMap<std::optional<Attribute>> attributes;
   RefMap<std::optional<Parameter>> parameters;
   OTF2_MetricRef cpu_metric = OTF2_UNDEFINED_METRIC;
+  std::vector<std::string> warnings;  ///< On code that could not be named.
 };
 
-/// Adds the regions to `definitions`, and the calling contexts to `paths`.
+/// Adds the regions to `definitions`, and the calling contexts to `paths`. Collective.
 Catalog make_catalog(const GlobalDefinitions& all, model::Definitions& definitions,
-                     model::PathInterner& paths);
+                     model::PathInterner& paths, const shards::Exchange& exchange);
 
 }  // namespace landfall::formats::otf2

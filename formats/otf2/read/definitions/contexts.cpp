@@ -5,17 +5,30 @@
 #include <unordered_map>
 #include <vector>
 
+#include "formats/otf2/bindings.hpp"
+#include "formats/otf2/read/definitions/late_names.hpp"
+#include "formats/symbols/build_id.hpp"
+#include "formats/symbols/demangled.hpp"
+
 namespace landfall::formats::otf2 {
 namespace {
 
 using namespace model;
 
-/// What the properties of one of Landfall's contexts say.
+/// Score-P's properties of an unwound frame.
+constexpr std::string_view scorep_module = "EXECUTABLE/SHARED OBJECT";
+constexpr std::string_view scorep_offset = "INSTRUCTION OFFSET";
+
+/// What the properties of a context say.
 struct Description {
+  bool is_landfalls = false;
   OTF2_StringRef function = OTF2_UNDEFINED_STRING;
   OTF2_StringRef module = OTF2_UNDEFINED_STRING;
+  OTF2_StringRef frame_kind = OTF2_UNDEFINED_STRING;
+  OTF2_StringRef build_id = OTF2_UNDEFINED_STRING;
+  OTF2_StringRef searched = OTF2_UNDEFINED_STRING;
+  OTF2_StringRef call = OTF2_UNDEFINED_STRING;
   std::uint64_t offset = 0;
-  SiteKind kind = SiteKind::native;
 };
 
 using Descriptions = std::unordered_map<OTF2_CallingContextRef, Description>;
@@ -30,19 +43,27 @@ SiteKind kind_named(std::string_view name) {
 }
 
 Descriptions describe(const GlobalDefinitions& all) {
+  static const std::map<std::string_view, OTF2_StringRef Description::*> texts{
+      {site_property::function, &Description::function},
+      {site_property::module, &Description::module},
+      {site_property::frame_kind, &Description::frame_kind},
+      {site_property::build_id, &Description::build_id},
+      {site_property::searched, &Description::searched},
+      {site_property::call, &Description::call},
+      {scorep_module, &Description::module}};
   Descriptions described;
   for (const GlobalDefinitions::Property& property : all.calling_context_properties) {
     const std::string& name = all.strings[property.name];
-    const bool is_string = property.type == OTF2_TYPE_STRING;
-    if (name == site_property::function && is_string) {
-      described[property.owner].function = property.value.stringRef;
-    } else if (name == site_property::module && is_string) {
-      described[property.owner].module = property.value.stringRef;
-    } else if (name == site_property::frame_kind && is_string) {
-      described[property.owner].kind = kind_named(all.strings[property.value.stringRef]);
-    } else if (name == site_property::offset && property.type == OTF2_TYPE_UINT64) {
+    if (const auto* text = find_in(texts, name);
+        text != nullptr && property.type == OTF2_TYPE_STRING) {
+      described[property.owner].** text = property.value.stringRef;
+    } else if ((name == site_property::offset || name == scorep_offset) &&
+               property.type == OTF2_TYPE_UINT64) {
       described[property.owner].offset = property.value.uint64;
+    } else {
+      continue;
     }
+    described[property.owner].is_landfalls |= name != scorep_module && name != scorep_offset;
   }
   return described;
 }
@@ -52,29 +73,127 @@ Site site_at(const GlobalDefinitions& all, OTF2_SourceCodeLocationRef ref) {
   return line != nullptr ? Site{.file = all.text(line->file), .line = line->line} : Site{};
 }
 
-/// Landfall's contexts have a description. Other tools' are known by their regions.
+/// Another tool's context is known by its region. An unwound one is a frame of the machine, and any
+/// other a region that the tool has instrumented.
+void describe_foreign(const GlobalDefinitions& all, OTF2_RegionRef ref,
+                      const Description& description, Site& site) {
+  const GlobalDefinitions::Region* region = find_in(all.regions, ref);
+  const bool is_unwound = region != nullptr && region->paradigm == OTF2_PARADIGM_SAMPLING;
+  site.function = region != nullptr ? symbols::demangled(all.text(region->name)) : "";
+  site.kind = is_unwound || !site.file.empty() ? SiteKind::native : SiteKind::region;
+  if (site.function.empty() && site.file.empty()) {
+    site.kind = SiteKind::cut;
+  } else if (is_unwound) {
+    site.module = all.text(description.module);
+    site.offset = description.offset;
+    // Score-P's name for code without a symbol goes on with addresses, which differ among ranks.
+    if (site.function.starts_with("UNKNOWN@[")) {
+      site.function = site.module.empty() ? "UNKNOWN" : "";
+    }
+  }
+}
+
 Site site_of(const GlobalDefinitions& all, const GlobalDefinitions::CallingContext& context,
-             const Description* description) {
+             const Description& description) {
   Site site = site_at(all, context.line);
   site.line = site.file.empty() ? 0 : site.line;
-  if (description != nullptr) {
-    site.function = all.text(description->function);
-    site.module = all.text(description->module);
-    site.offset = description->offset;
-    site.kind = description->kind;
+  if (description.is_landfalls) {
+    site.function = all.text(description.function);
+    site.module = all.text(description.module);
+    site.offset = description.offset;
+    site.kind = kind_named(all.strings[description.frame_kind]);
+    if (all.strings[description.searched] != searched::debug_information &&
+        symbols::is_hex_build_id(all.strings[description.build_id])) {
+      site.build_id = all.strings[description.build_id];
+    }
   } else {
-    const GlobalDefinitions::Region* region = find_in(all.regions, context.region);
-    site.function = region != nullptr ? all.text(region->name) : "";
-    site.kind = site.file.empty() ? SiteKind::region : SiteKind::native;
+    describe_foreign(all, context.region, description, site);
   }
-  const bool says_nothing = site.function.empty() && site.file.empty() && description == nullptr;
-  return says_nothing || site.kind == SiteKind::cut ? Site{.kind = SiteKind::cut} : site;
+  return site.kind == SiteKind::cut ? Site{.kind = SiteKind::cut} : site;
+}
+
+/// Whether a debug file could say more of the site than the archive does.
+bool is_bare(const GlobalDefinitions& all, const Site& site, const Description& description) {
+  return description.is_landfalls && site.file.empty() && !site.module.empty() &&
+         (site.kind == SiteKind::native || site.kind == SiteKind::binding) &&
+         all.strings[description.searched] != searched::debug_information;
+}
+
+std::map<ModuleBuild, BareAddresses> bare_addresses(const GlobalDefinitions& all,
+                                                    const Descriptions& described) {
+  std::map<ModuleBuild, BareAddresses> modules;
+  for (const auto& [ref, description] : described) {
+    const GlobalDefinitions::CallingContext* context = find_in(all.calling_contexts, ref);
+    if (context == nullptr || context->line != OTF2_UNDEFINED_SOURCE_CODE_LOCATION) {
+      continue;
+    }
+    if (const Site site = site_of(all, *context, description); is_bare(all, site, description)) {
+      BareAddresses& addresses = modules[{site.module, site.build_id}];
+      addresses.offsets.insert(site.offset);
+      (site.function.empty() ? addresses.some_lack_a_function : addresses.some_have_a_function) =
+          true;
+      addresses.file_was_lost |= all.strings[description.searched] == searched::no_file;
+    }
+  }
+  return modules;
+}
+
+/// `path`, and inside it the site: by its late names, if it has any, with what is inlined there.
+PathId with_site(PathId path, Site site, const LateNames& late, PathInterner& paths) {
+  const LateNames::Module* module =
+      site.build_id.empty() ? nullptr : find_in(late.modules, {site.module, site.build_id});
+  const auto* lines = module != nullptr ? find_in(module->lines, site.offset) : nullptr;
+  if (lines == nullptr) {
+    return paths.path(path, paths.site(site));
+  }
+  if (module->had_debug_information) {
+    site.build_id.clear();
+  }
+  for (const symbols::SourceLine& line : *lines) {
+    if (!line.function.empty() || &line != &lines->front()) {
+      site.function = line.function;
+    }
+    site.file = line.file;
+    site.line = line.line;
+    path = paths.path(path, paths.site(site));
+    site.kind = site.kind == SiteKind::binding ? site.kind : SiteKind::inlined;
+  }
+  return path;
+}
+
+/// The path of a call of `function`, with the bindings that only late names have shown.
+PathId with_bindings(PathId path, const std::string& function, const Definitions& definitions,
+                     PathInterner& paths) {
+  std::vector<PathId> outwards;
+  std::vector<FrameNames> names;
+  for (PathId id = path; id.valid(); id = definitions.paths[id].parent) {
+    const Site& site = definitions.sites[definitions.paths[id].site];
+    if (site.kind == SiteKind::python) {
+      break;
+    }
+    outwards.push_back(id);
+    names.push_back({site.function, site.module});
+  }
+  outwards.resize(count_binding_frames(names, function));
+  path = outwards.empty() ? path : definitions.paths[outwards.back()].parent;
+  for (; !outwards.empty(); outwards.pop_back()) {
+    Site site = definitions.sites[definitions.paths[outwards.back()].site];
+    site.kind = SiteKind::binding;
+    path = paths.path(path, paths.site(site));
+  }
+  return path;
 }
 
 }  // namespace
 
-void add_contexts(const GlobalDefinitions& all, Catalog& catalog, PathInterner& paths) {
+void add_contexts(const GlobalDefinitions& all, Catalog& catalog, const Definitions& definitions,
+                  PathInterner& paths, const shards::Exchange& exchange) {
   const Descriptions described = describe(all);
+  const auto description_of = [&described](OTF2_CallingContextRef ref) {
+    return described.contains(ref) ? described.at(ref) : Description();
+  };
+  const LateNames late = find_late_names(bare_addresses(all, described), exchange);
+  catalog.warnings = late.warnings;
   std::unordered_map<OTF2_CallingContextRef, PathId> known;  // Invalid while in `chain`.
   std::vector<OTF2_CallingContextRef> chain;
   for (const auto& [ref, context] : all.calling_contexts) {
@@ -89,8 +208,12 @@ void add_contexts(const GlobalDefinitions& all, Catalog& catalog, PathInterner& 
     }
     for (; !chain.empty(); chain.pop_back()) {
       const OTF2_CallingContextRef inner = chain.back();
-      const Site site = site_of(all, all.calling_contexts.at(inner), find_in(described, inner));
-      path = known[inner] = paths.path(path, paths.site(site));
+      const Site site = site_of(all, all.calling_contexts.at(inner), description_of(inner));
+      path = known[inner] = with_site(path, site, late, paths);
+    }
+    if (const std::string& call = all.strings[description_of(ref).call];
+        !call.empty() && !late.modules.empty()) {
+      path = with_bindings(path, call, definitions, paths);
     }
     catalog.contexts.set(ref, {context.region, context.parent, path});
   }

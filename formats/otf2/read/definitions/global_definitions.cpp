@@ -98,6 +98,12 @@ void calling_context(All& all, OTF2_CallingContextRef id, OTF2_RegionRef region,
   all.calling_contexts.insert({id, {region, line, parent}});
 }
 
+void interrupt_generator(All& all, OTF2_InterruptGeneratorRef id, OTF2_StringRef name,
+                         OTF2_InterruptGeneratorMode mode, OTF2_Base base, std::int64_t exponent,
+                         uint64_t period) {
+  all.interrupt_generators.insert({id, {name, mode, base, exponent, period}});
+}
+
 void attribute(All& all, OTF2_AttributeRef id, OTF2_StringRef name, OTF2_StringRef /*description*/,
                OTF2_Type /*type*/) {
   all.attributes.insert({id, name});
@@ -159,6 +165,7 @@ DefinitionCallbacks definition_callbacks() {
   OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback(table, keeping<io_handle>);
   OTF2_GlobalDefReaderCallbacks_SetSourceCodeLocationCallback(table, keeping<source_line>);
   OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(table, keeping<calling_context>);
+  OTF2_GlobalDefReaderCallbacks_SetInterruptGeneratorCallback(table, keeping<interrupt_generator>);
   OTF2_GlobalDefReaderCallbacks_SetAttributeCallback(table, keeping<attribute>);
   OTF2_GlobalDefReaderCallbacks_SetParameterCallback(table, keeping<parameter>);
   OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback(table, keeping<metric_member>);

@@ -63,6 +63,13 @@ struct GlobalDefinitions {
     OTF2_SourceCodeLocationRef line;
     OTF2_CallingContextRef parent;
   };
+  struct InterruptGenerator {
+    OTF2_StringRef name;
+    OTF2_InterruptGeneratorMode mode;
+    OTF2_Base base;
+    std::int64_t exponent;
+    std::uint64_t period;
+  };
   struct Property {
     std::uint32_t owner;
     OTF2_StringRef name;
@@ -88,6 +95,7 @@ struct GlobalDefinitions {
   std::map<OTF2_IoHandleRef, FileHandle> file_handles;
   std::map<OTF2_SourceCodeLocationRef, SourceLine> source_lines;
   std::map<OTF2_CallingContextRef, CallingContext> calling_contexts;
+  std::map<OTF2_InterruptGeneratorRef, InterruptGenerator> interrupt_generators;
   std::map<OTF2_AttributeRef, OTF2_StringRef> attributes;
   std::map<OTF2_ParameterRef, OTF2_StringRef> parameters;
   std::map<OTF2_MetricMemberRef, OTF2_StringRef> metric_members;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <map>
 #include <set>
+#include <sstream>
 #include <string_view>
 #include <unordered_map>
 
@@ -35,6 +36,8 @@ std::vector<std::uint32_t> numbers_in(std::string_view text) {
 class Properties {
  public:
   void add(std::string name, std::string value) { values_[std::move(name)] = std::move(value); }
+
+  bool has(const char* name) const { return values_.contains(name); }
 
   /// Empty when absent.
   std::string operator[](const char* name) const {
@@ -76,12 +79,34 @@ TracingCost tracing_cost_in(const std::string& text) {
   return ns.size() == 2 ? TracingCost{Duration(ns[0]), Duration(ns[1])} : TracingCost();
 }
 
+/// The number with which a variable begins, as in " 4,2"; zero if there is none.
+std::uint32_t thread_count_in(const Settings& variables, const std::string& name) {
+  const std::string* value = find_in(variables, name);
+  std::string_view text = value != nullptr ? *value : std::string_view();
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return number_in<std::uint32_t>(text).value_or(0);
+}
+
+void describe_threads(const std::string& text, Placement& placement) {
+  Settings& variables = placement.thread_variables.emplace();
+  std::istringstream lines(text);
+  for (std::string name, value; std::getline(lines, name, '=') && std::getline(lines, value);) {
+    variables[name] = value;
+  }
+  placement.openmp_threads = thread_count_in(variables, "OMP_NUM_THREADS");
+  if (const std::uint32_t limit = thread_count_in(variables, "OMP_THREAD_LIMIT"); limit > 0) {
+    placement.openmp_threads = std::min(placement.openmp_threads, limit);
+  }
+}
+
 void describe(const Properties& properties, Process& process, Host& host) {
   process.ending = ending_named(properties[rank_property::ending]);
   const auto error = number_in<std::int64_t>(properties[rank_property::clock_error]);
   process.clock_error = Duration(std::max<std::int64_t>(error.value_or(0), 0));
   process.call_cost = tracing_cost_in(properties[rank_property::call_cost]);
   process.poll_cost = tracing_cost_in(properties[rank_property::poll_cost]);
+  process.peak_memory_bytes =
+      number_in<std::uint64_t>(properties[rank_property::peak_memory]).value_or(0);
 
   const std::string others = properties[rank_property::other_threads];
   process.other_threads = others == other_threads::cannot_act ? OtherThreads::cannot_act
@@ -101,11 +126,18 @@ void describe(const Properties& properties, Process& process, Host& host) {
   placement.host_cpus = number_in<std::uint32_t>(properties[rank_property::host_cpus]).value_or(0);
   placement.available_cores =
       number_in<std::uint32_t>(properties[rank_property::available_cores]).value_or(0);
+  placement.given_cores =
+      number_in<std::uint32_t>(properties[rank_property::given_cores]).value_or(0);
+  placement.given_cores_on_host =
+      number_in<std::uint32_t>(properties[rank_property::given_cores_on_host]).value_or(0);
   placement.cpus_at_start = numbers_in(properties[rank_property::cpus_at_start]);
   if (placement.cpus_at_start == placement.allowed_cpus) {
     placement.cpus_at_start.clear();
   }
   placement.quota_group = properties[rank_property::quota_group];
+  if (properties.has(rank_property::thread_variables)) {
+    describe_threads(properties[rank_property::thread_variables], placement);
+  }
   if (host.cpu_model.empty()) {
     host.cpu_model = properties[rank_property::cpu_model];
   }
@@ -154,6 +186,9 @@ class RunAccount {
         run.polls_per_timed_one,
         number_in<std::uint32_t>(properties[rank_property::polls_per_timed_one]).value_or(1));
     run.has_own_reductions |= !properties[rank_property::has_own_reductions].empty();
+    if (run.job_id.empty()) {
+      run.job_id = properties[rank_property::job_id];
+    }
     if (run.sampling_refusal.empty()) {
       run.sampling_refusal = properties[rank_property::sampling_refusal];
     }

@@ -50,6 +50,8 @@ void for_each_record(Add add) {
       OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback);
   add(as<&B::calling_context_leave>, OTF2_EvtWriter_CallingContextLeave,
       OTF2_EvtReaderCallbacks_SetCallingContextLeaveCallback);
+  add(as<&B::calling_context_sample>, OTF2_EvtWriter_CallingContextSample,
+      OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback);
   add(as<&B::buffer_flush>, OTF2_EvtWriter_BufferFlush,
       OTF2_EvtReaderCallbacks_SetBufferFlushCallback);
   add(as<&B::measurement_on_off>, OTF2_EvtWriter_MeasurementOnOff,

@@ -1,7 +1,9 @@
 #include "formats/otf2/read/events/read_process.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "formats/otf2/read/check/limits.hpp"
 #include "formats/otf2/read/events/completions.hpp"
@@ -79,6 +81,7 @@ class ProcessReader {
     for (const Location& location : layout_.locations) {
       read(location, on_batch);
     }
+    weigh_foreign_samples();
     set_extent_and_ending();
     finish_tables();
     warn_of_wildcards();
@@ -145,8 +148,12 @@ class ProcessReader {
     }
   }
 
+  std::string owner_name() const {
+    return layout_.rank.valid() ? format_ranks({&layout_.rank, 1}) : process_.name;
+  }
+
   void warn_of_loss(const std::string& problem, const Location& location, Time last) {
-    std::string owner = layout_.rank.valid() ? format_ranks({&layout_.rank, 1}) : process_.name;
+    std::string owner = owner_name();
     if (layout_.locations.size() > 1 && !location.name.empty()) {
       owner += " (" + location.name + ")";
     }
@@ -184,6 +191,31 @@ class ProcessReader {
           " was freed or never reported, so its message is not known. That leaves " +
           format_count(count, "later receive") +
           " unpaired, unless the number of sends shows that it took none of theirs.");
+    }
+  }
+
+  void weigh_foreign_samples() {
+    if (!state_.sample_period.has_samples()) {
+      return;
+    }
+    const auto weight = std::chrono::round<Sample::Weight>(state_.sample_period.period());
+    std::uint64_t left_out = 0;
+    for (Thread& thread : process_.threads) {
+      if (weight == Sample::Weight::zero()) {
+        left_out += std::exchange(thread.samples, {}).size();
+      }
+      for (Sample& sample : thread.samples) {
+        sample.weight = weight;
+      }
+    }
+    if (weight > Sample::Weight::zero()) {
+      report_.sample_rate =
+          static_cast<std::uint32_t>(std::max(1.0, std::round(Seconds(1) / weight)));
+    } else if (left_out > 0) {
+      report_.warnings.push_back("The samples of " + owner_name() +
+                                 " count cycles, and too few follow one another to "
+                                 "tell what time they stand for. That leaves out " +
+                                 format_count(left_out, "sample") + '.');
     }
   }
 

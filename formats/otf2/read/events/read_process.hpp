@@ -16,7 +16,8 @@ struct ProcessReport {
   RegionPaths paths;
   std::string program;
   SynchronisingCalls synchronising_calls;
-  model::Time end{};  ///< The last moment that is known of it, whatever the window.
+  std::uint32_t sample_rate = 0;  ///< Of another tool's samples, in Hz.
+  model::Time end{};              ///< The last moment that is known of it, whatever the window.
 };
 
 /// `on_batch` is told how many more events are done. It may throw to cancel.

@@ -12,12 +12,12 @@ bool lies_in(const std::vector<TimeRange>& ranges, Time time) {
   return next != ranges.end() && next->begin <= time;
 }
 
-/// A folded call also spans the time between its polls. Samples in the program or the tracer stay
-/// there: the tracer has already dropped those that fell inside a poll.
+/// A folded call also spans the time between its polls. Samples with a stack stay there: the tracer
+/// has already dropped those that fell inside a poll.
 bool is_in_mpi(const Calls& calls, const Thread& thread, const Sample& sample) {
   const CallId call = calls.running_at(thread.calls, sample.time);
-  const bool has_code =
-      sample.activity == Sample::Activity::program || sample.activity == Sample::Activity::tracer;
+  const bool has_code = sample.frame.valid() || sample.activity == Sample::Activity::program ||
+                        sample.activity == Sample::Activity::tracer;
   return call.valid() && (!has_code || calls.fold_of(call) == nullptr);
 }
 
@@ -25,6 +25,8 @@ bool is_in_mpi(const Calls& calls, const Thread& thread, const Sample& sample) {
 
 void settle_samples(Process& process) {
   for (Thread& thread : process.threads) {
+    thread.is_worker = &thread != &process.threads.front() && thread.calls.empty() &&
+                       thread.scheduler.empty() && !thread.samples.empty();
     std::erase_if(thread.samples, [&](const Sample& sample) {
       return !process.recorded.contains(sample.time) || lies_in(thread.pauses, sample.time) ||
              lies_in(process.recording_off, sample.time) ||
@@ -34,6 +36,16 @@ void settle_samples(Process& process) {
       std::ranges::stable_sort(thread.samples, {}, &Sample::time);
     }
     thread.samples.shrink_to_fit();
+  }
+}
+
+void interpret_stacks(Trace& trace) {
+  for (Process& process : trace.ranks) {
+    for (Thread& thread : process.threads) {
+      for (Sample& sample : thread.samples) {
+        sample.note_stack_is_in(trace.definitions.kind_of(sample.frame));
+      }
+    }
   }
 }
 

@@ -94,6 +94,20 @@ void ThreadBuilder::calling_context_leave(const Attributes& attributes,
   leave(attributes, catalog().contexts[context].region);
 }
 
+void ThreadBuilder::calling_context_sample(const Attributes& /*attributes*/,
+                                           OTF2_CallingContextRef context,
+                                           std::uint32_t /*unwind_distance*/,
+                                           OTF2_InterruptGeneratorRef generator) {
+  // A sample without a context marks where Score-P sets a thread aside.
+  if (context == OTF2_UNDEFINED_CALLING_CONTEXT) {
+    last_foreign_sample_.reset();
+  } else if (state_.sample_period.note(generator, catalog().sample_intervals[generator], now_,
+                                       last_foreign_sample_) &&
+             context_.window.contains(now_) && !calls_.in_call()) {
+    thread_.samples.push_back({.time = now_, .frame = catalog().contexts[context].path});
+  }
+}
+
 void ThreadBuilder::describe_call(CallId call, const Attributes& attributes) {
   if (attributes.get(Attribute::polls) > 0) {
     process_.calls.folds.push_back(
@@ -198,12 +212,13 @@ void ThreadBuilder::parameter_unsigned(const Attributes& attributes, OTF2_Parame
       activity > static_cast<std::uint64_t>(Sample::Activity::tracer)) {
     return;
   }
-  thread_.samples.push_back(
-      {time,
-       std::chrono::round<Sample::Weight>(
-           duration_of(value, Sample::Weight::max() - Sample::Weight(1))),
-       activity == 0 ? catalog().contexts[attributes.get32(Attribute::site)].path : PathId(),
-       static_cast<Sample::Activity>(activity)});
+  thread_.samples.push_back({time,
+                             std::chrono::round<Sample::Weight>(
+                                 duration_of(value, Sample::Weight::max() - Sample::Weight(1))),
+                             attributes.has(Attribute::site)
+                                 ? catalog().contexts[attributes.get32(Attribute::site)].path
+                                 : PathId(),
+                             static_cast<Sample::Activity>(activity)});
 }
 
 void ThreadBuilder::program_begin(const Attributes& /*attributes*/, OTF2_StringRef name,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "formats/otf2/read/events/event_source.hpp"
 #include "formats/otf2/read/events/region_stack.hpp"
 #include "formats/otf2/read/events/request_tracker.hpp"
+#include "formats/otf2/read/events/sample_period.hpp"
 #include "formats/otf2/read/foreign.hpp"
 
 namespace landfall::formats::otf2 {
@@ -45,6 +47,7 @@ struct ProcessState {
   std::vector<RecordingSwitch> switches;
   std::string program;
   SynchronisingCalls synchronising_calls;
+  SamplePeriod sample_period;  ///< Of another tool's samples.
 };
 
 /// Records that were passed over or mended, for a warning.
@@ -80,6 +83,9 @@ class ThreadBuilder {
   void calling_context_enter(const Attributes& attributes, OTF2_CallingContextRef context,
                              std::uint32_t unwind_distance);
   void calling_context_leave(const Attributes& attributes, OTF2_CallingContextRef context);
+  /// Its weight is left for the reader of the process: see SamplePeriod.
+  void calling_context_sample(const Attributes& attributes, OTF2_CallingContextRef context,
+                              std::uint32_t unwind_distance, OTF2_InterruptGeneratorRef generator);
   void buffer_flush(const Attributes& attributes, Ticks stop);
   void measurement_on_off(const Attributes& attributes, OTF2_MeasurementMode mode);
   void metric(const Attributes& attributes, OTF2_MetricRef metric, std::uint8_t count,
@@ -184,6 +190,7 @@ class ThreadBuilder {
   CallTracker calls_;
   RegionStack regions_;
   model::Time now_{};
+  std::optional<model::Time> last_foreign_sample_;
   model::CallId unfinished_;
   Oddities oddities_;
   OTF2_CommRef newest_communicator_ = OTF2_UNDEFINED_COMM;

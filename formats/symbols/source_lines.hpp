@@ -1,0 +1,42 @@
+// Looks up code in a module's symbols and debug information, with elfutils' libdw.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/journal/definitions.hpp"
+
+namespace landfall::formats::symbols {
+
+/// What is not known is empty.
+struct SourceLine {
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+
+  void fields(auto& visit) { visit(function, file, line); }
+};
+
+class SourceLines {
+ public:
+  /// Finds nothing if libdw is missing, or the file that ran. See ModuleFile for `supplement`.
+  SourceLines(const journal::Module& module, const journal::OpenMapped& open_mapped,
+              const std::filesystem::path& supplement = {});
+  ~SourceLines();
+
+  /// Whether it is the file that is missing.
+  bool lacks_file() const;
+  bool has_debug_information() const;
+
+  /// The function that holds the code, then each that is inlined into the one before. Never empty.
+  std::vector<SourceLine> at(std::uint64_t offset);
+
+ private:
+  class Index;
+  std::unique_ptr<Index> index_;
+};
+
+}  // namespace landfall::formats::symbols

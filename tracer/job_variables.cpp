@@ -1,0 +1,61 @@
+#include "tracer/job_variables.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "formats/journal/environment.hpp"
+#include "formats/otf2/names.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+constexpr std::array openmp_variables{
+    "OMP_NUM_THREADS", "OMP_THREAD_LIMIT",  "OMP_DYNAMIC",    "OMP_MAX_ACTIVE_LEVELS",
+    "OMP_NESTED",      "OMP_SCHEDULE",      "OMP_PROC_BIND",  "OMP_PLACES",
+    "OMP_WAIT_POLICY", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "KMP_AFFINITY",
+    "KMP_HW_SUBSET",   "KMP_BLOCKTIME",     "KMP_LIBRARY"};
+
+constexpr std::array blas_variables{
+    "OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "MKL_NUM_THREADS", "MKL_DOMAIN_NUM_THREADS",
+    "MKL_DYNAMIC",          "BLIS_NUM_THREADS", "BLIS_JC_NT",      "BLIS_PC_NT",
+    "BLIS_IC_NT",           "BLIS_JR_NT",       "BLIS_IR_NT"};
+
+/// On one line, and no longer than a list of places for a large host.
+std::string one_line_variable(const char* name) {
+  constexpr std::size_t longest = 2048;
+  std::string value = formats::journal::variable(name);
+  std::ranges::replace(value, '\n', ' ');
+  return value.size() > longest ? value.substr(0, longest) + "..." : value;
+}
+
+std::string batch_job_id() {
+  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "COBALT_JOBID",
+                           "OAR_JOB_ID", "PJM_JOBID"}) {
+    if (std::string id = one_line_variable(name); !id.empty()) {
+      return id;
+    }
+  }
+  // Grid Engine's name for it could be anyone's.
+  return one_line_variable("SGE_ROOT").empty() ? "" : one_line_variable("JOB_ID");
+}
+
+}  // namespace
+
+Properties describe_job_variables() {
+  std::string lines;
+  const auto add = [&lines](const char* name) {
+    if (const std::string value = one_line_variable(name); !value.empty()) {
+      lines += std::string(name) + '=' + value + '\n';
+    }
+  };
+  std::ranges::for_each(openmp_variables, add);
+  std::ranges::for_each(blas_variables, add);
+  Properties properties{{formats::otf2::rank_property::thread_variables, lines}};
+  if (std::string id = batch_job_id(); !id.empty()) {
+    properties[formats::otf2::rank_property::job_id] = std::move(id);
+  }
+  return properties;
+}
+
+}  // namespace landfall::tracer

@@ -1,0 +1,44 @@
+// Records the most memory that the rank has had resident. It does so while the rank runs, so that
+// the trace of a killed job has a lower bound.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "formats/journal/definitions.hpp"
+
+namespace landfall::tracer {
+
+class PeakMemory {
+ public:
+  using Tick = formats::journal::Tick;
+
+  /// This and all that records throw journal::Error.
+  PeakMemory(formats::journal::DefinitionsWriter& definitions, double ns_per_tick);
+
+  bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
+  /// Records a peak that has clearly grown. On any thread, also inside a call.
+  void look(Tick time);
+  /// As recording ends.
+  void record_exactly();
+
+ private:
+  /// In bytes; zero if the kernel does not say.
+  std::uint64_t measure();
+  std::uint64_t read_high_water_mark();
+  void record(std::uint64_t bytes);
+
+  formats::journal::DefinitionsWriter& definitions_;
+  Tick interval_;
+  std::atomic<Tick> look_due_;
+
+  std::mutex mutex_;
+  /// What getrusage says, if that is the peak of what ran in this process before `exec`.
+  std::uint64_t inherited_ = 0;
+  std::uint64_t recorded_ = 0;
+  std::array<char, 8192> status_{};  ///< Not on the stack, which may be a fiber's.
+};
+
+}  // namespace landfall::tracer

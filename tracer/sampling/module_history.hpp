@@ -1,0 +1,54 @@
+// Which module held an address at a time. A sample is named some time after it was taken, so this
+// also remembers which libraries have been unloaded, and when. Any thread may use it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "formats/journal/code.hpp"
+#include "formats/journal/records.hpp"
+#include "tracer/stacks/call_path.hpp"
+
+namespace landfall::tracer {
+
+class ModuleHistory {
+ public:
+  using Tick = formats::journal::Tick;
+
+  struct Home {
+    formats::journal::Module file;
+    std::uintptr_t bias = 0;
+    FrameOwner owner = FrameOwner::program;
+  };
+
+  /// Call it before asking about new samples, and on both sides of a dlclose.
+  void look();
+  /// After `look` and before a dlclose, which takes away the means to tell the file of a module
+  /// without a build id.
+  void note_file_of(std::uintptr_t bias);
+
+  /// Nothing for generated code.
+  std::optional<Home> home_of(std::uintptr_t address, Tick time);
+  /// Addresses have had the same homes since then.
+  Tick last_unloading() const { return last_unloading_; }
+
+ private:
+  struct MappedModule {
+    LoadedModule module;
+    Tick since = 0;  ///< The earliest time at which it may have been loaded.
+    Tick until = 0;  ///< The latest such time.
+    std::optional<formats::journal::Module> file;  ///< Asked for when it is first needed.
+  };
+
+  std::mutex mutex_;
+  std::vector<MappedModule> loaded_;
+  std::deque<MappedModule> unloaded_;
+  std::uint64_t changes_ = 0;
+  Tick looked_at_ = 0;
+  std::atomic<Tick> last_unloading_ = 0;
+};
+
+}  // namespace landfall::tracer

@@ -1,0 +1,70 @@
+// Takes one thread's samples, in a signal handler. That takes no lock and allocates nothing.
+//
+// A sample stands for the CPU time since the last one. Where a thread has both sources, the task
+// clock samples the program, and the timer only the system calls, which the task clock misses.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <random>
+
+#include "tracer/sampling/doorbell.hpp"
+#include "tracer/sampling/sample_ring.hpp"
+#include "tracer/sampling/sample_signal.hpp"
+#include "tracer/sampling/sampling.hpp"
+#include "tracer/sampling/thread_slot.hpp"
+
+namespace landfall::tracer {
+
+class Recorder {
+ public:
+  /// With less room on the signal stack, a sample has only its innermost frame.
+  static constexpr std::size_t stack_to_unwind = 8 << 10;
+  /// After so many signals of the task clock, it rings for a new allowance.
+  static constexpr int signals_per_ring = 64;
+
+  /// It rings `bell` when it needs the sampler's thread.
+  Recorder(const Sampling& sampling, const Python& python, Doorbell& bell);
+
+  // With the slot's mutex held, on any thread. A slot's threads count as one that pauses between
+  // them, so that threads that live for less than a period get their share of the samples.
+  void begin(const ThreadSlot& slot);
+  void end(const ThreadSlot& slot);
+  bool is_recording() const { return is_recording_; }
+  /// Starts the timer again, if it has given way to the program's own and that has stopped.
+  void resume_timer();
+
+  /// On its thread.
+  void take(SampleSource source, const ucontext_t& context, const ThreadSlot& slot);
+  /// On its thread: lets the sampler find the thread's Python frames while it sleeps.
+  void note_python_state() { python_state = python_.own_state(); }
+
+  std::atomic<bool> has_task_clock = false;
+  std::atomic<int> task_clock_signals = 0;  ///< The sampler takes them away.
+  std::atomic<std::uintptr_t> python_state = 0;
+  SampleRing ring;
+
+ private:
+  /// The weights of a sample, which are zero if it is not needed.
+  RawSample weigh(SampleSource source, bool follows_kernel, std::int64_t cpu_ns);
+  void set_timer(std::int64_t cpu_ns);
+
+  const Sampling& sampling_;
+  const Python& python_;
+  Doorbell& bell_;
+  std::atomic<bool> is_recording_ = false;
+  std::atomic<bool> is_timer_paused_ = false;
+  std::optional<CpuTimer> timer_;
+  std::minstd_rand random_;
+
+  // On the thread's CPU clock or, between two threads, relative to the end of the first.
+  std::int64_t sampled_until_ = 0;
+  std::int64_t timer_fired_at_ = 0;
+  std::int64_t timer_due_ = 0;
+  bool has_missed_time_ = false;  ///< No source has run since `sampled_until_`.
+
+  InterruptedUnwinder unwinder_;
+  SampledStack stack_;
+};
+
+}  // namespace landfall::tracer

@@ -1,0 +1,154 @@
+#include "tracer/sampling/stack_namer.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+namespace landfall::tracer {
+namespace {
+
+namespace journal = formats::journal;
+
+/// A frame costs some 700 bytes by the end of the conversion.
+constexpr std::size_t most_sampled_frames = 16'000;
+/// The share of the frames after which those of whole functions get the rest.
+constexpr double fullness_for_lines = 0.5;
+// The caches are emptied at these sizes.
+constexpr std::size_t most_places = 32'768;
+constexpr std::size_t most_python_code = 4096;
+
+static_assert(most_sampled_frames < journal::StackSample::no_stack);
+
+template <class Entry>
+std::uint32_t defined_once(const Entry& entry, std::map<Entry, std::uint32_t>& numbers,
+                           journal::SampleWriter& writer) {
+  const auto known = numbers.find(entry);
+  return known != numbers.end() ? known->second : numbers[entry] = writer.define(entry);
+}
+
+}  // namespace
+
+StackNamer::StackNamer(journal::SampleWriter& writer, ModuleHistory& modules, const Sites& sites,
+                       CheckedMemory memory)
+    : writer_(writer),
+      modules_(modules),
+      python_(sites.python()),
+      interpreter_(sites.interpreter()),
+      memory_(memory) {}
+
+StackNamer::Place StackNamer::place_before(std::uintptr_t return_address, Tick time) {
+  const std::uintptr_t address = return_address - 1;
+  if (places_since_ != modules_.last_unloading() || places_.size() > most_places) {
+    places_since_ = modules_.last_unloading();
+    places_.clear();
+  }
+  const bool is_current = time > places_since_;
+  if (const auto known = places_.find(address); is_current && known != places_.end()) {
+    return known->second;
+  }
+  const std::optional<ModuleHistory::Home> home = modules_.home_of(address, time);
+  if (!home) {
+    // Generated code is all one place, since its addresses mean nothing after the process ends.
+    return {.module = defined_once(generated_code(), module_numbers_, writer_)};
+  }
+  const Place place{interpreter_.contains(address) ? FrameOwner::interpreter : home->owner,
+                    defined_once(home->file, module_numbers_, writer_), address - home->bias};
+  return is_current ? places_[address] = place : place;
+}
+
+void StackNamer::add_python_frame(const Python::SampledFrame& frame) {
+  auto known = python_code_.find(frame.identity);
+  if (known == python_code_.end()) {
+    std::optional<Python::CodeCopy> copy =
+        fullness() < 1 ? python_.copy_of(frame.identity, memory_) : std::nullopt;
+    if (!copy) {
+      return;
+    }
+    if (python_code_.size() == most_python_code) {
+      python_code_.clear();
+    }
+    const std::uint32_t function =
+        defined_once(journal::PythonFunction{copy->name, copy->file}, python_functions_, writer_);
+    known = python_code_.emplace(frame.identity, PythonCode{*std::move(copy), function}).first;
+  }
+  PythonCode& code = known->second;
+  const auto [line, is_new] = code.lines.try_emplace(frame.instruction);
+  if (is_new) {
+    line->second = python_.line_of(code.copy, static_cast<int>(frame.instruction));
+  }
+  // Some instructions have no line, such as the one that resumes a generator.
+  path_.push_back({.kind = Frame::Kind::python,
+                   .source = code.function,
+                   .position = line->second.value_or(code.copy.first_line)});
+}
+
+double StackNamer::fullness() const {
+  return std::max(static_cast<double>(frames_.size()) / most_sampled_frames,
+                  static_cast<double>(writer_.code_bytes()) / static_cast<double>(most_bytes_));
+}
+
+std::uint16_t StackNamer::number_path(bool is_cut, std::optional<Frame> whole_function) {
+  std::uint32_t caller = is_cut ? journal::unrecorded_frames : journal::no_number;
+  for (Frame& frame : path_ | std::views::reverse) {
+    frame.caller = caller;
+    auto known = frames_.find(frame);
+    if (known == frames_.end() && &frame == path_.data() && whole_function &&
+        fullness() >= fullness_for_lines) {
+      frame = *whole_function;
+      frame.caller = caller;
+      known = frames_.find(frame);
+    }
+    if (known == frames_.end() && fullness() >= 1) {
+      break;
+    }
+    caller = known != frames_.end() ? known->second : frames_[frame] = writer_.define(frame);
+  }
+  if (!journal::is_frame(caller)) {
+    return journal::StackSample::no_stack;
+  }
+  stacks_.resize(frames_.size(), journal::StackSample::no_stack);
+  if (stacks_[caller] == journal::StackSample::no_stack) {
+    stacks_[caller] = static_cast<std::uint16_t>(writer_.define(journal::Site::of_stack(caller)));
+  }
+  return stacks_[caller];
+}
+
+StackNamer::Named StackNamer::name(const SampledStack& stack, Tick time) {
+  const std::span<const Caller> frames = stack.native.frames();
+  owners_.clear();
+  for (const Caller& frame : frames) {
+    owners_.push_back(place_before(frame.return_address, time).owner);
+  }
+  const bool is_in_tracer = owners_.front() == FrameOwner::tracer;
+  const std::optional<std::size_t> whole =
+      stack.native.is_cut ? std::nullopt : count_without_start(owners_, interpreter_);
+
+  path_.clear();
+  const auto add = [&](const auto& frame) {
+    if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(frame)>>) {
+      const Place place = place_before(frame, time);
+      path_.push_back({.source = place.module, .position = place.offset});
+    } else {
+      add_python_frame(frame);
+    }
+  };
+  std::ranges::for_each(
+      for_each_frame(frames, owners_, whole.value_or(frames.size()), stack.python_frames(), add),
+      add);
+  // The interpreter can be at work without a frame of Python's, and a thread can be just starting.
+  if (path_.empty() && !is_in_tracer) {
+    add(frames.front().return_address);
+  }
+
+  std::optional<Frame> whole_function;
+  if (const Place first = place_before(frames.front().return_address, time);
+      stack.native.first_function != 0 && !path_.empty() &&
+      path_.front() == Frame{.source = first.module, .position = first.offset}) {
+    whole_function = {.kind = Frame::Kind::whole_function,
+                      .source = first.module,
+                      .position = place_before(stack.native.first_function + 1, time).offset};
+  }
+  const bool lacks_python_frames = stack.python_count == stack.python.size();
+  return {number_path(stack.native.is_cut || lacks_python_frames, whole_function), is_in_tracer};
+}
+
+}  // namespace landfall::tracer

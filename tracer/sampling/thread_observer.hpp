@@ -1,0 +1,86 @@
+// The sampler's work for one slot: it collects the recorder's samples, keeps the task clock going,
+// and samples the time off the CPU, in which no signal comes.
+//
+// That is found by looking at the thread now and then, which neither stops nor wakes it. One that
+// is asleep gets a sample for the time since the last look, but never for more than it has slept.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+
+#include "tracer/sampling/recorder.hpp"
+#include "tracer/sampling/stack_namer.hpp"
+
+namespace landfall::tracer {
+
+/// What all observers of a rank share.
+struct ObserverTools {
+  const Sampling& sampling;
+  const Python& python;
+  formats::journal::SampleWriter& writer;
+  StackNamer& namer;
+  CheckedMemory memory;  ///< Of any thread.
+  bool is_recording_off = false;
+  std::uint32_t workers = 0;
+  std::minstd_rand random;
+  InterruptedUnwinder unwinder;
+  SampledStack stack;
+};
+
+class ThreadObserver {
+ public:
+  ThreadObserver(ThreadSlot& slot, ObserverTools& tools) : slot_(slot), tools_(tools) {}
+
+  /// Names and writes what the recorder has taken.
+  void collect();
+  // With the slot's mutex held.
+  /// Starts, renews or ends the task clock.
+  void keep_task_clock();
+  /// Returns whether the thread should be looked at again soon.
+  bool look();
+
+ private:
+  using Activity = formats::journal::Activity;
+
+  /// Cumulative.
+  struct Times {
+    std::int64_t wall_ns = 0;
+    std::int64_t cpu_ns = 0;
+  };
+
+  /// What is kept of the slot's present thread.
+  struct Occupant {
+    explicit Occupant(const ThreadSlot& slot);
+    std::int64_t run_queue_ns() const;
+    /// Nothing unless the thread is blocked. They are zero if they cannot be read.
+    std::optional<InterruptedRegisters> registers_if_blocked(bool has_run) const;
+
+    std::uint64_t number;
+    std::optional<formats::journal::File> schedstat;
+    std::optional<formats::journal::File> system_call;
+    std::optional<TaskClock> task_clock;
+    int signals_since_new_period = 0;
+
+    Times last;
+    // The readings of the clocks for these states, up to which there are samples.
+    std::int64_t queued_until = 0;
+    std::int64_t asleep_until = 0;
+    bool is_asleep = false;
+    std::optional<std::uint16_t> sleeping_stack;  ///< Nothing if it sleeps in MPI.
+  };
+
+  /// Null unless a thread is being recorded.
+  Occupant* occupant();
+  std::optional<std::uint16_t> stack_of_sleeper(const InterruptedRegisters& registers,
+                                                std::int64_t cpu_ns);
+  void add(std::uint32_t journal, formats::journal::Tick time, Activity activity,
+           std::int64_t weight_ns, std::uint16_t stack);
+
+  ThreadSlot& slot_;
+  ObserverTools& tools_;
+  std::optional<Occupant> occupant_;
+  std::optional<std::uint32_t> worker_;  ///< Given at the first sample on a CPU.
+};
+
+}  // namespace landfall::tracer

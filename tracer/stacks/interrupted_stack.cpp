@@ -1,0 +1,193 @@
+#include "tracer/stacks/interrupted_stack.hpp"
+
+#include <algorithm>
+
+#include "tracer/stacks/instructions.hpp"
+#include "tracer/stacks/unwind_tables.hpp"
+
+namespace landfall::tracer {
+
+/// One unwinding of one stack.
+class InterruptedUnwinder::Search {
+ public:
+  Search(InterruptedUnwinder& unwinder, const InterruptedRegisters& registers, StackBounds bounds,
+         CheckedMemory& memory, NativeStack& stack)
+      : unwinder_(unwinder),
+        registers_(registers),
+        is_on_own_stack_(bounds.contains(registers.stack_pointer)),
+        top_(is_on_own_stack_ ? bounds.top : UINTPTR_MAX),
+        memory_(memory),
+        stack_(stack) {}
+
+  void run() {
+    RegisterSlots slots{};
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+      slots[index] =
+          reinterpret_cast<std::uintptr_t>(&registers_.general[followed_registers[index]]);
+    }
+    stack_.count = 0;
+    stack_.first_function = unwinder_.code_before(registers_.instruction + 1).function;
+    const End end = follow({registers_.instruction + 1, registers_.stack_pointer}, slots);
+    // A fiber's stack has no known end, so it is neither searched nor known to be cut.
+    stack_.is_cut =
+        end == End::full || (end == End::lost && is_on_own_stack_ && !go_on_by_search());
+  }
+
+ private:
+  using Kind = KnownCode::Kind;
+  enum class End { outermost, full, lost };
+
+  static constexpr std::uintptr_t word = sizeof(std::uintptr_t);
+  /// A function may keep registers this far below the stack pointer.
+  static constexpr std::uintptr_t red_zone = 128;
+  /// OpenBLAS's kernels have buffers of up to 52 KiB in their frames.
+  static constexpr std::uintptr_t longest_search = 64 << 10;
+  static constexpr int most_candidates = 16;
+
+  struct Words {
+    Search* search;
+
+    StackWord word_at(std::uintptr_t address) const { return search->word_at(address); }
+  };
+
+  StackWord word_at(std::uintptr_t address) {
+    const auto* slot = reinterpret_cast<const std::uintptr_t*>(address);
+    if (address - reinterpret_cast<std::uintptr_t>(&registers_.general) <
+        sizeof registers_.general) {
+      return {slot, *slot};
+    }
+    return address >= registers_.stack_pointer - red_zone && address < top_
+               ? StackWord{slot, memory_.read<std::uintptr_t>(address)}
+               : StackWord{};
+  }
+
+  /// Adds `first` and its callers.
+  End follow(Caller first, RegisterSlots slots) {
+    StackWalk walk(first, Words{this}, slots);
+    for (;;) {
+      const Caller frame = walk.frame();
+      const bool is_innermost = stack_.count == 0;
+      KnownCode& code = unwinder_.code_before(frame.return_address);
+      if (code.kind == Kind::without_table && !is_innermost) {
+        return End::lost;
+      }
+      if (stack_.count == NativeStack::most_frames) {
+        return End::full;
+      }
+      stack_.all[stack_.count++] = frame;
+      last_slots_ = walk.slots();
+      if (code.kind == Kind::with_expression && !followed_registers.empty() &&
+          walk.is_realigned_frame(walk.saved(followed_registers.front()).value)) {
+        if (const auto rule = rule_of_realigned_frame(frame.return_address, unwinder_.room_)) {
+          code.kind = Kind::with_rule;
+          code.rule = *rule;
+        }
+      }
+      if (code.kind != Kind::with_rule) {
+        return code.kind == Kind::outermost && !is_innermost ? End::outermost : End::lost;
+      }
+      const auto number = static_cast<std::size_t>(code.rule.base);
+      const std::uintptr_t base = code.rule.base == FrameRule::stack_pointer ? frame.stack_pointer
+                                  : is_innermost && number < registers_.general.size()
+                                      ? registers_.general[number]
+                                      : walk.saved(code.rule.base).value;
+      walk.step(code.rule, base, [](StackWord /*word*/) {});
+    }
+  }
+
+  /// Whether the call before `return_address` can have led to `function`. Frames that have returned
+  /// leave their addresses on the stack, and this tells most of them from the living.
+  bool may_have_called(std::uintptr_t return_address, std::uintptr_t function) {
+    const CallInstruction call = call_before(return_address, memory_);
+    return call.may_be_indirect || (call.target != 0 && function != 0 &&
+                                    (start_of_function(call.target + 1) == function ||
+                                     target_of_stub(call.target, memory_) == function));
+  }
+
+  /// Returns whether it has found the rest of the stack.
+  bool go_on_by_search() {
+    const std::size_t known = stack_.count;
+    const Caller last = stack_.all[known - 1];
+    const RegisterSlots unchanged = last_slots_;
+    const std::uintptr_t function = unwinder_.code_before(last.return_address).function;
+    const std::uintptr_t end = std::min(top_, last.stack_pointer + longest_search);
+    int candidates = 0;
+    for (std::uintptr_t slot = last.stack_pointer; slot < end && candidates < most_candidates;
+         slot += word) {
+      const std::uintptr_t address = word_at(slot).value;
+      if (!may_be_code(address) || !has_unwind_table(address) ||
+          !may_have_called(address, function)) {
+        continue;
+      }
+      ++candidates;
+      RegisterSlots pushed{};
+      if (!pushed.empty()) {
+        pushed.front() = slot - word;  // A function that needs the frame pointer saves it first.
+      }
+      for (const RegisterSlots& slots : {unchanged, pushed}) {
+        if (follow({address, slot + word}, slots) == End::outermost && stack_.count > known + 1 &&
+            may_have_called(stack_.all[known + 1].return_address, start_of_function(address))) {
+          return true;
+        }
+        stack_.count = known;
+      }
+    }
+    return false;
+  }
+
+  /// A quick test, which most numbers fail.
+  bool may_be_code(std::uintptr_t address) const {
+    constexpr std::uintptr_t lowest_code = 64 << 10;
+    constexpr int address_bits = 48;
+    return address >= lowest_code && address >> address_bits == 0 &&
+           (address < registers_.stack_pointer || address >= top_);
+  }
+
+  InterruptedUnwinder& unwinder_;
+  const InterruptedRegisters& registers_;
+  bool is_on_own_stack_;
+  std::uintptr_t top_;
+  CheckedMemory& memory_;
+  NativeStack& stack_;
+  RegisterSlots last_slots_{};  ///< Of the last frame that was added.
+};
+
+void InterruptedUnwinder::unwind(const InterruptedRegisters& registers, StackBounds bounds,
+                                 CheckedMemory& memory, NativeStack& stack) {
+  const ModulesHeld held;
+  if (!held) {
+    return stack.set_innermost_only(registers);
+  }
+  if (unloadings_ != ModulesHeld::unloadings()) {
+    unloadings_ = ModulesHeld::unloadings();
+    known_.fill({});
+  }
+  avoids_loader = true;
+  Search(*this, registers, bounds, memory, stack).run();
+  avoids_loader = false;
+}
+
+void InterruptedUnwinder::prepare() {
+  const auto own_code = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
+  rule_at(own_code);
+  saved_register({own_code, 0}, 0);
+}
+
+InterruptedUnwinder::KnownCode& InterruptedUnwinder::code_before(std::uintptr_t return_address) {
+  using Kind = KnownCode::Kind;
+  KnownCode& code = known_[return_address * 0x9e3779b97f4a7c15 >> (64 - index_bits)];
+  // Code without a table may be in a library that was only just loaded.
+  if (code.address != return_address || code.kind == Kind::without_table) {
+    code = {return_address, return_address != 0 ? start_of_function(return_address) : 0};
+    if (code.function != 0) {
+      const std::optional<FrameRule> rule = rule_at(return_address);
+      code.rule = rule.value_or(FrameRule());
+      code.kind = rule                                     ? Kind::with_rule
+                  : has_expression_for_top(return_address) ? Kind::with_expression
+                                                           : Kind::outermost;
+    }
+  }
+  return code;
+}
+
+}  // namespace landfall::tracer

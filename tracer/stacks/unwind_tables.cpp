@@ -1,0 +1,108 @@
+#include "tracer/stacks/unwind_tables.hpp"
+
+#include <link.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <thread>
+
+#include "tracer/preload/own_work.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+struct PublishedModule {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  std::uintptr_t bias = 0;
+  std::span<const ElfW(Phdr)> segments;
+};
+
+constinit std::array<PublishedModule, 4096> published_modules{};
+constinit std::atomic<std::size_t> published_count;
+/// Odd while the list is being written.
+constinit std::atomic<std::uint64_t> published_version;
+
+constinit std::atomic<int> holders;
+constinit std::atomic<int> unloaders;
+constinit std::atomic<std::uint64_t> finished_unloadings;
+
+using ModuleVisitor = int (*)(dl_phdr_info*, std::size_t, void*);
+
+int visit_module_of(std::uintptr_t code, ModuleVisitor visit, void* data) {
+  const std::uint64_t version = published_version;
+  for (const PublishedModule module : std::span(published_modules).first(published_count)) {
+    if (module.begin <= code && code < module.end) {
+      std::atomic_thread_fence(std::memory_order_acquire);
+      if (version % 2 != 0 || version != published_version) {
+        break;
+      }
+      dl_phdr_info info{module.bias, "", module.segments.data(),
+                        static_cast<ElfW(Half)>(module.segments.size())};
+      // Without the loader's counts, libgcc leaves alone a cache that the loader's lock guards.
+      return visit(&info, offsetof(dl_phdr_info, dlpi_adds), data);
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+void publish_unwind_tables(std::span<const LoadedModule> modules) {
+  ++published_version;
+  std::size_t count = 0;
+  for (const LoadedModule& module : modules) {
+    // The C library unloads its converters of character sets without calling dlclose.
+    if (count < published_modules.size() && module.path.find("/gconv/") == std::string::npos) {
+      published_modules[count++] = {module.begin, module.end, module.bias, module.segments};
+    }
+  }
+  published_count = count;
+  ++published_version;
+}
+
+ModulesHeld::ModulesHeld() {
+  ++holders;
+  is_valid_ = unloaders == 0;
+}
+
+ModulesHeld::~ModulesHeld() {
+  for (int count = holders; count > 0 && !holders.compare_exchange_weak(count, count - 1);) {
+  }
+}
+
+std::uint64_t ModulesHeld::unloadings() {
+  return finished_unloadings;
+}
+
+ModulesReleased::ModulesReleased() {
+  const OwnWork own;
+  ++unloaders;
+  // A handler of the program's can interrupt a holder, and jump out of it.
+  constexpr int most_naps = 20'000;
+  for (int naps = 0; holders != 0; ++naps) {
+    if (naps == most_naps) {
+      holders = 0;
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
+ModulesReleased::~ModulesReleased() {
+  ++finished_unloadings;
+  --unloaders;
+}
+
+extern "C" int __wrap_dl_iterate_phdr(ModuleVisitor visit, void* data) {
+  if (!avoids_loader) {
+    return __real_dl_iterate_phdr(visit, data);
+  }
+  const int result = visit_module_of(wanted_code, visit, data);
+  return result != 0
+             ? result
+             : visit_module_of(reinterpret_cast<std::uintptr_t>(&visit_module_of), visit, data);
+}
+
+}  // namespace landfall::tracer

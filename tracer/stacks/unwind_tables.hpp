@@ -1,0 +1,54 @@
+// Lets libgcc find unwind tables inside a signal handler.
+//
+// A libgcc that was built for glibc 2.35 or later asks _dl_find_object, which takes no lock. An
+// older one calls dl_iterate_phdr, whose lock the interrupted thread may be just taking. The linker
+// sends that call here, and in a handler it is answered from a copy of the loader's list.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "tracer/stacks/modules.hpp"
+
+namespace landfall::tracer {
+
+/// Set while a handler of the tracer's runs on this thread.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local bool avoids_loader = false;
+/// The code that libgcc is about to look up. A handler reads no other module's headers than that
+/// code's and the tracer's, since any other may be unloaded meanwhile.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local std::uintptr_t wanted_code = 0;
+
+/// Renews the copy. Only one thread at a time may call it.
+void publish_unwind_tables(std::span<const LoadedModule> modules);
+
+/// Lists the modules with the loader's own function, whatever `avoids_loader` says.
+extern "C" int __real_dl_iterate_phdr(int (*visit)(dl_phdr_info*, std::size_t, void*), void* data);
+
+/// While a valid one lives, dlclose waits. A search of a stack can meet the address of any module,
+/// and reads that module's tables. A signal handler may make one.
+class ModulesHeld {
+ public:
+  ModulesHeld();
+  ModulesHeld(const ModulesHeld&) = delete;
+  ModulesHeld& operator=(const ModulesHeld&) = delete;
+  ~ModulesHeld();
+
+  /// False while a library is being unloaded.
+  explicit operator bool() const { return is_valid_; }
+  /// Differs whenever one has been.
+  static std::uint64_t unloadings();
+
+ private:
+  bool is_valid_;
+};
+
+/// Around dlclose.
+class ModulesReleased {
+ public:
+  ModulesReleased();
+  ModulesReleased(const ModulesReleased&) = delete;
+  ModulesReleased& operator=(const ModulesReleased&) = delete;
+  ~ModulesReleased();
+};
+
+}  // namespace landfall::tracer

@@ -1,0 +1,90 @@
+// Gives the program's threads their slots, and keeps the sampler's signal stacks out of its sight.
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "tracer/preload/own_work.hpp"
+#include "tracer/sampling/sampling.hpp"
+#include "tracer/sampling/thread_slot.hpp"
+#include "tracer/this_thread.hpp"
+
+namespace landfall::tracer {
+namespace {
+
+template <auto function>
+auto next_after_tracer(const char* name) {
+  static constinit std::atomic<void*> address = nullptr;
+  if (address == nullptr) {
+    address = dlsym(RTLD_NEXT, name);
+  }
+  return reinterpret_cast<decltype(function)>(address.load());
+}
+
+[[gnu::noinline]] void occupy_slot(ThreadSlot& slot) {
+  const OwnWork own;
+  slot.occupy(slot.stack_bytes);
+}
+
+void* start_in_slot(void* own) {
+  ThreadSlot& slot = *static_cast<ThreadSlot*>(own);
+  occupy_slot(slot);
+  return slot.start(slot.argument);
+}
+
+/// Null for a thread that is not to be sampled. One that starts inside an MPI call is MPI's.
+ThreadSlot* slot_for_new_thread(const pthread_attr_t* attributes) {
+  const OwnWork own;
+  if (this_thread.function != nullptr || obstacle_in_process() != nullptr) {
+    return nullptr;
+  }
+  if (syscall(SYS_gettid) == getpid()) {
+    ThreadSlot::own();
+  }
+  ThreadSlot* slot = ThreadSlot::claim();
+  if (slot != nullptr) {
+    slot->stack_bytes = 0;
+    if (attributes != nullptr) {
+      pthread_attr_getstacksize(attributes, &slot->stack_bytes);
+    }
+  }
+  return slot;
+}
+
+/// A signal handler may call sigaltstack, and must not be the first to look it up.
+[[gnu::constructor]] void find_sigaltstack() {
+  next_after_tracer<&sigaltstack>("sigaltstack");
+}
+
+}  // namespace
+}  // namespace landfall::tracer
+
+extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread,
+                                                             const pthread_attr_t* attributes,
+                                                             void* (*start)(void*),
+                                                             void* argument) noexcept {
+  using namespace landfall::tracer;
+  const auto next = next_after_tracer<&pthread_create>("pthread_create");
+  ThreadSlot* slot = slot_for_new_thread(attributes);
+  if (slot == nullptr) {
+    return next(thread, attributes, start, argument);
+  }
+  slot->start = start;
+  slot->argument = argument;
+  const int error = next(thread, attributes, start_in_slot, slot);
+  if (error != 0) {
+    slot->state = ThreadSlot::State::free;
+  }
+  return error;
+}
+
+extern "C" [[gnu::visibility("default")]] int sigaltstack(const stack_t* wanted,
+                                                          stack_t* before) noexcept {
+  using namespace landfall::tracer;
+  return this_thread.slot != nullptr
+             ? this_thread.slot->exchange_signal_stack(wanted, before)
+             : next_after_tracer<&sigaltstack>("sigaltstack")(wanted, before);
+}
