@@ -196,9 +196,9 @@ void Session::note_alive(Tick time) {
 }
 
 void Session::start_sampler() {
+  sampler.is_recording_off = off_since() != 0;
   sampler.start({member.records_folder().resolve(), member.rank,
-                 [this] { return space.bytes_for_samples(); },
-                 [this] { return off_since() != 0; }});
+                 [this] { return space.bytes_for_samples(); }});
   census.note_library_threads();
 }
 

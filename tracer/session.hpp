@@ -58,7 +58,10 @@ class Session {
 
   /// When MPI_Pcontrol turned recording off; zero while it is on.
   Tick off_since() const { return off_since_.load(std::memory_order_relaxed); }
-  void set_off_since(Tick time) { off_since_ = time; }
+  void set_off_since(Tick time) {
+    off_since_ = time;
+    sampler.is_recording_off = time != 0;
+  }
 
   /// Leaves a sign of life and, now and then, a clock pair and the peak of memory.
   void note_alive(Tick time);

@@ -11,8 +11,9 @@ struct ThisThread {
   const char* function = nullptr;  ///< The MPI call that is under way, if one is.
   bool is_in_tracer = false;       ///< In the tracer's part of that call, and not in MPI's.
   bool saw_completion = false;
-  int code_of_poll = 0;        ///< See wrappers/quick_poll.hpp.
-  ThreadSlot* slot = nullptr;  ///< Null unless the thread can be sampled.
+  bool has_own_descriptors = false;  ///< Only the sampler's thread does.
+  int code_of_poll = 0;              ///< See wrappers/quick_poll.hpp.
+  ThreadSlot* slot = nullptr;        ///< Null unless the thread can be sampled.
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread;

@@ -107,9 +107,14 @@ class TreeBuilder {
         !frames.empty() && tree_[root].code.site.valid() &&
         key_of(definitions_, {.site = frames.front()}) == key_of(definitions_, tree_[root].code);
     const TimeNodeId node = descend(is_whole ? TimeNodeId(0) : root, stack, Kind::sampled).first;
-    return activity == Sample::Activity::program && stack.valid()
-               ? node
-               : child({.kind = Kind::sampled, .parent = node, .code = {activity}});
+    if (activity != Sample::Activity::program || !stack.valid()) {
+      return child({.kind = Kind::sampled, .parent = node, .code = {activity}});
+    }
+    // A call path's frame without a symbol is not shown, but its module's samples are.
+    const Occupation code = tree_[node].code;
+    return tree_[node].kind == Kind::function && definitions_.sites[code.site].function.empty()
+               ? child({.kind = Kind::sampled, .parent = node, .code = code})
+               : node;
   }
 
   /// The innermost function of `path`. Nodes that are new get the kind `kind`.

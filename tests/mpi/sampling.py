@@ -1,6 +1,9 @@
 """What the tests of samples share: the two sources, and programs that they compile."""
 
+import math
 from pathlib import Path
+
+from pytest import approx
 
 import harness
 from jobs import LOADING
@@ -43,6 +46,13 @@ def inclusive(stacks, function):
         for stack, time in stacks.items()
         if any(frame.split(" (")[0] == function for frame in stack)
     )
+
+
+def within_sampling_error(seconds, summary, counts=1):
+    """Four standard deviations of so many counts of samples, and what the machine took."""
+    sampling = summary["sampling"]
+    error = 4 * math.sqrt(counts * seconds / sampling["rate_hz"])
+    return approx(seconds, abs=error + sampling["sampled"]["without_cpu_s"])
 
 
 def kinds(summary):

@@ -74,7 +74,7 @@ def test_threads_that_all_work_or_all_rest_are_no_finding(source, teams, folder,
 def test_a_faster_function_shortens_the_wait_for_the_thread_that_runs_it(teams, folder):
     summary, _ = run_team(folder, teams["gcc"], "uneven")
     result = json.loads(harness.landfall("predict", folder, "--json", "--faster", "relax=2").stdout)
-    assert result["cases"][-1]["predicted_s"] == approx(summary["run"]["working_s"] / 2, rel=0.15)
+    assert result["predicted_s"] == approx(summary["run"]["working_s"] / 2, rel=0.15)
 
 
 def test_one_thread_on_a_workstation_holds_one_core(teams, folder):

@@ -278,6 +278,7 @@ def test_the_journals_of_many_ranks_are_spread_over_folders(open_mpi, tmp_path):
     assert len(list(journals.glob("*.defs"))) == 64
     assert {path.name for path in journals.glob("ranks-64/65.*")} == {
         "65.defs",
+        "65.samples",
         "65.state",
         "65.0.calls",
     }

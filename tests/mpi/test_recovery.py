@@ -145,8 +145,8 @@ def endings_without_locks(folder, on_another_host=False):
 
 
 def test_without_locks_a_quiet_job_is_never_called_killed(open_mpi, folder, tmp_path):
-    # Its one rank sleeps outside MPI, so its journal does not change.
-    job = open_mpi.start(folder, 1, "endings merely_slow", *WITHOUT_LOCKS)
+    # Its one rank sleeps outside MPI and is not sampled, so its journal does not change.
+    job = open_mpi.start(folder, 1, "endings merely_slow", *WITHOUT_LOCKS, "LANDFALL_SAMPLE_RATE=0")
     try:
         wait_for_calls(folder, {"MPI_Init_thread": 1})
         assert endings_without_locks(folder) == {"running"}

@@ -1,7 +1,6 @@
 """Whole stacks: whose time a sample is, which heading it has, and where a hung rank stands."""
 
 import json
-import math
 import re
 import time
 
@@ -11,6 +10,7 @@ from pytest import approx
 import harness
 from jobs import clean_summary, wait_for_calls, wait_for_death, wait_until
 from sampling import RATE, SAMPLED, build, folded, inclusive, kinds, self_times
+from sampling import within_sampling_error
 
 
 @pytest.fixture(scope="module")
@@ -26,13 +26,6 @@ def traced(folder, before, *program, ranks=1, env=RATE):
 def line_with(name, comment):
     lines = (SAMPLED / name).read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if comment in line)
-
-
-def within_sampling_error(seconds, summary):
-    """Four standard deviations of the count of samples, and what the machine took."""
-    sampling = summary["sampling"]
-    error = 4 * math.sqrt(seconds / sampling["rate_hz"]) + sampling["sampled"]["without_cpu_s"]
-    return approx(seconds, abs=error)
 
 
 def predicted(folder, *options):
@@ -57,7 +50,7 @@ def test_time_in_a_library_is_charged_to_the_function_that_called_it(source, pro
 @pytest.mark.parametrize("kind", ["uneven", "joined"])
 def test_a_faster_caller_takes_its_callees_along_on_any_thread(program, folder, kind):
     summary, _ = traced(folder, [], program, kind, ranks=2)
-    [case] = predicted(folder, "--faster", "advance=2")["cases"][-1:]
+    case = predicted(folder, "--faster", "advance=2")
     assert case["predicted_s"] == approx(summary["run"]["working_s"] / 2, rel=0.15)
 
 
@@ -164,6 +157,17 @@ def test_one_that_sleeps_is_not_in_the_function_that_it_last_ran(source, program
     assert "sleep_for_ever" in functions and "advance" not in functions
     assert call["since_s"] + 0.1 <= call["asleep_since_s"] <= call["sampled_s"]
     assert re.search(r"asleep since [\d.]+ m?s in\s+sleep_for_ever", text)
+
+
+def test_64_threads_are_all_sampled_in_32_mb(allowed, program, folder):
+    def peak_bytes(rate):
+        env = {"LANDFALL_SAMPLE_RATE": rate}
+        result = harness.trace(folder / rate, harness.mpirun(1), program, "crowd", env=env)
+        return int(result.stdout) * 1024
+
+    assert peak_bytes("10000") - peak_bytes("0") <= 32e6
+    workers = clean_summary(folder / "10000")["sampling"]["workers"]
+    assert workers["program_s"] + workers["kernel_s"] == approx(64 * 0.03, rel=0.1)
 
 
 def test_too_many_samples_are_thinned_and_keep_their_sums(allowed, open_mpi, folder):

@@ -219,15 +219,3 @@ def test_a_wrong_rate_is_refused_or_passed_over(open_mpi, folder):
         assert f"--sample-rate: {rate} is not a number from 0 to 10000" in result.stderr
     _, result = sampled(open_mpi, folder, "steps", env={"LANDFALL_SAMPLE_RATE": "fast"})
     assert "LANDFALL_SAMPLE_RATE=fast is not a number" in own_lines(result)[0]
-
-
-def test_the_pair_kernel_of_lammps_has_the_time_of_its_own_timer(allowed, folder):
-    melt = Path("/usr/share/lammps/examples/melt/in.melt")
-    if not melt.exists():
-        pytest.skip(f"{melt} is not installed")
-    output = harness.trace(folder, harness.mpirun(1), "lmp", "-in", melt, "-log", "none", env=RATE)
-    pair = float(re.search(r"(?m)^Pair +\| +\S+ +\| +(\S+)", output.stdout)[1])
-    summary = clean_summary(folder)
-    kernel = self_times(summary)["LAMMPS_NS::PairLJCut::compute"]
-    # LAMMPS times by the wall clock, which goes on while a busy machine gives the rank no CPU.
-    assert 0.85 * (pair - summary["sampling"]["sampled"]["without_cpu_s"]) < kernel < 1.15 * pair

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from jobs import LOADING, clean_summary
+from jobs import LOADING, clean_summary, shim
 from sampling import OLD_KERNEL, SAMPLED, build
 
 SECONDS = float(os.environ.get("LANDFALL_HARM_SECONDS", "0.4"))
@@ -52,8 +52,14 @@ def test_nor_does_it_with_perf_alone(allowed, open_mpi, folder):
     expose(folder, unbound(*OLD_KERNEL), *open_mpi.program(f"exposed system_calls {SECONDS}"))
 
 
-def test_nor_does_it_under_mpich(mpich, plugin, folder):
-    expose(folder, mpich.launcher(1), *mpich.program(f"exposed libraries {SECONDS} {plugin}"))
+@pytest.mark.parametrize("case", ["libraries", "signal_stacks"])
+def test_nor_does_it_under_mpich(mpich, plugin, folder, case):
+    expose(folder, mpich.launcher(1), *mpich.program(f"exposed {case} {SECONDS} {plugin}"))
+
+
+def test_a_library_that_watches_descriptors_sees_none_of_the_samplers(open_mpi, folder):
+    watched = unbound("env", f"LD_PRELOAD={shim('watched_descriptors')}")
+    expose(folder, watched, *open_mpi.program(f"exposed system_calls {SECONDS}"))
 
 
 def test_exceptions_pass_on_any_thread(source, open_mpi, folder, tmp_path):

@@ -142,12 +142,14 @@ def test_a_rank_that_crashed_has_ended_and_is_not_late(open_mpi, folder):
     assert "Rank 1 ended without MPI_Finalize" in " ".join(summary["unanswered"])
 
 
-def test_a_job_killed_in_a_hang_is_not_called_efficient(mpi, folder):
+@pytest.mark.parametrize("rate", [0, 97])
+def test_a_job_killed_in_a_hang_is_not_called_efficient(mpi, folder, monkeypatch, rate):
+    monkeypatch.setenv("LANDFALL_SAMPLE_RATE", str(rate))
     with running(mpi, folder, "work_then_deadlock", {"MPI_Recv": 2}):
         wait_until(lambda: harness.summary(folder)["efficiency"]["parallel"] < 0.1)
     summary = harness.summary(folder)
     assert_proved(summary)
-    if mpi.is_open_mpi:
+    if mpi.is_open_mpi or rate > 0:
         assert summary["efficiency"]["parallel"] < 0.1
         return
     assert summary["efficiency"] is None

@@ -87,7 +87,12 @@ def test_it_names_a_deadlock_and_changes_nothing(mpi, folder):
     job = mpi.start(folder, 3, "endings send_cycle")
     try:
         wait_for_calls(folder, {"MPI_Ssend": 3})
-        before = {path: data for path, data in contents(folder).items() if path.suffix != ".state"}
+        signs_of_life = (".state", ".samples")
+        before = {
+            path: data
+            for path, data in contents(folder).items()
+            if path.suffix not in signs_of_life
+        }
         result = harness.landfall("watch", folder, "--hang-after", "1s", status=3)
         assert before.items() <= contents(folder).items() and job.poll() is None
     finally:

@@ -80,6 +80,8 @@ PUZZLES = {
         "threads",
         mpirun(1, "--bind-to", "none"),
     ),
+    "serial part": Puzzle("idle_cores", on_two_cpus(1), "team serial", "team even"),
+    "uneven threads": Puzzle("idle_cores", on_two_cpus(1), "team uneven", "team even"),
     "whole field": Puzzle("communication_bound", ON_SHM, "field whole", "field edges"),
     "sends first": Puzzle("unsafe_exchange", ON_SHM, "unsafe send-first", "unsafe sendrecv"),
     "dropped requests": Puzzle("unsafe_exchange", ON_SHM, "unsafe no-wait", "unsafe wait"),

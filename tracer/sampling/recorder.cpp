@@ -8,6 +8,7 @@
 #include "tracer/clock.hpp"
 #include "tracer/stacks/instructions.hpp"
 #include "tracer/this_thread.hpp"
+#include "tracer/thread.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -30,8 +31,13 @@ bool has_room_to_unwind(const stack_t& signal_stack) {
 
 }  // namespace
 
-Recorder::Recorder(const Sampling& sampling, const Python& python, Doorbell& bell)
-    : sampling_(sampling), python_(python), bell_(bell), random_(now()) {
+Recorder::Recorder(const Sampling& sampling, const Python& python,
+                   const std::atomic<bool>& is_recording_off, Doorbell& bell)
+    : sampling_(sampling),
+      python_(python),
+      is_recording_off_(is_recording_off),
+      bell_(bell),
+      random_(now()) {
   timer_due_ = sampling_.draw_period_ns(random_) / 2;
 }
 
@@ -45,6 +51,9 @@ void Recorder::begin(const ThreadSlot& slot) {
   has_missed_time_ = !timer_;
   is_recording_ = true;
   set_timer(cpu_ns);
+  if (!timer_) {
+    bell_.ring();  // For a task clock, before a short thread has ended.
+  }
 }
 
 void Recorder::end(const ThreadSlot& slot) {
@@ -96,6 +105,14 @@ RawSample Recorder::weigh(SampleSource source, bool follows_kernel, std::int64_t
     sample.program_ns = unsampled > 2 * sampling_.longest_period_ns() ? period : unsampled;
     sample.kernel_ns = unsampled - sample.program_ns;
     sample.is_kernel_under_stack = had_timer;
+    // But if a call has returned meanwhile, they may have been MPI's.
+    if (const Thread* thread = this_thread.thread; std::exchange(task_clock_fired_at_, now()) <
+                                                   (thread != nullptr ? thread->last_return : 0)) {
+      sample.kernel_ns = 0;
+      sample.program_ns = had_timer ? sample.program_ns
+                                    : std::min(sample.program_ns, sampling_.longest_period_ns());
+      sampled_until_ += unsampled - sample.program_ns;
+    }
     if (source == SampleSource::last_of_task_clock) {
       has_task_clock = false;
       has_missed_time_ = !had_timer;
@@ -119,14 +136,16 @@ void Recorder::take(SampleSource source, const ucontext_t& context, const Thread
       weigh(source,
             source == SampleSource::cpu_timer && follows_system_call(registers.instruction, memory),
             read_ns(CLOCK_THREAD_CPUTIME_ID));
-  if (is_in_mpi || sample.program_ns + sample.kernel_ns == 0) {
+  if (is_in_mpi || is_recording_off_ || sample.program_ns + sample.kernel_ns == 0) {
     return;
   }
   sample.time = now();
   sample.journal = slot.journal;
   if (has_room_to_unwind(context.uc_stack)) {
     unwinder_.unwind(registers, slot.stack, memory, stack_.native);
-    note_python_state();
+    if (python_.has_state_for_handlers()) {
+      note_python_state();
+    }
     stack_.python_count = python_.read_sampled(python_state, memory, stack_.python);
   } else {
     stack_.native.set_innermost_only(registers);

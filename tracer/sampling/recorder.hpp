@@ -24,7 +24,8 @@ class Recorder {
   static constexpr int signals_per_ring = 64;
 
   /// It rings `bell` when it needs the sampler's thread.
-  Recorder(const Sampling& sampling, const Python& python, Doorbell& bell);
+  Recorder(const Sampling& sampling, const Python& python,
+           const std::atomic<bool>& is_recording_off, Doorbell& bell);
 
   // With the slot's mutex held, on any thread. A slot's threads count as one that pauses between
   // them, so that threads that live for less than a period get their share of the samples.
@@ -51,6 +52,7 @@ class Recorder {
 
   const Sampling& sampling_;
   const Python& python_;
+  const std::atomic<bool>& is_recording_off_;
   Doorbell& bell_;
   std::atomic<bool> is_recording_ = false;
   std::atomic<bool> is_timer_paused_ = false;
@@ -62,6 +64,7 @@ class Recorder {
   std::int64_t timer_fired_at_ = 0;
   std::int64_t timer_due_ = 0;
   bool has_missed_time_ = false;  ///< No source has run since `sampled_until_`.
+  formats::journal::Tick task_clock_fired_at_ = 0;
 
   InterruptedUnwinder unwinder_;
   SampledStack stack_;

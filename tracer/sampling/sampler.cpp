@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -24,18 +25,32 @@ namespace journal = formats::journal;
 constexpr std::int64_t longest_round_ns = 100'000'000;
 /// At the default rate, the looks take at most one part in this many of a core.
 constexpr std::int64_t time_per_cost_of_looks = 250;
-/// For a sampler's thread that is stuck, as on a file system that hangs.
-constexpr std::int64_t patience_ns = 30'000'000'000;
+/// Each thread takes so many descriptors, and the sampler's own files take up to the second.
+constexpr rlim_t descriptors_per_thread = 3;
+constexpr rlim_t descriptors_in_reserve = 16;
 
 constinit std::atomic<Sampler*> running_sampler = nullptr;
 /// Held while the sampler's thread has the loader's lock, which a forked child must find free.
 constinit std::mutex listing_modules;
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool holds_listing = false;
+
 /// Not for long: the thread that forks could be the one that the loader's lock waits for.
 void hold_listing_for_fork() {
-  for (int naps = 0; naps < 20'000 && !listing_modules.try_lock(); ++naps) {
+  for (int naps = 0; naps < 20'000 && !(holds_listing = listing_modules.try_lock()); ++naps) {
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
+}
+
+void release_listing_in_parent() {
+  if (holds_listing) {
+    listing_modules.unlock();
+  }
+}
+
+void forget_sampler_in_child() {
+  running_sampler = nullptr;
+  new (&listing_modules) std::mutex;
 }
 
 void take_sample(SampleSource source, const ucontext_t& context) {
@@ -55,7 +70,12 @@ class Sampler::Loop {
         writer_(sampler.journal_.folder, sampler.journal_.rank),
         memory_(open("/proc/self/mem", O_RDONLY | O_CLOEXEC)),
         namer_(writer_, sampler.modules, sampler.sites_, memory_),
-        tools_{sampler.sampling_, sampler.sites_.python(), writer_, namer_, memory_} {
+        tools_{sampler.sampling_,
+               sampler.sites_.python(),
+               sampler.is_recording_off,
+               writer_,
+               namer_,
+               memory_} {
     tools_.random.seed(now());
   }
 
@@ -65,7 +85,6 @@ class Sampler::Loop {
       is_last = sampler_.is_asked_to_stop_;
       const std::int64_t time = read_ns(CLOCK_MONOTONIC);
       const journal::Tick tick = now();
-      tools_.is_recording_off = sampler_.journal_.is_recording_off();
       list_modules();
       tend_threads();
       if (time >= look_due_) {
@@ -89,6 +108,18 @@ class Sampler::Loop {
     sampler_.modules.look();
   }
 
+  bool has_descriptors_for(std::size_t slot) {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const bool has_them =
+        (slot + 1) * descriptors_per_thread + descriptors_in_reserve <= limit.rlim_cur;
+    if (!has_them && !sampler_.sampling_.has_cpu_timers()) {
+      sampler_.note_shortfall(
+          "there are too few descriptors for so many threads; raise `ulimit -n`");
+    }
+    return has_them;
+  }
+
   template <class Visit>
   void for_each_slot(Visit visit) {
     const auto slots = ThreadSlot::all();
@@ -96,7 +127,8 @@ class Sampler::Loop {
     for (std::size_t index = 0; index < slots.size(); ++index) {
       if (ThreadSlot* slot = slots[index]) {
         auto& observer = observers_[index];
-        visit(*slot, observer ? *observer : observer.emplace(*slot, tools_));
+        visit(*slot,
+              observer ? *observer : observer.emplace(*slot, tools_, has_descriptors_for(index)));
       }
     }
   }
@@ -195,8 +227,7 @@ void Sampler::start(Journal journal) {
                           ')');
   }
   is_joinable_ = true;
-  const auto release = [] { listing_modules.unlock(); };
-  pthread_atfork(hold_listing_for_fork, release, [] { running_sampler = nullptr; });
+  pthread_atfork(hold_listing_for_fork, release_listing_in_parent, forget_sampler_in_child);
   // The folder's path may hold a descriptor's number, which is right only until the program goes
   // on.
   for (const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
@@ -206,6 +237,7 @@ void Sampler::start(Journal journal) {
 
 void Sampler::run() {
   prctl(PR_SET_NAME, "landfall");
+  this_thread.has_own_descriptors = true;
   std::unique_ptr<Loop> loop;
   try {
     if (!sampling_.leave_descriptors()) {
@@ -240,10 +272,11 @@ void Sampler::ask_to_stop() {
   bell_.ring();
 }
 
-void Sampler::stop() {
+void Sampler::stop(std::int64_t longest_wait_ns) {
   if (is_joinable_.exchange(false)) {
     ask_to_stop();
-    const timespec deadline{(read_ns(CLOCK_REALTIME) + patience_ns) / 1'000'000'000, 0};
+    const std::int64_t end = read_ns(CLOCK_REALTIME) + longest_wait_ns;
+    const timespec deadline{end / 1'000'000'000, end % 1'000'000'000};
     pthread_timedjoin_np(thread_, nullptr, &deadline);
   }
 }
@@ -253,7 +286,7 @@ void Sampler::begin_recording(ThreadSlot& slot) try {
     return;
   }
   if (slot.recorder == nullptr) {
-    slot.recorder = new Recorder(sampling_, sites_.python(), bell_);
+    slot.recorder = new Recorder(sampling_, sites_.python(), is_recording_off, bell_);
   }
   if (Recorder& recorder = *slot.recorder; !recorder.is_recording()) {
     recorder.begin(slot);

@@ -22,12 +22,10 @@ namespace landfall::tracer {
 
 class Sampler {
  public:
-  /// Its functions are called on the sampler's thread.
   struct Journal {
     std::filesystem::path folder;
     std::uint32_t rank = 0;
-    std::function<std::uint64_t()> most_bytes;
-    std::function<bool()> is_recording_off;
+    std::function<std::uint64_t()> most_bytes;  ///< Called on the sampler's thread.
   };
 
   /// Null unless threads are being sampled. A Sampler is never destroyed.
@@ -37,8 +35,10 @@ class Sampler {
 
   /// Inside MPI_Init. It does nothing if the rate is zero.
   void start(Journal journal);
+  /// For a sampler's thread that is stuck, as on a file system that hangs.
+  static constexpr std::int64_t patience_ns = 30'000'000'000;
   /// Returns once the last samples are on file.
-  void stop();
+  void stop(std::int64_t longest_wait_ns = patience_ns);
   /// A signal handler may call it.
   void ask_to_stop();
 
@@ -57,6 +57,7 @@ class Sampler {
   std::uint32_t workers() const { return workers_; }
 
   ModuleHistory modules;
+  std::atomic<bool> is_recording_off = false;
 
  private:
   class Loop;

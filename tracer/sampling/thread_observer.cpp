@@ -17,6 +17,7 @@ namespace journal = formats::journal;
 /// A thread that is off its CPU for less than one part in this many has only met the kernel's work,
 /// or the sampler's.
 constexpr std::int64_t quiet_divisor = 25;
+constexpr std::int64_t most_missed_intervals = 8;
 /// A new period discards the part of the old one that has passed, so each lasts for a few samples.
 constexpr int signals_per_period = 4;
 
@@ -35,10 +36,10 @@ std::string line_in(const std::optional<journal::File>& file) {
 
 }  // namespace
 
-ThreadObserver::Occupant::Occupant(const ThreadSlot& slot)
+ThreadObserver::Occupant::Occupant(const ThreadSlot& slot, bool has_descriptors)
     : number(slot.occupants),
-      schedstat(open_of_thread(slot.id, "schedstat")),
-      system_call(open_of_thread(slot.id, "syscall")),
+      schedstat(has_descriptors ? open_of_thread(slot.id, "schedstat") : std::nullopt),
+      system_call(has_descriptors ? open_of_thread(slot.id, "syscall") : std::nullopt),
       last{read_ns(CLOCK_MONOTONIC), read_ns(slot.cpu_clock)},
       queued_until(run_queue_ns()),
       asleep_until(last.wall_ns - last.cpu_ns - queued_until) {}
@@ -67,8 +68,9 @@ ThreadObserver::Occupant* ThreadObserver::occupant() {
     occupant_.reset();
     return nullptr;
   }
-  return occupant_ && occupant_->number == slot_.occupants ? &*occupant_
-                                                           : &occupant_.emplace(slot_);
+  return occupant_ && occupant_->number == slot_.occupants
+             ? &*occupant_
+             : &occupant_.emplace(slot_, has_descriptors_);
 }
 
 void ThreadObserver::add(std::uint32_t journal_number, journal::Tick time, Activity activity,
@@ -76,7 +78,7 @@ void ThreadObserver::add(std::uint32_t journal_number, journal::Tick time, Activ
   using Kind = journal::SampledThread::Kind;
   const std::int64_t weight_us = std::min<std::int64_t>((weight_ns + 500) / 1000, UINT32_MAX);
   const bool is_worker = journal_number == journal::no_number;
-  if (weight_us <= 0 || tools_.is_recording_off) {
+  if (weight_us <= 0) {
     return;
   }
   // A pool's threads that never work would be rows of nothing but sleep.
@@ -103,7 +105,7 @@ void ThreadObserver::collect() {
 
 void ThreadObserver::keep_task_clock() {
   Occupant* thread = occupant();
-  if (thread == nullptr || !tools_.sampling.has_task_clocks()) {
+  if (thread == nullptr || !tools_.sampling.has_task_clocks() || !has_descriptors_) {
     return;
   }
   Recorder& recorder = *slot_.recorder;
@@ -152,7 +154,7 @@ bool ThreadObserver::look() {
   const std::uint32_t journal_number = slot_.journal;
   const auto add_sleep = [&](std::int64_t weight) {
     thread->asleep_until += weight;
-    if (thread->sleeping_stack) {
+    if (thread->sleeping_stack && !tools_.is_recording_off) {
       add(journal_number, time, Activity::asleep, weight, *thread->sleeping_stack);
     }
   };
@@ -161,6 +163,7 @@ bool ThreadObserver::look() {
     return journal_number != journal::no_number && thread->sleeping_stack;
   }
   thread->is_asleep = false;
+  const std::int64_t missed = std::exchange(thread->missed_ns, 0);
   if (interval - on_cpu < interval / quiet_divisor) {
     return false;
   }
@@ -170,10 +173,13 @@ bool ThreadObserver::look() {
     thread->is_asleep = true;
     thread->sleeping_stack = stack_of_sleeper(*registers, present.cpu_ns);
     add_sleep(std::clamp<std::int64_t>(
-        present.wall_ns - present.cpu_ns - queued - thread->asleep_until, 0, interval));
-  } else if (queued - thread->queued_until >= tools_.sampling.period_ns() / 2) {
+        present.wall_ns - present.cpu_ns - queued - thread->asleep_until, 0, interval + missed));
+    return true;
+  }
+  thread->missed_ns = std::min(missed + interval - on_cpu, most_missed_intervals * interval);
+  if (queued - thread->queued_until >= tools_.sampling.period_ns() / 2) {
     const std::int64_t weight = queued - std::exchange(thread->queued_until, queued);
-    if (std::atomic_ref(*slot_.mpi_function).load() == nullptr) {
+    if (std::atomic_ref(*slot_.mpi_function).load() == nullptr && !tools_.is_recording_off) {
       add(journal_number, time, Activity::without_cpu, weight, journal::StackSample::no_stack);
     }
   }

@@ -2,7 +2,8 @@
 // and samples the time off the CPU, in which no signal comes.
 //
 // That is found by looking at the thread now and then, which neither stops nor wakes it. One that
-// is asleep gets a sample for the time since the last look, but never for more than it has slept.
+// is asleep gets a sample for the time since about the last look, but never for more than it has
+// slept.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +19,10 @@ namespace landfall::tracer {
 struct ObserverTools {
   const Sampling& sampling;
   const Python& python;
+  const std::atomic<bool>& is_recording_off;
   formats::journal::SampleWriter& writer;
   StackNamer& namer;
   CheckedMemory memory;  ///< Of any thread.
-  bool is_recording_off = false;
   std::uint32_t workers = 0;
   std::minstd_rand random;
   InterruptedUnwinder unwinder;
@@ -30,7 +31,9 @@ struct ObserverTools {
 
 class ThreadObserver {
  public:
-  ThreadObserver(ThreadSlot& slot, ObserverTools& tools) : slot_(slot), tools_(tools) {}
+  /// Without descriptors, a thread has no task clock, and its sleep no stack.
+  ThreadObserver(ThreadSlot& slot, ObserverTools& tools, bool has_descriptors)
+      : slot_(slot), tools_(tools), has_descriptors_(has_descriptors) {}
 
   /// Names and writes what the recorder has taken.
   void collect();
@@ -51,7 +54,7 @@ class ThreadObserver {
 
   /// What is kept of the slot's present thread.
   struct Occupant {
-    explicit Occupant(const ThreadSlot& slot);
+    Occupant(const ThreadSlot& slot, bool has_descriptors);
     std::int64_t run_queue_ns() const;
     /// Nothing unless the thread is blocked. They are zero if they cannot be read.
     std::optional<InterruptedRegisters> registers_if_blocked(bool has_run) const;
@@ -66,6 +69,9 @@ class ThreadObserver {
     // The readings of the clocks for these states, up to which there are samples.
     std::int64_t queued_until = 0;
     std::int64_t asleep_until = 0;
+    /// The time off the CPU in the last few intervals, if each look found the thread awake. The
+    /// interrupt that wakes the sampler often ends a short nap too.
+    std::int64_t missed_ns = 0;
     bool is_asleep = false;
     std::optional<std::uint16_t> sleeping_stack;  ///< Nothing if it sleeps in MPI.
   };
@@ -79,6 +85,7 @@ class ThreadObserver {
 
   ThreadSlot& slot_;
   ObserverTools& tools_;
+  bool has_descriptors_;
   std::optional<Occupant> occupant_;
   std::optional<std::uint32_t> worker_;  ///< Given at the first sample on a CPU.
 };

@@ -34,10 +34,6 @@ stack_t signal_stack_of(ThreadSlot& slot) {
           .ss_size = signal_stack_bytes};
 }
 
-int call_sigaltstack(const stack_t* wanted, stack_t* before) {
-  return static_cast<int>(syscall(SYS_sigaltstack, wanted, before));
-}
-
 bool is_disabled(const stack_t& stack) {
   return (stack.ss_flags & SS_DISABLE) != 0;
 }
@@ -78,9 +74,9 @@ void vacate(void* own) {
   }
   this_thread.slot = nullptr;
   stack_t present{};
-  call_sigaltstack(nullptr, &present);
+  next_sigaltstack(nullptr, &present);
   const stack_t none{.ss_flags = SS_DISABLE};
-  if (present.ss_sp != signal_stack_of(slot).ss_sp || call_sigaltstack(&none, nullptr) == 0) {
+  if (present.ss_sp != signal_stack_of(slot).ss_sp || next_sigaltstack(&none, nullptr) == 0) {
     slot.state = ThreadSlot::State::free;
   }
   if (Sampler* sampler = Sampler::running()) {
@@ -157,10 +153,10 @@ ThreadSlot* ThreadSlot::own() {
 
 void ThreadSlot::occupy(std::size_t bytes) {
   stack_t present{};
-  call_sigaltstack(nullptr, &present);
+  next_sigaltstack(nullptr, &present);
   if (is_disabled(present)) {
     const stack_t own = signal_stack_of(*this);
-    call_sigaltstack(&own, nullptr);
+    next_sigaltstack(&own, nullptr);
   }
   pthread_setspecific(key_of_slots(), this);
   this_thread.slot = this;
@@ -192,7 +188,7 @@ int ThreadSlot::exchange_signal_stack(const stack_t* wanted, stack_t* before) {
   }
   errno = callers_errno;
   const int result =
-      call_sigaltstack(is_valid && wanted->ss_flags == SS_DISABLE ? &own : wanted, before);
+      next_sigaltstack(is_valid && wanted->ss_flags == SS_DISABLE ? &own : wanted, before);
   lacks_signal_room = result == 0 && is_valid ? !has_room : lacked_room;
   if (result == 0 && before != nullptr && before->ss_sp == own.ss_sp) {
     *before = {.ss_flags = SS_DISABLE};

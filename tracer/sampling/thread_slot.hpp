@@ -18,6 +18,9 @@ namespace landfall::tracer {
 
 class Recorder;
 
+/// The one after this tracer's. It may be another MPI's tracer's, with a stack of its own to hide.
+int next_sigaltstack(const stack_t* wanted, stack_t* before);
+
 /// Never freed. When its thread has ended, it serves a later one.
 struct ThreadSlot {
   enum class State : std::uint8_t { free, claimed, living };

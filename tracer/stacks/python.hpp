@@ -82,9 +82,11 @@ class Python {
   /// Nothing for a frame that is the interpreter's own.
   std::optional<std::uint32_t> line_of(const Frame& frame) const;
 
-  /// The interpreter's record of the calling thread; zero if it has none. A signal handler may call
-  /// this and `read_sampled`.
+  /// The interpreter's record of the calling thread; zero if it has none.
   std::uintptr_t own_state() const;
+  /// Whether a signal handler may call that, as it always may `read_sampled`. From 3.15 on it reads
+  /// a thread-local variable, for which the loader can allocate.
+  bool has_state_for_handlers() const { return version_ < "3.15"; }
   /// Fills `frames` from the innermost outwards, and returns how many it has filled.
   std::size_t read_sampled(std::uintptr_t state, CheckedMemory& memory,
                            std::span<SampledFrame> frames) const;

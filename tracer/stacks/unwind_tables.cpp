@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -9,6 +10,7 @@
 #include <thread>
 
 #include "tracer/preload/own_work.hpp"
+#include "tracer/stacks/checked_memory.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -19,6 +21,17 @@ struct PublishedModule {
   std::uintptr_t bias = 0;
   std::span<const ElfW(Phdr)> segments;
 };
+
+/// A dlopen that fails unmaps what it has loaded, without any dlclose.
+bool is_still_mapped(const PublishedModule& module) {
+  return !module.segments.empty() &&
+         is_readable(reinterpret_cast<std::uintptr_t>(&module.segments.front())) &&
+         is_readable(reinterpret_cast<std::uintptr_t>(&module.segments.back().p_align)) &&
+         std::ranges::any_of(module.segments, [&](const ElfW(Phdr) & segment) {
+           return segment.p_type == PT_LOAD &&
+                  module.bias + segment.p_vaddr + segment.p_memsz == module.end;
+         });
+}
 
 constinit std::array<PublishedModule, 4096> published_modules{};
 constinit std::atomic<std::size_t> published_count;
@@ -36,7 +49,7 @@ int visit_module_of(std::uintptr_t code, ModuleVisitor visit, void* data) {
   for (const PublishedModule module : std::span(published_modules).first(published_count)) {
     if (module.begin <= code && code < module.end) {
       std::atomic_thread_fence(std::memory_order_acquire);
-      if (version % 2 != 0 || version != published_version) {
+      if (version % 2 != 0 || version != published_version || !is_still_mapped(module)) {
         break;
       }
       dl_phdr_info info{module.bias, "", module.segments.data(),

@@ -343,13 +343,14 @@ bool speaks_for_all_tracers() {
 void at_exit(int, void*) {
   const OwnWork own;
   if (is_traced_rank() && !process.has_ended) {
-    if (process.session != nullptr) {
-      process.session->sampler.stop();
-    }
     JournalUpkeep::save_own_thread();
     process.member->warn_once("rank " + std::to_string(process.member->rank) +
                               " exited without MPI_Finalize");
     journal::Rendezvous::call_off(process.member->folder.path());
+    if (process.session != nullptr) {
+      // A handler that exits may have interrupted the holder of a lock that the sampler needs.
+      process.session->sampler.stop(1'000'000'000);
+    }
   } else if (!process.saw_init && process.id == getpid() && speaks_for_all_tracers()) {
     explain_missing_init();
   }

@@ -60,6 +60,11 @@ ThreadSlot* slot_for_new_thread(const pthread_attr_t* attributes) {
 }
 
 }  // namespace
+
+int next_sigaltstack(const stack_t* wanted, stack_t* before) {
+  return next_after_tracer<&sigaltstack>("sigaltstack")(wanted, before);
+}
+
 }  // namespace landfall::tracer
 
 extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread,
@@ -84,7 +89,6 @@ extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread,
 extern "C" [[gnu::visibility("default")]] int sigaltstack(const stack_t* wanted,
                                                           stack_t* before) noexcept {
   using namespace landfall::tracer;
-  return this_thread.slot != nullptr
-             ? this_thread.slot->exchange_signal_stack(wanted, before)
-             : next_after_tracer<&sigaltstack>("sigaltstack")(wanted, before);
+  return this_thread.slot != nullptr ? this_thread.slot->exchange_signal_stack(wanted, before)
+                                     : next_sigaltstack(wanted, before);
 }

@@ -1,53 +1,48 @@
-// What sampling adds to a compute-bound run. Turns with the tracer and its timers alternate with
-// turns without either, so that both meet the same machine.
-#define _GNU_SOURCE
-#include <dlfcn.h>
+// The share of a CPU that is taken from a compute-bound loop, which calls MPI every 6 ms from a
+// stack of 20 frames. The loop reads the clock all the time, so it sees each interruption: the
+// tracer's signals, its thread, its calls, and the machine's own noise. The speed of a shared
+// machine varies by far more than these, so two run times could not show them.
 #include <mpi.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
+#include <time.h>
 
-enum { cells = 1 << 15, sweeps_between_calls = 200, pairs = 300 };
+enum { depth = 20, seconds = 5 };
 
-typedef int (*Barrier)(MPI_Comm);
+static const double between_calls = 6e-3;
+static const double least_interruption = 1e-6;
+// A longer one is another process, or the hypervisor.
+static const double longest_interruption = 2e-3;
 
-static double field[2][cells];
+static double read_clock(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
 
-static void relax(void) {
-  for (int sweep = 0; sweep < sweeps_between_calls; ++sweep) {
-    const double* from = field[sweep % 2];
-    double* to = field[1 - sweep % 2];
-    for (int cell = 1; cell + 1 < cells; ++cell) {
-      to[cell] = (from[cell - 1] + from[cell] + from[cell + 1]) / 3 + 1;
+static double share_taken(void) {
+  const double begin = read_clock();
+  double taken = 0;
+  double next_call = begin;
+  for (double last = begin; last < begin + seconds;) {
+    if (last > next_call) {
+      MPI_Barrier(MPI_COMM_SELF);
+      next_call += between_calls;
     }
+    const double now = read_clock();
+    taken += now - last > least_interruption && now - last < longest_interruption ? now - last : 0;
+    last = now;
   }
+  return taken / seconds;
 }
 
-static double turn(Barrier barrier, int timers) {
-  prctl(timers);
-  const double begin = MPI_Wtime();
-  for (int call = 0; call < 2; ++call) {
-    relax();
-    barrier(MPI_COMM_SELF);
-  }
-  return MPI_Wtime() - begin;
-}
-
-static int by_value(const void* a, const void* b) {
-  return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
+// NOLINTNEXTLINE(misc-no-recursion)
+__attribute__((noinline)) static double descend(int levels) {
+  volatile double share = levels > 0 ? descend(levels - 1) : share_taken();
+  return share;
 }
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  Dl_info library;
-  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_library_version"), &library);
-  const Barrier bare = dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "PMPI_Barrier");
-  static double ratios[pairs];
-  for (int pair = 0; pair < pairs; ++pair) {
-    const double untraced = turn(bare, PR_TASK_PERF_EVENTS_DISABLE);
-    ratios[pair] = turn(MPI_Barrier, PR_TASK_PERF_EVENTS_ENABLE) / untraced;
-  }
-  qsort(ratios, pairs, sizeof *ratios, by_value);
-  printf("result %f %f\n", ratios[pairs / 2], field[0][cells / 2]);
+  printf("result %f\n", descend(depth));
   return MPI_Finalize();
 }

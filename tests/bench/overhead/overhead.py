@@ -138,17 +138,29 @@ def kinds(runs):
 
 
 def sampling(runs):
-    def measure(rate):
-        options = [] if rate == "default" else ["--sample-rate", rate]
-        with tempfile.TemporaryDirectory() as folder:
-            program = harness.TEST_PROGRAMS / "overhead_computing"
-            output = harness.trace(folder, harness.mpirun(1), *options, program).stdout
-        return {"added": float(re.search(r"result (\S+)", output)[1]) - 1}
+    with tempfile.TemporaryDirectory() as scratch:
+        policy = Path(scratch) / "perf_policy"
+        harness.run(["cc", Path(__file__).parents[2] / "mpi/loading/perf_policy.c", "-o", policy])
+        tools = {
+            "untraced": [],
+            "sample rate 0": [*TOOLS["Landfall"], "--sample-rate", "0"],
+            "default rate": TOOLS["Landfall"],
+            "default rate, perf_event_open forbidden": [policy, "deny", *TOOLS["Landfall"]],
+        }
 
-    print(f"\n{'added to a compute-bound run':46} {'median':>9} {'least':>9} {'most':>9}")
-    for rate, added in interleaved(runs, ["0", "default"], measure)["added"].items():
-        figures = (statistics.median(added), min(added), max(added))
-        print(f"{'sample rate ' + rate:46}", *(f"{figure:+9.2%}" for figure in figures))
+        def measure(tool):
+            job = [*harness.mpirun(1, "--bind-to", "hwthread"), *tools[tool]]
+            with tempfile.TemporaryDirectory() as folder:
+                result = harness.run(
+                    [*job, harness.TEST_PROGRAMS / "overhead_computing"], cwd=folder
+                )
+            return {"taken": float(re.search(r"result (\S+)", result.stdout)[1])}
+
+        figures = interleaved(runs, list(tools), measure)["taken"]
+    print(f"\n{'taken from a compute-bound run':46} {'median':>9} {'least':>9} {'most':>9}")
+    for tool, taken in figures.items():
+        row = (statistics.median(taken), min(taken), max(taken))
+        print(f"{tool:46}", *(f"{figure:9.2%}" for figure in row))
 
 
 def run_application(tool, program, files):

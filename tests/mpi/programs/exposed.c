@@ -16,6 +16,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -135,6 +136,12 @@ static void fork_and_exec(void) {
   pid_t child = fork();
   if (child == 0) {
     spin();
+    // The tracer's handlers for a fork run in a child too.
+    const pid_t grandchild = fork();
+    if (grandchild == 0) {
+      _exit(0);
+    }
+    expect_success_of(grandchild);
     execve("/bin/true", words, nothing);
     _exit(1);
   }
@@ -252,7 +259,8 @@ static void use_a_signal_stack(size_t bytes) {
   if (own_stack.ss_sp == NULL) {
     own_stack = (stack_t){.ss_sp = guarded_stack(bytes), .ss_size = bytes};
     // MPI may have given the main thread one.
-    CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
+    CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &before) == 0);
+    CHECK(before.ss_flags == SS_DISABLE || syscall(SYS_gettid) == getpid());
   }
   CHECK(sigaltstack(&own_stack, &before) == 0 && before.ss_flags == SS_DISABLE);
   for (int turn = 0; turn < 20; ++turn) {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -112,12 +113,38 @@ static void* take_steps(void* kind) {
   return NULL;
 }
 
+static void* take_part(void* all) {
+  pthread_barrier_wait(all);
+  advance(0.03);
+  pthread_barrier_wait(all);
+  return NULL;
+}
+
+// Prints the peak of its memory, in KiB.
+static void crowd(void) {
+  enum { count = 64 };
+  pthread_t threads[count];
+  pthread_barrier_t all;
+  pthread_barrier_init(&all, NULL, count);
+  for (int index = 0; index < count; ++index) {
+    pthread_create(&threads[index], NULL, take_part, &all);
+  }
+  for (int index = 0; index < count; ++index) {
+    pthread_join(threads[index], NULL);
+  }
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  printf("%ld\n", usage.ru_maxrss);
+}
+
 int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (strcmp(argv[1], "beat") == 0) {
     beat(1.0 / 97, 150);
+  } else if (strcmp(argv[1], "crowd") == 0) {
+    crowd();
   } else if (strcmp(argv[1], "joined") == 0) {
     pthread_t other;
     pthread_create(&other, NULL, take_steps, argv[1]);

@@ -59,7 +59,10 @@ TEST(TheAccount, SamplesShowTheSleepBeforeTheSchedulersFirstReading) {
   builder[0].call("MPI_Init", 0ms).until(100ms).call("MPI_Finalize", 100ms);
   model::Trace trace = builder.finish();
   trace.ranks[model::Rank(0)].threads[model::ThreadId(0)].samples = {
-      {.time = 50ms, .weight = 70ms, .activity = model::Sample::Activity::asleep}};
+      {.time = 50ms,
+       .weight = 70ms,
+       .activity = model::Sample::Activity::asleep,
+       .is_asleep = true}};
   const Account account = account_of(trace);
   EXPECT_EQ(account[Heading::idle], 70ms);
   EXPECT_EQ(account[Heading::computing], 30ms);

@@ -141,7 +141,9 @@ TEST(Prediction, AStallEndsWhenItsPeerComesBackOrNeverBegins) {
   builder[1].until(1ms).recv({.peer = 0, .bytes = megabyte}, 43ms).compute(50ms);
   const Trace trace = finalised(builder, 2);
   EXPECT_EQ(predicted(trace, {.async_progress = true}), 53ms);
-  EXPECT_EQ(predicted(trace, {.faster = {{"solve", 2}}}), 73ms);
+  // Without samples, nothing shows that `solve` did not return between its two calls.
+  EXPECT_EQ(predicted(trace, {.faster = {{"solve", 2}}}), 93ms);
+  EXPECT_EQ(predicted(trace, {.faster = {{"main", 2}}}), 73ms);
 }
 
 TEST(Prediction, ARunOfPollsIsAWaitAndTheCaveatsSaySo) {

@@ -83,11 +83,11 @@ TEST(CallTree, OfOneStepReadsFromTheTopDownAndFromTheBottomUp) {
   const Stage stage(synthetic::solver_run());
   const report::TreeSide side = report::tree_side(stage.index, {steps_of(stage.index)[7]});
   EXPECT_THAT(lines_of(report::build_call_tree({&side, 1}, TreeDirection::top_down), 4),
-              ElementsAre("main › solve at app.c:5 62", " ~ smooth 35", " dot at app.c:12 26",
-                          "  MPI_Allreduce at app.c:40 26"));
+              ElementsAre("main › solve at app.c:5 62", " ~ smooth at app.c:11 35",
+                          " dot at app.c:12 26", "  MPI_Allreduce at app.c:40 26"));
   EXPECT_THAT(lines_of(report::build_call_tree({&side, 1}, TreeDirection::bottom_up), 5),
-              ElementsAre("~ smooth 35", " solve 35", "  main at app.c:5 35", "MPI_Allreduce 26",
-                          " dot at app.c:40 26"));
+              ElementsAre("~ smooth 35", " solve at app.c:11 35", "  main at app.c:5 35",
+                          "MPI_Allreduce 26", " dot at app.c:40 26"));
 }
 
 TEST(CallTree, GivesTheSampledFunctionTheStretchesThatWereTooShortForASample) {
