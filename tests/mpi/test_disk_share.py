@@ -21,7 +21,9 @@ def assert_says_so_and_has_its_start(result, folder, ranks):
 
 
 def test_the_jobs_own_output_has_room_and_the_counts_are_whole(mpi, folder, tmp_path):
-    result = trace_on_small_disk(mpi, tmp_path, "size=20m", "disks calls_then_result 600000 1024")
+    # With MALLOC_PERTURB_, no block from malloc is all zeros by chance.
+    words = "disks calls_then_result 600000 1024"
+    result = trace_on_small_disk(mpi, tmp_path, "size=20m", words, MALLOC_PERTURB_=85)
     assert peak_use(tmp_path)[0] <= MIB + SHARE * 20 * MIB
     assert_says_so_and_has_its_start(result, folder, 2)
     assert (folder / "traces.otf2").exists()

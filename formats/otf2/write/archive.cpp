@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 
 #include "formats/journal/job_folder.hpp"
 #include "formats/otf2/errors.hpp"
@@ -13,8 +14,8 @@ namespace {
 /// With any smaller chunk, libotf2 crashes on a full disk.
 constexpr std::uint64_t chunk_bytes = std::uint64_t{4} << 20;
 
-/// The blocks of the disk that a chunk will take. libotf2 fills its unused end with zeros, and
-/// writes the last chunk of a file without them.
+/// The blocks of the disk that a chunk will take, if it was all zeros when libotf2 got it. The
+/// last chunk of a file is written without its unused end.
 std::uint64_t bytes_in_use(const char* chunk) {
   static constexpr std::array<char, 4096> unused_block{};
   std::uint64_t bytes = chunk_bytes;
@@ -63,7 +64,11 @@ struct ArchiveCallbacks {
       return nullptr;
     }
     auto& archive = *static_cast<Archive*>(user);
-    *chunk = archive.spare_chunk_ ? archive.spare_chunk_.release() : std::malloc(bytes);
+    void* spare = archive.spare_chunk_.release();
+    if (spare != nullptr && archive.bytes_left_ != Archive::any_size) {
+      std::memset(spare, 0, bytes_in_use(static_cast<const char*>(spare)));
+    }
+    *chunk = spare != nullptr ? spare : std::calloc(bytes, 1);
     archive.newest_chunk_ = static_cast<const char*>(*chunk);
     return *chunk;
   }
