@@ -12,7 +12,8 @@ namespace {
 
 using namespace model;
 
-constexpr Duration time_to_kill_a_job = std::chrono::milliseconds(100);
+/// 100 ms, and the 150 that can pass between two of the sampler's signs of life.
+constexpr Duration time_to_kill_a_job = std::chrono::milliseconds(250);
 
 bool shows_the_end_of_a_killed_job(const Trace& trace) {
   return trace.run.ending == RunEnding::incomplete && trace.loaded.end >= trace.duration;

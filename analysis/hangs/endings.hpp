@@ -1,6 +1,6 @@
 // What is known of a dead rank's last moments. Its record stops at its last sign of life, which is
-// a call or, on Open MPI, any moment of a wait. It may have crashed just then, or have hung until
-// the job was killed, so nothing after that is its doing.
+// a call, a writing of its samples or, on Open MPI, any moment of a wait. It may have crashed just
+// then, or have hung until the job was killed, so nothing after that is its doing.
 #pragma once
 
 #include <vector>

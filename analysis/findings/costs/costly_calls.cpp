@@ -217,6 +217,10 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
     if (is_named && (left < large_share || figures.verdict != CostlyCall::Verdict::unexplained)) {
       continue;
     }
+    // The critical path also holds the waits for a peer that never came.
+    if (!is_named && tally.time < context.threshold(large_share) / 2) {
+      continue;
+    }
     const Rank rank = tally.worst_hit_rank();
     // A poll that finds nothing may yield its CPU, and then lasts until it gets it back.
     if (is_poll(context.trace.definitions.regions[site.region]) &&

@@ -42,6 +42,21 @@ TEST(DeadRank, IsNoLatePeerOfAnyKind) {
   }
 }
 
+TEST(DeadRank, IsALatePeerIfItsSamplesEndJustBeforeTheJob) {
+  for (const Duration lag : {200ms, 400ms}) {
+    TraceBuilder builder(2);
+    for (int rank = 0; rank < 2; ++rank) {
+      builder[rank].path("main:1").barrier(10us).compute(1ms);
+    }
+    builder[0].barrier(never);
+    Trace trace = builder.kill(5s);
+    trace.ranks[Rank(1)].recorded.end = 5s - lag;
+    const Analysis analysis = analyse(trace);
+    EXPECT_EQ(kinds_of(analysis).empty(), lag == 400ms);
+    EXPECT_THAT(analysis.remarks, IsEmpty());
+  }
+}
+
 TEST(DeadRank, HasSurelyEndedIfItAbortedOrOthersStillRun) {
   for (const bool aborts : {true, false}) {
     TraceBuilder builder(2);
