@@ -55,6 +55,12 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
     efficiencies_ = {{"Parallel efficiency", pop->parallel},
                      {"Load balance", pop->load_balance},
                      {"Communication efficiency", pop->communication}};
+    if (const auto& hybrid = index.analysis().hybrid) {
+      efficiencies_.front() = {"Parallel efficiency of MPI", pop->parallel};
+      efficiencies_.insert(efficiencies_.begin(),
+                           {{"Parallel efficiency, with threads", hybrid->parallel},
+                            {"Thread efficiency", hybrid->threads}});
+    }
     span_of_efficiencies_ = working_span(index);
   }
   Duration in_calls{};

@@ -87,11 +87,12 @@ class CodeByName {
   /// Whether its callees say more about the run than its own name does.
   bool gives_way(CodeId id) const {
     const NamedCode& code = code_[id];
-    if (!is_most(code.calls, code_[root].calls) && code.parent != root) {
-      return false;
-    }
     const bool calls_functions = std::ranges::any_of(
         code.children, [this](const auto& child) { return code_[child.second].is_frame; });
+    if (!is_most(code.calls, code_[root].calls) && code.parent != root) {
+      return calls_functions && is_negligible(booked_ - code.time, booked_) &&
+             2 * time_in_callees(code) > code.time;
+    }
     return calls_functions
                ? code.parent == root || is_most(code.time, booked_)
                : !code.children.empty() && share(code.time, booked_) >= 1 - least_share_gained;
@@ -111,6 +112,14 @@ class CodeByName {
   static constexpr CodeId root{0};
 
  private:
+  Duration time_in_callees(const NamedCode& code) const {
+    Duration time{};
+    for (const auto& [name, child] : code.children) {
+      time += code_[child].is_frame ? code_[child].time : Duration();
+    }
+    return time;
+  }
+
   void add_tree(const Definitions& definitions, const TimeTree& tree) {
     Column<TimeNodeId, CodeId> ids;
     for (const TimeNode& node : tree) {

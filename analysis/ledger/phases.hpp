@@ -1,7 +1,8 @@
 // A few functions, none inside another, that divide a run as its author would.
 //
 // From the outermost function inwards, one that holds most of the time and of the MPI calls gives
-// way to those that it calls. So the phases are usually the callees of the main loop.
+// way to those that it calls. So does one that holds nearly all the time, mostly in its
+// callees. The phases are then usually the callees of the main loop.
 #pragma once
 
 #include <string>

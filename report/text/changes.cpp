@@ -98,6 +98,13 @@ Table totals(const AnalysedRun& a, const AnalysedRun& b) {
   if (pop_a && pop_b) {
     table.rows.push_back({"parallel efficiency", format_percent(pop_a->parallel),
                           format_percent(pop_b->parallel), ""});
+    if (a.analysis.hybrid || b.analysis.hybrid) {
+      const auto with_threads = [](const AnalysedRun& run, double of_mpi) {
+        return format_percent(run.analysis.hybrid ? run.analysis.hybrid->parallel : of_mpi);
+      };
+      table.rows.push_back({"parallel efficiency, with threads", with_threads(a, pop_a->parallel),
+                            with_threads(b, pop_b->parallel), ""});
+    }
   }
   return table;
 }

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "tests/support/trace_builder.hpp"
+#include "tests/support/sampled_run.hpp"
 
 namespace landfall::report {
 namespace {
@@ -97,6 +97,15 @@ TEST(PhasesOfARun, NeverShareANameOrAnyTime) {
                                {"main:3 > run:12 > force:21", 1ms}})};
   EXPECT_THAT(glance.phases(),
               testing::ElementsAre(testing::Pair("halo", 60ms), testing::Pair("force", 40ms)));
+}
+
+TEST(PhasesOfARun, DivideARunThatHardlyCallsMpi) {
+  synthetic::SampledRun run(1);
+  run.builder[0].path("main:1").call("MPI_Init", 1ms).barrier(1ms);
+  run.run(0, "main:2 > simulate:10 > forces:20", 60ms);
+  run.run(0, "main:2 > simulate:11 > move:30", 40ms).path("main:3").call("MPI_Finalize", 102ms);
+  EXPECT_THAT(Glance{run.finish()}.phases(),
+              testing::ElementsAre(testing::Pair("forces", 60ms), testing::Pair("move", 40ms)));
 }
 
 }  // namespace
