@@ -2,6 +2,8 @@
 
 import tarfile
 
+from pytest import approx
+
 import harness
 from jobs import call_counts, clean_summary, envelopes
 from waits import accesses, stuck_calls
@@ -85,3 +87,14 @@ def test_journals_of_version_3_open_whole(tmp_path):
     assert "unless" not in deadlock["summary"], "the census of threads completes the proof"
     harness.landfall("recover", trace)
     assert harness.summary(trace) == summary
+
+
+def test_the_stacks_and_workers_of_version_3_open_whole(tmp_path):
+    traces = unpacked("stacks-v3", tmp_path)
+    archived = clean_summary(traces / "archive")
+    assert archived["findings"][0]["title"] == "One thread works alone in boundary"
+    # The journals have no names, since their program is gone.
+    recorded = harness.summary(traces / "journal")
+    for summary in (archived, recorded):
+        assert summary["sampling"]["workers"]["program_s"] == approx(0.4, rel=0.25)
+        assert summary["efficiency"]["hybrid"]["parallel"] == approx(0.67, abs=0.05)

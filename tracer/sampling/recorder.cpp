@@ -47,6 +47,7 @@ void Recorder::begin(const ThreadSlot& slot) {
     *moment += cpu_ns;
   }
   python_state = 0;
+  stack_serves_until_ = 0;
   timer_ = sampling_.has_cpu_timers() ? CpuTimer::create(slot.cpu_clock, slot.id) : std::nullopt;
   has_missed_time_ = !timer_;
   is_recording_ = true;
@@ -85,7 +86,7 @@ void Recorder::resume_timer() {
 
 RawSample Recorder::weigh(SampleSource source, bool follows_kernel, std::int64_t cpu_ns) {
   const std::int64_t period = sampling_.period_ns();
-  const bool had_timer = timer_ && !is_timer_paused_;
+  const bool had_timer = has_running_timer();
   if (std::exchange(has_missed_time_, false) || (!had_timer && !has_task_clock)) {
     sampled_until_ = cpu_ns - period;
   }
@@ -132,24 +133,26 @@ void Recorder::take(SampleSource source, const ucontext_t& context, const Thread
   const InterruptedRegisters registers = registers_of(context);
   CheckedMemory memory;
   const bool is_in_mpi = this_thread.function != nullptr;
+  const std::int64_t cpu_ns = read_ns(CLOCK_THREAD_CPUTIME_ID);
   RawSample sample =
       weigh(source,
             source == SampleSource::cpu_timer && follows_system_call(registers.instruction, memory),
-            read_ns(CLOCK_THREAD_CPUTIME_ID));
+            cpu_ns);
   if (is_in_mpi || is_recording_off_ || sample.program_ns + sample.kernel_ns == 0) {
     return;
   }
   sample.time = now();
   sample.journal = slot.journal;
-  if (has_room_to_unwind(context.uc_stack)) {
+  if (!has_room_to_unwind(context.uc_stack)) {
+    stack_.native.set_innermost_only(registers);
+    stack_.python_count = 0;
+  } else if (cpu_ns >= stack_serves_until_) {
     unwinder_.unwind(registers, slot.stack, memory, stack_.native);
     if (python_.has_state_for_handlers()) {
       note_python_state();
     }
     stack_.python_count = python_.read_sampled(python_state, memory, stack_.python);
-  } else {
-    stack_.native.set_innermost_only(registers);
-    stack_.python_count = 0;
+    stack_serves_until_ = 2 * read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
   }
   ring.push(sample, stack_);
   if (ring.is_half_full()) {

@@ -34,6 +34,7 @@ class Recorder {
   bool is_recording() const { return is_recording_; }
   /// Starts the timer again, if it has given way to the program's own and that has stopped.
   void resume_timer();
+  bool has_running_timer() const { return timer_ && !is_timer_paused_; }
 
   /// On its thread.
   void take(SampleSource source, const ucontext_t& context, const ThreadSlot& slot);
@@ -68,6 +69,9 @@ class Recorder {
 
   InterruptedUnwinder unwinder_;
   SampledStack stack_;
+  /// For as long again as it took to unwind, on the thread's CPU clock. If that is over a period,
+  /// the program would otherwise never run.
+  std::int64_t stack_serves_until_ = 0;
 };
 
 }  // namespace landfall::tracer

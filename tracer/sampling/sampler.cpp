@@ -86,6 +86,9 @@ class Sampler::Loop {
       const std::int64_t time = read_ns(CLOCK_MONOTONIC);
       const journal::Tick tick = now();
       list_modules();
+      if (time >= flush_due_) {
+        tools_.prefers_timers = sampler_.sampling_.prefers_timers();
+      }
       tend_threads();
       if (time >= look_due_) {
         look_at_threads(time);

@@ -10,10 +10,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <ranges>
 #include <system_error>
 
 #include "formats/journal/environment.hpp"
@@ -177,6 +179,22 @@ std::string Sampling::find_sources() {
   has_cpu_timers_ = of_timers.empty();
   has_task_clocks_ = of_task_clocks.empty();
   return has_cpu_timers_ || has_task_clocks_ ? "" : of_timers + ", and " + of_task_clocks;
+}
+
+bool Sampling::prefers_timers() const {
+  const auto is_handled = [](int signal) {
+    struct sigaction action {};
+    return sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN;
+  };
+  // A rate that the timer cannot give is kept, except from handlers that often jump out.
+  if (rate_ > ticks_of_scheduler_per_second()) {
+    return is_handled(SIGALRM);
+  }
+  constexpr std::array from_outside{SIGHUP,  SIGINT,  SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+                                    SIGTERM, SIGCHLD, SIGURG,  SIGXCPU, SIGIO};
+  return std::ranges::any_of(from_outside, is_handled) ||
+         std::ranges::any_of(std::views::iota(SIGRTMIN, SIGRTMAX + 1), is_handled);
 }
 
 bool Sampling::leave_descriptors() const {

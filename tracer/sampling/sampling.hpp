@@ -26,6 +26,10 @@ class Sampling {
 
   bool has_cpu_timers() const { return has_cpu_timers_; }
   bool has_task_clocks() const { return has_task_clocks_; }
+  /// Whether threads that have a timer should do without a task clock for now. That can leave its
+  /// signal pending on a thread that is being preempted, and Linux then gives a signal for the
+  /// whole process to another thread, where the program's handler may not expect to run.
+  bool prefers_timers() const;
   /// Gives the calling thread a table of descriptors of its own, and empty. False if it cannot.
   bool leave_descriptors() const;
 

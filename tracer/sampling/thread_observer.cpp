@@ -110,6 +110,11 @@ void ThreadObserver::keep_task_clock() {
   }
   Recorder& recorder = *slot_.recorder;
   int signals = recorder.task_clock_signals.exchange(0);
+  if (tools_.prefers_timers && recorder.has_running_timer()) {
+    thread->task_clock.reset();
+    recorder.has_task_clock = false;
+    return;
+  }
   if (!thread->task_clock) {
     thread->task_clock.emplace(slot_.id, tools_.sampling.draw_period_ns(tools_.random));
     signals = 4 * Recorder::signals_per_ring;

@@ -22,7 +22,8 @@ struct ObserverTools {
   const std::atomic<bool>& is_recording_off;
   formats::journal::SampleWriter& writer;
   StackNamer& namer;
-  CheckedMemory memory;  ///< Of any thread.
+  CheckedMemory memory;         ///< Of any thread.
+  bool prefers_timers = false;  ///< See Sampling.
   std::uint32_t workers = 0;
   std::minstd_rand random;
   InterruptedUnwinder unwinder;

@@ -75,7 +75,7 @@ class RankWriter {
   void write_readings(const RankEvent& event, bool is_last) {
     while (!is_in_call_ && next_sample_ < event.time) {
       out_.move_to(writing_.timestamp(next_sample_));
-      out_.set_site(writing_.code.context(OTF2_UNDEFINED_CALLING_CONTEXT, stack_.back().region, 1));
+      out_.set_site(writing_.code.context(stack_.back().caller, stack_.back().region, 1));
       out_.write(OTF2_EvtWriter_ParameterUnsignedInt,
                  static_cast<OTF2_ParameterRef>(otf2::Parameter::sample),
                  writing_.ns(writing_.sample_period));

@@ -231,6 +231,7 @@ static void work_until_the_alarm(void) {
 static void alarms(void) {
   is_main_thread = 1;
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = jump_out}, NULL);
+  sleep_ms(400);  // The sampler looks for such handlers several times a second.
   REPEAT(work_until_the_alarm);
   load_a_library();
 }
