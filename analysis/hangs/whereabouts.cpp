@@ -1,7 +1,6 @@
 #include "analysis/hangs/whereabouts.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <vector>
 
 #include "analysis/code/profile.hpp"
@@ -22,7 +21,7 @@ bool has_function_of(const Definitions& definitions, PathId stack, PathId frame)
 /// The time of the oldest sample from which on `holds` is true of all.
 template <class Holds>
 Time since_when(const std::vector<Sample>& samples, Holds holds) {
-  const auto last_other = std::ranges::find_if_not(samples | std::views::reverse, holds);
+  const auto last_other = std::find_if_not(samples.rbegin(), samples.rend(), holds);
   return last_other.base() != samples.end() ? last_other.base()->time : samples.back().time;
 }
 

@@ -38,8 +38,8 @@ void add_waits_for_threads(const Trace& trace, Rank rank, TimeRange working,
         // A need is met when a call is entered, so the call's own needs stand for its return.
         const auto first = std::ssize(more);
         more.push_back({.peer = rank, .index = last.index(), .hops = 0});
-        std::ranges::copy(std::ranges::equal_range(needs, last, {}, &Need::call),
-                          std::back_inserter(more));
+        more.insert(more.end(), std::ranges::lower_bound(needs, last, {}, &Need::call),
+                    std::ranges::upper_bound(needs, last, {}, &Need::call));
         std::for_each(more.begin() + first, more.end(), [&](Need& need) {
           need.call = before;
           need.is_of_stretch = true;

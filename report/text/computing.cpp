@@ -82,7 +82,7 @@ std::string library_text(const Trace& trace, const Occupation& occupation) {
 }  // namespace
 
 std::string occupation_name(const Trace& trace, const Occupation& occupation) {
-  const std::string activity = '(' + std::string(phrase_for(occupation.activity)) + ')';
+  std::string activity = '(' + std::string(phrase_for(occupation.activity)) + ')';
   if (!occupation.site.valid()) {
     return activity;
   }
@@ -97,7 +97,7 @@ std::string node_name(const Trace& trace, const TimeNode& node) {
 }
 
 std::string occupation_phrase(const Trace& trace, const Occupation& occupation) {
-  const std::string activity(phrase_for(occupation.activity));
+  std::string activity(phrase_for(occupation.activity));
   if (!occupation.site.valid()) {
     return activity;
   }

@@ -1,6 +1,7 @@
 #include "tracer/sampling/module_history.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "tracer/clock.hpp"
 #include "tracer/stacks/module_files.hpp"

@@ -11,11 +11,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
-#include <ranges>
 #include <system_error>
 
 #include "formats/journal/environment.hpp"
@@ -193,8 +194,12 @@ bool Sampling::prefers_timers() const {
   }
   constexpr std::array from_outside{SIGHUP,  SIGINT,  SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
                                     SIGTERM, SIGCHLD, SIGURG,  SIGXCPU, SIGIO};
-  return std::ranges::any_of(from_outside, is_handled) ||
-         std::ranges::any_of(std::views::iota(SIGRTMIN, SIGRTMAX + 1), is_handled);
+  for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) {
+    if (is_handled(signal)) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(from_outside, is_handled);
 }
 
 bool Sampling::leave_descriptors() const {

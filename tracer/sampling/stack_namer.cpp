@@ -1,7 +1,6 @@
 #include "tracer/sampling/stack_namer.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace landfall::tracer {
 namespace {
@@ -88,11 +87,11 @@ double StackNamer::fullness() const {
 
 std::uint16_t StackNamer::number_path(bool is_cut, std::optional<Frame> whole_function) {
   std::uint32_t caller = is_cut ? journal::unrecorded_frames : journal::no_number;
-  for (Frame& frame : path_ | std::views::reverse) {
+  for (std::size_t left = path_.size(); left > 0; --left) {
+    Frame& frame = path_[left - 1];
     frame.caller = caller;
     auto known = frames_.find(frame);
-    if (known == frames_.end() && &frame == path_.data() && whole_function &&
-        fullness() >= fullness_for_lines) {
+    if (known == frames_.end() && left == 1 && whole_function && fullness() >= fullness_for_lines) {
       frame = *whole_function;
       frame.caller = caller;
       known = frames_.find(frame);

@@ -1,6 +1,7 @@
 // The samples' ring and file.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <memory>
 #include <random>
 #include <thread>
