@@ -76,7 +76,9 @@ std::string excess_text(const Trace& trace, const LoadImbalance& imbalance) {
                     excess.mostly_there && excess.sampled.empty()
                         ? ", where it is mostly " + occupation_phrase(trace, *excess.mostly_there)
                         : "");
-  } else if (excess.under.valid()) {
+  } else if (excess.under.valid() &&
+             (excess.sampled.empty() || !excess.sampled.front().site.valid() ||
+              !is_same_function(trace.definitions, excess.under, excess.sampled.front().site))) {
     text += fmt::format(" Of the difference, {} lies under {}.",
                         format_percent(share(excess.under_it, excess.time)),
                         short_name(trace.definitions.sites[excess.under]));
