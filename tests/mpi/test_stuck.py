@@ -23,8 +23,8 @@ def summary_from_elsewhere(folder):
 
 
 @contextmanager
-def running(mpi, folder, words, calls, ranks=2):
-    job = mpi.start(folder, ranks, f"stuck {words}")
+def running(mpi, folder, words, calls, ranks=2, before=()):
+    job = mpi.start(folder, ranks, f"stuck {words}", *before)
     try:
         wait_for_calls(folder, calls)
         yield
@@ -143,10 +143,12 @@ def test_a_rank_that_crashed_has_ended_and_is_not_late(open_mpi, folder):
 
 
 @pytest.mark.parametrize("rate", [0, 97])
-def test_a_job_killed_in_a_hang_is_not_called_efficient(mpi, folder, monkeypatch, rate):
-    monkeypatch.setenv("LANDFALL_SAMPLE_RATE", str(rate))
-    with running(mpi, folder, "work_then_deadlock", {"MPI_Recv": 2}):
+def test_a_job_killed_in_a_hang_is_not_called_efficient(mpi, folder, rate):
+    setting = ["env", f"LANDFALL_SAMPLE_RATE={rate}"]
+    with running(mpi, folder, "work_then_deadlock", {"MPI_Recv": 2}, before=setting):
         wait_until(lambda: harness.summary(folder)["efficiency"]["parallel"] < 0.1)
+        # The sampler's signs of life are up to 150 ms apart, which must be under 5% of the run.
+        wait_until(lambda: rate == 0 or harness.summary(folder)["run"]["working_s"] > 5)
     summary = harness.summary(folder)
     assert_proved(summary)
     if mpi.is_open_mpi or rate > 0:

@@ -87,14 +87,17 @@ def test_it_names_a_deadlock_and_changes_nothing(mpi, folder):
     job = mpi.start(folder, 3, "endings send_cycle")
     try:
         wait_for_calls(folder, {"MPI_Ssend": 3})
-        signs_of_life = (".state", ".samples")
-        before = {
-            path: data
-            for path, data in contents(folder).items()
-            if path.suffix not in signs_of_life
-        }
+        before = contents(folder)
         result = harness.landfall("watch", folder, "--hang-after", "1s", status=3)
-        assert before.items() <= contents(folder).items() and job.poll() is None
+        after = contents(folder)
+        # A waiting rank itself leaves signs of life, and appends its samples and its peak memory.
+        changed = [
+            path.name
+            for path, data in before.items()
+            if path.suffix != ".state"
+            and after[path][: len(data) if path.suffix in (".samples", ".defs") else None] != data
+        ]
+        assert changed == [] and job.poll() is None
     finally:
         harness.stop(job)
     assert "ranks 0-2 blocked in MPI" in result.stdout and "(deadlock)" in result.stdout
