@@ -41,7 +41,10 @@ def test_functions_have_their_cpu_time_by_rank_and_stretch(allowed, mpi, folder)
 
     written = all_events(folder, "PARAMETER_UINT64")
     in_program = [event for event in written if attribute(event, "activity") is None]
-    assert len(in_program) / summary["sampling"]["rate_hz"] == approx(sum(times.values()), rel=0.05)
+    weights = [int(re.search(r"Value: (\d+)", event.text)[1]) / 1e9 for event in in_program]
+    assert sum(weights) == approx(sum(times.values()), rel=0.05)
+    # A short run draws few periods, each within a quarter of the mean.
+    assert sum(weights) / len(weights) == approx(1 / summary["sampling"]["rate_hz"], rel=0.25)
 
 
 def test_it_is_on_by_default(allowed, open_mpi, folder):
