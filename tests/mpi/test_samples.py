@@ -123,6 +123,12 @@ def test_threads_that_come_and_go_are_sampled(allowed, open_mpi, folder):
     assert summary["sampling"]["refusal"] is None
 
 
+def test_a_thread_that_cannot_be_sampled_is_told_of(open_mpi, folder):
+    program = open_mpi.program("exposed signal_stacks 0.4")
+    harness.trace(folder, harness.mpirun(1, "--bind-to", "none"), *program, env=RATE)
+    assert "not of every thread" in harness.landfall("summary", folder).stdout
+
+
 def test_many_threads_are_all_sampled(allowed, open_mpi, folder):
     summary, _ = sampled(open_mpi, folder, "threads 1 64 0.01")
     assert self_times(summary)["heavy"] == approx(0.64, rel=0.25)
@@ -168,7 +174,7 @@ def test_a_user_who_may_lock_no_memory_is_sampled(allowed, open_mpi):
             env={**RATE, "HOME": name, "TMPDIR": name},
         )
         summary = clean_summary(home / "landfall-trace")
-    assert self_times(summary)["light"] == approx(0.1, rel=0.3)
+    assert self_times(summary)["light"] == approx(0.1, rel=0.2)
 
 
 @pytest.mark.parametrize("action", ["deny", "kill"])
@@ -198,6 +204,7 @@ def test_where_no_way_is_safe_one_line_says_why_and_all_else_works(
     assert stretch_after(summary, "Before the work")["total_s"] >= 0.5
     text = harness.landfall("summary", folder).stdout
     assert len(re.findall(r"Samples +none: on Linux 2.6", text)) == 1
+    assert "perf_event" in text
 
 
 def test_one_who_asked_for_samples_hears_of_a_refusal_at_once(policy, open_mpi, folder):
