@@ -28,7 +28,8 @@ if(LANDFALL_VIEWER)
   endif()
 endif()
 
-foreach(layer IN ITEMS model shards shards/mpi formats analysis scene report tracer samples cli viewer)
+set(LANDFALL_READING_LAYERS model shards formats analysis scene report index query)
+foreach(layer IN ITEMS ${LANDFALL_READING_LAYERS} shards/mpi tracer samples cli viewer)
   add_subdirectory(${layer})
 endforeach()
 

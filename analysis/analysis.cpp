@@ -35,17 +35,8 @@ void split_communication(const findings::Context& context, Efficiency& efficienc
   }
 }
 
-}  // namespace
-
-Analysis analyse(const model::Trace& trace, const model::Progress& progress,
-                 const shards::Exchange& exchange, std::optional<Steps> steps) {
-  Analysis analysis;
-  const bool are_steps_chosen = steps.has_value();
-  // First, so that its working memory is free again before the tables of events grow.
-  analysis.steps = steps ? std::move(steps) : find_steps(trace, {}, progress, exchange);
-  analysis.matching = match(trace, progress, exchange);
-  analysis.split = split_time(trace, analysis.matching, progress, exchange);
-  book_waits_after_a_death(trace, exchange, analysis.split);
+void fill_ledger(const model::Trace& trace, bool are_steps_chosen, const model::Progress& progress,
+                 const shards::Exchange& exchange, Analysis& analysis) {
   analysis.efficiency = measure_efficiency(trace, analysis.matching, progress, exchange);
   analysis.cores = find_cores(trace, exchange);
   analysis.hybrid = measure_hybrid_efficiency(trace, analysis.efficiency, analysis.cores, exchange);
@@ -60,20 +51,52 @@ Analysis analyse(const model::Trace& trace, const model::Progress& progress,
       ledger::divide_run(trace, analysis.efficiency,
                          are_steps_chosen ? std::nullopt : analysis.steps, progress, exchange);
   judge_phases(trace, progress, exchange, analysis);
+}
+
+void find_causes(const model::Trace& trace, const model::Progress& progress,
+                 const shards::Exchange& exchange, Analysis& analysis) {
   analysis.critical_path =
       find_critical_path(trace, analysis.matching, analysis.split, analysis.efficiency, exchange);
   const CpuWaits cpu = find_cpu_waits(trace, analysis.efficiency, exchange);
   const DelayCosts delays = find_delay_costs(trace, analysis.matching, analysis.split,
                                              analysis.efficiency, cpu, progress, exchange);
   analysis.causes = list_causes(trace, delays, exchange);
-  const replay::Graph graph = replay::build_graph(trace, analysis, progress, exchange);
-  findings::Context context(trace, analysis, cpu, delays, graph, progress, exchange);
+  const auto graph = std::make_shared<replay::Graph>();
+  findings::Context context(trace, analysis, cpu, delays, *graph, progress, exchange);
+  // This one has a graph of its own, which is gone again before the other is built.
+  std::vector<findings::Finding> unsafe = findings::find_unsafe_exchanges(context);
+  *graph = replay::build_graph(trace, analysis, progress, exchange);
+  analysis.graph = {graph};
   split_communication(context, analysis.efficiency);
-  for (findings::Finding& finding : findings::find_all(context)) {
+  for (findings::Finding& finding : findings::find_all(context, std::move(unsafe))) {
     (finding.is_remark ? analysis.remarks : analysis.findings).push_back(std::move(finding));
   }
   analysis.blind_spots = findings::find_blind_spots(context);
   analysis.open_calls = find_open_calls(trace, exchange);
+}
+
+}  // namespace
+
+Analysis analyse(const model::Trace& trace, const model::Progress& progress,
+                 const shards::Exchange& exchange, std::optional<Steps> steps, Depth depth) {
+  Analysis analysis{depth};
+  if (depth == Depth::timeline) {
+    analysis.split.wait_states.resize(trace.ranks.size());
+    analysis.efficiency = find_working_ranges(trace, progress, exchange);
+    return analysis;
+  }
+  const bool are_steps_chosen = steps.has_value();
+  // First, so that its working memory is free again before the tables of events grow.
+  analysis.steps = steps ? std::move(steps) : find_steps(trace, {}, progress, exchange);
+  analysis.matching = match(trace, progress, exchange);
+  analysis.split = split_time(trace, analysis.matching, progress, exchange);
+  book_waits_after_a_death(trace, exchange, analysis.split);
+  if (depth >= Depth::ledger) {
+    fill_ledger(trace, are_steps_chosen, progress, exchange, analysis);
+  }
+  if (depth >= Depth::findings) {
+    find_causes(trace, progress, exchange, analysis);
+  }
   return analysis;
 }
 

@@ -1,6 +1,7 @@
 // Everything that Landfall works out about a whole trace, shared by the CLI and the viewer.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "analysis/code/region_times.hpp"
@@ -20,7 +21,25 @@
 
 namespace landfall::analysis {
 
+namespace replay {
+struct Graph;
+}
+
+/// How far an analysis goes. Each includes those before it.
+enum class Depth : std::uint8_t {
+  timeline,  ///< Only each rank's working range. It takes next to no time.
+  waits,     ///< The steps, the matching and the wait states.
+  ledger,    ///< All up to the roles.
+  findings,
+};
+
+/// For later replays. Null unless findings were looked for in this process.
+struct KeptGraph : std::shared_ptr<const replay::Graph> {
+  void fields(auto& /*visit*/) {}
+};
+
 struct Analysis {
+  Depth depth = Depth::findings;
   Matching matching;
   TimeSplit split;
   Efficiency efficiency;
@@ -40,12 +59,14 @@ struct Analysis {
   std::vector<findings::Finding> remarks;  ///< What looks costly, but is worth only a line.
   std::vector<findings::BlindSpot> blind_spots;
   std::vector<OpenCall> open_calls;
+  KeptGraph graph;
 };
 
 /// Collective: the figures are those of all shards, and only the tables of events are local.
 /// Holds no reference to `trace`. Throws model::Cancelled when `progress` asks it to stop.
 /// It looks for the steps unless they are given, as by load_steps.
 Analysis analyse(const model::Trace& trace, const model::Progress& progress = {},
-                 const shards::Exchange& exchange = {}, std::optional<Steps> steps = {});
+                 const shards::Exchange& exchange = {}, std::optional<Steps> steps = {},
+                 Depth depth = Depth::findings);
 
 }  // namespace landfall::analysis

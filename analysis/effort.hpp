@@ -1,6 +1,7 @@
 // Bounds on the time and the memory that an analysis takes, whatever a trace holds.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -15,6 +16,11 @@ inline constexpr std::size_t longest_scan = 200'000;
 inline constexpr std::size_t enough_for_a_mean = 4096;
 /// How many rows a shard works on between two exchanges. They take a few megabytes.
 inline constexpr std::size_t rows_per_batch = 32'768;
+/// For a pass over so many rows. Its batches, and so its rounds, do not grow in number with a run.
+constexpr std::size_t batch_for(std::size_t rows) {
+  constexpr std::size_t most_batches = 64;
+  return std::max(rows_per_batch, rows / most_batches);
+}
 /// As many examples as anyone steps through.
 inline constexpr std::size_t most_listed = 20;
 

@@ -13,11 +13,13 @@
 #include "cli/compare.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/export.hpp"
+#include "cli/index.hpp"
 #include "cli/misspelling.hpp"
 #include "cli/predict.hpp"
 #include "cli/recover.hpp"
 #include "cli/render.hpp"
 #include "cli/run.hpp"
+#include "cli/serve.hpp"
 #include "cli/summary.hpp"
 #include "cli/team.hpp"
 #include "cli/terminal.hpp"
@@ -34,6 +36,9 @@ namespace {
 constexpr const char* trace_help =
     "An OTF2 anchor file, its folder, or the folder of a running or killed job";
 
+constexpr const char* far_trace_help =
+    "An OTF2 anchor file, its folder, or a job's folder; HOST:PATH through ssh";
+
 constexpr const char* parallel_flag = "--parallel";
 
 struct AllOptions {
@@ -44,6 +49,7 @@ struct AllOptions {
   ViewOptions view;
   RenderOptions render;
   ExportOptions exported;
+  IndexOptions index;
   RecoverOptions recover;
   WatchOptions watch;
   ParallelOptions parallel;
@@ -189,7 +195,7 @@ void declare_summary(CLI::App& app, SummaryOptions& options, ParallelOptions& pa
                                   "  landfall summary landfall-trace --begin 2s --ranks 0-3\n"
                                   "  landfall summary landfall-trace --fail-on stalled_progress\n"
                                   "  mpirun -n 64 landfall summary --parallel landfall-trace");
-  add_path(command, "TRACE", "", options.trace, trace_help)->required();
+  add_path(command, "TRACE", "", options.trace.name, far_trace_help)->required();
   command.add_flag("--json", options.json, "Write JSON");
   command.add_flag("--all", options.all,
                    "Print every finding with its evidence, and all tables, also in JSON");
@@ -198,7 +204,7 @@ void declare_summary(CLI::App& app, SummaryOptions& options, ParallelOptions& pa
       ->type_name("KIND")
       ->delimiter(',')
       ->allow_extra_args(false);
-  add_selection(command, options.selection, options.steps);
+  add_selection(command, options.trace.selection, options.trace.steps);
   add_parallel(command, parallel);
 }
 
@@ -206,7 +212,7 @@ void declare_compare(CLI::App& app, CompareOptions& options, ParallelOptions& pa
   CLI::App& command = add_command(app, "compare", "Print what changed from run A to run B",
                                   "  landfall compare before after\n"
                                   "  landfall compare before after --json --fail-if-slower 5");
-  add_path(command, "TRACE_A", "", options.trace_a, trace_help)->required();
+  add_path(command, "TRACE_A", "", options.trace_a, far_trace_help)->required();
   add_path(command, "TRACE_B", "", options.trace_b, "The run to hold against it")->required();
   command.add_flag("--json", options.json, "Write JSON");
   command.add_flag("--all", options.all, "Print every row, also in JSON");
@@ -222,7 +228,7 @@ void declare_predict(CLI::App& app, PredictOptions& options, ParallelOptions& pa
                                   "  landfall predict landfall-trace --balanced --faster solve=2\n"
                                   "  landfall predict landfall-trace --add-latency 20us --json");
   analysis::WhatIf& what_if = options.what_if;
-  add_path(command, "TRACE", "", options.trace, trace_help)->required();
+  add_path(command, "TRACE", "", options.trace.name, far_trace_help)->required();
   command.add_flag("--balanced", what_if.balanced, "The ranks of a role have equal work");
   command.add_flag("--ideal-network", what_if.ideal_network, "Transfers take no time");
   command.add_flag("--async-progress", what_if.async_progress,
@@ -240,16 +246,17 @@ void declare_predict(CLI::App& app, PredictOptions& options, ParallelOptions& pa
              "Every message takes this much longer");
   command.add_flag("--json", options.json, "Write JSON");
   add_output(command, options.output);
-  add_selection(command, options.selection, options.steps);
+  add_selection(command, options.trace.selection, options.trace.steps);
   add_parallel(command, parallel);
 }
 
 void declare_view(CLI::App& app, ViewOptions& options) {
   CLI::App& command = add_command(app, "view", "Open the timeline in a window",
                                   "  landfall view landfall-trace\n"
-                                  "  landfall view before after");
+                                  "  landfall view before after\n"
+                                  "  landfall view me@cluster:runs/landfall-trace");
   const auto store = [&options](const std::string& path) { options.traces.emplace_back(path); };
-  command.add_option_function<std::string>("TRACE", store, trace_help)->type_name("");
+  command.add_option_function<std::string>("TRACE", store, far_trace_help)->type_name("");
   command.add_option_function<std::string>("TRACE_B", store, "A second run, shown below the first")
       ->type_name("");
   add_selection(command, options.selection, options.steps);
@@ -267,7 +274,7 @@ void declare_render(CLI::App& app, RenderOptions& options) {
     }
     return std::filesystem::path(text);
   };
-  add_path(command, "TRACE", "", options.trace, trace_help)->required();
+  add_path(command, "TRACE", "", options.trace.name, far_trace_help)->required();
   add_parsed(command, "-o,--output", "FILE", options.output, parse_picture, "FILE.png or FILE.svg")
       ->required();
   add_parsed(command, "--size", "WxH", options.size, parse_size, "In pixels, such as 1600x900");
@@ -286,7 +293,7 @@ void declare_render(CLI::App& app, RenderOptions& options) {
   command.add_option("--theme", options.theme, "light or dark")
       ->type_name("THEME")
       ->check(CLI::IsMember({"light", "dark"}).description(""));
-  add_selection(command, options.selection, options.steps);
+  add_selection(command, options.trace.selection, options.trace.steps);
 }
 
 ExportFormat parse_format(const std::string& text) {
@@ -308,12 +315,22 @@ void declare_export(CLI::App& app, ExportOptions& options) {
                   "  landfall export landfall-trace --to folded -o stacks.txt\n"
                   "  landfall export landfall-trace --to perfetto --end 2s -o trace.json\n"
                   "  landfall export landfall-trace --to html -o report.html");
-  add_path(command, "TRACE", "", options.trace, trace_help)->required();
+  add_path(command, "TRACE", "", options.trace.name, trace_help)->required();
   add_parsed(command, "--to", "FORMAT", options.format, parse_format,
              "csv, calls, accesses, folded, perfetto or html")
       ->required();
   add_output(command, options.output);
-  add_selection(command, options.selection, options.steps);
+  add_selection(command, options.trace.selection, options.trace.steps);
+}
+
+void declare_index(CLI::App& app, IndexOptions& options, ParallelOptions& parallel) {
+  CLI::App& command = add_command(app, "index", "Analyse a trace once, so that it opens at once",
+                                  "  landfall index landfall-trace\n"
+                                  "  mpirun -n 64 landfall index --parallel landfall-trace");
+  add_path(command, "TRACE", "", options.trace,
+           "An OTF2 anchor file, its folder, or the folder of a job that has ended")
+      ->required();
+  add_parallel(command, parallel);
 }
 
 void declare_recover(CLI::App& app, RecoverOptions& options, ParallelOptions& parallel) {
@@ -427,6 +444,8 @@ int run_chosen(const std::string& name, const AllOptions& options) {
         {"view", [&] { return view(options.view); }},
         {"render", [&] { return render(options.render); }},
         {"export", [&] { return export_trace(options.exported); }},
+        {"index", [&] { return index_trace(options.index, team); }},
+        {"serve", serve},
         {"recover", [&] { return recover(options.recover, team); }},
         {"watch", [&] { return watch(options.watch); }}};
     return commands.at(name)();
@@ -446,9 +465,13 @@ int run_command_line(int argc, char** argv) {
   declare_view(app, options.view);
   declare_render(app, options.render);
   declare_export(app, options.exported);
+  declare_index(app, options.index, options.parallel);
   declare_recover(app, options.recover, options.parallel);
   declare_watch(app, options.watch);
-  for (const char* name : {"summary", "compare", "predict", "view", "render", "export", "watch"}) {
+  add_command(app, "serve", "Answer for HOST:PATH on this host; ssh starts it",
+              "  landfall view HOST:PATH    (which runs: ssh HOST landfall serve)");
+  for (const char* name :
+       {"summary", "compare", "predict", "view", "render", "export", "index", "watch"}) {
     add_debug_files(*app.get_subcommand(name));
   }
 

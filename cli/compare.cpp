@@ -6,7 +6,9 @@
 #include "cli/exit_status.hpp"
 #include "cli/open_trace.hpp"
 #include "cli/terminal.hpp"
+#include "cli/trace_options.hpp"
 #include "formats/room.hpp"
+#include "query/answers/commands.hpp"
 #include "report/json/json.hpp"
 
 namespace landfall::cli {
@@ -44,35 +46,41 @@ SlowdownCheck check_slowdown(const CompareOptions& options, const model::Trace& 
                       *options.fail_if_slower_percent)};
 }
 
-/// Both runs are in memory at once.
-struct ComparedRuns {
-  ComparedRuns(const CompareOptions& options, const Team& team) try
-      : a(options.trace_a, {.spans_gap = true}, {}, team, "A: "),
-        b(options.trace_b, {.spans_gap = true}, {}, team, "B: "),
-        comparison(analysis::compare(a.run(), b.run())) {
-  } catch (formats::TooLarge& error) {
-    // Correct the advice: `compare` takes no selection, and each process must hold both runs.
-    error.shortage.fitting.clear();
-    error.shortage.enough_processes *= 2;
-    throw formats::TooLarge(error.trace, error.shortage, "compare",
-                            {options.trace_a, options.trace_b});
+/// One run's figures. Its events are gone again before the other run is read.
+index::Figures figures_to_compare(const CompareOptions& options, const std::filesystem::path& name,
+                                  const std::string& label, const Team& team) try {
+  const query::Source source = TraceOptions{name, {.spans_gap = true}}.source(team);
+  if (!source.host.empty()) {
+    return query::unpack_figures(ask_once(source, query::GetFigures(), label));
   }
-
-  Study a;
-  Study b;
-  analysis::Comparison comparison;
-};
+  const auto study =
+      open_study(source, query::Study::Needs::figures, analysis::Depth::findings, team, label);
+  ProgressLine line = team.progress_line();
+  index::Figures figures = index::figures_of(study->run(team.progress(line)));
+  line.erase();
+  tell_hint(study->hint(), team);
+  return figures;
+} catch (formats::TooLarge& error) {
+  error.shortage.fitting.clear();  // `compare` takes no selection.
+  throw formats::TooLarge(error.trace, error.shortage, "compare",
+                          {options.trace_a, options.trace_b});
+}
 
 }  // namespace
 
 int compare(const CompareOptions& options, const Team& team) {
+  const auto read_both = [&] {
+    return std::array{figures_to_compare(options, options.trace_a, "A: ", team),
+                      figures_to_compare(options, options.trace_b, "B: ", team)};
+  };
   if (!team.is_speaker()) {
-    const ComparedRuns shard(options, team);
+    read_both();
     return exit_status::done;
   }
   SlowdownCheck slowdown;
   write_result(options.output, [&](report::Output& output) {
-    const auto [a, b, comparison] = ComparedRuns(options, team);
+    const auto [a, b] = read_both();
+    const analysis::Comparison comparison = analysis::compare(a.run(), b.run());
     slowdown = check_slowdown(options, a.trace, b.trace, comparison.slowdown);
     if (options.json) {
       report::write_comparison_json(a.run(), options.trace_a, b.run(), options.trace_b, comparison,

@@ -15,32 +15,61 @@
 namespace landfall::cli {
 namespace {
 
+using analysis::Depth;
+using query::Study;
+
+/// How much of the analysis each format shows.
+Depth depth_for(ExportFormat format) {
+  switch (format) {
+    case ExportFormat::csv:
+    case ExportFormat::accesses:
+      return Depth::timeline;
+    case ExportFormat::calls:
+    case ExportFormat::folded:
+      return Depth::waits;
+    default:
+      return Depth::findings;
+  }
+}
+
+void write_study(Study& study, ExportFormat format, report::Output& output,
+                 const model::Progress& progress) {
+  const model::Trace& trace = study.trace();
+  const analysis::Analysis& analysis = study.analysis();
+  switch (format) {
+    case ExportFormat::csv:
+      return analysis.depth == Depth::timeline
+                 ? report::write_csv(trace, analysis::match(trace, progress), output, progress)
+                 : report::write_csv(trace, analysis.matching, output, progress);
+    case ExportFormat::accesses:
+      return report::write_accesses_csv(trace, output, progress);
+    case ExportFormat::calls:
+      return report::write_calls_csv(trace, analysis, output, progress);
+    case ExportFormat::folded:
+      return report::write_folded(study.run(progress), output);
+    case ExportFormat::perfetto:
+      return report::write_perfetto(trace, analysis, output, progress);
+    case ExportFormat::html:
+      return report::write_html(study.run(progress), study.drawing(progress),
+                                *study.times_in(analysis.efficiency.working, progress),
+                                study.chart_of_steps(progress), output, progress);
+  }
+}
+
 void write_export(const ExportOptions& options, report::Output& output) {
-  if (options.format == ExportFormat::html) {
-    const Study study(options.trace, options.selection, options.steps);
-    report::write_html(study.run(), output, ProgressLine().progress());
-    return;
+  const ExportFormat format = options.format;
+  query::Source source = options.trace.source_here("export");
+  if (format != ExportFormat::html && format != ExportFormat::folded) {
+    source.selection.spans_gap = !source.steps.range;  // Rows need no common time, but steps do.
   }
-  if (options.format == ExportFormat::folded) {
-    report::write_folded(Study(options.trace, options.selection, options.steps).run(), output);
-    return;
-  }
-  model::Selection selection = options.selection;
-  selection.spans_gap = !options.steps.range;  // Rows need no common time, but steps do.
-  const auto [trace, steps] = open_trace(options.trace, selection, options.steps);
+  const auto study = open_study(
+      source, format == ExportFormat::folded ? Study::Needs::figures : Study::Needs::events,
+      depth_for(format));
+  tell_hint(study->hint());
   ProgressLine line;
   // Progress would garble rows that go to the same terminal.
   const bool rows_on_terminal = output.is_stdout() && isatty(STDOUT_FILENO) != 0;
-  const model::Progress progress = rows_on_terminal ? model::Progress() : line.progress();
-  if (options.format == ExportFormat::csv) {
-    report::write_csv(trace, analysis::match(trace, progress), output, progress);
-  } else if (options.format == ExportFormat::accesses) {
-    report::write_accesses_csv(trace, output, progress);
-  } else if (options.format == ExportFormat::calls) {
-    report::write_calls_csv(trace, analysis::analyse(trace, progress, {}, steps), output, progress);
-  } else {
-    report::write_perfetto(trace, analysis::analyse(trace, progress, {}, steps), output, progress);
-  }
+  write_study(*study, format, output, rows_on_terminal ? model::Progress() : line.progress());
 }
 
 }  // namespace

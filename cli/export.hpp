@@ -4,19 +4,16 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "analysis/steps/choice.hpp"
-#include "model/selection.hpp"
+#include "cli/trace_options.hpp"
 
 namespace landfall::cli {
 
 enum class ExportFormat : std::uint8_t { csv, calls, accesses, folded, perfetto, html };
 
 struct ExportOptions {
-  std::filesystem::path trace;
+  TraceOptions trace;
   std::filesystem::path output;  ///< Empty for stdout.
   ExportFormat format = ExportFormat::csv;
-  model::Selection selection;
-  analysis::StepChoice steps;
 };
 
 int export_trace(const ExportOptions& options);

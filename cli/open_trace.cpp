@@ -1,76 +1,79 @@
 #include "cli/open_trace.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
+#include "cli/destination.hpp"
 #include "cli/terminal.hpp"
-#include "cli/values.hpp"
-#include "formats/load.hpp"
-#include "model/wording.hpp"
-#include "report/text/steps.hpp"
+#include "query/answers/commands.hpp"
 
 namespace landfall::cli {
 namespace {
 
-void check_selection(const std::filesystem::path& path, const model::Trace& trace,
-                     const model::Selection& selection, const Team& team) {
-  if (selection.time.begin > trace.duration) {
-    throw UsageError(fmt::format("--begin: {} ends at {}", path.string(),
-                                 model::format_duration(trace.duration)));
+/// A large answer goes to its file as it is made.
+template <class Asked>
+std::string answer_here(const query::Source& source, const Asked& request, report::Output* output,
+                        const Team& team) {
+  const auto study = open_study(source, needs_of(request), query::depth_of(request), team);
+  if (study->is_idle()) {
+    return "";
   }
-  const auto outside = [&trace](model::IdRange<model::Rank> range) {
-    return range.first.index() >= trace.ranks.size();
+  ProgressLine line = team.progress_line();
+  const auto on_step = [&line, shown = team.progress(line)](std::string_view stage, double done) {
+    stage == query::ready_to_write ? line.erase() : shown.step(stage, done);
   };
-  const std::string size = fmt::format("--ranks: {} has only {}", path.string(),
-                                       model::format_count(trace.ranks.size(), "rank"));
-  if (std::any_of(selection.ranks.begin(), selection.ranks.end(), outside)) {
-    if (std::all_of(selection.ranks.begin(), selection.ranks.end(), outside)) {
-      throw UsageError(size);
-    }
-    team.warn(size);
+  std::string failure = write_answer(*study, request, output, {on_step});
+  tell_hint(study->hint(), team);
+  return failure;
+}
+
+template <class Asked>
+std::string print_any_answer(const query::Source& source, Asked request,
+                             const std::filesystem::path& path, const Team& team) {
+  if (!team.is_speaker()) {
+    return answer_here(source, request, nullptr, team);
   }
+  std::string failure;
+  write_result(path, [&](report::Output& output) {
+    request.style = text_style_for(output, request.style.all);
+    if (source.host.empty()) {
+      failure = answer_here(source, request, &output, team);
+      return;
+    }
+    const query::Printout printout = ask_once(source, request);
+    tell_hint(printout.hint);
+    failure = printout.failure;
+    output.write(printout.text);
+  });
+  return failure;
 }
 
 }  // namespace
 
-analysis::TraceWithSteps open_trace(const std::filesystem::path& path,
-                                    const model::Selection& selection,
-                                    const analysis::StepChoice& steps, const Team& team,
-                                    const std::string& label) {
-  analysis::TraceWithSteps loaded;
-  try {
-    ProgressLine line = team.progress_line();
-    const model::Progress progress = team.progress(line);
-    const auto load = [&](const model::Selection& part) {
-      return formats::load_trace(path, part, progress, team.exchange());
-    };
-    loaded = analysis::load_steps(load, selection, steps, progress, team.exchange());
-  } catch (const analysis::NoSuchSteps& error) {
-    throw UsageError(report::explain(error, steps, path));
-  }
-  for (const std::string& warning : loaded.trace.warnings) {
+std::unique_ptr<query::Study> open_study(const query::Source& source, query::Study::Needs needs,
+                                         analysis::Depth depth, const Team& team,
+                                         const std::string& label) {
+  ProgressLine line = team.progress_line();
+  auto study = std::make_unique<query::Study>(source, needs, team.progress(line), team.exchange());
+  line.erase();
+  for (const std::string& warning : warnings_of(*study)) {
     team.warn(label + warning);
   }
-  check_selection(path, loaded.trace, selection, team);
-  if (steps.range && loaded.steps &&
-      loaded.steps->count <= steps.range->last - steps.range->first) {
-    const std::uint64_t count = loaded.steps->first + loaded.steps->count - 1;
-    team.warn(report::explain({analysis::NoSuchSteps::Cause::range, count}, steps, path));
-  }
-  return loaded;
+  study->analyse(depth, team.progress(line));
+  return study;
 }
 
-Study::Study(const std::filesystem::path& path, const model::Selection& selection,
-             const analysis::StepChoice& steps, const Team& team, const std::string& label)
-    : Study(open_trace(path, selection, steps, team, label), team) {}
+void tell_hint(const std::string& hint, const Team& team) {
+  if (!hint.empty()) {
+    team.tell(hint);
+  }
+}
 
-Study::Study(analysis::TraceWithSteps loaded, const Team& team) : trace(std::move(loaded.trace)) {
-  ProgressLine line = team.progress_line();
-  analysis =
-      analysis::analyse(trace, team.progress(line), team.exchange(), std::move(loaded.steps));
-  statistics = analysis::gather_statistics(trace, analysis.matching, analysis.split, {},
-                                           team.progress(line), team.exchange());
+std::string print_answer(const query::Source& source, const query::Summarise& request,
+                         const std::filesystem::path& output, const Team& team) {
+  return print_any_answer(source, request, output, team);
+}
+
+std::string print_answer(const query::Source& source, const query::Predict& request,
+                         const std::filesystem::path& output, const Team& team) {
+  return print_any_answer(source, request, output, team);
 }
 
 }  // namespace landfall::cli

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/steps/choice.hpp"
-#include "model/selection.hpp"
+#include "cli/trace_options.hpp"
 
 namespace landfall::cli {
 
@@ -17,7 +16,7 @@ struct PictureSize {
 };
 
 struct RenderOptions {
-  std::filesystem::path trace;
+  TraceOptions trace;
   std::filesystem::path output;  ///< Ends in .png or .svg, in any case.
   std::optional<PictureSize> size;
   std::string finding;  ///< A kind, or a number counted from 1; empty for none.
@@ -25,8 +24,6 @@ struct RenderOptions {
   /// Any of "timeline", "steps", "ranks" and "tree", from the top down. Empty for the default.
   std::vector<std::string> parts;
   std::string theme = "light";  ///< Or "dark".
-  model::Selection selection;
-  analysis::StepChoice steps;
 };
 
 int render(const RenderOptions& options);

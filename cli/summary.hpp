@@ -5,20 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "analysis/steps/choice.hpp"
-#include "cli/team.hpp"
-#include "model/selection.hpp"
+#include "cli/trace_options.hpp"
 
 namespace landfall::cli {
 
 struct SummaryOptions {
-  std::filesystem::path trace;
+  TraceOptions trace;
   std::filesystem::path output;  ///< Empty for stdout.
   bool json = false;
   bool all = false;                  ///< Every row of the text's tables, not only the first few.
   std::vector<std::string> fail_on;  ///< Kinds of finding, or "any".
-  model::Selection selection;
-  analysis::StepChoice steps;
 };
 
 int summary(const SummaryOptions& options, const Team& team);

@@ -1,7 +1,6 @@
 // The values of options, from their text. Each function throws UsageError, saying what it expects.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -9,13 +8,12 @@
 #include "cli/render.hpp"
 #include "model/ids.hpp"
 #include "model/time.hpp"
+#include "query/source.hpp"
 
 namespace landfall::cli {
 
 /// Ends the program with exit_status::wrong_usage, from wherever it is thrown.
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using query::UsageError;
 
 /// "1.5s", "200ms", "40us", "7ns", "2min"; a bare number is in seconds.
 model::Time parse_time(const std::string& text);

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "cli/exec_viewer.hpp"
+#include "cli/trace_options.hpp"
 
 namespace landfall::cli {
 
@@ -26,6 +27,10 @@ int view(const ViewOptions& options) {
     arguments.push_back("--step-at=" + options.steps.marker);
   }
   for (const std::filesystem::path& trace : options.traces) {
+    if (!TraceOptions{trace}.source().host.empty()) {
+      arguments.push_back(trace);
+      continue;
+    }
     // A mistyped path is better answered here than by an empty window.
     if (std::error_code error; !exists(status(trace, error))) {
       throw std::system_error(error, trace.string());

@@ -82,21 +82,22 @@ class PulsePrinter {
 /// What the whole trace says of a job in which no rank has moved for a while.
 struct Standstill {
   model::Duration longest_healthy{};
-  std::unique_ptr<Study> study;  ///< Null if the trace could not be read.
+  std::unique_ptr<query::Study> study;  ///< Null if the trace could not be read.
 };
 
 /// A failure here is only a warning, so that the exit status still reports the hang.
 Standstill examine(const fs::path& folder, model::Duration since) try {
-  std::unique_ptr<Study> study;
+  const auto open = [&folder](const model::Selection& selection) {
+    return open_study({folder, selection}, query::Study::Needs::files, analysis::Depth::findings);
+  };
+  std::unique_ptr<query::Study> study;
   try {
-    study = std::make_unique<Study>(folder, model::Selection(), analysis::StepChoice());
+    study = open({});
   } catch (const formats::TooLarge&) {
-    const model::Selection end{
-        .time = {std::max(since - 1s, model::Duration(1)), model::all_time.end}};
-    study = std::make_unique<Study>(folder, end, analysis::StepChoice());
+    study = open({.time = {std::max(since - 1s, model::Duration(1)), model::all_time.end}});
   }
   const model::Duration longest =
-      analysis::longest_healthy_standstill(study->trace, study->analysis);
+      analysis::longest_healthy_standstill(study->trace(), study->analysis());
   return {longest, std::move(study)};
 } catch (const std::exception& error) {
   warn(error.what());
@@ -135,7 +136,7 @@ class HangJudge {
 
   void explain() const try {
     if (standstill_ && standstill_->study) {
-      const analysis::AnalysedRun run = standstill_->study->run();
+      const analysis::AnalysedRun run = standstill_->study->run({});
       write_result({}, [&](report::Output& output) {
         output.write(report::hang_text(run, folder_, text_style_for(output, false)));
       });

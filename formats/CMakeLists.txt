@@ -8,5 +8,5 @@ endforeach()
 landfall_library(landfall_planning SOURCES balance.cpp free_memory.cpp room.cpp
   PUBLIC landfall_shards PRIVATE landfall_journal fmt::fmt)
 
-landfall_library(landfall_load SOURCES load.cpp no_trace.cpp PUBLIC landfall_planning
-  PRIVATE landfall_otf2_read landfall_recovery PkgConfig::OTF2)
+landfall_library(landfall_load SOURCES excerpt.cpp load.cpp no_trace.cpp PUBLIC landfall_planning
+  PRIVATE landfall_otf2_read landfall_recovery PkgConfig::OTF2 TBB::tbb)

@@ -160,6 +160,11 @@ std::string advice(const std::string& trace, const Shortage& shortage,
       text += " " + trace_word(path);
     }
     text += "`.";
+    if (subcommand != "index") {
+      text += fmt::format(
+          " After `mpirun -n {} landfall index --parallel {}`, it opens at once on any machine.",
+          shortage.enough_processes, trace_word(trace));
+    }
   }
   for (const Selection& part : shortage.fitting) {
     text += (&part == &shortage.fitting.front() ? " This part fits here: `" : " So does `") +

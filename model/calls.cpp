@@ -6,7 +6,7 @@
 namespace landfall::model {
 namespace {
 
-auto first_from(const std::vector<Fold>& folds, CallId id) {
+auto first_from(const Rows<Fold>& folds, CallId id) {
   return std::partition_point(folds.begin(), folds.end(),
                               [id](const Fold& fold) { return fold.call < id; });
 }

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/rows.hpp"
+
 namespace landfall::model {
 
 /// An index into the columns of one table. Default-constructed, it refers to nothing.
@@ -67,14 +69,14 @@ struct IdRange {
   constexpr bool contains(IdType id) const { return first <= id && id < last; }
 };
 
-/// A vector that only its own id type can index.
+/// Rows that only their own id type can index.
 template <class IdType, class T>
-class Column : public std::vector<T> {
+class Column : public Rows<T> {
  public:
-  using std::vector<T>::vector;
+  using Rows<T>::Rows;
 
-  T& operator[](IdType id) { return std::vector<T>::operator[](id.index()); }
-  const T& operator[](IdType id) const { return std::vector<T>::operator[](id.index()); }
+  T& operator[](IdType id) { return Rows<T>::operator[](id.index()); }
+  const T& operator[](IdType id) const { return Rows<T>::operator[](id.index()); }
   IdRange<IdType> ids() const { return {IdType(0), IdType(this->size())}; }
 
   IdType add(T value) {

@@ -19,12 +19,6 @@ std::size_t Process::thread_count() const {
                               std::min(workers_with_samples(true), workers_with_samples(false)));
 }
 
-Time Process::reported(RequestId id) const {
-  const CallId call = requests.reported_in[id];
-  return call.valid() && requests.traits[id].outcome != Outcome::pending ? calls.leave[call]
-                                                                         : never;
-}
-
 Time Process::completed_earliest(RequestId id) const {
   switch (requests.traits[id].timing) {
     case Timing::exact:
@@ -52,18 +46,6 @@ Request Process::request(RequestId id) const {
 bool Process::has_several_threads_in_mpi() const {
   return threads.size() > 1 &&
          std::ranges::count_if(threads, [](const Thread& one) { return !one.calls.empty(); }) > 1;
-}
-
-ThreadId Process::thread_of(CallId id) const {
-  const auto found =
-      std::partition_point(threads.begin(), threads.end(),
-                           [id](const Thread& thread) { return thread.calls.last <= id; });
-  return ThreadId(static_cast<std::size_t>(found - threads.begin()));
-}
-
-bool Process::is_unfinished(CallId id) const {
-  const Thread& thread = threads[thread_of(id)];
-  return thread.ends_inside_call && id.next() == thread.calls.last;
 }
 
 }  // namespace landfall::model

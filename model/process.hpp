@@ -1,6 +1,7 @@
 // All that a trace holds about one process.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -36,10 +37,10 @@ struct RegionLevel {
     std::uint32_t entries = 0;
   };
 
-  std::vector<Time> enter;
-  std::vector<Time> leave;
-  std::vector<RegionId> region;
-  std::vector<Count> counts;  ///< Ordered by item.
+  Rows<Time> enter;
+  Rows<Time> leave;
+  Rows<RegionId> region;
+  Rows<Count> counts;  ///< Ordered by item.
 
   /// A binary search.
   std::uint32_t entries_of(std::size_t item) const;
@@ -53,10 +54,10 @@ struct Thread {
   /// Another tool has recorded its functions in `levels`. Otherwise those have only ranges.
   bool is_instrumented = false;
   std::vector<RegionLevel> levels;          ///< Outermost first.
-  std::vector<FileCall> file_calls;         ///< In order, never overlapping, and outside MPI.
-  std::vector<TimeRange> pauses;            ///< The tracer's own work, in order.
-  std::vector<SchedulerReading> scheduler;  ///< In order.
-  std::vector<Sample> samples;              ///< In order.
+  Rows<FileCall> file_calls;         ///< In order, never overlapping, and outside MPI.
+  Rows<TimeRange> pauses;            ///< The tracer's own work, in order.
+  Rows<SchedulerReading> scheduler;  ///< In order.
+  Rows<Sample> samples;              ///< In order.
   bool is_worker = false;                   ///< It is not its process's first, and never calls MPI.
 };
 
@@ -163,7 +164,7 @@ struct Process {
   std::optional<TimeRange> dropped;  ///< At the size limit; it may lie outside what is loaded.
   Gaps gaps_on_its_shard;            ///< Read it through Trace::coverage.
 
-  std::vector<TimeRange> recording_off;  ///< By MPI_Pcontrol, or dropped; in order.
+  Rows<TimeRange> recording_off;  ///< By MPI_Pcontrol, or dropped; in order.
   bool lacks_counts = false;  ///< `skipped` may lack some operations, even before what is loaded.
   /// Filled only where Trace::has_whole_run. A path may have several entries.
   std::vector<PathTotal> whole_run;
@@ -172,14 +173,18 @@ struct Process {
   Requests requests;
   Collectives collectives;
   Accesses accesses;
-  std::vector<Probe> probes;     ///< Ordered by call.
-  std::vector<Skipped> skipped;  ///< Ordered by time.
+  Rows<Probe> probes;     ///< Ordered by call.
+  Rows<Skipped> skipped;  ///< Ordered by time.
 
   /// A worker's samples and its events are two entries of `threads`, and count once.
   std::size_t thread_count() const;
   Time posted(RequestId id) const { return calls.enter[requests.posted_in[id]]; }
   /// When the program was told; `never` for a pending request.
-  Time reported(RequestId id) const;
+  Time reported(RequestId id) const {
+    const CallId call = requests.reported_in[id];
+    return call.valid() && requests.traits[id].outcome != Outcome::pending ? calls.leave[call]
+                                                                           : never;
+  }
   /// The earliest time at which it can have completed.
   Time completed_earliest(RequestId id) const;
   Request request(RequestId id) const;
@@ -193,10 +198,19 @@ struct Process {
   bool is_dropped(TimeRange off) const {
     return dropped && dropped->overlap(off) > Duration::zero();
   }
-  ThreadId thread_of(CallId id) const;
+  ThreadId thread_of(CallId id) const {
+    const auto is_earlier = [id](const Thread& thread) { return thread.calls.last <= id; };
+    const auto found = threads.size() == 1
+                           ? threads.begin()
+                           : std::partition_point(threads.begin(), threads.end(), is_earlier);
+    return ThreadId(static_cast<std::size_t>(found - threads.begin()));
+  }
   bool has_several_threads_in_mpi() const;
   /// Whether the call had not returned when the record ended.
-  bool is_unfinished(CallId id) const;
+  bool is_unfinished(CallId id) const {
+    const Thread& thread = threads[thread_of(id)];
+    return thread.ends_inside_call && id.next() == thread.calls.last;
+  }
 };
 
 }  // namespace landfall::model

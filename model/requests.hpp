@@ -37,6 +37,8 @@ enum class Outcome : std::uint8_t {
 };
 
 struct RequestTraits {
+  using BitFields = void;  ///< So it is packed as it is.
+
   RequestKind kind : 2 = RequestKind::send;
   SendMode mode : 2 = SendMode::standard;
   Outcome outcome : 2 = Outcome::reported;

@@ -7,6 +7,7 @@
 
 #include "model/function_names.hpp"
 #include "report/text/computing.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::report {
 namespace {
@@ -187,34 +188,52 @@ class CallTreeBuilder {
 
 }  // namespace
 
-TreeSide tree_side(const scene::TraceIndex& index, const Selection& selection,
-                   const Progress& progress) {
-  const Trace& trace = index.trace();
-  const analysis::Analysis& analysis = index.analysis();
-  analysis::Statistics statistics =
-      analysis::gather_statistics(trace, analysis.matching, analysis.split, selection, progress);
-  const auto is_work = [&](RegionId region) {
-    return !analysis::is_init_or_finalize(trace.definitions.regions[region]);
-  };
-  std::erase_if(statistics.paths, [&](const auto& row) { return !is_work(row.site.region); });
-  std::erase_if(statistics.without_path, [&](const auto& row) { return !is_work(row.region); });
-  analysis::RegionTimes regions;
+RangeTimes times_in(const Trace& trace, const analysis::Analysis& analysis,
+                    const Selection& selection, const analysis::FirstOpenRequest& first_open,
+                    const Progress& progress, const shards::Exchange& exchange) {
+  RangeTimes times{selection.time,
+                   analysis::gather_statistics(trace, analysis.matching, analysis.split, selection,
+                                               progress, exchange, first_open)};
   const auto has_regions = [](const Process& process) {
     return std::ranges::any_of(process.threads, [](const Thread& thread) {
       return thread.is_instrumented && !thread.calls.empty();
     });
   };
-  if (std::ranges::any_of(trace.ranks, has_regions)) {
-    statistics.computing.stretches.clear();
-    for (const analysis::RankRow& row : statistics.ranks) {
+  if (exchange.any(std::ranges::any_of(trace.ranks, has_regions))) {
+    analysis::RegionTimes regions;
+    for (const analysis::RankRow& row : times.statistics.ranks) {
       analysis::add_region_times(trace.ranks[row.rank], selection.time, regions);
     }
+    times.regions = shards::sum_by_key(exchange, std::move(regions));
+  }
+  return times;
+}
+
+RangeTimes times_in(const scene::TraceIndex& index, const Selection& selection,
+                    const Progress& progress) {
+  const auto first_open = [&](Rank rank) {
+    return index.of(scene::process_of(rank))
+        .lanes.first_open(index.trace().ranks[rank], selection.time.begin);
+  };
+  return times_in(index.trace(), index.analysis(), selection, first_open, progress, {});
+}
+
+TreeSide tree_side(const scene::TraceIndex& index, RangeTimes times) {
+  const Trace& trace = index.trace();
+  analysis::Statistics& statistics = times.statistics;
+  const auto is_work = [&](RegionId region) {
+    return !analysis::is_init_or_finalize(trace.definitions.regions[region]);
+  };
+  std::erase_if(statistics.paths, [&](const auto& row) { return !is_work(row.site.region); });
+  std::erase_if(statistics.without_path, [&](const auto& row) { return !is_work(row.region); });
+  if (times.regions) {
+    statistics.computing.stretches.clear();
   }
   const auto at_work = std::ranges::count_if(statistics.ranks, [&](const analysis::RankRow& row) {
-    return analysis.efficiency.ranks[row.rank].working.overlap(selection.time) > Duration::zero();
+    return index.analysis().efficiency.ranks[row.rank].working.overlap(times.range) > Duration::zero();
   });
   return {&trace, analysis::build_time_tree(trace, statistics), static_cast<std::size_t>(at_work),
-          std::move(regions)};
+          std::move(times.regions).value_or(analysis::RegionTimes())};
 }
 
 CallTree build_call_tree(std::span<const TreeSide> sides, TreeDirection direction) {

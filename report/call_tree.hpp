@@ -21,9 +21,22 @@ struct TreeSide {
   analysis::RegionTimes regions;
 };
 
-/// MPI_Init and MPI_Finalize are left out. It visits every selected call.
-TreeSide tree_side(const scene::TraceIndex& index, const model::Selection& selection,
-                   const model::Progress& progress = {});
+/// The sums over some ranks in some range of time.
+struct RangeTimes {
+  model::TimeRange range;
+  analysis::Statistics statistics;
+  std::optional<analysis::RegionTimes> regions;  ///< Only where the trace has another tool's.
+};
+
+/// It visits every selected call. Collective.
+RangeTimes times_in(const model::Trace& trace, const analysis::Analysis& analysis,
+                    const model::Selection& selection, const analysis::FirstOpenRequest& first_open,
+                    const model::Progress& progress, const shards::Exchange& exchange);
+RangeTimes times_in(const scene::TraceIndex& index, const model::Selection& selection,
+                    const model::Progress& progress = {});
+
+/// MPI_Init and MPI_Finalize are left out.
+TreeSide tree_side(const scene::TraceIndex& index, RangeTimes times);
 
 using CallTreeId = model::Id<struct CallTreeTag>;
 

@@ -55,12 +55,12 @@ double natural_height(const TraceIndex& index, const View& view, Surface surface
 /// A picture cannot be scrolled, so rows are closed, from the last, until the rest fit.
 void make_fit(const TraceIndex& index, View& view, const Surface& surface) {
   const ProcessId foremost =
-      view.instance != nullptr ? foremost_process(*view.instance) : ProcessId();
+      view.evidence ? foremost_process(instance_of(index, *view.evidence)) : ProcessId();
   while (view.opened.size() > 1 && Layout(index, view, surface).scroll_limit() > 0) {
     const auto last = std::prev(view.opened.end());
     view.opened.erase(*last == foremost ? std::prev(last) : last);
   }
-  if (view.finding == nullptr && Layout(index, view, surface).scroll_limit() > 0) {
+  if (!view.evidence && Layout(index, view, surface).scroll_limit() > 0) {
     view.opened.clear();
   }
 }
@@ -72,8 +72,10 @@ Scene draw_picture(const TraceIndex& index, const PictureOptions& options) {
   View view = default_view(index);
   view.fit_rows = true;
   if (options.finding != nullptr) {
-    view = view_of(index, *options.finding,
-                   options.typical ? options.finding->typical : options.finding->worst, view);
+    const analysis::findings::Finding& finding = *options.finding;
+    const bool is_typical = options.typical || finding.worst.range == finding.typical.range;
+    const auto position = static_cast<std::size_t>(&finding - index.analysis().findings.data());
+    view = view_of(index, Evidence{position, is_typical ? 0U : 1U}, view);
   } else if (options.range) {
     view.time = confined(*options.range, index.bounds());
   }

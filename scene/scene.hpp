@@ -59,8 +59,6 @@ struct Rect {
 struct Strip {
   Box box;
   std::vector<Color> cells;
-
-  void fields(auto& visit) { visit(box, cells); }
 };
 
 struct Line {
@@ -95,8 +93,6 @@ struct Label {
   Color color;
   Align align = Align::left;
   Font font;
-
-  void fields(auto& visit) { visit(at, text, color, align, font); }
 };
 
 /// The shapes that follow are cut to this box, until the next Clip.

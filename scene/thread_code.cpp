@@ -82,7 +82,7 @@ ThreadCode::Piece ThreadCode::at(Time time) const {
 }
 
 ThreadCode::SampleBars ThreadCode::bars_of(std::size_t sample) const {
-  const std::vector<Sample>& all = thread_.samples;
+  const Rows<Sample>& all = thread_.samples;
   const Piece around = at(all[sample].time);
   const auto edge = [&](std::size_t other, int side) {
     const Duration distance =

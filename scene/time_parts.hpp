@@ -32,6 +32,7 @@ class TimeParts {
 
   TimeParts& operator+=(const TimeParts& more);
   TimeParts operator/(std::size_t count) const;
+  void fields(auto& visit) { visit(times_); }
 
  private:
   std::array<model::Duration, all_parts.size()> times_{};

@@ -32,7 +32,7 @@ bool is_visible(const Layout& layout, const Band& band) {
 double draft_grain(const Layout& layout) {
   double tracks = 0;
   for (const Row& row : layout.visible_rows()) {
-    tracks += static_cast<double>(row.processes.size());
+    tracks += static_cast<double>(drawn_processes(layout, row));
     if (row.open) {
       for (const Band& band : layout.bands_of(row)) {
         if (is_visible(layout, band) && band.kind == Band::Kind::lanes) {
@@ -145,7 +145,9 @@ const char* where_arrows_end(const Layout& layout, const Arrows& arrows) {
 std::string notes_on(const Layout& layout, const Arrows& arrows) {
   const TraceIndex& index = layout.index();
   std::vector<std::string> notes;
-  if (index.contents().requests && !index.contents().known_completions) {
+  if (index.is_preview()) {
+    notes.emplace_back("Waiting and messages are not shown yet.");
+  } else if (index.contents().requests && !index.contents().known_completions) {
     notes.emplace_back("This trace shows when completions were reported, not when they happened.");
   } else if (!arrows.arrows.empty()) {
     notes.emplace_back(where_arrows_end(layout, arrows));
@@ -186,7 +188,10 @@ std::string notes_on(const Layout& layout, const Arrows& arrows) {
 }  // namespace
 
 bool draft_is_coarser(const Layout& layout) {
-  return draft_grain(layout) > finest_grain;
+  const auto lacks_some = [&](const Row& row) {
+    return drawn_processes(layout, row) < row.processes.size();
+  };
+  return draft_grain(layout) > finest_grain || std::ranges::any_of(layout.visible_rows(), lacks_some);
 }
 
 Scene draw_timeline(const Layout& layout, const Progress& progress) {
@@ -216,8 +221,8 @@ Scene draw_timeline(const Layout& layout, const Progress& progress) {
   if (view.critical_path) {
     draw_critical_path(layout, grain, out);
   }
-  if (view.instance != nullptr && !view.chain) {
-    draw_evidence(layout, *view.instance, out);
+  if (view.evidence && !view.chain) {
+    draw_evidence(layout, instance_of(layout.index(), *view.evidence), out);
   }
   std::move(labels.begin(), labels.end(), std::back_inserter(out));
   draw_selection(layout, view.selected, out);

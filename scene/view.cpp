@@ -82,10 +82,10 @@ View default_view(const TraceIndex& index, std::size_t runs) {
   return view;
 }
 
-View view_of(const TraceIndex& index, const analysis::findings::Finding& finding,
-             const analysis::findings::Instance& instance, View view) {
-  view.finding = &finding;
-  view.instance = &instance;
+View view_of(const TraceIndex& index, Evidence evidence, View view) {
+  const analysis::findings::Instance& instance = instance_of(index, evidence);
+  const analysis::findings::Finding& finding = index.analysis().findings[evidence.finding];
+  view.evidence = evidence;
   const bool is_framed = &instance == &finding.worst || &instance == &finding.typical;
   view.time =
       confined(padded(instance.range, is_framed ? margin_around_finding : margin_around_wait),
@@ -124,8 +124,8 @@ View view_of(const TraceIndex& index, const analysis::findings::Finding& finding
   return view;
 }
 
-View view_of(const TraceIndex& index, std::shared_ptr<const Chain> chain, View view) {
-  const analysis::WaitChain& waits = chain->waits;
+View view_of(const TraceIndex& index, Chain chain, View view) {
+  const analysis::WaitChain& waits = chain.waits;
   TimeRange range = waits.interval;
   for (const analysis::WaitChain::Link& link : waits.links) {
     range = hull(range, link.wait);
@@ -174,6 +174,10 @@ std::vector<const analysis::findings::Instance*> instances_of(
   return instances;
 }
 
+const analysis::findings::Instance& instance_of(const TraceIndex& index, Evidence evidence) {
+  return *instances_of(index.analysis().findings.at(evidence.finding)).at(evidence.instance);
+}
+
 ProcessId foremost_process(const analysis::findings::Instance& instance) {
   if (!instance.requests.empty()) {
     return process_of(instance.requests.front().rank);
@@ -187,8 +191,8 @@ Rank receiver_of_interest(const TraceIndex& index, const View& view) {
     candidates.push_back(receiver_of(index, *request));
   }
   candidates.push_back(index.rank_of(process_of(view.selected)));
-  if (view.instance != nullptr) {
-    for (const RequestRef request : view.instance->requests) {
+  if (view.evidence) {
+    for (const RequestRef request : instance_of(index, *view.evidence).requests) {
       candidates.push_back(receiver_of(index, request));
     }
   }

@@ -1,7 +1,6 @@
 // What to show of a trace, and on what. A scene is a function of the index, a View and a Surface.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <set>
 
@@ -13,6 +12,14 @@ namespace landfall::scene {
 struct Chain {
   analysis::WaitChain waits;
   std::string caption;  ///< Its cause, in a few words.
+};
+
+/// An instance of a finding, by its positions in Analysis::findings and in `instances_of`.
+struct Evidence {
+  std::size_t finding = 0;
+  std::size_t instance = 0;
+
+  friend bool operator==(Evidence, Evidence) = default;
 };
 
 struct View {
@@ -31,18 +38,16 @@ struct View {
   std::optional<model::Time> marked;
   std::optional<std::size_t> step;     ///< The one that `time` was fitted to; see scene/steps.hpp.
   std::string function;                ///< The function whose bars are highlighted.
-  std::shared_ptr<const Chain> chain;  ///< May be null.
-  /// One of the analysis's, whose evidence is highlighted. May be null.
-  const analysis::findings::Finding* finding = nullptr;
-  /// One of `finding`'s instances. Null exactly when that is.
-  const analysis::findings::Instance* instance = nullptr;
+  std::optional<Chain> chain;
+  std::optional<Evidence> evidence;  ///< It is highlighted.
 };
 
 struct Surface {
   Size size;
   double pixel_ratio = 1;  ///< Device pixels to a logical one.
   const Theme* theme = &light_theme();
-  /// Bounds the work of a frame, by blurring dense rows when there are very many of them.
+  /// Bounds the work of a frame where there are very many rows, by blurring dense ones and by
+  /// drawing only some of the processes that share one.
   bool draft = false;
   bool legend = true;
   std::string title;  ///< Tells one run from another, beside the minimap.
@@ -52,10 +57,9 @@ struct Surface {
 /// share the screen, they share that limit, and the rows are fitted.
 View default_view(const TraceIndex& index, std::size_t runs = 1);
 /// One instance of a finding, with the lanes that matter open. It keeps the user's switches.
-View view_of(const TraceIndex& index, const analysis::findings::Finding& finding,
-             const analysis::findings::Instance& instance, View view);
+View view_of(const TraceIndex& index, Evidence evidence, View view);
 /// The whole of a chain that has links, with the rank at its cause open.
-View view_of(const TraceIndex& index, std::shared_ptr<const Chain> chain, View view);
+View view_of(const TraceIndex& index, Chain chain, View view);
 /// The range that shows `target` from the view of `visible`. It pans where that is enough, and
 /// never zooms in past the target's step or the calls around it. What is visible of `origin`, where
 /// the jump began, stays in view.
@@ -66,6 +70,7 @@ model::TimeRange range_to_show(const TraceIndex& index, ProcessId process, model
 /// worst.
 std::vector<const analysis::findings::Instance*> instances_of(
     const analysis::findings::Finding& finding);
+const analysis::findings::Instance& instance_of(const TraceIndex& index, Evidence evidence);
 /// Where the instance's most telling evidence lies; invalid if it has none.
 ProcessId foremost_process(const analysis::findings::Instance& instance);
 /// The rank whose receives say most about the view: the selection's, the finding's, or the busiest.

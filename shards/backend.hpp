@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "model/ids.hpp"
@@ -16,11 +17,11 @@ using PerShard = model::Column<model::ShardId, T>;
 /// What one shard has done so far.
 struct Usage {
   std::uint64_t rounds = 0;        ///< Steps that all shards took together.
-  std::uint64_t sweep_rounds = 0;  ///< Those of them in which a sweep passed between shards.
+  std::uint64_t sweep_rounds = 0;  ///< Those of them that asked whether a sweep had ended.
   std::uint64_t bytes_sent = 0;    ///< To other shards.
 };
 
-/// Both operations are collective: all shards call them, in the same order, each from one thread.
+/// Rounds are collective: all shards take them, in the same order, each from one thread.
 /// A shard that fails must end the others, which would wait for it for ever.
 class Backend {
  public:
@@ -33,9 +34,15 @@ class Backend {
   /// Returns every shard's `bytes`.
   virtual PerShard<Bytes> all_gather(Bytes bytes) = 0;
 
+  /// Sends a letter to another shard, without waiting. Letters may overtake each other.
+  virtual void post(model::ShardId to, Bytes letter) = 0;
+  /// Waits for the next letter. Returns none, on all shards, once all wait and no letter is under
+  /// way. Every shard must call it until then, and take no round meanwhile.
+  virtual std::optional<Bytes> await_letter() = 0;
+
   const model::ShardId own;
   const std::size_t shards;
-  Usage usage;  ///< Kept by the Exchange.
+  Usage usage;  ///< Kept by the Exchange, apart from the rounds of `await_letter`.
 };
 
 }  // namespace landfall::shards

@@ -28,7 +28,15 @@ class Exchange {
   bool is_first() const { return own().index() == 0; }
   Usage usage() const { return backend_ != nullptr ? backend_->usage : Usage(); }
 
-  void count_sweep_round() const { ++backend_->usage.sweep_rounds; }
+
+  // See Backend. These two are not collective.
+  void post(model::ShardId to, Bytes letter) const {
+    backend_->usage.bytes_sent += letter.size();
+    backend_->post(to, std::move(letter));
+  }
+  std::optional<Bytes> await_letter() const {
+    return is_alone() ? std::nullopt : backend_->await_letter();
+  }
 
   /// Sends each shard its entry, and returns what each sent to this one. The caller bounds the
   /// size.
@@ -132,7 +140,7 @@ class Exchange {
       }
       const PerShard<Bytes> incoming = swap_and_vote(std::move(outgoing), more);
       for (const model::ShardId from : shards()) {
-        for (Unpacker unpacker(incoming[from]); !unpacker.done();) {
+        for (Unpacker<> unpacker(incoming[from]); !unpacker.done();) {
           take(from, unpacker.next<Item>());
         }
       }

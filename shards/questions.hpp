@@ -48,7 +48,7 @@ auto ask(const Exchange& exchange, const model::Trace& trace,
     }
     for (Bytes& batch : batches) {
       Bytes replies;
-      for (Unpacker unpacker(batch); !unpacker.done();) {
+      for (Unpacker<> unpacker(batch); !unpacker.done();) {
         const auto [rank, question] = unpacker.next<Addressed<Question>>();
         Packer{replies}(answer(rank, question));
       }
@@ -56,7 +56,7 @@ auto ask(const Exchange& exchange, const model::Trace& trace,
     }
     batches = exchange.swap_and_vote(std::move(batches), asking);
     for (const model::ShardId from : exchange.shards()) {
-      for (Unpacker unpacker(batches[from]); answered[from] < asked[from];) {
+      for (Unpacker<> unpacker(batches[from]); answered[from] < asked[from];) {
         answers[positions[from][answered[from]++]] = unpacker.next<Answer>();
       }
     }

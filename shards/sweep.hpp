@@ -13,8 +13,8 @@ namespace landfall::shards {
 /// Carries tokens from rank to rank until none is left. A token is what lets a rank go on: going
 /// forwards, the time at which its peer posted; going backwards, the news that it was waited for.
 ///
-/// A shard works through all that it can do alone before it talks to the others, so a sweep takes
-/// as many rounds as its longest chain of dependencies has steps from one shard to another.
+/// A shard works through all that it can do alone, and then sends each other shard its tokens in
+/// one letter. It waits only for letters, so the rounds do not grow with the chains' lengths.
 template <class Token>
 class Sweep {
  public:
@@ -25,32 +25,35 @@ class Sweep {
   void send(model::Rank to, Token token) {
     if (trace_.is_local(to)) {
       ready_.emplace_back(to, std::move(token));
-    } else {
-      Packer{outgoing_[trace_.shard_of(to)]}(std::pair(to, std::move(token)));
-      sent_ = true;
+      return;
     }
+    const model::ShardId shard = trace_.shard_of(to);
+    if (outgoing_[shard].empty()) {
+      addressed_.push_back(shard);
+    }
+    Packer{outgoing_[shard]}(to, token);
   }
 
   /// Calls `advance(Rank, Token)` for each token, on the shard of its rank and in no fixed order.
-  /// Returns the rounds in which tokens passed between shards. Collective.
+  /// Collective.
   template <class Advance>
-  std::uint64_t run(Advance advance) {
-    for (std::uint64_t rounds = 0;; ++rounds) {
+  void run(Advance advance) {
+    for (;;) {
       while (!ready_.empty()) {
         auto [rank, token] = std::move(ready_.back());
         ready_.pop_back();
         advance(rank, std::move(token));
       }
-      const PerShard<Bytes> incoming = exchange_.swap_and_vote(
-          std::exchange(outgoing_, PerShard<Bytes>(exchange_.size())), sent_);
-      if (!std::exchange(sent_, false)) {
-        return rounds;
+      for (const model::ShardId shard : addressed_) {
+        exchange_.post(shard, std::exchange(outgoing_[shard], {}));
       }
-      exchange_.count_sweep_round();
-      for (const Bytes& bytes : incoming) {
-        for (Unpacker unpacker(bytes); !unpacker.done();) {
-          ready_.push_back(unpacker.next<std::pair<model::Rank, Token>>());
-        }
+      addressed_.clear();
+      const std::optional<Bytes> letter = exchange_.await_letter();
+      if (!letter) {
+        return;
+      }
+      for (Unpacker<> unpacker(*letter); !unpacker.done();) {
+        ready_.push_back(unpacker.next<std::pair<model::Rank, Token>>());
       }
     }
   }
@@ -60,7 +63,7 @@ class Sweep {
   const model::Trace& trace_;
   std::vector<std::pair<model::Rank, Token>> ready_;
   PerShard<Bytes> outgoing_;
-  bool sent_ = false;
+  std::vector<model::ShardId> addressed_;  ///< Those for which `outgoing_` has anything.
 };
 
 }  // namespace landfall::shards

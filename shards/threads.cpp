@@ -1,6 +1,7 @@
 #include "shards/threads.hpp"
 
 #include <barrier>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -13,17 +14,30 @@ using model::ShardId;
 /// Where the threads leave their bytes for each other.
 struct Mailboxes {
   explicit Mailboxes(std::size_t count)
-      : by_sender(count), barrier(static_cast<std::ptrdiff_t>(count)) {}
+      : by_sender(count), barrier(static_cast<std::ptrdiff_t>(count)), letters(count) {}
 
   PerShard<PerShard<Bytes>> by_sender;  ///< Empty for a shard that has ended.
   std::barrier<> barrier;
+
+  std::mutex mutex;  ///< For the members below.
+  std::condition_variable changed;
+  PerShard<std::vector<Bytes>> letters;
+  std::size_t under_way = 0;
+  std::size_t waiting = 0;
+  std::size_t ended_sweeps = 0;
+  bool has_lost_a_shard = false;
 };
 
 class ThreadBackend : public Backend {
  public:
   ThreadBackend(Mailboxes& mailboxes, ShardId own)
       : Backend(own, mailboxes.by_sender.size()), mailboxes_(mailboxes) {}
-  ~ThreadBackend() override { mailboxes_.barrier.arrive_and_drop(); }
+  ~ThreadBackend() override {
+    mailboxes_.barrier.arrive_and_drop();
+    const std::lock_guard lock(mailboxes_.mutex);
+    mailboxes_.has_lost_a_shard = true;
+    mailboxes_.changed.notify_all();
+  }
 
   PerShard<Bytes> all_to_all(PerShard<Bytes> outgoing) override {
     mailboxes_.by_sender[own] = std::move(outgoing);
@@ -44,6 +58,40 @@ class ThreadBackend : public Backend {
 
   PerShard<Bytes> all_gather(Bytes bytes) override {
     return all_to_all(PerShard<Bytes>(shards, bytes));
+  }
+
+  void post(ShardId to, Bytes letter) override {
+    const std::lock_guard lock(mailboxes_.mutex);
+    mailboxes_.letters[to].push_back(std::move(letter));
+    ++mailboxes_.under_way;
+    mailboxes_.changed.notify_all();
+  }
+
+  std::optional<Bytes> await_letter() override {
+    std::unique_lock lock(mailboxes_.mutex);
+    std::vector<Bytes>& letters = mailboxes_.letters[own];
+    const std::size_t sweep = mailboxes_.ended_sweeps;
+    if (++mailboxes_.waiting == shards && mailboxes_.under_way == 0) {
+      mailboxes_.waiting = 0;
+      ++mailboxes_.ended_sweeps;
+      mailboxes_.changed.notify_all();
+    }
+    mailboxes_.changed.wait(lock, [&] {
+      return mailboxes_.ended_sweeps != sweep || !letters.empty() || mailboxes_.has_lost_a_shard;
+    });
+    if (mailboxes_.ended_sweeps != sweep) {
+      ++usage.rounds;
+      ++usage.sweep_rounds;
+      return std::nullopt;
+    }
+    if (letters.empty()) {
+      throw OutOfStep();
+    }
+    --mailboxes_.waiting;
+    --mailboxes_.under_way;
+    Bytes letter = std::move(letters.back());
+    letters.pop_back();
+    return letter;
   }
 
  private:

@@ -8,7 +8,7 @@ target_link_libraries(qt_headers PRIVATE Qt6::Widgets)
 target_compile_definitions(qt_headers PRIVATE QT_NO_KEYWORDS)
 
 landfall_library(landfall_viewer SOURCES core/*.?pp timeline/*.cpp panels/*.cpp window/*.cpp
-  PUBLIC landfall_report landfall_load Qt6::Widgets HEADERS qt_headers)
+  PUBLIC landfall_query Qt6::Widgets HEADERS qt_headers)
 set_target_properties(landfall_viewer PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
 target_compile_options(landfall_viewer PRIVATE ${LANDFALL_COLD_CODE})
 target_compile_definitions(landfall_viewer PUBLIC QT_NO_KEYWORDS)

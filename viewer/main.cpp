@@ -6,11 +6,13 @@
 #include <cstdio>
 #include <span>
 
+#include "query/heap.hpp"
 #include "report/exports/output.hpp"
 #include "scene/handover.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/core/scene_painter.hpp"
 #include "viewer/window/main_window.hpp"
+#include "viewer/window/ssh_prompt.hpp"
 
 namespace {
 
@@ -70,7 +72,7 @@ std::filesystem::path path_as_given(const QString& word, std::span<char*> argume
   return given != arguments.end() ? std::filesystem::path(*given) : to_path(word);
 }
 
-std::vector<Source> parse_sources(std::span<char*> arguments) {
+std::vector<Source> parse_sources(std::span<char*> arguments) try {
   const QCommandLineOption begin("begin-ns", "Load from this time on.", "NS", "0");
   const QCommandLineOption end("end-ns", "Load up to this time.", "NS",
                                QString::number(model::all_time.end.count()));
@@ -116,9 +118,12 @@ std::vector<Source> parse_sources(std::span<char*> arguments) {
   }
   std::vector<Source> sources;
   for (const QString& path : parser.positionalArguments().mid(0, 2)) {
-    sources.push_back({path_as_given(path, arguments), selection, choice});
+    sources.push_back(Source::named(path_as_given(path, arguments), selection, choice));
   }
   return sources;
+} catch (const std::runtime_error& error) {
+  tell(error.what());
+  std::_Exit(EXIT_FAILURE);
 }
 
 }  // namespace
@@ -127,7 +132,12 @@ int main(int argc, char** argv) {
   if (argc == 3 && argv[1] == std::string_view("--paint")) {
     return paint(1, argv, argv[2]);
   }
+  query::tune_heap();
   qInstallMessageHandler(explain_failed_start);
+  // A prompt comes from the far side, and must not pass for one of Qt's options.
+  const std::optional<QString> prompt =
+      is_started_by_ssh() && argc == 2 ? std::optional(QString::fromLocal8Bit(argv[1])) : std::nullopt;
+  argc = prompt ? 1 : argc;
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("landfall");
   QApplication::setApplicationName("landfall-view");
@@ -137,6 +147,10 @@ int main(int argc, char** argv) {
   QApplication::setStyle("Fusion");
   qInstallMessageHandler(tell_qt_message);
 
+  if (prompt) {
+    return answer_ssh(*prompt);
+  }
+  offer_dialogs_to_ssh();
   std::vector<Source> sources = parse_sources({argv, static_cast<std::size_t>(argc)});
   MainWindow window;
   window.show();

@@ -23,8 +23,6 @@ struct StretchRow {
   model::Duration time{};
   model::PathId callers;  ///< See callers_throughout.
   Profile profile;
-
-  void fields(auto& visit) { visit(from, to, count, time, callers, profile); }
 };
 
 struct OccupationRow {
@@ -39,7 +37,6 @@ struct BriefProfile {
   std::vector<Occupation> functions;  ///< The costliest few.
 
   static BriefProfile of(const ActivityTimes& times, std::span<const Occupation> costliest_first);
-  void fields(auto& visit) { visit(times, functions); }
 };
 
 struct Computing {

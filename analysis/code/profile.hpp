@@ -49,7 +49,6 @@ struct Profile {
   void add(std::span<const model::Sample> samples);
   Profile& operator+=(const Profile& other);
   void scale(double factor);
-  void fields(auto& visit) { visit(times, stacks); }
 };
 
 Profile profile_of(const model::Thread& thread, model::TimeRange range);

@@ -22,7 +22,7 @@ ThreadId main_thread_of(const Process& process) {
 }
 
 std::vector<TimeRange> unseen_ranges(const Process& process, const Thread& thread) {
-  std::vector<TimeRange> unseen = thread.pauses;
+  std::vector<TimeRange> unseen(thread.pauses.begin(), thread.pauses.end());
   unseen.insert(unseen.end(), process.recording_off.begin(), process.recording_off.end());
   unite(unseen);
   return unseen;

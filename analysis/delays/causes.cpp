@@ -69,7 +69,6 @@ struct Sides {
   Profile of_culprits;
   Profile of_others;
 
-  void fields(auto& visit) { visit(of_culprits, of_others); }
   Sides& operator+=(const Sides& more) {
     of_culprits += more.of_culprits;
     of_others += more.of_others;

@@ -103,7 +103,7 @@ class Walk {
 
   /// Collective.
   CriticalPath finish(const shards::Exchange& exchange) && {
-    for (std::vector<TimeRange>& segments : path_.segments) {
+    for (Rows<TimeRange>& segments : path_.segments) {
       std::reverse(segments.begin(), segments.end());
     }
     shards::share_by_rank(exchange, trace_, path_.by_rank);
@@ -143,7 +143,7 @@ class Walk {
     }
     const CallRef near = head.call;
     path_.by_rank[near.rank] += range.length();
-    std::vector<TimeRange>& segments = path_.segments[near.rank];
+    Rows<TimeRange>& segments = path_.segments[near.rank];
     const Duration unseen_gap = efficiency_.working.length() / most_exact_segments;
     if (!segments.empty() &&
         segments.back().begin - range.end <=
@@ -238,14 +238,12 @@ CriticalPath find_critical_path(const Trace& trace, const Matching& matching,
   if (last.valid() && trace.is_local(last.rank)) {
     sweep.send(last.rank, {last, end});
   }
-  const std::uint64_t rounds = sweep.run([&](Rank /*rank*/, PathHead head) {
+  sweep.run([&](Rank /*rank*/, PathHead head) {
     if (const PathHead next = walk.step(head); next.call.valid()) {
       sweep.send(next.call.rank, next);
     }
   });
-  CriticalPath path = std::move(walk).finish(exchange);
-  path.rounds = rounds;
-  return path;
+  return std::move(walk).finish(exchange);
 }
 
 }  // namespace landfall::analysis

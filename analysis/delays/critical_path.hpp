@@ -24,7 +24,7 @@ struct CriticalPath {
   /// When the path ran on each local rank, in order. On a path of more than a million hops,
   /// neighbouring segments are joined across gaps of under a millionth of the run; the totals stay
   /// exact.
-  model::Column<model::Rank, std::vector<model::TimeRange>> segments;
+  model::Column<model::Rank, model::Rows<model::TimeRange>> segments;
   model::Column<model::Rank, model::Duration> by_rank;  ///< Adds up to `length`.
   std::vector<PathPiece> pieces;  ///< Longest first. With `tracer_pauses` they add up to `length`.
   model::Duration tracer_pauses{};  ///< With the tracer's work between calls.
@@ -32,7 +32,6 @@ struct CriticalPath {
   /// The part of `length` that is Parts::unknown. If that was waiting, the true path lies
   /// elsewhere.
   model::Duration unknown{};
-  std::uint64_t rounds = 0;  ///< Of the sweep: how often the path passed from one shard to another.
 };
 
 /// Collective.

@@ -34,7 +34,6 @@ struct DelayQuestion {
   TimeRange interval;
   TimesByOrigin of_waiting_rank;
 
-  void fields(auto& visit) { visit(late_call, interval, of_waiting_rank); }
   friend auto operator<=>(const DelayQuestion&, const DelayQuestion&) = default;
 };
 
@@ -79,7 +78,9 @@ class BackwardSweep {
         ranks_(input.trace.local_ranks()),
         left_(input.trace.ranks.size()) {
     std::size_t threads = 1;
+    std::size_t waits = 0;
     for (const Rank rank : ranks_) {
+      waits += costs_.waits[rank].size();
       for (const Thread& thread : trace_.ranks[rank].threads) {
         if (!thread.calls.empty()) {
           left_[rank].push_back(in_.waits_of(rank).ended_by(thread.calls.first, never));
@@ -87,7 +88,7 @@ class BackwardSweep {
         }
       }
     }
-    waits_per_thread_ = std::max(least_waits_per_thread, rows_per_batch / threads);
+    waits_per_thread_ = std::max(least_waits_per_thread, batch_for(waits) / threads);
   }
 
   /// Collective.

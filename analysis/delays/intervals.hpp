@@ -53,8 +53,6 @@ struct Explanation {
   model::Duration waited{};  ///< The time in `earlier_waits`.
   /// On a crowded host: at most this much more of the excess may be due to the lack of a CPU.
   model::Duration doubt{};
-
-  void fields(auto& visit) { visit(excess, earlier_waits, interval, waited, doubt); }
 };
 
 Explanation explain_delay(const DelayInput& input, model::CallRef late, model::TimeRange interval,

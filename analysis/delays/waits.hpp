@@ -24,7 +24,7 @@ using Waits = model::Column<WaitId, Wait>;
 /// A cheap view of a local rank's waits.
 class WaitsOfRank {
  public:
-  WaitsOfRank(const model::Process& process, const std::vector<WaitState>& wait_states,
+  WaitsOfRank(const model::Process& process, std::span<const WaitState> wait_states,
               const Waits& waits)
       : process_(process), wait_states_(wait_states), waits_(waits) {}
 
@@ -43,7 +43,7 @@ class WaitsOfRank {
 
  private:
   const model::Process& process_;
-  const std::vector<WaitState>& wait_states_;
+  std::span<const WaitState> wait_states_;
   const Waits& waits_;
 };
 

@@ -223,8 +223,6 @@ struct PeerDelays {
   CallId call;
   std::vector<TimeRange> claims;
   std::vector<SchedulerReading> samples;
-
-  void fields(auto& visit) { visit(call, claims, samples); }
 };
 
 PeerDelays delays_of(const Context& context, Rank rank, const PeerSide& side) {

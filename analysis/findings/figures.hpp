@@ -124,11 +124,6 @@ struct StalledOperation {
   CallSite released_by;
   CallSite posted_in;       ///< For a collective: where the absent rank posted it.
   std::uint64_t tests = 0;  ///< The absent rank's polls from `posted_in` up to `released_by`.
-
-  void fields(auto& visit) {
-    visit(subject, stalls, absent_ranks, waiting_rank, absent_rank, stood_still, left_after,
-          longest_absence, released_by, posted_in, tests);
-  }
 };
 
 /// Means over the calls of a host's ranks.

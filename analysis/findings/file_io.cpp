@@ -44,8 +44,6 @@ struct WorkSums {
     blocked += more.blocked;
     return *this;
   }
-
-  void fields(auto& visit) { visit(by_file, in_calls, longest, on_text, blocked); }
 };
 
 /// Null if the rank has made no call.

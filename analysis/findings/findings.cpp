@@ -174,7 +174,7 @@ std::vector<Finding> in_order(std::vector<Finding> all) {
 
 }  // namespace
 
-std::vector<Finding> find_all(Context& context) {
+std::vector<Finding> find_all(Context& context, std::vector<Finding> unsafe_exchanges) {
   // A few selected ranks give no standard for what calls cost, and no gain for the whole run.
   const bool has_all_ranks = std::ranges::all_of(context.trace.ranks, &Process::selected);
   const CallCosts costs(context);
@@ -221,7 +221,7 @@ std::vector<Finding> find_all(Context& context) {
                                         of_all_ranks(find_unused_cores),
                                         of_costs(find_costly_calls),
                                         of_costs(find_communication_bound),
-                                        find_unsafe_exchanges};
+                                        [&](Context& /*same*/) { return std::move(unsafe_exchanges); }};
   for (const Detector& detector : detectors) {
     for (Finding& finding : detector(context)) {
       predict_gain(context, finding);

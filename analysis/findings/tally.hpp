@@ -59,10 +59,6 @@ struct Tally {
   Occurrence worst;
   std::vector<Occurrence> worst_few;  ///< Worst first, and at most one for each call of a peer.
 
-  void fields(auto& visit) {
-    visit(time, count, by_rank, by_peer, by_site, by_likeness, causes, worst, worst_few);
-  }
-
   void add(const Occurrence& occurrence, model::TimeRange steps = {});
   Tally& operator+=(const Tally& other);
 

@@ -65,7 +65,7 @@ void book_waits_after_a_death(const Trace& trace, const shards::Exchange& exchan
 
   Duration unknown{};
   for (const Rank rank : trace.local_ranks()) {
-    std::vector<WaitState>& states = split.wait_states[rank];
+    Rows<WaitState>& states = split.wait_states[rank];
     for (auto state = states.begin(); state != states.end(); ++state) {
       if (!is_late_peer(state->reason) || state->row != WaitState::no_row ||
           !outlasts(state->range, first)) {

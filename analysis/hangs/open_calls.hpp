@@ -24,8 +24,6 @@ struct OpenCall {
   model::Duration at_least{};  ///< The shortest time for which any of them is known to be there.
   /// Outside MPI, where samples show it. The ranks are in one function, and this is of the first.
   std::optional<Whereabouts> code;
-
-  void fields(auto& visit) { visit(state, site, ranks, since, at_least, code); }
 };
 
 /// Of the thread that made `call`, which must be its last.

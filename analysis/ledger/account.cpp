@@ -149,7 +149,7 @@ class Bookkeeper {
 
   ThreadTimes book(TimeRange span) {
     ThreadTimes times;
-    const std::vector<SchedulerReading>& readings = thread_.scheduler;
+    const Rows<SchedulerReading>& readings = thread_.scheduler;
     TimeRange rest = span;
     for (std::size_t next = 1; next < readings.size(); ++next) {
       const TimeRange part = clipped({readings[next - 1].time, readings[next].time}, rest);

@@ -51,7 +51,6 @@ class NetworkLedger {
     TimeHistogram times;
     std::uint64_t smallest = UINT64_MAX;
 
-    void fields(auto& visit) { visit(times, smallest); }
     Sizes& operator+=(const Sizes& more);
   };
 

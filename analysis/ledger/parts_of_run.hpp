@@ -29,7 +29,6 @@ struct PartOfRun {
   Profile profile;
 
   PartOfRun& operator+=(const PartOfRun& more);
-  void fields(auto& visit) { visit(time, ranges, calls, between_calls, profile); }
 };
 
 struct PartsOfRun {

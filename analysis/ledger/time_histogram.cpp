@@ -7,26 +7,20 @@ namespace landfall::analysis::ledger {
 
 using model::Duration;
 
-void TimeHistogram::add(Duration time, std::uint64_t weight) {
-  constexpr int bins_to_an_octave = 4;
-  const auto ticks = static_cast<std::uint64_t>(time.count()) + bins_to_an_octave;
-  const auto octave = static_cast<int>(std::bit_width(ticks));
-  add({octave * bins_to_an_octave + static_cast<int>(ticks >> (octave - 3)), weight,
-       time * static_cast<std::int64_t>(weight)});
-}
-
-void TimeHistogram::add(const Bin& bin) {
-  auto place = std::ranges::lower_bound(bins_, bin.order, {}, &Bin::order);
-  if (place == bins_.end() || place->order != bin.order) {
-    place = bins_.insert(place, {bin.order});
+void TimeHistogram::extend_to(std::size_t order) {
+  if (bins_.empty() || order < first_order_) {
+    bins_.insert(bins_.begin(), bins_.empty() ? 1 : first_order_ - order, Bin());
+    first_order_ = order;
+  } else {
+    bins_.resize(order - first_order_ + 1);
   }
-  place->count += bin.count;
-  place->total += bin.total;
 }
 
 TimeHistogram& TimeHistogram::operator+=(const TimeHistogram& more) {
-  for (const Bin& bin : more.bins_) {
-    add(bin);
+  for (std::size_t at = 0; at < more.bins_.size(); ++at) {
+    Bin& bin = bin_at(more.first_order_ + at);
+    bin.count += more.bins_[at].count;
+    bin.total += more.bins_[at].total;
   }
   return *this;
 }
@@ -51,7 +45,7 @@ Duration TimeHistogram::quantile(double fraction) const {
   double left = fraction * static_cast<double>(count());
   for (const Bin& bin : bins_) {
     left -= static_cast<double>(bin.count);
-    if (left <= 0) {
+    if (left <= 0 && bin.count > 0) {
       return bin.total / static_cast<std::int64_t>(bin.count);
     }
   }

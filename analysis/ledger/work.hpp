@@ -61,7 +61,6 @@ class WorkLedger {
     std::vector<model::Duration> usual;
 
     model::Duration excess() const;
-    void fields(auto& visit) { visit(own, usual); }
   };
 
   std::size_t epoch_of(const Series& series, std::size_t position) const;

@@ -103,7 +103,7 @@ Column<CollectiveId, OperationId> operations_of(const RankOrder& order) {
 }
 
 void gather_members(std::size_t operations, Matching& matching) {
-  std::vector<std::size_t>& first = matching.first_member;
+  Rows<std::size_t>& first = matching.first_member;
   first.assign(operations + 1, 0);
   for (const auto& column : matching.operation) {
     for (const OperationId id : column) {

@@ -18,7 +18,8 @@ class Dependencies {
       : trace_(trace), matching_(matching), process_(trace.ranks[rank]), rank_(rank) {}
 
   /// The call that posted the other side of a send or receive; invalid if there is none.
-  PeerCall of(model::RequestId id) const {
+  // Inlined, so that a pass reads only those of the peer's columns that it uses.
+  [[gnu::always_inline]] PeerCall of(model::RequestId id) const {
     const model::RequestId row = matching_.partner[rank_][id];
     if (!row.valid()) {
       return {};

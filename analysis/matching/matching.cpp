@@ -169,14 +169,19 @@ std::uint64_t Matching::bytes_of_partner(const Trace& trace, RequestRef request)
   return found != remote[request.rank].bytes.end() ? found->second : 0;
 }
 
+void match_operations(const Trace& trace, const Progress& progress,
+                      const shards::Exchange& exchange, Matching& matching) {
+  match_collectives(trace, progress, exchange, matching);
+  matching.arrivals = find_arrivals(trace, matching, exchange);
+  await_neighbours(trace, exchange, matching);
+}
+
 Matching match(const Trace& trace, const Progress& progress, const shards::Exchange& exchange) {
   check_shard(trace, exchange);
   Matching matching{.eager_limit = EagerLimit(trace)};
   const TruncatedSends truncated = match_messages(trace, progress, exchange, matching);
   matching.counts = count_messages(trace, matching, truncated, progress, exchange);
-  match_collectives(trace, progress, exchange, matching);
-  matching.arrivals = find_arrivals(trace, matching, exchange);
-  await_neighbours(trace, exchange, matching);
+  match_operations(trace, progress, exchange, matching);
   matching.links = find_links(trace, matching, progress, exchange);
   return matching;
 }

@@ -41,7 +41,7 @@ struct PeerCall {
   bool valid() const { return call.valid(); }
 };
 
-inline PeerCall as_peer_call(const model::Trace& trace, model::CallRef call) {
+[[gnu::always_inline]] inline PeerCall as_peer_call(const model::Trace& trace, model::CallRef call) {
   return {call, call_site_of(trace, call), trace.ranks[call.rank].calls.enter[call.id]};
 }
 
@@ -139,8 +139,8 @@ struct Matching {
 
   model::Column<model::Rank, model::Column<model::CollectiveId, OperationId>> operation;
   /// Operation i owns members[first_member[i]] up to members[first_member[i + 1]].
-  std::vector<std::size_t> first_member{0};
-  std::vector<model::CollectiveRef> members;
+  model::Rows<std::size_t> first_member{0};
+  model::Rows<model::CollectiveRef> members;
   /// The first of each run of operations that have consecutive places, in order.
   std::vector<std::pair<OperationId, OperationKey>> first_keys;
   std::vector<bool> shared;  ///< Read it through is_shared.
@@ -181,8 +181,8 @@ struct Matching {
 
   /// The members on this shard, in rank order. Attendance::members counts those of all shards.
   std::span<const model::CollectiveRef> members_of(OperationId id) const {
-    return {members.data() + first_member[id.index()],
-            members.data() + first_member[id.next().index()]};
+    const std::size_t first = first_member[id.index()];
+    return {members.data() + first, first_member[id.next().index()] - first};
   }
 
   /// Whether ranks of other shards use the operation's communicator too.
@@ -198,5 +198,8 @@ struct Matching {
 /// Collective. Throws if `exchange` is not that of the trace's shard.
 Matching match(const model::Trace& trace, const model::Progress& progress = {},
                const shards::Exchange& exchange = {});
+/// The part of that which is about collectives: from `operation` to `arrivals`.
+void match_operations(const model::Trace& trace, const model::Progress& progress,
+                      const shards::Exchange& exchange, Matching& matching);
 
 }  // namespace landfall::analysis

@@ -43,8 +43,6 @@ struct Truncations {
   Rank receiver;
   std::vector<std::pair<ChannelPosition, std::uint64_t>>
       runs;  ///< The first and the count, in order.
-
-  void fields(auto& visit) { visit(receiver, runs); }
 };
 
 /// Truncated receives have no rows, so their positions are those that the rows leave free.
@@ -132,8 +130,6 @@ struct Packet {
 
   Direction direction;
   std::vector<Row> rows;
-
-  void fields(auto& visit) { visit(direction, rows); }
 };
 
 /// Pairs the rows whose peers are on other shards. It keeps only the copies that found a partner.

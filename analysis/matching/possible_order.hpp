@@ -31,8 +31,6 @@ struct PossibleOrder {
   std::vector<std::uint32_t> receives;
   /// The receives for which no send of their size was left.
   std::vector<std::uint32_t> misfits;
-
-  void fields(auto& visit) { visit(sends, receives, misfits); }
 };
 
 /// Both lists must be ordered by entry, and that order stays wherever it is possible. The clocks of

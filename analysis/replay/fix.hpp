@@ -32,6 +32,9 @@ struct Fix {
   bool ideal_files = false;
   std::vector<std::shared_ptr<const Savings>> savings;
 
+  /// A fix stays on its shard.
+  void fields(auto& /*visit*/) {}
+
   static Fix of(Savings savings) {
     return {.savings = {std::make_shared<const Savings>(std::move(savings))}};
   }

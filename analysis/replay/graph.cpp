@@ -73,11 +73,15 @@ void share_joins(const Matching& matching, const shards::Exchange& exchange, Gra
 /// Collective.
 void subscribe(const Trace& trace, const shards::Exchange& exchange, Graph& graph) {
   const std::vector<Rank> ranks = trace.local_ranks();
+  std::size_t needs = 0;
+  for (const Rank rank : ranks) {
+    needs += graph.ranks[rank].needs.size();
+  }
   std::size_t next_rank = 0;
   std::size_t next_need = 0;
   while (!exchange.is_alone() && exchange.any(next_rank < ranks.size())) {
     std::vector<shards::Addressed<Signal>> wishes;
-    while (next_rank < ranks.size() && wishes.size() < rows_per_batch) {
+    while (next_rank < ranks.size() && wishes.size() < batch_for(needs)) {
       RankGraph& own = graph.ranks[ranks[next_rank]];
       if (next_need == own.needs.size()) {
         ++next_rank;

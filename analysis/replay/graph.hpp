@@ -58,8 +58,6 @@ struct Join {
 struct SharedJoin {
   Address keeper;               ///< Its rank is invalid on the keeper's own shard.
   std::vector<Address> others;  ///< Filled only on the keeper's shard.
-
-  void fields(auto& visit) { visit(keeper, others); }
 };
 
 struct RankGraph {

@@ -95,18 +95,23 @@ bool has_function(const Trace& trace, std::string_view name) {
 Prediction predict(const Trace& trace, const Analysis& analysis,
                    const std::vector<WhatIf>& what_ifs, const Progress& progress,
                    const shards::Exchange& exchange) {
-  const replay::Graph graph = replay::build_graph(trace, analysis, progress, exchange);
   Prediction prediction{.measured = analysis.efficiency.working.length(),
                         .caveats = caveats_of(trace, analysis, what_ifs, exchange)};
-  const auto time_with = [&](const replay::Fix& fix) {
-    return replay::Replay(trace, analysis, graph, fix, progress, exchange).time();
+  const auto has_two_ways = [&](const WhatIf& what_if) {
+    return what_if.balanced && !analysis.roles.empty();
   };
+  std::vector<replay::Fix> fixes;
   for (const WhatIf& what_if : what_ifs) {
-    Duration time = time_with({what_if});
-    if (what_if.balanced && !analysis.roles.empty()) {
-      time = std::min(time, time_with({.what_if = what_if, .across_roles = true}));
+    fixes.push_back({what_if});
+    if (has_two_ways(what_if)) {
+      fixes.push_back({.what_if = what_if, .across_roles = true});
     }
-    prediction.cases.push_back({what_if, time});
+  }
+  const std::vector<Duration> times =
+      replay::times_with(trace, analysis, *analysis.graph, fixes, progress, exchange);
+  for (auto time = times.begin(); const WhatIf& what_if : what_ifs) {
+    const auto ways = std::exchange(time, time + (has_two_ways(what_if) ? 2 : 1));
+    prediction.cases.push_back({what_if, *std::min_element(ways, time)});
   }
   return prediction;
 }

@@ -41,7 +41,7 @@ std::vector<WhatIf> standard_what_ifs();
 /// Whether any frame, sample or MPI call of the trace has this function, or a range this name.
 bool has_function(const model::Trace& trace, std::string_view name);
 
-/// Collective.
+/// `analysis` must have its graph. Collective.
 Prediction predict(const model::Trace& trace, const Analysis& analysis,
                    const std::vector<WhatIf>& what_ifs, const model::Progress& progress = {},
                    const shards::Exchange& exchange = {});

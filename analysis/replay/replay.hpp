@@ -44,6 +44,13 @@ class Replay {
   model::Duration time_{};
 };
 
+/// Replay::time for each of `fixes`. They share one sweep, as far as a shard has room for their
+/// clocks. Collective.
+std::vector<model::Duration> times_with(const model::Trace& trace, const Analysis& analysis,
+                                        const Graph& graph, std::span<const Fix> fixes,
+                                        const model::Progress& progress,
+                                        const shards::Exchange& exchange);
+
 /// For each local thread that cannot go on for a cycle in `graph`, the need at which it stops.
 /// Collective.
 std::vector<std::pair<model::Rank, Need>> needs_never_met(const model::Trace& trace,

@@ -175,28 +175,39 @@ Overlap& Overlap::operator+=(const Overlap& other) {
   return *this;
 }
 
-Efficiency measure_efficiency(const Trace& trace, const Matching& matching,
-                              const Progress& progress, const shards::Exchange& exchange) {
+Efficiency find_working_ranges(const Trace& trace, const Progress& progress,
+                               const shards::Exchange& exchange) {
   Efficiency efficiency;
   efficiency.ranks.resize(trace.ranks.size());
   for_each_rank(trace, progress, "Measuring efficiency", [&](Rank rank) {
-    efficiency.ranks[rank] = time_of(trace.ranks[rank], working_range(trace, trace.ranks[rank]));
+    if (const Process& process = trace.ranks[rank]; process.calls.size() > 0) {
+      efficiency.ranks[rank].working = working_range(trace, process);
+    }
   });
   shards::share_by_rank(exchange, trace, efficiency.ranks);
+  TimeRange all{never, Time::zero()};
+  for (const RankTime& time : efficiency.ranks) {
+    if (time.working.begin < time.working.end) {
+      all = {std::min(all.begin, time.working.begin), std::max(all.end, time.working.end)};
+    }
+  }
+  efficiency.working = all.begin < all.end ? all : TimeRange{};
+  return efficiency;
+}
+
+Efficiency measure_efficiency(const Trace& trace, const Matching& matching,
+                              const Progress& progress, const shards::Exchange& exchange) {
+  Efficiency efficiency = find_working_ranges(trace, progress, exchange);
+  efficiency.ranks = times_within(trace, efficiency, all_time, progress, exchange);
   const Column<Rank, Overlap> overlaps = for_each_rank_asking<RequestId>(
       trace, exchange, progress, "Measuring overlap",
       [&](Rank rank, RequestId id) { return trace.ranks[rank].requests.completed[id]; },
       [&](Rank rank, Completions& peers) { return overlap_of(trace, matching, rank, peers); });
 
-  TimeRange all{never, Time::zero()};
-  for (const Rank rank : trace.ranks.ids()) {
-    if (const TimeRange working = efficiency.ranks[rank].working; working.begin < working.end) {
-      all = {std::min(all.begin, working.begin), std::max(all.end, working.end)};
-    }
-    efficiency.overlap += overlaps[rank];
+  for (const Overlap& of_rank : overlaps) {
+    efficiency.overlap += of_rank;
   }
   efficiency.overlap = exchange.sum(efficiency.overlap);
-  efficiency.working = all.begin < all.end ? all : TimeRange{};
   efficiency.pop = trace.is_gap_loaded() ? std::nullopt : pop_of(efficiency.ranks);
   efficiency.unrecorded_ends =
       ranks_with_unrecorded_ends(trace, efficiency.working.length(), exchange);

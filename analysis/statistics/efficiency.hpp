@@ -58,6 +58,9 @@ struct Efficiency {
   double serialisation() const { return pop && transfer > 0 ? pop->communication / transfer : 1; }
 };
 
+/// Only the ranges, which need no matching. Collective.
+Efficiency find_working_ranges(const model::Trace& trace, const model::Progress& progress,
+                               const shards::Exchange& exchange);
 /// Collective. The result is that of all shards. `transfer` is left to a replay.
 Efficiency measure_efficiency(const model::Trace& trace, const Matching& matching,
                               const model::Progress& progress = {},

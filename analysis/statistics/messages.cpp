@@ -22,8 +22,6 @@ struct ReceiverTotals {
   std::uint64_t completions_unknown = 0;
   std::array<Traffic, 65> sizes{};  ///< By the number of bits in the size.
 
-  void fields(auto& visit) { visit(completions, completions_unknown, sizes); }
-
   void operator+=(const ReceiverTotals& other) {
     for (const auto& [region, row] : other.completions) {
       CompletionRow& sum = completions[region];
@@ -78,11 +76,11 @@ void count_completion(const Process& process, RequestId id, ReceiverTotals& tall
 
 /// Returns the receiver's column of the matrix.
 std::vector<MatrixCell> tally_rank(const Trace& trace, const Matching& matching, Rank receiver,
-                                   const Column<Rank, RankRow*>& selected, TimeRange range,
+                                   const Column<Rank, RankRow*>& selected, TimeRange range, const FirstOpenRequest& first_open,
                                    ReceiverTotals& tally) {
   const Process& process = trace.ranks[receiver];
   std::unordered_map<std::uint32_t, Traffic> by_sender;
-  for (const RequestId id : process.requests.ids()) {
+  for (const RequestId id : requests_near(trace, receiver, range, first_open)) {
     if (!completed_within(process, id, range)) {
       continue;
     }
@@ -123,7 +121,7 @@ void tabulate(const ReceiverTotals& tally, Statistics& statistics) {
 
 }  // namespace
 
-void add_message_statistics(const Trace& trace, const Matching& matching, TimeRange range,
+void add_message_statistics(const Trace& trace, const Matching& matching, TimeRange range, const FirstOpenRequest& first_open,
                             const Progress& progress, const shards::Exchange& exchange,
                             Statistics& statistics) {
   Column<Rank, RankRow*> selected(trace.ranks.size());
@@ -140,7 +138,7 @@ void add_message_statistics(const Trace& trace, const Matching& matching, TimeRa
   Column<Rank, std::vector<MatrixCell>> columns(trace.ranks.size());
   for_each_rank(local, progress, "Summing messages", [&](Rank rank) {
     ReceiverTotals tally;
-    columns[rank] = tally_rank(trace, matching, rank, selected, range, tally);
+    columns[rank] = tally_rank(trace, matching, rank, selected, range, first_open, tally);
     const std::lock_guard lock(sum_mutex);
     sum += tally;
   });

@@ -62,7 +62,8 @@ void add_calls(const Trace& trace, const TimeSplit& split, Rank rank, IdRange<Ca
   }
 }
 
-TotalsBySite sum_rank(const Trace& trace, const TimeSplit& split, TimeRange range, RankRow& row) {
+TotalsBySite sum_rank(const Trace& trace, const TimeSplit& split, TimeRange range,
+ const FirstOpenRequest& first_open, RankRow& row) {
   const Process& process = trace.ranks[row.rank];
   TotalsBySite all;
   RecentEntries totals(all);
@@ -70,12 +71,14 @@ TotalsBySite sum_rank(const Trace& trace, const TimeSplit& split, TimeRange rang
     add_calls(trace, split, row.rank, process.calls.overlapping(thread.calls, range), range,
               totals);
   }
-  for_each_transfer(process, [&](CallId call, std::uint64_t bytes) {
+  const auto add_bytes = [&](CallId call, std::uint64_t bytes) {
     if (bytes > 0 && process.calls.enter[call] <= range.end &&
         process.calls.leave[call] >= range.begin) {
       totals[call_site_of(trace, {row.rank, call})].bytes += bytes;
     }
-  });
+  };
+  for_each_transfer(process, requests_near(trace, row.rank, range, first_open),
+                    collectives_near(process, range), add_bytes);
   for (const auto& [site, of_site] : all) {
     if (is_init_or_finalize(trace.definitions.regions[site.region])) {
       row.init_and_finalize += of_site.time();
@@ -187,7 +190,7 @@ bool is_init_or_finalize(const Region& region) {
 
 Statistics gather_statistics(const Trace& trace, const Matching& matching, const TimeSplit& split,
                              const Selection& selection, const Progress& progress,
-                             const shards::Exchange& exchange) {
+                             const shards::Exchange& exchange, const FirstOpenRequest& first_open) {
   const auto is_wanted = [&](Rank rank) {
     return trace.ranks[rank].selected && selection.includes(rank);
   };
@@ -204,7 +207,7 @@ Statistics gather_statistics(const Trace& trace, const Matching& matching, const
     const Process& process = trace.ranks[rank];
     rows[rank] = {
         .rank = rank, .threads = process.thread_count(), .scheduler = scheduler_of(process)};
-    const TotalsBySite of_rank = sum_rank(trace, split, range, rows[rank]);
+    const TotalsBySite of_rank = sum_rank(trace, split, range, first_open, rows[rank]);
     const std::lock_guard lock(totals_mutex);
     add_totals(totals, of_rank);
     add_totals(whole_run, of_whole_run(process, of_rank));
@@ -223,7 +226,7 @@ Statistics gather_statistics(const Trace& trace, const Matching& matching, const
     tabulate(trace.definitions, exchange.reduce(std::move(whole_run), add_totals),
              statistics.whole_run.emplace());
   }
-  add_message_statistics(trace, matching, selection.time, progress, exchange, statistics);
+  add_message_statistics(trace, matching, selection.time, first_open, progress, exchange, statistics);
   statistics.computing = sum_computing(trace, local, range, progress, exchange);
   statistics.other_traffic = sum_other_traffic(trace, local, range, exchange);
   statistics.files = sum_files(trace, local, range, exchange);

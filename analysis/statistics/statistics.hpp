@@ -12,6 +12,7 @@
 #include "analysis/code/marked_ranges.hpp"
 #include "analysis/files/file_totals.hpp"
 #include "model/selection.hpp"
+#include "analysis/statistics/rows_near.hpp"
 
 namespace landfall::analysis {
 
@@ -137,6 +138,10 @@ struct Statistics : CallTables {
   std::vector<FileRow> files;  ///< Those that are used without MPI.
   std::vector<RangeRow> ranges;
 
+  void fields(auto& visit) {
+    visit(static_cast<CallTables&>(*this), whole_run, ranks, totals, completions,
+          completions_unknown, traffic, matrix, sizes, computing, other_traffic, files, ranges);
+  }
   const CallTables& widest_tables() const {
     return whole_run ? *whole_run : static_cast<const CallTables&>(*this);
   }
@@ -146,7 +151,8 @@ struct Statistics : CallTables {
 Statistics gather_statistics(const model::Trace& trace, const Matching& matching,
                              const TimeSplit& split, const model::Selection& selection = {},
                              const model::Progress& progress = {},
-                             const shards::Exchange& exchange = {});
+                             const shards::Exchange& exchange = {},
+ const FirstOpenRequest& first_open = {});
 
 /// Whether calls of this function start or end MPI, and so are no part of the run's work.
 bool is_init_or_finalize(const model::Region& region);

@@ -21,8 +21,6 @@ struct TrafficSums {
   Pairs one_sided;
   Pairs collective;
 
-  void fields(auto& visit) { visit(collective_bytes, contexts, one_sided, collective); }
-
   void operator+=(const TrafficSums& more);
 };
 
@@ -81,7 +79,7 @@ void add_collectives(const Trace& trace, Rank rank, TimeRange range, TrafficSums
   const Process& process = trace.ranks[rank];
   const Collectives& rows = process.collectives;
   std::map<std::pair<CommunicatorId, Shares>, Traffic> shared_out;
-  for (const CollectiveId id : rows.ids()) {
+  for (const CollectiveId id : collectives_near(process, range)) {
     if (!is_within(process, rows.call[id], range)) {
       continue;
     }

@@ -22,8 +22,6 @@ struct StepChoice {
 struct OtherLoop {
   std::uint64_t count = 0;
   std::string marker;  ///< As in StepChoice.
-
-  void fields(auto& visit) { visit(count, marker); }
 };
 
 }  // namespace landfall::analysis

@@ -50,11 +50,6 @@ struct Steps {
   std::optional<PopEfficiencies> steady;
   std::optional<PopEfficiencies> start_up;
   std::vector<model::TimeRange> ranges;  ///< Of each step; on one shard only.
-
-  void fields(auto& visit) {
-    visit(rank, marker, other, first, count, range, cut, median, slowest, drift, steady, start_up,
-          ranges);
-  }
 };
 
 /// The trace does not have the steps or the marker that were asked for.

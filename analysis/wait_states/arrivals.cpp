@@ -113,8 +113,6 @@ std::vector<OperationId> find_last_arrivals(const Trace& trace, const Matching& 
 struct EarlyReturns {
   std::vector<PeerCall> members;
   std::vector<Time> times;
-
-  void fields(auto& visit) { visit(members, times); }
 };
 
 /// For each shard, and each of its early returns, the last member to have come by then.

@@ -44,8 +44,6 @@ struct PartnerActivity {
   /// When it entered the call in which its side completed; `never` if there is no such call.
   model::Time completing_since = model::never;
   bool buffered = false;
-
-  void fields(auto& visit) { visit(away, completing_since, buffered); }
 };
 
 PartnerActivity activity_of(const model::Process& process, const PartnerQuestion& question);

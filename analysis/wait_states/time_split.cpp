@@ -19,14 +19,6 @@ std::span<const Entry> from_call(std::span<const Entry> entries, CallId call) {
           entries.end()};
 }
 
-/// The same, for a call that is near the front.
-template <class Entry>
-void advance_to(std::span<const Entry>& entries, CallId call) {
-  while (!entries.empty() && entries.front().call < call) {
-    entries = entries.subspan(1);
-  }
-}
-
 Duration& part_for(Parts& parts, Reason reason) {
   if (is_late_peer(reason)) {
     return parts.late_peer;
@@ -94,25 +86,13 @@ WaitState WaitState::of(CallId call, TimeRange range, Reason reason, LinkId link
   return state;
 }
 
-Parts& Parts::operator+=(const Parts& other) {
-  late_peer += other.late_peer;
-  stalled += other.stalled;
-  other_messages += other.other_messages;
-  unknown += other.unknown;
-  io += other.io;
-  own_work += other.own_work;
-  return *this;
-}
-
 PartsCursor::PartsCursor(const Trace& trace, const TimeSplit& split, Rank rank, CallId first)
     : definitions_(trace.definitions),
       calls_(trace.ranks[rank].calls),
       wait_states_(from_call<WaitState>(split.wait_states[rank], first)),
       folds_(from_call<Fold>(calls_.folds, first)) {}
 
-Parts PartsCursor::parts_of(CallId call, TimeRange range) {
-  advance_to(wait_states_, call);
-  advance_to(folds_, call);
+Parts PartsCursor::divided(CallId call, TimeRange range) const {
   const TimeRange whole = calls_.range(call);
   const bool folded = !folds_.empty() && folds_.front().call == call;
   const auto time_in = [&](TimeRange part) {
@@ -160,7 +140,7 @@ TimeSplit split_time(const Trace& trace, const Matching& matching, const Progres
       [&](Rank rank, Partners& partners) {
         SplitInput input{trace,       {trace, matching, rank}, transport, partners, rank, needs_row,
                          has_windows, shows_all_ranks};
-        std::vector<WaitState> wait_states = split_rank(input);
+        Rows<WaitState> wait_states = split_rank(input);
         input.often_stalled = often_stalled(trace, rank, wait_states);
         if (!input.often_stalled.empty() && !partners.lacks_answers()) {
           wait_states = split_rank(input);

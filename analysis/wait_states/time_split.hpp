@@ -29,7 +29,15 @@ struct Parts {
   model::Duration total() const {
     return late_peer + stalled + other_messages + unknown + io + own_work;
   }
-  Parts& operator+=(const Parts& other);
+  Parts& operator+=(const Parts& other) {
+    late_peer += other.late_peer;
+    stalled += other.stalled;
+    other_messages += other.other_messages;
+    unknown += other.unknown;
+    io += other.io;
+    own_work += other.own_work;
+    return *this;
+  }
   friend bool operator==(const Parts&, const Parts&) = default;
 };
 
@@ -56,6 +64,8 @@ constexpr bool is_wait_for_peer(Reason reason) {
 
 /// A part of one call that was not its own work.
 struct WaitState {
+  using BitFields = void;  ///< So it is packed as it is.
+
   model::TimeRange range;
   model::CallId call;
   Reason reason : 3 = Reason::late_sender;
@@ -102,7 +112,7 @@ inline PeerCall peer_of(const Dependencies& dependencies, const WaitState& state
 struct TimeSplit {
   /// Ordered by call and then by time, and never overlapping within a thread. Only local ranks have
   /// any.
-  model::Column<model::Rank, std::vector<WaitState>> wait_states;
+  model::Column<model::Rank, model::Rows<WaitState>> wait_states;
   model::Duration unknown{};  ///< Of all calls on all shards.
 
   /// A binary search: passes over all calls should use a PartsCursor.
@@ -123,9 +133,27 @@ class PartsCursor {
   PartsCursor(const model::Trace& trace, const TimeSplit& split, model::Rank rank,
               model::CallId first = model::CallId(0));
 
-  Parts parts_of(model::CallId call, model::TimeRange range = model::all_time);
+  [[gnu::always_inline]] Parts parts_of(model::CallId call,
+                                        model::TimeRange range = model::all_time) {
+    const bool has_waits = advance_to(wait_states_, call);
+    const bool is_fold = advance_to(folds_, call);
+    if (has_waits || is_fold || is_file(definitions_.regions[calls_.region[call]].role)) {
+      return divided(call, range);
+    }
+    return {.own_work = calls_.range(call).overlap(range)};
+  }
 
  private:
+  /// Drops the entries before `call`, and says whether the next is that call's.
+  template <class Entry>
+  static bool advance_to(std::span<const Entry>& entries, model::CallId call) {
+    while (!entries.empty() && entries.front().call < call) {
+      entries = entries.subspan(1);
+    }
+    return !entries.empty() && entries.front().call == call;
+  }
+  Parts divided(model::CallId call, model::TimeRange range) const;
+
   const model::Definitions& definitions_;
   const model::Calls& calls_;
   std::span<const WaitState> wait_states_;

@@ -74,7 +74,7 @@ CallId next_needing_row(const Calls& calls, const Column<RegionId, std::uint8_t>
 
 /// Adds to `result` the pieces of `found` that lie within `among`.
 void add_pieces(const Calls& calls, IdRange<CallId> among, std::span<const WaitState> found,
-                std::vector<WaitState>& result) {
+                Rows<WaitState>& result) {
   for (const WaitState& state : found) {
     for (const CallId call : among.size() == 1 ? among : calls.overlapping(among, state.range)) {
       WaitState piece = state.during(clipped(state.range, calls.range(call)));
@@ -88,7 +88,7 @@ void add_pieces(const Calls& calls, IdRange<CallId> among, std::span<const WaitS
 
 }  // namespace
 
-std::vector<WaitState> split_rank(const SplitInput& input) {
+Rows<WaitState> split_rank(const SplitInput& input) {
   const Trace& trace = input.trace;
   const Process& process = trace.ranks[input.rank];
   const Requests& requests = process.requests;
@@ -114,7 +114,7 @@ std::vector<WaitState> split_rank(const SplitInput& input) {
   LinkId link(0);
   CallId needing_row = next_needing_row(process.calls, input.needs_row, CallId(0));
 
-  std::vector<WaitState> result;
+  Rows<WaitState> result;
   // Pages that are never touched cost nothing, while growing by doubling would triple the peak.
   result.reserve(process.calls.size());
   CallExplainer explainer(input);

@@ -72,6 +72,6 @@ class CallExplainer {
   std::vector<model::TimeRange> taken_;
 };
 
-std::vector<WaitState> split_rank(const SplitInput& input);
+model::Rows<WaitState> split_rank(const SplitInput& input);
 
 }  // namespace landfall::analysis

@@ -170,8 +170,7 @@ std::string figure_of(const scene::BarChart& chart) {
                    "</figure>\n";
 }
 
-std::string call_trees(const AnalysedRun& run, const scene::TraceIndex& index) {
-  const TreeSide side = tree_side(index, {run.analysis.efficiency.working});
+std::string call_trees(const AnalysedRun& run, const TreeSide& side) {
   const std::string table = tables({time_tree(run, rows_of_tree)});
   return figure_of(chart_of_code(side, TreeDirection::top_down)) +
          figure_of(chart_of_code(side, TreeDirection::bottom_up)) +
@@ -183,9 +182,9 @@ std::string call_trees(const AnalysedRun& run, const scene::TraceIndex& index) {
 
 }  // namespace
 
-void write_html(const AnalysedRun& run, Output& output, const model::Progress& progress) {
+void write_html(const AnalysedRun& run, const scene::TraceIndex& shown,
+ const RangeTimes& working, const scene::BarChart& steps, Output& output, const model::Progress& progress) {
   const std::vector<Finding>& findings = run.analysis.findings;
-  const scene::TraceIndex shown(run.trace, run.analysis, progress);
   const auto picture_of = [&shown](const Finding* finding) {
     return svg_of(scene::draw_picture(
         shown, {.width = picture_width, .finding = finding, .typical = true, .caption = false}));
@@ -211,7 +210,7 @@ void write_html(const AnalysedRun& run, Output& output, const model::Progress& p
   output.write(section("Where the ranks were last seen", open_calls_list(run)));
   output.write(section("What this trace cannot answer", notice_boxes(unanswered(run.analysis))));
   output.write(section("Timeline", "<figure>" + picture_of(nullptr) + "</figure>\n"));
-  output.write(section("Steps", figure_of(chart_of_steps(shown, progress))));
+  output.write(section("Steps", figure_of(steps)));
   output.write(section("Ranks", figure_of(chart_of_ranks(shown, run.analysis.efficiency.working,
                                                          default_rank_order(shown)))));
   output.write(section("Where the time went",
@@ -220,7 +219,7 @@ void write_html(const AnalysedRun& run, Output& output, const model::Progress& p
                            tables({causes(run, short_table), calls(run, long_table),
                                    call_sites(run, long_table), calls_of_whole_run(run, long_table),
                                    ranks(run, long_table), critical_path(run, short_table)})));
-  output.write(section("Call tree", call_trees(run, shown)));
+  output.write(section("Call tree", call_trees(run, tree_side(shown, working))));
   output.write(section(
       "Outside MPI",
       tables({occupations(run, long_table), stretches(run, short_table),

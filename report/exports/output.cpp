@@ -73,7 +73,9 @@ void Output::open_beside_target(Announce announce) {
 }
 
 void Output::write(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) {
+  if (text_ != nullptr) {
+    text_->append(text);
+  } else if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) {
     fail();
   }
 }

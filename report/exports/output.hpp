@@ -17,6 +17,8 @@ class Output {
   /// An empty path, or "-", is stdout. An existing file stays as it is until `finish`.
   /// `announce` is told of the temporary file before that is made, for a signal handler's sake.
   explicit Output(const std::filesystem::path& path, Announce announce = nullptr);
+  /// Appends to `text`.
+  explicit Output(std::string* text) : text_(text) {}
   /// Removes what an unfinished export wrote.
   ~Output();
   Output(const Output&) = delete;
@@ -31,6 +33,7 @@ class Output {
   void open_beside_target(Announce announce);
   [[noreturn]] void fail() const;
 
+  std::string* text_ = nullptr;
   std::string name_;
   bool is_stdout_ = false;
   std::filesystem::path target_;

@@ -5,6 +5,8 @@
 
 namespace landfall::scene {
 
+/// How many of the row's processes the frame draws: in a draft, only some of many.
+std::size_t drawn_processes(const Layout& layout, const Row& row);
 /// Where the row holds several processes, each pixel shows their mean.
 void draw_calls(const Layout& layout, const Row& row, const Band& band, model::Duration grain,
                 Shapes& out);

@@ -215,11 +215,20 @@ void explain_ending(const Layout& layout, const Process& process, BandPainter& b
 
 }  // namespace
 
+std::size_t drawn_processes(const Layout& layout, const Row& row) {
+  // Each may have to be paged in from an index.
+  constexpr std::size_t most_in_draft = 512;
+  const std::size_t most = std::max<std::size_t>(most_in_draft / layout.visible_rows().size(), 1);
+  return layout.surface().draft ? std::min(row.processes.size(), most) : row.processes.size();
+}
+
 void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration grain,
                 Shapes& out) {
   BandPainter painter(layout, band.box);
-  const float weight = 1 / static_cast<float>(row.processes.size());
-  for (const ProcessId id : row.processes) {
+  const std::size_t drawn = drawn_processes(layout, row);
+  const float weight = 1 / static_cast<float>(drawn);
+  for (std::size_t at = 0; at < drawn; ++at) {
+    const ProcessId id = row.processes[at * row.processes.size() / drawn];
     const ThreadId thread = row.open ? band.thread : layout.index().of(id).main_thread;
     if (thread.valid()) {
       CallPainter(layout, painter, id, thread, weight).paint(grain);

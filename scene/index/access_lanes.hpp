@@ -26,7 +26,7 @@ struct AccessLane {
   enum class Family : std::uint8_t { epochs, transfers, files };
 
   Family family = Family::epochs;
-  std::vector<AccessBar> bars;
+  model::Rows<AccessBar> bars;
   BlockTree tree;
 
   std::size_t size() const { return bars.size(); }

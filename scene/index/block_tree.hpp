@@ -120,6 +120,8 @@ class BlockTree {
     return totals;
   }
 
+  void fields(auto& visit) { visit(levels_); }
+
  private:
   static constexpr std::size_t fan_out = 4;
 
@@ -217,7 +219,7 @@ class BlockTree {
     }
   };
 
-  std::vector<std::vector<Block>> levels_;  ///< Smallest blocks first. Empty for a few items.
+  model::Rows<model::Rows<Block>> levels_;  ///< Smallest blocks first. Empty for a few items.
 };
 
 }  // namespace landfall::scene

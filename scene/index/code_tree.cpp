@@ -44,30 +44,21 @@ struct Invocation {
   bool is_innermost = false;  ///< Some call or gap has it as its innermost function.
 };
 
+void add_use(CodeUse& all, const CodeUse& more) {
+  all.sampled.insert(more.sampled.begin(), more.sampled.end());
+  for (const auto& [key, stretch] : more.stretches) {
+    CodeUse::Stretch& sum = all.stretches[key];
+    sum.time += stretch.time;
+    sum.in_next_call += stretch.in_next_call;
+    sum.samples += stretch.samples;
+    sum.profile += stretch.profile;
+  }
+}
+
 }  // namespace
 
-CodeTree::CodeTree(const Trace& trace, const Progress& progress) : definitions_(trace.definitions) {
-  name_functions();
-  gather_stretches(trace, progress);
-  build_nodes();
-  count_levels(trace);
-}
-
-void CodeTree::name_functions() {
-  for (std::size_t activity = 0; activity < Sample::activities; ++activity) {
-    names_.push_back('(' + std::string(phrase_for(static_cast<Sample::Activity>(activity))) + ')');
-  }
-  std::unordered_map<std::string, FunctionId> known;
-  for (const Site& site : definitions_.sites) {
-    const auto [entry, is_new] = known.try_emplace(code_name(site), names_.size());
-    if (is_new) {
-      names_.push_back(entry->first);
-    }
-    of_sites_.push_back(entry->second);
-  }
-}
-
-void CodeTree::gather_stretches(const Trace& trace, const Progress& progress) {
+CodeUse find_code_use(const Trace& trace, const Progress& progress, const shards::Exchange& exchange) {
+  CodeUse all;
   std::mutex mutex;
   analysis::for_each_rank(trace, progress, "Indexing the code", [&](Rank rank) {
     const Process& process = trace.ranks[rank];
@@ -76,13 +67,13 @@ void CodeTree::gather_stretches(const Trace& trace, const Progress& progress) {
       range = analysis::clipped(range, trace.loaded);
       return range.length() - analysis::time_within(process.recording_off, range);
     };
-    Stretches own;
-    analysis::RecentEntries recent(own);
+    CodeUse own;
+    analysis::RecentEntries recent(own.stretches);
     for (const Thread& thread : process.threads) {
       auto sample = thread.samples.begin();
       for (const CallId id : thread.calls) {
         const bool follows = id != thread.calls.first;
-        Stretch& stretch =
+        CodeUse::Stretch& stretch =
             recent[key_of(follows ? calls.path[id.previous()] : PathId(), calls.path[id])];
         stretch.time +=
             follows ? on_record({calls.leave[id.previous()], calls.enter[id]}) : Duration::zero();
@@ -99,29 +90,46 @@ void CodeTree::gather_stretches(const Trace& trace, const Progress& progress) {
       }
     }
     for (const Fold& fold : calls.folds) {
-      own[key_of(calls.path[fold.call], calls.path[fold.call])].profile += analysis::profile_of(
+      own.stretches[key_of(calls.path[fold.call], calls.path[fold.call])].profile += analysis::profile_of(
           process.threads[process.thread_of(fold.call)], calls.range(fold.call));
     }
-    std::map<analysis::Profile::State, CodeId> states;
     for (const Thread& thread : process.threads) {
       for (const Sample& sample : thread.samples) {
-        states.try_emplace({sample.activity, sample.frame});
+        own.sampled.emplace(sample.activity, sample.frame);
       }
     }
     const std::lock_guard lock(mutex);
-    of_samples_.merge(states);
-    for (const auto& [key, stretch] : own) {
-      Stretch& sum = stretches_[key];
-      sum.time += stretch.time;
-      sum.in_next_call += stretch.in_next_call;
-      sum.samples += stretch.samples;
-      sum.profile += stretch.profile;
-    }
+    add_use(all, own);
   });
-
-  for (auto& [key, stretch] : stretches_) {
+  all = exchange.reduce(std::move(all), add_use);
+  for (auto& [key, stretch] : all.stretches) {
     stretch.callers =
-        analysis::callers_throughout(definitions_, from_of(key), to_of(key), stretch.profile);
+        analysis::callers_throughout(trace.definitions, from_of(key), to_of(key), stretch.profile);
+  }
+  return all;
+}
+
+CodeTree::CodeTree(const Trace& trace, const CodeUse& use)
+    : definitions_(trace.definitions), stretches_(use.stretches) {
+  for (const analysis::Profile::State& state : use.sampled) {
+    of_samples_.try_emplace(state);
+  }
+  name_functions();
+  build_nodes();
+  count_levels(trace);
+}
+
+void CodeTree::name_functions() {
+  for (std::size_t activity = 0; activity < Sample::activities; ++activity) {
+    names_.push_back('(' + std::string(phrase_for(static_cast<Sample::Activity>(activity))) + ')');
+  }
+  std::unordered_map<std::string, FunctionId> known;
+  for (const Site& site : definitions_.sites) {
+    const auto [entry, is_new] = known.try_emplace(code_name(site), names_.size());
+    if (is_new) {
+      names_.push_back(entry->first);
+    }
+    of_sites_.push_back(entry->second);
   }
 }
 
@@ -252,7 +260,7 @@ std::pair<FunctionId, double> CodeTree::usual_between(PathId from, PathId to) co
   if (found == stretches_.end()) {
     return {};
   }
-  const Stretch& stretch = found->second;
+  const CodeUse::Stretch& stretch = found->second;
   std::map<FunctionId, Duration> times;
   std::pair<Duration, FunctionId> most;
   for (const auto& [state, time] : stretch.profile.stacks) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "analysis/code/profile.hpp"
 #include "model/progress.hpp"
 #include "model/trace.hpp"
+#include "shards/exchange.hpp"
 
 namespace landfall::scene {
 
@@ -25,11 +27,31 @@ struct CodeNode {
   FunctionId main;                    ///< The one that gives the bar its colour and short label.
 };
 
+/// What the events say of the code.
+struct CodeUse {
+  /// All the time between two calls with the same paths.
+  struct Stretch {
+    model::PathId callers;
+    model::Duration time{};
+    model::Duration in_next_call{};
+    analysis::Profile profile;
+    std::size_t samples = 0;
+  };
+  using Stretches = std::unordered_map<std::uint64_t, Stretch>;
+
+  Stretches stretches;  ///< By the paths of both ends.
+  std::set<analysis::Profile::State> sampled;
+};
+
+/// Collective. Throws model::Cancelled when `progress` asks it to stop.
+CodeUse find_code_use(const model::Trace& trace, const model::Progress& progress,
+                      const shards::Exchange& exchange);
+
 /// An invalid CodeId, as argument or result, means that no function is known to be running.
 class CodeTree {
  public:
-  /// Throws model::Cancelled when `progress` asks it to stop.
-  CodeTree(const model::Trace& trace, const model::Progress& progress);
+  /// It refers to both.
+  CodeTree(const model::Trace& trace, const CodeUse& use);
 
   const CodeNode& operator[](CodeId id) const { return nodes_[id]; }
   /// The innermost node of a call's path.
@@ -69,17 +91,7 @@ class CodeTree {
   std::size_t levels() const { return levels_; }
 
  private:
-  struct Stretch {
-    model::PathId callers;
-    model::Duration time{};
-    model::Duration in_next_call{};
-    analysis::Profile profile;
-    std::size_t samples = 0;
-  };
-  using Stretches = std::unordered_map<std::uint64_t, Stretch>;
-
   void name_functions();
-  void gather_stretches(const model::Trace& trace, const model::Progress& progress);
   /// The path that a sample's bars stand for, and the function of one more bar, if it has one.
   std::pair<model::PathId, FunctionId> bars_of(analysis::Profile::State state) const;
   FunctionId function_of(analysis::Profile::State state) const;
@@ -89,7 +101,7 @@ class CodeTree {
   const model::Definitions& definitions_;
   model::Column<FunctionId, std::string> names_;  ///< Those of the activities come first.
   model::Column<model::SiteId, FunctionId> of_sites_;
-  Stretches stretches_;  ///< By the paths of both ends.
+  const CodeUse::Stretches& stretches_;
   model::Column<CodeId, CodeNode> nodes_;
   model::Column<model::PathId, CodeId> of_paths_;
   std::map<analysis::Profile::State, CodeId> of_samples_;

@@ -1,7 +1,12 @@
 #include "scene/index/flights.hpp"
 
+#include <mutex>
+
+#include "analysis/matching/dependencies.hpp"
+#include "analysis/parallel.hpp"
 #include "scene/index/request_life.hpp"
 #include "scene/time_scale.hpp"
+#include "shards/sweep.hpp"
 
 namespace landfall::scene {
 
@@ -13,8 +18,9 @@ namespace {
 constexpr std::size_t fan_out = 16;
 constexpr TimeRange no_flights{Time::max(), Time::min()};
 
-std::vector<TimeRange> blocks_for(std::size_t items) {
-  return {(items + fan_out - 1) / fan_out, no_flights};
+Rows<TimeRange> blocks_for(std::size_t items) {
+  Rows<TimeRange> blocks((items + fan_out - 1) / fan_out, no_flights);
+  return blocks;
 }
 
 std::size_t requests_in_block(std::size_t level) {
@@ -27,6 +33,17 @@ Time arrival_of(const Process& process, RequestId receive, ArrowEnd end) {
   }
   const bool reported = process.requests.traits[receive].outcome == Outcome::reported;
   return reported ? process.reported(receive) : never;
+}
+
+/// What holds a message's flight, whichever end its arrow has.
+TimeRange longest_flight(Time sent, const Process& receiver, RequestId receive) {
+  TimeRange range = no_flights;
+  for (const ArrowEnd end : {ArrowEnd::completed, ArrowEnd::reported}) {
+    if (const Time arrived = arrival_of(receiver, receive, end); arrived != never) {
+      range = hull(range, {std::min(sent, arrived), std::max(sent, arrived)});
+    }
+  }
+  return range;
 }
 
 }  // namespace
@@ -45,19 +62,51 @@ std::optional<Flight> flight_of(const Trace& trace, const analysis::Matching& ma
   return flight.arrived == never ? std::nullopt : std::optional(flight);
 }
 
-Flights::Flights(const Trace& trace, const analysis::Matching& matching, Rank rank)
-    : requests_(trace.ranks[rank].requests.size()), levels_{blocks_for(requests_)} {
-  for (const RequestId id : trace.ranks[rank].requests.ids()) {
-    for (const ArrowEnd end : {ArrowEnd::completed, ArrowEnd::reported}) {
-      if (const std::optional<Flight> flight = flight_of(trace, matching, {rank, id}, end)) {
-        TimeRange& block = levels_.front()[id.index() / fan_out];
-        block = hull(block, flight->range());
+Column<Rank, Flights> Flights::of_ranks(const Trace& trace, const analysis::Matching& matching,
+                                        const Progress& progress,
+                                        const shards::Exchange& exchange) {
+  // Only its receiver knows when a message has arrived.
+  using Arrival = std::pair<RequestId, TimeRange>;
+  Column<Rank, Flights> all(trace.ranks.size());
+  shards::Sweep<Arrival> to_senders(exchange, trace);
+  std::mutex mutex;
+  analysis::for_each_rank(trace, progress, "Indexing messages", [&](Rank rank) {
+    const Process& process = trace.ranks[rank];
+    const analysis::Dependencies dependencies(trace, matching, rank);
+    Flights& own = all[rank];
+    own.requests_ = process.requests.size();
+    own.levels_.push_back(blocks_for(own.requests_));
+    for (const RequestId id : process.requests.ids()) {
+      const RequestRef partner = dependencies.partner(id);
+      if (partner.valid() && process.requests.traits[id].kind != RequestKind::send) {
+        const TimeRange flight = longest_flight(dependencies.of(id).entered, process, id);
+        own.include(id, flight);
+        if (!trace.is_local(partner.rank)) {
+          const std::lock_guard lock(mutex);
+          to_senders.send(partner.rank, {partner.id, flight});
+        }
+      } else if (partner.valid() && trace.is_local(partner.rank)) {
+        own.include(id, longest_flight(process.posted(id), trace.ranks[partner.rank], partner.id));
       }
     }
+  });
+  to_senders.run(
+      [&](Rank rank, const Arrival& arrival) { all[rank].include(arrival.first, arrival.second); });
+  for (const Rank rank : trace.local_ranks()) {
+    all[rank].add_larger_blocks();
   }
+  return all;
+}
+
+void Flights::include(RequestId request, TimeRange flight) {
+  TimeRange& block = levels_.front()[request.index() / fan_out];
+  block = hull(block, flight);
+}
+
+void Flights::add_larger_blocks() {
   while (levels_.back().size() > 1) {
-    const std::vector<TimeRange>& smaller = levels_.back();
-    std::vector<TimeRange> larger = blocks_for(smaller.size());
+    const Rows<TimeRange>& smaller = levels_.back();
+    Rows<TimeRange> larger = blocks_for(smaller.size());
     for (std::size_t block = 0; block < smaller.size(); ++block) {
       larger[block / fan_out] = hull(larger[block / fan_out], smaller[block]);
     }

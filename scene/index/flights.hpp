@@ -30,19 +30,27 @@ class Flights {
   using Runs = std::vector<model::IdRange<model::RequestId>>;
 
   Flights() = default;
-  Flights(const model::Trace& trace, const analysis::Matching& matching, model::Rank rank);
+  /// Of each local rank. Collective.
+  static model::Column<model::Rank, Flights> of_ranks(const model::Trace& trace,
+                                                      const analysis::Matching& matching,
+                                                      const model::Progress& progress,
+                                                      const shards::Exchange& exchange);
 
   /// Runs of requests that include every send and receive whose flight touches `range`. They may
   /// include others too.
   Runs candidates(model::TimeRange range) const;
 
+  void fields(auto& visit) { visit(requests_, levels_); }
+
  private:
+  void include(model::RequestId request, model::TimeRange flight);
+  void add_larger_blocks();
   void collect(std::size_t level, std::size_t block, model::TimeRange range, Runs& runs) const;
 
   std::size_t requests_ = 0;
   /// For each block of requests, the range that holds their flights. Each level has larger blocks,
   /// and the last has only one.
-  std::vector<std::vector<model::TimeRange>> levels_;
+  model::Rows<model::Rows<model::TimeRange>> levels_;
 };
 
 }  // namespace landfall::scene

@@ -56,6 +56,17 @@ std::size_t LaneGroup::lanes_in_use(const Process& process, TimeRange range) con
   return count;
 }
 
+RequestId Lanes::first_open(const Process& process, Time time) const {
+  RequestId first;
+  for (const LaneGroup& group : groups_) {
+    for (const Lane& lane : group.lanes) {
+      const std::size_t item = lane.tree.overlapping(lane.track(process), {time, time}).first;
+      first = item < lane.requests.size() ? std::min(first, lane.requests[item]) : first;
+    }
+  }
+  return first;
+}
+
 Lanes::Lanes(const Process& process) {
   std::array<LaneAllocator, lane_kinds.size()> allocators;
   lane_of_.reserve(process.requests.size());

@@ -14,7 +14,7 @@ inline constexpr std::array lane_kinds{LaneKind::sends, LaneKind::receives, Lane
 LaneKind lane_kind_of(model::RequestKind kind);
 
 struct Lane {
-  std::vector<model::RequestId> requests;  ///< In the order of posting.
+  model::Rows<model::RequestId> requests;  ///< In the order of posting.
   BlockTree tree;
 
   LaneTrack track(const model::Process& process) const { return {process, requests}; }
@@ -40,6 +40,9 @@ class Lanes {
   const LaneGroup& group(LaneKind kind) const { return groups_[static_cast<std::size_t>(kind)]; }
   /// The index of the request's lane within its LaneGroup.
   std::size_t lane_of(model::RequestId request) const { return lane_of_[request]; }
+  /// The first request that is not over before `time`; invalid if there is none.
+  model::RequestId first_open(const model::Process& process, model::Time time) const;
+  void fields(auto& visit) { visit(groups_, lane_of_); }
 
  private:
   std::array<LaneGroup, lane_kinds.size()> groups_;

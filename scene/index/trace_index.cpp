@@ -5,6 +5,7 @@
 
 #include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
+#include "scene/index/overview.hpp"
 #include "scene/time_scale.hpp"
 
 namespace landfall::scene {
@@ -53,78 +54,53 @@ void index_completions(const Process& process, ProcessIndex& index) {
   }
   for (ThreadIndex& thread : index.threads) {
     thread.completions.shrink_to_fit();
-    std::stable_sort(thread.completions.begin(), thread.completions.end(),
-                     [&](RequestId first, RequestId second) {
-                       return requests.completed[first] < requests.completed[second];
-                     });
+    std::ranges::stable_sort(thread.completions, {},
+                             [&](RequestId id) { return requests.completed[id]; });
     thread.completion_tree = BlockTree(CompletionTrack{requests, thread.completions});
   }
 }
 
-/// Spreads `share` of each moment in `range` over the columns, which are one pixel of `scale` each.
-void spread(std::vector<Totals>& columns, const TimeScale& scale, TimeRange range, std::size_t slot,
-            double share) {
-  const double left = scale.clamped_x_of(range.begin);
-  const double right = scale.clamped_x_of(range.end);
-  const std::size_t end = std::min(columns.size(), static_cast<std::size_t>(right) + 1);
-  for (auto column = static_cast<std::size_t>(left); column < end; ++column) {
-    const auto edge = static_cast<double>(column);
-    columns[column][slot] += share * (std::min(right, edge + 1) - std::max(left, edge));
-  }
-}
-
-void add_to_overview(std::vector<Totals>& columns, const TimeScale& scale, const BlockTree& tree,
-                     const CallTrack& track, double weight) {
-  const auto add_call = [&](std::size_t item, TimeRange range) {
-    const double share = weight * track.density(item);
-    const std::size_t slot = slot_of(track.category(item));
-    spread(columns, scale, range, slot, share);
-    track.for_each_wait(item, [&](TimeRange wait, Category why) {
-      spread(columns, scale, wait, slot, -share);
-      spread(columns, scale, wait, slot_of(why), share);
-    });
-  };
-  const auto add_block = [&](const Block& block, ItemRange /*items*/) {
-    for (std::size_t slot = 0; slot < category_count; ++slot) {
-      if (block.shares[slot] != 0) {
-        spread(columns, scale, block.range, slot, weight * block.shares[slot] / Block::whole);
-      }
-    }
-  };
-  tree.walk(track, scale.range(), scale.duration_of(2), add_call, add_block);
-}
-
 }  // namespace
 
-TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis,
-                       const Progress& progress)
+TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis, DrawingTables tables)
     : trace_(trace),
       analysis_(analysis),
       frames_(trace.definitions),
-      code_(trace, progress),
-      processes_(trace.ranks.size() + trace.other_processes.size()) {
+      tables_(std::move(tables)),
+      code_(trace, tables_.code) {
   for (const Region& region : trace.definitions.regions) {
     categories_.push_back(category_of(region.role));
   }
+  tables_.processes.resize(trace.ranks.size() + trace.other_processes.size());
+  arrange();
+}
+
+TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis,
+                       const Progress& progress, const shards::Exchange& exchange)
+    : TraceIndex(trace, analysis, DrawingTables{find_code_use(trace, progress, exchange)}) {
+  Column<ProcessId, ProcessIndex>& processes = tables_.processes;
   std::atomic<std::size_t> done = 0;
-  analysis::for_each_block(processes_.size(), [&](std::size_t first, std::size_t end) {
+  analysis::for_each_block(processes.size(), [&](std::size_t first, std::size_t end) {
     for (const ProcessId id : IdRange<ProcessId>{ProcessId(first), ProcessId(end)}) {
-      progress.step("Indexing",
-                    static_cast<double>(done++) / static_cast<double>(processes_.size()));
-      processes_[id] = index_process(id);
+      progress.step("Indexing", static_cast<double>(done++) / static_cast<double>(processes.size()));
+      processes[id] = index_process(id);
     }
   });
-  arrange();
-  survey();
+  if (!is_preview()) {
+    Column<Rank, Flights> flights = Flights::of_ranks(trace, analysis.matching, progress, exchange);
+    for (const Rank rank : flights.ids()) {
+      processes[process_of(rank)].flights = std::move(flights[rank]);
+    }
+  }
+  tables_.overview = overview_of(*this, exchange);
+  tables_.contents = contents_of(*this, exchange);
 }
 
 ProcessIndex TraceIndex::index_process(ProcessId id) const {
   const Process& source = process(id);
   ProcessIndex index{.main_thread = analysis::main_thread_of(source),
                      .recording_off = BlockTree(RangeTrack{source.recording_off}),
-                     .critical_path = BlockTree(critical_path_of(id)),
-                     .lanes = Lanes(source),
-                     .access_lanes = access_lanes_of(source)};
+                     .critical_path = BlockTree(critical_path_of(id))};
   for (const ThreadId thread_id : source.threads.ids()) {
     const Thread& thread = source.threads[thread_id];
     ThreadIndex entry{.alive = lifetime(source, thread_id, trace_.loaded.begin),
@@ -137,9 +113,10 @@ ProcessIndex TraceIndex::index_process(ProcessId id) const {
     }
     index.threads.push_back(std::move(entry));
   }
-  index_completions(source, index);
-  if (const Rank rank = rank_of(id); rank.valid()) {
-    index.flights = Flights(trace_, analysis_.matching, rank);
+  if (!is_preview()) {
+    index.lanes = Lanes(source);
+    index.access_lanes = access_lanes_of(source);
+    index_completions(source, index);
   }
   return index;
 }
@@ -148,7 +125,7 @@ void TraceIndex::arrange() {
   // Hosts come in the order of their lowest ranks. A rank with no host keeps its own place.
   std::map<HostId, ProcessId> first_on_host;
   std::vector<std::pair<ProcessId, ProcessId>> keyed;
-  for (const ProcessId id : processes_.ids()) {
+  for (const ProcessId id : tables_.processes.ids()) {
     const HostId host = process(id).placement.host;
     if (process(id).selected) {
       const bool grouped = host.valid() && rank_of(id).valid();
@@ -156,39 +133,11 @@ void TraceIndex::arrange() {
     }
   }
   std::sort(keyed.begin(), keyed.end());
-  positions_.assign(processes_.size(), keyed.size());
+  positions_.assign(tables_.processes.size(), keyed.size());
   for (const auto& entry : keyed) {
     positions_[entry.second] = order_.size();
     order_.push_back(entry.second);
   }
-}
-
-void TraceIndex::survey() {
-  const TimeScale scale(bounds(), 0, overview_columns);
-  const auto with_calls = std::count_if(
-      order_.begin(), order_.end(), [this](ProcessId id) { return process(id).calls.size() > 0; });
-  overview_.resize(overview_columns);
-  for (const ProcessId id : order_) {
-    contents_.requests |= process(id).requests.size() > 0;
-    for (const ThreadId thread_id : process(id).threads.ids()) {
-      const ThreadIndex& thread = of(id).threads[thread_id];
-      const CallTrack calls = calls_of(id, thread_id);
-      const Totals totals = thread.calls.totals(calls, {0, calls.size()});
-      for (std::size_t slot = 0; slot < category_count; ++slot) {
-        contents_.categories[slot] |= totals[slot] > 0;
-      }
-      contents_.categories[slot_of(Category::file)] |=
-          !process(id).threads[thread_id].file_calls.empty();
-      contents_.known_completions |= !thread.completions.empty();
-      contents_.pauses |= !process(id).threads[thread_id].pauses.empty();
-      contents_.off_cpu |= process(id).threads[thread_id].scheduler.size() > 1;
-      if (thread_id == of(id).main_thread && with_calls > 0) {
-        add_to_overview(overview_, scale, thread.calls, calls_of(id, thread_id),
-                        1 / static_cast<double>(with_calls));
-      }
-    }
-  }
-  contents_.known_completions |= contents_.requests && trace_.run.timing != Timing::reported;
 }
 
 bool TraceIndex::is_partial() const {

@@ -28,7 +28,7 @@ struct ThreadIndex {
   BlockTree pauses;
   BlockTree off_cpu;
   /// Nonblocking requests that are known to have completed on it, in the order of completion.
-  std::vector<model::RequestId> completions;
+  model::Rows<model::RequestId> completions;
   BlockTree completion_tree;
 };
 
@@ -54,20 +54,33 @@ struct Contents {
   friend bool operator==(const Contents&, const Contents&) = default;
 };
 
+/// The part of a TraceIndex that takes a pass over the events. `processes` is filled for those of
+/// this shard, and the rest covers all shards.
+struct DrawingTables {
+  CodeUse code;
+  model::Column<ProcessId, ProcessIndex> processes;
+  std::vector<Totals> overview;
+  Contents contents;
+};
+
 /// Refers to the trace and the analysis, which must outlive it. Threads may share one.
 class TraceIndex {
  public:
   static constexpr std::size_t overview_columns = 2048;
 
-  /// Throws model::Cancelled when `progress` asks it to stop.
+  /// Of an analysis of Depth::timeline it shows no requests. Collective, but only the index of a
+  /// whole trace can be drawn. Throws model::Cancelled when `progress` asks it to stop.
   TraceIndex(const model::Trace& trace, const analysis::Analysis& analysis,
-             const model::Progress& progress = {});
+             const model::Progress& progress = {}, const shards::Exchange& exchange = {});
+  TraceIndex(const model::Trace& trace, const analysis::Analysis& analysis, DrawingTables tables);
 
+  const DrawingTables& tables() const { return tables_; }
+  bool is_preview() const { return analysis_.depth == analysis::Depth::timeline; }
   const model::Trace& trace() const { return trace_; }
   const analysis::Analysis& analysis() const { return analysis_; }
   const analysis::TellingFrames& frames() const { return frames_; }
   const CodeTree& code() const { return code_; }
-  const Contents& contents() const { return contents_; }
+  const Contents& contents() const { return tables_.contents; }
   /// All the time that can be shown.
   model::TimeRange bounds() const;
 
@@ -77,7 +90,7 @@ class TraceIndex {
   bool is_partial() const;
 
   const model::Process& process(ProcessId id) const;
-  const ProcessIndex& of(ProcessId id) const { return processes_[id]; }
+  const ProcessIndex& of(ProcessId id) const { return tables_.processes[id]; }
   /// Invalid for a process outside MPI.
   model::Rank rank_of(ProcessId id) const;
   /// "rank 3", or the name of a process outside MPI.
@@ -94,23 +107,20 @@ class TraceIndex {
   RangeTrack critical_path_of(ProcessId id) const;
   /// For each of `overview_columns` equal parts of `bounds`, each Category's share of the main
   /// threads' time, from 0 to 1.
-  const std::vector<Totals>& overview() const { return overview_; }
+  const std::vector<Totals>& overview() const { return tables_.overview; }
 
  private:
   ProcessIndex index_process(ProcessId id) const;
   void arrange();
-  void survey();
 
   const model::Trace& trace_;
   const analysis::Analysis& analysis_;
   analysis::TellingFrames frames_;
+  DrawingTables tables_;
   CodeTree code_;
   model::Column<model::RegionId, Category> categories_;
-  model::Column<ProcessId, ProcessIndex> processes_;
   std::vector<ProcessId> order_;
   model::Column<ProcessId, std::size_t> positions_;
-  std::vector<Totals> overview_;
-  Contents contents_;
 };
 
 }  // namespace landfall::scene

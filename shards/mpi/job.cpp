@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "model/progress.hpp"
+#include "shards/mpi/letters.hpp"
 
 namespace landfall::shards::mpi {
 namespace {
@@ -46,7 +47,10 @@ constexpr bool finalize_needs_a_pause = false;
 #endif
 constexpr auto pause_before_finalize = 500ms;
 
-/// Large enough for most rounds of a sweep, while a round's slots stay small in sum.
+/// How long a process is without letters before it first asks whether a sweep has ended.
+constexpr auto first_patience = 50us;
+
+/// Large enough for a vote or a few counts, while a round's slots stay small in sum.
 std::size_t slot_size(std::size_t processes) {
   constexpr std::size_t in_sum = 16 << 10;
   return std::clamp<std::size_t>(in_sum / processes, 2 * sizeof(Header), 256);
@@ -58,7 +62,8 @@ class MpiJob final : public Job {
       : Job(ShardId(static_cast<std::size_t>(rank)), static_cast<std::size_t>(size)),
         slot_(slot_size(shards)),
         sent_slots_(slot_ * shards),
-        received_slots_(slot_ * shards) {
+        received_slots_(slot_ * shards),
+        letters_(shards) {
     MPI_Comm host = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
     MPI_Comm_size(host, &on_this_host_);
@@ -89,6 +94,34 @@ class MpiJob final : public Job {
     return incoming;
   }
 
+  void post(ShardId to, Bytes letter) override {
+    const std::lock_guard lock(mutex_);
+    letters_.post(to, std::move(letter));
+  }
+
+  /// The end is found by counting, after Mattern. An idle process joins a round with its counts,
+  /// and goes on taking letters. If two rounds in a row sum to the same, and as many letters were
+  /// taken as posted, none was under way between them.
+  std::optional<Bytes> await_letter() override {
+    const std::lock_guard lock(mutex_);
+    for (const Clock::time_point start = Clock::now();;) {
+      if (std::optional<Bytes> letter = letters_.take()) {
+        return letter;
+      }
+      const Clock::duration idle = Clock::now() - start;
+      const bool may_have_ended = counted_ && counted_->posted == counted_->taken;
+      if (requests_.empty() && (may_have_ended || idle >= patience_)) {
+        const Bytes counts = pack(letters_.counts());
+        start_swap(State::working, [&](ShardId) -> const Bytes& { return counts; });
+        sent_counts_ = letters_.counts();
+      }
+      if (!requests_.empty() && are_requests_done() && has_sweep_ended()) {
+        return std::nullopt;
+      }
+      pause_after(idle);
+    }
+  }
+
   std::size_t processes_on_this_host() const override {
     return static_cast<std::size_t>(on_this_host_);
   }
@@ -108,6 +141,9 @@ class MpiJob final : public Job {
     if (in_round_) {
       return Duty::tell_and_abort;
     }
+    if (!requests_.empty()) {
+      end_swap();  // A count of letters was under way.
+    }
     if (!has_ended_) {
       const State state = outcome == Outcome::done     ? State::done
                           : outcome == Outcome::failed ? State::failed
@@ -116,9 +152,11 @@ class MpiJob final : public Job {
         raise_alarm();
       }
       const Bytes nothing;
-      swap_slots(state, [&](ShardId) -> const Bytes& { return nothing; });
+      start_swap(state, [&](ShardId) -> const Bytes& { return nothing; });
+      end_swap();
     }
     end_alarm();
+    letters_.close();
     return own == first_to_blame() ? Duty::tell_failure : Duty::none;
   }
 
@@ -144,14 +182,10 @@ class MpiJob final : public Job {
   PerShard<Bytes> round(BytesFor bytes_for) {
     const std::lock_guard lock(mutex_);
     if (!has_ended_) {
-      swap_slots(State::working, bytes_for);
+      start_swap(State::working, bytes_for);
+      end_swap();
     }
-    if (has_ended_) {
-      if (own == first_to_blame()) {
-        throw OutOfStep();
-      }
-      throw model::Cancelled();
-    }
+    stop_if_ended();
 
     in_round_ = true;
     PerShard<Bytes> incoming(shards);
@@ -175,8 +209,43 @@ class MpiJob final : public Job {
     return incoming;
   }
 
+  void stop_if_ended() const {
+    if (has_ended_ && own == first_to_blame()) {
+      throw OutOfStep();
+    }
+    if (has_ended_) {
+      throw model::Cancelled();
+    }
+  }
+
+  /// After a round of counts.
+  bool has_sweep_ended() {
+    end_swap();
+    stop_if_ended();
+    ++usage.rounds;
+    ++usage.sweep_rounds;
+    LetterCounts sum = sent_counts_;
+    for (const ShardId from : all()) {
+      if (from != own) {
+        const auto counts =
+            unpack<LetterCounts>({slot_from(from) + sizeof(Header), sizeof(LetterCounts)});
+        sum = {sum.posted + counts.posted, sum.taken + counts.taken};
+      }
+    }
+    if (sum.posted == sum.taken && counted_ == sum) {
+      counted_.reset();
+      patience_ = first_patience;
+      letters_.end_sweep();
+      return true;
+    }
+    // Growing patience keeps the rounds few, however long the sweep is.
+    patience_ *= counted_ || sum.posted != sum.taken ? 2 : 1;
+    counted_ = sum;
+    return false;
+  }
+
   template <class BytesFor>
-  void swap_slots(State state, BytesFor bytes_for) {
+  void start_swap(State state, BytesFor bytes_for) {
     for (const ShardId to : all()) {
       const std::string_view bytes = to == own ? std::string_view() : bytes_for(to);
       const Header header{state, bytes.size()};
@@ -189,6 +258,9 @@ class MpiJob final : public Job {
     const int size = static_cast<int>(slot_);
     MPI_Ialltoall(sent_slots_.data(), size, MPI_BYTE, received_slots_.data(), size, MPI_BYTE,
                   MPI_COMM_WORLD, &requests_.emplace_back());
+  }
+
+  void end_swap() {
     wait_for_requests();
     for (const ShardId from : all()) {
       has_ended_ = has_ended_ || header_from(from).state != State::working;
@@ -203,21 +275,27 @@ class MpiJob final : public Job {
     }
   }
 
+  bool are_requests_done() {
+    int done = 0;
+    MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
+    return done != 0;
+  }
+
   /// MPI's own waits spin, and would starve the processes that share a CPU with this one.
-  void wait_for_requests() {
-    const Clock::time_point start = Clock::now();
-    for (int done = 0;;) {
-      MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
-      if (done != 0) {
-        return requests_.clear();
-      }
-      if (Clock::now() - start < longest_spin) {
-        std::this_thread::yield();
-      } else {
-        look_for_failure();
-        std::this_thread::sleep_for(nap);
-      }
+  void pause_after(Clock::duration waited) {
+    if (waited < longest_spin) {
+      std::this_thread::yield();
+    } else {
+      look_for_failure();
+      std::this_thread::sleep_for(nap);
     }
+  }
+
+  void wait_for_requests() {
+    for (const Clock::time_point start = Clock::now(); !are_requests_done();) {
+      pause_after(Clock::now() - start);
+    }
+    requests_.clear();
   }
 
   /// After the last round: the first process that failed, or else the first that expected more
@@ -283,6 +361,11 @@ class MpiJob final : public Job {
   int on_this_host_ = 1;
   bool in_round_ = false;
   bool has_ended_ = false;
+
+  Letters letters_;
+  LetterCounts sent_counts_;             ///< This process's, in the round that is under way.
+  std::optional<LetterCounts> counted_;  ///< The sum in this sweep's last round.
+  Clock::duration patience_ = first_patience;
 
   std::mutex mutex_;  ///< Held for every call of MPI.
   Clock::time_point next_look_;

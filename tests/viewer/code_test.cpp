@@ -25,14 +25,14 @@ class Solver : public WindowTest {
 
   void open_two() {
     workspace().open({workspace().document(),
-                      std::make_shared<Document>(Source{"slower"}, synthetic::solver_run(3))});
+                      document_of(synthetic::solver_run(3), Source{"slower"})});
+    settle();
   }
 
   TimeRange step(std::size_t number, std::size_t run = 0) {
-    return scene::steps_of(workspace().document(run)->index)[number - 1];
+    return workspace().document(run)->outline.step_ranges[number - 1];
   }
 
-  /// The chart is made on another thread, so a click may find nothing at first.
   void click_bar(const QString& panel, const scene::BarChart& chart, std::size_t key,
                  const std::function<bool()>& has_effect) {
     auto& widget = find<QWidget>(panel + " chart");
@@ -40,10 +40,9 @@ class Solver : public WindowTest {
       const QPoint point(at + 100, panel == "Steps" ? 100 : 30 + at);
       const scene::Bar* const bar = chart.bar_at(to_scene(widget.size()), to_scene(point));
       if (bar != nullptr && bar->key == key) {
-        ASSERT_TRUE(eventually([&] {
-          QTest::mouseClick(&widget, Qt::LeftButton, {}, point);
-          return has_effect();
-        }));
+        QTest::mouseClick(&widget, Qt::LeftButton, {}, point);
+        settle();
+        ASSERT_TRUE(has_effect());
         return;
       }
     }
@@ -55,7 +54,7 @@ class Solver : public WindowTest {
     auto& line = find<QLineEdit>("search");
     QTest::keyClicks(&line, text);
     QTest::keyClick(&line, Qt::Key_Return);
-    QApplication::processEvents();
+    settle();
   }
 
   /// Waits until the first row of the call tree begins with these cells.
@@ -73,11 +72,11 @@ class Solver : public WindowTest {
 
 TEST_F(Solver, ThreeClicksLeadToTheFunctionInTheSlowestStep) {
   click_tab("Steps");
-  click_bar("Steps", report::chart_of_steps(workspace().index()), 7,
+  click_bar("Steps", report::chart_of_steps(index()), 7,
             [this] { return view().step.has_value(); });
   EXPECT_EQ(workspace().scope(), step(8));
 
-  const scene::Layout layout = timeline().current_layout();
+  const scene::Layout layout = this->layout();
   const scene::Band code = layout.bands_of(*layout.row_of(scene::ProcessId(1))).at(1);
   click({qRound(layout.scale().x_of(step(8).middle())), qRound(level_box(code, 2).middle().y)});
   EXPECT_TRUE(eventually([this] { return shows("smooth on rank 1"); }));
@@ -95,7 +94,7 @@ TEST_F(Solver, KeysAndTheRulerGoFromStepToStep) {
   EXPECT_EQ(workspace().scope().length(), 32ms);
   press("Home");
   EXPECT_FALSE(view().step);
-  const scene::Layout layout = timeline().current_layout();
+  const scene::Layout layout = this->layout();
   click({qRound(layout.scale().x_of(step(3).middle())), qRound(layout.step_ruler().middle().y)});
   EXPECT_EQ(workspace().scope(), step(3));
 }
@@ -114,7 +113,7 @@ TEST_F(Solver, AStepOrATimeCanBeTyped) {
 
 TEST_F(Solver, TheRanksComeFirstUnlessTheFindingIsAboutArrivals) {
   workspace().open_all_rows(false);
-  click_bar("Ranks", report::chart_of_ranks(workspace().index(), workspace().scope(), {}), 1,
+  click_bar("Ranks", report::chart_of_ranks(index(), workspace().scope(), {}), 1,
             [this] { return view().opened.contains(scene::ProcessId(1)); });
   restart();
   open(barrier_run());
@@ -151,19 +150,21 @@ TEST_F(Solver, OneKeyDrawsTheChainBehindAWaitAndKeepsAllOfItInView) {
   EXPECT_TRUE(eventually(
       [this] { return window_->statusBar()->currentMessage().contains("shows no wait"); }));
   press("Esc");
-  EXPECT_EQ(view().chain, nullptr);
+  EXPECT_FALSE(view().chain);
 }
 
 TEST_F(Solver, AFindingOpensOnItsTypicalInstanceAndGoesOnToTheWorst) {
   press("N");
   EXPECT_TRUE(shows("Gain: about") && shows("Typical, in step"));
   QTest::mouseClick(&find<QToolButton>("next instance"), Qt::LeftButton);
+  settle();
   EXPECT_TRUE(shows("Worst, in step 8 (2 of"));
   EXPECT_TRUE(view().time.contains(step(8).middle()));
   press("I");
   EXPECT_TRUE(shows("Next worst"));
   press("Shift+I");
-  EXPECT_EQ(view().instance, &view().finding->worst);
+  EXPECT_EQ(&scene::instance_of(index(), view().evidence.value()),
+ &index().analysis().findings.front().worst);
 }
 
 TEST_F(Solver, WhatIfMakesTheSelectedFunctionFaster) {
@@ -188,8 +189,8 @@ TEST_F(Solver, TwoRunsAreLinkedByStepByTimeOrNotAtAll) {
   press("K");
   EXPECT_EQ(find<QComboBox>("link").currentText(), "Linked by time");
   EXPECT_EQ(workspace().view(1).time, step(4));
-  EXPECT_EQ(window_->timeline(0).current_layout().minimap_scale().range(),
-            window_->timeline(1).current_layout().minimap_scale().range());
+  EXPECT_EQ(workspace().view(0).minimap.value(),
+            workspace().view(1).minimap.value());
 
   press("K");
   workspace().show_range(step(6));
@@ -235,8 +236,7 @@ TEST_F(Solver, RunsThatAreLinkedByTimeAreComparedOverEqualTimes) {
 }
 
 TEST_F(Solver, RunsWhoseStepsCountFromSomeLaterTimeAreLinkedByTime) {
-  workspace().open({workspace().document(), std::make_shared<Document>(Source{"part", {{5ms, 1s}}},
-                                                                       synthetic::solver_run())});
+  workspace().open({workspace().document(), document_of(synthetic::solver_run(), Source{"part", {{5ms, 1s}}})});
   EXPECT_EQ(workspace().link(), Workspace::Link::by_time);
 }
 

@@ -111,7 +111,7 @@ TEST_F(FileCommands, ReloadReadsTheNewTraceAndKeepsTheZoom) {
   write_archive("run", 8);
   press("F5");
   finish();
-  EXPECT_EQ(workspace().document()->trace.duration, 80ms);
+  EXPECT_EQ(workspace().outline().bounds.end, 80ms);
   EXPECT_EQ(view().time, (model::TimeRange{10ms, 20ms}));
 }
 
@@ -123,8 +123,9 @@ TEST_F(FileCommands, TheWindowAnswersWhileLoadingAndCancelStopsIt) {
     return [] { FAIL() << "a cancelled job delivered"; };
   });
   ASSERT_TRUE(eventually([this] { return shows("Reading events"); }));
-  press("Home");
+  QTest::keySequence(window_->windowHandle(), QKeySequence("Home"));
   EXPECT_EQ(view().time.length(), 40ms);
+  EXPECT_TRUE(eventually([this] { return timeline().settled(); }));
   QTest::mouseClick(&find<QPushButton>("cancel Opening"), Qt::LeftButton);
   EXPECT_FALSE(shows("Reading events"));
   drain(window_->files().loading());

@@ -44,21 +44,22 @@ class Panels : public WindowTest {
 };
 
 TEST_F(Panels, AFindingIsThereOnOpeningAndLeadsToItsTypicalInstance) {
-  const analysis::findings::Finding& finding = workspace().document()->analysis.findings.at(0);
-  EXPECT_TRUE(shows(shown(report::text_of(workspace().document()->trace, finding).summary)));
+  const analysis::findings::Finding& finding = index().analysis().findings.at(0);
+  EXPECT_TRUE(shows(shown(report::text_of(index().trace(), finding).summary)));
   EXPECT_TRUE(shows("completion times: exact"));
   press("E");
   ASSERT_TRUE(view().opened.empty());
 
   QTest::mouseClick(&find<QFrame>("finding"), Qt::LeftButton);
-  EXPECT_EQ(view().finding, &finding);
+  settle();
+  EXPECT_EQ(view().evidence, scene::Evidence());
   EXPECT_EQ(view().time.overlap(finding.typical.range), finding.typical.range.length());
   EXPECT_LT(view().time.length(), finding.typical.range.length() * 1.5);
   EXPECT_TRUE(view().opened.contains(scene::ProcessId(1)));
   press("Esc");
-  EXPECT_EQ(view().finding, nullptr);
+  EXPECT_FALSE(view().evidence);
   press("N");
-  EXPECT_EQ(view().finding, &finding);
+  EXPECT_EQ(view().evidence, scene::Evidence());
 }
 
 TEST_F(Panels, AKilledRunWithoutFindingsIsNotCalledHealthy) {
@@ -87,7 +88,7 @@ TEST_F(Panels, CallsFollowTheSelectedRangeAndSortAndLeadToTheLongest) {
   click_header(table, 0);
   EXPECT_EQ(cell(table, 0, 0), "MPI_Waitall");
   click_row(table, 0);
-  EXPECT_EQ(scene::range_of(workspace().index(), view().selected), (TimeRange{27ms, 27100us}));
+  EXPECT_EQ(scene::range_of(index(), view().selected), (TimeRange{27ms, 27100us}));
 }
 
 TEST_F(Panels, MessagesSortByNumberNotByText) {
@@ -115,10 +116,8 @@ TEST_F(Panels, OfVeryManyMessagesThoseThatSortFirstAreListed) {
 
 TEST_F(Panels, TheArrivalCurveLeadsToTheReceiveUnderThePointer) {
   auto& curve = find<QWidget>("arrival curve");
-  EXPECT_TRUE(eventually([&] {
-    QTest::mouseClick(&curve, Qt::LeftButton, {}, {on_calls(1, 23ms).x(), 80});
-    return view().selected == receive(5);
-  }));
+  QTest::mouseClick(&curve, Qt::LeftButton, {}, {on_calls(1, 23ms).x(), 80});
+  EXPECT_TRUE(comes_to_select(receive(5)));
 }
 
 TEST_F(Panels, TheMatrixLeadsToAPairsFirstMessage) {
@@ -152,7 +151,7 @@ TEST_F(Panels, ThePlacementLeadsToARank) {
   auto& table = find<QTableView>("placement");
   EXPECT_EQ(cell(table, 150, 1), "node2");
   click_row(table, 150);
-  EXPECT_TRUE(timeline().current_layout().plot().contains(to_scene(on_calls(150, 1200us))));
+  EXPECT_TRUE(layout().plot().contains(to_scene(on_calls(150, 1200us))));
 }
 
 TEST_F(Panels, TheSelectionShowsItsSourceLine) {
@@ -185,8 +184,8 @@ TEST_F(Panels, TwoRunsZoomTogetherFromTheEndOfInitAndAreCompared) {
   Trace later = barrier_run(100ms);
   later.run.settings["btl"] = "tcp";
   workspace().open(
-      {workspace().document(), std::make_shared<Document>(Source{"later"}, std::move(later))});
-  QApplication::processEvents();
+      {workspace().document(), document_of(std::move(later), Source{"later"})});
+  settle();
   EXPECT_LT(timeline().y(), window_->timeline(1).y());
   EXPECT_TRUE(eventually([this] { return shows("B takes as long as A"); }));
   EXPECT_EQ(cell(find<QTableView>("Settings that differ"), 0, 2), "tcp");

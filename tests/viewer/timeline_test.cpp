@@ -54,7 +54,7 @@ TEST_F(Timeline, ControlWheelZoomsAtThePointer) {
 TEST_F(Timeline, TheWheelScrollsRowsThatDoNotFit) {
   open(synthetic::halo_run(200, 2));
   const TimeRange time = view().time;
-  EXPECT_EQ(timeline().current_layout().scroll_limit(), 0);
+  EXPECT_EQ(layout().scroll_limit(), 0);
   press("V");
   const int before = on_calls(20, 2ms).y();
   wheel({500, 200}, -2);
@@ -96,7 +96,7 @@ TEST_F(Timeline, AShiftDragCarriesTheTimeUnderThePointer) {
 
 TEST_F(Timeline, AClickOnTheMinimapCentresTheViewThere) {
   workspace().show_range({10ms, 12ms});
-  const scene::Layout layout = timeline().current_layout();
+  const scene::Layout layout = this->layout();
   click({qRound(layout.minimap_scale().x_of(30ms)), qRound(layout.minimap().middle().y)});
   EXPECT_NEAR(milliseconds(view().time.begin), 29, 0.05);
   EXPECT_EQ(view().time.length(), 2ms);
@@ -108,6 +108,7 @@ TEST_F(Timeline, AClickSelectsAndADoubleClickFits) {
   EXPECT_TRUE(shows("MPI_Barrier on rank 1"));
   QTest::mouseDClick(&timeline(), Qt::LeftButton, {}, on_calls(1, 16ms));
   QTest::mouseRelease(&timeline(), Qt::LeftButton);  // QTest leaves the button down.
+  settle();
   EXPECT_NEAR(milliseconds(view().time.length()), 7.2, 0.05);
 }
 
@@ -170,20 +171,22 @@ TEST_F(Timeline, PaintsACallInItsFamilysColour) {
 
 TEST_F(Timeline, ADraftGivesWayToTheFinishedFrame) {
   open(synthetic::halo_run(200, 400));
-  ASSERT_TRUE(scene::draft_is_coarser(timeline().current_layout()));
+  scene::Surface surface = layout().surface();
+  surface.draft = true;
+  ASSERT_TRUE(scene::draft_is_coarser({index(), view(), surface}));
   ScenePainter painter;
-  const QImage draft = painter.paint(scene::draw_timeline(timeline().current_layout()), 1);
+  const QImage draft = painter.paint(scene::draw_timeline({index(), view(), surface}), 1);
   const QImage finished = painter.paint(timeline().snapshot()({}), 1);
   EXPECT_NE(draft, finished);
   EXPECT_TRUE(eventually([&] { return screen().convertToFormat(finished.format()) == finished; }));
 }
 
 TEST_F(Timeline, PaintsInDevicePixelsOnASharpScreen) {
-  scene::Surface surface = timeline().current_layout().surface();
+  scene::Surface surface = layout().surface();
   surface.pixel_ratio = 2;
   ScenePainter painter;
   const QImage image =
-      painter.paint(scene::draw_timeline({workspace().index(), view(), surface}), 2);
+      painter.paint(scene::draw_timeline({index(), view(), surface}), 2);
   EXPECT_EQ(image.size(), timeline().size() * 2);
   EXPECT_EQ(image.pixel(on_calls(0, 16800us) * 2),
             workspace().theme().of(scene::Category::collective).argb);
@@ -192,9 +195,9 @@ TEST_F(Timeline, PaintsInDevicePixelsOnASharpScreen) {
 TEST_F(Timeline, TwoRunsShareALegendOnlyIfTheirColoursAgree) {
   const DocumentPtr first = workspace().document();
   workspace().open({first, first});
-  EXPECT_FALSE(timeline().current_layout().surface().legend);
-  workspace().open({first, std::make_shared<Document>(Source{"empty"}, Trace())});
-  EXPECT_TRUE(timeline().current_layout().surface().legend);
+  EXPECT_FALSE(layout().surface().legend);
+  workspace().open({first, document_of(Trace(), Source{"empty"})});
+  EXPECT_TRUE(layout().surface().legend);
 }
 
 TEST_F(Timeline, AQuestionMarkListsTheKeys) {

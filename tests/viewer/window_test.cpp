@@ -35,6 +35,11 @@ model::Trace barrier_run(model::Duration delay) {
   return builder.finish();
 }
 
+DocumentPtr document_of(model::Trace trace, const Source& source) {
+  return std::make_shared<Document>(source, query::session_on(source, std::move(trace)),
+                                    query::GetOutline{.waits_for_analysis = true});
+}
+
 WindowTest::WindowTest() {
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_.path());
   restart();
@@ -59,9 +64,23 @@ void WindowTest::activate() {
 }
 
 void WindowTest::open(model::Trace trace) {
-  workspace().open({std::make_shared<Document>(Source{"run"}, std::move(trace))});
-  QApplication::processEvents();
-  ASSERT_TRUE(eventually([this] { return timeline().settled(); }));
+  oracle_ = std::make_unique<query::Study>(Source(), trace);
+  oracle_->analyse(analysis::Depth::findings, {});
+  workspace().open({document_of(std::move(trace))});
+  settle();
+}
+
+scene::Layout WindowTest::layout() {
+  surface_ = timeline().canvas().surface();
+  return {index(), workspace().view(0), surface_};
+}
+
+void WindowTest::settle() {
+  const auto is_settled = [this] {
+    QApplication::processEvents();
+    return workspace().is_idle() && (workspace().runs() == 0 || timeline().settled());
+  };
+  ASSERT_TRUE(eventually([&] { return is_settled() && is_settled(); }));
 }
 
 QString WindowTest::write_archive(const QString& name, int rounds) {
@@ -72,28 +91,31 @@ QString WindowTest::write_archive(const QString& name, int rounds) {
 }
 
 QPoint WindowTest::on_calls(int rank, model::Time time) {
-  const scene::Layout layout = timeline().current_layout();
+  const scene::Layout layout = this->layout();
   const scene::Box box = *layout.box_of({model::Rank(rank), model::CallId(0)});
   return {qRound(layout.scale().x_of(time)), qRound(box.middle().y)};
 }
 
 QPoint WindowTest::on_lane(model::RequestRef request, model::Time time) {
-  const scene::Layout layout = timeline().current_layout();
+  const scene::Layout layout = this->layout();
   return {qRound(layout.scale().x_of(time)), qRound(layout.y_of(request).value())};
 }
 
 void WindowTest::press(const char* keys) {
   QTest::keySequence(window_->windowHandle(), QKeySequence(keys));
+  settle();
 }
 
 void WindowTest::click(QPoint point) {
   QTest::mouseClick(&timeline(), Qt::LeftButton, {}, point);
+  settle();
 }
 
 void WindowTest::drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers) {
   QTest::mousePress(&timeline(), Qt::LeftButton, modifiers, from);
   QTest::mouseMove(&timeline(), to);
   QTest::mouseRelease(&timeline(), Qt::LeftButton, modifiers, to);
+  settle();
 }
 
 void WindowTest::hover(QPoint point) {
@@ -101,12 +123,14 @@ void WindowTest::hover(QPoint point) {
   QMouseEvent event(QEvent::MouseMove, point, timeline().mapToGlobal(point), Qt::NoButton,
                     Qt::NoButton, Qt::NoModifier);
   QApplication::sendEvent(&timeline(), &event);
+  settle();
 }
 
 void WindowTest::wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers) {
   QWheelEvent event(point, timeline().mapToGlobal(point), {}, {0, 120 * notches}, Qt::NoButton,
                     modifiers, Qt::NoScrollPhase, false);
   QApplication::sendEvent(&timeline(), &event);
+  settle();
 }
 
 void WindowTest::command(const QString& text) {
@@ -116,7 +140,7 @@ void WindowTest::command(const QString& text) {
   });
   ASSERT_NE(found, actions.end());
   (*found)->trigger();
-  QApplication::processEvents();
+  settle();
 }
 
 QDockWidget& WindowTest::dock(const QString& title) {
@@ -130,14 +154,14 @@ void WindowTest::click_tab(const QString& title) {
       QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.tabRect(tab).center());
     }
   }
-  ASSERT_TRUE(eventually([this] { return window_->statistics().up_to_date(); }));
-  QApplication::processEvents();
+  settle();
 }
 
 void WindowTest::click_row(QTableView& table, int row) {
   const QModelIndex cell = table.model()->index(row, 0);
   table.scrollTo(cell);
   QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(cell).center());
+  settle();
 }
 
 bool WindowTest::shows(const QString& text) {

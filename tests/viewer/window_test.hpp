@@ -8,6 +8,8 @@
 
 #include <QTemporaryDir>
 
+#include "query/study.hpp"
+#include "scene/layout.hpp"
 #include "viewer/timeline/timeline_widget.hpp"
 #include "viewer/window/main_window.hpp"
 
@@ -18,6 +20,9 @@ namespace landfall::viewer {
 /// Two rounds, 10 ms apart. In each, four messages from rank 0 complete on rank 1 inside a barrier,
 /// 2, 3, 4 and 5 ms into the round. Their sizes are 1, 2, 4 and 8 MB. It all happens `delay` later.
 model::Trace barrier_run(model::Duration delay = {});
+
+/// `trace` as if it had been read from `source`, and analysed.
+DocumentPtr document_of(model::Trace trace, const Source& source = {"run"});
 
 class WindowTest : public testing::Test {
  protected:
@@ -33,6 +38,13 @@ class WindowTest : public testing::Test {
 
   Workspace& workspace() { return window_->workspace(); }
   const scene::View& view() { return workspace().view(); }
+  /// Of the trace that `open` was given, worked out apart from the window.
+  const scene::TraceIndex& index() { return oracle_->drawing({}); }
+  /// Where the upper timeline must have its parts. It is valid until the view changes.
+  scene::Layout layout();
+  /// Waits until all replies have come, and the timeline shows the present view. Each of the
+  /// gestures below ends with this.
+  void settle();
   TimelineWidget& timeline() { return window_->timeline(0); }
 
   template <class Widget>
@@ -63,13 +75,17 @@ class WindowTest : public testing::Test {
   void command(const QString& text);
   QDockWidget& dock(const QString& title);
   void click_tab(const QString& title);
-  static void click_row(QTableView& table, int row);
+  void click_row(QTableView& table, int row);
   /// Whether a visible label holds `text`.
   bool shows(const QString& text);
   static bool eventually(const std::function<bool()>& condition);
 
   QTemporaryDir folder_;
   std::unique_ptr<MainWindow> window_;
+
+ private:
+  std::unique_ptr<query::Study> oracle_;
+  scene::Surface surface_;
 };
 
 }  // namespace landfall::viewer

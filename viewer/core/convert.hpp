@@ -6,8 +6,10 @@
 #include <QPointF>
 #include <QSize>
 #include <QString>
+#include <QWidget>
 #include <filesystem>
 
+#include "query/requests.hpp"
 #include "report/escape.hpp"
 #include "scene/scene.hpp"
 
@@ -37,6 +39,10 @@ inline scene::Point to_scene(QPointF point) {
 
 inline scene::Size to_scene(QSize size) {
   return {static_cast<double>(size.width()), static_cast<double>(size.height())};
+}
+
+inline query::Canvas canvas_of(const QWidget& widget, const scene::Theme& theme) {
+  return {to_scene(widget.size()), widget.devicePixelRatioF(), &theme == &scene::dark_theme()};
 }
 
 }  // namespace landfall::viewer

@@ -5,6 +5,11 @@
 #include "viewer/core/convert.hpp"
 
 namespace landfall::viewer {
+namespace {
+
+int busy_jobs = 0;
+
+}  // namespace
 
 Job::Job(OnFailure on_failure) : on_failure_(std::move(on_failure)) {
   // Obsolete work ends before the next begins, so two traces are never half in memory.
@@ -12,6 +17,7 @@ Job::Job(OnFailure on_failure) : on_failure_(std::move(on_failure)) {
 }
 
 Job::~Job() {
+  busy_jobs -= busy_ ? 1 : 0;
   stop_.request_stop();
   pool_.waitForDone();
 }
@@ -19,12 +25,26 @@ Job::~Job() {
 void Job::start(Work work) {
   stop_.request_stop();
   stop_ = {};
+  next_ = nullptr;
   pool_.clear();
   set_busy(true);
   pool_.start([this, work = std::move(work), stop = stop_.get_token()] { run(work, stop); });
 }
 
+void Job::start_next(Work work) {
+  if (busy_) {
+    next_ = std::move(work);
+  } else {
+    start(std::move(work));
+  }
+}
+
+bool Job::is_any_busy() {
+  return busy_jobs > 0;
+}
+
 void Job::cancel() {
+  next_ = nullptr;
   stop_.request_stop();
   set_busy(false);
 }
@@ -44,13 +64,16 @@ void Job::run(const Work& work, const std::stop_token& stop) {
     return;
   } catch (const std::bad_alloc&) {
     delivery = [this] {
-      on_failure_("Out of memory. With --begin, --end and --ranks, `landfall view` loads a part.");
+      on_failure_({"Out of memory. After `landfall index`, a trace opens in little. With --begin, "
+                   "--end and --ranks, `landfall view` loads a part."});
     };
+  } catch (const query::ConnectionLost& error) {
+    delivery = [this, cause = shown(error.what())] { on_failure_({cause, true}); };
   } catch (const std::exception& error) {
-    delivery = [this, cause = shown(error.what())] { on_failure_(cause); };
+    delivery = [this, cause = shown(error.what())] { on_failure_({cause}); };
   }
   post(stop, [this, delivery = std::move(delivery)] {
-    set_busy(false);
+    next_ ? start(std::exchange(next_, nullptr)) : set_busy(false);
     delivery();
   });
 }
@@ -66,6 +89,7 @@ void Job::post(const std::stop_token& stop, std::function<void()> action) {
 
 void Job::set_busy(bool busy) {
   if (std::exchange(busy_, busy) != busy) {
+    busy_jobs += busy ? 1 : -1;
     Q_EMIT busy_changed(busy);
   }
 }

@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "model/progress.hpp"
+#include "viewer/core/document.hpp"
 
 namespace landfall::viewer {
 
@@ -18,15 +19,23 @@ class Job : public QObject {
   using Delivery = std::function<void()>;
   /// Runs on another thread, so it must own, or share in owning, all that it reads.
   using Work = std::function<Delivery(const model::Progress&)>;
-  /// Runs on the GUI thread, in place of the delivery, if the work threw. `cause` is plain text.
-  using OnFailure = std::function<void(const QString& cause)>;
+  struct Failure {
+    QString cause;  ///< Plain text.
+    bool is_disconnected = false;
+  };
+  /// Runs on the GUI thread, in place of the delivery, if the work threw.
+  using OnFailure = std::function<void(const Failure&)>;
 
   explicit Job(OnFailure on_failure);
   /// Stops the work and waits for it.
   ~Job() override;
 
   void start(Work work);
+  /// Lets the work under way deliver first. Of all that is given meanwhile, only the last runs.
+  void start_next(Work work);
   void cancel();
+  /// Of all jobs in this program.
+  static bool is_any_busy();
   bool busy() const { return busy_; }
 
  Q_SIGNALS:
@@ -39,9 +48,21 @@ class Job : public QObject {
   void set_busy(bool busy);
 
   OnFailure on_failure_;
+  Work next_;
   std::stop_source stop_;
   bool busy_ = false;
   QThreadPool pool_;
 };
+
+/// The work of putting `request` to a run, and giving its reply to `use`.
+template <class Asked>
+Job::Work asking(const Document& document, Asked request,
+                 std::function<void(typename Asked::Reply&)> use) {
+  return [session = document.session, request = std::move(request),
+          use = std::move(use)](const model::Progress& progress) -> Job::Delivery {
+    const auto reply = std::make_shared<typename Asked::Reply>(session->ask(request, progress));
+    return [use, reply] { use(*reply); };
+  };
+}
 
 }  // namespace landfall::viewer

@@ -1,5 +1,6 @@
 #include "viewer/core/workspace.hpp"
 
+#include "analysis/ranges.hpp"
 #include "scene/steps.hpp"
 #include "scene/time_scale.hpp"
 
@@ -14,19 +15,30 @@ namespace {
 
 /// Nudges closer together than this, in milliseconds, are one gesture.
 constexpr int pause_between_gestures = 500;
-constexpr double margin_around_fit = 0.1;
+constexpr int milliseconds_of_rest = 120;
 
 }  // namespace
 
+Workspace::Workspace() {
+  rest_.setSingleShot(true);
+  rest_.setInterval(milliseconds_of_rest);
+  connect(this, &Workspace::scope_changed, &rest_, qOverload<>(&QTimer::start));
+  connect(&rest_, &QTimer::timeout, this, &Workspace::scope_rested);
+  // Queued, so that a reply takes effect before the next command reads the view.
+  connect(&commands_, &Job::busy_changed, this, &Workspace::take_turns, Qt::QueuedConnection);
+}
+
 Job::OnFailure Workspace::as_notice() {
-  return [this](const QString& cause) { Q_EMIT noticed(cause); };
+  return [this](const Job::Failure& failure) {
+    Q_EMIT failure.is_disconnected ? disconnected(failure.cause) : noticed(failure.cause);
+  };
 }
 
 void Workspace::open(const std::vector<DocumentPtr>& documents) {
   const scene::View switches = runs_.empty() ? scene::View() : view();
   runs_.clear();
   for (const DocumentPtr& document : documents) {
-    scene::View view = scene::default_view(document->index, documents.size());
+    scene::View view = document->outline.first_views.at(documents.size() - 1);
     view.arrows = switches.arrows;
     view.arrow_end = switches.arrow_end;
     view.critical_path = switches.critical_path;
@@ -36,28 +48,38 @@ void Workspace::open(const std::vector<DocumentPtr>& documents) {
   undo_.clear();
   redo_.clear();
   last_nudge_.invalidate();
-  const bool count_from_start = std::ranges::all_of(documents, [](const DocumentPtr& document) {
-    return document->source.selection.time.begin == Time::zero() && !document->trace.gap;
+  start_view();
+}
+
+void Workspace::start_view() {
+  const bool count_from_start = std::ranges::all_of(runs_, [](const Run& run) {
+    return run.document->source.selection.time.begin == Time::zero() &&
+           !run.document->outline.has_gap;
   });
   link_ = count_from_start && can_link_by_step() ? Link::by_step : Link::by_time;
-  runs_.front().view.time = spanning([](const Run& run) { return run.view.time; });
+  runs_[active_].view.time = first_range();
   announce_documents();
   set_link(link_);
+  for (Run& run : runs_) {
+    run.first_time = run.view.time;
+  }
+}
+
+TimeRange Workspace::first_range() const {
+  return spanning([](const Run& run) { return run.document->outline.first_views.front().time; });
 }
 
 void Workspace::refresh(const std::vector<DocumentPtr>& documents) {
   for (std::size_t run = 0; run < runs_.size(); ++run) {
-    const scene::TraceIndex& index = documents[run]->index;
+    const std::vector<scene::ProcessId>& order = documents[run]->outline.order;
+    const std::set<scene::ProcessId> loaded(order.begin(), order.end());
     scene::View& view = runs_[run].view;
     view.selected = {};
     view.function.clear();
-    view.finding = nullptr;
-    view.instance = nullptr;
+    view.evidence.reset();
     view.chain.reset();
     view.step.reset();
-    std::erase_if(view.opened, [&index](scene::ProcessId id) {
-      return std::find(index.order().begin(), index.order().end(), id) == index.order().end();
-    });
+    std::erase_if(view.opened, [&loaded](scene::ProcessId id) { return !loaded.contains(id); });
     runs_[run].document = documents[run];
   }
   link_ = link_ == Link::by_step && !can_link_by_step() ? Link::by_time : link_;
@@ -65,7 +87,21 @@ void Workspace::refresh(const std::vector<DocumentPtr>& documents) {
   set_link(link_);
 }
 
+void Workspace::complete(const std::vector<DocumentPtr>& documents) {
+  refresh(documents);
+  if (undo_.empty() && link_ == Link::by_time) {
+    start_view();
+  }
+}
+
+bool Workspace::is_analysed() const {
+  return !runs_.empty() && std::ranges::all_of(
+                               runs_, [](const Run& run) { return run.document->outline.is_analysed; });
+}
+
 void Workspace::announce_documents() {
+  turns_.clear();
+  commands_.cancel();
   explaining_.cancel();
   Q_EMIT documents_changed();
   Q_EMIT view_changed();
@@ -88,18 +124,21 @@ TimeRange Workspace::scope(std::size_t run) const {
   const auto chosen_in = [this](std::size_t one) {
     const scene::View& own = view(one);
     return own.measured || !own.step ? own.measured
-                                     : scene::steps_of(document(one)->index)[*own.step];
+                                     : document(one)->outline.step_ranges[*own.step];
   };
   const std::optional<TimeRange> chosen = chosen_in(active_);
   const bool has_the_step = !view().measured && view(run).step;
   if (chosen && link_ != Link::none && !has_the_step) {
     return carried(*chosen, active_, run);
   }
-  return chosen_in(run).value_or(view(run).time);
+  const TimeRange visible = view(run).time;
+  const TimeRange working = document(run)->outline.working;
+  const bool is_first = visible == runs_[run].first_time && working.overlap(visible) > Duration();
+  return chosen_in(run).value_or(is_first ? analysis::clipped(working, visible) : visible);
 }
 
 bool Workspace::can_link_by_step() const {
-  return runs() > 1 && scene::have_common_steps(document(0)->index, document(1)->index);
+  return runs() > 1 && scene::have_common_steps(document(0)->outline.steps(), document(1)->outline.steps());
 }
 
 void Workspace::set_link(Link link) {
@@ -127,7 +166,7 @@ TimeRange Workspace::carried(TimeRange range, std::size_t from, std::size_t to) 
     return shifted(range, runs_[to].origin() - runs_[from].origin());
   }
   const auto moment = [&](Time time) {
-    return scene::same_moment_by_step(document(from)->index, document(to)->index, time);
+    return scene::same_moment_by_step(document(from)->outline.steps(), document(to)->outline.steps(), time);
   };
   return {moment(range.begin),
           std::max(moment(range.end), moment(range.begin) + scene::shortest_view)};
@@ -142,7 +181,7 @@ TimeRange Workspace::spanning(const std::function<TimeRange(const Run&)>& range_
 }
 
 TimeRange Workspace::bounds() const {
-  return spanning([](const Run& run) { return run.document->index.bounds(); });
+  return spanning([](const Run& run) { return run.document->outline.bounds; });
 }
 
 Workspace::Zooms Workspace::zooms() const {
@@ -201,11 +240,11 @@ void Workspace::show_all() {
 void Workspace::fit() {
   if (view().measured) {
     show_range(*view().measured);
-  } else if (const auto range = scene::range_of(index(), view().selected)) {
-    show_range(scene::padded(*range, margin_around_fit));
+  } else if (scene::is_something(view().selected) &&
+             !std::holds_alternative<scene::ProcessId>(view().selected)) {
+    navigate(query::command::FitSelection());
   } else {
-    show_range(
-        spanning([](const Run& run) { return scene::default_view(run.document->index).time; }));
+    show_range(first_range());
   }
 }
 
@@ -250,7 +289,7 @@ void Workspace::open_all_rows(bool open) {
   auto& opened = runs_[active_].view.opened;
   opened.clear();
   if (open) {
-    opened.insert(index().order().begin(), index().order().end());
+    opened.insert(outline().order.begin(), outline().order.end());
   }
   Q_EMIT view_changed();
 }

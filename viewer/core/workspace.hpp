@@ -1,12 +1,14 @@
 // The one owner of what is open, the zoom and the selection. Widgets change it and listen to it.
-// The commands that select something and go to it are in workspace_jumps.cpp.
+// The commands that select something and go to it are in workspace_jumps.cpp. Most of those must ask
+// the run, and take effect with its reply, in the order in which they were given.
 #pragma once
 
 #include <QElapsedTimer>
 #include <QObject>
+#include <QTimer>
+#include <deque>
 #include <vector>
 
-#include "scene/view.hpp"
 #include "viewer/core/document.hpp"
 #include "viewer/core/job.hpp"
 
@@ -23,22 +25,31 @@ class Workspace : public QObject {
   /// How the other run's zoom follows the active one's. Times are aligned where MPI_Init returns.
   enum class Link : std::uint8_t { by_step, by_time, none };
 
+  Workspace();
+
   /// For a job that has no place of its own to say that it failed.
   Job::OnFailure as_notice();
 
   void open(const std::vector<DocumentPtr>& documents);
   /// The same runs read again. The zoom and the open rows stay.
   void refresh(const std::vector<DocumentPtr>& documents);
+  /// The same runs, now with their analysis.
+  void complete(const std::vector<DocumentPtr>& documents);
+  /// Until then, there is a timeline of the events, and no panel and no selection.
+  bool is_analysed() const;
+  /// Whether no reply is awaited, anywhere in the window, and none is about to be asked for.
+  bool is_idle() const { return turns_.empty() && !rest_.isActive() && !Job::is_any_busy(); }
 
   std::size_t runs() const { return runs_.size(); }
   std::size_t active() const { return active_; }
   void activate(std::size_t run);
   const DocumentPtr& document(std::size_t run) const { return runs_[run].document; }
   const DocumentPtr& document() const { return document(active_); }
-  const scene::TraceIndex& index() const { return document()->index; }
+  const query::Outline& outline() const { return document()->outline; }
   const scene::View& view(std::size_t run) const { return runs_[run].view; }
   const scene::View& view() const { return view(active_); }
   /// What the panels cover: the measured range, or else the chosen step, or else what is visible.
+  /// Of the first view, it is the part between Init and Finalize, without the margins.
   model::TimeRange scope(std::size_t run) const;
   model::TimeRange scope() const { return scope(active_); }
 
@@ -58,17 +69,21 @@ class Workspace : public QObject {
   void undo_zoom();
   void redo_zoom();
 
-  void select(const scene::Item& item);
+  void select(const scene::Item& item, const std::string& function = {});
   /// Selects the item and brings it into view: see scene::range_to_show.
   void go_to(const scene::Item& item);
   /// Like go_to, but the present selection stays in view too.
   void follow_to(const scene::Item& item);
+  /// Carries it out on the active run's view.
+  void navigate(const query::Command& command);
+  /// Starts `work` when the commands before it have taken effect, and before any later one.
+  void start_in_turn(const Job::Work& work);
   void go_to_step(std::size_t step);
-  void go_to_time(model::Time time);
   /// Highlights the function's bars, and offers it to the What if panel.
   void choose_function(const std::string& name);
   /// Shows the finding's typical instance.
-  void choose(const analysis::findings::Finding& finding);
+  void choose_finding(std::size_t finding);
+  void step_through_findings(int by);
   /// Goes on from the chosen instance, in the order of scene::instances_of.
   void step_through_instances(int by);
   /// Draws the chain behind the selected wait, or else behind the chosen finding's.
@@ -91,12 +106,15 @@ class Workspace : public QObject {
   void theme_changed();
   void view_changed();
   void scope_changed();
+  /// It has stopped moving. While the user zooms or drags, the cores are better spent on frames.
+  void scope_rested();
   void selection_changed();
   void finding_chosen();
   void chain_changed();
   void link_changed();
   /// Why a command had no effect, in plain text.
   void noticed(const QString& text);
+  void disconnected(const QString& cause);
   /// The active run's timeline should scroll to this row.
   void row_wanted(scene::ProcessId process);
 
@@ -104,8 +122,9 @@ class Workspace : public QObject {
   struct Run {
     DocumentPtr document;
     scene::View view;
+    model::TimeRange first_time;  ///< That of its first view.
 
-    model::Time origin() const { return document->analysis.efficiency.working.begin; }
+    model::Time origin() const { return document->outline.working.begin; }
   };
 
   using Zooms = std::vector<model::TimeRange>;  ///< One for each run.
@@ -118,14 +137,17 @@ class Workspace : public QObject {
   Zooms zooms() const;
   void set_time(model::TimeRange range);
   void travel(std::vector<Zooms>& from, std::vector<Zooms>& to);
+  /// Links the runs in the way that suits them, at their first view.
+  void start_view();
+  model::TimeRange first_range() const;
+
   /// Takes the place of the active run's view, with a change of zoom that can be undone.
   void show(scene::View view);
-  /// If no rank is open, it opens the one that computes longest in the view.
-  static void show_some_code(Run& run);
-  void jump(const scene::Item& item, std::optional<model::TimeRange> origin);
-  void show_instance(const analysis::findings::Finding& finding,
-                     const analysis::findings::Instance& instance);
-  void show_chain(std::shared_ptr<const scene::Chain> chain);
+  void in_turn(std::function<void()> turn);
+  void take_turns();
+  void send(Job& job, std::size_t run, const query::Command& command);
+  /// Takes what a command has made of `sent`, and keeps what the user has changed meanwhile.
+  void arrive(std::size_t run, const scene::View& sent, query::Destination& destination);
   void announce_documents();
 
   std::vector<Run> runs_;
@@ -135,7 +157,10 @@ class Workspace : public QObject {
   std::vector<Zooms> undo_;
   std::vector<Zooms> redo_;
   QElapsedTimer last_nudge_;
-  Job explaining_{as_notice()};
+  QTimer rest_;
+  std::deque<std::function<void()>> turns_;
+  Job commands_{as_notice()};
+  Job explaining_{as_notice()};  ///< It may take long, so a zoom or a click cancels it.
 };
 
 }  // namespace landfall::viewer

@@ -1,54 +1,108 @@
 // The workspace's commands that select something and go to it.
-#include "report/text/code_description.hpp"
 #include "scene/steps.hpp"
-#include "scene/time_parts.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/core/workspace.hpp"
 
 namespace landfall::viewer {
 
-using analysis::findings::Finding;
-using analysis::findings::Instance;
-using model::CallRef;
-using model::TimeRange;
+namespace command = query::command;
+using scene::View;
 
 namespace {
 
-/// The call whose wait the view is about; invalid if there is none.
-CallRef call_to_explain(const scene::TraceIndex& index, const scene::View& view) {
-  if (const auto* call = std::get_if<CallRef>(&view.selected)) {
-    return *call;
-  }
-  if (const auto* request = std::get_if<model::RequestRef>(&view.selected)) {
-    return {request->rank, index.trace().ranks[request->rank].requests.reported_in[request->id]};
-  }
-  const bool has_instance = view.instance != nullptr && !view.instance->calls.empty();
-  return has_instance ? view.instance->calls.front() : CallRef();
+std::size_t wrapped(std::size_t position, int by, std::size_t count) {
+  return static_cast<std::size_t>(static_cast<std::ptrdiff_t>(position + count) + by) % count;
+}
+
+bool is_in(const query::Outline& outline, scene::Evidence evidence) {
+  return evidence.finding < outline.findings.size() &&
+         evidence.instance < outline.findings[evidence.finding].instances.size();
 }
 
 }  // namespace
 
-void Workspace::show(scene::View view) {
-  scene::View& current = runs_[active_].view;
-  const TimeRange wanted = std::exchange(view.time, current.time);
-  view.step.reset();
+void Workspace::show(View view) {
+  View& current = runs_[active_].view;
+  const model::TimeRange wanted = std::exchange(view.time, current.time);
+  const bool has_same_scope = view.measured == current.measured;
   current = std::move(view);
   show_range(wanted);
   Q_EMIT view_changed();
-  Q_EMIT scope_changed();
-}
-
-void Workspace::show_some_code(Run& run) {
-  const scene::TraceIndex& index = run.document->index;
-  if (run.view.opened.empty() && index.code().levels() > 0 && !index.order().empty()) {
-    run.view.opened.insert(scene::busiest_within(index, run.view.time));
+  if (!has_same_scope) {
+    Q_EMIT scope_changed();
   }
 }
 
-void Workspace::select(const scene::Item& item) {
+void Workspace::in_turn(std::function<void()> turn) {
+  turns_.push_back(std::move(turn));
+  take_turns();
+}
+
+void Workspace::take_turns() {
+  while (!turns_.empty() && !commands_.busy()) {
+    const std::function<void()> turn = std::move(turns_.front());
+    turns_.pop_front();
+    turn();
+  }
+}
+
+void Workspace::start_in_turn(const Job::Work& work) {
+  in_turn([this, work] { commands_.start(work); });
+}
+
+void Workspace::navigate(const query::Command& command) {
+  in_turn([this, command] { send(commands_, active_, command); });
+}
+
+void Workspace::send(Job& job, std::size_t run, const query::Command& command) {
+  const auto use = [this, run, command, sent = view(run)](query::Destination& destination) {
+    if (!destination.refusal.empty()) {
+      Q_EMIT noticed(shown(destination.refusal));
+      return;
+    }
+    arrive(run, sent, destination);
+    const bool is_evidence = std::holds_alternative<scene::Evidence>(command);
+    if (is_evidence || std::holds_alternative<command::ExplainWait>(command)) {
+      Q_EMIT chain_changed();
+    }
+    if (is_evidence) {
+      Q_EMIT finding_chosen();
+    }
+  };
+  job.start(asking(*document(run), query::Navigate{view(run), command}, use));
+}
+
+void Workspace::arrive(std::size_t run, const View& sent, query::Destination& destination) {
+  View next = view(run);
+  const auto take_changed = [&](auto... member) {
+    ((destination.view.*member == sent.*member ? void()
+                                               : void(next.*member = destination.view.*member)),
+     ...);
+  };
+  take_changed(&View::time, &View::scroll, &View::opened, &View::fit_rows, &View::selected,
+               &View::measured, &View::marked, &View::function, &View::evidence);
+  next.chain = std::move(destination.view.chain);
+  if (next.evidence && !is_in(document(run)->outline, *next.evidence)) {
+    next.evidence.reset();
+  }
+  if (run != active_) {
+    runs_[run].view.opened = next.opened;
+    Q_EMIT view_changed();
+    return;
+  }
+  for (Run& other : runs_) {
+    other.view.function = next.function;
+  }
+  show(std::move(next));
+  Q_EMIT selection_changed();
+  if (destination.row.valid()) {
+    Q_EMIT row_wanted(destination.row);
+  }
+}
+
+void Workspace::select(const scene::Item& item, const std::string& function) {
   explaining_.cancel();
   runs_[active_].view.selected = item;
-  const std::string function = scene::function_of(index(), item);
   for (Run& run : runs_) {
     run.view.function = function;
   }
@@ -57,124 +111,85 @@ void Workspace::select(const scene::Item& item) {
 }
 
 void Workspace::choose_function(const std::string& name) {
-  for (Run& run : runs_) {
-    run.view.function = name;
-    show_some_code(run);
+  for (std::size_t run = 0; run < runs(); ++run) {
+    runs_[run].view.function = name;
+    in_turn([this, run] { send(commands_, run, command::ShowSomeCode()); });
   }
   Q_EMIT view_changed();
   Q_EMIT selection_changed();
 }
 
 void Workspace::go_to(const scene::Item& item) {
-  jump(item, std::nullopt);
+  if (scene::is_something(item)) {
+    navigate(command::GoTo{item});
+  }
 }
 
 void Workspace::follow_to(const scene::Item& item) {
-  jump(item, scene::range_of(index(), view().selected));
-}
-
-void Workspace::jump(const scene::Item& item, std::optional<TimeRange> origin) {
-  if (!scene::is_something(item)) {
-    return;
+  if (scene::is_something(item)) {
+    navigate(command::GoTo{item, true});
   }
-  const scene::ProcessId process = scene::process_of(item);
-  if (scene::needs_open_row(index(), item)) {
-    runs_[active_].view.opened.insert(process);
-  }
-  if (const std::optional<TimeRange> range = scene::range_of(index(), item)) {
-    show_range(scene::range_to_show(index(), process, *range, view().time, origin));
-  }
-  select(item);
-  Q_EMIT row_wanted(process);
 }
 
 void Workspace::go_to_step(std::size_t step) {
-  show(scene::view_of_step(index(), step, view()));
-  // Half a window has no room for an open rank beside the others.
-  if (runs() == 1) {
-    show_some_code(runs_.front());
+  const scene::StepList steps = outline().steps();
+  if (step >= steps.ranges.size()) {
+    return;
   }
+  show(scene::view_of_step(steps, step, view()));
   runs_[active_].view.step = step;
   for (std::size_t run = 0; run < runs() && link_ == Link::by_step; ++run) {
-    const scene::TraceIndex& other = document(run)->index;
-    const auto same = scene::step_numbered(other, scene::number_of_step(index(), step));
+    const scene::StepList other = document(run)->outline.steps();
+    const auto same = scene::step_numbered(other, scene::number_of_step(steps, step));
     if (run != active_ && same) {
       runs_[run].view = scene::view_of_step(other, *same, view(run));
     }
   }
   Q_EMIT view_changed();
   Q_EMIT scope_changed();
-  if (view().opened.size() == 1) {
+  // Half a window has no room for an open rank beside the others.
+  if (runs() == 1 && view().opened.empty()) {
+    navigate(command::ShowSomeCode());
+  } else if (view().opened.size() == 1) {
     Q_EMIT row_wanted(*view().opened.begin());
   }
 }
 
-void Workspace::go_to_time(model::Time time) {
-  if (index().order().empty()) {
-    return;
-  }
-  const scene::ProcessId selected = scene::process_of(view().selected);
-  runs_[active_].view.marked = time;
-  show_range(scene::range_to_show(index(), selected.valid() ? selected : index().order().front(),
-                                  {time, time}, view().time));
-  Q_EMIT view_changed();
+void Workspace::choose_finding(std::size_t finding) {
+  navigate(scene::Evidence{finding});
 }
 
-void Workspace::choose(const Finding& finding) {
-  show_instance(finding, finding.typical);
-}
-
-void Workspace::step_through_instances(int by) {
-  const Finding* const finding = view().finding;
-  if (finding == nullptr) {
-    Q_EMIT noticed("Choose a finding first.");
-    return;
-  }
-  const std::vector<const Instance*> all = scene::instances_of(*finding);
-  const auto at = std::ranges::find(all, view().instance) - all.begin();
-  const auto next = (at + by + std::ssize(all)) % std::ssize(all);
-  show_instance(*finding, *all[static_cast<std::size_t>(next)]);
-}
-
-void Workspace::show_instance(const Finding& finding, const Instance& instance) {
-  show(scene::view_of(index(), finding, instance, view()));
-  Q_EMIT selection_changed();
-  Q_EMIT chain_changed();
-  Q_EMIT finding_chosen();
-  if (const scene::ProcessId foremost = scene::foremost_process(instance); foremost.valid()) {
-    Q_EMIT row_wanted(foremost);
-  }
-}
-
-void Workspace::explain_wait() {
-  const CallRef call = call_to_explain(index(), view());
-  if (!call.valid()) {
-    Q_EMIT noticed("Click a call that waits, or a finding, and ask again.");
-    return;
-  }
-  explaining_.start([this, call, document = document()](const model::Progress&) -> Job::Delivery {
-    auto chain = std::make_shared<scene::Chain>(scene::Chain{document->chains().from(call)});
-    if (chain->waits.links.empty()) {
-      return [this, name = report::name_of(document->index, call)] {
-        Q_EMIT noticed(shown("The trace shows no wait for another rank in this " + name + '.'));
-      };
+void Workspace::step_through_findings(int by) {
+  in_turn([this, by] {
+    if (const std::size_t count = outline().findings.size(); count > 0) {
+      const std::optional<scene::Evidence> chosen = view().evidence;
+      send(commands_, active_, scene::Evidence{chosen ? wrapped(chosen->finding, by, count) : 0});
     }
-    chain->caption = report::describe(document->index, chain->waits).title;
-    return [this, chain] { show_chain(chain); };
   });
 }
 
-void Workspace::show_chain(std::shared_ptr<const scene::Chain> chain) {
-  const scene::Item cause = report::cause_of(index(), chain->waits);
-  show(scene::view_of(index(), std::move(chain), view()));
-  select(cause);
-  Q_EMIT chain_changed();
+void Workspace::step_through_instances(int by) {
+  in_turn([this, by] {
+    std::optional<scene::Evidence> chosen = view().evidence;
+    if (!chosen) {
+      Q_EMIT noticed("Choose a finding first.");
+      return;
+    }
+    chosen->instance =
+        wrapped(chosen->instance, by, outline().findings[chosen->finding].instances.size());
+    send(commands_, active_, *chosen);
+  });
+}
+
+void Workspace::explain_wait() {
+  in_turn([this] { send(explaining_, active_, command::ExplainWait()); });
 }
 
 void Workspace::clear() {
-  scene::View& current = runs_[active_].view;
-  current.finding = nullptr;
-  current.instance = nullptr;
+  turns_.clear();
+  commands_.cancel();
+  View& current = runs_[active_].view;
+  current.evidence.reset();
   current.chain.reset();
   current.marked.reset();
   measure(std::nullopt);

@@ -52,7 +52,7 @@ class PartsDelegate : public QStyledItemDelegate {
 
 class CallTreePanel : public Panel {
  public:
-  CallTreePanel(Workspace& workspace, const ScopeStatistics& statistics)
+  CallTreePanel(Workspace& workspace)
       : Panel("Call tree", workspace) {
     auto* const choices = new QHBoxLayout;
     choices->setContentsMargins(12, 4, 12, 2);
@@ -77,7 +77,7 @@ class CallTreePanel : public Panel {
     box->addLayout(choices);
     box->addWidget(view_);
     connect(&workspace, &Workspace::documents_changed, this, [this] { follow_documents(); });
-    refresh_on(statistics, &ScopeStatistics::rested);
+    refresh_on(workspace, &Workspace::scope_rested);
   }
 
  private:
@@ -117,7 +117,6 @@ class CallTreePanel : public Panel {
 
   /// Offers "B against A" only with two runs, and presets the ranks that compute least and most.
   void follow_documents() {
-    job_.cancel();
     model_->reset(report::CallTree(1), {});
     const QSignalBlocker quiet(subject_);
     constexpr int two_runs = static_cast<int>(Subject::two_runs);
@@ -129,19 +128,11 @@ class CallTreePanel : public Panel {
       subject_->addItem("B against A");
       subject_->setCurrentIndex(two_runs);
     }
-    const auto& times = workspace_.document()->analysis.efficiency.ranks;
-    std::vector<std::pair<model::Duration, int>> loaded;
-    for (const model::Rank rank : times.ids()) {
-      if (times[rank].working.length() > model::Duration::zero()) {
-        loaded.emplace_back(times[rank].computing, static_cast<int>(rank.index()));
-      }
-    }
-    std::ranges::sort(loaded);
-    for (QSpinBox* const box : ranks_) {
-      const QSignalBlocker silent(box);
-      box->setMaximum(std::max(0, static_cast<int>(times.size()) - 1));
-      box->setValue(loaded.empty() ? 0
-                                   : (box == ranks_[0] ? loaded.front() : loaded.back()).second);
+    const query::Outline& outline = workspace_.outline();
+    for (std::size_t side = 0; side < ranks_.size(); ++side) {
+      const QSignalBlocker silent(ranks_.at(side));
+      ranks_.at(side)->setMaximum(std::max(0, static_cast<int>(outline.ranks) - 1));
+      ranks_.at(side)->setValue(static_cast<int>(outline.least_and_most_computing.at(side)));
     }
   }
 
@@ -150,7 +141,7 @@ class CallTreePanel : public Panel {
     return {std::move(name),
             run,
             document,
-            {analysis::clipped(workspace_.scope(run), document->analysis.efficiency.working)}};
+            {analysis::clipped(workspace_.scope(run), document->outline.working)}};
   }
 
   Side side_of(const QSpinBox& box) const {
@@ -182,22 +173,32 @@ class CallTreePanel : public Panel {
     job_.start([this, wanted = sides(),
                 direction = static_cast<report::TreeDirection>(direction_->currentIndex())](
                    const model::Progress& progress) -> Job::Delivery {
-      std::vector<report::TreeSide> summed;
-      summed.reserve(wanted.size());
-      for (const Side& side : wanted) {
-        summed.push_back(report::tree_side(side.document->index, side.selection, progress));
+      const auto tree = std::make_shared<query::Tree>(tree_of(wanted, direction, progress));
+      if (tree->empty_side) {
+        const std::string& name = wanted.at(*tree->empty_side).name;
+        return [this, who = name.empty() ? "The run" : name] {
+          model_->reset(report::CallTree(1), {});
+          note_->setText(shown(who + " has no time on record in this range."));
+        };
       }
-      for (std::size_t at = 0; at < wanted.size(); ++at) {
-        if (summed[at].ranks == 0) {
-          return [this, name = wanted[at].name.empty() ? "The run" : wanted[at].name] {
-            model_->reset(report::CallTree(1), {});
-            note_->setText(shown(name + " has no time on record in this range."));
-          };
-        }
-      }
-      auto tree = std::make_shared<report::CallTree>(report::build_call_tree(summed, direction));
-      return [this, tree, wanted, direction] { show_tree(std::move(*tree), wanted, direction); };
+      return
+          [this, tree, wanted, direction] { show_tree(std::move(tree->nodes), wanted, direction); };
     });
+  }
+
+  static query::Tree tree_of(const std::vector<Side>& sides, report::TreeDirection direction,
+                             const model::Progress& progress) {
+    const Side& a = sides.front();
+    const Side& b = sides.back();
+    if (a.run != b.run) {
+      return query::compare_call_trees(*a.document->session, a.selection, *b.document->session,
+                                       b.selection, direction, progress);
+    }
+    query::BuildCallTree request{.direction = direction};
+    for (const Side& side : sides) {
+      request.sides.push_back(side.selection);
+    }
+    return a.document->session->ask(request, progress);
   }
 
   void show_tree(report::CallTree tree, const std::vector<Side>& sides,
@@ -238,13 +239,12 @@ class CallTreePanel : public Panel {
   CallTreeModel* model_ = new CallTreeModel(this);
   QTreeView* view_ = new QTreeView;
   std::vector<std::size_t> runs_;  ///< The run of each side in the model.
-  Job job_{workspace_.as_notice()};
 };
 
 }  // namespace
 
-Panel* make_call_tree_panel(Workspace& workspace, const ScopeStatistics& statistics) {
-  return new CallTreePanel(workspace, statistics);
+Panel* make_call_tree_panel(Workspace& workspace) {
+  return new CallTreePanel(workspace);
 }
 
 }  // namespace landfall::viewer

@@ -1,10 +1,9 @@
-// A widget that shows a small scene, with a tooltip and a click.
+// A widget that shows one of the active run's charts, with a tooltip and a click.
 #pragma once
 
 #include <QWidget>
 #include <functional>
 
-#include "report/text/item_description.hpp"
 #include "viewer/core/scene_painter.hpp"
 #include "viewer/core/workspace.hpp"
 
@@ -14,26 +13,37 @@ class HoverCard;
 
 class Chart : public QWidget {
  public:
-  struct Behaviour {
-    std::function<scene::Scene(scene::Size, const scene::Theme&)> draw;
-    /// Both may be empty.
-    std::function<report::Description(scene::Size, scene::Point)> describe;
-    std::function<void(scene::Size, scene::Point)> click;
-  };
+  using OnClick = std::function<void(const query::Pointed&)>;
 
-  Chart(const QString& name, const Workspace& workspace, Behaviour behaviour);
+  /// By default, a click goes to the item under it.
+  Chart(const QString& name, Workspace& workspace, OnClick on_click = {});
+
+  /// The last chart stays until this one is there, unless the documents change.
+  void show_chart(const query::ChartChoice& choice, std::function<void()> when_shown = {});
 
  protected:
   void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void leaveEvent(QEvent* event) override;
 
  private:
-  const Workspace& workspace_;
-  Behaviour behaviour_;
+  Job::Work drawing();
+  void draw_again();
+  Job::Work pointing_at(QPointF position, bool is_click,
+                        std::function<void(query::Pointed&)> use) const;
+
+  Workspace& workspace_;
+  OnClick on_click_;
+  std::optional<query::ChartChoice> wanted_;
+  std::function<void()> when_shown_;
+  std::optional<query::DrawChart> shown_;  ///< What the painter's image is of.
   ScenePainter painter_;
   HoverCard* card_;
+  Job drawing_{workspace_.as_notice()};
+  Job pointing_{workspace_.as_notice()};
+  Job clicking_{workspace_.as_notice()};
 };
 
 }  // namespace landfall::viewer

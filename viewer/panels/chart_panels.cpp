@@ -1,9 +1,11 @@
-// The arrival curve, the communication matrix and the message sizes.
+// The panels that are mainly a chart.
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QLabel>
 
-#include "scene/arrival_curve.hpp"
-#include "scene/charts.hpp"
+#include "model/wording.hpp"
+#include "scene/steps.hpp"
+#include "viewer/core/convert.hpp"
 #include "viewer/panels/chart.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/panels/table.hpp"
@@ -11,181 +13,187 @@
 namespace landfall::viewer {
 namespace {
 
-using scene::Point;
-using scene::Size;
+using ChartKind = query::ChartChoice::Kind;
 
-/// The table beside the matrix lists this many of the pairs that exchange the most bytes.
-constexpr std::size_t most_pairs = 1000;
 /// Axes and keys would leave a smaller chart no room for its data.
 constexpr QSize smallest_chart(300, 130);
 
-class ArrivalsPanel : public Panel {
+class ChartPanel : public Panel {
  public:
-  explicit ArrivalsPanel(Workspace& workspace) : Panel("Arrivals", workspace) {
-    const auto draw = [this](Size size, const scene::Theme& theme) {
-      return document_ ? scene::draw_arrivals(curve_, size, theme)
-                       : scene::Scene{size, theme.background};
-    };
-    const auto describe = [this](Size size, Point point) {
-      return document_ ? report::describe(document_->index, receive_at(size, point))
-                       : report::Description();
-    };
-    const auto click = [this](Size size, Point point) {
-      workspace_.go_to(receive_at(size, point));
-    };
-    auto* const box = new QHBoxLayout(this);
+  ChartPanel(const QString& title, const QString& chart_name, ChartKind kind, Workspace& workspace,
+             Chart::OnClick on_click = {})
+      : Panel(title, workspace),
+        chart_(new Chart(chart_name, workspace, std::move(on_click))),
+        choice_{kind} {
+    auto* const box = kind == ChartKind::matrix ? static_cast<QBoxLayout*>(new QHBoxLayout(this))
+                                                : new QVBoxLayout(this);
     box->setContentsMargins({});
-    box->addWidget(new Chart("arrival curve", workspace, {draw, describe, click}));
+    box->addWidget(chart_, 1);
+    refresh_on(workspace, &Workspace::scope_rested);
+  }
+
+ protected:
+  QBoxLayout& box() const { return *static_cast<QBoxLayout*>(layout()); }
+
+  void refresh() override {
+    choice_.scope = workspace_.scope();
+    chart_->show_chart(choice_);
+  }
+
+  Chart* chart_;
+  query::ChartChoice choice_;
+};
+
+class RanksPanel : public ChartPanel {
+ public:
+  explicit RanksPanel(Workspace& workspace)
+      : ChartPanel("Ranks", "Ranks chart", ChartKind::ranks, workspace,
+                   [this](const query::Pointed& bar) { go_to(scene::process_of(bar.item)); }) {
+    auto* const choices = new QHBoxLayout;
+    choices->setContentsMargins(12, 4, 12, 0);
+    choices->setSpacing(6);
+    for (QComboBox* const choice : {grouping_, sorting_}) {
+      choices->addWidget(choice);
+      refresh_on(*choice, &QComboBox::currentIndexChanged);
+    }
+    choices->addStretch();
+    box().setSpacing(0);
+    box().insertLayout(0, choices);
     connect(&workspace, &Workspace::documents_changed, this, [this] {
-      job_.cancel();
-      document_.reset();
+      grouping_->setCurrentIndex(static_cast<int>(workspace_.outline().rank_order.grouping));
     });
-    refresh_on(workspace, &Workspace::scope_changed);
     refresh_on(workspace, &Workspace::selection_changed);
   }
 
  private:
   void refresh() override {
-    job_.start([this, document = workspace_.document(), range = workspace_.scope(),
-                rank = scene::receiver_of_interest(workspace_.index(), workspace_.view())](
-                   const model::Progress& /*progress*/) {
-      return [this, document, curve = scene::count_arrivals(document->index, rank, range)] {
-        document_ = document;
-        curve_ = curve;
-        update();
-      };
-    });
+    choice_.order = {static_cast<report::RankOrder::Grouping>(grouping_->currentIndex()),
+                     static_cast<report::RankOrder::Sorting>(sorting_->currentIndex())};
+    choice_.selected = workspace_.view().selected;
+    ChartPanel::refresh();
   }
 
-  scene::Item receive_at(Size size, Point point) const {
-    const scene::TimeScale scale = scene::scale_of(curve_, size);
-    if (!document_ || curve_.receives == 0 || point.x < scale.left()) {
-      return {};
+  void go_to(scene::ProcessId rank) {
+    if (!rank.valid()) {
+      return;
     }
-    return scene::receive_nearest(document_->index, curve_.rank, scale.time_at(point.x));
+    if (!workspace_.view().opened.contains(rank)) {
+      workspace_.toggle_row(rank);
+    }
+    workspace_.go_to(rank);
   }
 
-  DocumentPtr document_;  ///< The curve's; null until there is one for the active run.
-  scene::ArrivalCurve curve_;
-  Job job_{workspace_.as_notice()};
+  // In the order of RankOrder's enumerations.
+  QComboBox* grouping_ = make_choice("rank grouping", {"Not grouped", "By role", "By host"});
+  QComboBox* sorting_ =
+      make_choice("rank sorting", {"By number", "Most computing first", "Most waiting first"});
 };
 
-/// A chart of the scope's messages, in which a click finds the first of those under the pointer.
-template <class Picture>
-class MessageChartPanel : public Panel {
+class ArrivalsPanel : public ChartPanel {
  public:
-  MessageChartPanel(const QString& title, Workspace& workspace, const ScopeStatistics& statistics)
-      : Panel(title, workspace), statistics_(statistics) {
-    const auto draw = [this](Size size, const scene::Theme& theme) {
-      return picture_.draw(size, theme);
-    };
-    const auto describe = [this](Size size, Point point) {
-      const auto part = picture_.part_at(size, point);
-      return report::Description{part ? part->text : ""};
-    };
-    const auto click = [this](Size size, Point point) {
-      if (const auto part = picture_.part_at(size, point); part && shows_messages()) {
-        go_to_first(part->filter);
-      }
-    };
-    auto* const box = new QHBoxLayout(this);
-    box->setContentsMargins({});
-    auto* const chart = new Chart(title + " chart", workspace, {draw, describe, click});
-    chart->setMinimumSize(smallest_chart);
-    box->addWidget(chart, 1);
-    connect(&workspace, &Workspace::documents_changed, &search_, &Job::cancel);
-    refresh_on(statistics, &ScopeStatistics::changed);
+  explicit ArrivalsPanel(Workspace& workspace)
+      : ChartPanel("Arrivals", "arrival curve", ChartKind::arrivals, workspace) {
+    refresh_on(workspace, &Workspace::selection_changed);
   }
-
- protected:
-  virtual bool shows_messages() const { return true; }
-
-  void go_to_first(const scene::MessageFilter& filter) {
-    search_.start([this, filter, document = workspace_.document(),
-                   range = statistics_.range()](const model::Progress& progress) {
-      const scene::Item found = scene::first_message(document->index, range, filter, progress);
-      return [this, found] { workspace_.go_to(found); };
-    });
-  }
-
-  const ScopeStatistics& statistics_;
-  Picture picture_;
 
  private:
-  Job search_{workspace_.as_notice()};
+  void refresh() override {
+    choice_.selected = workspace_.view().selected;
+    choice_.evidence = workspace_.view().evidence;
+    ChartPanel::refresh();
+  }
 };
 
-class MatrixPanel : public MessageChartPanel<scene::TrafficMatrix> {
+class MatrixPanel : public ChartPanel {
  public:
-  MatrixPanel(Workspace& workspace, const ScopeStatistics& statistics)
-      : MessageChartPanel("Matrix", workspace, statistics),
+  explicit MatrixPanel(Workspace& workspace)
+      : ChartPanel("Matrix", "Matrix chart", ChartKind::matrix, workspace),
         pairs_(new Table("pairs", Table::Sorting::by_header,
                          [this](const scene::Item& receiver) { workspace_.go_to(receiver); })) {
-    refresh_on(*kind_, &QComboBox::currentIndexChanged);
+    chart_->setMinimumSize(smallest_chart);
+    refresh_on(*traffic_, &QComboBox::currentIndexChanged);
     auto* const side = new QVBoxLayout;
-    side->addWidget(kind_);
+    side->addWidget(traffic_);
     side->addWidget(pairs_);
-    static_cast<QHBoxLayout*>(layout())->addLayout(side, 1);
+    box().addLayout(side, 1);
+    connect(&workspace, &Workspace::documents_changed, this, [this] { pairs_->set_contents({}); });
   }
 
  private:
   void refresh() override {
-    const analysis::Statistics& latest = statistics_.latest();
-    const auto kind = static_cast<std::size_t>(kind_->currentIndex());
-    const std::vector<analysis::MatrixCell>& cells =
-        *std::array{&latest.matrix, &latest.other_traffic.one_sided_matrix,
-                    &latest.other_traffic.collective_matrix}[kind];
-    picture_ = {cells, workspace_.document()->trace.ranks.size(),
-                std::array{"message", "transfer", "share"}[kind]};
-    std::vector<analysis::MatrixCell> busiest(std::min(cells.size(), most_pairs));
-    std::partial_sort_copy(
-        cells.begin(), cells.end(), busiest.begin(), busiest.end(),
-        [](const analysis::MatrixCell& first, const analysis::MatrixCell& second) {
-          return first.traffic.bytes > second.traffic.bytes;
-        });
-    TableContents contents{{cells.size() > most_pairs ? "Sender (busiest pairs)" : "Sender",
-                            "Receiver", std::array{"Messages", "Transfers", "Shares"}[kind],
-                            "Bytes"}};
-    for (const analysis::MatrixCell& cell : busiest) {
-      contents.rows.push_back({{rank_cell(cell.sender), rank_cell(cell.receiver),
-                                count_cell(cell.traffic.messages), bytes_cell(cell.traffic.bytes)},
-                               scene::process_of(cell.receiver)});
-    }
-    pairs_->set_contents(std::move(contents));
-    update();
+    choice_.traffic = static_cast<query::TrafficKind>(traffic_->currentIndex());
+    ChartPanel::refresh();
+    ask(query::ListPairs{choice_.scope, choice_.traffic},
+        [this](query::TableContents& pairs) { pairs_->set_contents(std::move(pairs)); });
   }
-
-  bool shows_messages() const override { return kind_->currentIndex() == 0; }
 
   Table* pairs_;
-  QComboBox* kind_ = make_choice("kind of traffic", {"Messages", "One-sided, from origin to target",
-                                                     "Collectives with known shares"});
+  // In the order of TrafficKind.
+  QComboBox* traffic_ = make_choice(
+      "kind of traffic",
+      {"Messages", "One-sided, from origin to target", "Collectives with known shares"});
 };
 
-class SizesPanel : public MessageChartPanel<scene::SizeHistogram> {
+class TimePanel : public ChartPanel {
  public:
-  SizesPanel(Workspace& workspace, const ScopeStatistics& statistics)
-      : MessageChartPanel("Sizes", workspace, statistics) {}
+  explicit TimePanel(Workspace& workspace)
+      : ChartPanel("Where the time went", "time shares", ChartKind::time_shares, workspace) {
+    range_->setObjectName("scope");
+    box().setSpacing(4);
+    box().insertWidget(0, make_label(windowTitle(), "heading"));
+    box().insertWidget(1, range_);
+    connect(&workspace, &Workspace::documents_changed, range_, [this] { range_->setText("…"); });
+  }
 
  private:
   void refresh() override {
-    picture_ = {statistics_.latest().sizes, workspace_.document()->trace.ranks.size()};
-    update();
+    choice_.scope = workspace_.scope();
+    const scene::View& view = workspace_.view();
+    const query::Outline& outline = workspace_.outline();
+    const std::string which =
+        view.measured ? "In the selected "
+        : view.step
+            ? "In step " + std::to_string(scene::number_of_step(outline.steps(), *view.step)) + ", "
+        : choice_.scope == outline.working ? "From Init to Finalize, "
+                                           : "In the visible ";
+    const QString text = shown(which + model::format_duration(choice_.scope.length()));
+    chart_->show_chart(choice_, [this, text] { range_->setText(text); });
   }
+
+  QLabel* range_ = make_label({}, "faint");
 };
 
 }  // namespace
+
+Panel* make_steps_panel(Workspace& workspace) {
+  return new ChartPanel("Steps", "Steps chart", ChartKind::steps, workspace,
+                        [&workspace](const query::Pointed& bar) {
+                          if (bar.step) {
+                            workspace.go_to_step(*bar.step);
+                          }
+                        });
+}
+
+Panel* make_ranks_panel(Workspace& workspace) {
+  return new RanksPanel(workspace);
+}
 
 Panel* make_arrivals_panel(Workspace& workspace) {
   return new ArrivalsPanel(workspace);
 }
 
-Panel* make_matrix_panel(Workspace& workspace, const ScopeStatistics& statistics) {
-  return new MatrixPanel(workspace, statistics);
+Panel* make_matrix_panel(Workspace& workspace) {
+  return new MatrixPanel(workspace);
 }
 
-Panel* make_sizes_panel(Workspace& workspace, const ScopeStatistics& statistics) {
-  return new SizesPanel(workspace, statistics);
+Panel* make_sizes_panel(Workspace& workspace) {
+  Panel* const panel = new ChartPanel("Sizes", "Sizes chart", ChartKind::sizes, workspace);
+  panel->setMinimumSize(smallest_chart);
+  return panel;
+}
+
+Panel* make_time_panel(Workspace& workspace) {
+  return new TimePanel(workspace);
 }
 
 }  // namespace landfall::viewer

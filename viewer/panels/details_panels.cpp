@@ -1,12 +1,10 @@
 // The details of the selection or of a chain of waits, with the source where its file is at hand.
 #include <QBoxLayout>
-#include <QFileInfo>
 #include <QHeaderView>
 #include <QLabel>
 #include <QPlainTextEdit>
 #include <QTextBlock>
 
-#include "report/text/code_description.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/panels/table.hpp"
@@ -14,46 +12,19 @@
 namespace landfall::viewer {
 namespace {
 
-constexpr int lines_of_context = 40;
 /// In pixels. A detail may be a call with three long names of functions.
 constexpr int widest_detail = 1200;
-/// The path comes from the trace, so it may name anything. No source file is larger than this.
-constexpr qint64 largest_source_file = qint64{16} << 20;
-
-struct Excerpt {
-  QString text;    ///< With line numbers. Empty if the file or its line is not there.
-  int marked = 0;  ///< The call's line within `text`.
-};
-
-Excerpt read_excerpt(const model::Site& site) {
-  QFile file(to_qt(std::filesystem::path(site.file)));
-  if (!QFileInfo(file).isFile() || file.size() > largest_source_file ||
-      !file.open(QFile::ReadOnly)) {
-    return {};
-  }
-  const QStringList lines =
-      QString::fromUtf8(file.read(largest_source_file)).remove('\r').split('\n');
-  const qsizetype line = site.line;
-  if (line < 1 || line > lines.size()) {
-    return {};
-  }
-  const qsizetype first = std::max<qsizetype>(1, line - lines_of_context);
-  QStringList numbered;
-  for (qsizetype number = first; number <= std::min(lines.size(), line + lines_of_context);
-       ++number) {
-    numbered.append(QString::number(number).rightJustified(5) + "  " + lines[number - 1]);
-  }
-  return {numbered.join('\n'), static_cast<int>(line - first)};
-}
 
 class DetailsPanel : public Panel {
  public:
-  using Describe = report::Description (*)(const scene::TraceIndex&, const scene::View&);
+  /// Empty where there is nothing to describe. The panel then shows `invitation`.
+  using Subject = std::optional<query::Describe> (*)(const scene::View&);
 
-  DetailsPanel(const QString& title, Workspace& workspace, Describe describe,
+  DetailsPanel(const QString& title, Workspace& workspace, Subject subject, std::string invitation,
                void (Workspace::*changed)())
       : Panel(title, workspace),
-        describe_(describe),
+        subject_(subject),
+        invitation_(std::move(invitation)),
         title_(make_label({}, "title")),
         details_(new Table(title + " details", Table::Sorting::fixed,
                            [this](const scene::Item& item) { workspace_.follow_to(item); })),
@@ -73,6 +44,7 @@ class DetailsPanel : public Panel {
     box->setContentsMargins(6, 0, 0, 0);
     box->addLayout(left, 5);
     box->addWidget(source_, 4);
+    connect(&workspace, &Workspace::documents_changed, this, [this] { show_details({}); });
     refresh_on(workspace, changed);
     refresh_on(workspace, &Workspace::documents_changed);
     refresh_on(workspace, &Workspace::theme_changed);
@@ -80,32 +52,26 @@ class DetailsPanel : public Panel {
 
  private:
   void refresh() override {
-    const report::Description description = describe_(workspace_.index(), workspace_.view());
-    title_->setText(shown(description.title));
-    TableContents contents{{"", ""}};
-    for (const report::Detail& detail : description.details) {
-      const char* const link = scene::is_something(detail.leads_to) ? "  ›" : "";
-      contents.rows.push_back({{{detail.name}, {detail.value + link}}, detail.leads_to});
-    }
-    details_->set_contents(std::move(contents));
-
-    source_->hide();
-    reading_.cancel();
-    if (description.site.valid()) {
-      reading_.start(
-          [this, site = workspace_.document()->trace.definitions.sites[description.site]](
-              const model::Progress& /*progress*/) {
-            return [this, excerpt = read_excerpt(site)] { show_source(excerpt); };
-          });
+    if (const std::optional<query::Describe> request = subject_(workspace_.view())) {
+      ask(*request, [this](query::Details& details) { show_details(std::move(details)); });
+    } else {
+      job_.cancel();
+      show_details({invitation_});
     }
   }
 
-  void show_source(const Excerpt& excerpt) {
-    source_->setVisible(!excerpt.text.isEmpty());
+  void show_details(query::Details details) {
+    title_->setText(shown(details.title));
+    details_->set_contents(std::move(details.table));
+    source_->setHidden(details.source.empty());
     layout()->activate();
-    source_->setPlainText(excerpt.text);
+    QStringList lines;
+    for (const std::string& line : details.source) {
+      lines.append(QString::fromStdString(line));
+    }
+    source_->setPlainText(lines.join('\n'));
     QTextEdit::ExtraSelection mark{
-        QTextCursor(source_->document()->findBlockByNumber(excerpt.marked))};
+        QTextCursor(source_->document()->findBlockByNumber(static_cast<int>(details.marked_line)))};
     mark.format.setBackground(to_qt(workspace_.theme().accent.with_alpha(0.2)));
     mark.format.setProperty(QTextFormat::FullWidthSelection, true);
     source_->setExtraSelections({mark});
@@ -113,30 +79,30 @@ class DetailsPanel : public Panel {
     source_->centerCursor();
   }
 
-  Describe describe_;
+  Subject subject_;
+  std::string invitation_;
   QLabel* title_;
   Table* details_;
   QPlainTextEdit* source_;
-  Job reading_{workspace_.as_notice()};
 };
 
 }  // namespace
 
 Panel* make_selection_panel(Workspace& workspace) {
-  const auto describe = [](const scene::TraceIndex& index, const scene::View& view) {
-    return scene::is_something(view.selected)
-               ? report::describe(index, view.selected)
-               : report::Description{"Click anything in the timeline."};
+  const auto subject = [](const scene::View& view) {
+    return scene::is_something(view.selected) ? std::optional(query::Describe{view.selected})
+                                              : std::nullopt;
   };
-  return new DetailsPanel("Selection", workspace, describe, &Workspace::selection_changed);
+  return new DetailsPanel("Selection", workspace, subject, "Click anything in the timeline.",
+                          &Workspace::selection_changed);
 }
 
 Panel* make_why_panel(Workspace& workspace) {
-  const auto describe = [](const scene::TraceIndex& index, const scene::View& view) {
-    return view.chain ? report::describe(index, view.chain->waits)
-                      : report::Description{"Click a call that waits, and press Y."};
+  const auto subject = [](const scene::View& view) {
+    return view.chain ? std::optional(query::Describe{view.chain->waits}) : std::nullopt;
   };
-  return new DetailsPanel("Why", workspace, describe, &Workspace::chain_changed);
+  return new DetailsPanel("Why", workspace, subject, "Click a call that waits, and press Y.",
+                          &Workspace::chain_changed);
 }
 
 }  // namespace landfall::viewer

@@ -5,6 +5,9 @@
 #include <QLabel>
 #include <QScrollArea>
 
+#include "viewer/core/busy_line.hpp"
+#include "viewer/core/convert.hpp"
+
 namespace landfall::viewer {
 namespace {
 
@@ -13,13 +16,15 @@ constexpr int least_width_for_two_parts = 640;
 
 }  // namespace
 
-Panel::Panel(const QString& title, Workspace& workspace) : workspace_(workspace) {
+Panel::Panel(const QString& title, Workspace& workspace) : workspace_(workspace), job_(workspace.as_notice()) {
+  show_busy_line(*this, job_);
+  connect(&workspace, &Workspace::documents_changed, &job_, &Job::cancel);
   setObjectName(title);
   setWindowTitle(title);
 }
 
 void Panel::outdate() {
-  outdated_ = !isVisible() || workspace_.runs() == 0;
+  outdated_ = !isVisible() || !workspace_.is_analysed();
   if (!outdated_) {
     refresh();
   }
@@ -47,6 +52,12 @@ QLabel* make_label(const QString& text, const char* role) {
   // A long name must not widen the window.
   label->setMinimumWidth(1);
   return label;
+}
+
+QLabel* make_label(const query::Paragraph& paragraph) {
+  constexpr std::array roles{"", "title", "verdict", "faint", "warning"};
+  static_assert(roles.size() == shards::count_enumerators<query::Tone>());
+  return make_label(shown(paragraph.text), roles.at(static_cast<std::size_t>(paragraph.tone)));
 }
 
 QComboBox* make_choice(const QString& name, const QStringList& choices) {

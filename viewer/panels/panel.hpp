@@ -3,7 +3,7 @@
 
 #include <QWidget>
 
-#include "viewer/core/scope_statistics.hpp"
+#include "viewer/core/workspace.hpp"
 
 class QComboBox;
 class QLabel;
@@ -15,7 +15,7 @@ class Panel : public QWidget {
   Panel(const QString& title, Workspace& workspace);
 
  protected:
-  /// Called only while a run is open.
+  /// Called only while the runs are analysed.
   virtual void refresh() = 0;
 
   template <class Sender, class Signal>
@@ -23,21 +23,30 @@ class Panel : public QWidget {
     connect(&sender, signal, this, [this] { outdate(); });
   }
 
+  /// Asks the active run. It takes the place of any earlier question.
+  template <class Asked>
+  void ask(Asked request, std::function<void(typename Asked::Reply&)> use) {
+    job_.start(asking(*workspace_.document(), std::move(request), std::move(use)));
+  }
+  /// Refreshes it, now or when it can next be seen.
+  void outdate();
+
   void showEvent(QShowEvent* event) override;
   /// In a narrow dock, the parts of a QHBoxLayout go one above the other.
   void resizeEvent(QResizeEvent* event) override;
 
   Workspace& workspace_;
+  Job job_;  ///< A change of the documents cancels it.
 
  private:
-  void outdate();
-
   bool outdated_ = true;
 };
 
 /// A wrapping label that never reads its text as markup. The style sheet knows the `role`s
 /// "heading", "title", "faint", "gain", "advice" and "warning".
 QLabel* make_label(const QString& text = {}, const char* role = "");
+
+QLabel* make_label(const query::Paragraph& paragraph);
 
 QComboBox* make_choice(const QString& name, const QStringList& choices);
 

@@ -6,14 +6,14 @@
 namespace landfall::viewer {
 
 // These follow the scope.
-Panel* make_ranks_panel(Workspace& workspace, const ScopeStatistics& statistics);
-Panel* make_call_tree_panel(Workspace& workspace, const ScopeStatistics& statistics);
+Panel* make_ranks_panel(Workspace& workspace);
+Panel* make_call_tree_panel(Workspace& workspace);
 Panel* make_arrivals_panel(Workspace& workspace);
-Panel* make_calls_panel(Workspace& workspace, const ScopeStatistics& statistics);
-Panel* make_messages_panel(Workspace& workspace, const ScopeStatistics& statistics);
-Panel* make_matrix_panel(Workspace& workspace, const ScopeStatistics& statistics);
-Panel* make_sizes_panel(Workspace& workspace, const ScopeStatistics& statistics);
-Panel* make_time_panel(Workspace& workspace, const ScopeStatistics& statistics);
+Panel* make_calls_panel(Workspace& workspace);
+Panel* make_messages_panel(Workspace& workspace);
+Panel* make_matrix_panel(Workspace& workspace);
+Panel* make_sizes_panel(Workspace& workspace);
+Panel* make_time_panel(Workspace& workspace);
 
 Panel* make_steps_panel(Workspace& workspace);
 Panel* make_what_if_panel(Workspace& workspace);

@@ -2,8 +2,6 @@
 #include <QBoxLayout>
 #include <QLabel>
 
-#include "report/text/circumstances.hpp"
-#include "report/text/item_description.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/panels/table.hpp"
@@ -11,8 +9,6 @@
 namespace landfall::viewer {
 namespace {
 
-/// Tables are cut to this length, as a page lays out all its rows at once.
-constexpr std::size_t most_rows = 200;
 /// Sentences wrap at this width where no table beside or under them is wider.
 constexpr int narrowest_text = 380;
 
@@ -35,21 +31,31 @@ class PagePanel : public Panel {
   }
 
  protected:
-  void clear() {
+  /// The rows of its tables lead into the timeline of `run`.
+  void show_page(query::Page page, std::size_t run = 0) {
     for (QVBoxLayout* const column : columns_) {
       empty_layout(*column);
       column->addStretch(1);
     }
+    for (query::Page::Block& block : page.blocks) {
+      const std::size_t column = block.is_on_the_right ? 1 : 0;
+      if (auto* const table = std::get_if<query::TableContents>(&block.contents)) {
+        add_table(column, std::move(*table), run);
+      } else {
+        QLabel* const label = make_label(std::get<query::Paragraph>(block.contents));
+        label->setMinimumWidth(narrowest_text);
+        add(column, label);
+      }
+    }
   }
 
-  void add_text(std::size_t column, std::string_view text, const char* role) {
-    QLabel* const label = make_label(shown(text), role);
-    label->setMinimumWidth(narrowest_text);
-    add(column, label);
+  /// Of the active run.
+  void ask_for_page(const auto& request) {
+    ask(request, [this](query::Page& page) { show_page(std::move(page), workspace_.active()); });
   }
 
-  /// Its rows lead into the timeline of `run`.
-  void add_table(std::size_t column, TableContents contents, std::size_t run) {
+ private:
+  void add_table(std::size_t column, query::TableContents contents, std::size_t run) {
     if (contents.rows.empty()) {
       return;
     }
@@ -66,7 +72,6 @@ class PagePanel : public Panel {
     table->show_all_rows();
   }
 
- private:
   void add(std::size_t column, QWidget* widget) {
     columns_[column]->insertWidget(columns_[column]->count() - 1, widget);
   }
@@ -77,35 +82,19 @@ class PagePanel : public Panel {
 class EvidencePanel : public PagePanel {
  public:
   explicit EvidencePanel(Workspace& workspace) : PagePanel("Evidence", workspace) {
+    connect(&workspace, &Workspace::documents_changed, this, [this] { show_page({}); });
     refresh_on(workspace, &Workspace::finding_chosen);
     refresh_on(workspace, &Workspace::documents_changed);
   }
 
  private:
   void refresh() override {
-    clear();
-    const analysis::findings::Finding* const finding = workspace_.view().finding;
-    if (finding == nullptr) {
-      add_text(0, "Choose a finding to see its evidence.", "faint");
-      return;
+    if (const std::optional<scene::Evidence> evidence = workspace_.view().evidence) {
+      ask_for_page(query::DescribeEvidence{*evidence});
+    } else {
+      job_.cancel();
+      show_page({{{query::Paragraph{"Choose a finding to see its evidence.", query::Tone::faint}}}});
     }
-    const model::Trace& trace = workspace_.document()->trace;
-    std::size_t column = 0;
-    for (const report::Table& table :
-         report::evidence(report::text_of(trace, *finding), most_rows)) {
-      add_table(std::exchange(column, 1), contents_of(table), workspace_.active());
-    }
-    TableContents calls{{"This instance", "Rank", "Length"}};
-    for (const model::CallRef call : workspace_.view().instance->calls) {
-      const model::Process& process = trace.ranks[call.rank];
-      Cell length = cell_of(process.calls.range(call.id).length());
-      if (process.is_unfinished(call.id)) {
-        length.text.insert(0, "at least ");
-      }
-      calls.rows.push_back(
-          {{{report::name_of(workspace_.index(), call)}, rank_cell(call.rank), length}, call});
-    }
-    add_table(1, std::move(calls), workspace_.active());
   }
 };
 
@@ -116,68 +105,55 @@ class RunPanel : public PagePanel {
         ranks_(new Table("placement", Table::Sorting::by_header,
                          [this](const scene::Item& rank) { workspace_.go_to(rank); })) {
     layout()->addWidget(ranks_);
+    connect(&workspace, &Workspace::documents_changed, this, [this] {
+      listing_.cancel();
+      show_page({});
+      ranks_->set_contents({});
+    });
     refresh_on(workspace, &Workspace::documents_changed);
   }
 
  private:
   void refresh() override {
-    const Document& document = *workspace_.document();
-    clear();
-    add_table(0, contents_of(report::circumstances(document.trace)), workspace_.active());
-    add_table(0, contents_of(report::settings(document.trace)), workspace_.active());
-    add_text(0, document.source.path.string(), "faint");
-
-    TableContents contents{{"Rank", "Host", "Allowed", "Computing", "In MPI", "Ending"}};
-    for (const model::Rank rank : document.trace.ranks.ids()) {
-      const model::Process& process = document.trace.ranks[rank];
-      const analysis::RankTime& time = document.analysis.efficiency.ranks[rank];
-      if (process.selected) {
-        contents.rows.push_back({{rank_cell(rank),
-                                  {std::string(document.index.host_of(scene::process_of(rank)))},
-                                  {report::describe_cpus(process.placement)},
-                                  cell_of(time.computing),
-                                  cell_of(time.in_mpi),
-                                  {std::string(report::ending_of(process))}},
-                                 scene::process_of(rank)});
-      }
-    }
-    ranks_->set_contents(std::move(contents));
+    ask_for_page(query::DescribeRun());
+    listing_.start(asking(*workspace_.document(), query::ListRanks(),
+                          [this](auto& ranks) { ranks_->set_contents(std::move(ranks)); }));
   }
 
   Table* ranks_;
+  Job listing_{workspace_.as_notice()};
 };
 
 class ComparisonPanel : public PagePanel {
  public:
   explicit ComparisonPanel(Workspace& workspace) : PagePanel("Comparison", workspace) {
+    connect(&workspace, &Workspace::documents_changed, this, [this] {
+      if (!is_up_to_date()) {
+        show_page({});
+      }
+    });
     refresh_on(workspace, &Workspace::documents_changed);
   }
 
  private:
-  void refresh() override {
-    if (workspace_.runs() < 2) {
-      clear();
-      return;
-    }
-    const DocumentPtr& second = workspace_.document(1);
-    if (shown_for_.lock() == second) {
-      return;
-    }
-    shown_for_ = second;
-    clear();
-    const analysis::AnalysedRun a = workspace_.document(0)->run();
-    const analysis::AnalysedRun b = second->run();
-    const analysis::Comparison comparison = analysis::compare(a, b);
-    add_text(0, report::verdict(a, b, comparison), "title");
-    for (const std::string& caveat : report::caveats(a.trace, b.trace)) {
-      add_text(0, caveat, "warning");
-    }
-    for (const report::Table& table : report::changes(a, b, comparison, most_rows)) {
-      add_table(table.text_columns == 1 ? 1 : 0, contents_of(table), 1);
-    }
+  /// The page stays as it is when only the active run changes.
+  bool is_up_to_date() const {
+    return workspace_.runs() > 1 && shown_for_.lock() == workspace_.document(1);
   }
 
-  /// The page stays as it is when only the active run changes.
+  void refresh() override {
+    if (workspace_.runs() < 2 || is_up_to_date()) {
+      return;
+    }
+    job_.start([this, a = workspace_.document(0),
+                b = workspace_.document(1)](const model::Progress& progress) {
+      return [this, b, page = query::compare(*a->session, *b->session, progress)] {
+        shown_for_ = b;
+        show_page(page, 1);
+      };
+    });
+  }
+
   std::weak_ptr<const Document> shown_for_;
 };
 

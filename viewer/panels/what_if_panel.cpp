@@ -5,8 +5,6 @@
 #include <QLabel>
 #include <QLineEdit>
 
-#include "model/command_line.hpp"
-#include "report/text/prediction.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
 
@@ -68,7 +66,12 @@ class WhatIfPanel : public Panel {
     connect(&workspace, &Workspace::documents_changed, this, [this] {
       asked_.reset();
       offered_.reset();
-      job_.cancel();
+      checking_.cancel();
+      say({});
+    });
+    // A replay that fails says why in the status bar.
+    connect(&job_, &Job::busy_changed, this, [this](bool busy) {
+      say({busy ? "Replaying the run…" : ""});
     });
     refresh_on(workspace, &Workspace::selection_changed);
   }
@@ -86,64 +89,50 @@ class WhatIfPanel : public Panel {
     return wanted;
   }
 
-  void say(const std::string& answer, const std::string& command = {},
-           const std::vector<std::string>& caveats = {}) {
-    answer_->setText(shown(answer));
-    command_->setText(shown(command));
+  void say(const query::Forecast& forecast) {
+    answer_->setText(shown(forecast.answer));
+    command_->setText(shown(forecast.command));
     QStringList lines;
-    for (const std::string& caveat : caveats) {
+    for (const std::string& caveat : forecast.caveats) {
       lines.append(shown(caveat));
     }
     caveats_->setText(lines.join('\n'));
   }
 
-  /// Takes the selected function, unless it is no function, such as "(asleep)".
+  /// Takes the selected function, unless it is no function, such as "(asleep)". A name that was
+  /// typed for another run stays only if this one has it too.
   void follow_selection() {
     const std::string& chosen = workspace_.view().function;
     const bool is_new_run = !offered_;
     if (std::exchange(offered_, chosen) == chosen) {
       return;
     }
-    const model::Trace& trace = workspace_.document()->trace;
-    if (!chosen.empty() && analysis::has_function(trace, chosen)) {
-      function_->setText(QString::fromStdString(chosen));
-    } else if (is_new_run && !analysis::has_function(trace, function_->text().toStdString())) {
-      function_->clear();
+    const std::string name = chosen.empty() && is_new_run ? function_->text().toStdString() : chosen;
+    if (name.empty()) {
+      checking_.cancel();
+      return;
     }
+    const auto take = [this, name, is_new_run](bool is_a_function) {
+      if (is_a_function || is_new_run) {
+        function_->setText(is_a_function ? QString::fromStdString(name) : QString());
+      }
+      outdate();
+    };
+    checking_.start(asking(*workspace_.document(), query::HasFunction{name}, take));
   }
 
   void refresh() override {
     follow_selection();
     const WhatIf wanted = what_if();
-    if (std::exchange(asked_, wanted) == wanted) {
+    if (checking_.busy() || std::exchange(asked_, wanted) == wanted) {
       return;
     }
     job_.cancel();
-    const DocumentPtr document = workspace_.document();
     if (wanted == WhatIf()) {
-      say("Choose a function or a change, to see how long the run would take.");
+      say({"Choose a function or a change, to see how long the run would take."});
       return;
     }
-    say("Replaying the run…");
-    job_.start([this, wanted, document](const model::Progress& progress) -> Job::Delivery {
-      for (const analysis::Speedup& speedup : wanted.faster) {
-        if (!analysis::has_function(document->trace, speedup.function)) {
-          return
-              [this, speedup] { say("The trace has no function named " + speedup.function + '.'); };
-        }
-      }
-      const analysis::Prediction prediction =
-          analysis::predict(document->trace, document->analysis, {wanted}, progress);
-      const std::string command =
-          document->index.is_partial() || !document->source.selection.ranks.empty()
-              ? "This is about the loaded part of the run."
-              : "landfall predict " + model::trace_word(document->source.path.string()) + ' ' +
-                    report::options_of(wanted);
-      return [this, prediction, command] {
-        say(report::sentence_on_gain(prediction.measured, prediction.cases.front()), command,
-            report::caveats(prediction));
-      };
-    });
+    ask(query::AskWhatIf{wanted}, [this](query::Forecast& forecast) { say(forecast); });
   }
 
   QLineEdit* function_ = new QLineEdit;
@@ -155,7 +144,7 @@ class WhatIfPanel : public Panel {
   QLabel* caveats_ = make_label({}, "faint");
   std::optional<std::string> offered_;  ///< The selected function, when that was last looked at.
   std::optional<WhatIf> asked_;         ///< The last question put about the active run.
-  Job job_{[this](const QString& cause) { answer_->setText(cause); }};
+  Job checking_{workspace_.as_notice()};
 };
 
 }  // namespace

@@ -1,9 +1,10 @@
 // What the mouse and the scrolling keys do in a timeline. The other keys are the window's commands.
 #include <QApplication>
 #include <QMouseEvent>
+#include <QScrollBar>
 #include <cmath>
 
-#include "scene/pick.hpp"
+#include "scene/layout.hpp"
 #include "scene/steps.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/core/hover_card.hpp"
@@ -23,34 +24,32 @@ constexpr double pixels_per_notch = 66;
 
 }  // namespace
 
-std::optional<Time> TimelineWidget::pointed_time() {
-  if (!has_run() || !pointer_ || pointer_->x() < scene::gutter_width) {
+std::optional<Time> TimelineWidget::pointed_time() const {
+  if (!frame_ || !pointer_ || pointer_->x() < scene::gutter_width) {
     return std::nullopt;
   }
-  return current_layout().scale().time_at(pointer_->x());
+  return scale().time_at(pointer_->x());
 }
 
 void TimelineWidget::mousePressEvent(QMouseEvent* event) {
-  if (event->button() != Qt::LeftButton && event->button() != Qt::MiddleButton) {
+  if (!frame_ || (event->button() != Qt::LeftButton && event->button() != Qt::MiddleButton)) {
     return;
   }
   workspace_.activate(run_);
+  hovering_.cancel();
   card_->hide();
-  const scene::Layout layout = current_layout();
   const QPointF position = event->position();
-  drag_ = Drag{Drag::Kind::measure, position, layout.scale().time_at(position.x()),
-               layout.view().time, layout.scroll()};
+  drag_ = Drag{Drag::Kind::measure, position, scale().time_at(position.x()), view().time, scroll()};
   if (event->button() == Qt::MiddleButton || event->modifiers().testFlag(Qt::ShiftModifier)) {
     drag_->kind = Drag::Kind::pan;
     setCursor(Qt::ClosedHandCursor);
-  } else if (position.x() < layout.plot().left) {
+  } else if (position.x() < scale().left()) {
     drag_->kind = Drag::Kind::gutter;
-  } else if (position.y() < layout.minimap().bottom) {
+  } else if (position.y() < frame_->geometry.minimap.bottom) {
     drag_->kind = Drag::Kind::minimap;
-    drag_->start_time = layout.minimap_scale().time_at(position.x());
-    if (!layout.view().time.contains(drag_->start_time)) {
-      const Time middle = layout.view().time.middle();
-      drag_->start_view = scene::shifted(layout.view().time, drag_->start_time - middle);
+    drag_->start_time = minimap_scale().time_at(position.x());
+    if (!view().time.contains(drag_->start_time)) {
+      drag_->start_view = scene::shifted(view().time, drag_->start_time - view().time.middle());
       workspace_.show_range(drag_->start_view, Workspace::Move::nudge);
     }
   }
@@ -70,22 +69,21 @@ void TimelineWidget::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void TimelineWidget::continue_drag(QPointF position) {
-  const scene::Layout layout = current_layout();
   const QPointF distance = position - drag_->start;
   if (drag_->kind == Drag::Kind::measure) {
     const Time now =
-        layout.scale().time_at(std::clamp(position.x(), layout.plot().left, layout.plot().right));
+        scale().time_at(std::clamp(position.x(), scale().left(), scale().right()));
     const TimeRange range{std::min(now, drag_->start_time), std::max(now, drag_->start_time)};
     workspace_.measure(now == drag_->start_time ? std::nullopt : std::optional(range));
   } else if (drag_->kind == Drag::Kind::pan) {
     workspace_.scroll_to(
-        run_, std::clamp(drag_->start_scroll - distance.y(), 0.0, layout.scroll_limit()));
+        run_, std::clamp(drag_->start_scroll - distance.y(), 0.0, frame_->geometry.scroll_limit));
     workspace_.show_range(
-        scene::shifted(drag_->start_view, -layout.scale().duration_of(distance.x())),
+        scene::shifted(drag_->start_view, -scale().duration_of(distance.x())),
         Workspace::Move::nudge);
   } else if (drag_->kind == Drag::Kind::minimap) {
     workspace_.show_range(
-        scene::shifted(drag_->start_view, layout.minimap_scale().duration_of(distance.x())),
+        scene::shifted(drag_->start_view, minimap_scale().duration_of(distance.x())),
         Workspace::Move::nudge);
   }
 }
@@ -95,56 +93,69 @@ void TimelineWidget::mouseReleaseEvent(QMouseEvent* /*event*/) {
   unsetCursor();
   if (drag && !drag->moved &&
       (drag->kind == Drag::Kind::measure || drag->kind == Drag::Kind::gutter)) {
-    click(drag->start);
+    click(drag->start, drag->is_second_click);
   }
 }
 
-void TimelineWidget::click(QPointF position) {
-  const scene::Layout layout = current_layout();
-  if (const auto step = scene::step_at(layout.index(), layout.scale().time_at(position.x()));
-      step && layout.step_ruler().contains(to_scene(position))) {
+Job::Work TimelineWidget::pointing_at(QPointF position,
+                                      std::function<void(query::Pointed&)> use) const {
+  return asking(*workspace_.document(run_), query::PointAtFrame{view(), canvas(), to_scene(position)},
+                std::move(use));
+}
+
+void TimelineWidget::click(QPointF position, bool is_double) {
+  if (const auto step = scene::step_at(workspace_.outline().steps(), scale().time_at(position.x()));
+      step && frame_->geometry.step_ruler.contains(to_scene(position))) {
     workspace_.go_to_step(*step);
     return;
   }
-  const scene::Item item = scene::pick(layout, to_scene(position));
-  if (const auto* process = std::get_if<scene::ProcessId>(&item)) {
-    workspace_.toggle_row(*process);
-    workspace_.select(item);
-    return;
-  }
-  workspace_.measure(std::nullopt);
-  workspace_.select(item);
-  if (scene::is_something(item)) {
-    on_click_();
-  }
+  workspace_.start_in_turn(pointing_at(position, [this, is_double](query::Pointed& pointed) {
+    if (const auto* process = std::get_if<scene::ProcessId>(&pointed.item)) {
+      workspace_.toggle_row(*process);
+      workspace_.select(pointed.item, pointed.function);
+      return;
+    }
+    workspace_.measure(std::nullopt);
+    workspace_.select(pointed.item, pointed.function);
+    if (scene::is_something(pointed.item)) {
+      on_click_();
+    }
+    if (is_double && pointed.has_a_range) {
+      workspace_.fit();
+    }
+  }));
 }
 
 void TimelineWidget::mouseDoubleClickEvent(QMouseEvent* event) {
-  const scene::Item item = scene::pick(current_layout(), to_scene(event->position()));
-  if (event->button() != Qt::LeftButton || !scene::range_of(workspace_.index(), item)) {
-    mousePressEvent(event);
-    return;
+  mousePressEvent(event);
+  if (drag_) {
+    drag_->is_second_click = true;
   }
-  click(event->position());
-  workspace_.fit();
 }
 
 void TimelineWidget::hover(QPointF position) {
-  const scene::Layout layout = current_layout();
-  const scene::Item item = scene::pick(layout, to_scene(position));
-  const bool on_label = std::holds_alternative<scene::ProcessId>(item);
-  const bool leads_on = on_label || layout.minimap().contains(to_scene(position)) ||
-                        layout.step_ruler().contains(to_scene(position));
-  setCursor(leads_on ? Qt::PointingHandCursor : Qt::ArrowCursor);
-  card_->show_at(position.toPoint(), report::describe(layout.index(), item));
+  if (!frame_ || !workspace_.is_analysed()) {
+    return;
+  }
+  hovering_.start_next(pointing_at(position, [this, position](query::Pointed& pointed) {
+    const bool leads_on = std::holds_alternative<scene::ProcessId>(pointed.item) ||
+                          frame_->geometry.minimap.contains(to_scene(position)) ||
+                          frame_->geometry.step_ruler.contains(to_scene(position));
+    setCursor(leads_on ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    card_->show_at(position.toPoint(), pointed.description);
+  }));
 }
 
 void TimelineWidget::leaveEvent(QEvent* /*event*/) {
   pointer_.reset();
+  hovering_.cancel();
   card_->hide();
 }
 
 void TimelineWidget::wheelEvent(QWheelEvent* event) {
+  if (!frame_) {
+    return;
+  }
   const QPointF notches = QPointF(event->angleDelta()) / QWheelEvent::DefaultDeltasPerStep;
   const bool zooms = event->modifiers().testFlag(Qt::ControlModifier);
   const bool only_pans = event->modifiers().testFlag(Qt::ShiftModifier);
@@ -153,7 +164,7 @@ void TimelineWidget::wheelEvent(QWheelEvent* event) {
   }
   if (zooms) {
     const double x = std::max(event->position().x(), scene::gutter_width);
-    workspace_.zoom(std::pow(zoom_per_notch, notches.y()), current_layout().scale().time_at(x));
+    workspace_.zoom(std::pow(zoom_per_notch, notches.y()), scale().time_at(x));
   } else if (only_pans) {
     workspace_.pan(-(notches.x() + notches.y()) * pan_per_notch);
   } else {
@@ -163,7 +174,7 @@ void TimelineWidget::wheelEvent(QWheelEvent* event) {
 }
 
 void TimelineWidget::keyPressEvent(QKeyEvent* event) {
-  const double page = current_layout().plot().height() - pixels_per_notch;
+  const double page = scroll_bar_->pageStep() - pixels_per_notch;
   switch (event->key()) {
     case Qt::Key_Up:
       return scroll_by(-pixels_per_notch);

@@ -1,10 +1,11 @@
-// Painting and scrolling. The mouse and the keys are in timeline_input.cpp.
+// Frames and scrolling. The mouse and the keys are in timeline_input.cpp.
 #include "viewer/timeline/timeline_widget.hpp"
 
 #include <QPainter>
 #include <QScrollBar>
 
-#include "scene/timeline.hpp"
+#include "analysis/ranges.hpp"
+#include "viewer/core/busy_line.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/core/hover_card.hpp"
 
@@ -12,13 +13,15 @@ namespace landfall::viewer {
 namespace {
 
 constexpr int milliseconds_before_refining = 80;
+/// A change that comes later than this after the last is taken to stand alone.
+constexpr int milliseconds_within_a_gesture = 300;
 constexpr int scroll_bar_width = 10;
 
 /// The lower run's legend serves both, unless the upper run needs other keys.
 bool needs_legend(const Workspace& workspace, std::size_t run) {
   const std::size_t lowest = workspace.runs() - 1;
   return run == lowest ||
-         workspace.document(run)->index.contents() != workspace.document(lowest)->index.contents();
+         workspace.document(run)->outline.contents != workspace.document(lowest)->outline.contents;
 }
 
 }  // namespace
@@ -35,110 +38,188 @@ TimelineWidget::TimelineWidget(Workspace& workspace, std::size_t run,
   setFocusPolicy(Qt::StrongFocus);
   setAttribute(Qt::WA_OpaquePaintEvent);
   setMinimumSize(400, 150);
+  show_busy_line(*this, refinement_);
+  scroll_bar_->hide();
   rest_timer_.setSingleShot(true);
-  rest_timer_.setInterval(milliseconds_before_refining);
-
-  connect(&rest_timer_, &QTimer::timeout, this, &TimelineWidget::refine);
-  connect(&workspace, &Workspace::documents_changed, this, [this] {
-    drag_.reset();
-    setHidden(!has_run());
-  });
+  connect(&rest_timer_, &QTimer::timeout, this, [this] { refinement_.start(drawing(false)); });
+  connect(&workspace, &Workspace::documents_changed, this, &TimelineWidget::follow_documents);
   connect(&workspace, &Workspace::view_changed, this, &TimelineWidget::invalidate);
   connect(&workspace, &Workspace::theme_changed, this, &TimelineWidget::invalidate);
-  connect(&workspace, &Workspace::row_wanted, this, &TimelineWidget::reveal);
-  connect(scroll_bar_, &QScrollBar::valueChanged, this,
-          [this](int value) { workspace_.scroll_to(run_, value); });
+  connect(&workspace, &Workspace::row_wanted, this, [this](scene::ProcessId process) {
+    if (workspace_.active() == run_) {
+      revealed_ = process;
+      invalidate();
+    }
+  });
+  connect(scroll_bar_, &QScrollBar::valueChanged, this, [this](int value) {
+    revealed_ = {};
+    workspace_.scroll_to(run_, value);
+  });
 }
 
-scene::Layout TimelineWidget::current_layout() {
-  surface_ = {.size = to_scene(size()),
-              .pixel_ratio = devicePixelRatioF(),
-              .theme = &workspace_.theme(),
-              .draft = true,
-              .legend = needs_legend(workspace_, run_)};
+query::Canvas TimelineWidget::canvas() const {
+  query::Canvas canvas = canvas_of(*this, workspace_.theme());
+  canvas.has_legend = needs_legend(workspace_, run_);
   if (workspace_.runs() > 1) {
-    surface_.title = (run_ == 0 ? "A: " : "B: ") + workspace_.document(run_)->name();
+    canvas.title = (run_ == 0 ? "A: " : "B: ") + workspace_.document(run_)->name();
   }
-  return {workspace_.document(run_)->index, workspace_.view(run_), surface_};
+  return canvas;
 }
 
-Drawing TimelineWidget::snapshot() {
-  scene::Surface surface = current_layout().surface();
-  surface.draft = false;
-  return [document = workspace_.document(run_), view = workspace_.view(run_),
-          surface](const model::Progress& progress) {
-    return scene::draw_timeline({document->index, view, surface}, progress);
+Drawing TimelineWidget::snapshot() const {
+  return [session = workspace_.document(run_)->session,
+          request = query::DrawFrame{view(), canvas()}](const model::Progress& progress) {
+    return session->ask(request, progress).scene;
   };
 }
 
+scene::TimeScale TimelineWidget::scale() const {
+  return {view().time, frame_->geometry.plot.left, frame_->geometry.plot.right};
+}
+
+scene::TimeScale TimelineWidget::minimap_scale() const {
+  return {view().minimap.value_or(workspace_.document(run_)->outline.bounds), scale().left(),
+          scale().right()};
+}
+
+double TimelineWidget::scroll() const {
+  return std::min(view().scroll, frame_->geometry.scroll_limit);
+}
+
+void TimelineWidget::follow_documents() {
+  drag_.reset();
+  revealed_ = {};
+  draft_.cancel();
+  const std::string trace = has_run() ? workspace_.document(run_)->source.name() : "";
+  if (std::exchange(trace_, trace) != trace) {
+    frame_.reset();
+  }
+  setHidden(!has_run());
+}
+
 void TimelineWidget::invalidate() {
-  stale_ = true;
+  ++version_;
   rest_timer_.stop();
   refinement_.cancel();
+  hovering_.cancel();
   card_->hide();
-  if (has_run()) {
-    fit_scroll_bar(current_layout());
-  }
+  fit_scroll_bar();
   update();
 }
 
-void TimelineWidget::refine() {
-  refinement_.start([this, draw = snapshot()](const model::Progress& progress) {
-    return [this, finished = std::make_shared<scene::Scene>(draw(progress))] {
-      painter_.paint(*finished, devicePixelRatioF());
-      update();
-    };
-  });
+void TimelineWidget::ask_for_frames() {
+  asked_version_ = version_;
+  draft_.start_next(drawing(true));
+  // Over a slow link, it would take twice as long to wait for the draft first.
+  const bool stands_alone =
+      !last_change_.isValid() || last_change_.hasExpired(milliseconds_within_a_gesture);
+  last_change_.start();
+  rest_timer_.start(stands_alone && are_drafts_coarse_ ? 0 : milliseconds_before_refining);
+}
+
+Job::Work TimelineWidget::drawing(bool is_draft) {
+  query::DrawFrame request{view(), canvas(), revealed_};
+  request.canvas.is_draft = is_draft;
+  return asking(*workspace_.document(run_), request,
+                [this, is_draft, version = version_, time = view().time](query::Frame& frame) {
+                  are_drafts_coarse_ = is_draft ? !frame.is_finished : are_drafts_coarse_;
+                  take(frame, version, time);
+                });
+}
+
+void TimelineWidget::take(const query::Frame& frame, std::uint64_t version, model::TimeRange time) {
+  if (frame_ && (version < frame_->version || (version == frame_->version && frame_->is_finished))) {
+    return;
+  }
+  painter_.paint(frame.scene, devicePixelRatioF());
+  frame_ = {version, time, frame.geometry, frame.is_finished};
+  if (settled()) {
+    rest_timer_.stop();
+    refinement_.cancel();
+  }
+  if (version == version_ && std::exchange(revealed_, {}).valid()) {
+    workspace_.scroll_to(run_, frame.geometry.scroll);
+  }
+  fit_scroll_bar();
+  update();
 }
 
 void TimelineWidget::paintEvent(QPaintEvent* /*event*/) {
   if (!has_run()) {
     return;
   }
-  if (stale_ || painter_.image().devicePixelRatio() != devicePixelRatioF()) {
-    const scene::Layout layout = current_layout();
-    painter_.paint(scene::draw_timeline(layout), devicePixelRatioF());
-    stale_ = false;
-    if (scene::draft_is_coarser(layout)) {
-      rest_timer_.start();
-    }
+  if (settled() && painter_.image().devicePixelRatio() != devicePixelRatioF()) {
+    ++version_;
+  }
+  if (asked_version_ != version_) {
+    ask_for_frames();
   }
   QPainter painter(this);
-  painter.drawImage(0, 0, painter_.image());
+  if (!settled()) {
+    painter.fillRect(rect(), to_qt(workspace_.theme().background));
+  }
+  if (frame_) {
+    painter.drawImage(0, 0, painter_.image());
+    paint_stretched(painter);
+  }
   if (workspace_.runs() > 1 && workspace_.active() == run_) {
     painter.fillRect(0, 0, 3, height(), to_qt(workspace_.theme().accent));
   }
+}
+
+/// Moves the ruler and the rows to where they belong now. What the frame does not hold is blank.
+void TimelineWidget::paint_stretched(QPainter& painter) const {
+  const query::Geometry& geometry = frame_->geometry;
+  const scene::Box plot = geometry.plot;
+  const double risen = revealed_.valid() ? 0 : scroll() - geometry.scroll;
+  if (frame_->version == version_ || (frame_->time == view().time && risen == 0)) {
+    return;
+  }
+  const auto copy = [&](const QRectF& clip, const QRectF& from, const QRectF& to) {
+    painter.fillRect(clip, to_qt(workspace_.theme().background));
+    const double ratio = painter_.image().devicePixelRatio();
+    if (from.width() > 0) {
+      painter.setClipRect(clip);
+      painter.drawImage(to, painter_.image(), QRectF(from.topLeft() * ratio, from.size() * ratio));
+      painter.setClipping(false);
+    }
+  };
+  const scene::TimeScale then(frame_->time, plot.left, plot.right);
+  const model::TimeRange common = analysis::clipped(frame_->time, view().time);
+  const auto part = [&](const scene::TimeScale& of, double top, double bottom) {
+    return QRectF(QPointF(of.clamped_x_of(common.begin), top),
+                  QPointF(of.clamped_x_of(common.end), bottom));
+  };
+  const auto stretch = [&](double top, double bottom, double up) {
+    copy({QPointF(plot.left, top), QPointF(plot.right, bottom)}, part(then, top, bottom),
+         part(scale(), top - up, bottom - up));
+  };
+  stretch(geometry.minimap.bottom, plot.top, 0);
+  stretch(plot.top, plot.bottom, risen);
+  const QRectF gutter(0, plot.top, plot.left, plot.height());
+  copy(gutter, gutter, gutter.translated(0, -risen));
 }
 
 void TimelineWidget::resizeEvent(QResizeEvent* /*event*/) {
   invalidate();
 }
 
-void TimelineWidget::fit_scroll_bar(const scene::Layout& layout) {
+void TimelineWidget::fit_scroll_bar() {
+  scroll_bar_->setVisible(has_run() && frame_ && frame_->geometry.scroll_limit > 0);
+  if (!has_run() || !frame_) {
+    return;
+  }
   const QSignalBlocker quiet(scroll_bar_);
-  const int page = qRound(layout.plot().height());
-  scroll_bar_->setGeometry(width() - scroll_bar_width - 1, qRound(layout.plot().top),
-                           scroll_bar_width, page);
-  scroll_bar_->setRange(0, qRound(layout.scroll_limit()));
+  const scene::Box plot = frame_->geometry.plot;
+  const int page = qRound(plot.height());
+  scroll_bar_->setGeometry(width() - scroll_bar_width - 1, qRound(plot.top), scroll_bar_width, page);
+  scroll_bar_->setRange(0, qRound(frame_->geometry.scroll_limit));
   scroll_bar_->setPageStep(page);
-  scroll_bar_->setValue(qRound(layout.scroll()));
-  scroll_bar_->setVisible(layout.scroll_limit() > 0);
+  scroll_bar_->setValue(qRound(scroll()));
 }
 
 void TimelineWidget::scroll_by(double pixels) {
   scroll_bar_->setValue(scroll_bar_->value() + qRound(pixels));
-}
-
-void TimelineWidget::reveal(scene::ProcessId process) {
-  if (workspace_.active() != run_) {
-    return;
-  }
-  const scene::Layout layout = current_layout();
-  const scene::Box plot = layout.plot();
-  const scene::Row* const row = layout.row_of(process);
-  if (row != nullptr && (row->top < plot.top || row->bottom > plot.bottom)) {
-    scroll_by(row->top - plot.top - std::max(0.0, (plot.height() - row->height()) / 4));
-  }
 }
 
 }  // namespace landfall::viewer

@@ -1,10 +1,12 @@
-// One run's timeline in a window: it paints the scene, and lets the mouse change the view.
+// One run's timeline in a window. It never waits for a frame: until the one for the present view is
+// there, it stretches the last.
 #pragma once
 
+#include <QElapsedTimer>
 #include <QTimer>
 #include <QWidget>
 
-#include "scene/layout.hpp"
+#include "scene/time_scale.hpp"
 #include "viewer/core/job.hpp"
 #include "viewer/core/scene_painter.hpp"
 #include "viewer/core/workspace.hpp"
@@ -20,14 +22,14 @@ class TimelineWidget : public QWidget {
   /// It is hidden while the workspace has no such run. `on_click` follows a click on an item.
   TimelineWidget(Workspace& workspace, std::size_t run, std::function<void()> on_click);
 
-  /// The result is valid until the view or the widget changes.
-  scene::Layout current_layout();
+  /// That of the finished frames.
+  query::Canvas canvas() const;
   /// The finished frame of the present view.
-  Drawing snapshot();
+  Drawing snapshot() const;
   /// The time under the pointer, if that is in this widget and right of the gutter.
-  std::optional<model::Time> pointed_time();
+  std::optional<model::Time> pointed_time() const;
   /// Whether the screen shows the present view in full detail.
-  bool settled() const { return !stale_ && !rest_timer_.isActive() && !refinement_.busy(); }
+  bool settled() const { return frame_ && frame_->version == version_ && frame_->is_finished; }
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -50,30 +52,56 @@ class TimelineWidget : public QWidget {
     model::TimeRange start_view;
     double start_scroll = 0;
     bool moved = false;
+    bool is_second_click = false;
+  };
+
+  /// What is known of the painter's image.
+  struct ShownFrame {
+    std::uint64_t version = 0;
+    model::TimeRange time;
+    query::Geometry geometry;
+    bool is_finished = false;
   };
 
   bool has_run() const { return run_ < workspace_.runs(); }
+  const scene::View& view() const { return workspace_.view(run_); }
+  // These need a frame.
+  scene::TimeScale scale() const;
+  scene::TimeScale minimap_scale() const;
+  double scroll() const;
+
+  void follow_documents();
   void invalidate();
-  void refine();
-  void fit_scroll_bar(const scene::Layout& layout);
+  void ask_for_frames();
+  Job::Work drawing(bool is_draft);
+  void take(const query::Frame& frame, std::uint64_t version, model::TimeRange time);
+  void paint_stretched(QPainter& painter) const;
+  void fit_scroll_bar();
   void scroll_by(double pixels);
-  void reveal(scene::ProcessId process);
   void continue_drag(QPointF position);
-  void click(QPointF position);
+  Job::Work pointing_at(QPointF position, std::function<void(query::Pointed&)> use) const;
+  void click(QPointF position, bool is_double);
   void hover(QPointF position);
 
   Workspace& workspace_;
   std::size_t run_;
   std::function<void()> on_click_;
-  scene::Surface surface_;
+  std::string trace_;  ///< The name of the one that is shown.
   ScenePainter painter_;
-  bool stale_ = true;
+  std::optional<ShownFrame> frame_;
+  std::uint64_t version_ = 1;  ///< Counts the changes that need a new frame.
+  std::uint64_t asked_version_ = 0;
+  scene::ProcessId revealed_;  ///< The row that the next frame is to scroll to.
+  bool are_drafts_coarse_ = false;
   std::optional<Drag> drag_;
   std::optional<QPointF> pointer_;
   QScrollBar* scroll_bar_;
   HoverCard* card_;
+  QElapsedTimer last_change_;
   QTimer rest_timer_;  ///< Runs from a draft until the user has stopped moving.
+  Job draft_{workspace_.as_notice()};
   Job refinement_{workspace_.as_notice()};
+  Job hovering_{workspace_.as_notice()};
 };
 
 }  // namespace landfall::viewer

@@ -7,7 +7,6 @@
 #include <QScrollArea>
 #include <QSettings>
 
-#include "scene/picture.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
 
@@ -47,35 +46,35 @@ void raise_if_open(QDockWidget& dock) {
 
 }  // namespace
 
-Docks::Docks(QMainWindow& window, Workspace& workspace, const ScopeStatistics& statistics)
+Docks::Docks(QMainWindow& window, Workspace& workspace)
     : window_(window), workspace_(workspace) {
   window.setDockNestingEnabled(true);
   window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
   findings_ = add_dock("Findings", make_overview(make_findings_panel(workspace),
-                                                 make_time_panel(workspace, statistics)));
+                                                 make_time_panel(workspace)));
   const auto add_panel = [this](Panel* panel) {
     panels_.append(add_dock(panel->windowTitle(), panel));
     return panels_.back();
   };
-  ranks_ = add_panel(make_ranks_panel(workspace, statistics));
+  ranks_ = add_panel(make_ranks_panel(workspace));
   add_panel(make_steps_panel(workspace));
-  add_panel(make_call_tree_panel(workspace, statistics));
+  add_panel(make_call_tree_panel(workspace));
   selection_ = add_panel(make_selection_panel(workspace));
   QDockWidget* const why = add_panel(make_why_panel(workspace));
   what_if_ = add_panel(make_what_if_panel(workspace));
   QDockWidget* const evidence = add_panel(make_evidence_panel(workspace));
   arrivals_ = add_panel(make_arrivals_panel(workspace));
-  add_panel(make_calls_panel(workspace, statistics));
-  add_panel(make_messages_panel(workspace, statistics));
-  add_panel(make_matrix_panel(workspace, statistics));
-  add_panel(make_sizes_panel(workspace, statistics));
+  add_panel(make_calls_panel(workspace));
+  add_panel(make_messages_panel(workspace));
+  add_panel(make_matrix_panel(workspace));
+  add_panel(make_sizes_panel(workspace));
   add_panel(make_run_panel(workspace));
   comparison_ = add_panel(make_comparison_panel(workspace));
 
   connect(&workspace, &Workspace::documents_changed, this, &Docks::follow_documents);
   connect(&workspace, &Workspace::finding_chosen, this, [this, evidence] {
-    if (const auto* finding = workspace_.view().finding) {
-      raise_if_open(scene::is_about_arrivals(*finding) ? *arrivals_ : *evidence);
+    if (const std::optional<scene::Evidence> chosen = workspace_.view().evidence) {
+      raise_if_open(workspace_.outline().findings[chosen->finding].is_about_arrivals ? *arrivals_ : *evidence);
     }
   });
   connect(&workspace, &Workspace::chain_changed, this, [this, why] {
@@ -137,15 +136,15 @@ void Docks::follow_documents() {
       !window_.restoreState(QSettings().value(layout_key).toByteArray(), layout_version)) {
     reset();
   }
-  const QString first = to_qt(workspace_.document(0)->source.path);
-  if (std::exchange(opened_, first) != first) {
+  const QString first = shown(workspace_.document(0)->source.name());
+  if (workspace_.is_analysed() && std::exchange(opened_, first) != first) {
     raise_first_panel();
   }
   const bool two = workspace_.runs() > 1;
   const char* const of_active = workspace_.active() == 0 ? "Findings in A" : "Findings in B";
   findings_->setWindowTitle(two ? of_active : "Findings");
 
-  const QString second = two ? to_qt(workspace_.document(1)->source.path) : QString();
+  const QString second = two ? shown(workspace_.document(1)->source.name()) : QString();
   comparison_->toggleViewAction()->setVisible(two);
   if (std::exchange(compared_, second) != second || !two) {
     comparison_->setVisible(two);
@@ -154,8 +153,8 @@ void Docks::follow_documents() {
 }
 
 void Docks::raise_first_panel() const {
-  const auto& findings = workspace_.document()->analysis.findings;
-  raise_if_open(!findings.empty() && scene::is_about_arrivals(findings.front()) ? *arrivals_
+  const auto& findings = workspace_.outline().findings;
+  raise_if_open(!findings.empty() && findings.front().is_about_arrivals ? *arrivals_
                                                                                 : *ranks_);
 }
 

@@ -4,7 +4,7 @@
 #include <QList>
 #include <QObject>
 
-#include "viewer/core/scope_statistics.hpp"
+#include "viewer/core/workspace.hpp"
 
 class QDockWidget;
 class QMainWindow;
@@ -14,7 +14,7 @@ namespace landfall::viewer {
 class Docks : public QObject {
  public:
   /// They stay hidden until a trace is open.
-  Docks(QMainWindow& window, Workspace& workspace, const ScopeStatistics& statistics);
+  Docks(QMainWindow& window, Workspace& workspace);
   ~Docks() override;
 
   QDockWidget& findings() const { return *findings_; }

@@ -1,24 +1,36 @@
 #include "viewer/window/files.hpp"
 
+#include <QInputDialog>
 #include <QMessageBox>
 #include <QSettings>
 
+#include "report/exports/output.hpp"
 #include "report/exports/svg.hpp"
-#include "report/json/json.hpp"
 #include "viewer/core/convert.hpp"
 
 namespace landfall::viewer {
 namespace {
 
 constexpr const char* recent_key = "recent";
+constexpr const char* hosts_key = "hosts";
 constexpr int most_recent = 10;
 
+/// Puts `name` first in a list of the settings, in place of those for which `is_replaced` holds.
+void put_first(const char* key, const QString& name, auto is_replaced) {
+  QStringList names = QSettings().value(key).toStringList();
+  names.removeIf(is_replaced);
+  names.prepend(name);
+  QSettings().setValue(key, names.mid(0, most_recent));
+}
+
 void remember(const Source& source) {
-  QStringList recent = Files::recent();
-  const QString path = QFileInfo(to_qt(source.path)).absoluteFilePath();
-  recent.removeAll(path);
-  recent.prepend(path);
-  QSettings().setValue(recent_key, recent.mid(0, most_recent));
+  const QString given = to_qt(std::filesystem::path(source.name()));
+  const QString name = source.host.empty() ? QFileInfo(given).absoluteFilePath() : given;
+  put_first(recent_key, name, [&name](const QString& other) { return other == name; });
+  if (!source.host.empty()) {
+    const QString host = QString::fromStdString(Source{.host = source.host}.name());
+    put_first(hosts_key, name, [&host](const QString& other) { return other.startsWith(host); });
+  }
 }
 
 /// An existing file is replaced only here, so a cancelled save leaves it untouched.
@@ -32,21 +44,28 @@ void finish_unless_cancelled(report::Output& output, const model::Progress& prog
 Files::Files(Workspace& workspace, QWidget& window)
     : workspace_(workspace),
       window_(window),
-      loading_([this](const QString& cause) {
-        report_failure("The trace could not be opened.", cause);
-      }),
-      saving_([this](const QString& cause) {
-        report_failure("The file could not be written.", cause);
-      }) {}
+      loading_(as_dialog("The trace could not be opened.")),
+      analysing_(as_dialog("The trace could not be analysed.")),
+      saving_(as_dialog("The file could not be written.")) {}
 
 QStringList Files::recent() {
   return QSettings().value(recent_key).toStringList();
 }
 
+QStringList Files::recent_on_hosts() {
+  return QSettings().value(hosts_key).toStringList();
+}
+
 void Files::open(std::vector<Source> sources, Place place) {
   const bool keep_first = place == Place::under_the_first && workspace_.runs() > 0;
-  load(std::move(sources), keep_first ? Documents{workspace_.document(0)} : Documents(),
+  load(std::move(sources), keep_first ? Documents{workspace_.document(0)} : Documents(), {},
        &Workspace::open);
+}
+
+void Files::open_named(const QString& name, Place place) try {
+  open({Source::named(to_path(name))}, place);
+} catch (const std::runtime_error& error) {
+  as_dialog("The trace could not be opened.")({shown(error.what())});
 }
 
 void Files::reload() {
@@ -54,23 +73,41 @@ void Files::reload() {
   for (std::size_t run = 0; run < workspace_.runs(); ++run) {
     sources.push_back(workspace_.document(run)->source);
   }
-  load(sources, {}, &Workspace::refresh);
+  load(sources, {}, {.waits_for_analysis = true}, &Workspace::refresh);
 }
 
-void Files::load(std::vector<Source> sources, Documents kept,
+void Files::load(std::vector<Source> sources, Documents kept, query::GetOutline request,
                  void (Workspace::*deliver)(const Documents&)) {
-  loading_.start([this, deliver, sources = std::move(sources),
+  loading_.start([this, request, deliver, sources = std::move(sources),
                   kept = std::move(kept)](const model::Progress& progress) {
     Documents documents = kept;
     for (const Source& source : sources) {
-      documents.push_back(open_document(source, progress));
+      documents.push_back(
+          std::make_shared<Document>(source, query::open_session(source), request, progress));
     }
     return [this, deliver, documents] {
       for (const DocumentPtr& document : documents) {
         remember(document->source);
       }
       (workspace_.*deliver)(documents);
+      analyse(documents);
     };
+  });
+}
+
+void Files::analyse(const Documents& documents) {
+  if (workspace_.is_analysed()) {
+    analysing_.cancel();
+    return;
+  }
+  analysing_.start([this, documents](const model::Progress& progress) {
+    Documents analysed;
+    for (const DocumentPtr& document : documents) {
+      analysed.push_back(std::make_shared<Document>(
+          document->source, document->session, query::GetOutline{.waits_for_analysis = true},
+          progress));
+    }
+    return [this, analysed] { workspace_.complete(analysed); };
   });
 }
 
@@ -86,11 +123,26 @@ QFileDialog* Files::make_dialog(const QString& title,
 void Files::ask_to_open(QFileDialog::FileMode mode, Place place) {
   QFileDialog* const dialog =
       make_dialog(place == Place::alone ? "Open a trace" : "Compare with a second trace",
-                  [this, place](const std::filesystem::path& path) { open({{path}}, place); });
+                  [this, place](const std::filesystem::path& path) { open({{path.string()}}, place); });
   dialog->setFileMode(mode);
   if (mode == QFileDialog::ExistingFile) {
     dialog->setNameFilters({"OTF2 anchor files (*.otf2)", "All files (*)"});
   }
+  dialog->open();
+}
+
+void Files::ask_for_host(Place place, const QString& offer) {
+  auto* const dialog = new QInputDialog(&window_);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle("A trace on another host");
+  dialog->setLabelText("HOST:PATH, as scp takes it. Landfall must be installed there too.");
+  dialog->setComboBoxEditable(true);
+  dialog->setComboBoxItems(recent_on_hosts());
+  if (!offer.isEmpty()) {
+    dialog->setTextValue(offer);
+  }
+  connect(dialog, &QInputDialog::textValueSelected, this,
+          [this, place](const QString& name) { open_named(name.trimmed(), place); });
   dialog->open();
 }
 
@@ -127,21 +179,22 @@ void Files::ask_to_export_summary() {
   const auto write = [document = workspace_.document()](const std::filesystem::path& path,
                                                         const model::Progress& progress) {
     report::Output output(path);
-    report::write_summary_json(document->run(), document->source.path, document->source.selection,
-                               output);
+    output.write(document->session->ask(query::Summarise{.as_json = true}, progress).text);
     finish_unless_cancelled(output, progress);
   };
   ask_to_save("Export the summary", {"JSON (*.json)"}, "json", write);
 }
 
-void Files::report_failure(const QString& what, const QString& cause) {
-  qWarning("%s", qUtf8Printable(cause));
-  auto* const box =
-      new QMessageBox(QMessageBox::Warning, "Landfall", {}, QMessageBox::Ok, &window_);
-  box->setTextFormat(Qt::PlainText);
-  box->setText(what + "\n\n" + cause);
-  box->setAttribute(Qt::WA_DeleteOnClose);
-  box->open();
+Job::OnFailure Files::as_dialog(const QString& what) {
+  return [this, what](const Job::Failure& failure) {
+    qWarning("%s", qUtf8Printable(failure.cause));
+    auto* const box =
+        new QMessageBox(QMessageBox::Warning, "Landfall", {}, QMessageBox::Ok, &window_);
+    box->setTextFormat(Qt::PlainText);
+    box->setText(what + "\n\n" + failure.cause);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+  };
 }
 
 }  // namespace landfall::viewer

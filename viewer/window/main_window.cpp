@@ -15,7 +15,6 @@
 #include <QStandardItemModel>
 #include <QStatusBar>
 
-#include "scene/picture.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panel.hpp"
 #include "viewer/timeline/timeline_widget.hpp"
@@ -80,11 +79,31 @@ QWidget* make_link_choice(Workspace& workspace) {
   return choice;
 }
 
+/// Shows from the loss of a connection until the runs have been opened again.
+QWidget* make_connection_bar(Workspace& workspace, Files& files) {
+  auto* const bar = new QWidget;
+  QLabel* const cause = make_label({}, "warning");
+  auto* const again = new QPushButton("Connect again");
+  again->setObjectName("connect again");
+  auto* const box = new QHBoxLayout(bar);
+  box->setContentsMargins(12, 5, 12, 5);
+  box->addWidget(cause, 1);
+  box->addWidget(again);
+  QObject::connect(again, &QPushButton::clicked, &files, &Files::reload);
+  QObject::connect(&workspace, &Workspace::disconnected, bar, [=](const QString& text) {
+    cause->setText(text.left(1).toUpper() + text.mid(1));
+    bar->show();
+  });
+  QObject::connect(&workspace, &Workspace::documents_changed, bar, &QWidget::hide);
+  bar->hide();
+  return bar;
+}
+
 std::vector<Source> sources_in(const QMimeData& data) {
   std::vector<Source> sources;
   for (const QUrl& url : data.urls()) {
     if (url.isLocalFile() && sources.size() < 2) {
-      sources.push_back({to_path(url.toLocalFile())});
+      sources.push_back({to_path(url.toLocalFile()).string()});
     }
   }
   return sources;
@@ -136,6 +155,7 @@ void MainWindow::build_centre() {
   auto* const box = new QVBoxLayout(page);
   box->setContentsMargins({});
   box->setSpacing(0);
+  box->addWidget(make_connection_bar(workspace_, files_));
   box->addWidget(search_);
   box->addWidget(splitter, 1);
   centre_ = new QStackedWidget;
@@ -157,9 +177,9 @@ void MainWindow::build_status_bar() {
   connect(&workspace_, &Workspace::noticed, this,
           [this](const QString& text) { statusBar()->showMessage(text, milliseconds_of_notice); });
   statusBar()->addPermanentWidget(make_progress(files_.loading(), "Opening"));
+  statusBar()->addPermanentWidget(make_progress(files_.analysing(), "Analysing"));
   statusBar()->addPermanentWidget(make_progress(files_.saving(), "Saving"));
   statusBar()->addPermanentWidget(make_progress(workspace_.explaining(), "Following the wait"));
-  statusBar()->addPermanentWidget(make_progress(statistics_.job(), "Counting"));
 
   QLabel* const headline = make_label({}, "faint");
   headline->setObjectName("headline");
@@ -167,7 +187,7 @@ void MainWindow::build_status_bar() {
   headline->setContentsMargins(0, 4, 10, 0);
   menuBar()->setCornerWidget(headline);
   connect(&workspace_, &Workspace::documents_changed, headline, [this, headline] {
-    const QString text = shown(scene::headline_of(workspace_.document()->trace));
+    const QString text = shown(workspace_.outline().headline);
     headline->setText(headline->fontMetrics().elidedText(text, Qt::ElideLeft, widest_headline));
     menuBar()->setCornerWidget(headline);  // Lays it out again, at its new width.
     headline->show();

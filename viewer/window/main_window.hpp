@@ -4,7 +4,6 @@
 #include <QMainWindow>
 #include <array>
 
-#include "viewer/core/scope_statistics.hpp"
 #include "viewer/window/docks.hpp"
 #include "viewer/window/files.hpp"
 
@@ -22,7 +21,6 @@ class MainWindow : public QMainWindow {
 
   Workspace& workspace() { return workspace_; }
   Files& files() { return files_; }
-  const ScopeStatistics& statistics() const { return statistics_; }
   TimelineWidget& timeline(std::size_t run) { return *timelines_.at(run); }
 
  protected:
@@ -49,13 +47,11 @@ class MainWindow : public QMainWindow {
                   const std::function<bool(const scene::View&)>& is_on,
                   const std::function<void(scene::View&, bool)>& set);
   void zoom_at_pointer(double factor);
-  void step_through_findings(int step);
   void save_picture();
 
   Workspace workspace_;
-  ScopeStatistics statistics_{workspace_};
   Files files_{workspace_, *this};
-  Docks docks_{*this, workspace_, statistics_};
+  Docks docks_{*this, workspace_};
   std::array<TimelineWidget*, 2> timelines_{};
   SearchBar* search_ = nullptr;
   QStackedWidget* centre_ = nullptr;

@@ -64,12 +64,15 @@ void MainWindow::build_file_menu() {
   add_command(
       menu, "Open an OTF2 &file…", keys({"Ctrl+Shift+O"}),
       [this] { files_.ask_to_open(QFileDialog::ExistingFile, Place::alone); }, true);
+  add_command(
+      menu, "Open a trace on another &host…", keys({"Ctrl+L"}),
+      [this] { files_.ask_for_host(Place::alone); }, true);
   QMenu* const recent = menu.addMenu("Open a re&cent trace");
   connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
     for (const QString& path : Files::recent()) {
       recent->addAction(shown(path.toStdString()).replace('&', "&&"), this,
-                        [this, path] { files_.open({{to_path(path)}}); });
+                        [this, path] { files_.open_named(path); });
     }
     recent->setDisabled(recent->isEmpty());
   });
@@ -77,6 +80,8 @@ void MainWindow::build_file_menu() {
               [this] { files_.ask_to_open(QFileDialog::Directory, Place::under_the_first); });
   add_command(menu, "Compare with an OTF&2 file…", keys({"Ctrl+Shift+M"}),
               [this] { files_.ask_to_open(QFileDialog::ExistingFile, Place::under_the_first); });
+  add_command(menu, "Compare with a trace on a&nother host…", keys({"Ctrl+Shift+L"}),
+              [this] { files_.ask_for_host(Place::under_the_first); });
   add_command(menu, "&Reload", keys({"F5", "Ctrl+R"}), [this] { files_.reload(); });
   menu.addSeparator();
   add_command(menu, "&Save as PNG or SVG…", keys({"Ctrl+S"}), [this] { save_picture(); });
@@ -133,13 +138,13 @@ void MainWindow::build_view_menu() {
 
 void MainWindow::build_go_menu() {
   QMenu& menu = *menuBar()->addMenu("&Go");
-  const auto along = [this](auto step, Direction direction) {
-    return [this, step, direction] {
-      workspace_.follow_to(step(workspace_.index(), workspace_.view().selected, direction));
-    };
+  using query::command::FollowMessage;
+  using query::command::GoToNeighbour;
+  const auto along = [this](const query::Command& command) {
+    return [this, command] { workspace_.navigate(command); };
   };
-  add_command(menu, "Next finding", keys({"N"}), [this] { step_through_findings(1); });
-  add_command(menu, "Previous finding", keys({"P"}), [this] { step_through_findings(-1); });
+  add_command(menu, "Next finding", keys({"N"}), [this] { workspace_.step_through_findings(1); });
+  add_command(menu, "Previous finding", keys({"P"}), [this] { workspace_.step_through_findings(-1); });
   add_command(menu, "Its next instance", keys({"I"}),
               [this] { workspace_.step_through_instances(1); });
   add_command(menu, "Its previous instance", keys({"Shift+I"}),
@@ -148,11 +153,11 @@ void MainWindow::build_go_menu() {
   add_step_commands(menu);
   menu.addSeparator();
   add_command(menu, "Why does it wait?", keys({"Y"}), [this] { workspace_.explain_wait(); });
-  add_command(menu, "Follow the message on", keys({"]"}), along(scene::follow, Direction::forward));
+  add_command(menu, "Follow the message on", keys({"]"}), along(FollowMessage{Direction::forward}));
   add_command(menu, "Follow the message back", keys({"["}),
-              along(scene::follow, Direction::backward));
-  add_command(menu, "Next call", keys({"."}), along(scene::neighbour, Direction::forward));
-  add_command(menu, "Previous call", keys({","}), along(scene::neighbour, Direction::backward));
+              along(FollowMessage{Direction::backward}));
+  add_command(menu, "Next call", keys({"."}), along(GoToNeighbour{Direction::forward}));
+  add_command(menu, "Previous call", keys({","}), along(GoToNeighbour{Direction::backward}));
   menu.addSeparator();
   add_command(menu, "Search, or go to a step or a time", keys({"/", "Ctrl+F", "G"}),
               [this] { search_->begin(); });
@@ -170,18 +175,20 @@ void MainWindow::build_go_menu() {
 
 void MainWindow::add_step_commands(QMenu& menu) {
   const auto add = [&](const QString& text, const QList<QKeySequence>& shortcuts,
-                       const std::function<std::size_t(const scene::TraceIndex&)>& choose) {
+                       const std::function<std::size_t(const scene::StepList&)>& choose) {
     add_command(menu, text, shortcuts, [this, choose] {
-      if (scene::steps_of(workspace_.index()).empty()) {
+      if (!workspace_.is_analysed()) {
+        Q_EMIT workspace_.noticed("The steps are known when the analysis has ended.");
+      } else if (workspace_.outline().step_ranges.empty()) {
         Q_EMIT workspace_.noticed("No main loop was found. --step-at says what marks a step.");
       } else {
-        workspace_.go_to_step(choose(workspace_.index()));
+        workspace_.go_to_step(choose(workspace_.outline().steps()));
       }
     });
   };
   const auto beside = [this](Direction direction) {
-    return [this, direction](const scene::TraceIndex& index) {
-      return scene::step_beside(index, workspace_.view(), direction);
+    return [this, direction](const scene::StepList& steps) {
+      return scene::step_beside(steps, workspace_.view(), direction);
     };
   };
   add("Next step", keys({">"}), beside(Direction::forward));
@@ -227,17 +234,6 @@ void MainWindow::zoom_at_pointer(double factor) {
   }
   const model::TimeRange visible = workspace_.view().time;
   workspace_.zoom(factor, visible.middle());
-}
-
-void MainWindow::step_through_findings(int step) {
-  const auto& findings = workspace_.document()->analysis.findings;
-  const auto count = std::ssize(findings);
-  if (count == 0) {
-    return;
-  }
-  const auto* const current = workspace_.view().finding;
-  const auto next = current == nullptr ? 0 : (current - findings.data() + step + count) % count;
-  workspace_.choose(findings[static_cast<std::size_t>(next)]);
 }
 
 void MainWindow::save_picture() {

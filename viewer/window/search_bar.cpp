@@ -7,7 +7,6 @@
 #include <QRegularExpression>
 
 #include "model/wording.hpp"
-#include "scene/search.hpp"
 #include "scene/steps.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panel.hpp"
@@ -44,41 +43,41 @@ void SearchBar::find_next(scene::Direction direction) {
   if (go_to_place(text_->text().trimmed())) {
     return;
   }
-  job_.start([this, text, direction, document = workspace_.document(),
-              view = workspace_.view()](const model::Progress& progress) {
-    const scene::Match match =
-        scene::search(document->index, text, view.selected, view.time.begin, direction, progress);
-    return [this, match] {
-      result_->setText(match.count == 0 ? "No match"
-                                        : shown(model::format_count(match.number) + " of " +
-                                                model::format_count(match.count)));
-      workspace_.go_to(match.item);
-    };
-  });
+  const scene::View& view = workspace_.view();
+  job_.start(asking(*workspace_.document(),
+                    query::Search{text, view.selected, view.time.begin, direction},
+                    [this](const scene::Match& match) {
+                      result_->setText(match.count == 0
+                                           ? "No match"
+                                           : shown(model::format_count(match.number) + " of " +
+                                                   model::format_count(match.count)));
+                      workspace_.go_to(match.item);
+                    }));
 }
 
 bool SearchBar::go_to_place(const QString& text) {
   static const QRegularExpression step_pattern("^step *([0-9][0-9,]*)$",
                                                QRegularExpression::CaseInsensitiveOption);
-  const scene::TraceIndex& index = workspace_.index();
+  const scene::StepList steps = workspace_.outline().steps();
+  const model::TimeRange bounds = workspace_.outline().bounds;
   std::string refusal;
   if (const QRegularExpressionMatch match = step_pattern.match(text); match.hasMatch()) {
-    const std::size_t count = scene::steps_of(index).size();
+    const std::size_t count = steps.ranges.size();
     if (const auto step =
-            scene::step_numbered(index, match.captured(1).remove(',').toULongLong())) {
+            scene::step_numbered(steps, match.captured(1).remove(',').toULongLong())) {
       workspace_.go_to_step(*step);
     } else {
-      refusal = count == 0 ? "No main loop was found"
-                           : "The steps are " + std::to_string(scene::number_of_step(index, 0)) +
-                                 " to " + std::to_string(scene::number_of_step(index, count - 1));
+      refusal = !workspace_.is_analysed() ? "The steps are known when the analysis has ended" : count == 0 ? "No main loop was found"
+                           : "The steps are " + std::to_string(scene::number_of_step(steps, 0)) +
+                                 " to " + std::to_string(scene::number_of_step(steps, count - 1));
     }
   } else if (const auto time = model::parse_duration(text.toStdString());
              time && text.back().isLetter()) {
-    if (index.bounds().contains(*time)) {
-      workspace_.go_to_time(*time);
+    if (bounds.contains(*time)) {
+      workspace_.navigate(query::command::GoToTime{*time});
     } else {
-      refusal = "What is loaded runs from " + model::format_duration(index.bounds().begin) +
-                " to " + model::format_duration(index.bounds().end);
+      refusal = "What is loaded runs from " + model::format_duration(bounds.begin) +
+                " to " + model::format_duration(bounds.end);
     }
   } else {
     return false;

@@ -25,6 +25,8 @@ QLabel[role=warning] { color: $warning; background: $caution; border-radius: 5px
 QFrame#finding { background: $background; border: 2px solid $rule; border-radius: 7px; }
 QFrame#finding:hover, QFrame#finding:focus { border-color: $faint; }
 QFrame#finding[chosen=true] { border-color: $accent; }
+QProgressBar#busy { border: none; background: $rule; }
+QProgressBar#busy::chunk { background: $accent; }
 QDockWidget { font-weight: bold; }
 QDockWidget::title { background: $panel; padding: 3px 0 3px 12px; }
 QTabBar { qproperty-drawBase: 0; }

@@ -69,12 +69,18 @@ QWidget* make_welcome(Files& files) {
   };
   add_button("Open a trace's folder…",
              [&files] { files.ask_to_open(QFileDialog::Directory, Files::Place::alone); });
-  for (const QString& path : Files::recent().mid(0, most_recent_shown)) {
-    const QString text =
-        page->fontMetrics().elidedText(shown(path.toStdString()), Qt::ElideLeft, 480);
-    add_button(QString(text).replace('&', "&&"), [&files, path] {
-      files.open({{to_path(path)}});
-    })->setFlat(true);
+  add_button("Open a trace on another host…", [&files] { files.ask_for_host(Files::Place::alone); });
+  const auto add_link = [&](const QString& text, const std::function<void()>& command) {
+    QString elided = page->fontMetrics().elidedText(shown(text.toStdString()), Qt::ElideLeft, 480);
+    add_button(elided.replace('&', "&&"), command)->setFlat(true);
+  };
+  for (const QString& name : Files::recent().mid(0, most_recent_shown)) {
+    add_link(name, [&files, name] { files.open_named(name); });
+  }
+  for (const QString& name : Files::recent_on_hosts().mid(0, most_recent_shown)) {
+    const QString host = name.left(name.indexOf(':', std::max<qsizetype>(name.indexOf("]:"), 0)));
+    add_link("Another trace on " + host + "…",
+             [&files, name] { files.ask_for_host(Files::Place::alone, name); });
   }
   QObject::connect(&files.loading(), &Job::busy_changed, choices, &QWidget::setHidden);
   (new QVBoxLayout(page))->addWidget(choices, 0, Qt::AlignCenter);

@@ -3,6 +3,8 @@
 #include <bit>
 #include <mutex>
 
+#include "analysis/recent_entries.hpp"
+
 namespace landfall::analysis::findings {
 namespace {
 
@@ -12,6 +14,15 @@ std::uint64_t with_leading_bits(std::uint64_t value, int bits) {
   const int dropped = std::max(0, static_cast<int>(std::bit_width(value)) - bits);
   return value >> dropped << dropped;
 }
+
+struct HashClass {
+  std::size_t operator()(const CostClass& key) const {
+    return (HashCallSite()(key.site) * 1021 + key.bytes) * 2 + (key.came_last ? 1 : 0);
+  }
+  std::size_t operator()(const std::pair<CostClass, Rank>& key) const {
+    return (*this)(key.first) * 1021 + key.second.index();
+  }
+};
 
 }  // namespace
 
@@ -62,12 +73,14 @@ CostClasses classify_calls(const Context& context, const CallCosts& costs) {
     const std::uint64_t stride = context.trace.ranks[rank].calls.size() / longest_scan + 1;
     std::map<CostClass, ClassTimes> own;
     std::map<std::pair<CostClass, Rank>, TimeHistogram> by_peer;
+    RecentEntries<decltype(own), HashClass> classes(own);
+    RecentEntries<decltype(by_peer), HashClass> pairs(by_peer);
     const auto count = [&](const CallCost& cost) {
       if (cost.moved.done.count == 0 || 2 * cost.time < cost.range.length()) {
         return;
       }
       const CostClass key = class_of(context, cost);
-      ClassTimes& times = own[key];
+      ClassTimes& times = classes[key];
       times.all.add(cost.time, stride);
       times.rank = rank;
       times.bytes = std::max(times.bytes, cost.moved.done.bytes_of_each());
@@ -79,7 +92,7 @@ CostClasses classify_calls(const Context& context, const CallCosts& costs) {
       }
       if (cost.moved.peer.valid() && cost.moved.peer != rank && key.hosts == 1 &&
           (!key.came_last || context.matching.eager_limit.is_exceeded_by(key.bytes))) {
-        by_peer[{key.coarser(), cost.moved.peer}].add(cost.time);
+        pairs[{key.coarser(), cost.moved.peer}].add(cost.time);
       }
     };
     costs.for_each(

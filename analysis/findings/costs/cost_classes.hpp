@@ -41,7 +41,6 @@ struct ClassTimes {
   model::Rank peer;
   std::uint64_t bytes = 0;  ///< Of one transfer, in the call that had the largest.
 
-  void fields(auto& visit) { visit(all, first_quarter, last_quarter, rank, peer, bytes); }
   ClassTimes& operator+=(const ClassTimes& more);
 };
 

@@ -76,6 +76,7 @@ struct PathSums : CostlyCall {
   Duration time{};
   std::uint64_t operations = 0;
 
+  void fields(auto& visit) { visit(static_cast<CostlyCall&>(*this), time, operations); }
   PathSums& operator+=(const PathSums& more) {
     cargo = std::max(cargo, more.cargo);
     calls += more.calls;

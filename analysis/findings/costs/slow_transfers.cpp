@@ -15,8 +15,6 @@ struct SlowDetails {
   std::set<SlowerThanItsLike::Outlier> outliers;
   std::set<RankPair> pairs;
 
-  void fields(auto& visit) { visit(outliers, pairs); }
-
   SlowDetails& operator+=(const SlowDetails& more) {
     outliers.insert(more.outliers.begin(), more.outliers.end());
     pairs.insert(more.pairs.begin(), more.pairs.end());

@@ -35,8 +35,6 @@ struct Entrants {
   std::set<Rank> roots;
   bool root_is_one = false;
 
-  void fields(auto& visit) { visit(ranks, functions, roots, root_is_one); }
-
   Entrants& operator+=(const Entrants& more) {
     ranks.insert(more.ranks.begin(), more.ranks.end());
     functions.insert(more.functions.begin(), more.functions.end());

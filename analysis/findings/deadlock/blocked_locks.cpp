@@ -28,8 +28,6 @@ struct OpenLock {
 struct LocksOfRank {
   std::vector<OpenLock> locks;
   bool is_in_mpi = false;
-
-  void fields(auto& visit) { visit(locks, is_in_mpi); }
 };
 
 /// Whether the unfinished call belongs to the lock's epoch, as far as the rows show.

@@ -38,8 +38,6 @@ struct Tallied {
   std::map<Envelope, ChannelCounts> channels;
   std::set<Envelope> wildcards;  ///< Of open receives.
 
-  void fields(auto& visit) { visit(channels, wildcards); }
-
   Tallied& operator+=(const Tallied& more) {
     add_by_key(channels, more.channels);
     wildcards.insert(more.wildcards.begin(), more.wildcards.end());

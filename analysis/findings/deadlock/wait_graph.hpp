@@ -35,8 +35,6 @@ struct BlockedCall {
   model::TimeRange range;
   bool needs_all = true;  ///< False for Waitany and Waitsome.
   std::vector<Need> needs;
-
-  void fields(auto& visit) { visit(call, site, range, needs_all, needs); }
 };
 
 using CallsByRank = model::Column<model::Rank, std::vector<BlockedCall>>;

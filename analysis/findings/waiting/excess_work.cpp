@@ -32,8 +32,6 @@ struct CodeTimes {
   Profile profile;
   std::map<RegionId, Duration> regions;  ///< By the innermost one, in another tool's trace.
 
-  void fields(auto& visit) { visit(profile, regions); }
-
   void add(const Process& process, std::span<const ledger::Stretch> stretches) {
     RegionTimes times;
     for (const ledger::Stretch& stretch : stretches) {

@@ -46,8 +46,6 @@ struct Extent {
     last = !last || (more.last && more.last->time > last->time) ? more.last : last;
     problem = problem.empty() ? more.problem : problem;
   }
-
-  void fields(auto& visit) { visit(first, last, problem); }
 };
 
 /// What reading the processes has to tell about the whole trace.
@@ -68,8 +66,6 @@ struct Account {
     clocks.add(more.clocks);
     sample_rate = std::max(sample_rate, more.sample_rate);
   }
-
-  void fields(auto& visit) { visit(warnings, warning_count, program, end, clocks, sample_rate); }
 };
 
 template <class Part>

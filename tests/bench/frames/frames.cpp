@@ -9,6 +9,7 @@
 #include <random>
 
 #include "model/wording.hpp"
+#include "query/study.hpp"
 #include "scene/timeline.hpp"
 #include "tests/support/halo_run.hpp"
 #include "viewer/core/scene_painter.hpp"
@@ -36,28 +37,41 @@ constexpr std::array modes{Mode{"scrolling rows"},
                            Mode{"all ranks fitted, critical path", true, 0, true},
                            Mode{"the same, refined", true, 0, true, false}};
 
-viewer::DocumentPtr make_document(std::size_t ranks, std::size_t events) {
-  const std::size_t rounds =
-      std::max<std::size_t>(1, events / ranks / synthetic::halo_events_per_round);
-  return std::make_shared<viewer::Document>(viewer::Source{"halo"},
-                                            synthetic::halo_run(ranks, rounds, true));
+using StudyPtr = std::shared_ptr<query::Study>;
+
+model::Trace make_run(std::size_t ranks, std::size_t events) {
+  return synthetic::halo_run(
+      ranks, std::max<std::size_t>(1, events / ranks / synthetic::halo_events_per_round), true);
+}
+
+StudyPtr make_study(std::size_t ranks, std::size_t events) {
+  auto study = std::make_shared<query::Study>(query::Source{"halo"}, make_run(ranks, events));
+  study->analyse(analysis::Depth::findings, {});
+  return study;
+}
+
+StudyPtr open_study(const std::string& path) {
+  auto study = std::make_shared<query::Study>(query::Source{path}, query::Study::Needs::events,
+                                              model::Progress());
+  study->analyse(analysis::Depth::findings, {});
+  return study;
 }
 
 /// In milliseconds. `place` runs from 0 at the start of the run to 1 at its end.
-double time_frame(const viewer::Document& document, const Mode& mode, int zoom, double place,
+double time_frame(const scene::TraceIndex& index, const Mode& mode, int zoom, double place,
                   viewer::ScenePainter& painter) {
-  const model::TimeRange all = document.index.bounds();
+  const model::TimeRange all = index.bounds();
   const auto pivot = std::chrono::round<model::Duration>(all.length() * place);
   scene::View view{.time = scene::zoomed(all, pivot, std::exp2(-zoom)),
                    .fit_rows = mode.fit_rows,
                    .critical_path = mode.critical_path};
-  for (std::size_t rank = 0; rank < std::min(mode.opened, document.trace.ranks.size()); ++rank) {
+  for (std::size_t rank = 0; rank < std::min(mode.opened, index.trace().ranks.size()); ++rank) {
     view.opened.insert(scene::ProcessId(rank));
   }
   const scene::Surface surface{.size = {1920, 1080}, .draft = mode.draft};
   QElapsedTimer timer;
   timer.start();
-  painter.paint(scene::draw_timeline({document.index, view, surface}), 1);
+  painter.paint(scene::draw_timeline({index, view, surface}), 1);
   return static_cast<double>(timer.nsecsElapsed()) / 1e6;
 }
 
@@ -67,7 +81,7 @@ double quantile(std::vector<double> times, double fraction) {
       std::lround(fraction * static_cast<double>(times.size() - 1)))];
 }
 
-void measure(const std::array<viewer::DocumentPtr, 2>& documents, const Mode& mode, bool by_zoom) {
+void measure(const std::array<StudyPtr, 2>& studies, const Mode& mode, bool by_zoom) {
   viewer::ScenePainter painter;
   std::minstd_rand random(1);
   std::array<std::array<std::vector<double>, zooms>, 2> times;
@@ -75,7 +89,7 @@ void measure(const std::array<viewer::DocumentPtr, 2>& documents, const Mode& mo
     for (int zoom = 0; zoom < zooms; ++zoom) {
       const double place = std::uniform_real_distribution(0.1, 0.9)(random);
       for (const std::size_t size : {0, 1}) {
-        times[size][zoom].push_back(time_frame(*documents[size], mode, zoom, place, painter));
+        times[size][zoom].push_back(time_frame(studies[size]->drawing({}), mode, zoom, place, painter));
       }
     }
   }
@@ -108,26 +122,31 @@ int main(int argc, char** argv) {
   parser.addHelpOption();
   parser.addOptions({{"ranks", "Ranks in both traces.", "N", "64"},
                      {"events", "Events in the large trace.", "N", "100000000"},
+                     {"trace", "Take this trace as the large one, with its index.", "PATH"},
                      {"by-zoom", "Print the median at each zoom too."},
                      {"show", "Open the large trace in a window instead."}});
   parser.process(application);
   const std::size_t ranks = std::max(3ULL, parser.value("ranks").toULongLong());
   const std::size_t events = parser.value("events").toULongLong();
-  const viewer::DocumentPtr large = make_document(ranks, events);
   if (show) {
     viewer::MainWindow window;
     window.show();
-    window.workspace().open({large});
+    const query::Source source{"halo"};
+    window.workspace().open({std::make_shared<viewer::Document>(
+        source, query::session_on(source, make_run(ranks, events)), query::GetOutline{true})});
     return QApplication::exec();
   }
 
-  const std::array documents{make_document(ranks, small_events), large};
-  fmt::print("{}; small: {} events; large: {} events; times in ms\n",
-             model::format_count(ranks, "rank"), model::format_count(small_events),
-             model::format_count(events));
+  const std::string path = parser.value("trace").toStdString();
+  const StudyPtr large = path.empty() ? make_study(ranks, events) : open_study(path);
+  const std::array studies{make_study(large->trace().ranks.size(), small_events), large};
+  fmt::print("{}; small: {} events; large: {}; times in ms\n",
+             model::format_count(large->trace().ranks.size(), "rank"),
+             model::format_count(small_events),
+             path.empty() ? model::format_count(events, "event") : path);
   fmt::print("{:<31} {:>9} {:>9} {:>6} {}\n", "", "p95 small", "p95 large", "ratio",
              "medians at slowest zoom");
   for (const Mode& mode : modes) {
-    measure(documents, mode, parser.isSet("by-zoom"));
+    measure(studies, mode, parser.isSet("by-zoom"));
   }
 }

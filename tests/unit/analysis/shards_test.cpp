@@ -302,23 +302,23 @@ TEST(Shards, MoreMessagesAndCollectivesThanOneBatchHoldsGiveTheSame) {
   expect_the_result_of_one(builder.finish(), 2, {ShardId(1), ShardId(0)});
 }
 
-TEST(Shards, TheCriticalPathTakesARoundForEachPassageToAnotherShard) {
-  TraceBuilder builder(4);
-  for (int rank = 0; rank < 3; ++rank) {
-    builder[rank].compute(10ms).send({.peer = rank + 1}, builder[rank].now() + 1ms);
-    builder[rank + 1].recv({.peer = rank}, builder[rank].now());
-  }
-  builder[3].compute(10ms).call("MPI_Finalize", 50ms);
-  on_shards(builder.finish(), 2, {ShardId(0), ShardId(1), ShardId(1), ShardId(0)},
-            [](const Trace& trace, const shards::Exchange& exchange) {
-              const Analysis analysis = analyse(trace, {}, exchange);
-              const auto before = exchange.usage().sweep_rounds;
-              EXPECT_EQ(find_critical_path(trace, analysis.matching, analysis.split,
-                                           analysis.efficiency, exchange)
-                            .rounds,
-                        2);
-              EXPECT_EQ(exchange.usage().sweep_rounds - before, 2);
-            });
+TEST(Shards, TheRoundsDoNotGrowWithTheLengthOfTheRun) {
+  const auto rounds_for = [](int passages) {
+    TraceBuilder builder(2);
+    for (int passage = 0; passage < passages; ++passage) {
+      const int rank = passage % 2;
+      builder[rank].compute(10ms).send({.peer = 1 - rank}, builder[rank].now() + 1ms);
+      builder[1 - rank].recv({.peer = rank}, builder[rank].now());
+    }
+    std::atomic<std::uint64_t> rounds = 0;
+    on_shards(builder.finish(), 2, {ShardId(0), ShardId(1)},
+              [&](const Trace& trace, const shards::Exchange& exchange) {
+                analyse(trace, {}, exchange);
+                rounds = exchange.usage().rounds;
+              });
+    return rounds.load();
+  };
+  EXPECT_EQ(rounds_for(4000), rounds_for(400));
 }
 
 TEST(Shards, OneShardIsNotAnalysedAsIfItWereTheWholeTrace) {

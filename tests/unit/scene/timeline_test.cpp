@@ -134,8 +134,7 @@ TEST(Timeline, AFindingAboutALockOpensTheRanksThatAskForIt) {
       builder[0].until(1ms).call("MPI_Win_lock", 51ms).begins(AccessKind::shared_lock, target);
   builder[0].call("MPI_Win_unlock", 52ms).ends(asked).compute(50ms);
   Stage stage(builder.finish());
-  const analysis::findings::Finding& finding = stage.analysis.findings.at(0);
-  stage.view = view_of(stage.index, finding, finding.worst, stage.view);
+  stage.view = view_of(stage.index, Evidence(), stage.view);
   EXPECT_TRUE(says(stage.draw(), "exclusive lock on rank 0"));
   EXPECT_TRUE(says(stage.draw(), "shared lock on rank 0"));
 }

@@ -32,7 +32,6 @@ struct Nested {
   std::vector<std::optional<std::string>> names;
   std::variant<int, std::string> either;
 
-  void fields(auto& visit) { visit(lists, pairs, names, either); }
   bool operator==(const Nested&) const = default;
 };
 
@@ -98,7 +97,7 @@ TEST(Exchange, QuestionsAreAnsweredWhereTheirRankIs) {
   }
 }
 
-TEST(Sweep, TakesARoundForEachStepBetweenShardsInEitherDirection) {
+TEST(Sweep, PassesEveryShardInEitherDirectionWithinOneRound) {
   for (const std::size_t count : shard_counts) {
     run_on_threads(count, [&](const Exchange& exchange) {
       // A pipeline in which every rank adds one: forwards from its start, backwards from its end.
@@ -110,13 +109,14 @@ TEST(Sweep, TakesARoundForEachStepBetweenShardsInEitherDirection) {
         if (const Rank start = forwards ? Rank(0) : last; trace.is_local(start)) {
           sweep.send(start, 0);
         }
-        const std::uint64_t rounds = sweep.run([&](Rank rank, std::size_t before) {
-          depth[rank] = before + 1;
+        const std::uint64_t before = exchange.usage().rounds;
+        sweep.run([&](Rank rank, std::size_t so_far) {
+          depth[rank] = so_far + 1;
           if (rank != (forwards ? last : Rank(0))) {
             sweep.send(forwards ? rank.next() : rank.previous(), depth[rank]);
           }
         });
-        EXPECT_EQ(rounds, count - 1);
+        EXPECT_LE(exchange.usage().rounds - before, 1);
         share_by_rank(exchange, trace, depth);
         for (const Rank rank : trace.ranks.ids()) {
           EXPECT_EQ(depth[rank], forwards ? rank.index() + 1 : trace.ranks.size() - rank.index());

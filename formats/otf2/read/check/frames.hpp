@@ -99,15 +99,21 @@ class Cursor {
   }
 
   /// A number of `size` bytes, at most eight.
-  std::uint64_t fixed(std::size_t size) {
+  [[gnu::always_inline]] std::uint64_t fixed(std::size_t size) {
     std::uint64_t value = 0;
     const std::string_view taken = take(size);
     if (taken.empty()) {
       return 0;
     }
-    std::memcpy(reinterpret_cast<char*>(&value) + (big_endian_ ? 8 - size : 0), taken.data(), size);
-    return big_endian_ == (std::endian::native == std::endian::big) ? value
-                                                                    : __builtin_bswap64(value);
+    if (size == sizeof value) {
+      std::memcpy(&value, taken.data(), sizeof value);
+      return big_endian_ == (std::endian::native == std::endian::big) ? value
+                                                                      : __builtin_bswap64(value);
+    }
+    for (std::size_t at = 0; at < size; ++at) {
+      value = value << 8U | static_cast<std::uint8_t>(taken[big_endian_ ? at : size - 1 - at]);
+    }
+    return value;
   }
 
   /// A byte that gives a size, then a number of that size.

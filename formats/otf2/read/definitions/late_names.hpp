@@ -17,7 +17,6 @@ struct ModuleBuild {
   std::string path;
   std::string build_id;  ///< In hex; empty if the archive has none.
 
-  void fields(auto& visit) { visit(path, build_id); }
   friend auto operator<=>(const ModuleBuild&, const ModuleBuild&) = default;
 };
 
@@ -34,14 +33,10 @@ struct LateNames {
     /// By offset, as symbols::SourceLines::at gives them.
     std::map<std::uint64_t, std::vector<symbols::SourceLine>> lines;
     bool had_debug_information = false;
-
-    void fields(auto& visit) { visit(lines, had_debug_information); }
   };
 
   std::map<ModuleBuild, Module> modules;  ///< Those for which a file was found.
   std::vector<std::string> warnings;
-
-  void fields(auto& visit) { visit(modules, warnings); }
 };
 
 /// Collective. Only the first shard looks: hosts differ in their files, and all shards must end up

@@ -11,7 +11,7 @@ namespace landfall::formats::otf2 {
 class Attributes {
  public:
   /// Empties `list`.
-  Attributes(OTF2_AttributeList* list, const Catalog& catalog) {
+  [[gnu::always_inline]] Attributes(OTF2_AttributeList* list, const Catalog& catalog) {
     for (std::uint32_t left = OTF2_AttributeList_GetNumberOfElements(list); left > 0; --left) {
       OTF2_AttributeRef ref = 0;
       OTF2_Type type = OTF2_TYPE_NONE;

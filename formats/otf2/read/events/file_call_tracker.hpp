@@ -12,7 +12,7 @@ namespace landfall::formats::otf2 {
 class FileCallTracker {
  public:
   /// Keeps in `calls` those that begin within `window`.
-  FileCallTracker(std::vector<model::FileCall>& calls, model::TimeRange window)
+  FileCallTracker(model::Rows<model::FileCall>& calls, model::TimeRange window)
       : calls_(calls), window_(window) {}
 
   /// A call within another is a part of that one.
@@ -59,7 +59,7 @@ class FileCallTracker {
     call_ = {};
   }
 
-  std::vector<model::FileCall>& calls_;
+  model::Rows<model::FileCall>& calls_;
   model::TimeRange window_;
   model::FileCall call_;
   std::size_t depth_ = 0;

@@ -24,10 +24,10 @@ bool has_requests(const Location& location) {
   return location.events.requests > 0 || location.type == OTF2_LOCATION_TYPE_CPU_THREAD;
 }
 
-std::vector<TimeRange> ranges_off(std::vector<RecordingSwitch> switches, Time end) {
+Rows<TimeRange> ranges_off(std::vector<RecordingSwitch> switches, Time end) {
   std::stable_sort(switches.begin(), switches.end(),
                    [](RecordingSwitch a, RecordingSwitch b) { return a.time < b.time; });
-  std::vector<TimeRange> ranges;
+  Rows<TimeRange> ranges;
   bool on = true;
   for (const RecordingSwitch change : switches) {
     if (on && !change.on) {
@@ -41,7 +41,7 @@ std::vector<TimeRange> ranges_off(std::vector<RecordingSwitch> switches, Time en
 }
 
 /// Keeps `ranges` in order and apart.
-void add_range(TimeRange added, std::vector<TimeRange>& ranges) {
+void add_range(TimeRange added, Rows<TimeRange>& ranges) {
   std::erase_if(ranges, [&added](TimeRange range) {
     const bool joins = touches(range, added);
     if (joins) {
@@ -52,7 +52,7 @@ void add_range(TimeRange added, std::vector<TimeRange>& ranges) {
   ranges.insert(std::ranges::lower_bound(ranges, added.begin, {}, &TimeRange::begin), added);
 }
 
-void clamp_all(std::vector<TimeRange>& ranges, TimeRange limits) {
+void clamp_all(Rows<TimeRange>& ranges, TimeRange limits) {
   std::erase_if(ranges, [limits](TimeRange range) { return !touches(range, limits); });
   for (TimeRange& range : ranges) {
     range = clamped(range, limits);

@@ -7,26 +7,27 @@ namespace {
 
 using namespace model;
 
+/// `action` gets one column at a time, with its like of any `others`.
 template <class Action>
-void each_column(Calls& calls, Action action) {
-  action(calls.enter);
-  action(calls.leave);
-  action(calls.region);
-  action(calls.path);
+void each_column(Calls& calls, Action action, const auto&... others) {
+  action(calls.enter, others.enter...);
+  action(calls.leave, others.leave...);
+  action(calls.region, others.region...);
+  action(calls.path, others.path...);
 }
 
 /// Without `lower_bound`, which may be shorter.
 template <class Action>
-void each_column(Requests& requests, Action action) {
-  action(requests.traits);
-  action(requests.peer);
-  action(requests.tag);
-  action(requests.communicator);
-  action(requests.bytes);
-  action(requests.posted_in);
-  action(requests.completed_in);
-  action(requests.reported_in);
-  action(requests.completed);
+void each_column(Requests& requests, Action action, const auto&... others) {
+  action(requests.traits, others.traits...);
+  action(requests.peer, others.peer...);
+  action(requests.tag, others.tag...);
+  action(requests.communicator, others.communicator...);
+  action(requests.bytes, others.bytes...);
+  action(requests.posted_in, others.posted_in...);
+  action(requests.completed_in, others.completed_in...);
+  action(requests.reported_in, others.reported_in...);
+  action(requests.completed, others.completed...);
 }
 
 template <class Action>
@@ -163,6 +164,12 @@ void reserve_rows(Process& process, std::size_t calls, std::size_t requests,
   each_column(process.calls, [&](auto& column) { column.reserve(calls); });
   each_column(process.requests, [&](auto& column) { column.reserve(requests); });
   each_column(process.collectives, [&](auto& column) { column.reserve(collectives); });
+}
+
+void borrow_columns(const Process& whole, Process& part) {
+  const auto borrow = [](auto& column, const auto& of_whole) { column.borrow(of_whole); };
+  each_column(part.calls, borrow, whole.calls);
+  each_column(part.requests, borrow, whole.requests);
 }
 
 void release_spare_rows(Process& process) {

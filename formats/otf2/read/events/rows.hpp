@@ -30,4 +30,8 @@ void reserve_rows(model::Process& process, std::size_t calls, std::size_t reques
 /// Gives back the room of columns that stayed far below it.
 void release_spare_rows(model::Process& process);
 
+/// Lets `part` refer to the columns of the calls and requests of `whole`, apart from the folds and
+/// the lower bounds. keep_calls and keep_requests then copy only the rows that they keep.
+void borrow_columns(const model::Process& whole, model::Process& part);
+
 }  // namespace landfall::formats::otf2

@@ -7,7 +7,7 @@ namespace {
 
 using namespace model;
 
-bool lies_in(const std::vector<TimeRange>& ranges, Time time) {
+bool lies_in(std::span<const TimeRange> ranges, Time time) {
   const auto next = std::ranges::upper_bound(ranges, time, {}, &TimeRange::end);
   return next != ranges.end() && next->begin <= time;
 }

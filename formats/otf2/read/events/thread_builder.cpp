@@ -176,7 +176,7 @@ void ThreadBuilder::drop_rows_outside_window() {
 }
 
 void ThreadBuilder::buffer_flush(const Attributes& /*attributes*/, Ticks stop) {
-  std::vector<TimeRange>& pauses = thread_.pauses;
+  Rows<TimeRange>& pauses = thread_.pauses;
   const Time begin = pauses.empty() ? now_ : std::max(now_, pauses.back().end);
   const TimeRange pause{begin, context_.timebase(stop)};
   if (pause.begin <= pause.end && touches(pause, context_.window)) {
@@ -204,7 +204,7 @@ void ThreadBuilder::add_total(const Attributes& attributes) {
 void ThreadBuilder::metric(const Attributes& /*attributes*/, OTF2_MetricRef metric,
                            std::uint8_t count, const OTF2_Type* /*types*/,
                            const OTF2_MetricValue* values) {
-  std::vector<SchedulerReading>& samples = thread_.scheduler;
+  Rows<SchedulerReading>& samples = thread_.scheduler;
   // The nearest sample on either side of the window stays, since only differences have meaning.
   if (metric != catalog().cpu_metric || count < counters_in_a_reading ||
       (!samples.empty() && samples.back().time > context_.window.end)) {

@@ -21,18 +21,26 @@ class SkippedSums {
 
   void add(const Skipped& entry) {
     const auto rows_before =
-        std::lower_bound(kept_.begin(), kept_.end(), entry.time) - kept_.begin();
-    const auto [sum, is_new] = sums_.try_emplace(
-        {rows_before, entry.kind, entry.communicator, entry.peer, entry.tag, entry.truncated},
-        entry);
-    if (!is_new) {
-      sum->second.time = std::min(sum->second.time, entry.time);
-      sum->second.count += entry.count;
+        kept_.empty() || entry.time <= kept_.front()
+            ? 0
+            : std::lower_bound(kept_.begin(), kept_.end(), entry.time) - kept_.begin();
+    const Key key{rows_before, entry.kind, entry.communicator, entry.peer, entry.tag, entry.truncated};
+    // A loop has few channels, so nearly every entry finds its sum here.
+    auto*& recent = recent_[(entry.peer.index() * 7 + static_cast<std::uint32_t>(entry.tag) * 3 +
+                             static_cast<std::uint32_t>(entry.kind) * 17) % recent_.size()];
+    if (recent == nullptr || recent->first != key) {
+      const auto [sum, is_new] = sums_.try_emplace(key, entry);
+      recent = &*sum;
+      if (is_new) {
+        return;
+      }
     }
+    recent->second.time = std::min(recent->second.time, entry.time);
+    recent->second.count += entry.count;
   }
 
-  std::vector<Skipped> entries() const {
-    std::vector<Skipped> result;
+  Rows<Skipped> entries() const {
+    Rows<Skipped> result;
     result.reserve(sums_.size());
     for (const auto& [key, sum] : sums_) {
       result.push_back(sum);
@@ -44,6 +52,7 @@ class SkippedSums {
   using Key = std::tuple<std::ptrdiff_t, RequestKind, CommunicatorId, Rank, std::int32_t, bool>;
   std::vector<Time> kept_;
   std::map<Key, Skipped> sums_;
+  std::array<std::pair<const Key, Skipped>*, 64> recent_{};
 };
 
 enum class Fate : std::uint8_t { kept, before, after };
@@ -54,7 +63,10 @@ class Sieve {
   Sieve(Process& process, TimeRange window, const std::vector<RequestId>& pinned)
       : process_(process), window_(window), fates_(process.requests.size()) {
     for (const RequestId id : process.requests.ids()) {
-      fates_[id] = fate_of({process.posted(id), process.requests.completed[id]});
+      // A freed request whose completion is not known is over for the program.
+      const Time completed = process.requests.completed[id];
+      const bool is_lost = completed == never && process.requests.traits[id].outcome == Outcome::freed;
+      fates_[id] = fate_of({process.posted(id), is_lost ? process.reported(id) : completed});
     }
     for (const RequestId id : pinned) {
       fates_[id] = Fate::kept;
@@ -150,7 +162,7 @@ class Sieve {
 
 void drop_unused_calls(Process& process, TimeRange window) {
   std::vector<bool> used(process.calls.size());
-  const auto mark = [&](const std::vector<CallId>& column) {
+  const auto mark = [&](std::span<const CallId> column) {
     for (const CallId call : column) {
       if (call.valid()) {
         used[call.index()] = true;
@@ -162,7 +174,7 @@ void drop_unused_calls(Process& process, TimeRange window) {
   mark(process.requests.reported_in);
   mark(process.collectives.call);
   for (const Access& access : process.accesses) {
-    mark({access.begun_in, access.released_in, access.ended_in});
+    mark(std::array{access.begun_in, access.released_in, access.ended_in});
   }
   std::vector<CallId> kept;
   for (const CallId id : process.calls.ids()) {

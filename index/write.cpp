@@ -1,0 +1,207 @@
+#include <fmt/format.h>
+
+#include <random>
+
+#include "analysis/parallel.hpp"
+#include "index/layout.hpp"
+#include "index/resident_limit.hpp"
+#include "report/charts.hpp"
+#include "shards/questions.hpp"
+
+namespace landfall::index {
+namespace {
+
+using namespace model;
+using analysis::Matching;
+using scene::ProcessId;
+namespace fs = std::filesystem;
+
+/// A shard writes this many files at once.
+constexpr std::size_t most_files_of_a_shard = 4;
+constexpr std::size_t least_calls_in_a_file = 1'000'000;
+
+/// The files of one writing. They have names of their own, so an older index stays whole until the
+/// new head takes the place of its own.
+class Draft {
+ public:
+  /// Collective.
+  Draft(const Location& location, const shards::Exchange& exchange) : folder_(location.folder) {
+    if (exchange.is_first() && fs::create_directory(folder_)) {
+      keep_as_private_as(location.trace);
+    }
+    name_ = exchange.from_first(fmt::format("{:08x}-", std::random_device()()));
+  }
+  Draft(const Draft&) = delete;
+
+  ~Draft() {
+    if (!is_published_) {
+      remove_files(true);
+      std::error_code ignored;
+      fs::remove(folder_, ignored);
+    }
+  }
+
+  fs::path file(const std::string& part) const { return folder_ / (name_ + part + data_extension); }
+
+  /// On one shard. Returns the size of the head.
+  std::size_t publish(const Head& head) {
+    const std::string bytes = head_file_of(head);
+    const auto written = formats::journal::File::create(file(head_name));
+    written.write_at(0, bytes.data(), bytes.size());
+    written.sync();
+    fs::rename(file(head_name), folder_ / head_name);
+    is_published_ = true;
+    remove_files(false);
+    return bytes.size();
+  }
+  /// On the other shards, which then leave it to that one to clean up.
+  void hand_over() { is_published_ = true; }
+
+ private:
+  void keep_as_private_as(const fs::path& trace) const {
+    const fs::perms of_trace = fs::status(trace).permissions();
+    for (const auto& [read, all] : {std::pair(fs::perms::group_read, fs::perms::group_all),
+                                    std::pair(fs::perms::others_read, fs::perms::others_all)}) {
+      if ((of_trace & read) == fs::perms::none) {
+        fs::permissions(folder_, all, fs::perm_options::remove);
+      }
+    }
+  }
+
+  /// Those of this writing, or those of all others.
+  void remove_files(bool own) const {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+      if (entry.path().extension() == data_extension &&
+          entry.path().filename().native().starts_with(name_) == own) {
+        fs::remove(entry.path(), ignored);
+      }
+    }
+  }
+
+  fs::path folder_;
+  std::string name_;
+  bool is_published_ = false;
+};
+
+/// Each request's other side by its row on its own rank, as on one shard.
+Column<RequestId, RequestId> partners_of(const Trace& trace, const Matching& matching, Rank rank) {
+  Column<RequestId, RequestId> partners = matching.partner[rank];
+  for (const RequestId id : partners.ids()) {
+    partners[id] = matching.partner_of(trace, {rank, id}).id;
+  }
+  return partners;
+}
+
+void add_process(const scene::TraceIndex& index, ProcessId id, DataFileWriter& file) {
+  const Matching& matching = index.analysis().matching;
+  file.add(id, index.of(id), index.process(id));
+  if (const Rank rank = index.rank_of(id); rank.valid()) {
+    matching.remote[rank].requests.empty() ? file.add(matching.partner[rank])
+                                           : file.add(partners_of(index.trace(), matching, rank));
+    visit_tables_of(index.analysis(), rank, [&](const auto&... tables) { file.add(tables...); });
+  }
+}
+
+/// Those of this shard. The processes outside MPI are on that of the last rank.
+std::vector<DataFileEntry> write_processes(const scene::TraceIndex& index, const Draft& draft,
+                                           const Progress& progress) {
+  const Trace& trace = index.trace();
+  const Rank last = trace.ranks.ids().last.previous();
+  std::vector<ProcessId> own;
+  std::size_t calls = 0;
+  for (const ProcessId id : index.tables().processes.ids()) {
+    const Rank rank = index.rank_of(id);
+    if (trace.ranks.empty() ? trace.sharding.own == ShardId(0)
+                            : trace.is_local(rank.valid() ? rank : last)) {
+      own.push_back(id);
+      calls += index.process(id).calls.size();
+    }
+  }
+  std::vector<DataFileEntry> entries(
+      std::min({own.size(), calls / least_calls_in_a_file + 1, most_files_of_a_shard}));
+  std::atomic<std::size_t> done = 0;
+  analysis::for_each_block(entries.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t at = first; at < end; ++at) {
+      const std::size_t from = at * own.size() / entries.size();
+      DataFileWriter file(draft.file(std::to_string(own[from].index())));
+      for (std::size_t next = from; next < (at + 1) * own.size() / entries.size(); ++next) {
+        progress.step("Writing the index",
+                      static_cast<double>(done++) / static_cast<double>(own.size()));
+        add_process(index, own[next], file);
+      }
+      entries[at] = file.finish();
+    }
+  });
+  return entries;
+}
+
+/// Adds what takes all ranks at once: the collective operations and the chart of the steps.
+void complete(const scene::TraceIndex& whole, const Draft& draft, const Progress& progress,
+              Head& head) {
+  DataFileWriter file(draft.file("operations"));
+  visit_operations(whole.analysis().matching, [&](const auto&... tables) { file.add(tables...); });
+  head.operations = file.finish();
+  head.prepared.steps = report::chart_of_steps(whole, progress);
+}
+
+/// Each shard has numbered the operations for itself, so they are matched once more, from the files.
+void complete_from_files(const fs::path& folder, const Draft& draft, const Progress& progress,
+                         Head& head) {
+  std::vector<std::unique_ptr<DataFile>> files;
+  for (const DataFileEntry& entry : head.processes) {
+    try {
+      files.push_back(std::make_unique<DataFile>(folder, entry));
+    } catch (const Unusable& problem) {
+      throw std::runtime_error(folder.string() + ' ' + problem.what() +
+                               "; all processes must see one folder there");
+    }
+  }
+  const std::jthread limit = limit_resident_pages(files);
+  Figures whole = head.figures;
+  scene::DrawingTables drawing = head.drawing;
+  take_processes(files, whole, drawing);
+  analysis::match_operations(whole.trace, progress, {}, whole.analysis.matching);
+  complete({whole.trace, whole.analysis, std::move(drawing)}, draft, progress, head);
+}
+
+}  // namespace
+
+std::uint64_t write_index(const Location& location, std::uint64_t stamp,
+                          const analysis::AnalysedRun& run, const Progress& progress,
+                          const shards::Exchange& exchange) {
+  const auto& [trace, analysis, statistics] = run;
+  Draft draft(location, exchange);
+  Head head{location.trace.filename(), location.name, stamp, present_debug_files(),
+            figures_of(run)};
+  if (std::optional<analysis::Steps>& steps = head.figures.analysis.steps) {
+    steps->ranges = exchange.broadcast(std::move(steps->ranges), trace.shard_of(steps->rank));
+  }
+  head.prepared.standard_what_ifs =
+      analysis::predict(trace, analysis, analysis::standard_what_ifs(), progress, exchange);
+  head.prepared.working =
+      report::times_in(trace, analysis, {analysis.efficiency.working}, {}, progress, exchange);
+
+  const scene::TraceIndex index(trace, analysis, progress, exchange);
+  head.drawing = {index.tables().code, {}, index.overview(), index.contents()};
+  head.processes = exchange.reduce(write_processes(index, draft, progress),
+                                   [](auto& all, std::vector<DataFileEntry>&& more) {
+                                     std::ranges::move(more, std::back_inserter(all));
+                                   });
+  if (!exchange.is_first()) {
+    draft.hand_over();
+    return 0;
+  }
+  exchange.is_alone() ? complete(index, draft, progress, head)
+                      : complete_from_files(location.folder, draft, progress, head);
+  if (location.stamp() != stamp) {
+    throw std::runtime_error(location.name + " has changed while it was indexed");
+  }
+  std::uint64_t bytes = draft.publish(head) + head.operations.size;
+  for (const DataFileEntry& entry : head.processes) {
+    bytes += entry.size;
+  }
+  return bytes;
+}
+
+}  // namespace landfall::index

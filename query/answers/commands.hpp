@@ -1,0 +1,53 @@
+// The work of the subcommands that can be given HOST:PATH.
+#pragma once
+
+#include "query/requests.hpp"
+#include "query/study.hpp"
+#include "report/exports/output.hpp"
+
+namespace landfall::query {
+
+// What each must have read and analysed.
+
+inline Study::Needs needs_of(const Summarise& /*request*/) { return Study::Needs::figures; }
+inline Study::Needs needs_of(const GetFigures& /*request*/) { return Study::Needs::figures; }
+inline Study::Needs needs_of(const Render& /*request*/) { return Study::Needs::events; }
+inline Study::Needs needs_of(const Predict& request) {
+  return request.what_if == analysis::WhatIf() ? Study::Needs::figures : Study::Needs::events;
+}
+
+inline analysis::Depth depth_of(const auto& /*request*/) { return analysis::Depth::findings; }
+inline analysis::Depth depth_of(const Render& request) {
+  return request.finding.empty() ? analysis::Depth::ledger : analysis::Depth::findings;
+}
+
+/// The trace's own, and then the study's notes.
+std::vector<std::string> warnings_of(const Study& study);
+
+/// The last stage that those below tell of, before they write anything.
+inline constexpr std::string_view ready_to_write = "Writing";
+
+// Both are collective, and write only on the shard that has an `output`.
+
+/// Returns why `fail_on` holds; nothing if it does not.
+std::string write_answer(Study& study, const Summarise& request, report::Output* output,
+                         const model::Progress& progress);
+std::string write_answer(Study& study, const Predict& request, report::Output* output,
+                         const model::Progress& progress);
+
+template <class Asked>
+  requires std::is_same_v<typename Asked::Reply, Printout>
+Printout answer(Study& study, const Asked& request, const model::Progress& progress) {
+  Printout printout{.warnings = warnings_of(study)};
+  report::Output output(&printout.text);
+  printout.failure = write_answer(study, request, &output, progress);
+  printout.hint = study.hint();
+  return printout;
+}
+
+Picture answer(Study& study, const Render& request, const model::Progress& progress);
+PackedFigures answer(Study& study, const GetFigures& request, const model::Progress& progress);
+/// Throws if they are garbled.
+index::Figures unpack_figures(const PackedFigures& packed);
+
+}  // namespace landfall::query

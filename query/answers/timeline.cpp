@@ -1,0 +1,161 @@
+// Frames, what lies under a point of one, and the commands that select something and go to it.
+#include "scene/timeline.hpp"
+
+#include "query/answers/answers.hpp"
+#include "report/text/code_description.hpp"
+#include "scene/pick.hpp"
+#include "scene/time_parts.hpp"
+
+namespace landfall::query {
+namespace {
+
+using model::CallRef;
+using model::TimeRange;
+using scene::Item;
+
+constexpr double margin_around_fit = 0.1;
+
+/// The scroll at which the process's row is in view.
+double scroll_to_reveal(const scene::Layout& layout, scene::ProcessId process) {
+  const scene::Box plot = layout.plot();
+  const scene::Row* const row = layout.row_of(process);
+  if (row == nullptr || (row->top >= plot.top && row->bottom <= plot.bottom)) {
+    return layout.scroll();
+  }
+  return layout.scroll() + row->top - plot.top - std::max(0.0, (plot.height() - row->height()) / 4);
+}
+
+class Navigator {
+ public:
+  Navigator(Study& study, const scene::TraceIndex& index, Destination& to)
+      : study_(study), index_(index), to_(to), view_(to.view) {}
+
+  void operator()(const command::GoTo& go) {
+    if (!scene::is_something(go.item)) {
+      return;
+    }
+    to_.row = scene::process_of(go.item);
+    if (scene::needs_open_row(index_, go.item)) {
+      view_.opened.insert(to_.row);
+    }
+    if (const std::optional<TimeRange> range = scene::range_of(index_, go.item)) {
+      view_.time = scene::range_to_show(
+          index_, to_.row, *range, view_.time,
+          go.keeps_selection_in_view ? scene::range_of(index_, view_.selected) : std::nullopt);
+    }
+    select(go.item);
+  }
+
+  void operator()(command::FollowMessage follow) {
+    (*this)(command::GoTo{scene::follow(index_, view_.selected, follow.direction), true});
+  }
+
+  void operator()(command::GoToNeighbour go) {
+    (*this)(command::GoTo{scene::neighbour(index_, view_.selected, go.direction), true});
+  }
+
+  void operator()(command::GoToTime go) {
+    if (!index_.order().empty()) {
+      const scene::ProcessId selected = scene::process_of(view_.selected);
+      view_.marked = go.time;
+      view_.time = scene::range_to_show(index_, selected.valid() ? selected : index_.order().front(),
+                                        {go.time, go.time}, view_.time);
+    }
+  }
+
+  void operator()(command::FitSelection /*fit*/) {
+    if (const auto range = scene::range_of(index_, view_.selected)) {
+      view_.time = scene::padded(*range, margin_around_fit);
+    }
+  }
+
+  void operator()(command::ShowSomeCode /*show*/) {
+    if (view_.opened.empty() && index_.code().levels() > 0 && !index_.order().empty()) {
+      view_.opened.insert(scene::busiest_within(index_, view_.time));
+    }
+    to_.row = view_.step && view_.opened.size() == 1 ? *view_.opened.begin() : scene::ProcessId();
+  }
+
+  void operator()(command::ExplainWait /*explain*/) {
+    const CallRef call = call_to_explain();
+    if (!call.valid()) {
+      to_.refusal = "Click a call that waits, or a finding, and ask again.";
+      return;
+    }
+    const analysis::WaitChain waits = study_.chains().from(call);
+    if (waits.links.empty()) {
+      to_.refusal =
+          "The trace shows no wait for another rank in this " + report::name_of(index_, call) + '.';
+      return;
+    }
+    view_ = scene::view_of(index_, scene::Chain{waits, report::describe(index_, waits).title}, view_);
+    select(report::cause_of(index_, waits));
+  }
+
+  void operator()(scene::Evidence evidence) {
+    view_ = scene::view_of(index_, evidence, view_);
+    to_.row = scene::foremost_process(scene::instance_of(index_, evidence));
+  }
+
+ private:
+  void select(const Item& item) {
+    view_.selected = item;
+    view_.function = scene::function_of(index_, item);
+  }
+
+  /// The call whose wait the view is about; invalid if there is none.
+  CallRef call_to_explain() const {
+    if (const auto* call = std::get_if<CallRef>(&view_.selected)) {
+      return *call;
+    }
+    if (const auto* request = std::get_if<model::RequestRef>(&view_.selected)) {
+      return {request->rank, index_.trace().ranks[request->rank].requests.reported_in[request->id]};
+    }
+    if (!view_.evidence) {
+      return {};
+    }
+    const std::vector<CallRef>& calls = scene::instance_of(index_, *view_.evidence).calls;
+    return calls.empty() ? CallRef() : calls.front();
+  }
+
+  Study& study_;
+  const scene::TraceIndex& index_;
+  Destination& to_;
+  scene::View& view_;
+};
+
+}  // namespace
+
+Frame draw_frame(const scene::TraceIndex& index, const DrawFrame& request,
+                 const model::Progress& progress) {
+  const scene::Surface surface = request.canvas.surface();
+  scene::View view = request.view;
+  view.arrows = view.arrows && !index.is_preview();
+  if (request.revealed.valid()) {
+    view.scroll = scroll_to_reveal({index, view, surface}, request.revealed);
+  }
+  const scene::Layout layout(index, view, surface);
+  return {scene::draw_timeline(layout, progress),
+          {layout.minimap(), layout.step_ruler(), layout.plot(), layout.scroll(),
+           layout.scroll_limit()},
+          !surface.draft || !scene::draft_is_coarser(layout)};
+}
+
+Pointed answer(Study& study, const PointAtFrame& request, const model::Progress& progress) {
+  const scene::TraceIndex& index = study.drawing(progress);
+  const Item item = scene::pick({index, request.view, request.canvas.surface()}, request.point);
+  return {item, report::describe(index, item), scene::range_of(index, item).has_value(), scene::function_of(index, item)};
+}
+
+Destination answer(Study& study, const Navigate& request, const model::Progress& progress) {
+  Destination to{request.view};
+  std::visit(Navigator(study, study.drawing(progress), to), request.command);
+  return to;
+}
+
+scene::Match answer(Study& study, const Search& request, const model::Progress& progress) {
+  return scene::search(study.drawing(progress), request.text, request.from, request.time,
+                       request.direction, progress);
+}
+
+}  // namespace landfall::query

@@ -1,0 +1,9 @@
+// `landfall serve`: the far side of a connection. It opens no port.
+#pragma once
+
+namespace landfall::query::remote {
+
+/// Answers the messages from the descriptor `input` until that ends.
+void serve(int input, int output);
+
+}  // namespace landfall::query::remote
