@@ -34,7 +34,7 @@ _landfall() {
   fi
 
   if ((COMP_CWORD == 1)); then
-    choices="run watch summary compare predict view render export recover --help --version"
+    choices="run watch summary compare predict view render export index recover serve --help --version"
   else
     case $previous in
       --to) choices="csv calls accesses folded perfetto html" ;;
