@@ -25,18 +25,23 @@ void require(bool holds) {
 }
 
 void check_within(double least, double most, std::initializer_list<double> values) {
-  require(std::ranges::all_of(values, [&](double value) { return least <= value && value <= most; }));
+  require(
+      std::ranges::all_of(values, [&](double value) { return least <= value && value <= most; }));
 }
 
 /// What a zoom has left far outside the picture is still a number.
-void check(Point point) { require(std::isfinite(point.x) && std::isfinite(point.y)); }
+void check(Point point) {
+  require(std::isfinite(point.x) && std::isfinite(point.y));
+}
 
 void check_near(const Box& box) {
   check_within(-most_scroll, most_scroll, {box.left, box.top, box.right, box.bottom});
 }
 
 /// Sums and differences of a few such times cannot overflow.
-void check(Time time) { require(-model::never / 4 <= time && time <= model::never / 4); }
+void check(Time time) {
+  require(-model::never / 4 <= time && time <= model::never / 4);
+}
 
 void check(model::TimeRange range) {
   check(range.begin);
@@ -84,7 +89,8 @@ void check(const View& view) {
 
 void check(const Outline& outline) {
   check(outline.bounds);
-  require(outline.bounds.length() >= shortest_view && outline.ranks <= std::numeric_limits<int>::max());
+  require(outline.bounds.length() >= shortest_view &&
+          outline.ranks <= std::numeric_limits<int>::max());
   check(outline.working);
   check(outline.median_step);
   for (const View& view : outline.first_views) {
@@ -108,7 +114,9 @@ void check(const Frame& frame) {
   check_within(0, most_scroll, {frame.geometry.scroll, frame.geometry.scroll_limit});
 }
 
-void check(const Destination& destination) { check(destination.view); }
+void check(const Destination& destination) {
+  check(destination.view);
+}
 
 void check(const TableContents& table) {
   for (const TableRow& row : table.rows) {
@@ -126,18 +134,28 @@ void check(const Page& page) {
   }
 }
 
-void check(const Details& details) { check(details.table); }
+void check(const Details& details) {
+  check(details.table);
+}
 
-/// The root comes first, and every other node is the child of one that comes before it.
+/// The root comes first, and every parent before its children. A function that was joined with its
+/// caller stays behind as a node with neither.
 template <class Nodes>
 void check_is_a_tree(const Nodes& nodes) {
   require(!nodes.empty() && !nodes.front().parent.valid());
   std::vector<std::size_t> depths(nodes.size());
+  std::vector<bool> is_listed(nodes.size());
   for (const auto id : nodes.ids()) {
-    require(id.index() == 0 || nodes[id].parent < id);
+    if (const auto parent = nodes[id].parent; parent.valid()) {
+      require(parent < id);
+      depths[id.index()] = depths[parent.index()] + 1;
+    } else {
+      require(id.index() == 0 || nodes[id].children.empty());
+    }
     for (const auto child : nodes[id].children) {
-      require(nodes.ids().contains(child) && nodes[child].parent == id && depths[child.index()] == 0);
-      depths[child.index()] = depths[id.index()] + 1;
+      require(nodes.ids().contains(child) && nodes[child].parent == id &&
+              !is_listed[child.index()]);
+      is_listed[child.index()] = true;
     }
   }
   require(std::ranges::max(depths) <= deepest_tree);
@@ -154,10 +172,15 @@ void check(const Tree& tree) {
 
 void check(const NamedSide& side) {
   check_is_a_tree(side.tree);
+  for (const auto& [regions, time] : side.regions) {
+    require(regions.size() <= deepest_tree);
+  }
   require(side.ranks <= std::numeric_limits<int>::max());
 }
 
-void check(const Picture& picture) { check(picture.scene); }
+void check(const Picture& picture) {
+  check(picture.scene);
+}
 
 /// The rest is only shown as plain text, or sent back.
 void check(const auto& /*reply*/) {}
@@ -170,7 +193,8 @@ std::string printable_lines(std::string_view text) {
     for (const std::string_view code : {"\x1b[1m", "\x1b[0m"}) {
       kept = text.starts_with(code) ? code.size() : kept;
     }
-    const std::string_view piece = text.substr(0, kept > 0 ? kept : text.find_first_of("\n\x1b", 1));
+    const std::string_view piece =
+        text.substr(0, kept > 0 ? kept : text.find_first_of("\n\x1b", 1));
     safe += kept > 0 ? std::string(piece) : model::printable(piece);
     text.remove_prefix(piece.size());
   }
