@@ -1,5 +1,6 @@
-"""Writes the fuzzers' first inputs into FOLDER/precheck, FOLDER/archive and FOLDER/journal."""
+"""Writes the fuzzers' first inputs into FOLDER/TARGET."""
 
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -19,8 +20,13 @@ def bundle(folder, names):
 
 
 def main(seeds, scratch):
-    for target in ("precheck", "archive", "journal"):
+    for target in ("precheck", "archive", "journal", "index", "reply"):
         (seeds / target).mkdir(parents=True, exist_ok=True)
+    # A choice of two bytes and one edit of eight: see support/forgery.hpp.
+    for number in range(64):
+        for target in ("index", "reply"):
+            (seeds / target / f"edit-{number}").write_bytes(random.Random(number).randbytes(10))
+
     for timing in ("exact", "bounded", ""):
         folder = scratch / f"archive-{timing}"
         size = ["--ranks", 2, "--rounds", 2, "--outstanding", 2, "--chunk-size", 256 * 1024]

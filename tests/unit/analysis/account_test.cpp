@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "analysis/analysis.hpp"
+#include "tests/support/random_run.hpp"
 #include "tests/support/trace_builder.hpp"
-#include "tests/unit/analysis/random_run.hpp"
 
 namespace landfall::analysis::ledger {
 namespace {

@@ -1,6 +1,6 @@
 #include "analysis/delays/chains.hpp"
 
-#include "tests/unit/analysis/random_run.hpp"
+#include "tests/support/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 
 namespace landfall::analysis {

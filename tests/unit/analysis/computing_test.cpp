@@ -1,8 +1,8 @@
 #include "analysis/code/computing.hpp"
 
 #include "report/text/time_tree.hpp"
+#include "tests/support/random_run.hpp"
 #include "tests/support/sampled_run.hpp"
-#include "tests/unit/analysis/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 
 namespace landfall::analysis {

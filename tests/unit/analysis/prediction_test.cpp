@@ -1,8 +1,8 @@
 // Replays, against times that can be worked out on paper.
 #include "analysis/replay/prediction.hpp"
 
+#include "tests/support/random_run.hpp"
 #include "tests/support/window_run.hpp"
-#include "tests/unit/analysis/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 #include "tests/unit/analysis/sharded.hpp"
 

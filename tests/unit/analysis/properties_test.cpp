@@ -2,7 +2,7 @@
 #include <set>
 
 #include "analysis/statistics/statistics.hpp"
-#include "tests/unit/analysis/random_run.hpp"
+#include "tests/support/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 
 namespace landfall::analysis {

@@ -3,8 +3,8 @@
 #include <sstream>
 
 #include "analysis/statistics/statistics.hpp"
+#include "tests/support/random_run.hpp"
 #include "tests/support/window_run.hpp"
-#include "tests/unit/analysis/random_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
 #include "tests/unit/analysis/sharded.hpp"
 

@@ -1,4 +1,4 @@
-#include "tests/unit/analysis/random_run.hpp"
+#include "tests/support/random_run.hpp"
 
 #include <array>
 #include <functional>
@@ -180,7 +180,7 @@ class Simulation {
 };
 
 void shift_clock(Process& process, Duration offset) {
-  for (std::vector<Time>* times : std::initializer_list<std::vector<Time>*>{
+  for (Rows<Time>* times : std::initializer_list<Rows<Time>*>{
            &process.calls.enter, &process.calls.leave, &process.requests.completed,
            &process.requests.lower_bound}) {
     for (Time& time : *times) {

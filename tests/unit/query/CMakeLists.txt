@@ -1,0 +1,1 @@
+landfall_unit_test(query_test SOURCES *.cpp LIBRARIES landfall_fuzz_support landfall_test_support)
