@@ -469,7 +469,7 @@ int run_command_line(int argc, char** argv) {
   declare_recover(app, options.recover, options.parallel);
   declare_watch(app, options.watch);
   add_command(app, "serve", "Answer for HOST:PATH on this host; ssh starts it",
-              "  landfall view HOST:PATH    (which runs: ssh HOST landfall serve)");
+              "  ssh HOST landfall serve    (which `landfall view HOST:PATH` runs)");
   for (const char* name :
        {"summary", "compare", "predict", "view", "render", "export", "index", "watch"}) {
     add_debug_files(*app.get_subcommand(name));

@@ -22,7 +22,8 @@ std::uint64_t check_and_stamp(const std::filesystem::path& trace, const index::L
                              ": its job is still running, so an index would be stale at once");
   }
   const std::filesystem::path folder =
-      absolute(exists(location.folder) ? location.folder : location.folder / "..").lexically_normal();
+      absolute(exists(location.folder) ? location.folder : location.folder / "..")
+          .lexically_normal();
   if (access(folder.c_str(), W_OK) != 0) {
     throw std::system_error(errno, std::generic_category(),
                             "cannot write " + location.folder.string());

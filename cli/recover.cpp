@@ -10,6 +10,7 @@
 #include "formats/journal/conversion_claim.hpp"
 #include "formats/no_trace.hpp"
 #include "formats/recovery/recovery.hpp"
+#include "index/index.hpp"
 
 namespace landfall::cli {
 namespace {
@@ -94,6 +95,8 @@ void convert_claimed(const journal::JobFolder& job, const RenewedClaim* claim,
   if (claim != nullptr) {
     claim->get().check();
     anchor = job.publish(staging);
+    // It would be one of the journals, and stale from now on.
+    index::remove_index(anchor.parent_path() / journal::index_name);
   }
   line.erase();
 

@@ -26,9 +26,9 @@ query::Source TraceOptions::source(const Team& team) const {
 query::Source TraceOptions::source_here(std::string_view subcommand) const {
   query::Source source = query::Source::named(name, selection, steps);
   if (!source.host.empty()) {
-    throw std::runtime_error(fmt::format(
-        "{}: No such file or directory. If {} is a host, run `landfall {}` there", name.string(),
-        source.host, subcommand));
+    throw std::runtime_error(
+        fmt::format("{}: No such file or directory. If {} is a host, run `landfall {}` there",
+                    name.string(), source.host, subcommand));
   }
   return source;
 }

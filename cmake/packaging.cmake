@@ -41,7 +41,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_LANDFALL_PACKAGE_NAME landfall)
 # It is loaded with dlopen, for source lines, so dpkg-shlibdeps does not see it.
 set(CPACK_DEBIAN_LANDFALL_PACKAGE_DEPENDS libdw1)
-set(CPACK_DEBIAN_LANDFALL_PACKAGE_SUGGESTS landfall-viewer)
+set(CPACK_DEBIAN_LANDFALL_PACKAGE_SUGGESTS "landfall-viewer, openssh-client")
 set(CPACK_DEBIAN_LANDFALL_DESCRIPTION
   "The tracer, and the program that explains, compares and exports traces.")
 

@@ -15,6 +15,11 @@ target_compile_options(landfall_options INTERFACE
 
 # For code that runs once, or at a person's pace: it builds sooner, and is still inlined.
 set(LANDFALL_COLD_CODE $<$<CONFIG:Release>:-O1>)
+# For passes over every event. In a batch of files, GCC's budget for inlining runs out long before
+# the small functions that read a row.
+set(LANDFALL_HOT_CODE "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:SHELL:\
+  --param=inline-unit-growth=400 --param=max-inline-insns-single=200 \
+  --param=max-inline-insns-auto=40 --param=early-inlining-insns=20>")
 
 include(${CMAKE_CURRENT_LIST_DIR}/precompiled_headers.cmake)
 

@@ -97,7 +97,8 @@ bool has_exact_excerpts(const Trace& whole) {
       return false;
     }
   }
-  const bool has_foreign_samples = whole.run.ending == RunEnding::unknown && whole.run.sample_rate > 0;
+  const bool has_foreign_samples =
+      whole.run.ending == RunEnding::unknown && whole.run.sample_rate > 0;
   return whole.warnings.empty() && !has_foreign_samples &&
          std::ranges::count(whole.definitions.sites, SiteKind::region, &Site::kind) == 0;
 }
@@ -109,7 +110,8 @@ Trace excerpt_of(const Trace& whole, const Selection& selection, const Progress&
   const std::size_t processes = ranks + whole.other_processes.size();
   std::atomic<std::size_t> done = 0;
   tbb::parallel_for(std::size_t{0}, processes, [&](std::size_t at) {
-    progress.step("Reading the index", static_cast<double>(done++) / static_cast<double>(processes));
+    progress.step("Reading the index",
+                  static_cast<double>(done++) / static_cast<double>(processes));
     const Rank rank = at < ranks ? Rank(at) : Rank();
     Process& process = rank.valid() ? part.ranks[rank] : part.other_processes[at - ranks];
     process.selected = selection.includes(rank);

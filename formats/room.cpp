@@ -161,9 +161,8 @@ std::string advice(const std::string& trace, const Shortage& shortage,
     }
     text += "`.";
     if (subcommand != "index") {
-      text += fmt::format(
-          " After `mpirun -n {} landfall index --parallel {}`, it opens at once on any machine.",
-          shortage.enough_processes, trace_word(trace));
+      text += fmt::format(" After `mpirun -n {} landfall index --parallel {}`, it opens here too.",
+                          shortage.enough_processes, trace_word(trace));
     }
   }
   for (const Selection& part : shortage.fitting) {

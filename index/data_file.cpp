@@ -118,6 +118,8 @@ void DataFile::verify() const {
   });
 }
 
-void DataFile::Unmap::operator()(char* start) const { munmap(start, size); }
+void DataFile::Unmap::operator()(char* start) const {
+  munmap(start, size);
+}
 
 }  // namespace landfall::index

@@ -11,14 +11,26 @@ Analysis without_tables(const Analysis& all) {
   const analysis::CriticalPath& path = all.critical_path;
   static_assert(shards::count_members<Analysis>() == 20, "copy any new figure");
   static_assert(shards::count_members<analysis::CriticalPath>() == 7);
-  return {all.depth,
-          {.eager_limit = all.matching.eager_limit, .counts = all.matching.counts},
-          {.unknown = all.split.unknown},
-          all.efficiency, all.cores, all.hybrid, all.file_works, all.accounts, all.account,
-          all.region_totals, all.steps, all.parts, all.roles,
-          {path.length, {}, path.by_rank, path.pieces, path.tracer_pauses, path.profile,
-           path.unknown},
-          all.causes, all.findings, all.remarks, all.blind_spots, all.open_calls};
+  return {
+      all.depth,
+      {.eager_limit = all.matching.eager_limit, .counts = all.matching.counts},
+      {.unknown = all.split.unknown},
+      all.efficiency,
+      all.cores,
+      all.hybrid,
+      all.file_works,
+      all.accounts,
+      all.account,
+      all.region_totals,
+      all.steps,
+      all.parts,
+      all.roles,
+      {path.length, {}, path.by_rank, path.pieces, path.tracer_pauses, path.profile, path.unknown},
+      all.causes,
+      all.findings,
+      all.remarks,
+      all.blind_spots,
+      all.open_calls};
 }
 
 }  // namespace

@@ -54,6 +54,9 @@ class Index {
   std::jthread resident_limit_;
 };
 
+/// Leaves whatever else is in its folder.
+void remove_index(const std::filesystem::path& folder);
+
 /// Replaces the index at `location`. `run` must be of the default selection, and `stamp` from
 /// before it was read. Returns the bytes written. Collective, and all shards must see the folder.
 std::uint64_t write_index(const Location& location, std::uint64_t stamp,

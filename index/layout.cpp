@@ -12,7 +12,9 @@ using namespace model;
 
 constexpr std::string_view signature = "Landfall index ";
 
-std::string first_line() { return std::string(signature).append(build_identity()) + '\n'; }
+std::string first_line() {
+  return std::string(signature).append(build_identity()) + '\n';
+}
 
 }  // namespace
 

@@ -1,6 +1,8 @@
 // Where a trace's index lies, and what ties it to that trace.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,6 +21,8 @@ struct Location {
 
   /// Changes with the name, size or time of any of the trace's files. It reads only the anchor.
   std::uint64_t stamp() const;
+  /// The most that a folder of `group` may allow without showing the trace to anyone new.
+  std::filesystem::perms readers(gid_t group) const;
 };
 
 }  // namespace landfall::index

@@ -24,8 +24,12 @@ auto or_unusable(Read read) {
 /// The trace may have been moved, or be named in another way than when it was indexed.
 void rename_in(std::vector<std::string>& warnings, const std::string& was, const std::string& is) {
   for (std::string& warning : warnings) {
-    if (warning.starts_with(was)) {
-      warning.replace(0, was.size(), is);
+    for (std::size_t at = 0; (at = warning.find(was, at)) != std::string::npos; ++at) {
+      const char next = warning[at + was.size()];
+      if ((at == 0 || warning[at - 1] == ' ') && (next == '/' || next == '.')) {
+        warning.replace(at, was.size(), is);
+        at += is.size();
+      }
     }
   }
 }

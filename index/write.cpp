@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <random>
 
@@ -20,14 +22,25 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_files_of_a_shard = 4;
 constexpr std::size_t least_calls_in_a_file = 1'000'000;
 
+void remove_data_files(const fs::path& folder, const auto& is_meant) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == data_extension && is_meant(entry.path().filename())) {
+      fs::remove(entry.path(), ignored);
+    }
+  }
+}
+
 /// The files of one writing. They have names of their own, so an older index stays whole until the
 /// new head takes the place of its own.
 class Draft {
  public:
   /// Collective.
   Draft(const Location& location, const shards::Exchange& exchange) : folder_(location.folder) {
-    if (exchange.is_first() && fs::create_directory(folder_)) {
-      keep_as_private_as(location.trace);
+    if (exchange.is_first()) {
+      make_folder(location);
+      turn_ = formats::journal::File::open(folder_);
+      flock(turn_->descriptor(), LOCK_EX);
     }
     name_ = exchange.from_first(fmt::format("{:08x}-", std::random_device()()));
   }
@@ -58,28 +71,30 @@ class Draft {
   void hand_over() { is_published_ = true; }
 
  private:
-  void keep_as_private_as(const fs::path& trace) const {
-    const fs::perms of_trace = fs::status(trace).permissions();
-    for (const auto& [read, all] : {std::pair(fs::perms::group_read, fs::perms::group_all),
-                                    std::pair(fs::perms::others_read, fs::perms::others_all)}) {
-      if ((of_trace & read) == fs::perms::none) {
-        fs::permissions(folder_, all, fs::perm_options::remove);
+  void make_folder(const Location& location) const {
+    struct stat status {};
+    const auto fails = [&] {
+      if ((mkdir(folder_.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) ||
+          stat((folder_ / "").c_str(), &status) != 0) {
+        return true;
       }
+      const mode_t mode = status.st_mode & (static_cast<mode_t>(location.readers(status.st_gid)) |
+                                            ~mode_t{ACCESSPERMS});
+      return mode != status.st_mode && chmod(folder_.c_str(), mode & ALLPERMS) != 0;
+    };
+    if (fails()) {
+      throw std::system_error(errno, std::generic_category(), "cannot write " + folder_.string());
     }
   }
 
   /// Those of this writing, or those of all others.
   void remove_files(bool own) const {
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
-      if (entry.path().extension() == data_extension &&
-          entry.path().filename().native().starts_with(name_) == own) {
-        fs::remove(entry.path(), ignored);
-      }
-    }
+    remove_data_files(folder_,
+                      [&](const std::string& name) { return name.starts_with(name_) == own; });
   }
 
   fs::path folder_;
+  std::optional<formats::journal::File> turn_;  ///< Another writing waits for this one.
   std::string name_;
   bool is_published_ = false;
 };
@@ -145,7 +160,8 @@ void complete(const scene::TraceIndex& whole, const Draft& draft, const Progress
   head.prepared.steps = report::chart_of_steps(whole, progress);
 }
 
-/// Each shard has numbered the operations for itself, so they are matched once more, from the files.
+/// Each shard has numbered the operations for itself, so they are matched once more, from the
+/// files.
 void complete_from_files(const fs::path& folder, const Draft& draft, const Progress& progress,
                          Head& head) {
   std::vector<std::unique_ptr<DataFile>> files;
@@ -167,6 +183,13 @@ void complete_from_files(const fs::path& folder, const Draft& draft, const Progr
 
 }  // namespace
 
+void remove_index(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove(folder / head_name, ignored);
+  remove_data_files(folder, [](const std::string& /*name*/) { return true; });
+  fs::remove(folder, ignored);
+}
+
 std::uint64_t write_index(const Location& location, std::uint64_t stamp,
                           const analysis::AnalysedRun& run, const Progress& progress,
                           const shards::Exchange& exchange) {
@@ -184,10 +207,21 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
 
   const scene::TraceIndex index(trace, analysis, progress, exchange);
   head.drawing = {index.tables().code, {}, index.overview(), index.contents()};
-  head.processes = exchange.reduce(write_processes(index, draft, progress),
-                                   [](auto& all, std::vector<DataFileEntry>&& more) {
-                                     std::ranges::move(more, std::back_inserter(all));
-                                   });
+  // No shard may clean up while another still writes.
+  std::vector<DataFileEntry> files;
+  std::exception_ptr failure;
+  try {
+    files = write_processes(index, draft, progress);
+  } catch (const std::runtime_error&) {
+    failure = std::current_exception();
+  }
+  if (exchange.any(failure != nullptr)) {
+    std::rethrow_exception(failure ? failure : std::make_exception_ptr(Cancelled()));
+  }
+  head.processes =
+      exchange.reduce(std::move(files), [](auto& all, std::vector<DataFileEntry>&& more) {
+        std::ranges::move(more, std::back_inserter(all));
+      });
   if (!exchange.is_first()) {
     draft.hand_over();
     return 0;

@@ -32,7 +32,7 @@ struct Calls {
   Column<CallId, Time> leave;
   Column<CallId, RegionId> region;
   Column<CallId, PathId> path;  ///< Invalid where the trace has none.
-  Rows<Fold> folds;      ///< Ordered by call.
+  Rows<Fold> folds;             ///< Ordered by call.
 
   std::size_t size() const { return enter.size(); }
   IdRange<CallId> ids() const { return enter.ids(); }

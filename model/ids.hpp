@@ -75,8 +75,10 @@ class Column : public Rows<T> {
  public:
   using Rows<T>::Rows;
 
-  T& operator[](IdType id) { return Rows<T>::operator[](id.index()); }
-  const T& operator[](IdType id) const { return Rows<T>::operator[](id.index()); }
+  [[gnu::always_inline]] T& operator[](IdType id) { return Rows<T>::operator[](id.index()); }
+  [[gnu::always_inline]] const T& operator[](IdType id) const {
+    return Rows<T>::operator[](id.index());
+  }
   IdRange<IdType> ids() const { return {IdType(0), IdType(this->size())}; }
 
   IdType add(T value) {

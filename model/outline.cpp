@@ -4,9 +4,19 @@ namespace landfall::model {
 namespace {
 
 Process without_events(const Process& process, Gaps gaps) {
-  return {process.name, process.placement, process.ending, process.other_threads, process.selected,
-          process.recorded, process.clock_error, process.clock, process.peak_memory_bytes,
-          process.call_cost, process.poll_cost, process.dropped, gaps};
+  return {process.name,
+          process.placement,
+          process.ending,
+          process.other_threads,
+          process.selected,
+          process.recorded,
+          process.clock_error,
+          process.clock,
+          process.peak_memory_bytes,
+          process.call_cost,
+          process.poll_cost,
+          process.dropped,
+          gaps};
 }
 
 }  // namespace

@@ -53,12 +53,12 @@ struct Thread {
   bool ends_inside_call = false;
   /// Another tool has recorded its functions in `levels`. Otherwise those have only ranges.
   bool is_instrumented = false;
-  std::vector<RegionLevel> levels;          ///< Outermost first.
+  std::vector<RegionLevel> levels;   ///< Outermost first.
   Rows<FileCall> file_calls;         ///< In order, never overlapping, and outside MPI.
   Rows<TimeRange> pauses;            ///< The tracer's own work, in order.
   Rows<SchedulerReading> scheduler;  ///< In order.
   Rows<Sample> samples;              ///< In order.
-  bool is_worker = false;                   ///< It is not its process's first, and never calls MPI.
+  bool is_worker = false;            ///< It is not its process's first, and never calls MPI.
 };
 
 /// A probe that found a message or, in an unfinished call, was still looking for one.

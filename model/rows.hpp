@@ -44,7 +44,7 @@ class RowAllocator {
   T* lent_ = nullptr;
 };
 
-[[noreturn]] void throw_no_such_row();
+[[noreturn, gnu::cold]] void throw_no_such_row();
 
 /// Rows of plain bytes can be lent. All others always come from the heap.
 template <class T>
@@ -65,11 +65,13 @@ class Rows : public RowVector<T> {
     RowVector<T>(rows.size(), lender).swap(*this);
   }
 
-  T& operator[](std::size_t row) { return this->data()[checked(row)]; }
-  const T& operator[](std::size_t row) const { return this->data()[checked(row)]; }
+  [[gnu::always_inline]] T& operator[](std::size_t row) { return this->data()[checked(row)]; }
+  [[gnu::always_inline]] const T& operator[](std::size_t row) const {
+    return this->data()[checked(row)];
+  }
 
  private:
-  std::size_t checked(std::size_t row) const {
+  [[gnu::always_inline]] std::size_t checked(std::size_t row) const {
     if (row >= this->size()) [[unlikely]] {
       throw_no_such_row();
     }

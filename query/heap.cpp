@@ -46,7 +46,9 @@ void note_allocation(void* block, std::size_t size) {
 
 }  // namespace
 
-void tune_heap() { is_tuned = true; }
+void tune_heap() {
+  is_tuned = true;
+}
 
 }  // namespace landfall::query
 
@@ -65,5 +67,9 @@ void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
   return std::malloc(size > 0 ? size : 1);
 }
 
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }
+void operator delete(void* block) noexcept {
+  std::free(block);
+}
+void operator delete(void* block, std::size_t /*size*/) noexcept {
+  std::free(block);
+}

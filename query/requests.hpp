@@ -29,8 +29,8 @@ struct Canvas {
   std::string title;
 
   scene::Surface surface() const {
-    return {size, pixel_ratio, is_dark ? &scene::dark_theme() : &scene::light_theme(),
-            is_draft, has_legend, title};
+    return {size,     pixel_ratio, is_dark ? &scene::dark_theme() : &scene::light_theme(),
+            is_draft, has_legend,  title};
   }
 };
 
@@ -96,9 +96,9 @@ struct ExplainWait {};
 
 }  // namespace command
 
-using Command = std::variant<command::GoTo, command::FollowMessage,
-                             command::GoToNeighbour, command::GoToTime, command::FitSelection,
-                             command::ShowSomeCode, command::ExplainWait, scene::Evidence>;
+using Command = std::variant<command::GoTo, command::FollowMessage, command::GoToNeighbour,
+                             command::GoToTime, command::FitSelection, command::ShowSomeCode,
+                             command::ExplainWait, scene::Evidence>;
 
 struct Destination {
   scene::View view;
@@ -288,13 +288,12 @@ struct GetFigures {
   using Reply = PackedFigures;
 };
 
-using Request =
-    std::variant<GetOutline, DrawFrame, PointAtFrame, Navigate, Search, DrawChart, PointAtChart,
-                 ListCalls, ListMessages, ListPairs, ListRanks, DescribeEvidence, DescribeRun,
-                 Describe, BuildCallTree, GetTreeSide, AskWhatIf, HasFunction, Summarise, Predict,
-                 Render, GetFigures>;
-using Reply = std::variant<Outline, Frame, Pointed, Destination, scene::Match, scene::Scene,
-                           TableContents, Page, Details, Tree, NamedSide, Forecast, bool, Printout,
-                           Picture, PackedFigures>;
+using Request = std::variant<GetOutline, DrawFrame, PointAtFrame, Navigate, Search, DrawChart,
+                             PointAtChart, ListCalls, ListMessages, ListPairs, ListRanks,
+                             DescribeEvidence, DescribeRun, Describe, BuildCallTree, GetTreeSide,
+                             AskWhatIf, HasFunction, Summarise, Predict, Render, GetFigures>;
+using Reply =
+    std::variant<Outline, Frame, Pointed, Destination, scene::Match, scene::Scene, TableContents,
+                 Page, Details, Tree, NamedSide, Forecast, bool, Printout, Picture, PackedFigures>;
 
 }  // namespace landfall::query

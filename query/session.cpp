@@ -19,7 +19,8 @@ class LocalSession final : public Session {
       : source_(std::move(source)), study_(std::move(study)) {}
 
   Reply answer(const Request& request, const Progress& progress) override {
-    return std::visit([&](const auto& asked) -> Reply { return reply_to(asked, progress); }, request);
+    return std::visit([&](const auto& asked) -> Reply { return reply_to(asked, progress); },
+                      request);
   }
 
  private:

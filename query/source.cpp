@@ -22,7 +22,8 @@ Source Source::named(const std::string& name, model::Selection selection,
   source.path = colon + 1 < name.size() ? name.substr(colon + 1) : ".";
   // ssh puts the name into a ProxyCommand, where a shell reads it.
   const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("@._-:%+").find(static_cast<char>(letter)) != std::string_view::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("@._-:%+").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (source.host.empty() || source.host.starts_with('-') ||
       !std::ranges::all_of(source.host, is_plain)) {

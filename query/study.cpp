@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "analysis/ranges.hpp"
 #include "analysis/replay/graph.hpp"
 #include "analysis/steps/narrowing.hpp"
 #include "formats/excerpt.hpp"
 #include "formats/load.hpp"
+#include "formats/otf2/read/check/footprint.hpp"
+#include "formats/room.hpp"
 #include "model/command_line.hpp"
 #include "model/wording.hpp"
 #include "report/charts.hpp"
@@ -20,6 +23,39 @@ namespace {
 /// An opening is worth an index from this time on, unless a busy machine alone can explain that.
 constexpr auto slow_opening = std::chrono::seconds(2);
 constexpr std::size_t least_calls_worth_an_index = 1'000'000;
+
+std::uint64_t memory_for_analysis(const Process& process) {
+  return formats::otf2::memory_for({.enters = process.calls.size(),
+                                    .requests = process.requests.size(),
+                                    .collectives = process.collectives.size()});
+}
+
+std::uint64_t memory_for_replay(const Process& process) {
+  return process.calls.size() * sizeof(Time) +
+         (process.requests.size() + 3 * process.collectives.size()) *
+             sizeof(analysis::replay::Need);
+}
+
+/// A mapped trace can be larger than the memory for any work on it. Throws formats::TooLarge.
+void require_room_for(const Source& source, const Trace& mapped, const Selection& part,
+                      std::uint64_t (*memory_for)(const Process&)) {
+  std::vector<formats::Demand> demands;
+  std::uint64_t bytes = 0;
+  for (const Rank rank : mapped.ranks.ids()) {
+    const Process& process = mapped.ranks[rank];
+    if (!part.includes(rank) || process.calls.size() == 0) {
+      continue;
+    }
+    std::uint64_t calls = 0;
+    for (const Thread& thread : process.threads) {
+      calls += process.calls.overlapping(thread.calls, part.time).size();
+    }
+    demands.push_back({rank, analysis::clipped(process.recorded, part.time),
+                       memory_for(process) / process.calls.size() * calls});
+    bytes += demands.back().bytes;
+  }
+  formats::require_room(source.path, part, bytes, [&demands] { return demands; }, {});
+}
 
 }  // namespace
 
@@ -53,6 +89,7 @@ void Study::open_index(Needs needs, const Progress& progress) {
     if (index_ == nullptr) {
       return;
     }
+    has_index_ = true;
     // Where the middle of a run was dropped, an index has only the newest part.
     const Trace& whole = index_->head.figures.trace;
     if (source_.is_whole() ? whole.gap && source_.selection.spans_gap
@@ -63,8 +100,9 @@ void Study::open_index(Needs needs, const Progress& progress) {
     }
   } catch (const index::Unusable& problem) {
     index_.reset();
-    notes_.push_back(fmt::format("the index {} {}, so it is passed over; `landfall index {}` renews it",
-                                 location->folder.string(), problem.what(), trace_word(source_.path)));
+    notes_.push_back(
+        fmt::format("the index {} {}, so it is passed over; `landfall index {}` renews it",
+                    location->folder.string(), problem.what(), trace_word(source_.path)));
   }
 }
 
@@ -75,6 +113,7 @@ void Study::load(const Progress& progress) {
       return formats::load_trace(source_.path, part, progress, exchange_);
     }
     Trace& whole = index_->head.figures.trace;
+    require_room_for(source_, whole, part, memory_for_analysis);
     return source_.is_whole() ? std::move(whole) : formats::excerpt_of(whole, part, progress);
   };
   try {
@@ -106,8 +145,8 @@ void Study::check_selection() {
   const auto& range = source_.steps.range;
   if (range && chosen_steps_ && chosen_steps_->count <= range->last - range->first) {
     const std::uint64_t count = chosen_steps_->first + chosen_steps_->count - 1;
-    notes_.push_back(
-        report::explain({analysis::NoSuchSteps::Cause::range, count}, source_.steps, source_.name()));
+    notes_.push_back(report::explain({analysis::NoSuchSteps::Cause::range, count}, source_.steps,
+                                     source_.name()));
   }
 }
 
@@ -129,8 +168,8 @@ std::size_t Study::calls() const {
 std::string Study::hint() const {
   const auto time = std::chrono::steady_clock::now() - began_;
   const bool is_running = std::ranges::count(trace().ranks, Ending::running, &Process::ending) > 0;
-  if (index_ != nullptr || !notes_.empty() || is_running || !source_.is_whole() ||
-      time < slow_opening || calls() * exchange_.size() < least_calls_worth_an_index) {
+  if (has_index_ || !notes_.empty() || is_running || !source_.is_whole() || time < slow_opening ||
+      calls() * exchange_.size() < least_calls_worth_an_index) {
     return "";
   }
   return fmt::format("opening took {}; after `landfall index {}`{} it is instant",
@@ -150,22 +189,23 @@ analysis::AnalysedRun Study::run(const Progress& progress) {
 
 const scene::TraceIndex& Study::drawing(const Progress& progress) {
   has_drawing_([&] {
-    drawing_ = stored_drawing_
-                   ? std::make_unique<scene::TraceIndex>(trace(), analysis(), std::move(*stored_drawing_))
-                   : std::make_unique<scene::TraceIndex>(trace(), analysis(), progress);
+    drawing_ = stored_drawing_ ? std::make_unique<scene::TraceIndex>(trace(), analysis(),
+                                                                     std::move(*stored_drawing_))
+                               : std::make_unique<scene::TraceIndex>(trace(), analysis(), progress);
   });
   return *drawing_;
 }
 
-std::shared_ptr<const report::RangeTimes> Study::times_in(TimeRange range, const Progress& progress) {
+std::shared_ptr<const report::RangeTimes> Study::times_in(TimeRange range,
+                                                          const Progress& progress) {
   if (figures_ != &own_ && range == index_->head.prepared.working.range) {
     return {std::shared_ptr<void>(), &index_->head.prepared.working};
   }
   // Several panels ask about one range at once, and wait here for the first.
   const std::lock_guard lock(times_mutex_);
   if (last_times_ == nullptr || last_times_->range != range) {
-    last_times_ =
-        std::make_shared<report::RangeTimes>(report::times_in(drawing(progress), {range}, progress));
+    last_times_ = std::make_shared<report::RangeTimes>(
+        report::times_in(drawing(progress), {range}, progress));
   }
   return last_times_;
 }
@@ -187,6 +227,7 @@ analysis::Prediction Study::predict(const std::vector<analysis::WhatIf>& what_if
   }
   has_graph_([&] {
     if (analysis().graph == nullptr) {
+      require_room_for(source_, trace(), {}, memory_for_replay);
       figures_->analysis.graph = {std::make_shared<analysis::replay::Graph>(
           analysis::replay::build_graph(trace(), analysis(), progress, exchange_))};
     }

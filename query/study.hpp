@@ -84,6 +84,7 @@ class Study {
   index::Figures* figures_ = &own_;  ///< Or those of the index, which then has the answers too.
   std::optional<analysis::Steps> chosen_steps_;
   std::optional<scene::DrawingTables> stored_drawing_;
+  bool has_index_ = false;  ///< Even if it cannot serve.
   bool is_analysed_ = false;
   bool is_idle_ = false;
 

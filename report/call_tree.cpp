@@ -230,7 +230,8 @@ TreeSide tree_side(const scene::TraceIndex& index, RangeTimes times) {
     statistics.computing.stretches.clear();
   }
   const auto at_work = std::ranges::count_if(statistics.ranks, [&](const analysis::RankRow& row) {
-    return index.analysis().efficiency.ranks[row.rank].working.overlap(times.range) > Duration::zero();
+    return index.analysis().efficiency.ranks[row.rank].working.overlap(times.range) >
+           Duration::zero();
   });
   return {&trace, analysis::build_time_tree(trace, statistics), static_cast<std::size_t>(at_work),
           std::move(times.regions).value_or(analysis::RegionTimes())};

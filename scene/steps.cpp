@@ -48,12 +48,14 @@ StepList::StepList(const TraceIndex& index) : start_up(index.analysis().efficien
   }
 }
 
-std::uint64_t number_of_step(const StepList& list, std::size_t step) { return list.first_number + step; }
+std::uint64_t number_of_step(const StepList& list, std::size_t step) {
+  return list.first_number + step;
+}
 
 std::optional<std::size_t> step_numbered(const StepList& list, std::uint64_t number) {
   const std::uint64_t first = number_of_step(list, 0);
   return number >= first && number - first < steps_of(list).size() ? std::optional(number - first)
-                                                                    : std::nullopt;
+                                                                   : std::nullopt;
 }
 
 std::optional<std::size_t> step_at(const StepList& list, Time time) {

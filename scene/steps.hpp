@@ -21,7 +21,9 @@ struct StepList {
   model::Time start_up{};  ///< When that begins.
 };
 
-inline std::span<const model::TimeRange> steps_of(const StepList& steps) { return steps.ranges; }
+inline std::span<const model::TimeRange> steps_of(const StepList& steps) {
+  return steps.ranges;
+}
 
 // The functions that take or return a plain position need at least one step.
 

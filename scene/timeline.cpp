@@ -191,7 +191,8 @@ bool draft_is_coarser(const Layout& layout) {
   const auto lacks_some = [&](const Row& row) {
     return drawn_processes(layout, row) < row.processes.size();
   };
-  return draft_grain(layout) > finest_grain || std::ranges::any_of(layout.visible_rows(), lacks_some);
+  return draft_grain(layout) > finest_grain ||
+         std::ranges::any_of(layout.visible_rows(), lacks_some);
 }
 
 Scene draw_timeline(const Layout& layout, const Progress& progress) {

@@ -36,8 +36,8 @@ struct View {
   Item selected;
   std::optional<model::TimeRange> measured;
   std::optional<model::Time> marked;
-  std::optional<std::size_t> step;     ///< The one that `time` was fitted to; see scene/steps.hpp.
-  std::string function;                ///< The function whose bars are highlighted.
+  std::optional<std::size_t> step;  ///< The one that `time` was fitted to; see scene/steps.hpp.
+  std::string function;             ///< The function whose bars are highlighted.
   std::optional<Chain> chain;
   std::optional<Evidence> evidence;  ///< It is highlighted.
 };

@@ -28,7 +28,6 @@ class Exchange {
   bool is_first() const { return own().index() == 0; }
   Usage usage() const { return backend_ != nullptr ? backend_->usage : Usage(); }
 
-
   // See Backend. These two are not collective.
   void post(model::ShardId to, Bytes letter) const {
     backend_->usage.bytes_sent += letter.size();

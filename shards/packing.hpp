@@ -34,16 +34,26 @@ struct AnyVisitor {
 };
 
 template <class T>
-concept ListsFields = requires(T& object, AnyVisitor& visit) { object.fields(visit); };
+concept ListsFields = requires(T& object, AnyVisitor& visit) {
+  object.fields(visit);
+};
 template <class T>
-concept TupleLike = requires { std::tuple_size<T>::value; };
+concept TupleLike = requires {
+  std::tuple_size<T>::value;
+};
 template <class T>
-concept OptionalLike = requires(T& value) { value.has_value(); };
+concept OptionalLike = requires(T& value) {
+  value.has_value();
+};
 template <class T>
-concept VariantLike = requires(T& value) { value.valueless_by_exception(); };
+concept VariantLike = requires(T& value) {
+  value.valueless_by_exception();
+};
 
 template <class T>
-concept MadeOfBitFields = requires { typename T::BitFields; };
+concept MadeOfBitFields = requires {
+  typename T::BitFields;
+};
 
 /// Whether any bytes are a value of the type, and none of them is padding.
 template <class T>
@@ -71,9 +81,10 @@ constexpr bool is_plain() {
 
 template <class T>
 concept PlainSequence = requires(T& sequence) {
-                          sequence.data();
-                          sequence.resize(0);
-                        } && is_plain<typename T::value_type>();
+  sequence.data();
+  sequence.resize(0);
+}
+&&is_plain<typename T::value_type>();
 
 /// A Packer or an Unpacker may be given a store for the tables that it can `put` or `get`. Their
 /// rows then stay out of the bytes.

@@ -12,8 +12,10 @@ set(side_by_side
   cli/test_foreign_files=1
   cli/test_foreign_samples=1
   cli/test_growth=15
+  cli/test_index=50
   cli/test_install=2
   cli/test_predict=1
+  cli/test_remote=15
   cli/test_summary=1
   cli/test_text_stays_text=1
   cli/test_usage=1
@@ -51,6 +53,7 @@ set(side_by_side
   mpi/test_replaced_files=10
   mpi/test_reuse=10
   mpi/test_symbols=10
+  parallel/test_indexing=45
   parallel/test_same_results=55
   parallel/test_working_together=45
   reader/test_foreign=6
@@ -64,4 +67,4 @@ set(side_by_side
   statistics_test=1
   tracer_test=4
   viewer/test_render=1
-  viewer_test=7)
+  viewer_test=35)

@@ -36,7 +36,8 @@ inline Caller caller_of(const model::Trace& trace, CallSite call) {
   return {call.region, trace.definitions.caller(call.path)};
 }
 
-[[gnu::always_inline]] inline CallSite call_site_of(const model::Trace& trace, model::CallRef call) {
+[[gnu::always_inline]] inline CallSite call_site_of(const model::Trace& trace,
+                                                    model::CallRef call) {
   const model::Calls& calls = trace.ranks[call.rank].calls;
   return {calls.region[call.id], calls.path[call.id]};
 }

@@ -48,7 +48,8 @@ std::vector<model::Rank> ranks_that_only_sleep(const Context& context);
 /// Gives a finding about CPUs its fix, and its worst instance on `rank`.
 void add_cpu_evidence(const Context& context, model::Rank rank, Finding& finding);
 
-/// Runs every other detector than the one that has found `unsafe_exchanges`. Returns findings and remarks, in the order of Analysis::findings.
+/// Runs every other detector than the one that has found `unsafe_exchanges`. Returns findings and
+/// remarks, in the order of Analysis::findings.
 std::vector<Finding> find_all(Context& context, std::vector<Finding> unsafe_exchanges);
 
 std::vector<BlindSpot> find_blind_spots(const Context& context);

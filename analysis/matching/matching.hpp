@@ -41,7 +41,8 @@ struct PeerCall {
   bool valid() const { return call.valid(); }
 };
 
-[[gnu::always_inline]] inline PeerCall as_peer_call(const model::Trace& trace, model::CallRef call) {
+[[gnu::always_inline]] inline PeerCall as_peer_call(const model::Trace& trace,
+                                                    model::CallRef call) {
   return {call, call_site_of(trace, call), trace.ranks[call.rank].calls.enter[call.id]};
 }
 

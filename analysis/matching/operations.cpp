@@ -24,7 +24,8 @@ std::vector<std::vector<OperationId>> in_batches(const Matching& matching,
   }
   members = exchange.reduce(
       members, [](std::size_t& most, std::size_t other) { most = std::max(most, other); });
-  std::vector<std::vector<OperationId>> batches((members + batch_for(members) - 1) / batch_for(members));
+  std::vector<std::vector<OperationId>> batches((members + batch_for(members) - 1) /
+                                                batch_for(members));
   for (const OperationId id : ids) {
     batches[hash_of(matching.key_of(id)) / exchange.size() % batches.size()].push_back(id);
   }

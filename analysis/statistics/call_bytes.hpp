@@ -11,7 +11,7 @@ namespace landfall::analysis {
 /// what each collective sends, and for each one-sided and file transfer.
 template <class Visit>
 void for_each_transfer(const model::Process& process, model::IdRange<model::RequestId> request_ids,
- model::IdRange<model::CollectiveId> collective_ids, Visit visit) {
+                       model::IdRange<model::CollectiveId> collective_ids, Visit visit) {
   const model::Requests& requests = process.requests;
   for (const model::RequestId id : request_ids) {
     if (requests.traits[id].kind != model::RequestKind::collective) {
@@ -30,7 +30,8 @@ void for_each_transfer(const model::Process& process, model::IdRange<model::Requ
 
 inline model::Column<model::CallId, std::uint64_t> bytes_by_call(const model::Process& process) {
   model::Column<model::CallId, std::uint64_t> sums(process.calls.size());
-  for_each_transfer(process, process.requests.ids(), process.collectives.ids(), [&](model::CallId call, std::uint64_t bytes) { sums[call] += bytes; });
+  for_each_transfer(process, process.requests.ids(), process.collectives.ids(),
+                    [&](model::CallId call, std::uint64_t bytes) { sums[call] += bytes; });
   return sums;
 }
 

@@ -76,8 +76,8 @@ void count_completion(const Process& process, RequestId id, ReceiverTotals& tall
 
 /// Returns the receiver's column of the matrix.
 std::vector<MatrixCell> tally_rank(const Trace& trace, const Matching& matching, Rank receiver,
-                                   const Column<Rank, RankRow*>& selected, TimeRange range, const FirstOpenRequest& first_open,
-                                   ReceiverTotals& tally) {
+                                   const Column<Rank, RankRow*>& selected, TimeRange range,
+                                   const FirstOpenRequest& first_open, ReceiverTotals& tally) {
   const Process& process = trace.ranks[receiver];
   std::unordered_map<std::uint32_t, Traffic> by_sender;
   for (const RequestId id : requests_near(trace, receiver, range, first_open)) {
@@ -121,9 +121,9 @@ void tabulate(const ReceiverTotals& tally, Statistics& statistics) {
 
 }  // namespace
 
-void add_message_statistics(const Trace& trace, const Matching& matching, TimeRange range, const FirstOpenRequest& first_open,
-                            const Progress& progress, const shards::Exchange& exchange,
-                            Statistics& statistics) {
+void add_message_statistics(const Trace& trace, const Matching& matching, TimeRange range,
+                            const FirstOpenRequest& first_open, const Progress& progress,
+                            const shards::Exchange& exchange, Statistics& statistics) {
   Column<Rank, RankRow*> selected(trace.ranks.size());
   std::vector<Rank> local;
   for (RankRow& row : statistics.ranks) {

@@ -7,8 +7,9 @@ namespace landfall::analysis {
 
 /// `statistics.ranks` must hold the selected ranks already.
 void add_message_statistics(const model::Trace& trace, const Matching& matching,
-                            model::TimeRange range, const FirstOpenRequest& first_open, const model::Progress& progress,
-                            const shards::Exchange& exchange, Statistics& statistics);
+                            model::TimeRange range, const FirstOpenRequest& first_open,
+                            const model::Progress& progress, const shards::Exchange& exchange,
+                            Statistics& statistics);
 
 /// Sums over `ranks`, the selected ranks of this shard. Collective.
 OtherTraffic sum_other_traffic(const model::Trace& trace, std::span<const model::Rank> ranks,

@@ -63,7 +63,7 @@ void add_calls(const Trace& trace, const TimeSplit& split, Rank rank, IdRange<Ca
 }
 
 TotalsBySite sum_rank(const Trace& trace, const TimeSplit& split, TimeRange range,
- const FirstOpenRequest& first_open, RankRow& row) {
+                      const FirstOpenRequest& first_open, RankRow& row) {
   const Process& process = trace.ranks[row.rank];
   TotalsBySite all;
   RecentEntries totals(all);
@@ -226,7 +226,8 @@ Statistics gather_statistics(const Trace& trace, const Matching& matching, const
     tabulate(trace.definitions, exchange.reduce(std::move(whole_run), add_totals),
              statistics.whole_run.emplace());
   }
-  add_message_statistics(trace, matching, selection.time, first_open, progress, exchange, statistics);
+  add_message_statistics(trace, matching, selection.time, first_open, progress, exchange,
+                         statistics);
   statistics.computing = sum_computing(trace, local, range, progress, exchange);
   statistics.other_traffic = sum_other_traffic(trace, local, range, exchange);
   statistics.files = sum_files(trace, local, range, exchange);

@@ -11,8 +11,8 @@
 #include "analysis/code/computing.hpp"
 #include "analysis/code/marked_ranges.hpp"
 #include "analysis/files/file_totals.hpp"
-#include "model/selection.hpp"
 #include "analysis/statistics/rows_near.hpp"
+#include "model/selection.hpp"
 
 namespace landfall::analysis {
 
@@ -152,7 +152,7 @@ Statistics gather_statistics(const model::Trace& trace, const Matching& matching
                              const TimeSplit& split, const model::Selection& selection = {},
                              const model::Progress& progress = {},
                              const shards::Exchange& exchange = {},
- const FirstOpenRequest& first_open = {});
+                             const FirstOpenRequest& first_open = {});
 
 /// Whether calls of this function start or end MPI, and so are no part of the run's work.
 bool is_init_or_finalize(const model::Region& region);

@@ -170,6 +170,9 @@ JobFolder JobFolder::open_or_make(const fs::path& output, const std::string& key
         File::create(other / superseded_mark);
       }
     }
+    if (!earlier.empty() && is_there(output / index_name)) {
+      earlier.push_back(output / index_name);
+    }
     set_aside(output, std::move(earlier));
     make_with_tokens(own);
   }

@@ -18,6 +18,8 @@ namespace landfall::formats::journal {
 
 inline constexpr const char* archive_name = "traces";
 inline constexpr const char* anchor_name = "traces.otf2";
+/// Beside the archive or the journals. Only `landfall index` makes it.
+inline constexpr const char* index_name = "landfall-index";
 
 class JobFolder {
  public:

@@ -63,7 +63,8 @@ struct Pointer {
     if (curve.receives == 0 || at.point.x < scale.left()) {
       return {};
     }
-    const scene::Item receive = scene::receive_nearest(index, curve.rank, scale.time_at(at.point.x));
+    const scene::Item receive =
+        scene::receive_nearest(index, curve.rank, scale.time_at(at.point.x));
     return {receive, report::describe(index, receive)};
   }
 
@@ -114,9 +115,9 @@ scene::Scene Charts::draw(Study& study, const DrawChart& request, const model::P
   const scene::Theme& theme = *request.canvas.surface().theme;
   const auto draw_it = [&]<class Made>(const Made& chart) {
     if constexpr (std::is_same_v<Made, scene::BarChart>) {
-      return chart.draw(size, theme, chart.bars.empty()
-                                         ? KeyRange()
-                                         : marked_bars(study.drawing(progress), request.chart));
+      return chart.draw(
+          size, theme,
+          chart.bars.empty() ? KeyRange() : marked_bars(study.drawing(progress), request.chart));
     } else if constexpr (std::is_same_v<Made, scene::ArrivalCurve>) {
       return scene::draw_arrivals(chart, size, theme);
     } else if constexpr (std::is_same_v<Made, scene::TimeShares>) {
@@ -128,7 +129,8 @@ scene::Scene Charts::draw(Study& study, const DrawChart& request, const model::P
   return std::visit(draw_it, *chart_for(study, request.chart, progress));
 }
 
-Pointed Charts::point_at(Study& study, const PointAtChart& request, const model::Progress& progress) {
+Pointed Charts::point_at(Study& study, const PointAtChart& request,
+                         const model::Progress& progress) {
   return std::visit(Pointer{study.drawing(progress), request, progress},
                     *chart_for(study, request.chart, progress));
 }

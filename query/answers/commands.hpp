@@ -9,14 +9,22 @@ namespace landfall::query {
 
 // What each must have read and analysed.
 
-inline Study::Needs needs_of(const Summarise& /*request*/) { return Study::Needs::figures; }
-inline Study::Needs needs_of(const GetFigures& /*request*/) { return Study::Needs::figures; }
-inline Study::Needs needs_of(const Render& /*request*/) { return Study::Needs::events; }
+inline Study::Needs needs_of(const Summarise& /*request*/) {
+  return Study::Needs::figures;
+}
+inline Study::Needs needs_of(const GetFigures& /*request*/) {
+  return Study::Needs::figures;
+}
+inline Study::Needs needs_of(const Render& /*request*/) {
+  return Study::Needs::events;
+}
 inline Study::Needs needs_of(const Predict& request) {
   return request.what_if == analysis::WhatIf() ? Study::Needs::figures : Study::Needs::events;
 }
 
-inline analysis::Depth depth_of(const auto& /*request*/) { return analysis::Depth::findings; }
+inline analysis::Depth depth_of(const auto& /*request*/) {
+  return analysis::Depth::findings;
+}
 inline analysis::Depth depth_of(const Render& request) {
   return request.finding.empty() ? analysis::Depth::ledger : analysis::Depth::findings;
 }
@@ -36,8 +44,8 @@ std::string write_answer(Study& study, const Predict& request, report::Output* o
                          const model::Progress& progress);
 
 template <class Asked>
-  requires std::is_same_v<typename Asked::Reply, Printout>
-Printout answer(Study& study, const Asked& request, const model::Progress& progress) {
+requires std::is_same_v<typename Asked::Reply, Printout> Printout
+answer(Study& study, const Asked& request, const model::Progress& progress) {
   Printout printout{.warnings = warnings_of(study)};
   report::Output output(&printout.text);
   printout.failure = write_answer(study, request, &output, progress);

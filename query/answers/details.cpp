@@ -23,10 +23,12 @@ void add_source(const model::Site& site, Details& details) {
   std::ifstream file(site.file);
   std::string line;
   for (std::uint64_t number = 1;
-       number <= std::uint64_t{site.line} + lines_of_context && std::getline(file, line); ++number) {
+       number <= std::uint64_t{site.line} + lines_of_context && std::getline(file, line);
+       ++number) {
     if (number >= first) {
       std::erase(line, '\r');
-      details.source.push_back(fmt::format("{:5}  {}", number, line.substr(0, longest_source_line)));
+      details.source.push_back(
+          fmt::format("{:5}  {}", number, line.substr(0, longest_source_line)));
     }
   }
   details.marked_line = site.line - first;

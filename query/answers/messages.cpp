@@ -113,7 +113,8 @@ TableContents answer(Study& study, const ListMessages& request, const Progress& 
   scene::for_each_message(index, request.scope, consider, progress);
 
   for (; !kept.empty(); kept.pop()) {
-    contents.rows.push_back(row_of(index, kept.top().second, request.scope.length() / distinct_times));
+    contents.rows.push_back(
+        row_of(index, kept.top().second, request.scope.length() / distinct_times));
   }
   std::ranges::reverse(contents.rows);
   contents.note = format_count(messages, "message") + " in this range";

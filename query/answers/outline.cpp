@@ -19,19 +19,22 @@ constexpr std::size_t most_warnings = 5;
 
 FindingCard card_of(const scene::TraceIndex& index, const Finding& finding) {
   const report::FindingText text = report::text_of(index.trace(), finding);
-  FindingCard card{text.title, report::gain_text(index.trace(), index.analysis(), finding, text),
-                   text.summary, text.advice, finding.gain.has_value(),
+  FindingCard card{text.title,
+                   report::gain_text(index.trace(), index.analysis(), finding, text),
+                   text.summary,
+                   text.advice,
+                   finding.gain.has_value(),
                    scene::is_about_arrivals(finding)};
   const auto all = scene::instances_of(finding);
   for (const analysis::findings::Instance* const instance : all) {
     const auto step = scene::step_at(index, instance->range.middle());
-    card.instances.push_back(fmt::format(
-        "{}{} ({} of {})",
-        instance->range == finding.worst.range ? "Worst"
-        : instance == &finding.typical         ? "Typical"
-                                               : "Next worst",
-        step ? fmt::format(", in step {}", scene::number_of_step(index, *step)) : "",
-        card.instances.size() + 1, all.size()));
+    card.instances.push_back(
+        fmt::format("{}{} ({} of {})",
+                    instance->range == finding.worst.range ? "Worst"
+                    : instance == &finding.typical         ? "Typical"
+                                                           : "Next worst",
+                    step ? fmt::format(", in step {}", scene::number_of_step(index, *step)) : "",
+                    card.instances.size() + 1, all.size()));
   }
   return card;
 }
@@ -82,8 +85,9 @@ std::array<std::uint32_t, 2> least_and_most_computing(const analysis::Efficiency
       loaded.emplace_back(efficiency.ranks[rank].computing, rank.index());
     }
   }
-  return loaded.empty() ? std::array{0U, 0U}
-                        : std::array{std::ranges::min(loaded).second, std::ranges::max(loaded).second};
+  return loaded.empty()
+             ? std::array{0U, 0U}
+             : std::array{std::ranges::min(loaded).second, std::ranges::max(loaded).second};
 }
 
 }  // namespace

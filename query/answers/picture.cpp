@@ -43,7 +43,8 @@ scene::BarChart chart_named(const std::string& part, Study& study, model::TimeRa
 }
 
 /// In a picture of a given height, the timeline takes what the charts leave, and at least half.
-scene::Scene draw_parts(Study& study, const Render& request, scene::PictureOptions picture, const model::Progress& progress) {
+scene::Scene draw_parts(Study& study, const Render& request, scene::PictureOptions picture,
+                        const model::Progress& progress) {
   const scene::TraceIndex& index = study.drawing(progress);
   std::vector<std::string> parts = request.parts;
   if (parts.empty()) {

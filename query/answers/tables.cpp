@@ -57,7 +57,8 @@ TableContents answer(Study& study, const ListPairs& request, const model::Progre
                          });
   constexpr std::array counted{"Messages", "Transfers", "Shares"};
   TableContents contents{{cells.size() > most_pairs ? "Sender (busiest pairs)" : "Sender",
-                          "Receiver", counted.at(static_cast<std::size_t>(request.traffic)), "Bytes"}};
+                          "Receiver", counted.at(static_cast<std::size_t>(request.traffic)),
+                          "Bytes"}};
   for (const MatrixCell& cell : busiest) {
     contents.rows.push_back({{rank_cell(cell.sender), rank_cell(cell.receiver),
                               count_cell(cell.traffic.messages), bytes_cell(cell.traffic.bytes)},
@@ -66,7 +67,8 @@ TableContents answer(Study& study, const ListPairs& request, const model::Progre
   return contents;
 }
 
-TableContents answer(Study& study, const ListRanks& /*request*/, const model::Progress& /*progress*/) {
+TableContents answer(Study& study, const ListRanks& /*request*/,
+                     const model::Progress& /*progress*/) {
   const model::Trace& trace = study.trace();
   TableContents contents{{"Rank", "Host", "Allowed", "Computing", "In MPI", "Ending"}};
   for (const model::Rank rank : trace.ranks.ids()) {

@@ -58,8 +58,9 @@ class Navigator {
     if (!index_.order().empty()) {
       const scene::ProcessId selected = scene::process_of(view_.selected);
       view_.marked = go.time;
-      view_.time = scene::range_to_show(index_, selected.valid() ? selected : index_.order().front(),
-                                        {go.time, go.time}, view_.time);
+      view_.time =
+          scene::range_to_show(index_, selected.valid() ? selected : index_.order().front(),
+                               {go.time, go.time}, view_.time);
     }
   }
 
@@ -88,7 +89,8 @@ class Navigator {
           "The trace shows no wait for another rank in this " + report::name_of(index_, call) + '.';
       return;
     }
-    view_ = scene::view_of(index_, scene::Chain{waits, report::describe(index_, waits).title}, view_);
+    view_ =
+        scene::view_of(index_, scene::Chain{waits, report::describe(index_, waits).title}, view_);
     select(report::cause_of(index_, waits));
   }
 
@@ -144,7 +146,8 @@ Frame draw_frame(const scene::TraceIndex& index, const DrawFrame& request,
 Pointed answer(Study& study, const PointAtFrame& request, const model::Progress& progress) {
   const scene::TraceIndex& index = study.drawing(progress);
   const Item item = scene::pick({index, request.view, request.canvas.surface()}, request.point);
-  return {item, report::describe(index, item), scene::range_of(index, item).has_value(), scene::function_of(index, item)};
+  return {item, report::describe(index, item), scene::range_of(index, item).has_value(),
+          scene::function_of(index, item)};
 }
 
 Destination answer(Study& study, const Navigate& request, const model::Progress& progress) {

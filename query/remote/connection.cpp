@@ -47,9 +47,9 @@ class Connection {
     close(closing_);
   }
 
-  bool has_ended() {
+  bool is_up() {
     const std::lock_guard lock(mutex_);
-    return end_ != nullptr;
+    return is_greeted_ && end_ == nullptr;
   }
 
   /// Waits for the login. Returns the session's number.
@@ -78,7 +78,10 @@ class Connection {
         return unpack_reply(request, last.body);
       }
       const auto [cause, is_of_usage] = shards::unpack<Failure>(last.body);
-      is_of_usage ? throw UsageError(cause) : throw std::runtime_error("on " + host_ + ": " + cause);
+      is_of_usage ? throw UsageError(cause)
+                  : throw std::runtime_error(cause.starts_with(Source{.host = host_}.name())
+                                                 ? cause
+                                                 : "on " + host_ + ": " + cause);
     } catch (const Garbled& error) {
       throw std::runtime_error(host_ + ": " + error.what());
     } catch (...) {
@@ -137,9 +140,10 @@ class Connection {
       ssh_.end();
     }
     const std::lock_guard lock(mutex_);
-    end_ = is_greeted_ ? std::make_exception_ptr(ConnectionLost(fmt::format(
-                             "the connection to {} is lost{}", host_, cause.empty() ? "" : ": " + cause)))
-                       : std::make_exception_ptr(std::runtime_error(cause));
+    end_ = is_greeted_
+               ? std::make_exception_ptr(ConnectionLost(fmt::format(
+                     "the connection to {} is lost{}", host_, cause.empty() ? "" : ": " + cause)))
+               : std::make_exception_ptr(std::runtime_error(cause));
     changed_.notify_all();
   }
 
@@ -152,7 +156,8 @@ class Connection {
       // A user may take any time over a password.
       const int ready = poll(watched.data(), watched.size(), is_greeted_ ? longest_silence_ms : -1);
       if (ready == 0) {
-        throw std::runtime_error(fmt::format("it has been silent for {} s", longest_silence_ms / 1000));
+        throw std::runtime_error(
+            fmt::format("it has been silent for {} s", longest_silence_ms / 1000));
       }
       if (ready < 0) {
         continue;
@@ -236,13 +241,15 @@ class Connection {
   std::thread reader_;
 };
 
+/// A connection lasts until the program ends, so that a user logs in once. A login that was given
+/// up is not taken up again.
 std::shared_ptr<Connection> connection_to(const std::string& host) {
   static std::mutex mutex;
-  static std::map<std::string, std::weak_ptr<Connection>> open;
+  static std::map<std::string, std::shared_ptr<Connection>> open;
   const std::lock_guard lock(mutex);
-  std::shared_ptr<Connection> connection = open[host].lock();
-  if (connection == nullptr || connection->has_ended()) {
-    open[host] = connection = std::make_shared<Connection>(host);
+  std::shared_ptr<Connection>& connection = open[host];
+  if (connection == nullptr || !connection->is_up()) {
+    connection = std::make_shared<Connection>(host);
   }
   return connection;
 }

@@ -32,7 +32,8 @@ void answer_question(Session& session, const Message& asked, const std::stop_tok
   std::atomic<Clock::time_point> next_step = Clock::now() + between_steps;
   const auto on_step = [&](std::string_view stage, double fraction) {
     Clock::time_point due = next_step;
-    if (Clock::now() >= due && next_step.compare_exchange_strong(due, Clock::now() + between_steps)) {
+    if (Clock::now() >= due &&
+        next_step.compare_exchange_strong(due, Clock::now() + between_steps)) {
       sender.send({MessageKind::progress, asked.session, asked.question,
                    shards::pack(Step{std::string(stage), fraction})});
     }
@@ -79,9 +80,9 @@ class Server {
       sessions_.erase(message.session);
     } else if (message.kind == MessageKind::ask) {
       Question& question = questions_[message.question];
-      question.thread = std::jthread(
-          [this, &question, session = sessions_.at(message.session),
-           asked = std::move(message)](const std::stop_token& stop) mutable {
+      question.thread =
+          std::jthread([this, &question, session = sessions_.at(message.session),
+                        asked = std::move(message)](const std::stop_token& stop) mutable {
             answer_question(*std::exchange(session, {}), asked, stop, sender_);
             question.is_done = true;
           });

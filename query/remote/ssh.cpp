@@ -29,11 +29,15 @@ std::string variable_or(const char* name, const char* otherwise) {
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-std::string far_program() { return variable_or("LANDFALL_REMOTE", "landfall"); }
+std::string far_program() {
+  return variable_or("LANDFALL_REMOTE", "landfall");
+}
 
-/// LANDFALL_SSH is a program, or the start of a shell command. -T: a terminal would change bytes.
+/// LANDFALL_SSH is a program, or the start of a shell command. A terminal would change bytes, and
+/// the two options undo what a host's configuration may have for interactive logins.
 std::vector<std::string> command_for(const std::string& host) {
-  const std::string ssh = variable_or("LANDFALL_SSH", "ssh -T");
+  const std::string ssh =
+      variable_or("LANDFALL_SSH", "ssh -T -o RemoteCommand=none -o ClearAllForwardings=yes");
   if (access(ssh.c_str(), X_OK) == 0 && ssh.find('/') != std::string::npos) {
     return {ssh, host, far_program() + " serve"};
   }
@@ -53,14 +57,16 @@ Ssh::Ssh(const std::string& host) {
     if (pipe2(ends.data(), O_CLOEXEC) == 0) {
       *own = ends[its == STDIN_FILENO ? 1 : 0];
     }
-    posix_spawn_file_actions_adddup2(&actions, its_ends.emplace_back(ends[its == STDIN_FILENO ? 0 : 1]), its);
+    posix_spawn_file_actions_adddup2(&actions,
+                                     its_ends.emplace_back(ends[its == STDIN_FILENO ? 0 : 1]), its);
   }
   std::vector<std::string> command = command_for(host);
   std::vector<char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  const int error = std::min({input, output, errors}) < 0
-                        ? errno
-                        : posix_spawn(&process_, words[0], &actions, nullptr, words.data(), environ);
+  const int error =
+      std::min({input, output, errors}) < 0
+          ? errno
+          : posix_spawn(&process_, words[0], &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   std::ranges::for_each(its_ends, close);
   if (error != 0) {
@@ -83,14 +89,17 @@ int Ssh::end() {
   int status = 0;
   for (int waited_ms = 0; process > 0 && waitpid(process, &status, WNOHANG) == 0; ++waited_ms) {
     if (waited_ms >= patience_ms) {
-      kill(process, waited_ms == patience_ms ? SIGTERM : waited_ms >= 2 * patience_ms ? SIGKILL : 0);
+      kill(process, waited_ms == patience_ms       ? SIGTERM
+                    : waited_ms >= 2 * patience_ms ? SIGKILL
+                                                   : 0);
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return process > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-std::string explain_failed_start(const std::string& host, int status, const std::string& last_error) {
+std::string explain_failed_start(const std::string& host, int status,
+                                 const std::string& last_error) {
   const std::string said = last_error.empty() ? "" : " (" + last_error + ')';
   if (status == ssh_failed) {
     return fmt::format("ssh cannot log in to {}{}", host, said);
@@ -100,13 +109,15 @@ std::string explain_failed_start(const std::string& host, int status, const std:
   }
   if (status == not_found || status == cannot_execute) {
     return fmt::format(
-        "`{}` was not found on {}{}. Set LANDFALL_REMOTE to its path there, or to a command such as "
+        "`{}` was not found on {}{}. Set LANDFALL_REMOTE to its path there, or to a command such "
+        "as "
         "'module load landfall; landfall'",
         far_program(), host, said);
   }
   if (status == unknown_subcommand) {
     return fmt::format(
-        "the Landfall on {} is another version, which cannot serve; this is {}. Install that there, "
+        "the Landfall on {} is another version, which cannot serve; this is {}. Install that "
+        "there, "
         "and name it in LANDFALL_REMOTE",
         host, index::build_identity());
   }

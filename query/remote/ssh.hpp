@@ -27,6 +27,7 @@ class Ssh {
 };
 
 /// Why `landfall serve` did not start, by ssh's exit status and its last line on stderr.
-std::string explain_failed_start(const std::string& host, int status, const std::string& last_error);
+std::string explain_failed_start(const std::string& host, int status,
+                                 const std::string& last_error);
 
 }  // namespace landfall::query::remote

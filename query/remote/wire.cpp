@@ -20,7 +20,8 @@ std::string encode(const Message& message) {
   if (plain.size() > largest_message) {
     throw std::runtime_error("the reply has over 1 GB; run this command where the trace lies");
   }
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string packed(ZSTD_compressBound(plain.size()), '\0');
   const std::size_t size =
@@ -59,9 +60,15 @@ std::optional<Message> take_message(std::string& received) try {
   throw Garbled();
 }
 
-std::string pack_request(const Request& request) { return shards::pack(request); }
-Request unpack_request(std::string_view bytes) { return shards::unpack<Request>(bytes); }
-std::string pack_reply(const Reply& reply) { return shards::pack(reply); }
+std::string pack_request(const Request& request) {
+  return shards::pack(request);
+}
+Request unpack_request(std::string_view bytes) {
+  return shards::unpack<Request>(bytes);
+}
+std::string pack_reply(const Reply& reply) {
+  return shards::pack(reply);
+}
 
 Reply unpack_reply(const Request& request, std::string_view bytes) try {
   auto reply = shards::unpack<Reply>(bytes);

@@ -182,8 +182,8 @@ std::string call_trees(const AnalysedRun& run, const TreeSide& side) {
 
 }  // namespace
 
-void write_html(const AnalysedRun& run, const scene::TraceIndex& shown,
- const RangeTimes& working, const scene::BarChart& steps, Output& output, const model::Progress& progress) {
+void write_html(const AnalysedRun& run, const scene::TraceIndex& shown, const RangeTimes& working,
+                const scene::BarChart& steps, Output& output, const model::Progress& progress) {
   const std::vector<Finding>& findings = run.analysis.findings;
   const auto picture_of = [&shown](const Finding* finding) {
     return svg_of(scene::draw_picture(

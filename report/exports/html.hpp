@@ -12,7 +12,7 @@ namespace landfall::report {
 /// script and loads nothing, and its size does not follow that of the trace.
 /// `working` and `steps` are those of the whole run.
 void write_html(const analysis::AnalysedRun& run, const scene::TraceIndex& shown,
- const RangeTimes& working, const scene::BarChart& steps, Output& output,
+                const RangeTimes& working, const scene::BarChart& steps, Output& output,
                 const model::Progress& progress = {});
 
 }  // namespace landfall::report

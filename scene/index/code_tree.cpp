@@ -57,7 +57,8 @@ void add_use(CodeUse& all, const CodeUse& more) {
 
 }  // namespace
 
-CodeUse find_code_use(const Trace& trace, const Progress& progress, const shards::Exchange& exchange) {
+CodeUse find_code_use(const Trace& trace, const Progress& progress,
+                      const shards::Exchange& exchange) {
   CodeUse all;
   std::mutex mutex;
   analysis::for_each_rank(trace, progress, "Indexing the code", [&](Rank rank) {
@@ -90,8 +91,9 @@ CodeUse find_code_use(const Trace& trace, const Progress& progress, const shards
       }
     }
     for (const Fold& fold : calls.folds) {
-      own.stretches[key_of(calls.path[fold.call], calls.path[fold.call])].profile += analysis::profile_of(
-          process.threads[process.thread_of(fold.call)], calls.range(fold.call));
+      own.stretches[key_of(calls.path[fold.call], calls.path[fold.call])].profile +=
+          analysis::profile_of(process.threads[process.thread_of(fold.call)],
+                               calls.range(fold.call));
     }
     for (const Thread& thread : process.threads) {
       for (const Sample& sample : thread.samples) {

@@ -65,7 +65,8 @@ class ColumnShares {
 };
 
 void add_contents(Contents& all, const Contents& more) {
-  std::ranges::transform(all.categories, more.categories, all.categories.begin(), std::logical_or());
+  std::ranges::transform(all.categories, more.categories, all.categories.begin(),
+                         std::logical_or());
   all.requests |= more.requests;
   all.known_completions |= more.known_completions;
   all.off_cpu |= more.off_cpu;
@@ -79,7 +80,8 @@ std::vector<Totals> overview_of(const TraceIndex& index, const shards::Exchange&
   std::erase_if(with_calls, [&](ProcessId id) { return index.process(id).calls.size() == 0; });
   const auto threads = static_cast<double>(exchange.sum(with_calls.size()));
   const double grain = std::max(
-      2.0, index.is_preview() ? threads * TraceIndex::overview_columns / most_grains_in_preview : 0);
+      2.0,
+      index.is_preview() ? threads * TraceIndex::overview_columns / most_grains_in_preview : 0);
 
   std::vector<std::int64_t> sums(TraceIndex::overview_columns * category_count);
   std::mutex mutex;
@@ -114,7 +116,8 @@ Contents contents_of(const TraceIndex& index, const shards::Exchange& exchange) 
       for (std::size_t slot = 0; slot < category_count; ++slot) {
         contents.categories[slot] |= totals[slot] > 0;
       }
-      contents.categories[slot_of(Category::file)] |= !process.threads[thread_id].file_calls.empty();
+      contents.categories[slot_of(Category::file)] |=
+          !process.threads[thread_id].file_calls.empty();
       contents.known_completions |= !thread.completions.empty();
       contents.pauses |= !process.threads[thread_id].pauses.empty();
       contents.off_cpu |= process.threads[thread_id].scheduler.size() > 1;

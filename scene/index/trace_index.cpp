@@ -82,7 +82,8 @@ TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis,
   std::atomic<std::size_t> done = 0;
   analysis::for_each_block(processes.size(), [&](std::size_t first, std::size_t end) {
     for (const ProcessId id : IdRange<ProcessId>{ProcessId(first), ProcessId(end)}) {
-      progress.step("Indexing", static_cast<double>(done++) / static_cast<double>(processes.size()));
+      progress.step("Indexing",
+                    static_cast<double>(done++) / static_cast<double>(processes.size()));
       processes[id] = index_process(id);
     }
   });

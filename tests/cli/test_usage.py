@@ -17,7 +17,7 @@ import pytest
 from archives import write_pipeline
 from harness import BUILD, LANDFALL, SOURCE, landfall, run, start
 
-SUBCOMMANDS = "run watch summary compare predict view render export recover".split()
+SUBCOMMANDS = "run watch summary compare predict view render export index recover serve".split()
 WRITERS = [
     ["summary"],
     ["summary", "--json"],

@@ -24,8 +24,8 @@ class Solver : public WindowTest {
   Solver() { open(synthetic::solver_run()); }
 
   void open_two() {
-    workspace().open({workspace().document(),
-                      document_of(synthetic::solver_run(3), Source{"slower"})});
+    workspace().open(
+        {workspace().document(), document_of(synthetic::solver_run(3), Source{"slower"})});
     settle();
   }
 
@@ -164,7 +164,7 @@ TEST_F(Solver, AFindingOpensOnItsTypicalInstanceAndGoesOnToTheWorst) {
   EXPECT_TRUE(shows("Next worst"));
   press("Shift+I");
   EXPECT_EQ(&scene::instance_of(index(), view().evidence.value()),
- &index().analysis().findings.front().worst);
+            &index().analysis().findings.front().worst);
 }
 
 TEST_F(Solver, WhatIfMakesTheSelectedFunctionFaster) {
@@ -189,8 +189,7 @@ TEST_F(Solver, TwoRunsAreLinkedByStepByTimeOrNotAtAll) {
   press("K");
   EXPECT_EQ(find<QComboBox>("link").currentText(), "Linked by time");
   EXPECT_EQ(workspace().view(1).time, step(4));
-  EXPECT_EQ(workspace().view(0).minimap.value(),
-            workspace().view(1).minimap.value());
+  EXPECT_EQ(workspace().view(0).minimap.value(), workspace().view(1).minimap.value());
 
   press("K");
   workspace().show_range(step(6));
@@ -236,7 +235,8 @@ TEST_F(Solver, RunsThatAreLinkedByTimeAreComparedOverEqualTimes) {
 }
 
 TEST_F(Solver, RunsWhoseStepsCountFromSomeLaterTimeAreLinkedByTime) {
-  workspace().open({workspace().document(), document_of(synthetic::solver_run(), Source{"part", {{5ms, 1s}}})});
+  workspace().open(
+      {workspace().document(), document_of(synthetic::solver_run(), Source{"part", {{5ms, 1s}}})});
   EXPECT_EQ(workspace().link(), Workspace::Link::by_time);
 }
 

@@ -183,8 +183,7 @@ TEST_F(Panels, WarningsAndNamesAreShownAsText) {
 TEST_F(Panels, TwoRunsZoomTogetherFromTheEndOfInitAndAreCompared) {
   Trace later = barrier_run(100ms);
   later.run.settings["btl"] = "tcp";
-  workspace().open(
-      {workspace().document(), document_of(std::move(later), Source{"later"})});
+  workspace().open({workspace().document(), document_of(std::move(later), Source{"later"})});
   settle();
   EXPECT_LT(timeline().y(), window_->timeline(1).y());
   EXPECT_TRUE(eventually([this] { return shows("B takes as long as A"); }));

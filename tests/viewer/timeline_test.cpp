@@ -185,8 +185,7 @@ TEST_F(Timeline, PaintsInDevicePixelsOnASharpScreen) {
   scene::Surface surface = layout().surface();
   surface.pixel_ratio = 2;
   ScenePainter painter;
-  const QImage image =
-      painter.paint(scene::draw_timeline({index(), view(), surface}), 2);
+  const QImage image = painter.paint(scene::draw_timeline({index(), view(), surface}), 2);
   EXPECT_EQ(image.size(), timeline().size() * 2);
   EXPECT_EQ(image.pixel(on_calls(0, 16800us) * 2),
             workspace().theme().of(scene::Category::collective).argb);

@@ -64,8 +64,9 @@ void Job::run(const Work& work, const std::stop_token& stop) {
     return;
   } catch (const std::bad_alloc&) {
     delivery = [this] {
-      on_failure_({"Out of memory. After `landfall index`, a trace opens in little. With --begin, "
-                   "--end and --ranks, `landfall view` loads a part."});
+      on_failure_(
+          {"Out of memory. After `landfall index`, a trace opens in little. With --begin, "
+           "--end and --ranks, `landfall view` loads a part."});
     };
   } catch (const query::ConnectionLost& error) {
     delivery = [this, cause = shown(error.what())] { on_failure_({cause, true}); };

@@ -95,8 +95,9 @@ void Workspace::complete(const std::vector<DocumentPtr>& documents) {
 }
 
 bool Workspace::is_analysed() const {
-  return !runs_.empty() && std::ranges::all_of(
-                               runs_, [](const Run& run) { return run.document->outline.is_analysed; });
+  return !runs_.empty() && std::ranges::all_of(runs_, [](const Run& run) {
+    return run.document->outline.is_analysed;
+  });
 }
 
 void Workspace::announce_documents() {
@@ -123,8 +124,7 @@ void Workspace::set_theme(const scene::Theme& theme) {
 TimeRange Workspace::scope(std::size_t run) const {
   const auto chosen_in = [this](std::size_t one) {
     const scene::View& own = view(one);
-    return own.measured || !own.step ? own.measured
-                                     : document(one)->outline.step_ranges[*own.step];
+    return own.measured || !own.step ? own.measured : document(one)->outline.step_ranges[*own.step];
   };
   const std::optional<TimeRange> chosen = chosen_in(active_);
   const bool has_the_step = !view().measured && view(run).step;
@@ -138,7 +138,8 @@ TimeRange Workspace::scope(std::size_t run) const {
 }
 
 bool Workspace::can_link_by_step() const {
-  return runs() > 1 && scene::have_common_steps(document(0)->outline.steps(), document(1)->outline.steps());
+  return runs() > 1 &&
+         scene::have_common_steps(document(0)->outline.steps(), document(1)->outline.steps());
 }
 
 void Workspace::set_link(Link link) {
@@ -166,7 +167,8 @@ TimeRange Workspace::carried(TimeRange range, std::size_t from, std::size_t to) 
     return shifted(range, runs_[to].origin() - runs_[from].origin());
   }
   const auto moment = [&](Time time) {
-    return scene::same_moment_by_step(document(from)->outline.steps(), document(to)->outline.steps(), time);
+    return scene::same_moment_by_step(document(from)->outline.steps(),
+                                      document(to)->outline.steps(), time);
   };
   return {moment(range.begin),
           std::max(moment(range.end), moment(range.begin) + scene::shortest_view)};

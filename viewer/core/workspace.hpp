@@ -1,6 +1,6 @@
 // The one owner of what is open, the zoom and the selection. Widgets change it and listen to it.
-// The commands that select something and go to it are in workspace_jumps.cpp. Most of those must ask
-// the run, and take effect with its reply, in the order in which they were given.
+// The commands that select something and go to it are in workspace_jumps.cpp. Most of those must
+// ask the run, and take effect with its reply, in the order in which they were given.
 #pragma once
 
 #include <QElapsedTimer>

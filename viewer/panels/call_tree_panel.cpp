@@ -52,8 +52,7 @@ class PartsDelegate : public QStyledItemDelegate {
 
 class CallTreePanel : public Panel {
  public:
-  CallTreePanel(Workspace& workspace)
-      : Panel("Call tree", workspace) {
+  CallTreePanel(Workspace& workspace) : Panel("Call tree", workspace) {
     auto* const choices = new QHBoxLayout;
     choices->setContentsMargins(12, 4, 12, 2);
     choices->setSpacing(6);

@@ -16,7 +16,8 @@ constexpr int least_width_for_two_parts = 640;
 
 }  // namespace
 
-Panel::Panel(const QString& title, Workspace& workspace) : workspace_(workspace), job_(workspace.as_notice()) {
+Panel::Panel(const QString& title, Workspace& workspace)
+    : workspace_(workspace), job_(workspace.as_notice()) {
   show_busy_line(*this, job_);
   connect(&workspace, &Workspace::documents_changed, &job_, &Job::cancel);
   setObjectName(title);

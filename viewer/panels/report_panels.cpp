@@ -93,7 +93,8 @@ class EvidencePanel : public PagePanel {
       ask_for_page(query::DescribeEvidence{*evidence});
     } else {
       job_.cancel();
-      show_page({{{query::Paragraph{"Choose a finding to see its evidence.", query::Tone::faint}}}});
+      show_page(
+          {{{query::Paragraph{"Choose a finding to see its evidence.", query::Tone::faint}}}});
     }
   }
 };

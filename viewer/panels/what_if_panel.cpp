@@ -70,9 +70,8 @@ class WhatIfPanel : public Panel {
       say({});
     });
     // A replay that fails says why in the status bar.
-    connect(&job_, &Job::busy_changed, this, [this](bool busy) {
-      say({busy ? "Replaying the run…" : ""});
-    });
+    connect(&job_, &Job::busy_changed, this,
+            [this](bool busy) { say({busy ? "Replaying the run…" : ""}); });
     refresh_on(workspace, &Workspace::selection_changed);
   }
 
@@ -107,7 +106,8 @@ class WhatIfPanel : public Panel {
     if (std::exchange(offered_, chosen) == chosen) {
       return;
     }
-    const std::string name = chosen.empty() && is_new_run ? function_->text().toStdString() : chosen;
+    const std::string name =
+        chosen.empty() && is_new_run ? function_->text().toStdString() : chosen;
     if (name.empty()) {
       checking_.cancel();
       return;

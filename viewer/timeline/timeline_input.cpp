@@ -71,16 +71,14 @@ void TimelineWidget::mouseMoveEvent(QMouseEvent* event) {
 void TimelineWidget::continue_drag(QPointF position) {
   const QPointF distance = position - drag_->start;
   if (drag_->kind == Drag::Kind::measure) {
-    const Time now =
-        scale().time_at(std::clamp(position.x(), scale().left(), scale().right()));
+    const Time now = scale().time_at(std::clamp(position.x(), scale().left(), scale().right()));
     const TimeRange range{std::min(now, drag_->start_time), std::max(now, drag_->start_time)};
     workspace_.measure(now == drag_->start_time ? std::nullopt : std::optional(range));
   } else if (drag_->kind == Drag::Kind::pan) {
     workspace_.scroll_to(
         run_, std::clamp(drag_->start_scroll - distance.y(), 0.0, frame_->geometry.scroll_limit));
-    workspace_.show_range(
-        scene::shifted(drag_->start_view, -scale().duration_of(distance.x())),
-        Workspace::Move::nudge);
+    workspace_.show_range(scene::shifted(drag_->start_view, -scale().duration_of(distance.x())),
+                          Workspace::Move::nudge);
   } else if (drag_->kind == Drag::Kind::minimap) {
     workspace_.show_range(
         scene::shifted(drag_->start_view, minimap_scale().duration_of(distance.x())),
@@ -99,8 +97,8 @@ void TimelineWidget::mouseReleaseEvent(QMouseEvent* /*event*/) {
 
 Job::Work TimelineWidget::pointing_at(QPointF position,
                                       std::function<void(query::Pointed&)> use) const {
-  return asking(*workspace_.document(run_), query::PointAtFrame{view(), canvas(), to_scene(position)},
-                std::move(use));
+  return asking(*workspace_.document(run_),
+                query::PointAtFrame{view(), canvas(), to_scene(position)}, std::move(use));
 }
 
 void TimelineWidget::click(QPointF position, bool is_double) {

@@ -128,7 +128,8 @@ Job::Work TimelineWidget::drawing(bool is_draft) {
 }
 
 void TimelineWidget::take(const query::Frame& frame, std::uint64_t version, model::TimeRange time) {
-  if (frame_ && (version < frame_->version || (version == frame_->version && frame_->is_finished))) {
+  if (frame_ &&
+      (version < frame_->version || (version == frame_->version && frame_->is_finished))) {
     return;
   }
   painter_.paint(frame.scene, devicePixelRatioF());
@@ -172,7 +173,7 @@ void TimelineWidget::paint_stretched(QPainter& painter) const {
   const query::Geometry& geometry = frame_->geometry;
   const scene::Box plot = geometry.plot;
   const double risen = revealed_.valid() ? 0 : scroll() - geometry.scroll;
-  if (frame_->version == version_ || (frame_->time == view().time && risen == 0)) {
+  if (shows_present_view() || (frame_->time == view().time && risen == 0)) {
     return;
   }
   const auto copy = [&](const QRectF& clip, const QRectF& from, const QRectF& to) {
@@ -212,7 +213,8 @@ void TimelineWidget::fit_scroll_bar() {
   const QSignalBlocker quiet(scroll_bar_);
   const scene::Box plot = frame_->geometry.plot;
   const int page = qRound(plot.height());
-  scroll_bar_->setGeometry(width() - scroll_bar_width - 1, qRound(plot.top), scroll_bar_width, page);
+  scroll_bar_->setGeometry(width() - scroll_bar_width - 1, qRound(plot.top), scroll_bar_width,
+                           page);
   scroll_bar_->setRange(0, qRound(frame_->geometry.scroll_limit));
   scroll_bar_->setPageStep(page);
   scroll_bar_->setValue(qRound(scroll()));

@@ -28,8 +28,9 @@ class TimelineWidget : public QWidget {
   Drawing snapshot() const;
   /// The time under the pointer, if that is in this widget and right of the gutter.
   std::optional<model::Time> pointed_time() const;
-  /// Whether the screen shows the present view in full detail.
-  bool settled() const { return frame_ && frame_->version == version_ && frame_->is_finished; }
+  /// Whether the screen shows a frame of the present view, and whether that has full detail.
+  bool shows_present_view() const { return frame_ && frame_->version == version_; }
+  bool settled() const { return shows_present_view() && frame_->is_finished; }
 
  protected:
   void paintEvent(QPaintEvent* event) override;

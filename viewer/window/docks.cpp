@@ -46,12 +46,11 @@ void raise_if_open(QDockWidget& dock) {
 
 }  // namespace
 
-Docks::Docks(QMainWindow& window, Workspace& workspace)
-    : window_(window), workspace_(workspace) {
+Docks::Docks(QMainWindow& window, Workspace& workspace) : window_(window), workspace_(workspace) {
   window.setDockNestingEnabled(true);
   window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-  findings_ = add_dock("Findings", make_overview(make_findings_panel(workspace),
-                                                 make_time_panel(workspace)));
+  findings_ = add_dock("Findings",
+                       make_overview(make_findings_panel(workspace), make_time_panel(workspace)));
   const auto add_panel = [this](Panel* panel) {
     panels_.append(add_dock(panel->windowTitle(), panel));
     return panels_.back();
@@ -74,7 +73,8 @@ Docks::Docks(QMainWindow& window, Workspace& workspace)
   connect(&workspace, &Workspace::documents_changed, this, &Docks::follow_documents);
   connect(&workspace, &Workspace::finding_chosen, this, [this, evidence] {
     if (const std::optional<scene::Evidence> chosen = workspace_.view().evidence) {
-      raise_if_open(workspace_.outline().findings[chosen->finding].is_about_arrivals ? *arrivals_ : *evidence);
+      raise_if_open(workspace_.outline().findings[chosen->finding].is_about_arrivals ? *arrivals_
+                                                                                     : *evidence);
     }
   });
   connect(&workspace, &Workspace::chain_changed, this, [this, why] {
@@ -154,8 +154,7 @@ void Docks::follow_documents() {
 
 void Docks::raise_first_panel() const {
   const auto& findings = workspace_.outline().findings;
-  raise_if_open(!findings.empty() && findings.front().is_about_arrivals ? *arrivals_
-                                                                                : *ranks_);
+  raise_if_open(!findings.empty() && findings.front().is_about_arrivals ? *arrivals_ : *ranks_);
 }
 
 void Docks::raise_selection() const {

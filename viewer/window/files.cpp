@@ -103,9 +103,9 @@ void Files::analyse(const Documents& documents) {
   analysing_.start([this, documents](const model::Progress& progress) {
     Documents analysed;
     for (const DocumentPtr& document : documents) {
-      analysed.push_back(std::make_shared<Document>(
-          document->source, document->session, query::GetOutline{.waits_for_analysis = true},
-          progress));
+      analysed.push_back(std::make_shared<Document>(document->source, document->session,
+                                                    query::GetOutline{.waits_for_analysis = true},
+                                                    progress));
     }
     return [this, analysed] { workspace_.complete(analysed); };
   });
@@ -121,9 +121,9 @@ QFileDialog* Files::make_dialog(const QString& title,
 }
 
 void Files::ask_to_open(QFileDialog::FileMode mode, Place place) {
-  QFileDialog* const dialog =
-      make_dialog(place == Place::alone ? "Open a trace" : "Compare with a second trace",
-                  [this, place](const std::filesystem::path& path) { open({{path.string()}}, place); });
+  QFileDialog* const dialog = make_dialog(
+      place == Place::alone ? "Open a trace" : "Compare with a second trace",
+      [this, place](const std::filesystem::path& path) { open({{path.string()}}, place); });
   dialog->setFileMode(mode);
   if (mode == QFileDialog::ExistingFile) {
     dialog->setNameFilters({"OTF2 anchor files (*.otf2)", "All files (*)"});

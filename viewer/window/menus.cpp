@@ -144,7 +144,8 @@ void MainWindow::build_go_menu() {
     return [this, command] { workspace_.navigate(command); };
   };
   add_command(menu, "Next finding", keys({"N"}), [this] { workspace_.step_through_findings(1); });
-  add_command(menu, "Previous finding", keys({"P"}), [this] { workspace_.step_through_findings(-1); });
+  add_command(menu, "Previous finding", keys({"P"}),
+              [this] { workspace_.step_through_findings(-1); });
   add_command(menu, "Its next instance", keys({"I"}),
               [this] { workspace_.step_through_instances(1); });
   add_command(menu, "Its previous instance", keys({"Shift+I"}),

@@ -44,15 +44,14 @@ void SearchBar::find_next(scene::Direction direction) {
     return;
   }
   const scene::View& view = workspace_.view();
-  job_.start(asking(*workspace_.document(),
-                    query::Search{text, view.selected, view.time.begin, direction},
-                    [this](const scene::Match& match) {
-                      result_->setText(match.count == 0
-                                           ? "No match"
-                                           : shown(model::format_count(match.number) + " of " +
-                                                   model::format_count(match.count)));
-                      workspace_.go_to(match.item);
-                    }));
+  job_.start(asking(
+      *workspace_.document(), query::Search{text, view.selected, view.time.begin, direction},
+      [this](const scene::Match& match) {
+        result_->setText(match.count == 0 ? "No match"
+                                          : shown(model::format_count(match.number) + " of " +
+                                                  model::format_count(match.count)));
+        workspace_.go_to(match.item);
+      }));
 }
 
 bool SearchBar::go_to_place(const QString& text) {
@@ -67,17 +66,18 @@ bool SearchBar::go_to_place(const QString& text) {
             scene::step_numbered(steps, match.captured(1).remove(',').toULongLong())) {
       workspace_.go_to_step(*step);
     } else {
-      refusal = !workspace_.is_analysed() ? "The steps are known when the analysis has ended" : count == 0 ? "No main loop was found"
-                           : "The steps are " + std::to_string(scene::number_of_step(steps, 0)) +
-                                 " to " + std::to_string(scene::number_of_step(steps, count - 1));
+      refusal = !workspace_.is_analysed() ? "The steps are known when the analysis has ended"
+                : count == 0              ? "No main loop was found"
+                             : "The steps are " + std::to_string(scene::number_of_step(steps, 0)) +
+                                   " to " + std::to_string(scene::number_of_step(steps, count - 1));
     }
   } else if (const auto time = model::parse_duration(text.toStdString());
              time && text.back().isLetter()) {
     if (bounds.contains(*time)) {
       workspace_.navigate(query::command::GoToTime{*time});
     } else {
-      refusal = "What is loaded runs from " + model::format_duration(bounds.begin) +
-                " to " + model::format_duration(bounds.end);
+      refusal = "What is loaded runs from " + model::format_duration(bounds.begin) + " to " +
+                model::format_duration(bounds.end);
     }
   } else {
     return false;

@@ -69,7 +69,8 @@ QWidget* make_welcome(Files& files) {
   };
   add_button("Open a trace's folder…",
              [&files] { files.ask_to_open(QFileDialog::Directory, Files::Place::alone); });
-  add_button("Open a trace on another host…", [&files] { files.ask_for_host(Files::Place::alone); });
+  add_button("Open a trace on another host…",
+             [&files] { files.ask_for_host(Files::Place::alone); });
   const auto add_link = [&](const QString& text, const std::function<void()>& command) {
     QString elided = page->fontMetrics().elidedText(shown(text.toStdString()), Qt::ElideLeft, 480);
     add_button(elided.replace('&', "&&"), command)->setFlat(true);

@@ -89,7 +89,8 @@ void measure(const std::array<StudyPtr, 2>& studies, const Mode& mode, bool by_z
     for (int zoom = 0; zoom < zooms; ++zoom) {
       const double place = std::uniform_real_distribution(0.1, 0.9)(random);
       for (const std::size_t size : {0, 1}) {
-        times[size][zoom].push_back(time_frame(studies[size]->drawing({}), mode, zoom, place, painter));
+        times[size][zoom].push_back(
+            time_frame(studies[size]->drawing({}), mode, zoom, place, painter));
       }
     }
   }

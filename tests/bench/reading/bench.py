@@ -1,6 +1,7 @@
 #!/usr/bin/python3
-"""Times `landfall summary --json` against a bare libotf2 read, against itself at ten times the
-size in each of five directions, and against `--parallel`.
+"""Times the first picture, `landfall summary --json` and `landfall index` against a bare libotf2
+read; and the summary against itself at ten times the size in each of five directions, and against
+`--parallel`.
 Every ratio is one of medians of interleaved runs."""
 
 import argparse
@@ -13,6 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import slow_link
+
 SOURCE = Path(__file__).resolve().parents[3]
 RANKS = 16
 EVENTS_A_ROUND = 42  # Of one rank, with four requests outstanding each way.
@@ -20,11 +23,13 @@ UNITS = {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 
 
 def speed_cases(events):
-    rounds = events // (RANKS * EVENTS_A_ROUND)
+    def shape(ranks, events_a_round, **options):
+        return {"ranks": ranks, "rounds": events // (ranks * events_a_round), **options}
+
     return {
-        "Landfall's archive, nonblocking": {"rounds": rounds},
-        "Landfall's archive, Send and Recv": {"rounds": events // (RANKS * 24), "blocking": None},
-        "another tool's archive": {"rounds": rounds, "timing": ""},
+        "16 ranks, nonblocking": shape(RANKS, EVENTS_A_ROUND),
+        "640 ranks, Send and Recv, foreign": shape(640, 24, blocking=None, timing=""),
+        "16,384 ranks, nonblocking": shape(16384, EVENTS_A_ROUND, **{"chunk-size": 256 * 1024}),
     }
 
 
@@ -82,24 +87,50 @@ class Bench:
     def summary(self, anchor):
         return [self.build / "bin/landfall", "summary", "--json", anchor]
 
+    def window(self, anchor, *jumps):
+        return [self.build / "tests/bin/bench_window", anchor, *jumps]
+
     def speed(self, folder, options):
         anchor = self.make(folder, options)
         bare = [self.build / "tests/bin/bare_read", anchor]
         events = int(subprocess.check_output(bare))
-        (read, _), (ours, peak) = interleaved([bare, self.summary(anchor)], self.repeats)
-        return (
-            f"{events / 1e6:.0f} M events: bare read {read:.2f} s, summary {ours:.2f} s, "
-            f"ratio {ours / read:.2f}; {peak / events:.1f} bytes an event"
+        index = anchor.with_name("landfall-index")
+        commands = {
+            "bare read": bare,
+            "first picture": self.window(anchor),
+            "summary": self.summary(anchor),
+            "index": [self.build / "bin/landfall", "index", anchor],
+            "first picture with it": self.window(anchor),
+            "summary with it": self.summary(anchor),
+        }
+        figures = interleaved([["rm", "-rf", index], *commands.values()], self.repeats)[1:]
+        lines = [f"{events / 1e6:.0f} M events"]
+        for name, (seconds, peak) in zip(commands, figures):
+            lines.append(
+                f"{name:22} {seconds:6.2f} s, ratio {seconds / figures[0][0]:5.3f}; "
+                f"{peak / 1e6:5.0f} MB, {peak / events:.1f} bytes an event"
+            )
+        on_disk = sum(file.stat().st_size for file in index.iterdir())
+        lines.append(f"the index has {on_disk / events:.1f} bytes an event")
+        ssh = slow_link.set_up(folder, self.build / "bin/landfall")
+        far = "over ssh: " + self.jumps(f"{slow_link.HOST}:{anchor}", **ssh)
+        return "\n    ".join([*lines, self.jumps(anchor), far])
+
+    def jumps(self, anchor, **variables):
+        """What the window says of itself, and its peak."""
+        command = ["/usr/bin/time", "-f", "%M kB at most", *self.window(anchor, "40")]
+        said = subprocess.run(
+            command, capture_output=True, text=True, check=True, env=os.environ | variables
         )
+        return "; ".join([*said.stdout.splitlines(), said.stderr.splitlines()[-1]])
 
-    def parallel(self, anchor, processes):
-        launcher = shlex.split(self.launcher)
-        return [*launcher, "-n", str(processes), *self.summary(anchor), "--parallel"]
+    def parallel(self, command, processes):
+        return [*shlex.split(self.launcher), "-n", str(processes), *command, "--parallel"]
 
-    def exchanged(self, anchor, processes, events):
+    def exchanged(self, command, processes, events):
         """One run, and what it says of itself."""
         start = time.perf_counter()
-        said = subprocess.run(self.parallel(anchor, processes), capture_output=True, check=True)
+        said = subprocess.run(self.parallel(command, processes), capture_output=True, check=True)
         seconds = time.perf_counter() - start
         cost = r"exchanged (\S+) (\w+) in (.*); the largest held (.*)"
         size, unit, rounds, peak = re.search(cost, said.stderr.decode()).groups()
@@ -111,20 +142,22 @@ class Bench:
     def sharing(self, folder, options):
         anchor = self.make(folder, options)
         events = options["rounds"] * RANKS * EVENTS_A_ROUND
-        commands = [self.summary(anchor), self.parallel(anchor, 2), self.parallel(anchor, 8)]
-        (one, whole), (two, _), (_, part) = interleaved(commands, self.repeats)
+        summary = self.summary(anchor)
+        commands = [summary, self.parallel(summary, 2), self.parallel(summary, 8)]
+        (one, whole), (two, _), (eight, part) = interleaved(commands, self.repeats)
         lines = [
-            f"one {one:.2f} s, two {two:.2f} s, ratio {two / one:.2f}; one {whole / 1e6:.0f} MB, "
-            f"each of eight {part / 1e6:.0f} MB, ratio {part / whole:.2f}",
-            *(self.exchanged(anchor, processes, events) for processes in (2, 8, RANKS)),
+            f"one {one:.2f} s, two {two:.2f} s, ratio {two / one:.2f}; "
+            f"eight {eight:.2f} s, ratio {eight / one:.2f}",
+            f"one {whole / 1e6:.0f} MB, each of eight {part / 1e6:.0f} MB, ratio {part / whole:.2f}",
+            self.exchanged(summary, 8, events),
         ]
         return "\n    ".join(lines)
 
     def largest(self, folder, options):
         events = options["rounds"] * RANKS * EVENTS_A_ROUND
-        return (
-            f"{events / 1e6:.0f} M events, {self.exchanged(self.make(folder, options), 8, events)}"
-        )
+        anchor = self.make(folder, options)
+        indexing = self.exchanged([self.build / "bin/landfall", "index", anchor], 8, events)
+        return f"{events / 1e6:.0f} M events, indexed by {indexing}\n    {self.jumps(anchor)}"
 
     def scaling(self, folder, pair):
         anchors = [self.make(f"{folder}/{index}", options) for index, options in enumerate(pair)]
@@ -145,11 +178,12 @@ def main():
     arguments = parser.parse_args()
     bench = Bench(arguments)
 
-    print("Targets: ratio 3, 32 bytes an event; x12 in time and memory for ten times the size.")
+    print("Targets: first picture 1.3; summary 2, at 28 bytes an event; index 4, at 40 on disk;")
+    print("with it 0.25, within 400 MB; x12 in time and memory for ten times the size.")
     rows = [(name, bench.speed, case) for name, case in speed_cases(arguments.events).items()]
     for name, pair in scaling_cases(arguments.events).items():
         rows.append((f"ten times the {name}", bench.scaling, pair))
-    print("In parallel: ratios of 1.3 in time and 0.2 in memory; 2 GB each at five times the size.")
+    print("In parallel: 1.3 for two, 1.5 for eight, 0.2 in memory; 2 GB at five times the size.")
     rounds = arguments.events // (RANKS * EVENTS_A_ROUND)
     rows.append(("in parallel, against one process", bench.sharing, {"rounds": rounds}))
     rows.append(("in parallel, five times the size", bench.largest, {"rounds": 5 * rounds}))

@@ -24,10 +24,12 @@ class SkippedSums {
         kept_.empty() || entry.time <= kept_.front()
             ? 0
             : std::lower_bound(kept_.begin(), kept_.end(), entry.time) - kept_.begin();
-    const Key key{rows_before, entry.kind, entry.communicator, entry.peer, entry.tag, entry.truncated};
+    const Key key{rows_before, entry.kind, entry.communicator,
+                  entry.peer,  entry.tag,  entry.truncated};
     // A loop has few channels, so nearly every entry finds its sum here.
     auto*& recent = recent_[(entry.peer.index() * 7 + static_cast<std::uint32_t>(entry.tag) * 3 +
-                             static_cast<std::uint32_t>(entry.kind) * 17) % recent_.size()];
+                             static_cast<std::uint32_t>(entry.kind) * 17) %
+                            recent_.size()];
     if (recent == nullptr || recent->first != key) {
       const auto [sum, is_new] = sums_.try_emplace(key, entry);
       recent = &*sum;
@@ -65,7 +67,8 @@ class Sieve {
     for (const RequestId id : process.requests.ids()) {
       // A freed request whose completion is not known is over for the program.
       const Time completed = process.requests.completed[id];
-      const bool is_lost = completed == never && process.requests.traits[id].outcome == Outcome::freed;
+      const bool is_lost =
+          completed == never && process.requests.traits[id].outcome == Outcome::freed;
       fates_[id] = fate_of({process.posted(id), is_lost ? process.reported(id) : completed});
     }
     for (const RequestId id : pinned) {
