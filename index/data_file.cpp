@@ -15,6 +15,8 @@ using formats::journal::File;
 
 /// It stays in the cache between its checksum and its write.
 constexpr std::size_t chunk_size = 1U << 20U;
+/// Linux caches a write as one unit, and maps all of that for a reader who touches a byte of it.
+constexpr std::size_t largest_write = 64U << 10U;
 constexpr std::size_t table_alignment = 8;
 
 struct stat status_of(const File& file) {
@@ -54,7 +56,9 @@ std::uint64_t DataFileWriter::append(std::string_view bytes) {
 
 void DataFileWriter::write_chunk() {
   entry_.checksums.push_back(checksum_of(chunk_));
-  file_.write_at(entry_.size, chunk_.data(), chunk_.size());
+  for (std::size_t at = 0; at < chunk_.size(); at += largest_write) {
+    file_.write_at(entry_.size + at, &chunk_[at], std::min(largest_write, chunk_.size() - at));
+  }
   // The disk then works while the next chunks are made.
   sync_file_range(file_.descriptor(), static_cast<off_t>(entry_.size), std::ssize(chunk_),
                   SYNC_FILE_RANGE_WRITE);

@@ -56,6 +56,7 @@ set(side_by_side
   parallel/test_indexing=45
   parallel/test_same_results=55
   parallel/test_working_together=45
+  query_test=8
   reader/test_foreign=6
   reader/test_resources=15
   reader/test_too_large=9

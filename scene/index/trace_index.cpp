@@ -153,7 +153,7 @@ TimeRange TraceIndex::bounds() const {
 const Process& TraceIndex::process(ProcessId id) const {
   const Rank rank = rank_of(id);
   return rank.valid() ? trace_.ranks[rank]
-                      : trace_.other_processes[id.index() - trace_.ranks.size()];
+                      : trace_.other_processes.at(id.index() - trace_.ranks.size());
 }
 
 Rank TraceIndex::rank_of(ProcessId id) const {

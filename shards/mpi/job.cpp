@@ -379,6 +379,9 @@ class MpiJob final : public Job {
 }  // namespace
 
 extern "C" Job* landfall_start_mpi_job() {
+  // The waits here yield by themselves. Open MPI would also yield between a letter's arrival and
+  // the probe that finds it.
+  setenv("OMPI_MCA_mpi_yield_when_idle", "0", 1);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   if (provided < MPI_THREAD_SERIALIZED) {

@@ -79,7 +79,10 @@ class Letters {
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    MPI_Improbe(MPI_ANY_SOURCE, tag, communicator_, &found, &message, &status);
+    // A probe that finds nothing fetches what has come meanwhile, for the next one.
+    for (int probe = 0; probe < 2 && found == 0; ++probe) {
+      MPI_Improbe(MPI_ANY_SOURCE, tag, communicator_, &found, &message, &status);
+    }
     if (found == 0) {
       return std::nullopt;
     }

@@ -3,7 +3,7 @@ if(NOT LANDFALL_MPIS)
 endif()
 
 add_executable(mpi_job mpi_job.cpp)
-target_link_libraries(mpi_job PRIVATE landfall_options ${CMAKE_DL_LIBS})
+target_link_libraries(mpi_job PRIVATE landfall_model ${CMAKE_DL_LIBS})
 target_precompile_headers(mpi_job REUSE_FROM standard_headers)
 
 landfall_pytests()

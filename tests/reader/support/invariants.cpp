@@ -25,7 +25,7 @@ bool is_none_or_in(IdType id, const Table& table) {
   return !id.valid() || is_in(id, table);
 }
 
-void check_in_order(const std::vector<TimeRange>& ranges, const Trace& trace, const char* promise) {
+void check_in_order(std::span<const TimeRange> ranges, const Trace& trace, const char* promise) {
   Time previous{};
   for (const TimeRange range : ranges) {
     require(previous <= range.begin && range.begin <= range.end && range.end <= trace.loaded.end,

@@ -107,7 +107,7 @@ TEST(Prediction, AFasterFunctionHelpsOnlyUntilAnotherRankIsLast) {
   const auto frame = [&](const char* name) {
     return builder.paths().path({}, builder.paths().site({.function = name}));
   };
-  std::vector<Sample> samples;
+  Rows<Sample> samples;
   for (Time time = 500us; time < 10ms; time += 1ms) {
     samples.push_back({time, 1ms, frame(time < 8ms ? "solver::heavy(int)" : "light")});
   }
