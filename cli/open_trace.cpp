@@ -9,32 +9,32 @@ namespace {
 
 /// A large answer goes to its file as it is made.
 template <class Asked>
-std::string answer_here(const query::Source& source, const Asked& request, report::Output* output,
-                        const Team& team) {
+void answer_here(const query::Source& source, const Asked& request, report::Output* output,
+                 std::string& failure, const Team& team) {
   const auto study = open_study(source, needs_of(request), query::depth_of(request), team);
   if (study->is_idle()) {
-    return "";
+    return;
   }
   ProgressLine line = team.progress_line();
   const auto on_step = [&line, shown = team.progress(line)](std::string_view stage, double done) {
     stage == query::ready_to_write ? line.erase() : shown.step(stage, done);
   };
-  std::string failure = write_answer(*study, request, output, {on_step});
+  write_answer(*study, request, output, failure, {on_step});
   tell_hint(study->hint(), team);
-  return failure;
 }
 
 template <class Asked>
 std::string print_any_answer(const query::Source& source, Asked request,
                              const std::filesystem::path& path, const Team& team) {
-  if (!team.is_speaker()) {
-    return answer_here(source, request, nullptr, team);
-  }
   std::string failure;
+  if (!team.is_speaker()) {
+    answer_here(source, request, nullptr, failure, team);
+    return failure;
+  }
   write_result(path, [&](report::Output& output) {
     request.style = text_style_for(output, request.style.all);
     if (source.host.empty()) {
-      failure = answer_here(source, request, &output, team);
+      answer_here(source, request, &output, failure, team);
       return;
     }
     const query::Printout printout = ask_once(source, request);

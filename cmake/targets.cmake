@@ -26,7 +26,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/precompiled_headers.cmake)
 # Files are compiled in batches, which halves the time, since they instantiate the same templates.
 # So a name that is local to one file must be unique in its library.
 option(LANDFALL_BATCHES "Compile several files as one" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 # GCC takes the files of a batch for headers, where a member of a local type would be a fault.
 target_compile_options(landfall_options INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)

@@ -15,4 +15,3 @@ landfall_library(landfall_index SOURCES *.cpp
   PUBLIC landfall_report PRIVATE landfall_load landfall_journal PkgConfig::XXHASH fmt::fmt)
 target_sources(landfall_index PRIVATE ${identity})
 target_compile_options(landfall_index PRIVATE ${LANDFALL_COLD_CODE})
-set_target_properties(landfall_index PROPERTIES UNITY_BUILD_BATCH_SIZE 4)

@@ -29,12 +29,13 @@ std::vector<std::string> warnings_of(const Study& study) {
   return warnings;
 }
 
-std::string write_answer(Study& study, const Summarise& request, report::Output* output,
-                         const model::Progress& progress) {
+void write_answer(Study& study, const Summarise& request, report::Output* output,
+                  std::string& failure, const model::Progress& progress) {
   const analysis::AnalysedRun run = study.run(progress);
   if (output == nullptr) {
-    return "";
+    return;
   }
+  failure = failure_among(run, request.fail_on);
   progress.step(ready_to_write, 1);
   if (request.as_json) {
     report::write_summary_json(run, study.source().name(), {}, *output,
@@ -42,11 +43,10 @@ std::string write_answer(Study& study, const Summarise& request, report::Output*
   } else {
     output->write(report::summary_text(run, study.source().name(), request.style));
   }
-  return failure_among(run, request.fail_on);
 }
 
-std::string write_answer(Study& study, const Predict& request, report::Output* output,
-                         const model::Progress& progress) {
+void write_answer(Study& study, const Predict& request, report::Output* output,
+                  std::string& /*failure*/, const model::Progress& progress) {
   for (const analysis::Speedup& speedup : request.what_if.faster) {
     if (!analysis::has_function(study.trace(), speedup.function)) {
       throw UsageError(
@@ -66,7 +66,6 @@ std::string write_answer(Study& study, const Predict& request, report::Output* o
   } else if (output != nullptr) {
     output->write(report::prediction_text(run, prediction, request.style));
   }
-  return "";
 }
 
 PackedFigures answer(Study& study, const GetFigures& /*request*/, const model::Progress& progress) {

@@ -35,20 +35,19 @@ std::vector<std::string> warnings_of(const Study& study);
 /// The last stage that those below tell of, before they write anything.
 inline constexpr std::string_view ready_to_write = "Writing";
 
-// Both are collective, and write only on the shard that has an `output`.
-
-/// Returns why `fail_on` holds; nothing if it does not.
-std::string write_answer(Study& study, const Summarise& request, report::Output* output,
-                         const model::Progress& progress);
-std::string write_answer(Study& study, const Predict& request, report::Output* output,
-                         const model::Progress& progress);
+// Both are collective, and write only on the shard that has an `output`. `failure` gets why
+// `fail_on` holds, before any write that may throw.
+void write_answer(Study& study, const Summarise& request, report::Output* output,
+                  std::string& failure, const model::Progress& progress);
+void write_answer(Study& study, const Predict& request, report::Output* output,
+                  std::string& failure, const model::Progress& progress);
 
 template <class Asked>
 requires std::is_same_v<typename Asked::Reply, Printout> Printout
 answer(Study& study, const Asked& request, const model::Progress& progress) {
   Printout printout{.warnings = warnings_of(study)};
   report::Output output(&printout.text);
-  printout.failure = write_answer(study, request, &output, progress);
+  write_answer(study, request, &output, printout.failure, progress);
   printout.hint = study.hint();
   return printout;
 }

@@ -73,12 +73,19 @@ def trace(tmp_path_factory):
 
 def assert_as_here(name, trace, readings, **options):
     """But for the name of the trace, and of the host on which something has failed."""
+
+    def unnamed(given, reading, **options):
+        result = outcome(given, reading, timeout=60, **options)
+        texts = {part: getattr(result, part) for part in ("stdout", "stderr", "file")}
+        return replace(
+            result, **{at: text.replace(given, str(trace)) for at, text in texts.items()}
+        )
+
     for reading in readings:
-        there = outcome(name, reading, timeout=60, **options)
-        texts = {part: getattr(there, part) for part in ("stdout", "stderr", "file")}
-        there = replace(there, **{at: text.replace(name, str(trace)) for at, text in texts.items()})
+        there = unnamed(name, reading, **options)
         there.stderr = there.stderr.replace("landfall: on far: ", "landfall: ")
-        fault = difference(outcome(trace, reading), there)
+        # With a name that is as long, the lines break at the same places.
+        fault = difference(unnamed(str(trace).rjust(len(name), "/"), reading), there)
         assert not fault, f"{reading}: {fault}"
 
 
@@ -114,7 +121,8 @@ def test_compare_takes_either_run_from_any_host_with_one_login_each(
 ):
     there = landfall("compare", f"{hosts[0]}{trace}", f"{hosts[1]}{pipeline}", form, env=ssh.env)
     here = landfall("compare", trace, pipeline, form)
-    assert there.stdout.replace("far:", "").replace("near:", "") == here.stdout
+    # A longer name breaks its line elsewhere.
+    assert there.stdout.replace("far:", "").replace("near:", "").split() == here.stdout.split()
     assert sorted(ssh.logins()) == sorted({host[:-1] for host in hosts if host})
 
 

@@ -135,6 +135,13 @@ def test_a_full_standard_output_is_a_failure(pipeline):
     assert "No space left" in result.stderr
 
 
+def test_fail_on_holds_although_the_reader_has_gone(tmp_path):
+    trace = write_pipeline(tmp_path / "trace", ranks=400, rounds=3)
+    assert len(landfall("summary", "--json", "--all", trace).stdout) > 1 << 16
+    script = 'set -o pipefail; "$0" summary "$1" --json --all --fail-on any | true'
+    run(["bash", "-c", script, LANDFALL, trace], status=3)
+
+
 def test_a_trace_is_not_overwritten(pipeline):
     anchor = pipeline / "traces.otf2"
     before = anchor.read_bytes()

@@ -83,6 +83,17 @@ TEST_F(LateReplies, AReplyKeepsWhatTheUserHasChangedMeanwhile) {
   EXPECT_TRUE(view().critical_path);
 }
 
+TEST_F(LateReplies, AKeyThatIsHeldDownDoesNotRunOn) {
+  click(on_calls(1, 5ms));
+  gate_->is_shut = true;
+  for (int repeat = 0; repeat < 30; ++repeat) {
+    press_without_waiting(".");
+  }
+  gate_->is_shut = false;
+  settle();
+  EXPECT_EQ(view().selected, scene::Item(model::CallRef{model::Rank(1), model::CallId(5)}));
+}
+
 TEST_F(LateReplies, EscapeDropsTheCommandsThatStillWait) {
   gate_->is_shut = true;
   press_without_waiting("N");

@@ -1,13 +1,14 @@
 #include "viewer/core/job.hpp"
 
 #include <atomic>
+#include <set>
 
 #include "viewer/core/convert.hpp"
 
 namespace landfall::viewer {
 namespace {
 
-int busy_jobs = 0;
+std::set<Job*> busy_jobs;
 
 }  // namespace
 
@@ -17,7 +18,7 @@ Job::Job(OnFailure on_failure) : on_failure_(std::move(on_failure)) {
 }
 
 Job::~Job() {
-  busy_jobs -= busy_ ? 1 : 0;
+  busy_jobs.erase(this);
   stop_.request_stop();
   pool_.waitForDone();
 }
@@ -40,7 +41,13 @@ void Job::start_next(Work work) {
 }
 
 bool Job::is_any_busy() {
-  return busy_jobs > 0;
+  return !busy_jobs.empty();
+}
+
+void Job::cancel_all() {
+  for (Job* const job : std::set(busy_jobs)) {
+    job->cancel();
+  }
 }
 
 void Job::cancel() {
@@ -90,7 +97,11 @@ void Job::post(const std::stop_token& stop, std::function<void()> action) {
 
 void Job::set_busy(bool busy) {
   if (std::exchange(busy_, busy) != busy) {
-    busy_jobs += busy ? 1 : -1;
+    if (busy) {
+      busy_jobs.insert(this);
+    } else {
+      busy_jobs.erase(this);
+    }
     Q_EMIT busy_changed(busy);
   }
 }

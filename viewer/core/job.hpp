@@ -34,8 +34,9 @@ class Job : public QObject {
   /// Lets the work under way deliver first. Of all that is given meanwhile, only the last runs.
   void start_next(Work work);
   void cancel();
-  /// Of all jobs in this program.
+  // Both are about all jobs in this program.
   static bool is_any_busy();
+  static void cancel_all();
   bool busy() const { return busy_; }
 
  Q_SIGNALS:

@@ -152,7 +152,7 @@ void Workspace::set_link(Link link) {
   const std::optional<TimeRange> measured = view().measured;
   set_time(view().time);
   if (step) {
-    go_to_step(*step);
+    show_step(*step);
   }
   if (measured) {
     runs_[active_].view.measured = measured;

@@ -76,9 +76,13 @@ class Workspace : public QObject {
   void follow_to(const scene::Item& item);
   /// Carries it out on the active run's view.
   void navigate(const query::Command& command);
-  /// Starts `work` when the commands before it have taken effect, and before any later one.
+  /// Calls `turn` when the commands before it have taken effect.
+  void in_turn(std::function<void()> turn);
+  /// Starts `work` in turn. Later commands wait for its delivery.
   void start_in_turn(const Job::Work& work);
   void go_to_step(std::size_t step);
+  /// `choose` is called in turn, and only if there are steps.
+  void go_to_step(const std::function<std::size_t(const scene::StepList&)>& choose);
   /// Highlights the function's bars, and offers it to the What if panel.
   void choose_function(const std::string& name);
   /// Shows the finding's typical instance.
@@ -143,7 +147,7 @@ class Workspace : public QObject {
 
   /// Takes the place of the active run's view, with a change of zoom that can be undone.
   void show(scene::View view);
-  void in_turn(std::function<void()> turn);
+  void show_step(std::size_t step);
   void take_turns();
   void send(Job& job, std::size_t run, const query::Command& command);
   /// Takes what a command has made of `sent`, and keeps what the user has changed meanwhile.

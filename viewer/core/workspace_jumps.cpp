@@ -10,6 +10,9 @@ using scene::View;
 
 namespace {
 
+/// Over a slow link, a key that is held down would otherwise run on long after its release.
+constexpr std::size_t most_waiting_commands = 4;
+
 std::size_t wrapped(std::size_t position, int by, std::size_t count) {
   return static_cast<std::size_t>(static_cast<std::ptrdiff_t>(position + count) + by) % count;
 }
@@ -51,7 +54,9 @@ void Workspace::start_in_turn(const Job::Work& work) {
 }
 
 void Workspace::navigate(const query::Command& command) {
-  in_turn([this, command] { send(commands_, active_, command); });
+  if (turns_.size() < most_waiting_commands) {
+    in_turn([this, command] { send(commands_, active_, command); });
+  }
 }
 
 void Workspace::send(Job& job, std::size_t run, const query::Command& command) {
@@ -69,6 +74,7 @@ void Workspace::send(Job& job, std::size_t run, const query::Command& command) {
       Q_EMIT finding_chosen();
     }
   };
+  explaining_.cancel();
   job.start(asking(*document(run), query::Navigate{view(run), command}, use));
 }
 
@@ -132,6 +138,22 @@ void Workspace::follow_to(const scene::Item& item) {
 }
 
 void Workspace::go_to_step(std::size_t step) {
+  in_turn([this, step] { show_step(step); });
+}
+
+void Workspace::go_to_step(const std::function<std::size_t(const scene::StepList&)>& choose) {
+  in_turn([this, choose] {
+    if (!is_analysed()) {
+      Q_EMIT noticed("The steps are known when the analysis has ended.");
+    } else if (outline().step_ranges.empty()) {
+      Q_EMIT noticed("No main loop was found. --step-at says what marks a step.");
+    } else {
+      show_step(choose(outline().steps()));
+    }
+  });
+}
+
+void Workspace::show_step(std::size_t step) {
   const scene::StepList steps = outline().steps();
   if (step >= steps.ranges.size()) {
     return;

@@ -103,7 +103,7 @@ class FindingsPanel : public Panel {
       if (!workspace_.is_analysed()) {
         box_->addWidget(make_label(
             "The timeline shows the calls so far. Waiting, messages, steps and findings follow "
-            "when the analysis has ended.",
+            "when the analysis has ended. If it has been stopped, F5 starts it again.",
             "faint"));
       }
     });

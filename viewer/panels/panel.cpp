@@ -17,11 +17,15 @@ constexpr int least_width_for_two_parts = 640;
 }  // namespace
 
 Panel::Panel(const QString& title, Workspace& workspace)
-    : workspace_(workspace), job_(workspace.as_notice()) {
+    : workspace_(workspace), job_([this](const Job::Failure& failure) { show_failure(failure); }) {
   show_busy_line(*this, job_);
   connect(&workspace, &Workspace::documents_changed, &job_, &Job::cancel);
   setObjectName(title);
   setWindowTitle(title);
+}
+
+void Panel::show_failure(const Job::Failure& failure) {
+  workspace_.as_notice()(failure);
 }
 
 void Panel::outdate() {

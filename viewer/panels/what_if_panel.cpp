@@ -69,9 +69,6 @@ class WhatIfPanel : public Panel {
       checking_.cancel();
       say({});
     });
-    // A replay that fails says why in the status bar.
-    connect(&job_, &Job::busy_changed, this,
-            [this](bool busy) { say({busy ? "Replaying the run…" : ""}); });
     refresh_on(workspace, &Workspace::selection_changed);
   }
 
@@ -121,6 +118,12 @@ class WhatIfPanel : public Panel {
     checking_.start(asking(*workspace_.document(), query::HasFunction{name}, take));
   }
 
+  void show_failure(const Job::Failure& failure) override {
+    asked_.reset();
+    answer_->setText(failure.cause);
+    Panel::show_failure(failure);
+  }
+
   void refresh() override {
     follow_selection();
     const WhatIf wanted = what_if();
@@ -132,6 +135,7 @@ class WhatIfPanel : public Panel {
       say({"Choose a function or a change, to see how long the run would take."});
       return;
     }
+    say({"Replaying the run…"});
     ask(query::AskWhatIf{wanted}, [this](query::Forecast& forecast) { say(forecast); });
   }
 

@@ -33,6 +33,18 @@ void remember(const Source& source) {
   }
 }
 
+std::vector<DocumentPtr> with_analysis(std::vector<DocumentPtr> documents,
+                                       const model::Progress& progress) {
+  for (DocumentPtr& document : documents) {
+    if (!document->outline.is_analysed) {
+      document =
+          std::make_shared<Document>(document->source, document->session,
+                                     query::GetOutline{.waits_for_analysis = true}, progress);
+    }
+  }
+  return documents;
+}
+
 /// An existing file is replaced only here, so a cancelled save leaves it untouched.
 void finish_unless_cancelled(report::Output& output, const model::Progress& progress) {
   progress.step("Saving", 1);
@@ -45,8 +57,14 @@ Files::Files(Workspace& workspace, QWidget& window)
     : workspace_(workspace),
       window_(window),
       loading_(as_dialog("The trace could not be opened.")),
-      analysing_(as_dialog("The trace could not be analysed.")),
-      saving_(as_dialog("The file could not be written.")) {}
+      analysing_([this](const Job::Failure& failure) {
+        failure.is_disconnected ? workspace_.as_notice()(failure)
+                                : as_dialog("The trace could not be analysed.")(failure);
+      }),
+      saving_(as_dialog("The file could not be written.")) {
+  // An opening that failed, or was cancelled, has stopped the analysis of what is open.
+  connect(&loading_, &Job::busy_changed, this, &Files::analyse, Qt::QueuedConnection);
+}
 
 QStringList Files::recent() {
   return QSettings().value(recent_key).toStringList();
@@ -78,10 +96,13 @@ void Files::reload() {
 
 void Files::load(std::vector<Source> sources, Documents kept, query::GetOutline request,
                  void (Workspace::*deliver)(const Documents&)) {
+  // Whether a trace fits in memory shows only once the others take no more.
+  analysing_.cancel();
   loading_.start([this, request, deliver, sources = std::move(sources),
                   kept = std::move(kept)](const model::Progress& progress) {
     Documents documents = kept;
     for (const Source& source : sources) {
+      documents = with_analysis(std::move(documents), progress);
       documents.push_back(
           std::make_shared<Document>(source, query::open_session(source), request, progress));
     }
@@ -90,24 +111,21 @@ void Files::load(std::vector<Source> sources, Documents kept, query::GetOutline 
         remember(document->source);
       }
       (workspace_.*deliver)(documents);
-      analyse(documents);
+      analyse();
     };
   });
 }
 
-void Files::analyse(const Documents& documents) {
-  if (workspace_.is_analysed()) {
-    analysing_.cancel();
+void Files::analyse() {
+  if (workspace_.runs() == 0 || workspace_.is_analysed() || loading_.busy() || analysing_.busy()) {
     return;
   }
+  Documents documents;
+  for (std::size_t run = 0; run < workspace_.runs(); ++run) {
+    documents.push_back(workspace_.document(run));
+  }
   analysing_.start([this, documents](const model::Progress& progress) {
-    Documents analysed;
-    for (const DocumentPtr& document : documents) {
-      analysed.push_back(std::make_shared<Document>(document->source, document->session,
-                                                    query::GetOutline{.waits_for_analysis = true},
-                                                    progress));
-    }
-    return [this, analysed] { workspace_.complete(analysed); };
+    return [this, analysed = with_analysis(documents, progress)] { workspace_.complete(analysed); };
   });
 }
 

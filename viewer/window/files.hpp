@@ -45,7 +45,7 @@ class Files : public QObject {
   void load(std::vector<Source> sources, Documents kept, query::GetOutline request,
             void (Workspace::*deliver)(const Documents&));
   /// Lets the analysis follow where the timeline has come first.
-  void analyse(const Documents& documents);
+  void analyse();
   QFileDialog* make_dialog(const QString& title,
                            const std::function<void(std::filesystem::path)>& use);
   void ask_to_save(const QString& title, const QStringList& filters, const QString& suffix,

@@ -139,6 +139,8 @@ MainWindow::MainWindow() {
 }
 
 MainWindow::~MainWindow() {
+  // One job may be waiting for the work of another.
+  Job::cancel_all();
   // Its widgets refer to the members, so it must go first.
   delete centre_;
 }

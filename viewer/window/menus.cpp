@@ -177,15 +177,7 @@ void MainWindow::build_go_menu() {
 void MainWindow::add_step_commands(QMenu& menu) {
   const auto add = [&](const QString& text, const QList<QKeySequence>& shortcuts,
                        const std::function<std::size_t(const scene::StepList&)>& choose) {
-    add_command(menu, text, shortcuts, [this, choose] {
-      if (!workspace_.is_analysed()) {
-        Q_EMIT workspace_.noticed("The steps are known when the analysis has ended.");
-      } else if (workspace_.outline().step_ranges.empty()) {
-        Q_EMIT workspace_.noticed("No main loop was found. --step-at says what marks a step.");
-      } else {
-        workspace_.go_to_step(choose(workspace_.outline().steps()));
-      }
-    });
+    add_command(menu, text, shortcuts, [this, choose] { workspace_.go_to_step(choose); });
   };
   const auto beside = [this](Direction direction) {
     return [this, direction](const scene::StepList& steps) {

@@ -43,15 +43,18 @@ void SearchBar::find_next(scene::Direction direction) {
   if (go_to_place(text_->text().trimmed())) {
     return;
   }
-  const scene::View& view = workspace_.view();
-  job_.start(asking(
-      *workspace_.document(), query::Search{text, view.selected, view.time.begin, direction},
-      [this](const scene::Match& match) {
-        result_->setText(match.count == 0 ? "No match"
-                                          : shown(model::format_count(match.number) + " of " +
-                                                  model::format_count(match.count)));
-        workspace_.go_to(match.item);
-      }));
+  const auto show_match = [this](const scene::Match& match) {
+    result_->setText(match.count == 0 ? "No match"
+                                      : shown(model::format_count(match.number) + " of " +
+                                              model::format_count(match.count)));
+    workspace_.go_to(match.item);
+  };
+  // In turn, since it goes on from the last match.
+  workspace_.in_turn([this, text, direction, show_match] {
+    const scene::View& view = workspace_.view();
+    job_.start(asking(*workspace_.document(),
+                      query::Search{text, view.selected, view.time.begin, direction}, show_match));
+  });
 }
 
 bool SearchBar::go_to_place(const QString& text) {

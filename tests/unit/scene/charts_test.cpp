@@ -81,7 +81,8 @@ TEST(RankChart, AmongThousandsOfRanksOneThatDiffersHasABarOfItsOwn) {
 
 TEST(CallTree, OfOneStepReadsFromTheTopDownAndFromTheBottomUp) {
   const Stage stage(synthetic::solver_run());
-  const report::TreeSide side = report::tree_side(stage.index, {steps_of(stage.index)[7]});
+  const report::TreeSide side =
+      report::tree_side(stage.index, report::times_in(stage.index, {steps_of(stage.index)[7]}));
   EXPECT_THAT(lines_of(report::build_call_tree({&side, 1}, TreeDirection::top_down), 4),
               ElementsAre("main › solve at app.c:5 62", " ~ smooth at app.c:11 35",
                           " dot at app.c:12 26", "  MPI_Allreduce at app.c:40 26"));
@@ -98,7 +99,7 @@ TEST(CallTree, GivesTheSampledFunctionTheStretchesThatWereTooShortForASample) {
     run.builder[0].barrier(run.builder[0].now());
   }
   const Stage stage(run.finish());
-  const report::TreeSide side = report::tree_side(stage.index, {});
+  const report::TreeSide side = report::tree_side(stage.index, report::times_in(stage.index, {}));
   EXPECT_THAT(lines_of(report::build_call_tree({&side, 1}, TreeDirection::bottom_up), 1),
               ElementsAre("~ dgemm 42"));
 }
@@ -114,7 +115,7 @@ TEST(CallTree, TakesTheTimeOutsideMpiFromAnotherToolsRegions) {
                                                  {{60ms}, {85ms}, {region("smooth")}}};
   trace.ranks[Rank(0)].threads.front().is_instrumented = true;
   const Stage stage(std::move(trace));
-  const report::TreeSide side = report::tree_side(stage.index, {});
+  const report::TreeSide side = report::tree_side(stage.index, report::times_in(stage.index, {}));
   EXPECT_THAT(lines_of(report::build_call_tree({&side, 1}, TreeDirection::top_down), 9),
               ElementsAre("main 90", " solve 70", "  smooth 25", "  MPI_Barrier 5"));
 }
@@ -125,7 +126,7 @@ TEST(CallTree, GivesCodeWithoutSymbolsTheNameOfItsModule) {
   run.builder[0].path(std::vector{nameless, nameless}).call("MPI_Init", 1ms);
   run.run(0, std::vector{nameless}, 20ms).call("MPI_Finalize", 22ms);
   const Stage stage(run.finish());
-  const report::TreeSide side = report::tree_side(stage.index, {});
+  const report::TreeSide side = report::tree_side(stage.index, report::times_in(stage.index, {}));
   EXPECT_THAT(lines_of(report::build_call_tree({&side, 1}, TreeDirection::top_down), 9),
               ElementsAre("~ app (no symbol) 20"));
 }
@@ -133,7 +134,7 @@ TEST(CallTree, GivesCodeWithoutSymbolsTheNameOfItsModule) {
 TEST(CallTree, BothDirectionsHoldAllOfTheTime) {
   for (std::uint32_t seed = 0; seed < 10; ++seed) {
     const Stage stage(random_trace(seed, 40));
-    const report::TreeSide side = report::tree_side(stage.index, {});
+    const report::TreeSide side = report::tree_side(stage.index, report::times_in(stage.index, {}));
     for (const TreeDirection direction : {TreeDirection::top_down, TreeDirection::bottom_up}) {
       const report::CallTree tree = report::build_call_tree({&side, 1}, direction);
       Duration sum{};
@@ -148,7 +149,8 @@ TEST(CallTree, BothDirectionsHoldAllOfTheTime) {
 TEST(CallTree, OfTwoRunsMatchesFunctionsByNameAndLeadsWithTheLargestChange) {
   const Stage a(synthetic::solver_run());
   const Stage b(synthetic::solver_run(2));
-  const std::array sides{report::tree_side(a.index, {}), report::tree_side(b.index, {})};
+  const std::array sides{report::tree_side(a.index, report::times_in(a.index, {})),
+                         report::tree_side(b.index, report::times_in(b.index, {}))};
   const report::CallTree tree = report::build_call_tree(sides, TreeDirection::bottom_up);
   const report::CallTreeNode& first = tree[tree.front().children.front()];
   EXPECT_EQ(first.function, "smooth");
@@ -163,7 +165,8 @@ TEST(CallTree, OfTwoRunsIsNotUpsetByLinesThatHaveMoved) {
     ++site.line;
   }
   const Stage b(std::move(edited));
-  const std::array sides{report::tree_side(a.index, {}), report::tree_side(b.index, {})};
+  const std::array sides{report::tree_side(a.index, report::times_in(a.index, {})),
+                         report::tree_side(b.index, report::times_in(b.index, {}))};
   for (const auto& node : report::build_call_tree(sides, TreeDirection::top_down)) {
     EXPECT_EQ(report::weight_of(node, 2), 0s) << node.label;
   }
@@ -173,7 +176,7 @@ TEST(CallTree, TakesItsMeansOverTheRanksThatHaveARecord) {
   synthetic::TraceBuilder builder(4);
   builder[0].call("MPI_Init", 1ms).compute(8ms).call("MPI_Finalize", 10ms);
   const Stage stage(builder.finish());
-  const report::TreeSide side = report::tree_side(stage.index, {});
+  const report::TreeSide side = report::tree_side(stage.index, report::times_in(stage.index, {}));
   EXPECT_EQ(
       report::build_call_tree({&side, 1}, TreeDirection::top_down).front().sides[0].parts.total(),
       8ms);
