@@ -8,10 +8,13 @@
 
 namespace landfall::shards {
 
-/// Initialises a member of any type.
+/// Initialises a member of any type. It is never run, but Clang wants a body for a file's own
+/// types.
 struct AnyMember {
   template <class T>
-  operator T() const;  // NOLINT(google-explicit-constructor)
+  operator T() const {  // NOLINT(google-explicit-constructor)
+    __builtin_unreachable();
+  }
 };
 
 // GCC remarks on the two equally good ways to make a std::optional of an AnyMember.

@@ -79,9 +79,10 @@ class Server {
     } else if (message.kind == MessageKind::close) {
       sessions_.erase(message.session);
     } else if (message.kind == MessageKind::ask) {
+      std::shared_ptr<Session> its_session = sessions_.at(message.session);
       Question& question = questions_[message.question];
       question.thread =
-          std::jthread([this, &question, session = sessions_.at(message.session),
+          std::jthread([this, &question, session = std::move(its_session),
                         asked = std::move(message)](const std::stop_token& stop) mutable {
             answer_question(*std::exchange(session, {}), asked, stop, sender_);
             question.is_done = true;

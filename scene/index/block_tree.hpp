@@ -16,6 +16,7 @@
 #include <functional>
 #include <vector>
 
+#include "model/rows.hpp"
 #include "model/time.hpp"
 #include "scene/theme.hpp"
 

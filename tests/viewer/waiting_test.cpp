@@ -84,7 +84,7 @@ TEST_F(LateReplies, AReplyKeepsWhatTheUserHasChangedMeanwhile) {
 }
 
 TEST_F(LateReplies, AKeyThatIsHeldDownDoesNotRunOn) {
-  click(on_calls(1, 5ms));
+  click(on_calls(1, 10500us));
   gate_->is_shut = true;
   for (int repeat = 0; repeat < 30; ++repeat) {
     press_without_waiting(".");

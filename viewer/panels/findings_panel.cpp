@@ -101,10 +101,10 @@ class FindingsPanel : public Panel {
       empty_layout(*box_);
       cards_.clear();
       if (!workspace_.is_analysed()) {
-        box_->addWidget(make_label(
-            "The timeline shows the calls so far. Waiting, messages, steps and findings follow "
-            "when the analysis has ended. If it has been stopped, F5 starts it again.",
-            "faint"));
+        box_->addWidget(
+            make_label("The timeline shows the calls. Waiting, messages, steps and findings follow "
+                       "when the analysis has ended. If it has been stopped, F5 starts it again.",
+                       "faint"));
       }
     });
     refresh_on(workspace, &Workspace::documents_changed);

@@ -1,6 +1,7 @@
 #include "viewer/window/ssh_prompt.hpp"
 
 #include <QApplication>
+#include <QFile>
 #include <QInputDialog>
 #include <QLabel>
 #include <QMessageBox>
