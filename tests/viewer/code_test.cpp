@@ -189,7 +189,8 @@ TEST_F(Solver, TwoRunsAreLinkedByStepByTimeOrNotAtAll) {
   press("K");
   EXPECT_EQ(find<QComboBox>("link").currentText(), "Linked by time");
   EXPECT_EQ(workspace().view(1).time, step(4));
-  EXPECT_EQ(workspace().view(0).minimap.value(), workspace().view(1).minimap.value());
+  EXPECT_EQ(layout().minimap_scale().range(), workspace().view(0).minimap.value());
+  EXPECT_EQ(layout().minimap_scale().range(), workspace().view(1).minimap.value());
 
   press("K");
   workspace().show_range(step(6));
