@@ -2,7 +2,6 @@
 
 #include <fmt/chrono.h>
 
-#include <array>
 #include <ctime>
 
 #include "report/json/lists.hpp"
@@ -18,12 +17,9 @@ using namespace model;
 using namespace analysis;
 
 Json ledger_json(const ledger::Account& account) {
-  constexpr std::array<const char*, ledger::headings.size()> keys{
-      "computing_s", "files_s",       "moving_data_s", "waiting_s",
-      "idle_s",      "without_cpu_s", "tracer_s",      "unknown_s"};
   Json figures{{"held_s", in_seconds(account.held())}};
-  for (std::size_t at = 0; at < keys.size(); ++at) {
-    figures[keys.at(at)] = in_seconds(account.times.at(at));
+  for (std::size_t at = 0; at < heading_keys.size(); ++at) {
+    figures[heading_keys.at(at)] = in_seconds(account.times.at(at));
   }
   return figures;
 }
