@@ -29,7 +29,7 @@ if(LANDFALL_VIEWER)
 endif()
 
 set(LANDFALL_READING_LAYERS model shards formats analysis scene report index query)
-foreach(layer IN ITEMS ${LANDFALL_READING_LAYERS} shards/mpi tracer samples cli viewer)
+foreach(layer IN ITEMS ${LANDFALL_READING_LAYERS} runs shards/mpi tracer samples cli viewer)
   add_subdirectory(${layer})
 endforeach()
 

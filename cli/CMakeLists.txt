@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(landfall ${sources})
 set_target_properties(landfall PROPERTIES UNITY_BUILD ${LANDFALL_BATCHES})
-target_link_libraries(landfall PRIVATE landfall_options landfall_query
+target_link_libraries(landfall PRIVATE landfall_options landfall_runs
   landfall_recovery CLI11::CLI11 fmt::fmt TBB::tbb ${CMAKE_DL_LIBS})
 target_precompile_headers(landfall REUSE_FROM standard_headers)
 target_compile_options(landfall PRIVATE ${LANDFALL_COLD_CODE})

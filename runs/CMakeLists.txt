@@ -1,0 +1,6 @@
+landfall_library(landfall_runs SOURCES *.cpp */*.cpp
+  PUBLIC landfall_query PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_options(landfall_runs PRIVATE ${LANDFALL_COLD_CODE})
+# The parser's speed is that of a survey.
+set_source_files_properties(document.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
