@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <string>
 
 #include "formats/journal/environment.hpp"
@@ -29,15 +30,31 @@ std::string one_line_variable(const char* name) {
   return value.size() > longest ? value.substr(0, longest) + "..." : value;
 }
 
+/// LSF and Grid Engine give all tasks of an array one id. Outside an array, the index is 0 or
+/// "undefined".
+std::string array_index(const char* name, const char* before, const char* after) {
+  const std::string index = one_line_variable(name);
+  return std::atol(index.c_str()) > 0 ? before + index + after : "";
+}
+
+/// As the batch system's own commands take it.
 std::string batch_job_id() {
-  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "COBALT_JOBID",
+  // Within a batch job of Flux, FLUX_JOB_ID has a meaning only to that job's own instance.
+  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "FLUX_ENCLOSING_ID", "COBALT_JOBID",
                            "OAR_JOB_ID", "PJM_JOBID"}) {
     if (std::string id = one_line_variable(name); !id.empty()) {
       return id;
     }
   }
+  if (const std::string id = one_line_variable("LSB_JOBID"); !id.empty()) {
+    return id + array_index("LSB_JOBINDEX", "[", "]");
+  }
   // Grid Engine's name for it could be anyone's.
-  return one_line_variable("SGE_ROOT").empty() ? "" : one_line_variable("JOB_ID");
+  if (const std::string id = one_line_variable("JOB_ID");
+      !id.empty() && !one_line_variable("SGE_ROOT").empty()) {
+    return id + array_index("SGE_TASK_ID", ".", "");
+  }
+  return one_line_variable("FLUX_JOB_ID");
 }
 
 }  // namespace
