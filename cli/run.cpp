@@ -101,6 +101,23 @@ std::string preload(Environment& environment, MpiFamily family) {
   return list;
 }
 
+/// A user who asks for a trace gets it where it would be without a site's tracing, and from this
+/// installation's tracers: the site's may be of another version.
+void replace_the_sites_tracing() {
+  if (journal::variable(journal::site_output_variable).empty()) {
+    return;
+  }
+  unsetenv(journal::site_output_variable);
+  std::string others;
+  std::istringstream libraries(journal::variable("LD_PRELOAD"));
+  for (std::string library; std::getline(libraries, library, ':');) {
+    if (!fs::path(library).filename().native().starts_with("liblandfall")) {
+      others += (others.empty() ? "" : ":") + library;
+    }
+  }
+  setenv("LD_PRELOAD", others.c_str(), 1);
+}
+
 bool can_be_started(const std::string& program) {
   if (program.find('/') != std::string::npos) {
     return access(program.c_str(), X_OK) == 0;
@@ -140,6 +157,7 @@ int run(const RunOptions& options) {
     is_there = true;
   }
 
+  replace_the_sites_tracing();
   Environment environment;
   const fs::path output =
       options.output.empty() ? journal::output_folder() : fs::absolute(options.output);

@@ -40,8 +40,12 @@ std::string first_line(const std::filesystem::path& file) {
   return line;
 }
 
+bool is_traced_by_site() {
+  return variable(output_variable).empty() && !variable(site_output_variable).empty();
+}
+
 std::filesystem::path output_folder() {
-  std::string folder = variable(output_variable);
+  std::string folder = variable(is_traced_by_site() ? site_output_variable : output_variable);
   if (folder.empty()) {
     const std::string job = variable("SLURM_JOB_ID");
     folder = job.empty() ? "landfall-trace" : "landfall-trace-" + job;

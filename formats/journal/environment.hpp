@@ -10,6 +10,8 @@
 namespace landfall::formats::journal {
 
 inline constexpr const char* output_variable = "LANDFALL_OUTPUT";
+/// Where a site has the trace go, unless the user has set `output_variable`.
+inline constexpr const char* site_output_variable = "LANDFALL_SITE_OUTPUT";
 inline constexpr const char* journal_folder_variable = "LANDFALL_JOURNAL_DIR";
 inline constexpr const char* max_size_variable = "LANDFALL_MAX_SIZE";
 inline constexpr const char* disk_share_variable = "LANDFALL_DISK_SHARE";
@@ -29,6 +31,8 @@ std::string host_name();
 /// Of a file in /proc or /sys; empty if it cannot be read.
 std::string first_line(const std::filesystem::path& file);
 
+/// Whether a site traces this job, and its user has not asked for a trace.
+bool is_traced_by_site();
 /// Where the trace goes, as an absolute path.
 std::filesystem::path output_folder();
 /// The output folder's time of modification, which changes when a job begins to record there.

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "formats/journal/environment.hpp"
 #include "formats/journal/file.hpp"
 #include "model/printable.hpp"
 #include "tracer/preload/own_work.hpp"
@@ -31,6 +32,9 @@ bool is_first_stderr() {
 
 void tell_user(const std::string& text) {
   const OwnWork own;
+  if (formats::journal::is_traced_by_site()) {
+    return;  // The job's output must be what it is without the tracer.
+  }
   const WriteSignalsDiscarded discarded;
   const std::string line = "landfall: " + model::printable(text) + '\n';
   pollfd room{.fd = STDERR_FILENO, .events = POLLOUT};

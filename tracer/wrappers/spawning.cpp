@@ -27,9 +27,9 @@ std::string childrens_variables() {
   dladdr(reinterpret_cast<void*>(&childrens_variables), &own);
   std::string lines = std::string("LD_PRELOAD=") + own.dli_fname;
   for (const char* name :
-       {"ASAN_OPTIONS", journal::output_variable, journal::journal_folder_variable,
-        journal::max_size_variable, journal::call_depth_variable, journal::sample_rate_variable,
-        journal::clock_variable}) {
+       {"ASAN_OPTIONS", journal::output_variable, journal::site_output_variable,
+        journal::journal_folder_variable, journal::max_size_variable, journal::call_depth_variable,
+        journal::sample_rate_variable, journal::clock_variable}) {
     if (const std::string value = journal::variable(name); !value.empty()) {
       lines += '\n' + (name + ('=' + value));
     }
