@@ -16,14 +16,6 @@ namespace {
 using namespace model;
 using namespace analysis;
 
-Json ledger_json(const ledger::Account& account) {
-  Json figures{{"held_s", in_seconds(account.held())}};
-  for (std::size_t at = 0; at < heading_keys.size(); ++at) {
-    figures[heading_keys.at(at)] = in_seconds(account.times.at(at));
-  }
-  return figures;
-}
-
 Json phase_json(const ledger::Phase& phase) {
   Json frames = Json::array();
   for (const Site& site : phase.frames) {
@@ -48,6 +40,14 @@ Json job_json(const Trace& trace) {
 }
 
 }  // namespace
+
+Json ledger_json(const ledger::Account& account) {
+  Json figures{{"held_s", in_seconds(account.held())}};
+  for (std::size_t at = 0; at < heading_keys.size(); ++at) {
+    figures[heading_keys.at(at)] = in_seconds(account.times.at(at));
+  }
+  return figures;
+}
 
 void write_ledger(const AnalysedRun& run, JsonStream& stream) {
   const ledger::Phases phases = ledger::find_phases(run);

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "analysis/statistics/statistics.hpp"
-#include "report/json/stream.hpp"
+#include "report/json/values.hpp"
 
 namespace landfall::report {
 
@@ -13,6 +13,7 @@ inline constexpr std::array<const char*, analysis::ledger::headings.size()> head
     "computing_s", "files_s",       "moving_data_s", "waiting_s",
     "idle_s",      "without_cpu_s", "tracer_s",      "unknown_s"};
 
+Json ledger_json(const analysis::ledger::Account& account);
 void write_ledger(const analysis::AnalysedRun& run, JsonStream& stream);
 
 }  // namespace landfall::report
