@@ -21,6 +21,7 @@
 #include "cli/run.hpp"
 #include "cli/serve.hpp"
 #include "cli/summary.hpp"
+#include "cli/survey.hpp"
 #include "cli/team.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
@@ -46,6 +47,7 @@ struct AllOptions {
   SummaryOptions summary;
   CompareOptions compare;
   PredictOptions predict;
+  SurveyOptions survey;
   ViewOptions view;
   RenderOptions render;
   ExportOptions exported;
@@ -250,6 +252,40 @@ void declare_predict(CLI::App& app, PredictOptions& options, ParallelOptions& pa
   add_parallel(command, parallel);
 }
 
+void declare_survey(CLI::App& app, SurveyOptions& options) {
+  CLI::App& command = add_command(app, "survey", "Rank many jobs by what a fix would save",
+                                  "  landfall survey summaries/\n"
+                                  "  landfall survey runs/ old/*.json -o survey.html\n"
+                                  "  landfall survey summaries/ --csv -o jobs.csv");
+  const auto one_more = [&options](const std::string& path) {
+    if (path.empty()) {
+      throw CLI::ValidationError("PATH", "the path is empty");
+    }
+    options.paths.emplace_back(path);
+  };
+  command.add_option("PATH", "Traces, saved summaries, and folders to search for both")
+      ->type_name("")
+      ->expected(-1)
+      ->allow_extra_args()
+      ->each(one_more)
+      ->required();
+  const auto add_format = [&](const std::string& name, SurveyFormat format, const char* help) {
+    const auto choose = [&options, name, format] {
+      if (options.format) {
+        throw CLI::ValidationError(name, "a survey is written in one format at a time");
+      }
+      options.format = format;
+    };
+    command.add_flag_callback(name, choose, help);
+  };
+  add_format("--json", SurveyFormat::json, "Write JSON");
+  add_format("--csv", SurveyFormat::csv, "Write a row of CSV for each job");
+  add_format("--html", SurveyFormat::html, "Write one page");
+  command.add_flag("--all", options.all, "List every job, and every file that is passed over");
+  add_path(command, "-o,--output", "FILE", options.output,
+           "Write to FILE; .json, .csv or .html chooses the format");
+}
+
 void declare_view(CLI::App& app, ViewOptions& options) {
   CLI::App& command = add_command(app, "view", "Open the timeline in a window",
                                   "  landfall view landfall-trace\n"
@@ -296,15 +332,18 @@ void declare_render(CLI::App& app, RenderOptions& options) {
   add_selection(command, options.trace.selection, options.trace.steps);
 }
 
+std::string export_formats() {
+  const std::span names(export_format_names);
+  return CLI::detail::join(names.first(names.size() - 1), ", ") + " or " +
+         std::string(names.back());
+}
+
 ExportFormat parse_format(const std::string& text) {
-  static const std::map<std::string, ExportFormat> formats{
-      {"csv", ExportFormat::csv},           {"calls", ExportFormat::calls},
-      {"accesses", ExportFormat::accesses}, {"folded", ExportFormat::folded},
-      {"perfetto", ExportFormat::perfetto}, {"html", ExportFormat::html}};
-  if (!formats.contains(text)) {
-    throw UsageError("\"" + text + "\" is not csv, calls, accesses, folded, perfetto or html");
+  const auto* const name = std::ranges::find(export_format_names, text);
+  if (name == export_format_names.end()) {
+    throw UsageError("\"" + text + "\" is not " + export_formats());
   }
-  return formats.at(text);
+  return static_cast<ExportFormat>(name - export_format_names.begin());
 }
 
 void declare_export(CLI::App& app, ExportOptions& options) {
@@ -312,13 +351,12 @@ void declare_export(CLI::App& app, ExportOptions& options) {
       add_command(app, "export", "Write CSV, folded stacks, a Perfetto trace, or a page to share",
                   "  landfall export landfall-trace --to csv -o messages.csv\n"
                   "  landfall export landfall-trace --to calls --steps 31 -o calls.csv\n"
+                  "  landfall export landfall-trace --to samples --ranks 0 -o samples.csv\n"
                   "  landfall export landfall-trace --to folded -o stacks.txt\n"
                   "  landfall export landfall-trace --to perfetto --end 2s -o trace.json\n"
                   "  landfall export landfall-trace --to html -o report.html");
   add_path(command, "TRACE", "", options.trace.name, trace_help)->required();
-  add_parsed(command, "--to", "FORMAT", options.format, parse_format,
-             "csv, calls, accesses, folded, perfetto or html")
-      ->required();
+  add_parsed(command, "--to", "FORMAT", options.format, parse_format, export_formats())->required();
   add_output(command, options.output);
   add_selection(command, options.trace.selection, options.trace.steps);
 }
@@ -441,6 +479,7 @@ int run_chosen(const std::string& name, const AllOptions& options) {
         {"summary", [&] { return summary(options.summary, team); }},
         {"compare", [&] { return compare(options.compare, team); }},
         {"predict", [&] { return predict(options.predict, team); }},
+        {"survey", [&] { return survey(options.survey); }},
         {"view", [&] { return view(options.view); }},
         {"render", [&] { return render(options.render); }},
         {"export", [&] { return export_trace(options.exported); }},
@@ -462,6 +501,7 @@ int run_command_line(int argc, char** argv) {
   declare_summary(app, options.summary, options.parallel);
   declare_compare(app, options.compare, options.parallel);
   declare_predict(app, options.predict, options.parallel);
+  declare_survey(app, options.survey);
   declare_view(app, options.view);
   declare_render(app, options.render);
   declare_export(app, options.exported);
@@ -471,7 +511,7 @@ int run_command_line(int argc, char** argv) {
   add_command(app, "serve", "Answer for HOST:PATH on this host; ssh starts it",
               "  ssh HOST landfall serve    (which `landfall view HOST:PATH` runs)");
   for (const char* name :
-       {"summary", "compare", "predict", "view", "render", "export", "index", "watch"}) {
+       {"summary", "compare", "predict", "survey", "view", "render", "export", "index", "watch"}) {
     add_debug_files(*app.get_subcommand(name));
   }
 

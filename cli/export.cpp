@@ -8,8 +8,12 @@
 #include "cli/terminal.hpp"
 #include "report/exports/calls_csv.hpp"
 #include "report/exports/csv.hpp"
+#include "report/exports/files_csv.hpp"
 #include "report/exports/html.hpp"
 #include "report/exports/perfetto.hpp"
+#include "report/exports/phases_csv.hpp"
+#include "report/exports/samples_csv.hpp"
+#include "report/exports/steps_csv.hpp"
 #include "report/text/time_tree.hpp"
 
 namespace landfall::cli {
@@ -25,11 +29,23 @@ Depth depth_for(ExportFormat format) {
     case ExportFormat::accesses:
       return Depth::timeline;
     case ExportFormat::calls:
+    case ExportFormat::steps:
+    case ExportFormat::samples:
+    case ExportFormat::files:
+    case ExportFormat::file_calls:
     case ExportFormat::folded:
       return Depth::waits;
+    case ExportFormat::phases:
+      return Depth::ledger;
     default:
       return Depth::findings;
   }
+}
+
+/// Whether it shows sums, which an index has without the events.
+bool shows_only_sums(ExportFormat format) {
+  return format == ExportFormat::phases || format == ExportFormat::files ||
+         format == ExportFormat::folded;
 }
 
 void write_study(Study& study, ExportFormat format, report::Output& output,
@@ -45,6 +61,16 @@ void write_study(Study& study, ExportFormat format, report::Output& output,
       return report::write_accesses_csv(trace, output, progress);
     case ExportFormat::calls:
       return report::write_calls_csv(trace, analysis, output, progress);
+    case ExportFormat::steps:
+      return report::write_steps_csv(trace, analysis, output, progress);
+    case ExportFormat::samples:
+      return report::write_samples_csv(trace, analysis, output, progress);
+    case ExportFormat::phases:
+      return report::write_phases_csv(study.run(progress), output);
+    case ExportFormat::files:
+      return report::write_files_csv(study.run(progress), output);
+    case ExportFormat::file_calls:
+      return report::write_file_calls_csv(trace, analysis, output, progress);
     case ExportFormat::folded:
       return report::write_folded(study.run(progress), output);
     case ExportFormat::perfetto:
@@ -59,13 +85,16 @@ void write_study(Study& study, ExportFormat format, report::Output& output,
 void write_export(const ExportOptions& options, report::Output& output) {
   const ExportFormat format = options.format;
   query::Source source = options.trace.source_here("export");
-  if (format != ExportFormat::html && format != ExportFormat::folded) {
+  if (format != ExportFormat::html && format != ExportFormat::steps && !shows_only_sums(format)) {
     source.selection.spans_gap = !source.steps.range;  // Rows need no common time, but steps do.
   }
-  const auto study = open_study(
-      source, format == ExportFormat::folded ? Study::Needs::figures : Study::Needs::events,
-      depth_for(format));
+  const auto study =
+      open_study(source, shows_only_sums(format) ? Study::Needs::figures : Study::Needs::events,
+                 depth_for(format));
   tell_hint(study->hint());
+  if (format == ExportFormat::steps && !study->analysis().steps) {
+    warn("no main loop was found, so there are no rows; --step-at says what marks a step");
+  }
   ProgressLine line;
   // Progress would garble rows that go to the same terminal.
   const bool rows_on_terminal = output.is_stdout() && isatty(STDOUT_FILENO) != 0;

@@ -1,13 +1,10 @@
 #include "report/exports/calls_csv.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include "analysis/statistics/call_bytes.hpp"
 #include "report/escape.hpp"
+#include "report/exports/csv_cells.hpp"
 #include "report/exports/decimal.hpp"
 #include "report/exports/escaped_names.hpp"
-#include "report/text/site_names.hpp"
 
 namespace landfall::report {
 namespace {
@@ -15,26 +12,14 @@ namespace {
 using namespace model;
 using namespace analysis;
 
-constexpr std::string_view calls_header =
-    "rank,thread,call,begin_s,end_s,count,mpi_s,late_peer_s,stalled_s,other_messages_s,own_work_s,"
-    "unknown_s,io_s,bytes,finished,step,site,path\n";
-
-/// Empty outside the steps.
-std::string step_at(const std::optional<Steps>& steps, Time time) {
-  if (!steps) {
-    return "";
-  }
-  const auto step = std::ranges::upper_bound(steps->ranges, time, {}, &TimeRange::end);
-  return step == steps->ranges.end() || time < step->begin
-             ? ""
-             : std::to_string(steps->first +
-                              static_cast<std::uint64_t>(step - steps->ranges.begin()));
-}
-
 class RowWriter {
  public:
   RowWriter(const Trace& trace, const Analysis& analysis, Output& output)
-      : trace_(trace), analysis_(analysis), output_(output), names_(trace.definitions, csv_field) {}
+      : trace_(trace),
+        analysis_(analysis),
+        output_(output),
+        names_(trace.definitions, csv_field),
+        stacks_(trace.definitions) {}
 
   void write(Rank rank) {
     const Process& process = trace_.ranks[rank];
@@ -56,33 +41,22 @@ class RowWriter {
     const Fold* fold = process.calls.fold_of(call.id);
     row_.clear();
     const fmt::appender out(row_);
-    fmt::format_to(out, FMT_COMPILE("{},{},{},{},{},{},{},"), call.rank.index(), thread.index(),
+    fmt::format_to(out, FMT_COMPILE("{},{},{},{},{},{},"), call.rank.index(), thread.index(),
                    names_[process.calls.region[call.id]], InSeconds{range.begin},
-                   InSeconds{range.end}, fold != nullptr ? fold->count : 1,
-                   InSeconds{parts.total()});
-    fmt::format_to(out, FMT_COMPILE("{},{},{},{},{},{},"), InSeconds{parts.late_peer},
-                   InSeconds{parts.stalled}, InSeconds{parts.other_messages},
-                   InSeconds{parts.own_work + parts.unknown + parts.io}, InSeconds{parts.unknown},
-                   InSeconds{parts.io});
-    fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}\n"), bytes,
-                   process.is_unfinished(call.id) ? 0 : 1, step_at(analysis_.steps, range.middle()),
-                   names_[trace_.caller_of(call)], stack_of(process.calls.path[call.id]));
+                   InSeconds{range.end}, fold != nullptr ? fold->count : 1);
+    format_split(out, parts);
+    fmt::format_to(out, FMT_COMPILE(",{},{},{},{},{}\n"), bytes,
+                   process.is_unfinished(call.id) ? 0 : 1,
+                   step_cell(analysis_.steps, range.middle()), names_[trace_.caller_of(call)],
+                   stacks_[process.calls.path[call.id]]);
     output_.write({row_.data(), row_.size()});
-  }
-
-  const std::string& stack_of(PathId path) {
-    const auto [entry, is_new] = stacks_.try_emplace(path);
-    if (is_new) {
-      entry->second = csv_field(stack_name(trace_.definitions, path));
-    }
-    return entry->second;
   }
 
   const Trace& trace_;
   const Analysis& analysis_;
   Output& output_;
   const EscapedNames names_;
-  std::map<PathId, std::string> stacks_;
+  StackCells stacks_;
   fmt::memory_buffer row_;
 };
 
@@ -90,7 +64,8 @@ class RowWriter {
 
 void write_calls_csv(const Trace& trace, const Analysis& analysis, Output& output,
                      const Progress& progress) {
-  output.write(calls_header);
+  output.write(fmt::format(
+      "rank,thread,call,begin_s,end_s,count,{},bytes,finished,step,site,path\n", split_columns));
   RowWriter writer(trace, analysis, output);
   for (const Rank rank : trace.ranks.ids()) {
     progress.step("Writing calls",
