@@ -13,6 +13,9 @@ install(FILES ${PROJECT_BINARY_DIR}/landfall.1
 install(FILES ${packaging}/landfall.bash RENAME landfall
   DESTINATION ${share}/bash-completion/completions COMPONENT landfall)
 install(DIRECTORY ${packaging}/schemas/ DESTINATION ${share}/landfall COMPONENT landfall)
+install(PROGRAMS ${packaging}/slurm/task-prolog ${packaging}/slurm/keep-summaries
+  DESTINATION ${share}/landfall/slurm COMPONENT landfall)
+install(FILES ${packaging}/slurm/site.conf DESTINATION ${share}/landfall/slurm COMPONENT landfall)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${share}/doc/landfall COMPONENT landfall)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md
   DESTINATION ${share}/doc/landfall COMPONENT landfall OPTIONAL)

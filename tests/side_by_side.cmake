@@ -8,6 +8,7 @@ set(side_by_side
   building/test_lint=7
   building/test_quick_loop=1
   cli/test_advice=1
+  cli/test_csv_in_pandas=6
   cli/test_exports=2
   cli/test_foreign_files=1
   cli/test_foreign_samples=1
@@ -17,6 +18,7 @@ set(side_by_side
   cli/test_predict=1
   cli/test_remote=15
   cli/test_summary=1
+  cli/test_survey=12
   cli/test_text_stays_text=1
   cli/test_usage=1
   cli/test_view_line=1
@@ -46,12 +48,14 @@ set(side_by_side
   mpi/test_libraries=20
   mpi/test_long_runs=100
   mpi/test_own_files=25
+  mpi/test_privacy=8
   mpi/test_range_sources=25
   mpi/test_reading_journals=2
   mpi/test_recovering_at_once=4
   mpi/test_recovery=8
   mpi/test_replaced_files=10
   mpi/test_reuse=10
+  mpi/test_site=12
   mpi/test_symbols=10
   parallel/test_indexing=45
   parallel/test_same_results=55

@@ -17,7 +17,9 @@ import pytest
 from archives import write_pipeline
 from harness import BUILD, LANDFALL, SOURCE, landfall, run, start
 
-SUBCOMMANDS = "run watch summary compare predict view render export index recover serve".split()
+SUBCOMMANDS = (
+    "run watch summary compare predict survey view render export index recover serve".split()
+)
 WRITERS = [
     ["summary"],
     ["summary", "--json"],
@@ -259,7 +261,7 @@ def test_a_decimal_comma_locale_changes_nothing(pipeline, decimal_comma, writer)
     "words, expected",
     [
         (["su"], ["summary"]),
-        (["export", "trace", "--to", "p"], ["perfetto"]),
+        (["export", "trace", "--to", "p"], ["phases", "perfetto"]),
         (["summary", "--fail"], ["--fail-on"]),
         (["summary", "--fail-on", "late_s"], ["late_sender"]),
         (["summary", "tra"], []),

@@ -9,7 +9,7 @@ from pathlib import Path
 import harness
 
 INDEX = "landfall-index"
-EXPORTS = ["csv", "calls", "accesses", "folded", "perfetto", "html"]
+EXPORTS = "csv calls accesses steps samples phases files file-calls folded perfetto html".split()
 
 
 @dataclass
