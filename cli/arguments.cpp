@@ -257,17 +257,16 @@ void declare_survey(CLI::App& app, SurveyOptions& options) {
                                   "  landfall survey summaries/\n"
                                   "  landfall survey runs/ old/*.json -o survey.html\n"
                                   "  landfall survey summaries/ --csv -o jobs.csv");
-  const auto one_more = [&options](const std::string& path) {
-    if (path.empty()) {
+  const auto store = [&options](const std::vector<std::string>& paths) {
+    if (std::ranges::count(paths, "") > 0) {
       throw CLI::ValidationError("PATH", "the path is empty");
     }
-    options.paths.emplace_back(path);
+    options.paths.assign(paths.begin(), paths.end());
   };
-  command.add_option("PATH", "Traces, saved summaries, and folders to search for both")
+  command
+      .add_option_function<std::vector<std::string>>(
+          "PATH", store, "Traces, saved summaries, and folders to search for both")
       ->type_name("")
-      ->expected(-1)
-      ->allow_extra_args()
-      ->each(one_more)
       ->required();
   const auto add_format = [&](const std::string& name, SurveyFormat format, const char* help) {
     const auto choose = [&options, name, format] {
