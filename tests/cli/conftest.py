@@ -15,14 +15,14 @@ def pipeline(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def build_program(tmp_path_factory):
-    """Compiles programs/exchange.c under a name, with some macros."""
+    """Compiles one of programs/ under a name, with some macros."""
     if not (BUILD / "lib" / "liblandfall.so").exists() or not shutil.which("mpicc.openmpi"):
         pytest.skip("the tracer was not built for Open MPI")
 
-    def build(name, *flags):
+    def build(name, *flags, source="exchange.c"):
         program = tmp_path_factory.mktemp("program") / name
-        source = Path(__file__).parent / "programs" / "exchange.c"
-        run(["mpicc.openmpi", "-g", *flags, source, "-o", program])
+        path = Path(__file__).parent / "programs" / source
+        run(["mpicc.openmpi", "-g", *flags, path, "-o", program])
         return program
 
     return build

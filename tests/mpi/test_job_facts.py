@@ -2,6 +2,8 @@
 
 import json
 import sys
+import time
+from datetime import datetime
 
 import pytest
 
@@ -121,11 +123,32 @@ def test_each_rank_has_its_own_count_of_threads(open_mpi, hungry, folder):
     [
         ({"SLURM_JOB_ID": "4711"}, "4711"),
         ({"LSB_JOBID": "12"}, "12"),
+        ({"LSB_JOBID": "12", "LSB_JOBINDEX": "0"}, "12"),
+        ({"LSB_JOBID": "12", "LSB_JOBINDEX": "3"}, "12[3]"),
+        ({"PBS_JOBID": "88[2].server"}, "88[2].server"),
+        ({"FLUX_JOB_ID": "ƒDCB6RV"}, "ƒDCB6RV"),
+        ({"FLUX_JOB_ID": "ƒDCB6RV", "FLUX_ENCLOSING_ID": "ƒD2e73NP"}, "ƒD2e73NP"),
+        ({"JOB_ID": "7", "SGE_ROOT": "/sge", "SGE_TASK_ID": "undefined"}, "7"),
+        ({"JOB_ID": "7", "SGE_ROOT": "/sge", "SGE_TASK_ID": "4"}, "7.4"),
         ({"JOB_ID": "hunter2"}, None),
     ],
 )
 def test_the_job_has_its_id_and_no_other_variable(open_mpi, hungry, folder, variables, job):
     others = ("OMP_TOOL_LIBRARIES", "OMP_NUM_THREADS_X", "MKL_ROOT", "SLURM_JOB_USER")
+    # Open MPI would take Flux's variable as a sign that Flux has started it.
+    variables = {"OMPI_MCA_pmix": "^flux", "OMPI_MCA_schizo": "^flux", **variables}
     trace(open_mpi, folder, hungry, 1, **variables, **dict.fromkeys(others, "hunter2"))
     assert harness.summary(folder)["job"]["id"] == job
     assert not any(b"hunter2" in data for data in contents(folder).values())
+
+
+def test_journals_their_archive_and_its_index_tell_the_same_of_the_job(mpi, folder):
+    before = int(time.time())
+    settings = {"LSB_JOBID": "12", "LANDFALL_CONVERT": "0", "TZ": "Asia/Tokyo"}
+    mpi.trace(folder, 2, "endings rounds 1", env={**settings, **harness.QUICK_START})
+    job = harness.summary(folder)["job"]
+    assert (job["id"], job["hosts"]) == ("12", 1) and job["peak_memory_bytes"] > MB
+    assert before <= datetime.fromisoformat(job["started"]).timestamp() <= time.time()
+    for command in ("recover", "index"):
+        harness.landfall(command, folder)
+        assert harness.summary(folder)["job"] == job
