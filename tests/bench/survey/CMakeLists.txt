@@ -1,0 +1,2 @@
+add_executable(bare_parse bare_parse.cpp)
+target_link_libraries(bare_parse PRIVATE landfall_options nlohmann_json::nlohmann_json)
