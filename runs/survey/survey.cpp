@@ -1,6 +1,7 @@
 #include "runs/survey/survey.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <new>
 #include <tuple>
 #include <utility>
@@ -31,12 +32,14 @@ Loaded load_found(const Found& found, const model::Progress& progress) try {
   }
 } catch (const NotASummary& error) {
   return PassedOver{found.path, error.what(), true};
-} catch (const std::runtime_error& error) {
+} catch (const model::Cancelled&) {
+  throw;
+} catch (const std::bad_alloc&) {
+  return PassedOver{found.path, found.path + " does not fit into memory"};
+} catch (const std::exception& error) {
   const std::string cause = error.what();
   return PassedOver{
       found.path, cause.find(found.path) == std::string::npos ? found.path + ": " + cause : cause};
-} catch (const std::bad_alloc&) {
-  return PassedOver{found.path, found.path + " does not fit into memory"};
 }
 
 /// Equal for a trace, its summary and their copies. Two runs differ at least in their nanoseconds.

@@ -45,8 +45,9 @@ std::string program_label(const std::string& program) {
   return program.empty() ? "(unnamed program)" : program;
 }
 
-std::string gain_phrase(const SurveyedJob& job) {
-  const CoreUnit unit(job.held);
+std::string gain_phrase(const SurveyedJob& job, CoreTime held_by_all) {
+  // One unit for the whole list, but for the jobs that would be next to nothing in it.
+  const CoreUnit unit(job.held < std::chrono::minutes(1) ? job.held : held_by_all);
   if (job.gain == CoreTime()) {
     return fmt::format("{}, {}", job.kind.empty() ? "no finding" : "no figure for a gain",
                        unit.with_name(job.held));
@@ -164,7 +165,8 @@ std::size_t for_each_listed_job(
   for (std::size_t at = 0; at < survey.count_jobs() && listed < most; ++at) {
     if (const SurveyedJob job = survey.job(at); job.same_as.empty()) {
       visit(job, {fmt::format("{}. {}{}: {}", ++listed, program_label(job.program),
-                              job.id.empty() ? "" : ", job " + job.id, gain_phrase(job)),
+                              job.id.empty() ? "" : ", job " + job.id,
+                              gain_phrase(job, survey.totals().held)),
                   facts_of_job(job)});
     }
   }

@@ -260,7 +260,7 @@ def test_a_decimal_comma_locale_changes_nothing(pipeline, decimal_comma, writer)
 @pytest.mark.parametrize(
     "words, expected",
     [
-        (["su"], ["summary"]),
+        (["su"], ["summary", "survey"]),
         (["export", "trace", "--to", "p"], ["phases", "perfetto"]),
         (["summary", "--fail"], ["--fail-on"]),
         (["summary", "--fail-on", "late_s"], ["late_sender"]),

@@ -68,6 +68,12 @@ def test_a_program_without_mpi_is_not_warned_of_and_leaves_nothing(open_mpi, sit
     assert site.summaries() == site.jobs_in("running") == site.jobs_in("ended") == []
 
 
+def test_a_program_with_address_sanitizer_still_starts(site, tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) { return 5; }")
+    harness.run(["gcc", "-fsanitize=address", "main.c"], cwd=tmp_path)
+    assert harness.run([tmp_path / "a.out"], env=after_prolog(site), status=5).stderr == ""
+
+
 def test_a_users_own_trace_goes_where_it_would(open_mpi, site, tmp_path):
     """The site's tracer is another file than the user's, as it is for another installation."""
     shutil.copytree(harness.BUILD / "lib", tmp_path / "prefix" / "lib")
