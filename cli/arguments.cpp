@@ -19,6 +19,7 @@
 #include "cli/recover.hpp"
 #include "cli/render.hpp"
 #include "cli/run.hpp"
+#include "cli/scale.hpp"
 #include "cli/serve.hpp"
 #include "cli/summary.hpp"
 #include "cli/survey.hpp"
@@ -40,12 +41,15 @@ constexpr const char* trace_help =
 constexpr const char* far_trace_help =
     "An OTF2 anchor file, its folder, or a job's folder; HOST:PATH through ssh";
 
+constexpr const char* run_help = "A trace, HOST:PATH, or a saved `landfall summary --json`";
+
 constexpr const char* parallel_flag = "--parallel";
 
 struct AllOptions {
   RunOptions run;
   SummaryOptions summary;
   CompareOptions compare;
+  ScaleOptions scale;
   PredictOptions predict;
   SurveyOptions survey;
   ViewOptions view;
@@ -71,19 +75,39 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& names, const std::
   return command.add_option_function<std::string>(names, store, help)->type_name(type);
 }
 
+/// The same for one that may be repeated.
+template <class Value, class Parse>
+CLI::Option* add_each(CLI::App& command, const std::string& names, const std::string& type,
+                      std::vector<Value>& values, Parse parse, const std::string& help) {
+  const auto store = [&values, parse, names](const std::vector<std::string>& texts) {
+    try {
+      std::ranges::transform(texts, std::back_inserter(values), parse);
+    } catch (const UsageError& error) {
+      throw CLI::ValidationError(names, error.what());
+    }
+  };
+  return command.add_option_function<std::vector<std::string>>(names, store, help)->type_name(type);
+}
+
+std::filesystem::path parse_path(const std::string& text) {
+  if (text.empty()) {
+    throw UsageError("the path is empty");
+  }
+  return text;
+}
+
 CLI::Option* add_path(CLI::App& command, const std::string& names, const std::string& type,
                       std::filesystem::path& path, const std::string& help) {
-  const auto parse = [](const std::string& text) {
-    if (text.empty()) {
-      throw UsageError("the path is empty");
-    }
-    return std::filesystem::path(text);
-  };
-  return add_parsed(command, names, type, path, parse, help);
+  return add_parsed(command, names, type, path, parse_path, help);
 }
 
 void add_output(CLI::App& command, std::filesystem::path& output) {
   add_path(command, "-o,--output", "FILE", output, "Write to FILE, not to the standard output");
+}
+
+void add_step_marker(CLI::App& command, std::string& marker) {
+  add_parsed(command, "--step-at", "TEXT", marker, parse_marker,
+             "The range, function or file:line that marks a step");
 }
 
 void add_selection(CLI::App& command, model::Selection& selection, analysis::StepChoice& steps) {
@@ -94,8 +118,7 @@ void add_selection(CLI::App& command, model::Selection& selection, analysis::Ste
   add_parsed(command, "--ranks", "LIST", selection.ranks, parse_ranks, "Only these ranks (0-3,8)");
   add_parsed(command, "--steps", "RANGE", steps.range, parse_steps,
              "Only these steps of the main loop (31, 10-20)");
-  add_parsed(command, "--step-at", "TEXT", steps.marker, parse_marker,
-             "The range, function or file:line that marks a step");
+  add_step_marker(command, steps.marker);
   command.callback([&selection, &command] {
     selection.spans_gap = command.count("--begin") > 0;
     if (selection.time.end <= selection.time.begin) {
@@ -211,17 +234,49 @@ void declare_summary(CLI::App& app, SummaryOptions& options, ParallelOptions& pa
 }
 
 void declare_compare(CLI::App& app, CompareOptions& options, ParallelOptions& parallel) {
-  CLI::App& command = add_command(app, "compare", "Print what changed from run A to run B",
-                                  "  landfall compare before after\n"
-                                  "  landfall compare before after --json --fail-if-slower 5");
-  add_path(command, "TRACE_A", "", options.trace_a, far_trace_help)->required();
+  CLI::App& command =
+      add_command(app, "compare", "Print what changed from run A to run B",
+                  "  landfall compare before after\n"
+                  "  landfall compare before after --json --fail-if-slower 5\n"
+                  "  landfall compare a1.json b1 --also-before a2.json --also-after b2");
+  add_path(command, "TRACE_A", "", options.trace_a, run_help)->required();
   add_path(command, "TRACE_B", "", options.trace_b, "The run to hold against it")->required();
+  add_each(command, "--also-before", "RUN", options.also_before, parse_path,
+           "Another run like A, to show the spread; may be repeated")
+      ->allow_extra_args(false);
+  add_each(command, "--also-after", "RUN", options.also_after, parse_path,
+           "Another run like B; may be repeated")
+      ->allow_extra_args(false);
   command.add_flag("--json", options.json, "Write JSON");
   command.add_flag("--all", options.all, "Print every row, also in JSON");
   add_output(command, options.output);
   add_parsed(command, "--fail-if-slower", "PERCENT", options.fail_if_slower_percent, parse_percent,
-             "Exit with 3 if B is slower by more, from Init to Finalize");
+             "Exit with 3 if B is slower by more, and with 1 if that is open");
+  add_step_marker(command, options.step_marker);
   add_parallel(command, parallel);
+}
+
+void declare_scale(CLI::App& app, ScaleOptions& options) {
+  CLI::App& command =
+      add_command(app, "scale", "Print how a program scales, and predict other sizes",
+                  "  landfall scale run-32 run-64 run-128\n"
+                  "  landfall scale summaries/*.json --to 512 --to 1024\n"
+                  "  landfall scale summaries/*.json --to 1024 -o scaling.html");
+  add_each(command, "RUN", "", options.runs, parse_path, run_help)->required();
+  add_each(command, "--to", "RANKS", options.to_ranks, parse_count_of_ranks,
+           "Predict the time on this many ranks; may be repeated")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--problem", options.problem, "fixed or growing, if the runs leave it in doubt")
+      ->type_name("KIND")
+      ->check(CLI::IsMember({"fixed", "growing"}).description(""));
+  add_parsed(command, "--efficiency", "PERCENT", options.least_efficiency_percent, parse_percent,
+             "The least that counts as efficient (80)");
+  command.add_flag("--json", options.json, "Write JSON");
+  command.add_flag("--all", options.all, "Print every row");
+  add_path(command, "-o,--output", "FILE", options.output,
+           "Write to FILE; .json, .html, .svg or .png chooses the format");
 }
 
 void declare_predict(CLI::App& app, PredictOptions& options, ParallelOptions& parallel) {
@@ -477,6 +532,7 @@ int run_chosen(const std::string& name, const AllOptions& options) {
         {"run", [&] { return run(options.run); }},
         {"summary", [&] { return summary(options.summary, team); }},
         {"compare", [&] { return compare(options.compare, team); }},
+        {"scale", [&] { return scale(options.scale); }},
         {"predict", [&] { return predict(options.predict, team); }},
         {"survey", [&] { return survey(options.survey); }},
         {"view", [&] { return view(options.view); }},
@@ -499,6 +555,7 @@ int run_command_line(int argc, char** argv) {
   declare_run(app, options.run, {argv, static_cast<std::size_t>(argc)});
   declare_summary(app, options.summary, options.parallel);
   declare_compare(app, options.compare, options.parallel);
+  declare_scale(app, options.scale);
   declare_predict(app, options.predict, options.parallel);
   declare_survey(app, options.survey);
   declare_view(app, options.view);
@@ -509,8 +566,8 @@ int run_command_line(int argc, char** argv) {
   declare_watch(app, options.watch);
   add_command(app, "serve", "Answer for HOST:PATH on this host; ssh starts it",
               "  ssh HOST landfall serve    (which `landfall view HOST:PATH` runs)");
-  for (const char* name :
-       {"summary", "compare", "predict", "survey", "view", "render", "export", "index", "watch"}) {
+  for (const char* name : {"summary", "compare", "scale", "predict", "survey", "view", "render",
+                           "export", "index", "watch"}) {
     add_debug_files(*app.get_subcommand(name));
   }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "cli/destination.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/open_trace.hpp"
@@ -9,47 +11,16 @@
 #include "cli/trace_options.hpp"
 #include "formats/room.hpp"
 #include "query/answers/commands.hpp"
-#include "report/json/json.hpp"
+#include "runs/compare/outputs.hpp"
 
 namespace landfall::cli {
 namespace {
 
-struct SlowdownCheck {
-  int status = exit_status::done;
-  std::string reason;
-};
+using runs::compare::Answer;
 
-/// An incomplete run's time is a lower bound, so a job that crashed early never passes as faster.
-SlowdownCheck check_slowdown(const CompareOptions& options, const model::Trace& a,
-                             const model::Trace& b, std::optional<double> slowdown) {
-  if (!options.fail_if_slower_percent) {
-    return {};
-  }
-  const auto cannot_tell = [](const std::filesystem::path& trace, std::string_view why) {
-    return SlowdownCheck{exit_status::failed,
-                         fmt::format("cannot tell, since {} {}", trace.string(), why)};
-  };
-  if (!slowdown) {
-    return cannot_tell(options.trace_a, "has no time between Init and Finalize");
-  }
-  const double percent = *slowdown * 100;
-  const bool slower = percent > *options.fail_if_slower_percent;
-  if ((slower ? a : b).run.ending == model::RunEnding::incomplete) {
-    return cannot_tell(slower ? options.trace_a : options.trace_b, "is incomplete");
-  }
-  if (!slower) {
-    return {};
-  }
-  return {exit_status::condition_held,
-          fmt::format("{} takes {:.1f}% more time than {}, over the limit of {:g}%",
-                      options.trace_b.string(), percent, options.trace_a.string(),
-                      *options.fail_if_slower_percent)};
-}
-
-/// One run's figures. Its events are gone again before the other run is read.
-index::Figures figures_to_compare(const CompareOptions& options, const std::filesystem::path& name,
+/// One run's figures. Its events are gone again before the next run is read.
+index::Figures figures_to_compare(const CompareOptions& options, const query::Source& source,
                                   const std::string& label, const Team& team) try {
-  const query::Source source = TraceOptions{name, {.spans_gap = true}}.source(team);
   if (!source.host.empty()) {
     return query::unpack_figures(ask_once(source, query::GetFigures(), label));
   }
@@ -66,35 +37,117 @@ index::Figures figures_to_compare(const CompareOptions& options, const std::file
                           {options.trace_a, options.trace_b});
 }
 
+struct RunToCompare {
+  runs::LoadedRun loaded;
+  std::optional<index::Figures> figures;  ///< Of a trace.
+};
+
+/// Collective. Only the speaker gets the run.
+std::optional<RunToCompare> load_to_compare(const CompareOptions& options,
+                                            const std::filesystem::path& name,
+                                            const std::string& label, const Team& team) {
+  const query::Source source =
+      TraceOptions{name, {.spans_gap = true}, {options.step_marker}}.source(team);
+  if (source.host.empty() && runs::is_saved_summary(source.path)) {
+    if (!team.is_speaker()) {
+      return std::nullopt;
+    }
+    RunToCompare run{runs::load_in_detail(source)};
+    for (const std::string& warning : run.loaded.summary.warnings) {
+      warn(label + warning);
+    }
+    if (!options.step_marker.empty()) {
+      warn(label +
+           "a saved summary keeps the steps that it was saved with, whatever --step-at says");
+    }
+    return run;
+  }
+  index::Figures figures = figures_to_compare(options, source, label, team);
+  if (!team.is_speaker()) {
+    return std::nullopt;
+  }
+  // No comparison reads these, and they may have a row for each pair of ranks.
+  figures.statistics.matrix = {};
+  figures.statistics.other_traffic.one_sided_matrix = {};
+  figures.statistics.other_traffic.collective_matrix = {};
+  return RunToCompare{runs::summarise_in_detail(figures.run(), name), std::move(figures)};
+}
+
+struct SideToCompare {
+  std::optional<RunToCompare> first;
+  runs::compare::Side times;
+};
+
+/// Collective. Of the repeats it keeps only the times.
+SideToCompare load_side(const CompareOptions& options, const std::filesystem::path& first,
+                        const std::vector<std::filesystem::path>& repeats, const char* label,
+                        const Team& team) {
+  SideToCompare side{load_to_compare(options, first, label, team)};
+  if (side.first) {
+    side.times.push_back(runs::compare::time_of(side.first->loaded));
+  }
+  for (const std::filesystem::path& name : repeats) {
+    if (const auto run = load_to_compare(options, name, name.string() + ": ", team)) {
+      side.times.push_back(runs::compare::time_of(run->loaded));
+    }
+  }
+  return side;
+}
+
+/// Collective. Only the speaker gets the result.
+std::optional<runs::compare::Result> compare_sides(const CompareOptions& options,
+                                                   const Team& team) {
+  SideToCompare a = load_side(options, options.trace_a, options.also_before, "A: ", team);
+  SideToCompare b = load_side(options, options.trace_b, options.also_after, "B: ", team);
+  if (!a.first || !b.first) {
+    return std::nullopt;
+  }
+  // A summary knows less of the code than its trace does. If one side is known only by its summary,
+  // so is the other, or the same code would seem to differ.
+  const bool are_traces = a.first->figures && b.first->figures;
+  const auto subject_of = [are_traces](RunToCompare& run) -> runs::compare::Subject {
+    if (are_traces && run.figures) {
+      return {run.loaded.summary.name, std::move(*run.figures)};
+    }
+    runs::compare::Restored restored = runs::compare::restore(run.loaded.document);
+    return {run.loaded.summary.name, std::move(restored.figures), std::move(restored.saved)};
+  };
+  runs::compare::Result result{subject_of(*a.first), subject_of(*b.first)};
+  result.comparison = analysis::compare(result.a.figures.run(), result.b.figures.run(),
+                                        are_traces && !options.step_marker.empty());
+  result.comparison.knows_starts = (!result.a.saved || result.a.saved->knows_start) &&
+                                   (!result.b.saved || result.b.saved->knows_start);
+  const std::optional<double>& percent = options.fail_if_slower_percent;
+  result.check = runs::compare::check_runs(std::move(a.times), std::move(b.times),
+                                           percent ? std::optional(*percent / 100) : std::nullopt);
+  return result;
+}
+
 }  // namespace
 
 int compare(const CompareOptions& options, const Team& team) {
-  const auto read_both = [&] {
-    return std::array{figures_to_compare(options, options.trace_a, "A: ", team),
-                      figures_to_compare(options, options.trace_b, "B: ", team)};
-  };
   if (!team.is_speaker()) {
-    read_both();
+    compare_sides(options, team);
     return exit_status::done;
   }
-  SlowdownCheck slowdown;
+  runs::compare::Check check;
   write_result(options.output, [&](report::Output& output) {
-    const auto [a, b] = read_both();
-    const analysis::Comparison comparison = analysis::compare(a.run(), b.run());
-    slowdown = check_slowdown(options, a.trace, b.trace, comparison.slowdown);
+    const std::optional<runs::compare::Result> result = compare_sides(options, team);
+    if (!result) {
+      return;
+    }
+    check = result->check;
     if (options.json) {
-      report::write_comparison_json(a.run(), options.trace_a, b.run(), options.trace_b, comparison,
-                                    output,
-                                    options.all ? report::Extent::all : report::Extent::bounded);
+      write_json(*result, output, options.all ? report::Extent::all : report::Extent::bounded);
     } else {
-      output.write(report::comparison_text(a.run(), options.trace_a, b.run(), options.trace_b,
-                                           comparison, text_style_for(output, options.all)));
+      output.write(text_of(*result, text_style_for(output, options.all)));
     }
   });
-  if (slowdown.status != exit_status::done) {
-    tell("--fail-if-slower: " + slowdown.reason);
+  if (!check.limit || check.answer == Answer::not_slower) {
+    return exit_status::done;
   }
-  return slowdown.status;
+  tell("--fail-if-slower: " + reason_for(check));
+  return is_open(check.answer) ? exit_status::failed : exit_status::condition_held;
 }
 
 }  // namespace landfall::cli

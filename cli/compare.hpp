@@ -1,8 +1,10 @@
-// `landfall compare`: what changed from one run to another.
+// `landfall compare`: what changed from one run to another, and whether that is a regression.
 #pragma once
 
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "cli/team.hpp"
 
@@ -11,6 +13,9 @@ namespace landfall::cli {
 struct CompareOptions {
   std::filesystem::path trace_a;
   std::filesystem::path trace_b;
+  std::vector<std::filesystem::path> also_before;  ///< Repeats of A.
+  std::vector<std::filesystem::path> also_after;
+  std::string step_marker;       ///< Empty to find the loop.
   std::filesystem::path output;  ///< Empty for stdout.
   bool json = false;
   bool all = false;  ///< Every row of the text's tables, not only the first few.

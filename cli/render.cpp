@@ -51,15 +51,18 @@ void put_on_stdin(std::string_view bytes) {
 
 }  // namespace
 
+void write_picture(const std::filesystem::path& file, const std::function<scene::Scene()>& draw) {
+  if (strcasecmp(file.extension().c_str(), ".png") == 0) {
+    const std::filesystem::path viewer = find_viewer("PNG");
+    put_on_stdin(scene::pack(draw()));
+    exec_viewer(viewer, {"--paint", file});
+  }
+  write_result(file, [&](report::Output& output) { output.write(report::svg_of(draw())); });
+}
+
 int render(const RenderOptions& options) {
   check_finding_name(options.finding);
-  if (strcasecmp(options.output.extension().c_str(), ".png") == 0) {
-    const std::filesystem::path viewer = find_viewer("PNG");
-    put_on_stdin(scene::pack(draw(options)));
-    exec_viewer(viewer, {"--paint", options.output});
-  }
-  write_result(options.output,
-               [&](report::Output& output) { output.write(report::svg_of(draw(options))); });
+  write_picture(options.output, [&] { return draw(options); });
   return exit_status::done;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/trace_options.hpp"
+#include "scene/scene.hpp"
 
 namespace landfall::cli {
 
@@ -25,6 +27,9 @@ struct RenderOptions {
   std::vector<std::string> parts;
   std::string theme = "light";  ///< Or "dark".
 };
+
+/// As SVG, or as PNG if the name ends in that. The viewer then takes this process's place.
+void write_picture(const std::filesystem::path& file, const std::function<scene::Scene()>& draw);
 
 int render(const RenderOptions& options);
 

@@ -80,6 +80,15 @@ std::vector<model::IdRange<model::Rank>> parse_ranks(const std::string& text) {
   return ranges;
 }
 
+std::size_t parse_count_of_ranks(const std::string& text) {
+  std::string_view rest = text;
+  const std::optional<int> count = take_number<int>(rest);
+  if (!count || *count == 0 || !rest.empty()) {
+    throw UsageError(fmt::format("\"{}\" is not a number of ranks such as 1024", text));
+  }
+  return static_cast<std::size_t>(*count);
+}
+
 analysis::StepRange parse_steps(const std::string& text) {
   std::string_view rest = text;
   const auto first = take_number<std::int64_t>(rest);

@@ -21,6 +21,8 @@ model::Time parse_time(const std::string& text);
 model::Time parse_begin(const std::string& text);
 /// "0-3,8"
 std::vector<model::IdRange<model::Rank>> parse_ranks(const std::string& text);
+/// "1024"
+std::size_t parse_count_of_ranks(const std::string& text);
 /// "31", "10-20"
 analysis::StepRange parse_steps(const std::string& text);
 /// Any text that is not empty.

@@ -1,5 +1,5 @@
 landfall_library(landfall_runs SOURCES *.cpp */*.cpp
-  PUBLIC landfall_query PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PUBLIC landfall_query nlohmann_json::nlohmann_json PRIVATE fmt::fmt)
 target_compile_options(landfall_runs PRIVATE ${LANDFALL_COLD_CODE})
 # The parser's speed is that of a survey. It appends each character to a string, and unless that is
 # inlined it takes the program's first copy of push_back, which is the unoptimised one of CLI11's file.

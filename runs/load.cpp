@@ -6,9 +6,34 @@
 #include <utility>
 
 #include "query/session.hpp"
+#include "report/json/json.hpp"
 #include "runs/read_summary.hpp"
 
 namespace landfall::runs {
+namespace {
+
+LoadedRun with_summary(Document document) {
+  return {read_summary(document), std::move(document)};
+}
+
+LoadedRun load_file(const std::filesystem::path& file, const Wanted& wanted) {
+  LoadedRun run = with_summary(Document::of_file(file, wanted));
+  run.summary.is_saved = true;
+  return run;
+}
+
+LoadedRun load_source(const query::Source& source, const Wanted& wanted,
+                      const model::Progress& progress) {
+  if (source.host.empty() && is_saved_summary(source.path)) {
+    return load_file(source.path, wanted);
+  }
+  query::Printout json = query::open_session(source)->ask(query::Summarise{true}, progress);
+  LoadedRun run = with_summary(Document::of_text(std::move(json.text), source.name(), wanted));
+  run.summary.warnings = std::move(json.warnings);
+  return run;
+}
+
+}  // namespace
 
 bool is_saved_summary(const std::filesystem::path& path) {
   using namespace std::string_view_literals;
@@ -28,20 +53,22 @@ bool is_saved_summary(const std::filesystem::path& path) {
 }
 
 Summary load_saved_summary(const std::filesystem::path& file) {
-  Summary summary = read_summary(Document::of_file(file, members_of_summary()));
-  summary.is_saved = true;
-  return summary;
+  return load_file(file, members_of_summary()).summary;
 }
 
 Summary load_summary(const query::Source& source, const model::Progress& progress) {
-  if (source.host.empty() && is_saved_summary(source.path)) {
-    return load_saved_summary(source.path);
-  }
-  query::Printout json = query::open_session(source)->ask(query::Summarise{true}, progress);
-  Summary summary =
-      read_summary(Document::of_text(std::move(json.text), source.name(), members_of_summary()));
-  summary.warnings = std::move(json.warnings);
-  return summary;
+  return load_source(source, members_of_summary(), progress).summary;
+}
+
+LoadedRun load_in_detail(const query::Source& source, const model::Progress& progress) {
+  return load_source(source, members_in_detail(), progress);
+}
+
+LoadedRun summarise_in_detail(const analysis::AnalysedRun& run, const std::string& name) {
+  std::string json;
+  report::Output output(&json);
+  report::write_summary_json(run, name, {}, output);
+  return with_summary(Document::of_text(std::move(json), name, members_in_detail()));
 }
 
 }  // namespace landfall::runs

@@ -5,8 +5,10 @@
 #include <stdexcept>
 #include <string>
 
+#include "analysis/statistics/statistics.hpp"
 #include "model/progress.hpp"
 #include "query/source.hpp"
+#include "runs/document.hpp"
 #include "runs/summary.hpp"
 
 namespace landfall::runs {
@@ -26,5 +28,15 @@ Summary load_saved_summary(const std::filesystem::path& file);
 
 /// Either that, or it analyses the trace, here or on its host.
 Summary load_summary(const query::Source& source, const model::Progress& progress = {});
+
+/// With its calls, its code and its ranks, which are in the document.
+struct LoadedRun {
+  Summary summary;
+  Document document;  ///< It has `members_in_detail`.
+};
+
+LoadedRun load_in_detail(const query::Source& source, const model::Progress& progress = {});
+/// Of a trace that has been analysed already.
+LoadedRun summarise_in_detail(const analysis::AnalysedRun& run, const std::string& name);
 
 }  // namespace landfall::runs

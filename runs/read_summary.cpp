@@ -110,6 +110,36 @@ const Wanted& members_of_summary() {
   return members;
 }
 
+const Wanted& members_in_detail() {
+  static const Wanted members = [] {
+    Wanted all;
+    for (const std::string_view key :
+         {"schema",    "run",       "selection",     "gap",        "job",
+          "verdict",   "ledger",    "phases",        "efficiency", "steps",
+          "findings",  "warnings",  "causes",        "messages",   "split",
+          "unknown_s", "io_s",      "calls",         "call_sites", "call_paths",
+          "sampling",  "functions", "critical_path", "settings",   "settings_in_force",
+          "ranks",     "placement", "files"}) {
+      all.members.push_back({key});
+    }
+    return all;
+  }();
+  return members;
+}
+
+analysis::Parts read_parts(const Value& row) {
+  const Value split = row["split"];
+  analysis::Parts parts{
+      .late_peer = split["late_peer_s"].duration(),
+      .stalled = split["stalled_s"].duration(),
+      .other_messages = split["other_messages_s"].duration(),
+      .unknown = row["unknown_s"] ? row["unknown_s"].duration() : model::Duration(),
+      .io = row["io_s"] ? row["io_s"].duration() : model::Duration()};
+  parts.own_work =
+      std::max(model::Duration(), split["own_work_s"].duration() - parts.unknown - parts.io);
+  return parts;
+}
+
 Summary read_summary(const Document& document) {
   const Value root = document.root();
   const Value run = root["run"];

@@ -133,7 +133,43 @@ std::optional<MovedRank> first_moved_rank(const Trace& a, const Trace& b) {
   return std::nullopt;
 }
 
-std::optional<Scaling> scaling_between(const AnalysedRun& a, const AnalysedRun& b) {
+/// What tells the marker from any other in the code. Empty for an MPI function from anywhere.
+std::vector<std::string> identity_of_marker(const Definitions& definitions, CallSite marker) {
+  const std::vector<SiteId> frames = definitions.frames(marker.path);
+  if (!marker.region.valid()) {
+    return frames.empty() ? std::vector<std::string>()
+                          : std::vector{definitions.sites[frames.back()].function};
+  }
+  const Region& region = definitions.regions[marker.region];
+  if (region.role == CallRole::not_mpi) {
+    return {region.name};
+  }
+  // One function can make the same call in an inner and in an outer loop, so lines count.
+  std::vector<std::string> identity;
+  identity.reserve(frames.size() + 1);
+  for (const SiteId frame : frames) {
+    identity.push_back(definitions.sites[frame].label());
+  }
+  if (!identity.empty()) {
+    identity.push_back(region.name);
+  }
+  return identity;
+}
+
+/// An edit, or another number of ranks, changes the marker of a loop but not its count. A longer
+/// input changes its count but not its marker.
+bool have_same_loop(const AnalysedRun& a, const AnalysedRun& b, bool steps_are_chosen) {
+  if (!a.analysis.steps || !b.analysis.steps) {
+    return false;
+  }
+  const auto marker = identity_of_marker(a.trace.definitions, a.analysis.steps->marker);
+  return steps_are_chosen || a.analysis.steps->count == b.analysis.steps->count ||
+         (!marker.empty() &&
+          marker == identity_of_marker(b.trace.definitions, b.analysis.steps->marker));
+}
+
+std::optional<Scaling> scaling_between(const AnalysedRun& a, const AnalysedRun& b,
+                                       bool is_same_loop) {
   const auto is_whole = [](const AnalysedRun& run) {
     return run.trace.run.ending != RunEnding::incomplete && run.analysis.efficiency.pop &&
            run.statistics.ranks.size() == run.trace.ranks.size();
@@ -149,7 +185,7 @@ std::optional<Scaling> scaling_between(const AnalysedRun& a, const AnalysedRun& 
       static_cast<double>(large.trace.ranks.size()) / static_cast<double>(small.trace.ranks.size()),
       share(small.analysis.efficiency.working.length(),
             large.analysis.efficiency.working.length())};
-  if (small.analysis.steps && large.analysis.steps) {
+  if (is_same_loop && small.analysis.steps && large.analysis.steps) {
     scaling.speed_up_of_steps = share(small.analysis.steps->median, large.analysis.steps->median);
   }
   return scaling;
@@ -179,11 +215,13 @@ bool records_settings(const Run& run) {
   return !run.library.empty() || !run.settings.empty();
 }
 
-Comparison compare(const AnalysedRun& a, const AnalysedRun& b) {
-  Comparison comparison{.scaling = scaling_between(a, b),
+Comparison compare(const AnalysedRun& a, const AnalysedRun& b, bool steps_are_chosen) {
+  const bool is_same_loop = have_same_loop(a, b, steps_are_chosen);
+  Comparison comparison{.scaling = scaling_between(a, b, is_same_loop),
                         .calls = largest_first(pair_functions(a, b)),
                         .findings = pair_findings(a, b),
-                        .first_moved = first_moved_rank(a.trace, b.trace)};
+                        .first_moved = first_moved_rank(a.trace, b.trace),
+                        .is_same_loop = is_same_loop};
   const double time_a = in_seconds(a.analysis.efficiency.working.length());
   if (time_a > 0) {
     comparison.slowdown = in_seconds(b.analysis.efficiency.working.length()) / time_a - 1;

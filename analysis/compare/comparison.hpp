@@ -63,7 +63,7 @@ struct Scaling {
   bool b_has_more = true;
   double ranks_ratio = 1;
   double speed_up = 1;
-  std::optional<double> speed_up_of_steps;  ///< Of the median step, where both runs have steps.
+  std::optional<double> speed_up_of_steps;  ///< Of the median step, where it is the same loop.
 
   /// For a fixed problem size. If the problem grew with the ranks, `speed_up` is the efficiency.
   double efficiency() const { return speed_up / ranks_ratio; }
@@ -85,9 +85,12 @@ struct Comparison {
   std::vector<Difference> settings;           ///< By name.
   /// Empty if all ranks are placed alike, or the runs have different numbers of them.
   std::optional<MovedRank> first_moved;
+  bool is_same_loop = false;  ///< Both runs have steps, and a step of one is like one of the other.
+  bool knows_starts = true;   ///< When MPI_Init returned. An old saved summary does not say.
 };
 
-/// It reads no events, so it may run on any one shard.
-Comparison compare(const AnalysedRun& a, const AnalysedRun& b);
+/// It reads no events, so it may run on any one shard. `steps_are_chosen` if the user has named
+/// what marks the steps of both.
+Comparison compare(const AnalysedRun& a, const AnalysedRun& b, bool steps_are_chosen = false);
 
 }  // namespace landfall::analysis

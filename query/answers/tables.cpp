@@ -118,8 +118,8 @@ Page compare(Session& a, Session& b, const model::Progress& progress) {
   const index::Figures of_a = unpack_figures(a.ask(GetFigures(), progress));
   const index::Figures of_b = unpack_figures(b.ask(GetFigures(), progress));
   const analysis::Comparison comparison = analysis::compare(of_a.run(), of_b.run());
-  Page page{{{Paragraph{report::verdict(of_a.run(), of_b.run(), comparison), Tone::title}}}};
-  for (const std::string& caveat : report::caveats(of_a.trace, of_b.trace)) {
+  Page page{{{Paragraph{report::verdict(of_a.run(), of_b.run()), Tone::title}}}};
+  for (const std::string& caveat : report::caveats(of_a.run(), of_b.run(), comparison)) {
     page.blocks.push_back({Paragraph{caveat, Tone::warning}});
   }
   for (const report::Table& table :

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "analysis/rates.hpp"
 #include "analysis/statistics/unnamed_code.hpp"
@@ -20,10 +19,6 @@ namespace {
 
 using namespace model;
 using namespace analysis;
-
-/// In the order of Ending.
-constexpr std::array<const char*, 7> ending_names{"unknown", "finalized", "killed",      "running",
-                                                  "stopped", "missing",   "undetermined"};
 
 Json open_call_json(const Trace& trace, const OpenCall& call) {
   const Json site{{"call", name_json(trace, call.site.region)},

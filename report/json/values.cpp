@@ -121,6 +121,7 @@ Json run_json(const analysis::AnalysedRun& run) {
           {"completion_timing", name_of(facts.timing)},
           {"completion_timing_reason", text_or_null(facts.timing_reason)},
           {"working_s", in_seconds(run.analysis.efficiency.working.length())},
+          {"working_begin_s", in_seconds(run.analysis.efficiency.working.begin)},
           {"clock_error_s",
            facts.ending == RunEnding::unknown ? Json() : Json(in_seconds(clock_error))},
           {"program", text_or_null(facts.program)},

@@ -1,9 +1,11 @@
 // The JSON values that the summary and the comparison share.
 #pragma once
 
+#include <array>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "analysis/code/telling_frames.hpp"
 #include "analysis/statistics/statistics.hpp"
@@ -12,6 +14,10 @@
 namespace landfall::report {
 
 using Json = nlohmann::ordered_json;
+
+/// In the order of model::Ending.
+inline constexpr std::array<std::string_view, 7> ending_names{
+    "unknown", "finalized", "killed", "running", "stopped", "missing", "undetermined"};
 
 /// On one line and in ASCII, so that no name can act on the terminal that shows it.
 std::string dump(const Json& value);

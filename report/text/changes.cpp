@@ -12,6 +12,7 @@
 #include "report/text/report.hpp"
 #include "report/text/scaling.hpp"
 #include "report/text/site_names.hpp"
+#include "report/text/verdict.hpp"
 
 namespace landfall::report {
 namespace {
@@ -47,7 +48,8 @@ Table difference_table(std::string title, const std::vector<Difference>& rows, c
   return table;
 }
 
-Table finding_changes(const AnalysedRun& a, const AnalysedRun& b, const Comparison& comparison) {
+Table finding_changes(const AnalysedRun& a, const AnalysedRun& b, const Comparison& comparison,
+                      std::span<const std::string> titles) {
   const auto cost = [](const AnalysedRun& run, std::optional<std::size_t> index) {
     return index ? format_duration(run.analysis.findings[*index].time) : "-";
   };
@@ -55,7 +57,8 @@ Table finding_changes(const AnalysedRun& a, const AnalysedRun& b, const Comparis
   for (const FindingChange& change : comparison.findings) {
     const findings::Finding& finding =
         change.b ? b.analysis.findings[*change.b] : a.analysis.findings[*change.a];
-    const std::string title = text_of((change.b ? b : a).trace, finding).title;
+    const std::string title = !titles.empty() ? titles[table.rows.size()]
+                                              : text_of((change.b ? b : a).trace, finding).title;
     table.rows.push_back({std::string(change_name(change)),
                           fmt::format("{}: {}", name_of(finding.kind), title), cost(a, change.a),
                           cost(b, change.b)});
@@ -190,17 +193,19 @@ Table call_changes(std::string title, const AnalysedRun& a, const AnalysedRun& b
 
 }  // namespace
 
-std::string verdict(const AnalysedRun& a, const AnalysedRun& b, const Comparison& comparison) {
-  // Smaller than this would print as 0.0%.
-  constexpr double least_change = 0.0005;
-  const std::string times = fmt::format("{} against {} from Init to Finalize.",
-                                        format_duration(b.analysis.efficiency.working.length()),
-                                        format_duration(a.analysis.efficiency.working.length()));
-  if (!comparison.slowdown || is_incomplete(a.trace) || is_incomplete(b.trace)) {
+std::string verdict(const AnalysedRun& a, const AnalysedRun& b) {
+  return verdict(a.analysis.efficiency.working.length(), b.analysis.efficiency.working.length(),
+                 !is_incomplete(a.trace) && !is_incomplete(b.trace));
+}
+
+std::string verdict(Seconds a, Seconds b, bool are_whole) {
+  const std::string times =
+      fmt::format("{} against {} from Init to Finalize.", format_duration(b), format_duration(a));
+  if (a == Seconds::zero() || !are_whole) {
     return "As far as they were recorded, B and A took " + times;
   }
-  const double slowdown = *comparison.slowdown;
-  if (std::abs(slowdown) < least_change) {
+  const double slowdown = b / a - 1;
+  if (std::abs(slowdown) < least_share_printed) {
     return "B takes as long as A: " + times;
   }
   if (slowdown >= 1) {
@@ -248,6 +253,15 @@ std::vector<std::string> caveats(const Trace& a, const Trace& b) {
   return sentences;
 }
 
+std::vector<std::string> caveats(const AnalysedRun& a, const AnalysedRun& b,
+                                 const Comparison& comparison) {
+  std::vector<std::string> sentences = caveats(a.trace, b.trace);
+  if (std::string on_steps = other_loops_text(a, b, comparison); !on_steps.empty()) {
+    sentences.push_back(std::move(on_steps));
+  }
+  return sentences;
+}
+
 std::string_view change_name(const FindingChange& change) {
   if (change.a && change.b) {
     return "stayed";
@@ -260,13 +274,13 @@ std::string site_label(const Trace& trace, SiteId site) {
 }
 
 std::vector<Table> changes(const AnalysedRun& a, const AnalysedRun& b, const Comparison& comparison,
-                           std::size_t most_rows) {
+                           std::size_t most_rows, std::span<const std::string> titles) {
   return {difference_table("Settings that differ", comparison.settings, "(default)"),
           difference_table("Circumstances that differ",
                            changed_circumstances(a.trace, b.trace, comparison), "-"),
-          finding_changes(a, b, comparison),
+          finding_changes(a, b, comparison, titles),
           totals(a, b),
-          step_changes(a, b),
+          step_changes(a, b, comparison),
           unscaled(a, b, comparison, most_rows),
           occupation_changes(a, b, comparison, most_rows),
           call_changes("Calls, per rank", a, b, without_places(comparison.calls), most_rows),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -71,16 +72,22 @@ std::vector<Table> evidence(const FindingText& finding, std::size_t most_rows);
 // About two runs. Times in calls are means per rank, which hold for different numbers of ranks.
 
 /// "B takes 12% more time than A: 1.12 s against 1 s from Init to Finalize."
-std::string verdict(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b,
-                    const analysis::Comparison& comparison);
+std::string verdict(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b);
+/// The same of two times, which may be lower bounds unless the runs `are_whole`.
+std::string verdict(model::Seconds a, model::Seconds b, bool are_whole);
 /// Sentences on why a difference may mislead.
 std::vector<std::string> caveats(const model::Trace& a, const model::Trace& b);
+/// The same, and why the steps are not compared.
+std::vector<std::string> caveats(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b,
+                                 const analysis::Comparison& comparison);
 /// "came", "went" or "stayed"
 std::string_view change_name(const analysis::FindingChange& change);
 /// Site::label, or nothing for an invalid id.
 std::string site_label(const model::Trace& trace, model::SiteId site);
 /// What differs, findings that came or went, and the changes in totals, calls and call sites.
+/// Findings that come from saved summaries need `titles`, one for each of the comparison's.
 std::vector<Table> changes(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b,
-                           const analysis::Comparison& comparison, std::size_t most_rows);
+                           const analysis::Comparison& comparison, std::size_t most_rows,
+                           std::span<const std::string> titles = {});
 
 }  // namespace landfall::report

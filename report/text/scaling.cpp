@@ -1,8 +1,10 @@
 #include "report/text/scaling.hpp"
 
 #include "analysis/rates.hpp"
+#include "model/command_line.hpp"
 #include "report/text/computing.hpp"
 #include "report/text/phrases.hpp"
+#include "report/text/steps.hpp"
 
 namespace landfall::report {
 namespace {
@@ -59,8 +61,9 @@ std::vector<Growth> growths(const AnalysedRun& a, const AnalysedRun& b,
   return rows;
 }
 
-std::vector<PhaseChange> phase_changes(const Analysis& a, const Analysis& b) {
-  if (!a.steps || !b.steps) {
+std::vector<PhaseChange> phase_changes(const Analysis& a, const Analysis& b,
+                                       const Comparison& comparison) {
+  if (!a.steps || !b.steps || !comparison.is_same_loop) {
     return {};
   }
   std::vector<PhaseChange> changes{{"start-up", "start_up"},
@@ -74,7 +77,28 @@ std::vector<PhaseChange> phase_changes(const Analysis& a, const Analysis& b) {
     changes[at].in_a = in_a.at(at);
     changes[at].in_b = in_b.at(at);
   }
+  if (!comparison.knows_starts) {
+    changes = {changes.begin() + 1, changes.end() - 1};
+  }
   return changes;
+}
+
+std::string other_loops_text(const AnalysedRun& a, const AnalysedRun& b,
+                             const Comparison& comparison) {
+  if (!a.analysis.steps || !b.analysis.steps || comparison.is_same_loop) {
+    return "";
+  }
+  const Steps& in_a = *a.analysis.steps;
+  const Steps& in_b = *b.analysis.steps;
+  const std::string marker = in_a.other && in_a.other->count == in_b.count   ? in_a.other->marker
+                             : in_b.other && in_b.other->count == in_a.count ? in_b.other->marker
+                                                                             : "";
+  return fmt::format(
+      "Steps are not compared, since they may be different loops: A has {}, marked by {}, and B "
+      "has "
+      "{}, marked by {}. Choose one loop with --step-at{}.",
+      format_count(in_a.count), marker_name(a.trace, in_a.marker), format_count(in_b.count),
+      marker_name(b.trace, in_b.marker), marker.empty() ? "" : ' ' + shell_word(marker));
 }
 
 std::string scaling_text(const Scaling& scaling) {
@@ -100,13 +124,13 @@ Table unscaled(const AnalysedRun& a, const AnalysedRun& b, const Comparison& com
   return table;
 }
 
-Table step_changes(const AnalysedRun& a, const AnalysedRun& b) {
+Table step_changes(const AnalysedRun& a, const AnalysedRun& b, const Comparison& comparison) {
   Table table{.header = {"Steps", "A", "B", "Change"}};
-  if (a.analysis.steps && b.analysis.steps) {
+  if (a.analysis.steps && b.analysis.steps && comparison.is_same_loop) {
     table.rows.push_back({"count", format_count(a.analysis.steps->count),
                           format_count(b.analysis.steps->count), ""});
   }
-  for (const PhaseChange& phase : phase_changes(a.analysis, b.analysis)) {
+  for (const PhaseChange& phase : phase_changes(a.analysis, b.analysis, comparison)) {
     table.rows.push_back(
         {phase.name, time_cell(phase.in_a), time_cell(phase.in_b),
          (phase.in_b > phase.in_a ? "+" : "") + time_cell(phase.in_b - phase.in_a)});

@@ -26,15 +26,20 @@ struct PhaseChange {
   model::Duration in_b{};
 };
 
-/// Empty unless both runs have steps.
-std::vector<PhaseChange> phase_changes(const analysis::Analysis& a, const analysis::Analysis& b);
+/// Empty unless the steps of both runs are the same loop.
+std::vector<PhaseChange> phase_changes(const analysis::Analysis& a, const analysis::Analysis& b,
+                                       const analysis::Comparison& comparison);
+/// Empty unless both runs have steps, and those may be different loops.
+std::string other_loops_text(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b,
+                             const analysis::Comparison& comparison);
 
 /// "With 4 times the ranks, B is 2.9 times as fast: a scaling efficiency of 72%. ..."
 std::string scaling_text(const analysis::Scaling& scaling);
 /// The functions and call paths whose time, summed over ranks, grew most. Empty without scaling.
 Table unscaled(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b,
                const analysis::Comparison& comparison, std::size_t most_rows);
-/// Empty unless both runs have steps.
-Table step_changes(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b);
+/// Empty unless the steps of both runs are the same loop.
+Table step_changes(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b,
+                   const analysis::Comparison& comparison);
 
 }  // namespace landfall::report

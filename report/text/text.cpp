@@ -17,7 +17,6 @@
 #include "report/text/open_calls.hpp"
 #include "report/text/page.hpp"
 #include "report/text/report.hpp"
-#include "report/text/scaling.hpp"
 #include "report/text/time_tree.hpp"
 #include "report/text/traffic.hpp"
 #include "report/text/verdict.hpp"
@@ -32,7 +31,6 @@ using analysis::AnalysedRun;
 constexpr std::size_t last_line_of_findings = 32;
 constexpr std::size_t most_brief_findings = 4;
 constexpr std::size_t most_remarks = 1;
-constexpr std::size_t rows_of_changes = 6;
 constexpr std::size_t groups_of_ranks = 8;
 
 void add_finding(const AnalysedRun& run, std::size_t position, const std::string& path, bool all,
@@ -261,28 +259,6 @@ std::string summary_text(const AnalysedRun& run, const std::string& path, const 
   } else {
     page.empty_line();
     page.paragraph("Add --all for the evidence, and for the tables of calls, code and ranks.");
-  }
-  return page.text();
-}
-
-std::string comparison_text(const AnalysedRun& a, const std::string& name_a, const AnalysedRun& b,
-                            const std::string& name_b, const analysis::Comparison& comparison,
-                            const TextStyle& style) {
-  TextPage page(style);
-  page.paragraph(fmt::format("{} ({})", name_a, headline(a)), "A: ");
-  page.paragraph(fmt::format("{} ({})", name_b, headline(b)), "B: ");
-  page.heading(verdict(a, b, comparison));
-  if (comparison.scaling) {
-    page.paragraph(scaling_text(*comparison.scaling));
-  }
-  for (const std::string& sentence : caveats(a.trace, b.trace)) {
-    page.paragraph(sentence);
-  }
-  if (comparison.settings.empty() && changed_circumstances(a.trace, b.trace, comparison).empty()) {
-    page.paragraph("No recorded setting, library, placement or binding differs.");
-  }
-  for (const Table& table : changes(a, b, comparison, style.all ? all_rows : rows_of_changes)) {
-    page.table(table);
   }
   return page.text();
 }

@@ -1,9 +1,9 @@
-// The summary and the comparison for a terminal, or for pasting into a mail.
+// The summary for a terminal, or for pasting into a mail.
 #pragma once
 
 #include <string>
 
-#include "analysis/compare/comparison.hpp"
+#include "analysis/statistics/statistics.hpp"
 
 namespace landfall::report {
 
@@ -20,10 +20,5 @@ std::string summary_text(const analysis::AnalysedRun& run, const std::string& pa
 /// Of a job that hangs: its deadlock, if it has one, and where every rank is.
 std::string hang_text(const analysis::AnalysedRun& run, const std::string& path,
                       const TextStyle& style);
-
-/// The names are those by which the user knows the two traces.
-std::string comparison_text(const analysis::AnalysedRun& a, const std::string& name_a,
-                            const analysis::AnalysedRun& b, const std::string& name_b,
-                            const analysis::Comparison& comparison, const TextStyle& style);
 
 }  // namespace landfall::report

@@ -21,8 +21,6 @@ using namespace analysis;
 using ledger::Account;
 using ledger::Heading;
 
-/// Less would print as 0.0%.
-constexpr double least_share_printed = 0.0005;
 /// Below this share of computing, the POP centre calls a run worth improving.
 constexpr double share_of_an_efficient_run = 0.8;
 
@@ -47,7 +45,7 @@ const HeadingWords& words_of_heading(Heading heading) {
 const char* name_of_loss(const Account& account, Heading heading) {
   return heading == Heading::waiting && 2 * account.for_device > account[heading]
              ? "waiting for the GPU"
-             : words_of_heading(heading).as_loss;
+             : report::name_of_loss(heading);
 }
 
 /// The time that is in none of `listed`.
@@ -188,6 +186,14 @@ std::string list_of_phases(const ledger::Phases& phases) {
 }
 
 }  // namespace
+
+const char* name_of(Heading heading) {
+  return words_of_heading(heading).after_share;
+}
+
+const char* name_of_loss(Heading heading) {
+  return words_of_heading(heading).as_loss;
+}
 
 std::string verdict(const AnalysedRun& run, const ledger::Phases& phases) {
   const ledger::Loss loss = ledger::largest_loss(run.analysis.account, run.analysis.efficiency);

@@ -9,6 +9,14 @@
 
 namespace landfall::report {
 
+/// Less would print as 0.0%.
+inline constexpr double least_share_printed = 0.0005;
+
+/// As it follows a share: "3% without a CPU".
+const char* name_of(analysis::ledger::Heading heading);
+/// "the lack of a CPU"
+const char* name_of_loss(analysis::ledger::Heading heading);
+
 /// One or two sentences. They name the largest loss and what it is worth, be it a finding or not.
 std::string verdict(const analysis::AnalysedRun& run, const analysis::ledger::Phases& phases);
 

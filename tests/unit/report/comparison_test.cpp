@@ -235,7 +235,8 @@ TEST(Comparison, OfTwoSizesGivesTheSpeedUpAndNamesWhatDidNotScale) {
     EXPECT_THAT(
         report::unscaled(a, b, comparison, 5).rows,
         ElementsAre(ElementsAre(HasSubstr("MPI_Allgather"), testing::_, testing::_, "42%")));
-    EXPECT_THAT(report::step_changes(a, b).rows, Contains(ElementsAre("count", "20", "20", "")));
+    EXPECT_THAT(report::step_changes(a, b, comparison).rows,
+                Contains(ElementsAre("count", "20", "20", "")));
   }
   EXPECT_FALSE(compare(small.run(), small.run()).scaling);
 }

@@ -1,16 +1,22 @@
+#include <array>
+#include <utility>
+
 #include "report/json/computing.hpp"
-#include "report/json/json.hpp"
 #include "report/json/lists.hpp"
 #include "report/json/steps.hpp"
 #include "report/json/values.hpp"
 #include "report/text/circumstances.hpp"
 #include "report/text/report.hpp"
 #include "report/text/scaling.hpp"
+#include "runs/compare/outputs.hpp"
+#include "runs/repeats.hpp"
 
-namespace landfall::report {
+namespace landfall::runs::compare {
 namespace {
 
 using namespace analysis;
+using namespace report;
+using Json = report::Json;
 using model::in_seconds;
 
 /// The members "scaling" and "steps".
@@ -34,7 +40,7 @@ void write_scaling(const AnalysedRun& a, const AnalysedRun& b, const Comparison&
   }
   stream.member("scaling", dump(scaling));
   Json steps;
-  for (const PhaseChange& phase : phase_changes(a.analysis, b.analysis)) {
+  for (const PhaseChange& phase : phase_changes(a.analysis, b.analysis, comparison)) {
     steps[phase.key] = {{"a_s", in_seconds(phase.in_a)},
                         {"b_s", in_seconds(phase.in_b)},
                         {"change_s", in_seconds(phase.in_b - phase.in_a)}};
@@ -42,8 +48,12 @@ void write_scaling(const AnalysedRun& a, const AnalysedRun& b, const Comparison&
   stream.member("steps", dump(steps));
 }
 
-Json side_json(const AnalysedRun& run) {
+Json side_json(const Subject& subject) {
+  const AnalysedRun run = subject.figures.run();
   Json side = run_json(run);
+  if (subject.saved && !subject.saved->knows_start) {
+    side.erase("working_begin_s");
+  }
   side["efficiency"] = efficiency_json(run.analysis);
   side["steps"] = steps_json(run);
   side["split"] = split_json(run.statistics.totals.parts);
@@ -66,9 +76,51 @@ Json with_change(Json row, const CallChange& change) {
   return row;
 }
 
-Json finding_or_null(const AnalysedRun& run, const std::string& path,
-                     std::optional<std::size_t> index, Extent extent) {
-  return index ? finding_json(run, path, run.analysis.findings[*index], extent) : Json();
+Json finding_or_null(const Subject& subject, std::optional<std::size_t> index, Extent extent) {
+  if (!index) {
+    return nullptr;
+  }
+  const AnalysedRun run = subject.figures.run();
+  return subject.saved ? Json(subject.saved->findings[*index])
+                       : finding_json(run, subject.name, run.analysis.findings[*index], extent);
+}
+
+Json percent_json(std::optional<double> share) {
+  return share ? Json(*share * 100) : Json();
+}
+
+Json repeats_json(const Side& side) {
+  Json runs = Json::array();
+  for (const TimedRun& run : side) {
+    runs.push_back({{"path", run.name},
+                    {"seconds", run.time.count()},
+                    {"incomplete", run.is_incomplete},
+                    {"without_cpu_s", run.without_cpu ? Json(run.without_cpu->count()) : Json()},
+                    {"slow_hosts_s", run.by_slow_hosts.count()},
+                    {"slow_hosts", run.slow_hosts}});
+  }
+  return {
+      {"runs", std::move(runs)},
+      {"mean_s", mean_of(seconds_of(side))},
+      {"spread_percent", side.size() > 1 ? percent_json(spread_of(seconds_of(side, 1))) : Json()}};
+}
+
+Json check_json(const Check& check) {
+  // In the order of Answer.
+  constexpr std::array names{"slower",  "not_slower", "no_time", "incomplete",
+                             "excerpt", "machine",    "spread"};
+  const char* name = names.at(static_cast<std::size_t>(check.answer));
+  const bool is_left_open = check.limit && is_open(check.answer);
+  return {{"limit_percent", percent_json(check.limit)},
+          {"answer", check.limit ? Json(is_left_open ? "open" : name) : Json()},
+          {"open_for", is_left_open ? Json(name) : Json()},
+          {"reason", check.limit ? Json(reason_for(check)) : Json()},
+          {"measured_percent", percent_json(check.measured_change)},
+          {"slower_percent", percent_json(check.change)},
+          {"low_percent", check.interval ? percent_json(check.interval->low) : Json()},
+          {"high_percent", check.interval ? percent_json(check.interval->high) : Json()},
+          {"a", repeats_json(check.a)},
+          {"b", repeats_json(check.b)}};
 }
 
 Json difference_json(const Difference& difference) {
@@ -77,24 +129,25 @@ Json difference_json(const Difference& difference) {
 
 }  // namespace
 
-void write_comparison_json(const AnalysedRun& a, const std::string& path_a, const AnalysedRun& b,
-                           const std::string& path_b, const Comparison& comparison, Output& output,
-                           Extent extent) {
+void write_json(const Result& result, Output& output, Extent extent) {
+  const AnalysedRun a = result.a.figures.run();
+  const AnalysedRun b = result.b.figures.run();
+  const Comparison& comparison = result.comparison;
   JsonStream stream(output, extent);
   stream.member("schema", dump("landfall.compare/1"));
-  stream.member("a", dump(side_json(a)));
-  stream.member("b", dump(side_json(b)));
-  stream.member("slower_percent",
-                dump(comparison.slowdown ? Json(*comparison.slowdown * 100) : Json()));
+  stream.member("a", dump(side_json(result.a)));
+  stream.member("b", dump(side_json(result.b)));
+  stream.member("slower_percent", dump(percent_json(comparison.slowdown)));
+  stream.member("check", dump(check_json(result.check)));
   write_scaling(a, b, comparison, stream);
-  write_texts(stream, "caveats", caveats(a.trace, b.trace));
+  write_texts(stream, "caveats", caveats(result));
   write_array(stream, "findings", comparison.findings, [&](const FindingChange& change) {
     const findings::Finding& finding =
         change.b ? b.analysis.findings[*change.b] : a.analysis.findings[*change.a];
     return Json{{"kind", name_of(finding.kind)},
                 {"change", change_name(change)},
-                {"a", finding_or_null(a, path_a, change.a, extent)},
-                {"b", finding_or_null(b, path_b, change.b, extent)}};
+                {"a", finding_or_null(result.a, change.a, extent)},
+                {"b", finding_or_null(result.b, change.b, extent)}};
   });
   write_array(stream, "settings", comparison.settings, difference_json);
   write_array(stream, "circumstances", changed_circumstances(a.trace, b.trace, comparison),
@@ -126,4 +179,4 @@ void write_comparison_json(const AnalysedRun& a, const std::string& path_a, cons
   stream.close();
 }
 
-}  // namespace landfall::report
+}  // namespace landfall::runs::compare

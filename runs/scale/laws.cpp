@@ -1,0 +1,179 @@
+#include "runs/scale/laws.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "runs/repeats.hpp"
+
+namespace landfall::runs::scale {
+namespace {
+
+using Values = std::vector<double>;
+
+double dot(const Values& a, const Values& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// One term, at each measure and at the ranks that are asked about.
+struct SampledTerm {
+  Values weighted;  ///< Each in units of its measure's tolerance.
+  double at_target = 0;
+  double plausibility = 0;
+};
+
+/// `ratio` is that of the ranks to the smallest size.
+double value_of_term(double exponent, Rise rise, double ratio) {
+  const double factor = rise == Rise::none        ? 1
+                        : rise == Rise::logarithm ? std::log2(ratio)
+                                                  : 1 - 1 / ratio;
+  return std::pow(ratio, exponent) * std::max(factor, 0.0);
+}
+
+class Ballot {
+ public:
+  Ballot(std::span<const Measure> measures, double ranks) : measures_(measures), ranks_(ranks) {
+    for (const Measure& measure : measures) {
+      measured_.push_back(measure.value / measure.tolerance);
+    }
+  }
+
+  SampledTerm sample(double exponent, Rise rise, double plausibility) const {
+    const double smallest = measures_.front().ranks;
+    SampledTerm term{{}, value_of_term(exponent, rise, ranks_ / smallest), plausibility};
+    for (const Measure& measure : measures_) {
+      term.weighted.push_back(value_of_term(exponent, rise, measure.ranks / smallest) /
+                              measure.tolerance);
+    }
+    return term;
+  }
+
+  void fit(const SampledTerm& term) {
+    vote(term, dot(term.weighted, measured_) / dot(term.weighted, term.weighted), term, 0,
+         term.plausibility);
+  }
+
+  /// By least squares. No part of a time is negative, so such a law has no vote.
+  void fit(const SampledTerm& a, const SampledTerm& b, double plausibility) {
+    const double aa = dot(a.weighted, a.weighted);
+    const double ab = dot(a.weighted, b.weighted);
+    const double bb = dot(b.weighted, b.weighted);
+    const double ay = dot(a.weighted, measured_);
+    const double by = dot(b.weighted, measured_);
+    const double determinant = aa * bb - ab * ab;
+    const double of_a = (ay * bb - by * ab) / determinant;
+    const double of_b = (by * aa - ay * ab) / determinant;
+    if (determinant > 0 && of_a > 0 && of_b > 0) {
+      vote(a, of_a, b, of_b, plausibility);
+    }
+  }
+
+  Votes count() {
+    constexpr double tail = 0.05;
+    std::ranges::sort(votes_);
+    double all = 0;
+    for (const auto& [value, weight] : votes_) {
+      all += weight;
+    }
+    const auto percentile = [&](double share) {
+      double below = 0;
+      for (const auto& [value, weight] : votes_) {
+        below += weight;
+        if (below >= share * all) {
+          return value;
+        }
+      }
+      return votes_.back().first;
+    };
+    return {percentile(tail), percentile(0.5), percentile(1 - tail)};
+  }
+
+ private:
+  void vote(const SampledTerm& a, double of_a, const SampledTerm& b, double of_b,
+            double plausibility) {
+    Values corrections;
+    double squares = 0;
+    for (std::size_t at = 0; at < measured_.size(); ++at) {
+      const double fitted = of_a * a.weighted[at] + of_b * b.weighted[at];
+      squares += std::pow(measured_[at] - fitted, 2);
+      corrections.push_back(fitted > 0 ? measured_[at] / fitted : 1);
+    }
+    // Student's likelihood, with long tails, since a tolerance is itself only a guess.
+    constexpr double freedom = 2;
+    const double likelihood =
+        std::pow(1 + squares / freedom, -(freedom + static_cast<double>(measured_.size())) / 2);
+    votes_.emplace_back((of_a * a.at_target + of_b * b.at_target) * at_target(corrections),
+                        plausibility * likelihood);
+  }
+
+  /// Between two measures it is interpolated, and beyond them it is the nearest one's.
+  double at_target(const Values& values) const {
+    const auto above = static_cast<std::size_t>(
+        std::ranges::lower_bound(measures_, ranks_, {}, &Measure::ranks) - measures_.begin());
+    if (above == 0 || above == values.size()) {
+      return above == 0 ? values.front() : values.back();
+    }
+    const double below = measures_[above - 1].ranks;
+    return std::lerp(values[above - 1], values[above],
+                     std::log(ranks_ / below) / std::log(measures_[above].ranks / below));
+  }
+
+  std::span<const Measure> measures_;
+  double ranks_;
+  Values measured_;
+  std::vector<std::pair<double, double>> votes_;  ///< Each law's value, and its weight.
+};
+
+}  // namespace
+
+std::optional<PowerLaw> fit_power_law(std::span<const Measure> measures) {
+  Values x;
+  Values y;
+  for (const Measure& measure : measures) {
+    if (measure.value > 0) {
+      x.push_back(std::log(measure.ranks));
+      y.push_back(std::log(measure.value));
+    }
+  }
+  if (x.size() < 2) {
+    return std::nullopt;
+  }
+  for (Values* values : {&x, &y}) {
+    const double mean = mean_of(*values);
+    std::ranges::for_each(*values, [mean](double& value) { value -= mean; });
+  }
+  const double exponent = dot(x, y) / dot(x, x);
+  const double squares = std::max(0.0, dot(y, y) - exponent * dot(x, y));
+  return PowerLaw{exponent,
+                  x.size() > 2 ? std::sqrt(squares / static_cast<double>(x.size() - 2)) : 0};
+}
+
+void Terms::add(double exponent, double plausibility, Rise rise) {
+  constexpr double parts = 6;
+  // Sizes that are close together can show any exponent, and its powers must stay finite.
+  constexpr double steepest = 3;
+  terms_[{std::round(std::clamp(exponent, -steepest, steepest) * parts) / parts, rise}] +=
+      plausibility;
+}
+
+Votes extrapolate(std::span<const Measure> measures, const Terms& terms, double ranks) {
+  Ballot ballot(measures, ranks);
+  std::vector<SampledTerm> sampled;
+  double all = 0;
+  for (const auto& [term, plausibility] : terms.plausibilities()) {
+    sampled.push_back(ballot.sample(term.first, term.second, plausibility));
+    all += plausibility;
+  }
+  for (auto a = sampled.begin(); a != sampled.end(); ++a) {
+    ballot.fit(*a);
+    // Two terms fit more easily than one, so all pairs together count for less than the single
+    // ones.
+    for (auto b = sampled.begin(); b != a; ++b) {
+      ballot.fit(*a, *b, a->plausibility * b->plausibility / (2 * all));
+    }
+  }
+  return ballot.count();
+}
+
+}  // namespace landfall::runs::scale
