@@ -34,10 +34,11 @@ _landfall() {
   fi
 
   if ((COMP_CWORD == 1)); then
-    choices="run watch summary compare predict survey view render export index recover serve --help --version"
+    choices="run watch summary compare scale predict survey view render export index recover serve --help --version"
   else
     case $previous in
-      --to) choices="csv calls accesses steps samples phases files file-calls folded perfetto html" ;;
+      --problem) choices="fixed growing" ;;
+      --to) [[ $subcommand == export ]] && choices="csv calls accesses steps samples phases files file-calls folded perfetto html" ;;
       --show) choices="timeline steps ranks tree" ;;
       --theme) choices="light dark" ;;
       --mpi) choices="openmpi mpich" ;;

@@ -16,7 +16,10 @@ set(side_by_side
   cli/test_index=50
   cli/test_install=2
   cli/test_predict=1
+  cli/test_regression=8
   cli/test_remote=15
+  cli/test_saved_summaries=4
+  cli/test_scale=10
   cli/test_summary=1
   cli/test_survey=12
   cli/test_text_stays_text=1
@@ -26,6 +29,7 @@ set(side_by_side
   cluster/test_findings=40
   cluster/test_generator=8
   cluster/test_ledger=4
+  cluster/test_many_runs=15
   cluster/test_scoring=1
   model_test=1
   mpi/test_applications=30

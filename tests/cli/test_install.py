@@ -26,6 +26,7 @@ def test_the_main_component_has_its_files_and_needs_no_qt_or_mpi(prefix):
         "share/bash-completion/completions/landfall",
         "share/landfall/compare.schema.json",
         "share/landfall/prediction.schema.json",
+        "share/landfall/scaling.schema.json",
         "share/landfall/survey.schema.json",
         "share/landfall/slurm/task-prolog",
         "share/doc/landfall/copyright",

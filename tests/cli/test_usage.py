@@ -18,7 +18,7 @@ from archives import write_pipeline
 from harness import BUILD, LANDFALL, SOURCE, landfall, run, start
 
 SUBCOMMANDS = (
-    "run watch summary compare predict survey view render export index recover serve".split()
+    "run watch summary compare scale predict survey view render export index recover serve".split()
 )
 WRITERS = [
     ["summary"],
@@ -79,6 +79,12 @@ def test_help_has_examples_and_the_manual_has_each_option(subcommand):
         ("summary TRACE --ranks 2", "only 2 ranks"),
         ("compare TRACE", "TRACE_B"),
         ("compare TRACE TRACE --fail-if-slower much", "much"),
+        ("compare TRACE TRACE --also-before", "--also-before"),
+        ("scale", "RUN"),
+        ("scale TRACE --to 0", "not a number of ranks"),
+        ("scale TRACE --to 1k", "1k"),
+        ("scale TRACE --problem weak", "fixed"),
+        ("scale TRACE --json -o curve.svg", "--json"),
         ("export TRACE --to pdf", "pdf"),
         ("render TRACE -o picture.gif", ".svg"),
         ("render TRACE -o picture.svg --size 9x9", "9x9"),
