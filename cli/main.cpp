@@ -1,8 +1,13 @@
 #include <exception>
+#include <string>
 
 #include "cli/arguments.hpp"
 #include "cli/terminal.hpp"
 #include "query/heap.hpp"
+
+// In C++20, each file makes its own copies of std::string's functions, and the linker keeps the
+// first. Without these, that would be the unoptimised ones of arguments.cpp, for the whole program.
+template class std::basic_string<char>;
 
 int main(int argc, char** argv) {
   landfall::query::tune_heap();
