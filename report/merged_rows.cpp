@@ -17,6 +17,22 @@ constexpr RowLimit limit_of_paths{.rows = 2000, .frames = 24'000};
 constexpr RowLimit limit_of_stretches{.rows = 200, .frames = 8000};
 constexpr RowLimit limit_of_other_lists{.rows = 2000, .frames = 8000};
 
+/// `limit`, or less if the later rows are trifles. A stretch or a piece of the critical path spells
+/// out two paths, and a program has several for each of its calls, so they would be most of a
+/// summary.
+RowLimit without_trifles(RowLimit limit, const auto& longest_first) {
+  constexpr std::size_t rows_always_kept = 40;
+  constexpr int parts_of_the_whole = 1000;
+  Duration whole{};
+  for (const auto& row : longest_first) {
+    whole += row.time;
+  }
+  const Duration least = whole / parts_of_the_whole;
+  const auto weighty = static_cast<std::size_t>(
+      std::ranges::count_if(longest_first, [least](const auto& row) { return row.time >= least; }));
+  return {std::min(limit.rows, std::max(weighty, rows_always_kept)), limit.frames};
+}
+
 void add_missing_ranks(std::vector<Rank>& sorted, const std::vector<Rank>& more) {
   for (const Rank rank : more) {
     if (const auto at = std::ranges::lower_bound(sorted, rank); at == sorted.end() || *at != rank) {
@@ -152,13 +168,15 @@ RowList<StretchRow> listed_stretches(const AnalysedRun& run, Extent extent) {
   const auto frames = [&](const StretchRow& row) {
     return frames_of_ends(run, row.from, row.to) + frames_in(run.trace.definitions, row.callers);
   };
-  return merged_beyond({limit_of_stretches, extent}, run.statistics.computing.stretches, frames,
+  const std::vector<StretchRow>& rows = run.statistics.computing.stretches;
+  return merged_beyond({without_trifles(limit_of_stretches, rows), extent}, rows, frames,
                        in_one_sum);
 }
 
 RowList<PathPiece> listed_pieces(const AnalysedRun& run, Extent extent) {
+  const auto& pieces = run.analysis.critical_path.pieces;
   return merged_beyond(
-      {limit_of_other_lists, extent}, run.analysis.critical_path.pieces,
+      {without_trifles(limit_of_other_lists, pieces), extent}, pieces,
       [&](const PathPiece& row) { return frames_of_ends(run, row.from, row.to); },
       [](const PathPiece& row) { return row.in_mpi; });
 }
