@@ -70,9 +70,10 @@ std::string machine_sentence(const Check& check) {
     return time > Seconds::zero() ? "about " + format_duration(time) : "nothing";
   };
   return fmt::format(
-      "The machine took {} from B and {} from A{}: {}. Without that, B takes {} time.",
+      "The machine took {} from B and {} from A{}: {}. Without that, B takes about {} time{}.",
       share_of(check.b), share_of(check.a), check.has_repeats() ? " on average" : "",
-      causes_in_machine(check), more_or_less(check.change.value_or(0)));
+      causes_in_machine(check), more_or_less(check.change.value_or(0)),
+      check.answer == Answer::machine ? ", but that estimate is too rough to judge by" : "");
 }
 
 /// "A's runs differ by 2.1% and B's by 3%"
@@ -86,11 +87,11 @@ std::string spread_clause(const Check& check) {
 }
 
 std::string spread_sentence(const Check& check, Interval interval) {
-  return fmt::format("{}{}, so with {} confidence B takes {}{}.",
-                     check.machine_took_part() ? "Apart from the machine, " : "",
-                     spread_clause(check), format_percent(confidence_of_interval),
-                     interval_text(interval),
-                     interval.low <= 0 && interval.high >= 0 ? ": these runs show no change" : "");
+  return fmt::format(
+      "{}{}, so with {} confidence B takes {}{}.",
+      check.machine_took_part() ? "Apart from the machine, " : "", spread_clause(check),
+      format_percent(confidence_of_interval), interval_text(interval),
+      interval.low <= 0 && interval.high >= 0 ? ": these runs do not show a change" : "");
 }
 
 std::string verdict_on(const Result& result) {

@@ -44,7 +44,7 @@ class Divider {
     TimeByPlace times;
     add_calls(run, times);
     add_code_outside_mpi(run, times);
-    for (const Heading heading : {Heading::without_cpu, Heading::tracer}) {
+    for (const Heading heading : {Heading::idle, Heading::without_cpu, Heading::tracer}) {
       if (all_have_ledgers_ && run.summary.ledger) {
         times[{heading, "", ""}] = run.summary.ledger->share_of(heading) * run.summary.time;
       }
@@ -93,9 +93,11 @@ class Divider {
 
   void add_code_outside_mpi(const Run& run, TimeByPlace& times) const {
     const auto ranks = static_cast<double>(run.summary.ranks);
+    // Samples are of all threads, and phases only of those that call MPI.
+    const double threads = all_are_sampled_ ? run.cores().value_or(ranks) : ranks;
     for (const auto& [name, time] :
          all_are_sampled_ ? run.breakdown.sampled : computing_of_phases(run)) {
-      times[{Heading::computing, name, ""}] += time / ranks;
+      times[{Heading::computing, name, ""}] += time / threads;
     }
     for (const auto& [name, time] : run.breakdown.file_calls) {
       times[{Heading::files, name, ""}] += time / ranks;
@@ -118,14 +120,14 @@ class Divider {
 /// The function in which the critical path computes most beyond the mean rank.
 std::string awaited_function(const Run& run) {
   std::string awaited = run.breakdown.most_awaited;
+  const double threads = run.cores().value_or(static_cast<double>(run.summary.ranks));
   Seconds most{};
   for (const auto& [name, time] : run.breakdown.critical_sampled) {
     const auto of_all = run.breakdown.sampled.find(name);
     if (of_all == run.breakdown.sampled.end()) {
       continue;
     }
-    if (const Seconds excess = time - of_all->second / static_cast<double>(run.summary.ranks);
-        excess > most) {
+    if (const Seconds excess = time - of_all->second / threads; excess > most) {
       most = excess;
       awaited = name;
     }

@@ -188,7 +188,7 @@ class Painter {
       at.x += scene::text_width(text, small_font) + 4.5 * gap;
     };
     paint_mark(at, true);
-    explain("measured, with its efficiency");
+    explain("measured");
     if (!std::ranges::all_of(study_.curve, &Point::is_measured)) {
       paint_mark(at, false);
       explain("predicted, with its range");
@@ -200,7 +200,7 @@ class Painter {
   void paint_curve() {
     const std::vector<Point>& curve = study_.curve;
     paint_time_axis();
-    frame(box_of_curve, "Time from MPI_Init to MPI_Finalize");
+    frame(box_of_curve, "Time from MPI_Init to MPI_Finalize, and efficiency");
     paint_key_of_curve();
     out_.emplace_back(scene::Line{{x_of(curve.front()), y_of(ideal_at(curve.front()))},
                                   {x_of(curve.back()), y_of(ideal_at(curve.back()))},
@@ -230,7 +230,7 @@ class Painter {
   /// For a fixed problem the cores' whole time, and else each core's. Either stays the same with
   /// perfect scaling.
   double height_of(const Size& size) const {
-    const double cores = size.cores().value_or(0);
+    const double cores = size.typical().cores().value_or(0);
     return size.time().count() * (study_.problem == Problem::fixed || cores == 0 ? cores : 1);
   }
 

@@ -57,13 +57,14 @@ void sort_into_sizes(std::vector<Run> runs, Study& study) {
   }
 }
 
-/// Of all ranks together. The ledger's leaves out what they spend on files or without a CPU.
+/// The time outside MPI of all cores together, less their share of what they spent without a CPU.
 double work_of(const Summary& run, bool by_ledger) {
+  const double outside_mpi = run.factors ? run.factors->parallel : 0;
   if (by_ledger && run.ledger) {
-    return model::in_seconds((*run.ledger)[analysis::ledger::Heading::computing]);
+    return outside_mpi * model::in_seconds(run.ledger->held() -
+                                           (*run.ledger)[analysis::ledger::Heading::without_cpu]);
   }
-  return (run.factors ? run.factors->parallel : 0) * model::in_seconds(run.time) *
-         static_cast<double>(run.ranks);
+  return outside_mpi * model::in_seconds(run.time) * static_cast<double>(run.ranks);
 }
 
 /// The work of a fixed problem goes with the ranks to the power of 0, and that of a growing one to
@@ -95,7 +96,7 @@ Point point_at(const Study& study, std::size_t ranks, Estimate estimate, const S
   point.efficiency = study.ideal(smallest.time(), ranks) / estimate.time;
   point.speed_up =
       point.efficiency * static_cast<double>(ranks) / static_cast<double>(smallest.ranks);
-  if (const std::optional<double> cores = like.cores()) {
+  if (const std::optional<double> cores = like.typical().cores()) {
     point.core_hours = *cores * static_cast<double>(ranks) / static_cast<double>(like.ranks) *
                        estimate.time.count() / seconds_in_an_hour;
   }
@@ -147,12 +148,11 @@ Seconds Size::time() const {
   return Seconds(median_of(seconds()));
 }
 
-std::optional<double> Size::cores() const {
-  const Summary& run = typical().summary;
-  if (!run.ledger) {
+std::optional<double> Run::cores() const {
+  if (!summary.ledger || summary.ledger->held() == model::Duration::zero()) {
     return std::nullopt;
   }
-  return analysis::share(run.ledger->held(), run.time);
+  return analysis::share(summary.ledger->held(), summary.time);
 }
 
 const Point& Study::fastest() const {

@@ -16,6 +16,9 @@ namespace landfall::runs::scale {
 struct Run {
   Summary summary;
   Breakdown breakdown;
+
+  /// Those that it held. Empty if its summary has no ledger.
+  std::optional<double> cores() const;
 };
 
 enum class Problem : std::uint8_t {
@@ -33,8 +36,6 @@ struct Size {
   model::Seconds time() const;
   /// The median run, or the faster of two. All figures but the time are this one's.
   const Run& typical() const { return runs[(runs.size() - 1) / 2]; }
-  /// Those that the typical run held. Empty if its summary has no ledger.
-  std::optional<double> cores() const;
 };
 
 /// How often the true time lies within a predicted range.

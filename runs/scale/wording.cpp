@@ -7,7 +7,6 @@
 #include <set>
 #include <utility>
 
-#include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"
 #include "model/wording.hpp"
 #include "report/text/phrases.hpp"
@@ -61,8 +60,8 @@ std::string efficient_sentence(const Study& study) {
   const Point& largest = study.largest_efficient();
   const std::string least = format_percent(study.least_efficiency);
   if (largest.ranks == study.sizes.front().ranks) {
-    return fmt::format("No size above {} is {} as efficient as that.", ranks_text(largest.ranks),
-                       least);
+    return fmt::format("Its efficiency falls below {} at the first size above {}.", least,
+                       ranks_text(largest.ranks));
   }
   return fmt::format("It stays at least {} efficient up to {} ({}{}){}.", least,
                      ranks_text(largest.ranks), format_percent(largest.efficiency),
@@ -154,10 +153,8 @@ void add_caveats_on_differences(const Study& study, std::vector<std::string>& se
         steps.insert(run.summary.steps->count);
         markers.insert(run.summary.steps->marker);
       }
-      if (run.summary.ledger) {
-        cores_of_a_rank.insert(
-            std::lround(analysis::share(run.summary.ledger->held(), run.summary.time) /
-                        static_cast<double>(size.ranks)));
+      if (const std::optional<double> cores = run.cores()) {
+        cores_of_a_rank.insert(std::lround(*cores / static_cast<double>(size.ranks)));
       }
     }
   }
@@ -357,7 +354,10 @@ std::string refusal_text(const Study& study) {
   if (!study.refusal) {
     return "";
   }
-  const std::string sizes = sizes_where(study, [](const Size& /*size*/) { return true; });
+  std::string sizes = sizes_where(study, [](const Size& /*size*/) { return true; });
+  if (!study.left_out.empty()) {
+    sizes += fmt::format(" (without the incomplete {})", report::joined(study.left_out));
+  }
   if (*study.refusal == Refusal::too_few_sizes) {
     return fmt::format(
         "a prediction needs runs on at least {} numbers of ranks, and these are on {}", least_sizes,

@@ -46,9 +46,7 @@ def resized_machine(machine, ranks):
     empty = Machine.of(
         ranks // cores, cores, rack, bandwidth, bandwidth * rack / machine.uplink_bandwidths[0]
     )
-    of_its_size = {
-        name: value for name, value in vars(empty).items() if isinstance(value, list)
-    }
+    of_its_size = {name: value for name, value in vars(empty).items() if isinstance(value, list)}
     return dataclasses.replace(machine, cores_per_host=cores, **of_its_size)
 
 

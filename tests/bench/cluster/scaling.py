@@ -112,7 +112,14 @@ def main():
             errors = " and ".join(f"{error:+.0%}" for error in scored.errors)
             words = ", ".join([truth["program"], problem, *truth["faults"]])
             print(f"seed {seed} ({words}): {errors}", flush=True)
-    titles = ["both within 15%", "each", "median error", "in its range", "high / low", "problem told"]
+    titles = [
+        "both within 15%",
+        "each",
+        "median error",
+        "in its range",
+        "high / low",
+        "problem told",
+    ]
     print_cells("", titles)
     for (_, label), scores in sorted(groups.items()):
         print_row(label, scores)

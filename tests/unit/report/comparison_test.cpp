@@ -241,5 +241,33 @@ TEST(Comparison, OfTwoSizesGivesTheSpeedUpAndNamesWhatDidNotScale) {
   EXPECT_FALSE(compare(small.run(), small.run()).scaling);
 }
 
+/// Each step reduces at `path`, which may be empty.
+Trace loop_of(int steps, const std::string& path) {
+  TraceBuilder builder(2);
+  for (int rank = 0; rank < 2; ++rank) {
+    synthetic::ThreadBuilder& thread = builder[rank].call("MPI_Init", 0ms);
+    for (int step = 0; step < steps; ++step) {
+      thread.compute(5000ms / steps);
+      if (!path.empty()) {
+        thread.path(path);
+      }
+      thread.collective("MPI_Allreduce", thread.now() + 10us);
+    }
+    thread.call("MPI_Finalize", thread.now());
+  }
+  return builder.finish();
+}
+
+bool are_one_loop(Trace a, Trace b) {
+  return compare(Side(std::move(a)).run(), Side(std::move(b)).run()).is_same_loop;
+}
+
+TEST(Comparison, TakesStepsForOneLoopIfTheirCountsOrTheirPlacesAgree) {
+  EXPECT_TRUE(are_one_loop(loop_of(500, "main:10"), loop_of(500, "main:12")));
+  EXPECT_TRUE(are_one_loop(loop_of(5, "main:10"), loop_of(500, "main:10")));
+  EXPECT_FALSE(are_one_loop(loop_of(5, "main:10"), loop_of(500, "main:12")));
+  EXPECT_FALSE(are_one_loop(loop_of(5, ""), loop_of(500, "")));
+}
+
 }  // namespace
 }  // namespace landfall::analysis
