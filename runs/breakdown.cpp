@@ -1,7 +1,9 @@
 #include "runs/breakdown.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "analysis/thresholds.hpp"
 #include "model/call_role.hpp"
 #include "model/function_names.hpp"
 #include "runs/read_summary.hpp"
@@ -52,6 +54,24 @@ TimeByFunction read_sampled(const Value& functions) {
   return times;
 }
 
+model::Duration read_hub_at_work(const Value& ranks) {
+  const std::vector<Value> rows = ranks.items();
+  const auto messages_of = [](const Value& row) {
+    return row["messages_sent"].number() + row["messages_received"].number();
+  };
+  double all = 0;
+  for (const Value& row : rows) {
+    all += messages_of(row);
+  }
+  const auto hub = std::ranges::max_element(rows, {}, messages_of);
+  if (hub == rows.end() ||
+      messages_of(*hub) * static_cast<double>(rows.size()) <= analysis::far_slower * all) {
+    return {};
+  }
+  const analysis::Parts parts = read_parts(*hub);
+  return (*hub)["computing_s"].duration() + parts.own_work + parts.other_messages;
+}
+
 void read_critical_path(const Value& path, Breakdown& breakdown) {
   for (const Value& piece : path["steps"].items()) {
     const model::Duration time = piece["seconds"].duration();
@@ -82,6 +102,7 @@ Breakdown read_breakdown(const Document& document) {
       breakdown.file_calls[name_of_frame(place["frame"])] += place["total_s"].duration();
     }
   }
+  breakdown.hub_at_work = read_hub_at_work(root["ranks"]);
   read_critical_path(root["critical_path"], breakdown);
   for (const Value& cause : root["causes"].items()) {
     const std::vector<std::string> functions = names_of_frames(cause["frames"]);

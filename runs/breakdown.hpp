@@ -40,6 +40,9 @@ struct Breakdown {
   std::uint64_t message_bytes = 0;
   TimeByFunction sampled;     ///< Outside MPI, summed over ranks. Empty without samples.
   TimeByFunction file_calls;  ///< Outside MPI, by their callers.
+  /// Where one rank has far more messages than the mean, as a master has: the time for which it
+  /// computes or moves data. Zero otherwise.
+  model::Duration hub_at_work{};
 
   std::vector<CriticalCall> critical_calls;
   model::Duration critical_outside_mpi{};

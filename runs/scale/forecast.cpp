@@ -176,7 +176,11 @@ class Forecaster {
       below = std::hypot(below, votes.median - votes.low);
       above = std::hypot(above, votes.high - votes.median);
     }
-    time = std::max(time, in_seconds(model::Duration(1)));
+    const Votes hub = votes_on_hub(ranks);
+    const double sum = time;
+    time = std::max({sum, hub.median, in_seconds(model::Duration(1))});
+    below = time - std::max(sum - below, hub.low);
+    above = std::max(sum + above, hub.high) - time;
     const double of_all =
         std::hypot(unforeseen_share * doublings, deviations * noise_ * (1 + doublings / 2));
     return {model::Seconds(time),
@@ -224,6 +228,27 @@ class Forecaster {
       time.tolerance =
           (tolerance + noise_of_repeats_) * time.value + tolerance_of_any_part * shortest_;
     }
+    return extrapolate(times, terms, ranks);
+  }
+
+  /// No run is shorter than its master's own work. That hides behind the workers' for as long as
+  /// the master keeps up with them, so the sum of the parts does not foresee it.
+  Votes votes_on_hub(double ranks) const {
+    std::vector<Measure> times;
+    for (const Size& size : sizes_) {
+      if (const double time = in_seconds(size.typical().breakdown.hub_at_work); time > 0) {
+        times.push_back({static_cast<double>(size.ranks), time,
+                         (tolerance_of_waiting + noise_of_repeats_) * time});
+      }
+    }
+    if (times.size() < least_sizes) {
+      return {};
+    }
+    Terms terms;
+    terms.add(work_, likely);
+    terms.add(0, likely);
+    terms.add(1, likely);
+    terms.add(0, possible, Rise::levelling_off);
     return extrapolate(times, terms, ranks);
   }
 
