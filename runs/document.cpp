@@ -9,6 +9,7 @@
 #include <fstream>
 #include <iterator>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <sstream>
 #include <system_error>
 #include <utility>
@@ -153,13 +154,13 @@ std::string from_utf16(std::string bytes) {
 }  // namespace
 
 Document::Document(std::istream& stream, std::string name, const Wanted& wanted)
-    : name_(std::move(name)) {
+    : name_(std::move(name)), json_(std::make_shared<Json>()) {
   if (stream.peek() == std::istream::traits_type::eof()) {
     throw std::runtime_error(name_ + (stream.bad() ? " cannot be read" : " is empty"));
   }
-  Sieve sieve(json_, wanted, name_);
+  Sieve sieve(*json_, wanted, name_);
   const bool is_whole = Json::sax_parse(stream, &sieve);
-  const bool has_schema = json_.is_object() && root()["schema"].json() == summary_schema;
+  const bool has_schema = json_->contains("schema") && json_->at("schema") == summary_schema;
   if (!is_whole) {
     const std::string place = place_of_error(sieve.error());
     if (!has_schema) {
@@ -188,6 +189,14 @@ Document Document::of_file(const std::filesystem::path& file, const Wanted& want
 Document Document::of_text(std::string text, std::string name, const Wanted& wanted) {
   std::istringstream stream(std::move(text));
   return {stream, std::move(name), wanted};
+}
+
+Value::operator bool() const {
+  return json_ != nullptr && !json_->is_null();
+}
+
+std::string Value::as_json() const {
+  return json_ != nullptr ? json_->dump() : "null";
 }
 
 void Value::refuse(std::string_view expected) const {

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
-#include <nlohmann/json.hpp>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,7 +33,7 @@ class Value {
       : json_(json), file_(&file), key_(key) {}
 
   /// Whether it is there, and not null.
-  explicit operator bool() const { return json_ != nullptr && !json_->is_null(); }
+  explicit operator bool() const;
   /// Null if this is. `key` must outlive the result.
   Value operator[](std::string_view key) const;
 
@@ -50,7 +51,7 @@ class Value {
   std::map<std::string, std::string> texts_by_key() const;
   bool is_true() const;
 
-  Json json() const { return json_ != nullptr ? *json_ : Json(); }
+  std::string as_json() const;
   [[noreturn]] void refuse(std::string_view expected) const;
 
  private:
@@ -67,13 +68,13 @@ class Document {
   static Document of_text(std::string text, std::string name, const Wanted& wanted);
 
   const std::string& name() const { return name_; }
-  Value root() const { return {&json_, name_, "the document"}; }
+  Value root() const { return {json_.get(), name_, "the document"}; }
 
  private:
   Document(std::istream& stream, std::string name, const Wanted& wanted);
 
   std::string name_;
-  Json json_;
+  std::shared_ptr<Json> json_;
 };
 
 }  // namespace landfall::runs

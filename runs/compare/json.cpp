@@ -81,7 +81,7 @@ Json finding_or_null(const Subject& subject, std::optional<std::size_t> index, E
     return nullptr;
   }
   const AnalysedRun run = subject.figures.run();
-  return subject.saved ? Json(subject.saved->findings[*index])
+  return subject.saved ? Json::parse(subject.saved->findings[*index].json)
                        : finding_json(run, subject.name, run.analysis.findings[*index], extent);
 }
 

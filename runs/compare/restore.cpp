@@ -254,7 +254,7 @@ class Restorer {
         finding.sites.push_back({call_named(sites.front()["call"])});
       }
       analysis_.findings.push_back(std::move(finding));
-      saved_.findings.push_back(row.json());
+      saved_.findings.push_back({row["title"].text(), row.as_json()});
     }
   }
 

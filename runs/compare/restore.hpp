@@ -10,10 +10,15 @@
 
 namespace landfall::runs::compare {
 
+struct SavedFinding {
+  std::string title;
+  std::string json;
+};
+
 /// What a summary has beside, or in place of, the figures.
 struct Saved {
   /// As the summary words them. The figures have only each one's kind, time and main call.
-  std::vector<runs::Json> findings;
+  std::vector<SavedFinding> findings;
   bool knows_start = false;      ///< When MPI_Init returned, which older releases did not write.
   bool has_merged_rows = false;  ///< Minor call paths or functions are only in a sum.
 };

@@ -133,11 +133,8 @@ std::vector<std::string> saved_titles(const Result& result) {
   std::vector<std::string> titles;
   if (result.a.saved && result.b.saved) {
     for (const analysis::FindingChange& change : result.comparison.findings) {
-      const runs::Json& finding = change.b ? result.b.saved->findings[*change.b]
-                                           : result.a.saved->findings[change.a.value_or(0)];
-      titles.push_back(finding.contains("title") && finding["title"].is_string()
-                           ? finding["title"].get<std::string>()
-                           : "");
+      titles.push_back(change.b ? result.b.saved->findings[*change.b].title
+                                : result.a.saved->findings[change.a.value_or(0)].title);
     }
   }
   return titles;
