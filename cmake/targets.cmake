@@ -15,11 +15,18 @@ target_compile_options(landfall_options INTERFACE
 
 # For code that runs once, or at a person's pace: it builds sooner, and is still inlined.
 set(LANDFALL_COLD_CODE $<$<CONFIG:Release>:-O1>)
-# For passes over every event. In a batch of files, GCC's budget for inlining runs out long before
-# the small functions that read a row.
-set(LANDFALL_HOT_CODE "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:SHELL:\
-  --param=inline-unit-growth=400 --param=max-inline-insns-single=200 \
-  --param=max-inline-insns-auto=40 --param=early-inlining-insns=20>")
+
+# For a library of passes over every event. In a batch of files, GCC's budget for inlining runs out
+# long before the small functions that read a row.
+function(landfall_hot_code name)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+    target_compile_options(${name} PRIVATE --param=inline-unit-growth=200
+      --param=max-inline-insns-single=200 --param=max-inline-insns-auto=30
+      --param=early-inlining-insns=14)
+    # A precompiled header would bring back the parameters with which it was made.
+    set_target_properties(${name} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endif()
+endfunction()
 
 include(${CMAKE_CURRENT_LIST_DIR}/precompiled_headers.cmake)
 
