@@ -36,9 +36,9 @@ struct Calls {
 
   std::size_t size() const { return enter.size(); }
   IdRange<CallId> ids() const { return enter.ids(); }
-  TimeRange range(CallId id) const { return {enter[id], leave[id]}; }
+  [[gnu::always_inline]] TimeRange range(CallId id) const { return {enter[id], leave[id]}; }
 
-  CallId add(TimeRange range, RegionId region_id, PathId path_id) {
+  [[gnu::always_inline]] CallId add(TimeRange range, RegionId region_id, PathId path_id) {
     enter.push_back(range.begin);
     leave.push_back(range.end);
     region.push_back(region_id);

@@ -75,13 +75,13 @@ class Column : public Rows<T> {
  public:
   using Rows<T>::Rows;
 
-  [[gnu::always_inline]] T& operator[](IdType id) { return Rows<T>::operator[](id.index()); }
+  [[gnu::always_inline]] T& operator[](IdType id) { return *this->checked_address(id.index()); }
   [[gnu::always_inline]] const T& operator[](IdType id) const {
-    return Rows<T>::operator[](id.index());
+    return *this->checked_address(id.index());
   }
   IdRange<IdType> ids() const { return {IdType(0), IdType(this->size())}; }
 
-  IdType add(T value) {
+  [[gnu::always_inline]] IdType add(T value) {
     this->push_back(std::move(value));
     return IdType(this->size() - 1);
   }

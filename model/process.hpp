@@ -175,12 +175,15 @@ struct Process {
   Accesses accesses;
   Rows<Probe> probes;     ///< Ordered by call.
   Rows<Skipped> skipped;  ///< Ordered by time.
+  Lenders lenders;
 
   /// A worker's samples and its events are two entries of `threads`, and count once.
   std::size_t thread_count() const;
-  Time posted(RequestId id) const { return calls.enter[requests.posted_in[id]]; }
+  [[gnu::always_inline]] Time posted(RequestId id) const {
+    return calls.enter[requests.posted_in[id]];
+  }
   /// When the program was told; `never` for a pending request.
-  Time reported(RequestId id) const {
+  [[gnu::always_inline]] Time reported(RequestId id) const {
     const CallId call = requests.reported_in[id];
     return call.valid() && requests.traits[id].outcome != Outcome::pending ? calls.leave[call]
                                                                            : never;

@@ -36,7 +36,7 @@ enum class Outcome : std::uint8_t {
   pending,    ///< The record ends first. It has completed if its timing is exact or bounded.
 };
 
-struct RequestTraits {
+struct alignas(2) RequestTraits {
   using BitFields = void;  ///< So it is packed as it is.
 
   RequestKind kind : 2 = RequestKind::send;
@@ -97,19 +97,20 @@ struct Requests {
   std::size_t size() const { return traits.size(); }
   IdRange<RequestId> ids() const { return traits.ids(); }
 
-  RequestId add(const Request& request) {
+  // Inlined, so that a row goes from registers to its columns.
+  [[gnu::always_inline]] RequestId add(const Request& request) {
     if (request.traits.timing == Timing::bounded) {
       lower_bound.resize(size());
-      lower_bound.push_back(request.completed_earliest);
+      lower_bound.add(request.completed_earliest);
     }
-    peer.push_back(request.peer);
-    tag.push_back(request.tag);
-    communicator.push_back(request.communicator);
-    bytes.push_back(request.bytes);
-    posted_in.push_back(request.posted_in);
-    completed_in.push_back(request.completed_in);
-    reported_in.push_back(request.reported_in);
-    completed.push_back(request.completed);
+    peer.add(request.peer);
+    tag.add(request.tag);
+    communicator.add(request.communicator);
+    bytes.add(request.bytes);
+    posted_in.add(request.posted_in);
+    completed_in.add(request.completed_in);
+    reported_in.add(request.reported_in);
+    completed.add(request.completed);
     return traits.add(request.traits);
   }
 };

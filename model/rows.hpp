@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -70,6 +71,18 @@ class Rows : public RowVector<T> {
     return this->data()[checked(row)];
   }
 
+ protected:
+  /// Compares addresses, which spares the division in size(). 32 bits cannot make one overflow.
+  [[gnu::always_inline]] T* checked_address(std::uint32_t row) const {
+    static_assert(sizeof(std::uintptr_t) > sizeof row);
+    T* const rows = const_cast<T*>(this->data());
+    if (reinterpret_cast<std::uintptr_t>(rows) + row * sizeof(T) >=
+        reinterpret_cast<std::uintptr_t>(std::to_address(this->end()))) [[unlikely]] {
+      throw_no_such_row();
+    }
+    return rows + row;
+  }
+
  private:
   [[gnu::always_inline]] std::size_t checked(std::size_t row) const {
     if (row >= this->size()) [[unlikely]] {
@@ -77,6 +90,11 @@ class Rows : public RowVector<T> {
     }
     return row;
   }
+};
+
+/// Keeps alive the memory that some Rows borrow. It stays in its process.
+struct Lenders : std::vector<std::shared_ptr<const void>> {
+  void fields(auto& /*visit*/) {}
 };
 
 }  // namespace landfall::model

@@ -86,7 +86,7 @@ struct Trace {
   SiteId caller_of(CallRef call) const {
     return definitions.caller(ranks[call.rank].calls.path[call.id]);
   }
-  const Region& region_of(CallRef call) const {
+  [[gnu::always_inline]] const Region& region_of(CallRef call) const {
     return definitions.regions[ranks[call.rank].calls.region[call.id]];
   }
 };

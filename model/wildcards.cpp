@@ -15,6 +15,10 @@ bool is_unresolved_wildcard(const Requests& requests, RequestId id) {
 
 std::vector<RequestId> receives_behind_wildcards(const Process& process) {
   const Requests& requests = process.requests;
+  const auto is_reported = [](RequestTraits traits) { return traits.outcome == Outcome::reported; };
+  if (process.skipped.empty() && std::ranges::all_of(requests.traits, is_reported)) {
+    return {};
+  }
   std::set<std::tuple<CommunicatorId, Rank, std::int32_t>> wildcards;
   const auto is_covered = [&](CommunicatorId communicator, Rank peer, std::int32_t tag) {
     return wildcards.contains({communicator, Rank(), tag}) ||

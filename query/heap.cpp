@@ -15,8 +15,9 @@ namespace {
 constexpr std::size_t least_for_huge_pages = 64 << 20;
 constexpr std::size_t least_counted = 4 << 10;
 constexpr std::size_t huge_page = 2 << 20;
-/// The heap grows in such steps, so that it has room for huge pages before it is touched.
-constexpr int heap_step = 16 << 20;
+/// The heap grows in such steps, so that it has room for huge pages before it is touched. Any but
+/// the main thread's is padded only when it is made, and this is glibc's largest size for those.
+constexpr int heap_step = 64 << 20;
 
 bool is_tuned = false;
 std::atomic<std::size_t> allocated = 0;
@@ -39,8 +40,8 @@ void note_allocation(void* block, std::size_t size) {
     ask_for_huge_pages(block, size);
   } else if ((allocated += size) >= least_for_huge_pages) {
     mallopt(M_TOP_PAD, heap_step);
-    mallopt(M_MMAP_THRESHOLD, 2 * heap_step - 1);
-    mallopt(M_TRIM_THRESHOLD, 4 * heap_step);
+    mallopt(M_MMAP_THRESHOLD, heap_step / 2 - 1);
+    mallopt(M_TRIM_THRESHOLD, 2 * heap_step);
   }
 }
 

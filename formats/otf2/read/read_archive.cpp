@@ -13,6 +13,7 @@
 #include "formats/otf2/read/events/event_files.hpp"
 #include "formats/otf2/read/events/read_process.hpp"
 #include "formats/otf2/read/events/samples.hpp"
+#include "formats/otf2/read/events/uniform_columns.hpp"
 #include "formats/otf2/read/foreign.hpp"
 #include "formats/otf2/read/gap.hpp"
 #include "model/wording.hpp"
@@ -141,10 +142,12 @@ Account read_processes(const ReadingContext& context, const std::vector<ProcessL
                   static_cast<double>(done += events) / static_cast<double>(to_read));
   };
   std::vector<ProcessReport> reports(local.size());
+  UniformColumns uniform;
   tbb::parallel_for(std::size_t{0}, local.size(), [&](std::size_t at) {
     const std::size_t index = local[at];
     reports[at] =
         read_process(context, layout[index], facts[index], process_at(trace, index), on_batch);
+    uniform.share(process_at(trace, index));
   });
 
   for (std::size_t at = 0; at < local.size(); ++at) {

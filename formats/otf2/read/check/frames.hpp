@@ -41,6 +41,7 @@ enum Type : std::uint8_t {
   rma_group_sync = 39,
   rma_request_lock = 40,
   rma_put = 46,
+  rma_get = 47,
   rma_atomic = 48,
   calling_context_enter = 66,
   calling_context_sample = 68,

@@ -125,6 +125,7 @@ class Walk {
     result_.records = end.records;
     result_.times.last = end.time;
     result_.damage = std::move(damage);
+    count_rows();
     return result_;
   }
 
@@ -149,7 +150,18 @@ class Walk {
     }
   }
 
-  Stop events(Cursor cursor) {
+  [[gnu::flatten]] Stop events(Cursor cursor) {
+    // Copies, which can stay in registers.
+    Place now = now_;
+    Place trusted = trusted_;
+    const Stop stop = walk_events(cursor, now, trusted);
+    now_ = now;
+    trusted_ = trusted;
+    return stop;
+  }
+
+  Stop walk_events(Cursor cursor, Place& now, Place& trusted) {
+    const TickRange plausible = options_.plausible;
     std::uint8_t previous = frame::chunk_header;
     for (;;) {
       const std::uint8_t type = cursor.byte();
@@ -164,9 +176,17 @@ class Walk {
       previous = type;
       if (type == frame::timestamp) {
         const Ticks time = cursor.fixed(8);
-        if (!cursor.good() || !advance_to(time)) {
-          return cursor.good() ? Stop::bad_time : Stop::ran_out;
+        if (!cursor.good()) {
+          return Stop::ran_out;
         }
+        if (time < now.time || time < plausible.first || time > plausible.last) {
+          return Stop::bad_time;
+        }
+        if (now.records == records_passed_over_) [[unlikely]] {
+          result_.times.first = time;
+        }
+        trusted = now;
+        now.time = time;
         continue;
       }
       if (frame::is_bare(type)) {
@@ -177,7 +197,8 @@ class Walk {
       if (!cursor.good()) {
         return failure_of(cursor);
       }
-      count(type);
+      ++by_type_[type];
+      now.records += type != frame::attribute_list;
     }
   }
 
@@ -190,35 +211,22 @@ class Walk {
                                                             : failure_of(cursor);
   }
 
-  bool advance_to(Ticks time) {
-    if (time < now_.time || time < options_.plausible.first || time > options_.plausible.last) {
-      return false;
-    }
-    if (now_.records == records_passed_over_) {
-      result_.times.first = time;
-    }
-    trusted_ = now_;
-    now_.time = time;
-    return true;
-  }
-
-  void count(std::uint8_t type) {
-    const bool posts_collective = type == frame::nonblocking_collective_request;
-    now_.records += type != frame::attribute_list;
-    result_.enters += type == frame::enter || type == frame::calling_context_enter;
-    result_.samples += type == frame::parameter_unsigned || type == frame::calling_context_sample;
-    result_.collectives +=
-        type == frame::mpi_collective_end || type == frame::rma_collective_end || posts_collective;
-    result_.accesses += (type >= frame::rma_put && type <= frame::rma_atomic) ||
-                        type == frame::rma_request_lock || type == frame::rma_group_sync ||
-                        type == frame::io_operation_begin;
-    result_.requests += type == frame::mpi_send || type == frame::mpi_isend ||
-                        type == frame::mpi_recv || type == frame::mpi_irecv_request ||
-                        type == frame::parameter_string || posts_collective;
+  void count_rows() {
+    using namespace frame;
+    const auto sum = [this](auto... types) { return (by_type_.at(types) + ...); };
+    result_.enters = sum(enter, calling_context_enter);
+    result_.samples = sum(parameter_unsigned, calling_context_sample);
+    result_.collectives =
+        sum(mpi_collective_end, rma_collective_end, nonblocking_collective_request);
+    result_.accesses =
+        sum(rma_put, rma_get, rma_atomic, rma_request_lock, rma_group_sync, io_operation_begin);
+    result_.requests = sum(mpi_send, mpi_isend, mpi_recv, mpi_irecv_request, parameter_string,
+                           nonblocking_collective_request);
   }
 
   const PrecheckOptions& options_;
   Precheck result_;
+  std::array<std::uint64_t, 256> by_type_{};
   std::uint64_t records_passed_over_ = 0;  ///< Before the first that was walked.
   Place now_;
   Place trusted_;  ///< Just before the newest timestamp.

@@ -27,15 +27,16 @@ class RefMap {
     }
   }
 
-  const T& operator[](std::uint32_t ref) const {
-    if (ref < dense_.size()) {
-      return dense_[ref];
-    }
+  [[gnu::always_inline]] const T& operator[](std::uint32_t ref) const {
+    return ref < dense_.size() ? dense_[ref] : sparse_entry(ref);
+  }
+
+ private:
+  [[gnu::noinline]] const T& sparse_entry(std::uint32_t ref) const {
     const auto found = sparse_.find(ref);
     return found == sparse_.end() ? absent_ : found->second;
   }
 
- private:
   std::vector<T> dense_;
   std::unordered_map<std::uint32_t, T> sparse_;
   std::uint32_t lowest_sparse_ = ~std::uint32_t{0};

@@ -22,14 +22,17 @@ class CallTracker {
 
   explicit CallTracker(model::Process& process) : process_(process) {}
 
-  void enter(const KnownRegion& region, model::PathId path, model::Time time) {
+  [[gnu::always_inline]] void enter(const KnownRegion& region, model::PathId path,
+                                    model::Time time) {
     if (open_.empty()) {
       nested_uses_.clear();
       nested_accesses_.clear();
     } else {
       interrupt(time);
     }
-    open_.push_back({process_.calls.add({time, time}, region.id, path), region});
+    Call& call = open_.emplace_back();
+    call.id = process_.calls.add({time, time}, region.id, path);
+    call.region = region;
   }
 
   /// Returns the call that ended; invalid if `region` was not entered.

@@ -69,7 +69,7 @@ CallId call_running(const Process& process, RequestId id) {
 
 }  // namespace
 
-void settle_completions(Process& process, Timing timing) {
+[[gnu::flatten]] void settle_completions(Process& process, Timing timing) {
   Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
     // A record can fall to an earlier call that was never left.
@@ -91,7 +91,7 @@ void settle_completions(Process& process, Timing timing) {
   }
 }
 
-void locate_completions(Process& process) {
+[[gnu::flatten]] void locate_completions(Process& process) {
   Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
     const RequestTraits traits = requests.traits[id];

@@ -151,10 +151,7 @@ void ThreadBuilder::describe_call(CallId call, const Attributes& attributes) {
   unfinished_ = attributes.has(Attribute::unfinished) ? call : CallId();
 }
 
-CallTracker::Call ThreadBuilder::call() {
-  if (calls_.in_call()) {
-    return calls_.current();
-  }
+[[gnu::noinline]] CallTracker::Call ThreadBuilder::add_unnamed_call() {
   const KnownRegion& unnamed = catalog().unnamed_call;
   return {process_.calls.add({now_, now_}, unnamed.id, PathId()), unnamed};
 }

@@ -153,22 +153,24 @@ class ThreadBuilder {
   void describe_call(model::CallId call, const Attributes& attributes);
   void drop_rows_outside_window();
   /// The call that the current record belongs to.
-  CallTracker::Call call();
+  CallTracker::Call call() { return calls_.in_call() ? calls_.current() : add_unnamed_call(); }
+  CallTracker::Call add_unnamed_call();
 
   const Peers& peers_on(OTF2_CommRef communicator);
   /// The communicator, window or file of an envelope.
   Peers peers_in(const Attributes& envelope);
-  model::Request envelope(model::RequestKind kind, std::uint32_t peer, OTF2_CommRef communicator,
-                          std::uint32_t tag, std::uint64_t bytes);
+  model::Request envelope(model::RequestTraits traits, std::uint32_t peer,
+                          OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes);
   model::Request envelope(model::RequestKind kind, const Attributes& attributes);
   model::Collective collective(OTF2_CollectiveOp operation, const Peers& peers, std::uint32_t root,
                                std::uint64_t sent, std::uint64_t received,
                                const Attributes& attributes) const;
   /// One that is described by attributes alone.
   model::Collective collective(const Attributes& attributes);
-  void add_blocking(model::Request request);
-  void post(RequestKey key, model::Request request);
-  model::RequestId end(RequestKey key, RequestTracker::End end, const Attributes& attributes);
+  void add_blocking(model::Request&& request);
+  /// `request` must be pending.
+  void post(RequestKey key, model::Request&& request);
+  model::RequestId end(RequestKey key, RequestTracker::End&& end, const Attributes& attributes);
   void end_collective(RequestKey key, model::Collective row, model::Outcome outcome,
                       const Attributes& attributes);
   void add_skipped(const Attributes& attributes, const std::string& kind);

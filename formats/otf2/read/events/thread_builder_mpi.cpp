@@ -12,15 +12,28 @@ bool is_no_process(std::uint32_t peer) {
   return static_cast<std::int32_t>(peer) < 0;
 }
 
-Request request_of(RequestKind kind, Outcome outcome = Outcome::reported) {
-  Request request;
-  request.traits.kind = kind;
-  request.traits.outcome = outcome;
-  return request;
+constexpr RequestTraits traits_of(RequestKind kind, Outcome outcome = Outcome::reported,
+                                  bool is_blocking = false) {
+  RequestTraits traits;
+  traits.kind = kind;
+  traits.outcome = outcome;
+  traits.blocking = is_blocking;
+  return traits;
 }
 
-SendMode mode_in(const Attributes& attributes) {
-  return static_cast<SendMode>(attributes.get(Attribute::send_mode) & 3U);
+Request request_of(RequestKind kind, Outcome outcome = Outcome::reported) {
+  return {traits_of(kind, outcome)};
+}
+
+/// Most sends and receives have neither attribute, and keep their constant traits.
+RequestTraits as_described(RequestTraits traits, const Attributes& attributes) {
+  if (attributes.has(Attribute::send_mode)) [[unlikely]] {
+    traits.mode = static_cast<SendMode>(attributes.get(Attribute::send_mode) & 3U);
+  }
+  if (attributes.has(Attribute::scattered)) [[unlikely]] {
+    traits.scattered = true;
+  }
+  return traits;
 }
 
 Time before(Time time, std::uint64_t nanoseconds) {
@@ -83,7 +96,7 @@ Peers ThreadBuilder::peers_in(const Attributes& envelope) {
   return peers_on(envelope.get32(Attribute::communicator));
 }
 
-Request ThreadBuilder::envelope(RequestKind kind, std::uint32_t peer, OTF2_CommRef communicator,
+Request ThreadBuilder::envelope(RequestTraits traits, std::uint32_t peer, OTF2_CommRef communicator,
                                 std::uint32_t tag, std::uint64_t bytes) {
   const Peers& peers = peers_on(communicator);
   // In Landfall's archives such a peer is a process outside the job.
@@ -91,7 +104,7 @@ Request ThreadBuilder::envelope(RequestKind kind, std::uint32_t peer, OTF2_CommR
       !context_.archive.is_own()) {
     ++oddities_.undefined;
   }
-  return {.traits = request_of(kind).traits,
+  return {.traits = traits,
           .peer = peers[peer],
           .tag = static_cast<std::int32_t>(tag),
           .communicator = peers.communicator,
@@ -102,25 +115,23 @@ Request ThreadBuilder::envelope(RequestKind kind, const Attributes& attributes) 
   if (!attributes.has(Attribute::communicator)) {
     return request_of(kind);
   }
-  return envelope(kind, attributes.get32(Attribute::peer),
+  return envelope(traits_of(kind), attributes.get32(Attribute::peer),
                   attributes.get32(Attribute::communicator), attributes.get32(Attribute::tag), 0);
 }
 
-void ThreadBuilder::add_blocking(Request request) {
-  request.traits.blocking = true;
+void ThreadBuilder::add_blocking(Request&& request) {
   request.posted_in = request.reported_in = call().id;
   calls_.used_by(process_.requests.add(request));
 }
 
-void ThreadBuilder::post(RequestKey key, Request request) {
-  request.traits.outcome = Outcome::pending;
+void ThreadBuilder::post(RequestKey key, Request&& request) {
   request.posted_in = call().id;
   request.completed = never;
   calls_.used_by(RequestId(process_.requests.size()));
   state_.requests.post(key, request);
 }
 
-RequestId ThreadBuilder::end(RequestKey key, RequestTracker::End end,
+RequestId ThreadBuilder::end(RequestKey key, RequestTracker::End&& end,
                              const Attributes& attributes) {
   Request& request = end.request;
   if (request.traits.outcome != Outcome::pending ||
@@ -147,49 +158,50 @@ RequestId ThreadBuilder::end(RequestKey key, RequestTracker::End end,
   return row;
 }
 
-void ThreadBuilder::send(const Attributes& attributes, std::uint32_t peer,
-                         OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes) {
+// The commonest records are flattened: a Request is slow to copy just after it was filled.
+
+[[gnu::flatten]] void ThreadBuilder::send(const Attributes& attributes, std::uint32_t peer,
+                                          OTF2_CommRef communicator, std::uint32_t tag,
+                                          std::uint64_t bytes) {
   if (!is_no_process(peer)) {
-    Request request = envelope(RequestKind::send, peer, communicator, tag, bytes);
-    request.traits.mode = mode_in(attributes);
-    add_blocking(request);
+    add_blocking(
+        envelope(as_described(traits_of(RequestKind::send, Outcome::reported, true), attributes),
+                 peer, communicator, tag, bytes));
   }
 }
 
-void ThreadBuilder::recv(const Attributes& /*attributes*/, std::uint32_t peer,
-                         OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes) {
+[[gnu::flatten]] void ThreadBuilder::recv(const Attributes& /*attributes*/, std::uint32_t peer,
+                                          OTF2_CommRef communicator, std::uint32_t tag,
+                                          std::uint64_t bytes) {
   if (!is_no_process(peer)) {
-    add_blocking(envelope(RequestKind::receive, peer, communicator, tag, bytes));
+    add_blocking(envelope(traits_of(RequestKind::receive, Outcome::reported, true), peer,
+                          communicator, tag, bytes));
   }
 }
 
-void ThreadBuilder::isend(const Attributes& attributes, std::uint32_t peer,
-                          OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes,
-                          RequestKey key) {
+[[gnu::flatten]] void ThreadBuilder::isend(const Attributes& attributes, std::uint32_t peer,
+                                           OTF2_CommRef communicator, std::uint32_t tag,
+                                           std::uint64_t bytes, RequestKey key) {
   if (!is_no_process(peer)) {
-    Request request = envelope(RequestKind::send, peer, communicator, tag, bytes);
-    request.traits.mode = mode_in(attributes);
-    request.traits.scattered = attributes.has(Attribute::scattered);
-    post(key, request);
+    post(key, envelope(as_described(traits_of(RequestKind::send, Outcome::pending), attributes),
+                       peer, communicator, tag, bytes));
   }
 }
 
-void ThreadBuilder::isend_complete(const Attributes& attributes, RequestKey key) {
+[[gnu::flatten]] void ThreadBuilder::isend_complete(const Attributes& attributes, RequestKey key) {
   end(key, {.request = request_of(RequestKind::send)}, attributes);
 }
 
-void ThreadBuilder::irecv_request(const Attributes& attributes, RequestKey key) {
-  Request request = request_of(RequestKind::receive);
-  request.traits.scattered = attributes.has(Attribute::scattered);
-  request.tag = any_tag;
-  post(key, request);
+[[gnu::flatten]] void ThreadBuilder::irecv_request(const Attributes& attributes, RequestKey key) {
+  post(key, {.traits = as_described(traits_of(RequestKind::receive, Outcome::pending), attributes),
+             .tag = any_tag});
 }
 
-void ThreadBuilder::irecv(const Attributes& attributes, std::uint32_t peer,
-                          OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes,
-                          RequestKey key) {
+[[gnu::flatten]] void ThreadBuilder::irecv(const Attributes& attributes, std::uint32_t peer,
+                                           OTF2_CommRef communicator, std::uint32_t tag,
+                                           std::uint64_t bytes, RequestKey key) {
   end(key,
-      {.request = envelope(RequestKind::receive, peer, communicator, tag, bytes),
+      {.request = envelope(traits_of(RequestKind::receive), peer, communicator, tag, bytes),
        .no_transfer = is_no_process(peer)},
       attributes);
 }
@@ -261,7 +273,7 @@ void ThreadBuilder::collective_end(const Attributes& attributes, OTF2_Collective
 }
 
 void ThreadBuilder::collective_request(const Attributes& /*attributes*/, RequestKey key) {
-  post(key, request_of(RequestKind::collective));
+  post(key, request_of(RequestKind::collective, Outcome::pending));
 }
 
 void ThreadBuilder::collective_complete(const Attributes& attributes, OTF2_CollectiveOp operation,
@@ -295,7 +307,8 @@ void ThreadBuilder::parameter_string(const Attributes& attributes, OTF2_Paramete
   const RequestKey key = attributes.get(Attribute::request);
   switch (*meaning) {
     case Parameter::request_posted:
-      post(key, request_of(kind == "collective" ? RequestKind::collective : RequestKind::other));
+      post(key, request_of(kind == "collective" ? RequestKind::collective : RequestKind::other,
+                           Outcome::pending));
       break;
     case Parameter::request_reported:
       if (kind == "collective") {
