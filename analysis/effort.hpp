@@ -29,9 +29,14 @@ constexpr std::uint64_t scrambled(std::uint64_t number) {
   return number * 0x9e3779b97f4a7c15;  // 2^64 over the golden ratio.
 }
 
-/// True for one `index` in `stride`, in no pattern that a loop could have.
-constexpr bool is_sampled(std::uint64_t index, std::uint64_t stride) {
-  return stride == 1 || scrambled(index) < UINT64_MAX / stride;
-}
+/// Picks one index in `stride`, in no pattern that a loop could have.
+class Sampler {
+ public:
+  constexpr explicit Sampler(std::uint64_t stride) : highest_(UINT64_MAX / stride) {}
+  constexpr bool picks(std::uint64_t index) const { return scrambled(index) <= highest_; }
+
+ private:
+  std::uint64_t highest_;
+};
 
 }  // namespace landfall::analysis

@@ -13,7 +13,14 @@ namespace landfall::analysis {
 inline constexpr std::size_t bit_widths = 65;
 
 inline model::Duration scaled(model::Duration duration, double factor) {
-  return model::Duration(std::llround(static_cast<double>(duration.count()) * factor));
+  // Rounds as std::llround does, which is a call into libm.
+  constexpr double below_half = 0.49999999999999994;
+  constexpr double longest = 0x1p62;
+  const double product = static_cast<double>(duration.count()) * factor;
+  return model::Duration(
+      std::abs(product) < longest
+          ? static_cast<std::int64_t>(product + std::copysign(below_half, product))
+          : std::llround(product));
 }
 
 /// `part` as a fraction of `whole`; zero when that is empty.

@@ -13,19 +13,27 @@ class RecentEntries {
  public:
   explicit RecentEntries(Map& map) : map_(map) {}
 
-  typename Map::mapped_type& operator[](const typename Map::key_type& key) {
-    auto*& entry = recent_[scrambled(Hash()(key)) >> (64 - bits)];
-    if (entry == nullptr || entry->first != key) [[unlikely]] {
-      entry = &*map_.try_emplace(key).first;
+  [[gnu::always_inline]] typename Map::mapped_type& operator[](const typename Map::key_type& key) {
+    Slot& slot = recent_[scrambled(Hash()(key)) >> (64 - bits)];
+    if (slot.key != key || slot.value == nullptr) [[unlikely]] {
+      fill(slot, key);
     }
-    return entry->second;
+    return *slot.value;
   }
 
  private:
   static constexpr int bits = 9;
 
+  struct Slot {
+    typename Map::key_type key{};
+    typename Map::mapped_type* value = nullptr;
+  };
+
+  /// The key is copied, so that the caller's can stay in registers.
+  [[gnu::noinline]] void fill(Slot& slot, typename Map::key_type key) { slot = {key, &map_[key]}; }
+
   Map& map_;
-  std::array<typename Map::value_type*, std::size_t{1} << bits> recent_{};
+  std::array<Slot, std::size_t{1} << bits> recent_{};
 };
 
 }  // namespace landfall::analysis

@@ -52,8 +52,8 @@ class ThreadWalk {
     StretchRow& row = stretches_[ends];
     row.count += count;
     row.time += time;
-    for (; has_samples_before(end); samples_ = samples_.subspan(1)) {
-      row.profile.add(samples_.first(1));
+    if (has_samples_before(end)) {
+      take_samples(end, row.profile);
     }
   }
 
@@ -62,6 +62,12 @@ class ThreadWalk {
   }
 
  private:
+  [[gnu::noinline]] void take_samples(Time end, Profile& profile) {
+    for (; has_samples_before(end); samples_ = samples_.subspan(1)) {
+      profile.add(samples_.first(1));
+    }
+  }
+
   struct HashEnds {
     std::size_t operator()(const StretchEnds& ends) const {
       return HashCallSite()(ends.first) * 1021 + HashCallSite()(ends.second);
@@ -74,11 +80,12 @@ class ThreadWalk {
   std::size_t next_unseen_ = 0;
 };
 
-void add_thread(const Trace& trace, Rank rank, const Thread& thread, TimeRange range,
-                Stretches& stretches) {
+[[gnu::flatten]] void add_thread(const Trace& trace, Rank rank, const Thread& thread,
+                                 TimeRange range, Stretches& stretches) {
   const Process& process = trace.ranks[rank];
   const Calls& calls = process.calls;
   ThreadWalk walk(process, thread, range, stretches);
+  const auto site_of = [&calls](CallId id) { return CallSite{calls.region[id], calls.path[id]}; };
   // Before the first call and after the last, only samples show that the thread was there at all.
   const auto add_between = [&](CallId before, CallId after) {
     // The calls that followed one from before the loaded part may have been left out.
@@ -89,9 +96,8 @@ void add_thread(const Trace& trace, Rank rank, const Thread& thread, TimeRange r
                                    has_end ? calls.enter[after] : process.recorded.end},
                                   range);
     if (has_start && has_end ? gap.length() > Duration::zero() : walk.has_samples_before(gap.end)) {
-      walk.add({has_start ? call_site_of(trace, {rank, before}) : CallSite(),
-                has_end ? call_site_of(trace, {rank, after}) : CallSite()},
-               1, walk.seen_of(gap), gap.end);
+      walk.add({has_start ? site_of(before) : CallSite(), has_end ? site_of(after) : CallSite()}, 1,
+               walk.seen_of(gap), gap.end);
     }
   };
 
@@ -103,7 +109,7 @@ void add_thread(const Trace& trace, Rank rank, const Thread& thread, TimeRange r
     if (fold != folds.end() && fold->call == id) {
       const TimeRange part = clipped(calls.range(id), range);
       const Duration seen = walk.seen_of(part);
-      const CallSite site = call_site_of(trace, {rank, id});
+      const CallSite site = site_of(id);
       walk.add({site, site}, fold->count - 1,
                seen - fold->inside_of(seen, calls.range(id).length()), part.end);
       ++fold;

@@ -49,11 +49,6 @@ struct WorkTimes {
 
 using TimesByPath = std::map<PathId, WorkTimes>;
 
-bool is_on_text(const Definitions& definitions, PathId stack) {
-  return definitions.kind_of(stack) == CodeKind::files ||
-         definitions.kind_of(stack) == CodeKind::text;
-}
-
 void add_outside_mpi(const Definitions& definitions, const Thread& thread, TimeRange working,
                      TimesByPath& times) {
   for (const FileCall& call : file_calls_in(thread, working)) {

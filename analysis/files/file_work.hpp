@@ -37,6 +37,12 @@ struct FileWorks {
   }
 };
 
+/// Whether a stack is in a function on files, or in one that makes or parses text.
+inline bool is_on_text(const model::Definitions& definitions, model::PathId stack) {
+  return definitions.kind_of(stack) == model::CodeKind::files ||
+         definitions.kind_of(stack) == model::CodeKind::text;
+}
+
 /// Whether a sample under a function on files was taken in its system call.
 inline bool is_in_system(const model::Sample& sample) {
   return sample.activity == model::Sample::Activity::kernel || sample.is_asleep;

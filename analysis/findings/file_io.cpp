@@ -66,12 +66,11 @@ std::map<FileWorkId, WorkSums> sums_on(const Context& context, Rank rank, const 
   }
   for (const Sample& sample : samples_in(thread, working)) {
     if (const FileWorkId id = works.of(sample.frame); id.valid()) {
-      const CodeKind kind = context.trace.definitions.kind_of(sample.frame);
-      const bool is_on_text = kind == CodeKind::files || kind == CodeKind::text;
+      const bool on_text = is_on_text(context.trace.definitions, sample.frame);
       WorkSums& work = sums[id];
-      work.longest += is_on_text && is_in_system(sample) ? Duration() : sample.weight;
-      work.on_text += is_on_text && !is_in_system(sample) ? sample.weight : Duration();
-      work.blocked += is_on_text && sample.is_asleep ? sample.weight : Duration();
+      work.longest += on_text && is_in_system(sample) ? Duration() : sample.weight;
+      work.on_text += on_text && !is_in_system(sample) ? sample.weight : Duration();
+      work.blocked += on_text && sample.is_asleep ? sample.weight : Duration();
     }
   }
   return sums;

@@ -235,25 +235,27 @@ class Bookkeeper {
   void add_seen(TimeRange range, Account& account) {
     const Calls& calls = process_.calls;
     const IdRange<CallId> ids = calls.overlapping(thread_.calls, range);
-    Duration outside = range.length();
-    for (const CallId id : ids) {
-      const Parts parts = cursor_.parts_of(id, range);
-      const Region& region = regions_[calls.region[id]];
-      const bool found_nothing = region.role == CallRole::poll_probe &&
-                                 !std::ranges::binary_search(process_.probes, id, {}, &Probe::call);
-      account[Heading::waiting] += take_from(outside, parts.late_peer + parts.stalled);
-      account[found_nothing ? Heading::waiting : Heading::moving_data] +=
-          take_from(outside, parts.own_work);
-      account[Heading::moving_data] += take_from(outside, parts.other_messages);
-      account[Heading::files] += take_from(outside, parts.io);
-      account[Heading::unknown] += take_from(outside, parts.unknown);
-      if (is_poll(region)) {
+    Parts sum;
+    Duration in_vain{};
+    cursor_.for_each(ids, range, [&](CallId id, const Parts& parts) {
+      sum += parts;
+      if (const Region& region = regions_[calls.region[id]]; is_poll(region)) {
+        const bool found_nothing =
+            region.role == CallRole::poll_probe &&
+            !std::ranges::binary_search(process_.probes, id, {}, &Probe::call);
+        in_vain += found_nothing ? parts.own_work : Duration::zero();
         // Only folded polls have time that is in no part.
         between_polls_ += calls.range(id).overlap(range) - parts.total();
         between_polls_ += gap_between_polls(id, range);
       }
-    }
+    });
     between_polls_ += gap_between_polls(ids.last, range);
+    Duration outside = range.length();
+    account[Heading::waiting] += take_from(outside, sum.late_peer + sum.stalled + in_vain);
+    account[Heading::moving_data] +=
+        take_from(outside, sum.own_work - in_vain + sum.other_messages);
+    account[Heading::files] += take_from(outside, sum.io);
+    account[Heading::unknown] += take_from(outside, sum.unknown);
     account[Heading::computing] += outside;
   }
 

@@ -66,8 +66,9 @@ void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
   const Requests& requests = process.requests;
   const Dependencies dependencies(trace_, analysis_.matching, rank);
   const std::uint64_t stride = requests.size() / enough_for_a_mean + 1;
+  const Sampler sampler(stride);
   for (const RequestId id : requests.ids()) {
-    if (!is_sampled(id.index(), stride) || !analysis_.matching.is_message(trace_, {rank, id}) ||
+    if (!sampler.picks(id.index()) || !analysis_.matching.is_message(trace_, {rank, id}) ||
         requests.peer[id] == rank || requests.traits[id].outcome != Outcome::reported) {
       continue;
     }
@@ -102,8 +103,9 @@ void NetworkLedger::observe_collectives(Rank rank, Observations& seen) const {
   const Collectives& rows = trace_.ranks[rank].collectives;
   const Dependencies dependencies(trace_, analysis_.matching, rank);
   const std::uint64_t stride = rows.size() / enough_for_a_mean + 1;
+  const Sampler sampler(stride);
   for (const CollectiveId id : rows.ids()) {
-    if (is_sampled(id.index(), stride) && rows.shape[id] == CollectiveShape::all_to_all &&
+    if (sampler.picks(id.index()) && rows.shape[id] == CollectiveShape::all_to_all &&
         !rows.request[id].valid() && hosts_.of(rows.communicator[id]).size() > 1 &&
         !dependencies.lacks_peer(id)) {
       const auto weight = static_cast<std::int64_t>(stride);

@@ -41,7 +41,7 @@ class TimeHistogram {
     }
     return bins_[order - first_order_];
   }
-  void extend_to(std::size_t order);
+  [[gnu::noinline]] void extend_to(std::size_t order);
 
   std::size_t first_order_ = 0;
   std::vector<Bin> bins_;  ///< From the first that was used to the last.

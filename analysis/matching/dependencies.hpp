@@ -15,33 +15,47 @@ namespace landfall::analysis {
 class Dependencies {
  public:
   Dependencies(const model::Trace& trace, const Matching& matching, model::Rank rank)
-      : trace_(trace), matching_(matching), process_(trace.ranks[rank]), rank_(rank) {}
+      : trace_(trace),
+        matching_(matching),
+        process_(trace.ranks[rank]),
+        partners_(matching.partner[rank]),
+        rank_(rank) {}
 
   /// The call that posted the other side of a send or receive; invalid if there is none.
-  // Inlined, so that a pass reads only those of the peer's columns that it uses.
   [[gnu::always_inline]] PeerCall of(model::RequestId id) const {
-    const model::RequestId row = matching_.partner[rank_][id];
+    PeerCall peer = entry_of(id);
+    if (peer.valid()) {
+      peer.site = trace_.is_local(peer.call.rank) ? call_site_of(trace_, peer.call)
+                                                  : copy_of(partners_[id]).site;
+    }
+    return peer;
+  }
+
+  /// The same without its site, which spares a pass two of the peer's columns.
+  [[gnu::always_inline]] PeerCall entry_of(model::RequestId id) const {
+    const model::RequestId row = partners_[id];
     if (!row.valid()) {
       return {};
     }
-    const model::Rank peer = process_.requests.peer[id];
-    if (trace_.is_local(peer)) {
-      return as_peer_call(trace_, {peer, trace_.ranks[peer].requests.posted_in[row]});
+    const model::Rank rank = process_.requests.peer[id];
+    if (!trace_.is_local(rank)) {
+      return {{rank, copy_of(row).posted_in}, {}, copy_of(row).posted};
     }
-    const RemoteRequest& copy = matching_.remote[rank_].requests[row.index()];
-    return {{peer, copy.posted_in}, copy.site, copy.posted};
+    const model::Process& peer = trace_.ranks[rank];
+    const model::CallId call = peer.requests.posted_in[row];
+    return {{rank, call}, {}, peer.calls.enter[call]};
   }
 
   /// The last rank to enter a collective before this one finished it, which may be this rank
   /// itself. A Bcast or a Gather lets some ranks go before all have come.
-  PeerCall of(model::CollectiveId id) const {
+  [[gnu::always_inline]] PeerCall of(model::CollectiveId id) const {
     return member_at(trace_, matching_, operation(id), matching_.arrivals.awaited[rank_][id]);
   }
 
   /// Whether a send or receive may have waited for a peer whose part the trace does not show.
-  bool lacks_peer(model::RequestId id) const {
+  [[gnu::always_inline]] bool lacks_peer(model::RequestId id) const {
     const model::RequestTraits traits = process_.requests.traits[id];
-    return traits.kind <= model::RequestKind::receive && !matching_.partner[rank_][id].valid() &&
+    return traits.kind <= model::RequestKind::receive && !partners_[id].valid() &&
            traits.mode != model::SendMode::buffered && traits.outcome != model::Outcome::cancelled;
   }
 
@@ -71,7 +85,7 @@ class Dependencies {
   /// When nothing but the transfer was left to do for a request. An eager send needs no receive.
   model::Time both_posted(model::RequestId id) const {
     const model::Time posted = process_.posted(id);
-    const PeerCall peer = of(id);
+    const PeerCall peer = entry_of(id);
     const bool eager = process_.requests.traits[id].kind == model::RequestKind::send &&
                        peer.entered > process_.requests.completed[id];
     return !peer.valid() || eager ? posted : std::max(posted, peer.entered);
@@ -87,9 +101,14 @@ class Dependencies {
   }
 
  private:
+  [[gnu::always_inline]] const RemoteRequest& copy_of(model::RequestId row) const {
+    return matching_.remote[rank_].requests[row.index()];
+  }
+
   const model::Trace& trace_;
   const Matching& matching_;
   const model::Process& process_;
+  const model::Column<model::RequestId, model::RequestId>& partners_;
   model::Rank rank_;
 };
 

@@ -71,8 +71,14 @@ class PairJudge {
         rank_(rank),
         behind_wildcards_(receives_behind_wildcards(process_)) {}
 
-  Certainty of(RequestId receive) const {
-    const PeerCall send = dependencies_.of(receive);
+  /// False if all of the rank's pairs are certain.
+  bool may_doubt() const {
+    return process_.clock.valid() || process_.dropped || !behind_wildcards_.empty() ||
+           !trace_.uncounted.empty() || std::ranges::count(process_.requests.peer, rank_) > 0;
+  }
+
+  [[gnu::flatten]] Certainty of(RequestId receive) const {
+    const PeerCall send = dependencies_.entry_of(receive);
     const bool runs_backwards = trace_.share_a_clock(rank_, send.call.rank) &&
                                 process_.requests.completed[receive] < send.entered;
     if (runs_backwards || has_lost_its_place(receive)) {
@@ -184,7 +190,7 @@ void unpair_doubtful(const Trace& trace, const Progress& progress, const shards:
   for_each_rank(trace, progress, "Checking pairs", [&](Rank rank) {
     const Requests& requests = trace.ranks[rank].requests;
     const PairJudge judge(trace, matching, rank);
-    for (const RequestId id : requests.ids()) {
+    for (const RequestId id : judge.may_doubt() ? requests.ids() : IdRange<RequestId>()) {
       if (requests.traits[id].kind != RequestKind::receive || !matching.partner[rank][id].valid()) {
         continue;
       }

@@ -20,8 +20,9 @@ using namespace model;
 bool received_blindly(const Trace& trace, const Process& process) {
   const Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
-    if (requests.traits[id].kind == RequestKind::receive && has_received(requests.traits[id]) &&
-        !has_channel(trace, requests, id) && requests.traits[id].outcome != Outcome::reported) {
+    if (requests.traits[id].outcome != Outcome::reported &&
+        requests.traits[id].kind == RequestKind::receive && has_received(requests.traits[id]) &&
+        !has_channel(trace, requests, id)) {
       return true;
     }
   }
@@ -62,9 +63,9 @@ class MissingPartners {
   bool all_whole_ = true;
 };
 
-MessageCounts count_messages(const Trace& trace, const Matching& matching,
-                             const MissingPartners& missing, std::span<const RequestId> truncated,
-                             Rank rank) {
+[[gnu::flatten]] MessageCounts count_messages(const Trace& trace, const Matching& matching,
+                                              const MissingPartners& missing,
+                                              std::span<const RequestId> truncated, Rank rank) {
   MessageCounts counts;
   for (const Skipped& entry : trace.ranks[rank].skipped) {
     counts.truncated += entry.truncated ? entry.count : 0;
@@ -86,8 +87,9 @@ MessageCounts count_messages(const Trace& trace, const Matching& matching,
     } else if (receive && has_received(traits)) {
       ++counts.matched;
       counts.bytes += dependencies.bytes_received(id);
-      const bool backwards =
-          traits.outcome != Outcome::freed && requests.completed[id] < dependencies.of(id).entered;
+      const bool backwards = traits.outcome != Outcome::freed &&
+                             !trace.share_a_clock(rank, requests.peer[id]) &&
+                             requests.completed[id] < dependencies.entry_of(id).entered;
       counts.received_before_sent += backwards ? 1 : 0;
     } else if (receive) {
       counts.beyond_the_record += 2;  // Both sides of a message that was still on its way.

@@ -25,8 +25,8 @@ void keep_remote(const Trace& trace, Side& side) {
 }
 
 /// Writes only this receiver's rows and those of the sends to it, so receivers run in parallel.
-void pair_locally(Rank receiver, const Side& receives, const Column<Rank, Side>& sends,
-                  Matching& matching) {
+[[gnu::flatten]] void pair_locally(Rank receiver, const Side& receives,
+                                   const Column<Rank, Side>& sends, Matching& matching) {
   receives.for_each_peer([&](Rank sender, std::span<const RequestId> rows) {
     Cursor send(sends[sender], sends[sender].with(receiver));
     for (Cursor receive(receives, rows); !receive.done() && !send.done(); receive.advance()) {

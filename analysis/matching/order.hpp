@@ -57,8 +57,9 @@ class Places {
 };
 
 /// Whether the trace says which channel a send or receive is on.
-inline bool has_channel(const model::Trace& trace, const model::Requests& requests,
-                        model::RequestId id) {
+[[gnu::always_inline]] inline bool has_channel(const model::Trace& trace,
+                                               const model::Requests& requests,
+                                               model::RequestId id) {
   const bool any_tag_received = requests.tag[id] == model::any_tag &&
                                 requests.traits[id].kind == model::RequestKind::receive &&
                                 requests.traits[id].outcome != model::Outcome::reported;

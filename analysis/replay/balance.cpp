@@ -39,36 +39,21 @@ class Sections {
  public:
   Sections(const Trace& trace, const Analysis& analysis, Rank rank, std::size_t role_size)
       : trace_(trace),
+        process_(trace.ranks[rank]),
         waits_(analysis.split.wait_states[rank]),
         rank_(rank),
         calls_(working_calls(trace, analysis, rank)),
         role_size_(role_size) {}
 
-  /// The calls that end a section. The last section goes on after them.
-  std::vector<CallId> ends(Cut cut) const {
-    std::vector<CallId> ends;
-    for (const CallId call : cut == Cut::blocking_calls ? calls_ : IdRange<CallId>()) {
-      if (can_block(trace_.region_of({rank_, call}).role)) {
-        ends.push_back(call);
-      }
-    }
-    const Collectives& rows = trace_.ranks[rank_].collectives;
-    for (const CollectiveId id :
-         cut == Cut::collectives_of_all ? rows.ids() : IdRange<CollectiveId>()) {
-      if (!rows.request[id].valid() && calls_.contains(rows.call[id]) &&
-          size_of(trace_, rows.communicator[id]) >= role_size_) {
-        ends.push_back(rows.call[id]);
-      }
-    }
-    return ends;
-  }
-
-  /// The length of that sequence, and a hash of its functions.
+  /// How many calls end a section, and a hash of their functions. The last section goes on after
+  /// them.
   std::array<std::uint64_t, 2> fingerprint(Cut cut) const {
     std::array<std::uint64_t, 2> print{};
-    for (const CallId call : ends(cut)) {
-      print = {print[0] + 1, print[1] * 1'000'003 + trace_.ranks[rank_].calls.region[call].index()};
-    }
+    for_each_call(cut, [&](CallId call, const Region& /*region*/, bool ends_section) {
+      if (ends_section) {
+        print = {print[0] + 1, print[1] * 1'000'003 + process_.calls.region[call].index()};
+      }
+    });
     return print;
   }
 
@@ -76,24 +61,50 @@ class Sections {
   /// part of a wait. The last argument is how long the call after it waited for a late peer.
   template <class Visit>
   void for_each_stretch(Cut cut, Visit visit) const {
-    const std::vector<CallId> all_ends = ends(cut);
     std::size_t section = 0;
     auto wait = waits_.begin();
-    for (const CallId call : calls_) {
+    for_each_call(cut, [&](CallId call, const Region& region, bool ends_section) {
       Duration waited{};
       for (; wait != waits_.end() && wait->call <= call; ++wait) {
         waited += wait->call == call && is_late_peer(wait->reason) ? wait->range.length()
                                                                    : Duration::zero();
       }
-      if (!follows_poll_closely(trace_, {rank_, call})) {
+      if (!is_poll(region) || !follows_poll_closely(trace_, {rank_, call})) {
         visit(section, call, waited);
       }
-      section += section < all_ends.size() && all_ends[section] == call ? 1 : 0;
-    }
+      section += ends_section ? 1 : 0;
+    });
   }
 
  private:
+  /// Calls `visit(CallId, const Region&, bool ends_section)`.
+  template <class Visit>
+  [[gnu::flatten]] void for_each_call(Cut cut, Visit visit) const {
+    const std::vector<CallId> collectives =
+        cut == Cut::collectives_of_all ? collectives_of_all() : std::vector<CallId>();
+    auto next = collectives.begin();
+    for (const CallId call : calls_) {
+      const Region& region = trace_.definitions.regions[process_.calls.region[call]];
+      const bool is_collective = next != collectives.end() && *next == call;
+      next = std::find_if(next, collectives.end(), [call](CallId one) { return one > call; });
+      visit(call, region, cut == Cut::blocking_calls ? can_block(region.role) : is_collective);
+    }
+  }
+
+  [[gnu::noinline]] std::vector<CallId> collectives_of_all() const {
+    std::vector<CallId> calls;
+    const Collectives& rows = process_.collectives;
+    for (const CollectiveId id : rows.ids()) {
+      if (!rows.request[id].valid() && calls_.contains(rows.call[id]) &&
+          size_of(trace_, rows.communicator[id]) >= role_size_) {
+        calls.push_back(rows.call[id]);
+      }
+    }
+    return calls;
+  }
+
   const Trace& trace_;
+  const Process& process_;
   std::span<const WaitState> waits_;
   Rank rank_;
   IdRange<CallId> calls_;
@@ -105,11 +116,17 @@ using SectionTimes = std::vector<Duration>;
 /// Collective.
 Cut finest_common_cut(const std::map<Rank, Sections>& members, const shards::Exchange& exchange) {
   return *std::find_if(cuts.begin(), cuts.end() - 1, [&](Cut cut) {
-    std::vector<std::array<std::uint64_t, 2>> prints;
-    prints.reserve(members.size());
-    for (const auto& [rank, sections] : members) {
-      prints.push_back(sections.fingerprint(cut));
+    std::vector<std::array<std::uint64_t, 2>> prints(members.size());
+    std::vector<const Sections*> all;
+    all.reserve(members.size());
+    for (const auto& member : members) {
+      all.push_back(&member.second);
     }
+    for_each_block(all.size(), [&](std::size_t first, std::size_t end) {
+      for (std::size_t at = first; at < end; ++at) {
+        prints[at] = all[at]->fingerprint(cut);
+      }
+    });
     const auto first =
         exchange.first_of(prints.empty() ? std::nullopt : std::optional(prints.front()));
     return !exchange.any(std::ranges::any_of(prints, [&](auto print) { return print != first; }));
@@ -126,10 +143,13 @@ struct Members {
 
   SectionTimes sums_of(Rank rank, const StretchTimes& times) const {
     SectionTimes sums;
+    const Column<CallId, Duration>& own = times[rank];
     sections.at(rank).for_each_stretch(cut,
                                        [&](std::size_t section, CallId next, Duration /*waited*/) {
-                                         sums.resize(section + 1);
-                                         sums[section] += times[rank][next];
+                                         while (sums.size() <= section) {
+                                           sums.emplace_back();
+                                         }
+                                         sums[section] += own[next];
                                        });
     return sums;
   }

@@ -8,16 +8,18 @@ namespace landfall::analysis::replay {
 
 using namespace model;
 
-Runners::Runners(const Trace& trace, const Graph& graph, Duration added_latency, Clocks& clocks,
-                 shards::Sweep<Token>& sweep, std::size_t replay)
+Runners::Runners(const Trace& trace, const Graph& graph, Duration added_latency, Slice slice,
+                 Clocks& clocks, OpenJoins& joins, shards::Sweep<Token>& sweep,
+                 std::size_t position)
     : trace_(trace),
       graph_(graph),
       added_latency_(added_latency),
       clocks_(clocks),
       sweep_(sweep),
-      replay_(static_cast<std::uint16_t>(replay)),
+      replay_(static_cast<std::uint16_t>(position)),
       first_runner_(trace.ranks.size()),
-      joins_(graph.joins.size()) {
+      joins_(joins) {
+  joins.resize(graph.joins.size());
   clocks.remote_entries.resize(trace.ranks.size());
   clocks.joins.resize(graph.joins.size(), never);
   for (const Rank rank : trace.local_ranks()) {
@@ -26,13 +28,20 @@ Runners::Runners(const Trace& trace, const Graph& graph, Duration added_latency,
     clocks.remote_entries[rank].resize(own.remote_entries.size(), never);
     first_runner_[rank] = RunnerId(runners_.size());
     for (const Thread& thread : trace.ranks[rank].threads) {
-      const std::span<const Need> needs = rows_from(own.needs, thread.calls.first);
+      const auto after_cut = [&](std::size_t cut) {
+        return std::clamp(own.needs[own.slicing.cuts[cut]].call.next(), thread.calls.first,
+                          thread.calls.last);
+      };
+      const IdRange<CallId> calls{
+          slice.index > 0 ? after_cut(slice.index - 1) : thread.calls.first,
+          slice.index + 1 < slice.count ? after_cut(slice.index) : thread.calls.last};
+      const std::span<const Need> needs = rows_from(own.needs, calls.first);
       ready_.push_back(runners_.add(
-          {.unentered = thread.calls,
+          {.unentered = calls,
            .entries = schedule.lead_times.empty() ? nullptr : schedule.lead_times.data(),
            .needs = needs,
            .holds = schedule.holds.end() - std::ssize(needs),
-           .signals = rows_from(own.signals, thread.calls.first),
+           .signals = rows_from(own.signals, calls.first),
            .rank = rank}));
     }
   }
@@ -156,16 +165,20 @@ void Runners::release_join(OperationId id, Time time) {
   }
 }
 
-bool Runners::break_cycle(const shards::Exchange& exchange) {
-  const auto blocked_until = [this](const Runner& runner) {
-    const Need* need = runner.open_need();
-    return need == nullptr ? never : trace_.ranks[runner.rank].calls.leave[need->call];
-  };
+Time Runners::blocked_until(const Runner& runner) const {
+  const Need* need = runner.open_need();
+  return need == nullptr ? never : trace_.ranks[runner.rank].calls.leave[need->call];
+}
+
+Time Runners::first_in_a_cycle() const {
   Time first = never;
   for (const Runner& runner : runners_) {
     first = std::min(first, blocked_until(runner));
   }
-  first = exchange.least(first);
+  return first;
+}
+
+void Runners::break_cycle(Time first) {
   for (const RunnerId id : first == never ? IdRange<RunnerId>() : runners_.ids()) {
     Runner& runner = runners_[id];
     if (blocked_until(runner) != first) {
@@ -181,7 +194,6 @@ bool Runners::break_cycle(const shards::Exchange& exchange) {
     *runner.holds = false;
     ready_.push_back(id);
   }
-  return first != never;
 }
 
 std::vector<std::pair<Rank, Need>> Runners::open_needs() const {

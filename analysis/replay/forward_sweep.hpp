@@ -13,32 +13,48 @@ struct Token {
   enum For : std::uint16_t { remote_entry, part_of_join, join };
 
   std::uint16_t what = remote_entry;
-  std::uint16_t replay = 0;  ///< Its position in the sweep.
+  std::uint16_t replay = 0;  ///< The position of its Runners in the sweep.
   std::uint32_t index = 0;
   model::Time time{};
 };
 
-/// The local threads of one replay. Without lead times, all of them stay at time zero.
+/// One of `count` parts of a replay: see slices.hpp.
+struct Slice {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
+/// The local threads of one slice of a replay. Without lead times, all of them stay at time zero.
 class Runners {
  public:
-  Runners(const model::Trace& trace, const Graph& graph, model::Duration added_latency,
-          Clocks& clocks, shards::Sweep<Token>& sweep, std::size_t replay);
+  /// Numbers the threads of all local ranks.
+  using RunnerId = model::Id<struct RunnerTag>;
+
+  struct OpenJoin {
+    model::Time last = model::Time::min();  ///< Of the parts that have come.
+    std::uint32_t parts = 0;
+    RunnerId waiting;  ///< The first of a list.
+  };
+  /// The slices of one replay share them, since each join lies within one.
+  using OpenJoins = model::Column<OperationId, OpenJoin>;
+
+  Runners(const model::Trace& trace, const Graph& graph, model::Duration added_latency, Slice slice,
+          Clocks& clocks, OpenJoins& joins, shards::Sweep<Token>& sweep, std::size_t position);
 
   /// Lets the threads go on as far as they can without news from another shard.
   void run_ready_threads();
   void take(model::Rank rank, const Token& token);
-  /// Calls that all end at one instant can wait for each other. Those that ended first are let go.
-  /// False if none is left. Collective.
-  bool break_cycle(const shards::Exchange& exchange);
+  /// When the first of the calls that stand in a cycle ended in the measured run; else `never`.
+  model::Time first_in_a_cycle() const;
+  /// Calls that all end at one instant can wait for each other. This lets go those that ended at
+  /// `first`.
+  void break_cycle(model::Time first);
 
   std::vector<std::pair<model::Rank, Need>> open_needs() const;
   /// When the needs of the thread's last call were all met.
   model::Time end_of(model::Rank rank, model::ThreadId thread) const;
 
  private:
-  /// Numbers the threads of all local ranks.
-  using RunnerId = model::Id<struct RunnerTag>;
-
   /// How far one thread has come. It has all that it reads at hand, since thousands take turns.
   struct Runner {
     using Follower = std::pair<model::CallId, RunnerId>;
@@ -61,12 +77,7 @@ class Runners {
     }
   };
 
-  struct OpenJoin {
-    model::Time last = model::Time::min();  ///< Of the parts that have come.
-    std::uint32_t parts = 0;
-    RunnerId waiting;  ///< The first of a list.
-  };
-
+  model::Time blocked_until(const Runner& runner) const;
   void enter_next_call(Runner& runner);
   bool meets_its_needs(Runner& runner, RunnerId id);
   model::Time met_or_await(const Need& need, Runner& runner, RunnerId id);
@@ -83,7 +94,7 @@ class Runners {
   model::Column<RunnerId, Runner> runners_;
   model::Column<model::Rank, RunnerId> first_runner_;
   std::vector<RunnerId> ready_;
-  model::Column<OperationId, OpenJoin> joins_;
+  OpenJoins& joins_;
 };
 
 /// Runs all of `replays` until each has ended or stands in a cycle. Collective.

@@ -4,7 +4,11 @@
 
 #include "analysis/effort.hpp"
 #include "analysis/matching/operations.hpp"
+#include "analysis/matching/order.hpp"
+#include "analysis/parallel.hpp"
+#include "analysis/ranges.hpp"
 #include "analysis/replay/needs.hpp"
+#include "analysis/replay/slices.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis::replay {
@@ -16,6 +20,7 @@ void add_local_joins(const Trace& trace, const Matching& matching, Graph& graph)
   graph.joins.resize(matching.operations().size());
   for (const Rank rank : trace.local_ranks()) {
     const Process& process = trace.ranks[rank];
+    graph.ranks[rank].signals.reserve(process.collectives.size());
     for (const CollectiveId id : process.collectives.ids()) {
       if (counts_for_join(process.collectives, id, rank)) {
         const OperationId operation = matching.operation[rank][id];
@@ -119,9 +124,16 @@ Graph build_graph(const Trace& trace, const Analysis& analysis, const Progress& 
     graph.ranks[rank].needs = std::move(needs[rank]);
   }
   subscribe(trace, exchange, graph);
-  for (RankGraph& own : graph.ranks) {
-    std::ranges::stable_sort(own.signals, {}, &Signal::call);
-  }
+  for_each_rank(trace, progress, replaying, [&](Rank rank) {
+    if (std::vector<Signal>& signals = graph.ranks[rank].signals;
+        !std::ranges::is_sorted(signals, {}, &Signal::call)) {
+      sort_stably(signals, [](const Signal& signal) { return signal.call.index(); });
+    }
+  });
+  cut_into_slices(
+      trace, analysis.matching,
+      clipped(analysis.efficiency.working, {{}, unbuffered ? unbuffered->until : never}), exchange,
+      graph);
   return graph;
 }
 

@@ -60,16 +60,24 @@ struct SharedJoin {
   std::vector<Address> others;  ///< Filled only on the keeper's shard.
 };
 
+/// See slices.hpp. Both hold positions in RankGraph::needs.
+struct Slicing {
+  std::vector<std::size_t> cuts;         ///< The need that ends each slice but the last.
+  std::vector<std::size_t> met_earlier;  ///< In an earlier slice than that of their call.
+};
+
 struct RankGraph {
   std::vector<Need> needs;                  ///< Ordered by call.
   std::vector<model::Time> remote_entries;  ///< As measured.
   std::vector<Signal> signals;              ///< Ordered by call.
+  Slicing slicing;
 };
 
 struct Graph {
   model::Column<model::Rank, RankGraph> ranks;  ///< Only the local ones are filled.
   model::Column<OperationId, Join> joins;
   std::map<OperationId, SharedJoin> shared_joins;
+  std::size_t slices = 1;
 
   /// When the need was met in the measured run.
   model::Time measured(const model::Trace& trace, model::Rank rank, const Need& need) const {

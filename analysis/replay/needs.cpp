@@ -53,6 +53,7 @@ class NeedsOfRank {
   }
 
   std::vector<Need> find() && {
+    needs_.reserve(process_.requests.size() + process_.collectives.size());
     for (const auto add : {&NeedsOfRank::add_messages, &NeedsOfRank::add_collectives,
                            &NeedsOfRank::add_links, &NeedsOfRank::add_observed_waits}) {
       const auto sorted = std::ssize(needs_);
@@ -80,20 +81,22 @@ class NeedsOfRank {
   static bool by_call(const Need& a, const Need& b) { return a.call < b.call; }
 
   /// Of two calls of one thread, only the later counts. So `need` may merge with one of the last
-  /// few `others`.
+  /// few `others`, as far back as those are of its call.
   bool is_absorbed(const Need& need, std::span<Need> others) const {
     constexpr std::size_t most_looked_at = 8;
-    for (Need& other : others.last(std::min(others.size(), most_looked_at))) {
-      if (other.call == need.call && other.peer == need.peer && other.kind == need.kind &&
-          need.peer.valid() && (other.index == need.index || in_.has_one_thread[need.peer] != 0)) {
-        other.index = std::max(other.index, need.index);
+    others = others.last(std::min(others.size(), most_looked_at));
+    for (auto other = others.rbegin(); other != others.rend() && other->call == need.call;
+         ++other) {
+      if (other->peer == need.peer && other->kind == need.kind && need.peer.valid() &&
+          (other->index == need.index || in_.has_one_thread[need.peer] != 0)) {
+        other->index = std::max(other->index, need.index);
         return true;
       }
     }
     return false;
   }
 
-  void add_messages() {
+  [[gnu::flatten]] void add_messages() {
     const Requests& requests = process_.requests;
     for (const RequestId id : requests.ids()) {
       const RequestTraits traits = requests.traits[id];
@@ -104,14 +107,15 @@ class NeedsOfRank {
         continue;
       }
       if (traits.kind == RequestKind::receive) {
-        add(requests.reported_in[id], Need::Kind::data, dependencies_.of(id));
+        add(requests.reported_in[id], Need::Kind::data, dependencies_.entry_of(id));
       } else if (!in_.sends) {
-        if (PeerCall peer = dependencies_.of(id); traits.mode != SendMode::buffered) {
+        if (PeerCall peer = dependencies_.entry_of(id); traits.mode != SendMode::buffered) {
           peer.entered = {};
           add(requests.reported_in[id], Need::Kind::receive, peer);
         }
       } else if (in_.sends->would_block(requests, id)) {
-        if (const PeerCall peer = dependencies_.of(id); peer.entered <= requests.completed[id]) {
+        if (const PeerCall peer = dependencies_.entry_of(id);
+            peer.entered <= requests.completed[id]) {
           add(requests.reported_in[id], Need::Kind::receive, peer);
         }
       }
@@ -193,7 +197,7 @@ class NeedsOfRank {
     if (need.call.valid() && process_.calls.enter[need.call] >= working_.begin &&
         process_.calls.leave[need.call] <= working_.end && met <= process_.calls.leave[need.call] &&
         !is_absorbed(need, needs_)) {
-      needs_.push_back(need);
+      needs_.emplace_back() = need;
     }
   }
 

@@ -72,6 +72,14 @@ std::vector<Caveat> caveats_of(const Trace& trace, const Analysis& analysis,
   return caveats;
 }
 
+/// Collective.
+bool has_needs(const replay::Graph& graph, replay::Need::Kind kind,
+               const shards::Exchange& exchange) {
+  return exchange.any(std::ranges::any_of(graph.ranks, [kind](const replay::RankGraph& own) {
+    return std::ranges::find(own.needs, kind, &replay::Need::kind) != own.needs.end();
+  }));
+}
+
 }  // namespace
 
 std::vector<WhatIf> standard_what_ifs() {
@@ -97,21 +105,32 @@ Prediction predict(const Trace& trace, const Analysis& analysis,
                    const shards::Exchange& exchange) {
   Prediction prediction{.measured = analysis.efficiency.working.length(),
                         .caveats = caveats_of(trace, analysis, what_ifs, exchange)};
-  const auto has_two_ways = [&](const WhatIf& what_if) {
-    return what_if.balanced && !analysis.roles.empty();
-  };
+  // Changes that differ only in what the run does not have share a replay.
+  const bool has_stalls = has_needs(*analysis.graph, replay::Need::Kind::progress, exchange);
+  const bool has_blocking_sends = has_needs(*analysis.graph, replay::Need::Kind::receive, exchange);
   std::vector<replay::Fix> fixes;
-  for (const WhatIf& what_if : what_ifs) {
-    fixes.push_back({what_if});
-    if (has_two_ways(what_if)) {
-      fixes.push_back({.what_if = what_if, .across_roles = true});
+  const auto replay_of = [&](WhatIf what_if, bool across_roles) {
+    what_if.async_progress = what_if.async_progress && has_stalls;
+    what_if.buffered_sends = what_if.buffered_sends && has_blocking_sends;
+    across_roles = across_roles && what_if.balanced && !analysis.roles.empty();
+    const auto same = std::ranges::find_if(fixes, [&](const replay::Fix& fix) {
+      return fix.what_if == what_if && fix.across_roles == across_roles;
+    });
+    const auto position = static_cast<std::size_t>(same - fixes.begin());
+    if (same == fixes.end()) {
+      fixes.push_back({.what_if = std::move(what_if), .across_roles = across_roles});
     }
+    return position;
+  };
+  std::vector<std::array<std::size_t, 2>> ways;
+  ways.reserve(what_ifs.size());
+  for (const WhatIf& what_if : what_ifs) {
+    ways.push_back({replay_of(what_if, false), replay_of(what_if, true)});
   }
   const std::vector<Duration> times =
       replay::times_with(trace, analysis, *analysis.graph, fixes, progress, exchange);
-  for (auto time = times.begin(); const WhatIf& what_if : what_ifs) {
-    const auto ways = std::exchange(time, time + (has_two_ways(what_if) ? 2 : 1));
-    prediction.cases.push_back({what_if, *std::min_element(ways, time)});
+  for (std::size_t at = 0; at < what_ifs.size(); ++at) {
+    prediction.cases.push_back({what_ifs[at], std::min(times[ways[at][0]], times[ways[at][1]])});
   }
   return prediction;
 }

@@ -1,17 +1,19 @@
 #include "analysis/replay/replay.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/replay/forward_sweep.hpp"
+#include "analysis/replay/slices.hpp"
 
 namespace landfall::analysis::replay {
 namespace {
 
 using namespace model;
 
-/// The entry of MPI_Finalize, or else the end of the record.
+/// The entry of MPI_Finalize, or else the end of the record, from the start of the last slice.
 Time end_of_work(const Trace& trace, Rank rank, Time measured, const Clocks& clocks,
                  const Runners& runners) {
   const Process& process = trace.ranks[rank];
@@ -27,29 +29,83 @@ Time end_of_work(const Trace& trace, Rank rank, Time measured, const Clocks& clo
          process.calls.leave[process.threads[main].calls.last.previous()];
 }
 
+/// The slices of some replays, which go through one sweep.
+class SlicedReplays {
+ public:
+  SlicedReplays(const Trace& trace, const Graph& graph, const shards::Exchange& exchange)
+      : trace_(trace), graph_(graph), exchange_(exchange), sweep_(exchange, trace) {}
+
+  /// Collective.
+  void add(Clocks& clocks, Duration added_latency) {
+    const std::size_t count = prepare_slices(trace_, graph_, exchange_, clocks.schedule);
+    Runners::OpenJoins& joins = joins_.emplace_back();
+    for (std::size_t index = 0; index < count; ++index) {
+      slices_.emplace_back(trace_, graph_, added_latency, Slice{index, count}, clocks, joins,
+                           sweep_, slices_.size());
+    }
+    first_slices_.push_back(slices_.size());
+  }
+
+  /// Returns Runners::first_in_a_cycle for each slice, over all shards. Collective.
+  std::vector<Time> run_up_to_cycles() {
+    replay::run_up_to_cycles(slices_, sweep_, exchange_);
+    std::vector<Time> firsts(slices_.size());
+    std::ranges::transform(slices_, firsts.begin(), &Runners::first_in_a_cycle);
+    return exchange_.reduce(std::move(firsts),
+                            [](std::vector<Time>& all, const std::vector<Time>& more) {
+                              std::ranges::transform(all, more, all.begin(), std::ranges::min);
+                            });
+  }
+
+  /// Collective.
+  void run() {
+    for (bool has_cycles = true; std::exchange(has_cycles, false);) {
+      const std::vector<Time> firsts = run_up_to_cycles();
+      for (std::size_t at = 0; at < slices_.size(); ++at) {
+        slices_[at].break_cycle(firsts[at]);
+        has_cycles |= firsts[at] != never;
+      }
+    }
+  }
+
+  std::span<const Runners> slices_of(std::size_t replay) const {
+    return {slices_.data() + first_slices_[replay], slices_.data() + first_slices_[replay + 1]};
+  }
+
+ private:
+  const Trace& trace_;
+  const Graph& graph_;
+  const shards::Exchange& exchange_;
+  shards::Sweep<Token> sweep_;
+  std::deque<Runners::OpenJoins> joins_;
+  std::vector<Runners> slices_;
+  std::vector<std::size_t> first_slices_{0};
+};
+
 /// Advances the `clocks` of each of `fixes` in one sweep, and returns the times that the run takes.
 /// Collective.
 std::vector<Duration> run_together(const Trace& trace, const Analysis& analysis, const Graph& graph,
                                    std::span<const Fix> fixes, std::span<Clocks> clocks,
                                    const shards::Exchange& exchange) {
-  shards::Sweep<Token> sweep(exchange, trace);
-  std::vector<Runners> replays;
+  SlicedReplays replays(trace, graph, exchange);
   for (std::size_t at = 0; at < fixes.size(); ++at) {
-    replays.emplace_back(trace, graph, fixes[at].what_if.added_latency, clocks[at], sweep, at);
+    replays.add(clocks[at], fixes[at].what_if.added_latency);
   }
-  for (bool has_cycles = true; std::exchange(has_cycles, false);) {
-    run_up_to_cycles(replays, sweep, exchange);
-    for (Runners& replay : replays) {
-      has_cycles |= replay.break_cycle(exchange);
-    }
-  }
+  replays.run();
+
   std::vector<Duration> times;
   for (std::size_t at = 0; at < fixes.size(); ++at) {
+    const std::span<const Runners> slices = replays.slices_of(at);
     Time last{};
     for (const Rank rank : trace.local_ranks()) {
       if (const TimeRange working = analysis.efficiency.ranks[rank].working;
           working.length() > Duration::zero()) {
-        last = std::max(last, end_of_work(trace, rank, working.end, clocks[at], replays[at]));
+        Time end = end_of_work(trace, rank, working.end, clocks[at], slices.back());
+        const ThreadId main = main_thread_of(trace.ranks[rank]);
+        for (const Runners& slice : slices.first(slices.size() - 1)) {
+          end += slice.end_of(rank, main);
+        }
+        last = std::max(last, end);
       }
     }
     times.push_back(
@@ -61,12 +117,16 @@ std::vector<Duration> run_together(const Trace& trace, const Analysis& analysis,
 /// How many replays' clocks a shard holds at once. Collective.
 std::size_t replays_in_a_sweep(const Trace& trace, const Graph& graph,
                                const shards::Exchange& exchange) {
+  // Alone, there are no letters to share, and the slices of one replay occupy all threads.
+  if (exchange.is_alone() && graph.slices >= most_slices / 4) {
+    return 1;
+  }
   constexpr std::size_t most_times = (640U << 20) / sizeof(Time);
   std::size_t times = 1;
   for (const Rank rank : trace.local_ranks()) {
     times += trace.ranks[rank].calls.size() + graph.ranks[rank].remote_entries.size();
   }
-  return exchange.least(std::max<std::size_t>(most_times / times, 1));
+  return exchange.least(std::clamp<std::size_t>(most_times / times, 1, UINT16_MAX / most_slices));
 }
 
 }  // namespace
@@ -111,14 +171,22 @@ std::vector<std::pair<Rank, Need>> needs_never_met(const Trace& trace, const Gra
                                                    const shards::Exchange& exchange) {
   Clocks clocks{Schedule(trace.ranks.size())};
   for_each_rank(trace, {}, replaying, [&](Rank rank) {
-    for (const Need& need : graph.ranks[rank].needs) {
-      clocks.schedule[rank].holds.push_back(need.kind != Need::Kind::progress);
+    const std::vector<Need>& needs = graph.ranks[rank].needs;
+    clocks.schedule[rank].holds.assign(needs.size(), true);
+    for (std::size_t at = 0; at < needs.size(); ++at) {
+      if (needs[at].kind == Need::Kind::progress) {
+        clocks.schedule[rank].holds[at] = false;
+      }
     }
   });
-  shards::Sweep<Token> sweep(exchange, trace);
-  Runners runners(trace, graph, {}, clocks, sweep, 0);
-  run_up_to_cycles({&runners, 1}, sweep, exchange);
-  return runners.open_needs();
+  SlicedReplays replays(trace, graph, exchange);
+  replays.add(clocks, {});
+  // The run would never come to the slices after the first that hangs.
+  const std::vector<Time> firsts = replays.run_up_to_cycles();
+  const auto hangs = std::ranges::find_if(firsts, [](Time first) { return first != never; });
+  return hangs == firsts.end()
+             ? std::vector<std::pair<Rank, Need>>()
+             : replays.slices_of(0)[static_cast<std::size_t>(hangs - firsts.begin())].open_needs();
 }
 
 }  // namespace landfall::analysis::replay

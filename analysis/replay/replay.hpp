@@ -6,7 +6,7 @@
 
 namespace landfall::analysis::replay {
 
-/// When everything happens in a replay.
+/// When everything happens in a replay, each time from the start of its slice.
 struct Clocks {
   /// As a thread enters each call, its lead time here is overwritten with the time of entry.
   Schedule schedule;

@@ -28,7 +28,7 @@ class SavingsCursor {
   bool empty() const { return coming_.empty(); }
 
   /// Makes those that touch `range` the current ones.
-  void move_to(TimeRange range) {
+  [[gnu::noinline]] void move_to(TimeRange range) {
     extend_to(range.end);
     std::erase_if(current_, [&](const Saving& saving) { return saving.range.end < range.begin; });
   }
@@ -64,8 +64,7 @@ class SavingsCursor {
 
 Column<CallId, Duration> stretches_after_savings(const Trace& trace, Rank rank, const Fix& fix) {
   const Calls& calls = trace.ranks[rank].calls;
-  Column<CallId, Duration> times;
-  times.reserve(calls.size());
+  Column<CallId, Duration> times(calls.size());
   for (const Thread& thread : trace.ranks[rank].threads) {
     SavingsCursor savings(fix, rank, thread.calls);
     Time last_return{};
@@ -76,7 +75,7 @@ Column<CallId, Duration> stretches_after_savings(const Trace& trace, Rank rank, 
         savings.move_to(stretch);
         time = std::max(Duration::zero(), time - savings.saved(stretch, &Saving::outside_mpi));
       }
-      times.push_back(time);
+      times[call] = time;
     }
   }
   return times;
@@ -98,7 +97,7 @@ class CallScheduler {
         what_if_(input.fix.what_if),
         rank_(rank),
         calls_(input.trace.ranks[rank].calls),
-        needs_(input.graph.ranks[rank].needs),
+        needs_(std::span(input.graph.ranks[rank].needs).subspan(schedule.holds.size())),
         thread_(thread.calls),
         start_(input.analysis.efficiency.ranks[rank].working.begin),
         deals_anew_(input.fix.deals_anew && is_dealer(input.analysis.roles, rank)),
@@ -106,7 +105,7 @@ class CallScheduler {
         parts_(input.trace, input.analysis.split, rank, thread.calls.first),
         schedule_(schedule) {}
 
-  void run() {
+  [[gnu::flatten]] void run() {
     Duration work{};
     CallId after_last_need = thread_.first;
     for (const CallId call : thread_) {
@@ -124,7 +123,7 @@ class CallScheduler {
  private:
   /// The needs are taken in order, and each leaves its entry in RankSchedule::holds.
   bool has_another_need(CallId call) const {
-    return schedule_.holds.size() < needs_.size() && needs_[schedule_.holds.size()].call == call;
+    return !needs_.empty() && needs_.front().call == call;
   }
 
   bool lets_transfers_stall() const { return !what_if_.async_progress && !what_if_.ideal_network; }
@@ -160,7 +159,8 @@ class CallScheduler {
     }
     bool stalled = false;
     while (has_another_need(call)) {
-      const Need& need = needs_[schedule_.holds.size()];
+      const Need& need = needs_.front();
+      needs_ = needs_.subspan(1);
       const Time met = in_.graph.measured(in_.trace, rank_, need);
       const bool is_stall = need.kind == Need::Kind::progress;
       const bool holds = (need.kind != Need::Kind::receive || !what_if_.buffered_sends) &&
@@ -189,7 +189,7 @@ class CallScheduler {
   }
 
   /// Such a call takes no time on an ideal network, whatever its peer did.
-  bool is_tiny_send(CallId call) const {
+  [[gnu::noinline]] bool is_tiny_send(CallId call) const {
     const Requests& requests = in_.trace.ranks[rank_].requests;
     const auto row = std::ranges::lower_bound(requests.posted_in, calls_.enter[call], {},
                                               [this](CallId id) { return calls_.enter[id]; });
@@ -216,7 +216,7 @@ class CallScheduler {
   const WhatIf& what_if_;
   Rank rank_;
   const Calls& calls_;
-  const std::vector<Need>& needs_;
+  std::span<const Need> needs_;  ///< Those that are still to be taken.
   IdRange<CallId> thread_;
   Time start_;
   bool deals_anew_;

@@ -9,6 +9,7 @@
 
 #include "analysis/matching/order.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/recent_entries.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::analysis {
@@ -80,6 +81,7 @@ std::vector<MatrixCell> tally_rank(const Trace& trace, const Matching& matching,
                                    const FirstOpenRequest& first_open, ReceiverTotals& tally) {
   const Process& process = trace.ranks[receiver];
   std::unordered_map<std::uint32_t, Traffic> by_sender;
+  RecentEntries recent(by_sender);
   for (const RequestId id : requests_near(trace, receiver, range, first_open)) {
     if (!completed_within(process, id, range)) {
       continue;
@@ -88,7 +90,7 @@ std::vector<MatrixCell> tally_rank(const Trace& trace, const Matching& matching,
     if (matching.is_message(trace, {receiver, id}) &&
         selected[process.requests.peer[id]] != nullptr) {
       const Traffic message{1, matching.bytes_received(trace, {receiver, id})};
-      by_sender[process.requests.peer[id].index()] += message;
+      recent[process.requests.peer[id].index()] += message;
       tally.sizes[std::bit_width(message.bytes)] += message;
     }
   }

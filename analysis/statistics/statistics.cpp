@@ -49,8 +49,8 @@ void add_calls(const Trace& trace, const TimeSplit& split, Rank rank, IdRange<Ca
   PartsCursor cursor(trace, split, rank, ids.first);
   const std::span<const Fold> folds = calls.folds_in(ids);
   auto fold = folds.begin();
-  for (const CallId id : ids) {
-    CallTotals call{.count = 1, .parts = cursor.parts_of(id, range), .longest_call = {rank, id}};
+  cursor.for_each(ids, range, [&](CallId id, const Parts& parts) {
+    CallTotals call{.count = 1, .parts = parts, .longest_call = {rank, id}};
     call.longest = call.time();
     if (fold != folds.end() && fold->call == id) {
       call.count = fold->count;
@@ -59,7 +59,7 @@ void add_calls(const Trace& trace, const TimeSplit& split, Rank rank, IdRange<Ca
       ++fold;
     }
     totals[{calls.region[id], calls.path[id]}] += call;
-  }
+  });
 }
 
 TotalsBySite sum_rank(const Trace& trace, const TimeSplit& split, TimeRange range,
@@ -74,7 +74,7 @@ TotalsBySite sum_rank(const Trace& trace, const TimeSplit& split, TimeRange rang
   const auto add_bytes = [&](CallId call, std::uint64_t bytes) {
     if (bytes > 0 && process.calls.enter[call] <= range.end &&
         process.calls.leave[call] >= range.begin) {
-      totals[call_site_of(trace, {row.rank, call})].bytes += bytes;
+      totals[{process.calls.region[call], process.calls.path[call]}].bytes += bytes;
     }
   };
   for_each_transfer(process, requests_near(trace, row.rank, range, first_open),

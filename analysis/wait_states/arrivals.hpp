@@ -22,8 +22,9 @@ inline model::CallRef call_of(const model::Trace& trace, model::CollectiveRef pa
 }
 
 /// The member that Arrivals names by `position`.
-inline PeerCall member_at(const model::Trace& trace, const Matching& matching, OperationId id,
-                          std::uint32_t position) {
+[[gnu::always_inline]] inline PeerCall member_at(const model::Trace& trace,
+                                                 const Matching& matching, OperationId id,
+                                                 std::uint32_t position) {
   return matching.is_shared(id)
              ? matching.arrivals.copies[position]
              : as_peer_call(trace, call_of(trace, matching.members_of(id)[position]));

@@ -24,7 +24,7 @@ std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& d
         !(traits.blocking || traits.timing == Timing::exact)) {
       continue;
     }
-    const PeerCall receive = dependencies.of(id);
+    const PeerCall receive = dependencies.entry_of(id);
     if (receive.valid() && receive.entered - process.posted(id) > longest_latency) {
       votes.at(std::bit_width(requests.bytes[id])) +=
           receive.entered <= requests.completed[id] ? 1 : -1;

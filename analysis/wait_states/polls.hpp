@@ -9,7 +9,8 @@
 namespace landfall::analysis {
 
 /// Whether `call` and the one before it, on its thread, are polls of one wait.
-inline bool follows_poll_closely(const model::Trace& trace, model::CallRef call) {
+[[gnu::always_inline]] inline bool follows_poll_closely(const model::Trace& trace,
+                                                        model::CallRef call) {
   const model::Calls& calls = trace.ranks[call.rank].calls;
   return is_poll(trace.region_of(call)) &&
          is_poll(trace.region_of({call.rank, call.id.previous()})) &&
@@ -17,8 +18,9 @@ inline bool follows_poll_closely(const model::Trace& trace, model::CallRef call)
 }
 
 /// The first of the empty polls that led up to `call`, looking no further back than `earliest`.
-inline model::CallId first_poll(const model::Trace& trace, model::CallRef call,
-                                model::CallId earliest) {
+[[gnu::always_inline]] inline model::CallId first_poll(const model::Trace& trace,
+                                                       model::CallRef call,
+                                                       model::CallId earliest) {
   const model::Process& process = trace.ranks[call.rank];
   if (!is_poll(trace.region_of(call))) {
     return call.id;

@@ -107,7 +107,7 @@ Parts PartsCursor::divided(CallId call, TimeRange range) const {
     part_for(parts, state->reason) += time;
     parts.own_work -= time;
   }
-  if (is_file(definitions_.regions[calls_.region[call]].role)) {
+  if (is_file_call(call)) {
     parts.io += std::exchange(parts.own_work, {});
   }
   return parts;

@@ -137,13 +137,37 @@ class PartsCursor {
                                         model::TimeRange range = model::all_time) {
     const bool has_waits = advance_to(wait_states_, call);
     const bool is_fold = advance_to(folds_, call);
-    if (has_waits || is_fold || is_file(definitions_.regions[calls_.region[call]].role)) {
+    if (has_waits || is_fold || is_file_call(call)) {
       return divided(call, range);
     }
     return {.own_work = calls_.range(call).overlap(range)};
   }
 
+  /// Calls `visit(CallId, const Parts&)` for each of `ids`. It is compiled a second time for the
+  /// many calls that are all own work.
+  template <class Visit>
+  [[gnu::flatten]] void for_each(model::IdRange<model::CallId> ids, model::TimeRange range,
+                                 Visit visit) {
+    for (model::CallId call = ids.first; call < ids.last; call = call.next()) {
+      advance_to(wait_states_, call);
+      advance_to(folds_, call);
+      const model::CallId next_divided =
+          std::min({ids.last, wait_states_.empty() ? ids.last : wait_states_.front().call,
+                    folds_.empty() ? ids.last : folds_.front().call});
+      for (; call < next_divided && !is_file_call(call); call = call.next()) {
+        visit(call, Parts{.own_work = calls_.range(call).overlap(range)});
+      }
+      if (call < ids.last) {
+        visit(call, divided(call, range));
+      }
+    }
+  }
+
  private:
+  [[gnu::always_inline]] bool is_file_call(model::CallId call) const {
+    return is_file(definitions_.regions[calls_.region[call]].role);
+  }
+
   /// Drops the entries before `call`, and says whether the next is that call's.
   template <class Entry>
   static bool advance_to(std::span<const Entry>& entries, model::CallId call) {
@@ -152,7 +176,7 @@ class PartsCursor {
     }
     return !entries.empty() && entries.front().call == call;
   }
-  Parts divided(model::CallId call, model::TimeRange range) const;
+  [[gnu::noinline]] Parts divided(model::CallId call, model::TimeRange range) const;
 
   const model::Definitions& definitions_;
   const model::Calls& calls_;

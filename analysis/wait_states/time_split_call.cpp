@@ -14,16 +14,17 @@ namespace {
 
 using namespace model;
 
-WaitState state_of(const CallActivity& activity, TimeRange range, Reason reason,
-                   std::uint32_t row) {
+[[gnu::always_inline]] inline WaitState state_of(const CallActivity& activity, TimeRange range,
+                                                 Reason reason, std::uint32_t row) {
   return WaitState::of(activity.call, clipped(range, activity.window), reason, row);
 }
 
-WaitState wait_until(const CallActivity& activity, Time end, Reason reason, std::uint32_t row) {
+[[gnu::always_inline]] inline WaitState wait_until(const CallActivity& activity, Time end,
+                                                   Reason reason, std::uint32_t row) {
   return state_of(activity, {activity.window.begin, end}, reason, row);
 }
 
-WaitState no_wait(const CallActivity& activity) {
+[[gnu::always_inline]] inline WaitState no_wait(const CallActivity& activity) {
   return wait_until(activity, activity.window.begin, Reason::late_sender, WaitState::no_row);
 }
 
@@ -152,7 +153,7 @@ WaitState CallExplainer::wait_for(RequestId id, const CallActivity& activity) co
   }
   const bool send = traits.kind == RequestKind::send;
   const Reason reason = send ? Reason::late_receiver : Reason::late_sender;
-  const PeerCall peer = in_.dependencies.of(id);
+  const PeerCall peer = in_.dependencies.entry_of(id);
   if (!peer.valid()) {
     return completed == never && !in_.dependencies.is_unpaired(id)
                ? wait_for_absent(requests_.peer[id], requests_.communicator[id], reason, activity)

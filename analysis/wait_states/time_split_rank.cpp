@@ -17,7 +17,6 @@ class RowsByCall {
  public:
   template <class Wanted>
   RowsByCall(const Column<RowId, CallId>& calls, Wanted wanted) : calls_(calls) {
-    rows_.reserve(calls.size());
     for (const RowId id : calls.ids()) {
       if (calls[id].valid() && wanted(id, calls[id])) {
         rows_.push_back(id);
@@ -30,6 +29,12 @@ class RowsByCall {
 
   /// Invalid, which sorts last, when no row is left.
   CallId next_call() const { return next_ < rows_.size() ? calls_[rows_[next_]] : CallId(); }
+
+  void mark_calls(Column<CallId, std::uint8_t>& marks) const {
+    for (const RowId id : rows_) {
+      marks[calls_[id]] = 1;
+    }
+  }
 
   std::span<const RowId> take(CallId call) {
     const std::size_t first = next_;
@@ -72,6 +77,50 @@ CallId next_needing_row(const Calls& calls, const Column<RegionId, std::uint8_t>
   return {};
 }
 
+/// Whether a request can give a wait state to the call that reports it. Most cannot: their peers
+/// had come, and the call is too short for a stall.
+bool may_hold_up(const SplitInput& input, const Process& process, RequestId id, CallId call) {
+  const TimeRange range = process.calls.range(call);
+  const CallRole role = input.trace.region_of({input.rank, call}).role;
+  const bool is_plain = role == CallRole::send || role == CallRole::receive ||
+                        role == CallRole::send_receive || role == CallRole::wait_all ||
+                        role == CallRole::wait_any;
+  if (!is_plain ||
+      range.length() >= (input.often_stalled.empty() ? shortest_absence : longest_quick_call)) {
+    return true;
+  }
+  if (range.length() < shortest_state) {
+    return false;
+  }
+  const PeerCall peer = input.dependencies.entry_of(id);
+  const bool went_eagerly = process.requests.traits[id].kind == RequestKind::send &&
+                            peer.entered > process.requests.completed[id];
+  return !peer.valid() || (!went_eagerly && peer.entered - range.begin >= shortest_state);
+}
+
+/// Marks at least the calls whose own requests can matter to their wait states.
+[[gnu::flatten]] Column<CallId, std::uint8_t> suspect_calls(
+    const SplitInput& input, const RowsByCall<RequestId>& others,
+    const RowsByCall<CollectiveId>& collectives) {
+  const Process& process = input.trace.ranks[input.rank];
+  Column<CallId, std::uint8_t> marks(process.calls.size());
+  for (const RequestId id : process.requests.ids()) {
+    if (const CallId call = process.requests.reported_in[id];
+        call.valid() && marks[call] == 0 && may_hold_up(input, process, id, call)) {
+      marks[call] = 1;
+    }
+  }
+  others.mark_calls(marks);
+  collectives.mark_calls(marks);
+  for (const Probe& probe : process.probes) {
+    marks[probe.call] = 1;
+  }
+  for (const Link& link : input.dependencies.links()) {
+    marks[link.call] = 1;
+  }
+  return marks;
+}
+
 /// Adds to `result` the pieces of `found` that lie within `among`.
 void add_pieces(const Calls& calls, IdRange<CallId> among, std::span<const WaitState> found,
                 Rows<WaitState>& result) {
@@ -96,11 +145,6 @@ Rows<WaitState> split_rank(const SplitInput& input) {
     return process.calls.range(call).length() >= shortest_state;
   };
 
-  RowsByCall own(requests.reported_in, [&](RequestId id, CallId call) {
-    const Outcome outcome = requests.traits[id].outcome;
-    return (outcome == Outcome::reported || outcome == Outcome::pending) &&
-           (has_time(call) || is_poll(trace.region_of({input.rank, call})));
-  });
   RowsByCall others(requests.completed_in, [&](RequestId id, CallId call) {
     return call != requests.reported_in[id] && call != requests.posted_in[id] &&
            requests.traits[id].outcome != Outcome::cancelled &&
@@ -108,6 +152,12 @@ Rows<WaitState> split_rank(const SplitInput& input) {
   });
   RowsByCall collectives(process.collectives.call, [&](CollectiveId id, CallId call) {
     return !process.collectives.request[id].valid() && has_time(call);
+  });
+  const Column<CallId, std::uint8_t> is_suspect = suspect_calls(input, others, collectives);
+  RowsByCall own(requests.reported_in, [&](RequestId id, CallId call) {
+    const Outcome outcome = requests.traits[id].outcome;
+    return is_suspect[call] != 0 && (outcome == Outcome::reported || outcome == Outcome::pending) &&
+           (has_time(call) || is_poll(trace.region_of({input.rank, call})));
   });
   auto probe = process.probes.begin();
   const Links& links = input.dependencies.links();

@@ -8,7 +8,7 @@ using namespace model;
 
 void add_operation(Operations& operations, std::uint64_t bytes) {
   ++operations.count;
-  operations.bytes += static_cast<float>(bytes);
+  operations.bytes += static_cast<float>(static_cast<std::int64_t>(bytes));
 }
 
 /// The call that did a request's work; invalid if it has none.
@@ -17,29 +17,32 @@ CallId working_call(const Requests& requests, RequestId id) {
                                                         : requests.completed_in[id];
 }
 
-void add_messages(const Requests& requests, const Dependencies& dependencies,
-                  std::span<const RequestId> scattered_partners, Column<CallId, Moved>& moved) {
+[[gnu::flatten]] void add_messages(const Requests& requests, const Dependencies& dependencies,
+                                   std::span<const RequestId> scattered_partners,
+                                   Column<CallId, Moved>& moved) {
   for (const RequestId id : requests.ids()) {
     const RequestTraits traits = requests.traits[id];
     if (traits.kind > RequestKind::receive) {
       continue;
     }
+    const std::uint64_t bytes = requests.bytes[id];
+    const Rank peer = requests.peer[id];
     Moved& posting = moved[requests.posted_in[id]];
-    add_operation(posting.begun, requests.bytes[id]);
+    add_operation(posting.begun, bytes);
     posting.cargo = Cargo::messages;
-    posting.peer = requests.peer[id];
+    posting.peer = peer;
     if (const CallId call = working_call(requests, id); call.valid()) {
       Moved& working = moved[call];
-      add_operation(working.done, requests.bytes[id]);
+      add_operation(working.done, bytes);
       working.cargo = Cargo::messages;
       working.lacks_peer =
-          working.lacks_peer || (call == requests.reported_in[id] && dependencies.lacks_peer(id));
+          working.lacks_peer || (dependencies.lacks_peer(id) && call == requests.reported_in[id]);
       working.scattered = working.scattered || traits.scattered ||
                           std::ranges::binary_search(scattered_partners, id);
       if (!working.request.valid() ||
           requests.completed[id] >= requests.completed[working.request]) {
         working.request = id;
-        working.peer = requests.peer[id];
+        working.peer = peer;
       }
     }
   }
@@ -123,9 +126,34 @@ bool CallCosts::works_for(Rank rank, double share_of_run) const {
   return time >= context_.threshold(share_of_run);
 }
 
-Column<CallId, Moved> CallCosts::moved_by(Rank rank) const {
+IdRange<CallId> CallCosts::returned_within(const Calls& calls, const Thread& thread,
+                                           TimeRange range) {
+  IdRange<CallId> ids = calls.overlapping(thread.calls, range);
+  while (!ids.empty() && calls.enter[ids.first] < range.begin) {
+    ids.first = ids.first.next();
+  }
+  while (!ids.empty() && (calls.leave[ids.last.previous()] > range.end ||
+                          (thread.ends_inside_call && ids.last == thread.calls.last))) {
+    ids.last = ids.last.previous();
+  }
+  return ids;
+}
+
+void CallCosts::give_back(MovedByCall moved) const {
+  if (!moved.empty()) {
+    const std::lock_guard lock(mutex_);
+    spare_.push_back(std::move(moved));
+  }
+}
+
+CallCosts::MovedByCall CallCosts::moved_by(Rank rank) const {
   const Process& process = context_.trace.ranks[rank];
-  Column<CallId, Moved> moved(process.calls.size());
+  MovedByCall moved;
+  if (const std::lock_guard lock(mutex_); !spare_.empty()) {
+    moved = std::move(spare_.back());
+    spare_.pop_back();
+  }
+  moved.assign(process.calls.size(), {});
   add_messages(process.requests, context_.dependencies(rank), scattered_partners_[rank], moved);
   add_collectives(context_.trace, rank, context_.dependencies(rank), moved);
   add_accesses(process.accesses, moved);

@@ -10,8 +10,10 @@ struct Operations {
   std::uint32_t count = 0;
   float bytes = 0;  ///< Of a collective, one rank's part.
 
-  std::uint64_t whole_bytes() const { return static_cast<std::uint64_t>(std::min(bytes, 1e18F)); }
-  std::uint64_t bytes_of_each() const { return whole_bytes() / std::max(count, 1U); }
+  std::uint64_t whole_bytes() const {
+    return static_cast<std::uint64_t>(static_cast<std::int64_t>(std::min(bytes, 1e18F)));
+  }
+  std::uint64_t bytes_of_each() const { return count > 1 ? whole_bytes() / count : whole_bytes(); }
 };
 
 /// 32 bytes for each call of one rank.
@@ -61,27 +63,34 @@ class CallCosts {
   }
 
  private:
-  model::Column<model::CallId, Moved> moved_by(model::Rank rank) const;
+  static model::IdRange<model::CallId> returned_within(const model::Calls& calls,
+                                                       const model::Thread& thread,
+                                                       model::TimeRange range);
+  using MovedByCall = model::Column<model::CallId, Moved>;
+  [[gnu::noinline]] MovedByCall moved_by(model::Rank rank) const;
+  void give_back(MovedByCall moved) const;
 
   const Context& context_;
   /// The requests whose other sides have a scattered datatype.
   model::Column<model::Rank, std::vector<model::RequestId>> scattered_partners_;
+  mutable std::mutex mutex_;
+  /// Tables that a pass is done with. Fresh memory would cost more than filling it.
+  mutable std::vector<MovedByCall> spare_;
 };
 
 template <class Wanted, class Visit>
 void CallCosts::for_each(model::Rank rank, Wanted wanted, Visit visit) const {
   const model::Process& process = context_.trace.ranks[rank];
   const model::TimeRange working = context_.efficiency.ranks[rank].working;
-  model::Column<model::CallId, Moved> moved;
+  MovedByCall moved;
   for (const model::Thread& thread : process.threads) {
     PartsCursor cursor(context_.trace, context_.split, rank, thread.calls.first);
     std::span<const model::TimeRange> claims = context_.claims(rank);
-    for (const model::CallId id : process.calls.overlapping(thread.calls, working)) {
-      const model::TimeRange whole = process.calls.range(id);
-      if (!wanted(id) || whole.begin < working.begin || whole.end > working.end ||
-          (thread.ends_inside_call && id.next() == thread.calls.last)) {
+    for (const model::CallId id : returned_within(process.calls, thread, working)) {
+      if (!wanted(id)) {
         continue;
       }
+      const model::TimeRange whole = process.calls.range(id);
       if (moved.empty()) {
         moved = moved_by(rank);
       }
@@ -98,13 +107,14 @@ void CallCosts::for_each(model::Rank rank, Wanted wanted, Visit visit) const {
         time -= context_.claimed(rank, range);
       }
       visit(CallCost{{rank, id},
-                     call_site_of(context_.trace, {rank, id}),
+                     {process.calls.region[id], process.calls.path[id]},
                      time,
                      parts.late_peer + parts.stalled,
                      range,
                      moved[id]});
     }
   }
+  give_back(std::move(moved));
 }
 
 /// A key in RankTallies for a detector that merges occurrences by a few kinds, and not by call

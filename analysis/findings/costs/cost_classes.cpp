@@ -24,6 +24,56 @@ struct HashClass {
   }
 };
 
+/// The times of one rank's calls.
+class ClassCounter {
+ public:
+  ClassCounter(const Context& context, Rank rank)
+      : context_(context),
+        rank_(rank),
+        stride_(context.trace.ranks[rank].calls.size() / longest_scan + 1) {}
+
+  [[gnu::flatten]] void count(const CallCosts& costs) {
+    costs.for_each(
+        rank_, [sampler = Sampler(stride_)](CallId call) { return sampler.picks(call.index()); },
+        [this](const CallCost& cost) { add(cost); });
+    for (auto& [key, times] : classes) {
+      times.rank = rank_;
+      times.all += times.first_quarter;
+      times.all += times.last_quarter;
+    }
+  }
+
+  std::map<CostClass, ClassTimes> classes;
+  std::map<std::pair<CostClass, Rank>, TimeHistogram> by_peer;
+
+ private:
+  void add(const CallCost& cost) {
+    if (cost.moved.done.count == 0 || 2 * cost.time < cost.range.length()) {
+      return;
+    }
+    const CostClass key = class_of(context_, cost);
+    ClassTimes& times = recent_classes_[key];
+    TimeHistogram& part = cost.range.end < middle_.begin ? times.first_quarter
+                          : cost.range.end > middle_.end ? times.last_quarter
+                                                         : times.all;
+    part.add(cost.time, stride_);
+    times.bytes = std::max(times.bytes, cost.moved.done.bytes_of_each());
+    times.peer = std::min(times.peer, cost.moved.peer);
+    if (cost.moved.peer.valid() && cost.moved.peer != rank_ && key.hosts == 1 &&
+        (!key.came_last || context_.matching.eager_limit.is_exceeded_by(key.bytes))) {
+      recent_pairs_[{key.coarser(), cost.moved.peer}].add(cost.time);
+    }
+  }
+
+  const Context& context_;
+  Rank rank_;
+  std::uint64_t stride_;
+  TimeRange middle_{context_.efficiency.working.begin + context_.run_time() / 4,
+                    context_.efficiency.working.end - context_.run_time() / 4};
+  RecentEntries<decltype(classes), HashClass> recent_classes_{classes};
+  RecentEntries<decltype(by_peer), HashClass> recent_pairs_{by_peer};
+};
+
 }  // namespace
 
 CostClass CostClass::coarser() const {
@@ -65,42 +115,15 @@ ClassTimes& ClassTimes::operator+=(const ClassTimes& more) {
 }
 
 CostClasses classify_calls(const Context& context, const CallCosts& costs) {
-  const TimeRange run = context.efficiency.working;
   CostClasses found;
   found.by_peer.resize(context.trace.ranks.size());
   std::mutex mutex;
   for_each_rank(context.trace, context.progress, looking_for_findings, [&](Rank rank) {
-    const std::uint64_t stride = context.trace.ranks[rank].calls.size() / longest_scan + 1;
-    std::map<CostClass, ClassTimes> own;
-    std::map<std::pair<CostClass, Rank>, TimeHistogram> by_peer;
-    RecentEntries<decltype(own), HashClass> classes(own);
-    RecentEntries<decltype(by_peer), HashClass> pairs(by_peer);
-    const auto count = [&](const CallCost& cost) {
-      if (cost.moved.done.count == 0 || 2 * cost.time < cost.range.length()) {
-        return;
-      }
-      const CostClass key = class_of(context, cost);
-      ClassTimes& times = classes[key];
-      times.all.add(cost.time, stride);
-      times.rank = rank;
-      times.bytes = std::max(times.bytes, cost.moved.done.bytes_of_each());
-      times.peer = std::min(times.peer, cost.moved.peer);
-      if (cost.range.end < run.begin + run.length() / 4) {
-        times.first_quarter.add(cost.time, stride);
-      } else if (cost.range.end > run.end - run.length() / 4) {
-        times.last_quarter.add(cost.time, stride);
-      }
-      if (cost.moved.peer.valid() && cost.moved.peer != rank && key.hosts == 1 &&
-          (!key.came_last || context.matching.eager_limit.is_exceeded_by(key.bytes))) {
-        pairs[{key.coarser(), cost.moved.peer}].add(cost.time);
-      }
-    };
-    costs.for_each(
-        rank, [stride](CallId call) { return is_sampled(call.index(), stride); }, count);
-
+    ClassCounter counter(context, rank);
+    counter.count(costs);
     const std::lock_guard lock(mutex);
-    add_by_key(found.classes, own);
-    for (const auto& [key, times] : by_peer) {
+    add_by_key(found.classes, counter.classes);
+    for (const auto& [key, times] : counter.by_peer) {
       if (times.count() >= least_for_a_majority) {
         found.by_peer[rank][key] = times.median();
         found.of_pairs[key.first].add(times.median());

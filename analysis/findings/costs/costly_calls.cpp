@@ -18,10 +18,10 @@ std::map<CallSite, Duration> own_work_of(const Context& context, Rank rank) {
   RecentEntries recent(times);
   PartsCursor cursor(context.trace, context.split, rank);
   const TimeRange working = context.efficiency.ranks[rank].working;
-  for (const CallId call : context.trace.ranks[rank].calls.ids()) {
-    const Parts parts = cursor.parts_of(call, working);
-    recent[call_site_of(context.trace, {rank, call})] += parts.own_work + parts.io;
-  }
+  const Calls& calls = context.trace.ranks[rank].calls;
+  cursor.for_each(calls.ids(), working, [&](CallId call, const Parts& parts) {
+    recent[{calls.region[call], calls.path[call]}] += parts.own_work + parts.io;
+  });
   return {times.begin(), times.end()};
 }
 

@@ -11,7 +11,7 @@ using namespace model;
 TimeRange under_way(const Context& context, RequestRef request) {
   const Process& process = context.trace.ranks[request.rank];
   const Time posted = process.posted(request.id);
-  const PeerCall peer = context.dependencies(request.rank).of(request.id);
+  const PeerCall peer = context.dependencies(request.rank).entry_of(request.id);
   if (!peer.valid()) {
     return {posted, is_never_received(context, request) ? never : posted};
   }

@@ -97,13 +97,8 @@ class RunFinder {
   }
 
   void finish() {
-    const Duration for_bytes = time_to_move(bytes_, copying_rate);
-    // Where blocking sends and receives alternate, each may be the answer to the last.
-    if (operations_ >= least_joined * std::max<std::size_t>(kinds_seen_.size(), 1) &&
-        kinds_seen_.size() < short_search && std::int64_t{least_joined} * for_bytes <= work_ &&
-        waited_ <= 2 * work_ && !is_most(turns_, operations_)) {
-      note_run(1 - static_cast<double>(kinds_seen_.size()) / static_cast<double>(operations_) -
-               share(for_bytes, work_));
+    if (operations_ >= least_joined) {
+      judge_run();
     }
     kinds_seen_.clear();
     operations_ = bytes_ = turns_ = 0;
@@ -112,6 +107,17 @@ class RunFinder {
   }
 
  private:
+  void judge_run() {
+    const Duration for_bytes = time_to_move(bytes_, copying_rate);
+    // Where blocking sends and receives alternate, each may be the answer to the last.
+    if (operations_ >= least_joined * std::max<std::size_t>(kinds_seen_.size(), 1) &&
+        kinds_seen_.size() < short_search && std::int64_t{least_joined} * for_bytes <= work_ &&
+        waited_ <= 2 * work_ && !is_most(turns_, operations_)) {
+      note_run(1 - static_cast<double>(kinds_seen_.size()) / static_cast<double>(operations_) -
+               share(for_bytes, work_));
+    }
+  }
+
   struct Kind {
     CallSite site;
     Rank peer;
@@ -155,7 +161,7 @@ class RunFinder {
     if (kind != kinds_seen_.end()) {
       kind->time += cost.time;
     } else if (kinds_seen_.size() < short_search) {
-      kinds_seen_.push_back({cost.site, moved.peer, moved.cargo, cost.time});
+      kinds_seen_.emplace_back() = {cost.site, moved.peer, moved.cargo, cost.time};
     }
   }
 
@@ -205,6 +211,9 @@ class RunFinder {
 /// Tallies the set-up calls that a site repeats many times, apart from the first.
 void tally_set_up(const Context& context, const CallCosts& costs, const CallKinds& kinds, Rank rank,
                   RankTallies& found, Counts& counts) {
+  if (std::ranges::count(kinds.set_up, 1) == 0) {
+    return;
+  }
   const Calls& calls = context.trace.ranks[rank].calls;
   std::map<CallSite, std::uint64_t> repeats;
   for (const CallId call : calls.ids()) {
