@@ -215,16 +215,8 @@ void check_events(const Trace& trace, const Process& process) {
   }
 }
 
-/// A tree with more blocks than its items fill would give out items that are not there.
 void check_tree(const scene::BlockTree& tree, std::size_t items) {
-  auto check_levels = [items](const Rows<Rows<scene::Block>>& levels) {
-    std::size_t blocks = (items + 7) / 8;
-    for (const Rows<scene::Block>& level : levels) {
-      require(blocks > 0 && level.size() == blocks);
-      blocks = blocks > 1 ? (blocks + 3) / 4 : 0;
-    }
-  };
-  const_cast<scene::BlockTree&>(tree).fields(check_levels);
+  require(tree.fits(items));
 }
 
 void check_drawing(const Process& process, const scene::ProcessIndex& drawing) {

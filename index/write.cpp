@@ -2,6 +2,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <atomic>
+#include <future>
 #include <random>
 
 #include "analysis/parallel.hpp"
@@ -118,9 +120,12 @@ void add_process(const scene::TraceIndex& index, ProcessId id, DataFileWriter& f
   }
 }
 
-/// Those of this shard. The processes outside MPI are on that of the last rank.
-std::vector<DataFileEntry> write_processes(const scene::TraceIndex& index, const Draft& draft,
-                                           const Progress& progress) {
+using FilesUnderWay = std::vector<std::future<DataFileEntry>>;
+
+/// Those of this shard. The processes outside MPI are on that of the last rank. Each file has a
+/// thread of its own, which often waits for the disk.
+FilesUnderWay start_writing_processes(const scene::TraceIndex& index, const Draft& draft,
+                                      const Progress& progress) {
   const Trace& trace = index.trace();
   const Rank last = trace.ranks.ids().last.previous();
   std::vector<ProcessId> own;
@@ -133,22 +138,27 @@ std::vector<DataFileEntry> write_processes(const scene::TraceIndex& index, const
       calls += index.process(id).calls.size();
     }
   }
-  std::vector<DataFileEntry> entries(
-      std::min({own.size(), calls / least_calls_in_a_file + 1, most_files_of_a_shard}));
-  std::atomic<std::size_t> done = 0;
-  analysis::for_each_block(entries.size(), [&](std::size_t first, std::size_t end) {
-    for (std::size_t at = first; at < end; ++at) {
-      const std::size_t from = at * own.size() / entries.size();
-      DataFileWriter file(draft.file(std::to_string(own[from].index())));
-      for (std::size_t next = from; next < (at + 1) * own.size() / entries.size(); ++next) {
-        progress.step("Writing the index",
-                      static_cast<double>(done++) / static_cast<double>(own.size()));
-        add_process(index, own[next], file);
-      }
-      entries[at] = file.finish();
+  const std::size_t count =
+      std::min({own.size(), calls / least_calls_in_a_file + 1, most_files_of_a_shard});
+  const auto done = std::make_shared<std::atomic<std::size_t>>(0);
+  const auto write = [&index, &draft, &progress, done,
+                      total = own.size()](const std::vector<ProcessId>& processes) {
+    DataFileWriter file(draft.file(std::to_string(processes.front().index())));
+    for (const ProcessId id : processes) {
+      progress.step("Writing the index",
+                    static_cast<double>((*done)++) / static_cast<double>(total));
+      add_process(index, id, file);
     }
-  });
-  return entries;
+    return file.finish();
+  };
+  FilesUnderWay files;
+  for (std::size_t at = 0; at < count; ++at) {
+    const ProcessId* const all = own.data();
+    files.push_back(std::async(
+        std::launch::async, write,
+        std::vector(all + at * own.size() / count, all + (at + 1) * own.size() / count)));
+  }
+  return files;
 }
 
 /// Adds what takes all ranks at once: the collective operations and the chart of the steps.
@@ -200,20 +210,24 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
   if (std::optional<analysis::Steps>& steps = head.figures.analysis.steps) {
     steps->ranges = exchange.broadcast(std::move(steps->ranges), trace.shard_of(steps->rank));
   }
-  head.prepared.standard_what_ifs =
-      analysis::predict(trace, analysis, analysis::standard_what_ifs(), progress, exchange);
-  head.prepared.working =
-      report::times_in(trace, analysis, {analysis.efficiency.working}, {}, progress, exchange);
-
   const scene::TraceIndex index(trace, analysis, progress, exchange);
   head.drawing = {index.tables().code, {}, index.overview(), index.contents()};
+  FilesUnderWay under_way = start_writing_processes(index, draft, progress);
+  const Progress meanwhile{.stop = progress.stop};
+  head.prepared.standard_what_ifs =
+      analysis::predict(trace, analysis, analysis::standard_what_ifs(), meanwhile, exchange);
+  head.prepared.working =
+      report::times_in(trace, analysis, {analysis.efficiency.working}, {}, meanwhile, exchange);
+
   // No shard may clean up while another still writes.
   std::vector<DataFileEntry> files;
   std::exception_ptr failure;
-  try {
-    files = write_processes(index, draft, progress);
-  } catch (const std::runtime_error&) {
-    failure = std::current_exception();
+  for (std::future<DataFileEntry>& file : under_way) {
+    try {
+      files.push_back(file.get());
+    } catch (const std::runtime_error&) {
+      failure = failure ? failure : std::current_exception();
+    }
   }
   if (exchange.any(failure != nullptr)) {
     std::rethrow_exception(failure ? failure : std::make_exception_ptr(Cancelled()));

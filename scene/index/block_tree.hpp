@@ -121,6 +121,18 @@ class BlockTree {
     return totals;
   }
 
+  /// Whether it has no more blocks than so many items fill. Any more would give out items that are
+  /// not there.
+  bool fits(std::size_t items) const {
+    for (std::size_t level = 0; level < levels_.size(); ++level) {
+      if (items == 0 || (level > 0 && levels_[level - 1].size() == 1) ||
+          levels_[level].size() != (items - 1) / items_in_block(level) + 1) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   void fields(auto& visit) { visit(levels_); }
 
  private:

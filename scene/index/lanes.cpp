@@ -67,7 +67,7 @@ RequestId Lanes::first_open(const Process& process, Time time) const {
   return first;
 }
 
-Lanes::Lanes(const Process& process) {
+[[gnu::flatten]] Lanes::Lanes(const Process& process) {
   std::array<LaneAllocator, lane_kinds.size()> allocators;
   lane_of_.reserve(process.requests.size());
   for (const RequestId id : process.requests.ids()) {
