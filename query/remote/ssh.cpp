@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/journal/environment.hpp"
 #include "index/build_identity.hpp"
 
 namespace landfall::query::remote {
@@ -26,8 +27,8 @@ constexpr int not_found = 127;
 constexpr int unknown_subcommand = 2;
 
 std::string variable_or(const char* name, const char* otherwise) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
+  const std::string value = formats::journal::variable(name);
+  return value.empty() ? otherwise : value;
 }
 
 std::string far_program() {

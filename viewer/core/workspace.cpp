@@ -23,9 +23,20 @@ Workspace::Workspace() {
   rest_.setSingleShot(true);
   rest_.setInterval(milliseconds_of_rest);
   connect(this, &Workspace::scope_changed, &rest_, qOverload<>(&QTimer::start));
-  connect(&rest_, &QTimer::timeout, this, &Workspace::scope_rested);
+  connect(&rest_, &QTimer::timeout, this, [this] {
+    if (frames_under_way_ > 0) {
+      rest_.start();
+    } else {
+      Q_EMIT scope_rested();
+    }
+  });
   // Queued, so that a reply takes effect before the next command reads the view.
   connect(&commands_, &Job::busy_changed, this, &Workspace::take_turns, Qt::QueuedConnection);
+}
+
+void Workspace::put_before_panels(const Job& frames) {
+  connect(&frames, &Job::busy_changed, this,
+          [this](bool busy) { frames_under_way_ += busy ? 1 : -1; });
 }
 
 Job::OnFailure Workspace::as_notice() {

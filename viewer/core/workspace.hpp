@@ -39,6 +39,8 @@ class Workspace : public QObject {
   bool is_analysed() const;
   /// Whether no reply is awaited, anywhere in the window, and none is about to be asked for.
   bool is_idle() const { return turns_.empty() && !rest_.isActive() && !Job::is_any_busy(); }
+  /// The scope does not rest while `frames` is busy, since the panels would slow it down.
+  void put_before_panels(const Job& frames);
 
   std::size_t runs() const { return runs_.size(); }
   std::size_t active() const { return active_; }
@@ -162,6 +164,7 @@ class Workspace : public QObject {
   std::vector<Zooms> redo_;
   QElapsedTimer last_nudge_;
   QTimer rest_;
+  int frames_under_way_ = 0;
   std::deque<std::function<void()>> turns_;
   Job commands_{as_notice()};
   Job explaining_{as_notice()};  ///< It may take long, so a zoom or a click cancels it.

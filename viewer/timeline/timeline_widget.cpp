@@ -39,6 +39,7 @@ TimelineWidget::TimelineWidget(Workspace& workspace, std::size_t run,
   setAttribute(Qt::WA_OpaquePaintEvent);
   setMinimumSize(400, 150);
   show_busy_line(*this, refinement_);
+  workspace.put_before_panels(refinement_);
   scroll_bar_->hide();
   rest_timer_.setSingleShot(true);
   connect(&rest_timer_, &QTimer::timeout, this, [this] { refinement_.start(drawing(false)); });
