@@ -1,0 +1,111 @@
+// Requests that draw the timeline, point at it and move through it.
+#pragma once
+
+#include "query/outline.hpp"
+#include "report/text/item_description.hpp"
+#include "scene/search.hpp"
+
+namespace landfall::query {
+
+/// A scene::Surface without its pointer.
+struct Canvas {
+  scene::Size size;
+  double pixel_ratio = 1;
+  bool is_dark = false;
+  bool is_draft = false;
+  bool has_legend = true;
+  std::string title;
+
+  scene::Surface surface() const {
+    return {size,     pixel_ratio, is_dark ? &scene::dark_theme() : &scene::light_theme(),
+            is_draft, has_legend,  title};
+  }
+};
+
+/// What a scene::Layout says of a frame's parts.
+struct Geometry {
+  scene::Box minimap;
+  scene::Box step_ruler;
+  scene::Box plot;
+  double scroll = 0;
+  double scroll_limit = 0;
+};
+
+struct Frame {
+  scene::Scene scene;
+  Geometry geometry;
+  bool is_finished = true;  ///< A draft is too, where it lacks nothing.
+};
+
+struct DrawFrame {
+  using Reply = Frame;
+  scene::View view;
+  Canvas canvas;
+  scene::ProcessId revealed;  ///< If it is valid, the frame scrolls to its row.
+};
+
+/// What lies under a point.
+struct Pointed {
+  scene::Item item;
+  report::Description description;
+  bool has_a_range = false;
+  std::string function;             ///< See scene::function_of.
+  std::optional<std::size_t> step;  ///< In the chart of the steps.
+};
+
+struct PointAtFrame {
+  using Reply = Pointed;
+  scene::View view;
+  Canvas canvas;
+  scene::Point point;
+};
+
+namespace command {
+
+/// Selects the item and brings it into view: see scene::range_to_show.
+struct GoTo {
+  scene::Item item;
+  bool keeps_selection_in_view = false;
+};
+struct FollowMessage {
+  scene::Direction direction = scene::Direction::forward;
+};
+struct GoToNeighbour {
+  scene::Direction direction = scene::Direction::forward;
+};
+struct GoToTime {
+  model::Time time{};
+};
+struct FitSelection {};
+/// If no rank is open, it opens the one that computes longest in the view.
+struct ShowSomeCode {};
+/// Draws the chain behind the selected wait, or else behind the evidence.
+struct ExplainWait {};
+
+}  // namespace command
+
+using Command = std::variant<command::GoTo, command::FollowMessage, command::GoToNeighbour,
+                             command::GoToTime, command::FitSelection, command::ShowSomeCode,
+                             command::ExplainWait, scene::Evidence>;
+
+struct Destination {
+  scene::View view;
+  scene::ProcessId row;  ///< To scroll to; may be invalid.
+  std::string refusal;   ///< Why the command has no effect.
+};
+
+struct Navigate {
+  using Reply = Destination;
+  scene::View view;
+  Command command;
+};
+
+struct Search {
+  using Reply = scene::Match;
+  std::string text;
+  scene::Item from;
+  model::Time time{};
+  scene::Direction direction = scene::Direction::forward;
+};
+
+}  // namespace landfall::query
