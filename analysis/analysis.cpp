@@ -53,13 +53,14 @@ void fill_ledger(const model::Trace& trace, bool are_steps_chosen, const model::
   judge_phases(trace, progress, exchange, analysis);
 }
 
-void find_causes(const model::Trace& trace, const model::Progress& progress,
+void find_causes(const model::Trace& trace, bool keeps_delays, const model::Progress& progress,
                  const shards::Exchange& exchange, Analysis& analysis) {
   analysis.critical_path =
       find_critical_path(trace, analysis.matching, analysis.split, analysis.efficiency, exchange);
   const CpuWaits cpu = find_cpu_waits(trace, analysis.efficiency, exchange);
-  const DelayCosts delays = find_delay_costs(trace, analysis.matching, analysis.split,
-                                             analysis.efficiency, cpu, progress, exchange);
+  DelayCosts delays = find_delay_costs(trace, analysis.matching, analysis.split,
+                                       analysis.efficiency, cpu, keeps_delays, progress, exchange);
+  analysis.delays = std::move(delays.of_ranks);
   analysis.causes = list_causes(trace, delays, exchange);
   const auto graph = std::make_shared<replay::Graph>();
   findings::Context context(trace, analysis, cpu, delays, *graph, progress, exchange);
@@ -78,7 +79,8 @@ void find_causes(const model::Trace& trace, const model::Progress& progress,
 }  // namespace
 
 Analysis analyse(const model::Trace& trace, const model::Progress& progress,
-                 const shards::Exchange& exchange, std::optional<Steps> steps, Depth depth) {
+                 const shards::Exchange& exchange, std::optional<Steps> steps, Depth depth,
+                 bool keeps_delays) {
   Analysis analysis{depth};
   if (depth == Depth::timeline) {
     analysis.split.wait_states.resize(trace.ranks.size());
@@ -95,7 +97,7 @@ Analysis analyse(const model::Trace& trace, const model::Progress& progress,
     fill_ledger(trace, are_steps_chosen, progress, exchange, analysis);
   }
   if (depth >= Depth::findings) {
-    find_causes(trace, progress, exchange, analysis);
+    find_causes(trace, keeps_delays, progress, exchange, analysis);
   }
   return analysis;
 }

@@ -7,6 +7,7 @@
 #include "analysis/code/region_times.hpp"
 #include "analysis/delays/causes.hpp"
 #include "analysis/delays/critical_path.hpp"
+#include "analysis/delays/delays.hpp"
 #include "analysis/findings/blind_spots.hpp"
 #include "analysis/findings/finding.hpp"
 #include "analysis/hangs/open_calls.hpp"
@@ -60,13 +61,15 @@ struct Analysis {
   std::vector<findings::BlindSpot> blind_spots;
   std::vector<OpenCall> open_calls;
   KeptGraph graph;
+  /// Of the local ranks. It has no rows until the causes are known, or if they were not kept.
+  model::Column<model::Rank, Delays> delays;
 };
 
 /// Collective: the figures are those of all shards, and only the tables of events are local.
 /// Holds no reference to `trace`. Throws model::Cancelled when `progress` asks it to stop.
-/// It looks for the steps unless they are given, as by load_steps.
+/// It looks for the steps unless they are given, as by load_steps. Only drawing needs the delays.
 Analysis analyse(const model::Trace& trace, const model::Progress& progress = {},
                  const shards::Exchange& exchange = {}, std::optional<Steps> steps = {},
-                 Depth depth = Depth::findings);
+                 Depth depth = Depth::findings, bool keeps_delays = true);
 
 }  // namespace landfall::analysis

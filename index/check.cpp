@@ -265,6 +265,23 @@ void check_analysis_of(Rank rank, const analysis::Analysis& all) {
     require_named(link.kind);
   }
   require(std::ranges::is_sorted(all.split.wait_states[rank], {}, &analysis::WaitState::call));
+  analysis::Delay before;
+  for (const analysis::Delay& delay : all.delays[rank]) {
+    require_in_order(delay.range);
+    require(before.range.end <= delay.range.begin && before.caused_so_far <= delay.caused_so_far);
+    before = delay;
+  }
+}
+
+void check_means(std::span<const scene::MeanCalls> means) {
+  for (const scene::MeanCalls& mean : means) {
+    require(mean.columns == means.front().columns && std::has_single_bit(mean.columns) &&
+            mean.columns >= scene::MeanCalls::fewest_columns &&
+            mean.columns <= std::numeric_limits<std::uint32_t>::max());
+    for (const auto& shares : mean.shares) {
+      require(shares.empty() || shares.size() == mean.size());
+    }
+  }
 }
 
 }  // namespace
@@ -311,6 +328,7 @@ void check_tables(const Figures& whole, const scene::DrawingTables& drawing,
   require(std::ranges::count(matching.shared, true) == 0);
   require(matching.first_keys.empty() ? matching.operations().empty()
                                       : matching.first_keys.front().first.index() == 0);
+  check_means(drawing.means);
   analysis::for_each_rank(trace, progress, "Checking the index", [&](Rank rank) {
     check_process(trace, trace.ranks[rank], drawing.processes[scene::process_of(rank)]);
     check_analysis_of(rank, whole.analysis);

@@ -9,7 +9,7 @@ using analysis::Analysis;
 
 Analysis without_tables(const Analysis& all) {
   const analysis::CriticalPath& path = all.critical_path;
-  static_assert(shards::count_members<Analysis>() == 20, "copy any new figure");
+  static_assert(shards::count_members<Analysis>() == 21, "copy any new figure");
   static_assert(shards::count_members<analysis::CriticalPath>() == 7);
   return {
       all.depth,

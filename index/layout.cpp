@@ -59,6 +59,7 @@ void take_processes(std::span<const std::unique_ptr<DataFile>> files, Figures& f
   analysis.matching.links.resize(ranks);
   analysis.split.wait_states.resize(ranks);
   analysis.critical_path.segments.resize(ranks);
+  analysis.delays.resize(ranks);
   drawing.processes.resize(ranks + trace.other_processes.size());
   for (const std::unique_ptr<DataFile>& file : files) {
     for (auto values = file->values(); !values.done();) {

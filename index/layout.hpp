@@ -17,10 +17,11 @@ Head parse_head(std::string_view file);
 template <class Analysis>
 void visit_tables_of(Analysis& analysis, model::Rank rank, auto&& visit) {
   visit(analysis.matching.unpaired[rank], analysis.matching.links[rank],
-        analysis.split.wait_states[rank], analysis.critical_path.segments[rank]);
+        analysis.split.wait_states[rank], analysis.critical_path.segments[rank],
+        analysis.delays[rank]);
 }
 
-/// Visits what the file of the operations has.
+/// Visits what the file of the operations begins with. The DrawingTables' means follow.
 template <class Matching>
 void visit_operations(Matching& matching, auto&& visit) {
   visit(matching.operation, matching.first_member, matching.members, matching.first_keys,

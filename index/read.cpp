@@ -72,7 +72,9 @@ scene::DrawingTables Index::map_tables(const model::Progress& progress) {
     scene::DrawingTables drawing = std::move(head.drawing);
     take_processes(files_, head.figures, drawing);
     files_.push_back(std::make_unique<DataFile>(folder_, head.operations));
-    visit_operations(head.figures.analysis.matching, files_.back()->values());
+    auto values = files_.back()->values();
+    visit_operations(head.figures.analysis.matching, values);
+    values(drawing.means);
     resident_limit_ = limit_resident_pages(files_);
 
     if (!std::ranges::all_of(files_, &DataFile::is_sealed)) {

@@ -10,6 +10,7 @@
 #include "index/layout.hpp"
 #include "index/resident_limit.hpp"
 #include "report/charts.hpp"
+#include "scene/index/overview.hpp"
 #include "shards/questions.hpp"
 
 namespace landfall::index {
@@ -161,11 +162,14 @@ FilesUnderWay start_writing_processes(const scene::TraceIndex& index, const Draf
   return files;
 }
 
-/// Adds what takes all ranks at once: the collective operations and the chart of the steps.
+/// Adds what takes all ranks at once: the collective operations, the mean rows and the chart of
+/// the steps.
 void complete(const scene::TraceIndex& whole, const Draft& draft, const Progress& progress,
               Head& head) {
   DataFileWriter file(draft.file("operations"));
   visit_operations(whole.analysis().matching, [&](const auto&... tables) { file.add(tables...); });
+  const std::vector<scene::MeanCalls>& means = whole.tables().means;
+  means.empty() ? file.add(scene::means_of(whole, progress)) : file.add(means);
   head.operations = file.finish();
   head.prepared.steps = report::chart_of_steps(whole, progress);
 }

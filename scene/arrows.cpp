@@ -1,8 +1,9 @@
 #include "scene/arrows.hpp"
 
-#include <bit>
 #include <cmath>
 #include <map>
+
+#include "analysis/rates.hpp"
 
 namespace landfall::scene {
 
@@ -10,36 +11,24 @@ using namespace model;
 
 namespace {
 
-/// More arrows than this hide the rows. Thinned arrows only give an impression of the traffic, so a
-/// lower limit serves for them.
+/// More arrows than this hide the rows.
 constexpr std::size_t most_arrows = 160;
-constexpr std::size_t most_thinned_arrows = 80;
 /// More arrows than this from one square merge into a wedge, and hide the lanes behind it.
 constexpr std::size_t widest_fan = 12;
 constexpr double side_of_fan_square = 16;
-/// These bound a frame's work: of more processes or requests, only every so many are looked at.
-constexpr std::size_t most_processes_searched = 96;
+/// Arrows that were chosen for their waits should each be worth a look.
+constexpr std::size_t most_awaited_arrows = 48;
+/// If more waits are long enough, only those count that are this many times as long as the rest.
+/// Otherwise a few of many like waits would be drawn, as if they were special.
+constexpr double longer_than_the_rest = 1.5;
+/// As a share of the view. A shorter wait can hardly be seen.
+constexpr double shortest_awaited_share = 0.005;
+
+// These bound a frame's work.
 constexpr std::size_t most_requests_searched = 16384;
-/// Enough to estimate how many messages there are.
-constexpr std::size_t requests_in_estimate = 512;
-
-/// The least power of two that thins `count` things out to `most`.
-std::size_t stride_for(std::size_t count, std::size_t most) {
-  return std::bit_ceil((count + most - 1) / most);
-}
-
-/// One of the `stride` requests from `first` on. A hash chooses it, so that it does not keep step
-/// with a program's loop. Half the stride chooses it too, so arrows stay as the user zooms in.
-RequestId one_of(Rank rank, std::size_t first, std::size_t stride) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  for (std::size_t half = stride / 2; half > 0; half /= 2) {
-    const std::uint64_t mixed =
-        ((std::uint64_t{rank.index()} << 32U) + first + half) * golden_ratio;
-    const bool second_half = (mixed ^ (mixed >> 32U)) * golden_ratio >> 63U != 0;
-    first += second_half ? half : 0;
-  }
-  return RequestId(first);
-}
+constexpr std::size_t most_messages_bundled = 2048;
+constexpr std::size_t most_processes_searched = 1024;
+constexpr double most_long_calls_searched = 4096;
 
 std::optional<Flight> flight_in_view(const Layout& layout, RequestRef request) {
   const TraceIndex& index = layout.index();
@@ -51,57 +40,63 @@ std::optional<Flight> flight_in_view(const Layout& layout, RequestRef request) {
   return in_view ? flight : std::nullopt;
 }
 
-/// The requests of the visible ranks that may have a message in view.
-class Candidates {
- public:
-  explicit Candidates(const Layout& layout) : layout_(layout) {
-    const TraceIndex& index = layout.index();
-    first_visible_ = index.position_of(layout.visible_rows().front().processes.front());
-    last_visible_ = index.position_of(layout.visible_rows().back().processes.back());
-    process_stride_ = (last_visible_ - first_visible_) / most_processes_searched + 1;
-    for (std::size_t place = first_visible_; place <= last_visible_; place += process_stride_) {
-      const ProcessId id = index.order()[place];
-      for (const IdRange<RequestId> run : index.of(id).flights.candidates(layout.scale().range())) {
-        runs_.emplace_back(index.rank_of(id), run);
-        count_ += run.size();
-      }
+/// Each of the visible rows' processes, once. Of very many, only those with a row to themselves.
+struct VisibleProcesses {
+  explicit VisibleProcesses(const Layout& layout)
+      : is_among(layout.index().tables().processes.size()) {
+    std::size_t count = 0;
+    for (const Row& row : layout.visible_rows()) {
+      count += row.is_pinned || row.is_member ? 0 : row.processes.size();
     }
-  }
-
-  std::size_t count() const { return count_; }
-  std::size_t process_stride() const { return process_stride_; }
-
-  /// Takes one request in `stride`, a power of two, and returns their messages that are in view.
-  std::vector<Flight> sample(std::size_t stride) const {
-    std::vector<Flight> flights;
-    for (const auto& [rank, run] : runs_) {
-      for (std::size_t first = run.first.index() / stride * stride; first < run.last.index();
-           first += stride) {
-        const RequestRef request{rank, one_of(rank, first, stride)};
-        const std::optional<Flight> flight =
-            run.contains(request.id) ? flight_in_view(layout_, request) : std::nullopt;
-        if (flight && request == side_that_counts(*flight)) {
-          flights.push_back(*flight);
+    are_all = count <= most_processes_searched;
+    for (const Row& row : layout.visible_rows()) {
+      for (const ProcessId id :
+           row.processes.first(are_all || row.processes.size() == 1 ? row.processes.size() : 0)) {
+        if (layout.index().rank_of(id).valid() && !is_among[id.index()]) {
+          is_among[id.index()] = true;
+          ids.push_back(id);
         }
       }
     }
-    return flights;
   }
 
- private:
-  /// A message between two visible ranks must not be found twice.
-  RequestRef side_that_counts(const Flight& flight) const {
-    const std::size_t place = layout_.index().position_of(process_of(flight.receive.rank));
-    return first_visible_ <= place && place <= last_visible_ ? flight.receive : flight.send;
-  }
-
-  const Layout& layout_;
-  std::size_t first_visible_ = 0;  ///< Both are places in TraceIndex::order.
-  std::size_t last_visible_ = 0;
-  std::size_t process_stride_ = 1;
-  std::vector<std::pair<Rank, IdRange<RequestId>>> runs_;
-  std::size_t count_ = 0;
+  std::vector<ProcessId> ids;
+  std::vector<bool> is_among;
+  bool are_all = true;
 };
+
+/// Empty if they are too many to look at.
+std::optional<std::vector<Flight>> all_flights(const Layout& layout,
+                                               const VisibleProcesses& visible) {
+  std::vector<std::pair<Rank, IdRange<RequestId>>> runs;
+  std::size_t requests = 0;
+  for (const ProcessId id : visible.ids) {
+    for (const IdRange<RequestId> run :
+         layout.index().of(id).flights.candidates(layout.scale().range())) {
+      runs.emplace_back(layout.index().rank_of(id), run);
+      requests += run.size();
+    }
+    if (requests > most_requests_searched) {
+      return std::nullopt;
+    }
+  }
+  std::vector<Flight> flights;
+  for (const auto& [rank, run] : runs) {
+    for (const RequestId id : run) {
+      const RequestRef request{rank, id};
+      const std::optional<Flight> flight = flight_in_view(layout, request);
+      // A message between two visible ranks must not be found twice.
+      if (flight &&
+          (request == flight->receive || !visible.is_among[flight->receive.rank.index()])) {
+        flights.push_back(*flight);
+      }
+    }
+    if (flights.size() > most_messages_bundled) {
+      return std::nullopt;
+    }
+  }
+  return flights;
+}
 
 Point point_at(Point from, Point to, double x) {
   return {x, from.y + (to.y - from.y) * (x - from.x) / (to.x - from.x)};
@@ -129,26 +124,111 @@ std::optional<Arrow> arrow_of(const Layout& layout, const Flight& flight) {
                scale.range().contains(flight.arrived)};
 }
 
-std::vector<Arrow> arrows_of(const Layout& layout, const std::vector<Flight>& flights) {
-  std::vector<Arrow> arrows;
-  for (const Flight& flight : flights) {
-    if (const std::optional<Arrow> arrow = arrow_of(layout, flight)) {
-      arrows.push_back(*arrow);
-    }
-  }
-  return arrows;
+/// The rows that a message runs between. Either is null if it is hidden.
+std::pair<const Row*, const Row*> rows_of(const Layout& layout, const Flight& flight) {
+  return {layout.row_of(process_of(flight.send.rank)),
+          layout.row_of(process_of(flight.receive.rank))};
 }
 
-/// The most arrows that start within a few pixels of each other.
-std::size_t largest_fan(const std::vector<Arrow>& arrows) {
-  std::map<std::pair<long, long>, std::size_t> fans;
-  std::size_t largest = 0;
-  for (const Arrow& arrow : arrows) {
-    const std::pair square{std::lround(arrow.from.x / side_of_fan_square),
-                           std::lround(arrow.from.y / side_of_fan_square)};
-    largest = std::max(largest, ++fans[square]);
+bool stays_within_a_row(const Layout& layout, const Flight& flight) {
+  const auto [from, to] = rows_of(layout, flight);
+  return from == to && from != nullptr && from->processes.size() > 1;
+}
+
+/// Empty if even the bundles are too many.
+std::optional<Arrows> bundled(const Layout& layout, std::vector<Flight> flights) {
+  Arrows result;
+  result.lacks_those_within_a_row = std::erase_if(flights, [&](const Flight& one) {
+                                      return stays_within_a_row(layout, one);
+                                    }) > 0;
+  // By the sender's row, the square in which they start, and the receiver's row.
+  std::map<std::pair<const Row*, long>, std::map<const Row*, std::vector<Flight>>> fans;
+  std::size_t bundles = 0;
+  for (const Flight& flight : flights) {
+    const auto [from, to] = rows_of(layout, flight);
+    const long square = std::lround(layout.scale().clamped_x_of(flight.sent) / side_of_fan_square);
+    std::vector<Flight>& bundle = fans[{from, square}][to];
+    bundle.push_back(flight);
+    if (bundle.size() == 1 && ++bundles > most_arrows) {
+      return std::nullopt;
+    }
   }
-  return largest;
+  const auto add = [&](const Flight& flight, std::size_t messages) {
+    if (std::optional<Arrow> arrow = arrow_of(layout, flight)) {
+      arrow->messages = messages;
+      result.arrows.push_back(*arrow);
+    }
+  };
+  for (const auto& [start, fan] : fans) {
+    for (const auto& [target, bundle] : fan) {
+      if (flights.size() > most_arrows || bundle.size() > widest_fan) {
+        add(std::ranges::max(bundle, {}, &Flight::arrived), bundle.size());
+        continue;
+      }
+      for (const Flight& flight : bundle) {
+        add(flight, 1);
+      }
+    }
+  }
+  return result;
+}
+
+/// The waits of the main threads for a message that are longer than `least`, the longest first.
+std::vector<std::pair<Duration, RequestRef>> long_waits(const Layout& layout,
+                                                        std::span<const ProcessId> processes,
+                                                        Duration least) {
+  const TraceIndex& index = layout.index();
+  std::vector<std::pair<Duration, RequestRef>> waits;
+  for (const ProcessId id : processes) {
+    const ThreadId thread = index.of(id).main_thread;
+    if (!thread.valid()) {
+      continue;
+    }
+    const Rank rank = index.rank_of(id);
+    const CallTrack track = index.calls_of(id, thread);
+    const auto look_into = [&](std::size_t item, TimeRange range) {
+      if (range.length() <= least || track.category(item) == Category::collective) {
+        return;
+      }
+      for (const analysis::WaitState& state :
+           index.analysis().split.wait_states_of({rank, track.id(item)})) {
+        if (analysis::is_wait_for_peer(state.reason) && state.request().valid() &&
+            state.range.length() > least) {
+          waits.emplace_back(state.range.length(), RequestRef{rank, state.request()});
+        }
+      }
+    };
+    index.of(id).threads[thread].calls.walk(track, layout.scale().range(), least, look_into,
+                                            [](const Block& /*block*/, ItemRange /*items*/) {});
+  }
+  std::ranges::sort(waits, std::greater());
+  return waits;
+}
+
+Arrows awaited(const Layout& layout, std::span<const ProcessId> processes) {
+  const double share = std::max(shortest_awaited_share,
+                                static_cast<double>(processes.size()) / most_long_calls_searched);
+  Duration least = analysis::scaled(layout.scale().range().length(), share);
+  std::vector<std::pair<Duration, Flight>> flights;
+  std::set<RequestRef> seen;
+  for (const auto& [wait, request] : long_waits(layout, processes, least)) {
+    const std::optional<Flight> flight = flight_in_view(layout, request);
+    if (!flight || stays_within_a_row(layout, *flight) || !seen.insert(flight->receive).second) {
+      continue;
+    }
+    if (flights.size() == most_awaited_arrows) {
+      least = analysis::scaled(wait, longer_than_the_rest);
+      break;
+    }
+    flights.emplace_back(wait, *flight);
+  }
+  Arrows result{.least_wait = least};
+  for (const auto& [wait, flight] : flights) {
+    if (const std::optional<Arrow> arrow = wait > least ? arrow_of(layout, flight) : std::nullopt) {
+      result.arrows.push_back(*arrow);
+    }
+  }
+  return result;
 }
 
 }  // namespace
@@ -159,25 +239,15 @@ std::optional<Arrow> arrow_of(const Layout& layout, RequestRef request) {
 }
 
 Arrows arrows_in_view(const Layout& layout) {
-  if (!layout.view().arrows || layout.visible_rows().empty()) {
+  if (!layout.view().arrows || layout.visible_rows().empty() ||
+      !layout.index().contents().requests) {
     return {};
   }
-  const Candidates candidates(layout);
-  if (candidates.count() == 0) {
-    return {};
-  }
-  const std::size_t rough = stride_for(candidates.count(), requests_in_estimate);
-  const std::size_t messages = candidates.sample(rough).size() * rough;
-  std::size_t stride =
-      std::max(stride_for(candidates.count(), most_requests_searched),
-               messages <= most_arrows ? 1 : stride_for(messages, most_thinned_arrows));
-
-  std::vector<Arrow> arrows = arrows_of(layout, candidates.sample(stride));
-  if (const std::size_t fan = largest_fan(arrows); fan > widest_fan) {
-    stride *= stride_for(fan, widest_fan);
-    arrows = arrows_of(layout, candidates.sample(stride));
-  }
-  return {std::move(arrows), stride * candidates.process_stride()};
+  const VisibleProcesses visible(layout);
+  std::optional<std::vector<Flight>> flights =
+      visible.are_all ? all_flights(layout, visible) : std::nullopt;
+  const std::optional<Arrows> all = flights ? bundled(layout, std::move(*flights)) : std::nullopt;
+  return all ? *all : awaited(layout, visible.ids);
 }
 
 }  // namespace landfall::scene

@@ -13,17 +13,24 @@ struct Arrow {
   Point from;  ///< Both ends are cut to the plot's sides.
   Point to;
   bool ends_in_view = true;
+  /// A bundle runs as the one of its messages that arrives last.
+  std::size_t messages = 1;
 };
 
 struct Arrows {
   std::vector<Arrow> arrows;
-  std::size_t stride = 1;  ///< About one message in this many has an arrow.
+  /// Where the messages are too many: only those are drawn for which a call waited longer.
+  std::optional<model::Duration> least_wait;
+  /// Whether some are left out since both their ranks are in one row.
+  bool lacks_those_within_a_row = false;
 };
 
 /// The arrow of the message that `request` sends or receives. Empty if it is out of view.
 std::optional<Arrow> arrow_of(const Layout& layout, model::RequestRef request);
 
-/// The messages that are under way in the view, from or to a visible row. Too many are thinned out.
+/// The messages that are under way in the view, from or to a visible row. Of too many, those that
+/// leave one row together for another are bundled. If that is not enough, only those remain that
+/// were waited for longest.
 Arrows arrows_in_view(const Layout& layout);
 
 }  // namespace landfall::scene

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/rates.hpp"
 #include "scene/draw/legend.hpp"
 #include "scene/thread_code.hpp"
 
@@ -16,24 +17,17 @@ constexpr double minimap_height = 30;
 constexpr double ruler_height = 26;
 constexpr double step_ruler_height = 20;
 
-constexpr double tallest_row = 54;
-constexpr double modest_row = 36;
-constexpr double shortest_open_row = 30;
-constexpr double shortest_labelled_row = 22;
-/// Below this, rows merge: a single pixel is too thin to judge its colour.
-constexpr double thinnest_row = 2;
-/// Taller rows take whole pixels: if some were rounded up, they alone would show more detail.
-constexpr double tallest_uneven_row = least_height_for_detail - 2;
-/// Squeezed rows keep this much of the plot, however many others are open.
-constexpr double least_share_for_closed_rows = 0.35;
+/// The shorter of two runs keeps this much of the width, even if its scale then differs.
+constexpr double least_share_beside_a_run = 0.25;
+/// A row's bar is full only if it causes this much waiting, as a share of all ranks' time. So the
+/// bars of a healthy run stay short.
+constexpr double least_share_of_full_bar = 0.05;
+/// A thinner group has no room for its worst rank beside its mean.
+constexpr double least_height_for_worst = 10;
 
 constexpr double region_height = 17;
 constexpr double thread_height = 22;
 constexpr double band_gap = 5;
-constexpr double widest_lane_pitch = 14;
-/// Rows shrink before lanes get narrower than this.
-constexpr double comfortable_lane_pitch = 6;
-constexpr double narrowest_lane_pitch = 1;
 constexpr double shortest_lane_band = 14;
 /// A band grows no further for more lanes than this; they get thinner, or are thinned out.
 constexpr std::size_t most_lanes_with_room = 100;
@@ -42,7 +36,12 @@ Box plot_of(const TraceIndex& index, const View& view, const Surface& surface) {
   const double top = minimap_top + minimap_height + ruler_height +
                      (index.analysis().steps ? step_ruler_height : 0);
   const double bottom = surface.size.height - footer_height(index, view, surface);
-  return {gutter_width, top, std::max(gutter_width + 1, surface.size.width - right_margin),
+  const double width = surface.size.width - right_margin - gutter_width;
+  const double share =
+      std::clamp(analysis::share(view.time.length(), surface.beside.value_or(view.time.length())),
+                 least_share_beside_a_run, 1.0);
+  return {gutter_width, top,
+          gutter_width + std::max(1.0, share < 1 ? std::round(width * share) : width),
           std::max(top + 1, bottom)};
 }
 
@@ -80,13 +79,17 @@ Layout::Layout(const TraceIndex& index, const View& view, const Surface& surface
       view_(view),
       surface_(surface),
       plot_(plot_of(index, view, surface)),
-      scale_(view.time, plot_.left, plot_.right) {
+      scale_(view.time, plot_.left, plot_.right),
+      list_(index, view) {
   choose_heights();
+  join_thin_rows();
   place_rows();
+  scale_figures();
 }
 
 Box Layout::minimap() const {
-  return {plot_.left, minimap_top, plot_.right, minimap_top + minimap_height};
+  return {plot_.left, minimap_top, std::max(plot_.right, surface_.size.width - right_margin),
+          minimap_top + minimap_height};
 }
 
 Box Layout::ruler() const {
@@ -98,51 +101,17 @@ Box Layout::step_ruler() const {
 }
 
 TimeScale Layout::minimap_scale() const {
-  return {view_.minimap.value_or(index_.bounds()), plot_.left, plot_.right};
+  return {view_.minimap.value_or(index_.bounds()), plot_.left, minimap().right};
 }
 
-void Layout::choose_heights() {
-  const auto all = static_cast<double>(index_.order().size());
-  const double closed = all - static_cast<double>(view_.opened.size());
-  const double even_share = std::floor(plot_.height() / std::max(all, 1.0));
-  head_height_ = std::clamp(even_share, shortest_labelled_row, tallest_row);
-  closed_height_ = head_height_;
-  head_height_ = std::max(head_height_, shortest_open_row);
-  // Stops adding once the sum exceeds the plot's height, as thousands of rows may be open.
-  const auto open_rows_height = [this] {
-    double height = 0;
-    for (auto at = view_.opened.begin(); at != view_.opened.end() && height <= plot_.height();
-         ++at) {
-      height += open_height(*at);
-    }
-    return height;
-  };
-  const double squeezed = least_share_for_closed_rows * plot_.height();
-  const auto overflows = [&] {
-    const double for_closed =
-        std::min(closed * closed_height_, view_.fit_rows ? squeezed : plot_.height() / 2);
-    return open_rows_height() + for_closed > plot_.height();
-  };
-
-  // The widest lanes that leave room for the closed rows.
-  for (lane_pitch_ = widest_lane_pitch; lane_pitch_ > narrowest_lane_pitch && overflows();) {
-    if (lane_pitch_ <= comfortable_lane_pitch && head_height_ > modest_row) {
-      head_height_ = closed_height_ = modest_row;
-      lane_pitch_ = widest_lane_pitch;
-    } else {
-      --lane_pitch_;
-    }
+void Layout::scale_figures() {
+  for (const Row& row : rows_) {
+    full_figure_ = std::max(full_figure_, row.figure);
   }
-  if (overflows()) {
-    // Scrolling cannot be avoided, so the lanes may as well be legible.
-    lane_pitch_ = comfortable_lane_pitch / 2;
-  }
-  if (view_.fit_rows && closed > 0) {
-    const double left = std::max(plot_.height() - open_rows_height(), squeezed);
-    closed_height_ = std::min(closed_height_, left / closed);
-    if (closed_height_ > tallest_uneven_row) {
-      closed_height_ = std::floor(closed_height_);
-    }
+  if (figure_shown(index_, view_) == Figure::caused) {
+    full_figure_ =
+        std::max(full_figure_, least_share_of_full_bar * in_seconds(list_.range().length()) *
+                                   static_cast<double>(index_.order().size()));
   }
 }
 
@@ -150,33 +119,6 @@ double Layout::open_height(ProcessId process) const {
   const Row row{.processes = {&process, 1}, .open = true};
   const std::vector<Band> bands = bands_of(row);
   return bands.size() == 1 ? head_height_ : bands.back().box.bottom + band_gap;
-}
-
-void Layout::place_rows() {
-  const std::span<const ProcessId> order = index_.order();
-  const auto merged = static_cast<std::size_t>(std::ceil(thinnest_row / closed_height_));
-  const auto is_open = [&](std::size_t position) { return view_.opened.contains(order[position]); };
-  double y = 0;
-  for (std::size_t first = 0, end = 1; first < order.size(); first = end++) {
-    const bool open = is_open(first);
-    while (!open && end < order.size() && end - first < merged && !is_open(end)) {
-      ++end;
-    }
-    const double height =
-        open ? open_height(order[first]) : closed_height_ * static_cast<double>(end - first);
-    rows_.push_back(
-        {order.subspan(first, end - first), std::round(y), std::round(y + height), open});
-    y += height;
-  }
-  scroll_limit_ = std::max(0.0, std::round(y) - std::ceil(plot_.height()));
-  scroll_ = std::round(std::clamp(view_.scroll, 0.0, scroll_limit_));
-  for (Row& row : rows_) {
-    row.top += plot_.top - scroll_;
-    row.bottom += plot_.top - scroll_;
-    if (row.open) {
-      count_lanes(row);
-    }
-  }
 }
 
 void Layout::count_lanes(Row& row) const {
@@ -189,38 +131,30 @@ void Layout::count_lanes(Row& row) const {
   }
 }
 
-std::span<const Row> Layout::visible_rows() const {
-  const auto first = std::partition_point(
-      rows_.begin(), rows_.end(), [this](const Row& row) { return row.bottom <= plot_.top; });
-  const auto end = std::partition_point(first, rows_.end(),
-                                        [this](const Row& row) { return row.top < plot_.bottom; });
-  return {first, end};
-}
-
 const Row* Layout::row_of(ProcessId process) const {
-  const ProcessId* const place = index_.order().data() + index_.position_of(process);
-  const auto found = std::partition_point(rows_.begin(), rows_.end(), [place](const Row& row) {
-    return row.processes.data() + row.processes.size() <= place;
-  });
-  return found == rows_.end() ? nullptr : &*found;
+  const std::size_t place = row_places_[process];
+  return place < rows_.size() ? &rows_[place] : nullptr;
 }
 
 const Row* Layout::row_at(double y) const {
-  const auto found = std::partition_point(rows_.begin(), rows_.end(),
-                                          [y](const Row& row) { return row.bottom <= y; });
-  const bool hit = found != rows_.end() && y >= plot_.top && y < plot_.bottom;
+  const auto found = std::ranges::find_if(visible_, [y](const Row& row) { return row.bottom > y; });
+  const bool hit = found != visible_.end() && y >= found->top && y >= plot_.top && y < plot_.bottom;
   return hit ? &*found : nullptr;
 }
 
 Band Layout::first_band(const Row& row) const {
-  const ProcessId id = row.processes.front();
+  const double usual = row.open ? head_height_ : closed_height(row);
   const double height = row.open ? head_height_ : row.height();
-  const double inset = inset_for(row.open ? head_height_ : closed_height_);
-  const double hairline = inset == 0 && closed_height_ >= least_height_for_detail ? 1 : 0;
-  Band band{.box = {plot_.left, row.top + inset, plot_.right, row.top + height - inset - hairline},
-            .thread = index_.of(id).main_thread};
-  if (band.thread.valid() && row.processes.size() == 1) {
-    const Thread& thread = index_.process(id).threads[band.thread];
+  const double inset = row.group ? std::floor(inset_for(usual) / 2) : inset_for(usual);
+  const double hairline = inset == 0 && usual >= least_height_for_detail ? 1 : 0;
+  Band band{.box = {plot_.left, row.top + inset, plot_.right, row.top + height - inset - hairline}};
+  if (row.processes.size() > 1) {
+    return band;
+  }
+  band.process = row.processes.front();
+  band.thread = index_.of(band.process).main_thread;
+  if (band.thread.valid()) {
+    const Thread& thread = index_.process(band.process).threads[band.thread];
     if (thread.calls.empty() && !thread.levels.empty()) {
       band.kind = Band::Kind::regions;
     }
@@ -228,8 +162,19 @@ Band Layout::first_band(const Row& row) const {
   return band;
 }
 
+Band Layout::band_of(const Row& row, ProcessId process) const {
+  return row.group && row.worst == process ? bands_of(row).back() : first_band(row);
+}
+
 std::vector<Band> Layout::bands_of(const Row& row) const {
   std::vector<Band> bands{first_band(row)};
+  if (row.group && row.processes.size() > 1 && closed_height(row) >= least_height_for_worst) {
+    Box worst = bands.front().box;
+    bands.front().box.bottom = std::floor(worst.middle().y);
+    worst.top = bands.front().box.bottom + 1;
+    bands.push_back(
+        {.box = worst, .process = row.worst, .thread = index_.of(row.worst).main_thread});
+  }
   const ThreadId main_thread = bands.front().thread;
   if (!row.open || !main_thread.valid()) {
     return bands;
@@ -239,6 +184,7 @@ std::vector<Band> Layout::bands_of(const Row& row) const {
   const auto add = [&](Band band, double gap, double height) {
     const double top = bands.back().box.bottom + gap;
     band.box = {plot_.left, top, plot_.right, top + height};
+    band.process = id;
     bands.push_back(band);
   };
   const auto add_levels = [&](ThreadId thread) {
@@ -296,7 +242,7 @@ std::optional<Box> Layout::box_of(CallRef call) const {
     return std::nullopt;
   }
   const Process& process = index_.trace().ranks[call.rank];
-  Box box = first_band(*row).box;
+  Box box = band_of(*row, process_of(call.rank)).box;
   if (row->open) {
     for (const Band& band : bands_of(*row)) {
       if (band.kind == Band::Kind::calls && band.thread == process.thread_of(call.id)) {

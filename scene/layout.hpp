@@ -5,29 +5,16 @@
 #include <span>
 #include <vector>
 
+#include "scene/row_list.hpp"
 #include "scene/time_scale.hpp"
-#include "scene/view.hpp"
 
 namespace landfall::scene {
 
 /// The width of the labels left of the plot, and of the margin right of it.
-inline constexpr double gutter_width = 156;
+inline constexpr double gutter_width = 176;
 inline constexpr double right_margin = 14;
 /// Thinner rows show their calls' colours and nothing else.
 inline constexpr double least_height_for_detail = 7;
-
-/// One process, or several that share a few pixels.
-struct Row {
-  std::span<const ProcessId> processes;
-  double top = 0;
-  double bottom = 0;
-  bool open = false;
-  /// For an open row, how many lanes of each LaneKind are in use in the view. A row that is
-  /// scrolled out of sight counts all its lanes.
-  std::array<std::size_t, lane_kinds.size()> lanes{};
-
-  double height() const { return bottom - top; }
-};
 
 /// One horizontal part of a row.
 struct Band {
@@ -35,6 +22,7 @@ struct Band {
 
   Kind kind = Kind::calls;
   Box box;
+  ProcessId process;       ///< Invalid where it shows the mean of the row's processes.
   model::ThreadId thread;  ///< For calls, code, regions and files. Invalid if the process has none.
   std::size_t level = 0;   ///< For regions; for accesses, which of their lanes.
   LaneKind lanes = LaneKind::sends;  ///< For lanes.
@@ -43,6 +31,9 @@ struct Band {
 /// The height of one level in a band of code, with the line under it.
 inline constexpr double code_pitch = 14;
 Box level_box(const Band& code, std::size_t level);
+
+inline constexpr double widest_lane_pitch = 14;
+inline constexpr double narrowest_lane_pitch = 1;
 
 /// How a band spreads the lanes that are in use over its height.
 struct LaneSpacing {
@@ -76,18 +67,28 @@ class Layout {
   Box step_ruler() const;
   /// The visible part of the rows, right of the gutter.
   Box plot() const { return plot_; }
+  /// Where the pinned rows end, and those that scroll begin.
+  double scrolled_top() const { return scrolled_top_; }
+  /// The least and the greatest RowChoice::zoom that change anything.
+  std::pair<double, double> zoom_limits() const { return zoom_limits_; }
   /// How far the rows can be scrolled, and how far they are.
   double scroll_limit() const { return scroll_limit_; }
   double scroll() const { return scroll_; }
 
-  std::span<const Row> visible_rows() const;
-  /// Null if the process is not loaded.
+  const RowList& row_list() const { return list_; }
+  /// The figure that fills a row's bar.
+  double full_figure() const { return full_figure_; }
+  /// From the top down.
+  std::span<const Row> visible_rows() const { return visible_; }
+  /// Its pinned row, or else its own, or else its group's. Null if it is hidden or not loaded.
   const Row* row_of(ProcessId process) const;
   /// Null between and beyond the rows.
   const Row* row_at(double y) const;
-  /// From the top down. The first belongs to the main thread.
+  /// From the top down. The first belongs to the main thread, or is the mean of several.
   std::vector<Band> bands_of(const Row& row) const;
 
+  /// The first band that shows the process alone, or else the mean that it is part of.
+  Band band_of(const Row& row, ProcessId process) const;
   /// The band that holds the call, or its process's first when that is hidden.
   std::optional<Box> box_of(model::CallRef call) const;
   /// The middle of the request's lane; empty while its rank is closed.
@@ -95,7 +96,11 @@ class Layout {
 
  private:
   void choose_heights();
+  void choose_closed_heights(double singles, double groups, double room);
+  double closed_height(const Row& row) const;
+  void join_thin_rows();
   void place_rows();
+  void scale_figures();
   void count_lanes(Row& row) const;
   Band first_band(const Row& row) const;
   double open_height(ProcessId process) const;
@@ -105,12 +110,21 @@ class Layout {
   const Surface& surface_;
   Box plot_;
   TimeScale scale_;
-  double closed_height_ = 0;
+  RowList list_;
+  // Of closed rows.
+  double single_height_ = 0;
+  double group_height_ = 0;
+  double pinned_height_ = 0;
   double head_height_ = 0;  ///< Of an open row's first band, with its insets.
   double lane_pitch_ = 0;
   double scroll_limit_ = 0;
   double scroll_ = 0;
+  double scrolled_top_ = 0;
+  double full_figure_ = 0;
+  std::pair<double, double> zoom_limits_{1, 1};
   std::vector<Row> rows_;
+  std::vector<Row> visible_;
+  model::Column<ProcessId, std::size_t> row_places_;  ///< In `rows_`, or beyond its end.
 };
 
 }  // namespace landfall::scene

@@ -169,7 +169,7 @@ Item pick_request(const Layout& layout, const Row& row, const Band& band, const 
 
 Item pick_in_row(const Layout& layout, const Row& row, ProcessId id, const Aim& aim) {
   const TraceIndex& index = layout.index();
-  if (row.processes.size() > 1) {
+  if (row.processes.size() > 1 && !row.group) {
     const ThreadId thread = index.of(id).main_thread;
     return thread.valid() ? pick_call(index, id, thread, aim) : Item();
   }
@@ -219,14 +219,29 @@ Item pick_arrow(const Layout& layout, Point point) {
 
 }  // namespace
 
+const Row* pick_group(const Layout& layout, Point point) {
+  const Row* const row = layout.row_at(point.y);
+  if (row == nullptr || !row->group || point.x >= layout.plot().right) {
+    return nullptr;
+  }
+  const Band last = layout.bands_of(*row).back();
+  const bool is_on_a_rank =
+      last.process.valid() && point.x >= last.box.left && point.y >= last.box.top;
+  return is_on_a_rank ? nullptr : row;
+}
+
 Item pick(const Layout& layout, Point point) {
   const Row* const row = layout.row_at(point.y);
   if (row == nullptr || point.x >= layout.plot().right) {
     return {};
   }
+  if (pick_group(layout, point) != nullptr) {
+    return point.x < layout.plot().left ? Item() : pick_arrow(layout, point);
+  }
   const double depth = (point.y - row->top) / row->height();
-  const ProcessId id =
-      row->processes[static_cast<std::size_t>(depth * static_cast<double>(row->processes.size()))];
+  const ProcessId id = row->group ? row->worst
+                                  : row->processes[static_cast<std::size_t>(
+                                        depth * static_cast<double>(row->processes.size()))];
   if (point.x < layout.plot().left) {
     return id;
   }

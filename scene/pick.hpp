@@ -10,5 +10,7 @@ inline constexpr double pick_reach = 3;
 
 /// In the gutter that is a process. Nothing outside the rows, and where a lane is empty.
 Item pick(const Layout& layout, Point point);
+/// The row of the folded group whose name or mean is there, or null. `pick` then finds only arrows.
+const Row* pick_group(const Layout& layout, Point point);
 
 }  // namespace landfall::scene

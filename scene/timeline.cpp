@@ -1,12 +1,12 @@
 #include "scene/timeline.hpp"
 
-#include <fmt/core.h>
-
 #include "analysis/parallel.hpp"
 #include "model/wording.hpp"
 #include "scene/draw/axes.hpp"
 #include "scene/draw/bands.hpp"
+#include "scene/draw/gutter.hpp"
 #include "scene/draw/legend.hpp"
+#include "scene/draw/notes.hpp"
 #include "scene/draw/overlays.hpp"
 
 namespace landfall::scene {
@@ -32,7 +32,7 @@ bool is_visible(const Layout& layout, const Band& band) {
 double draft_grain(const Layout& layout) {
   double tracks = 0;
   for (const Row& row : layout.visible_rows()) {
-    tracks += static_cast<double>(drawn_processes(layout, row));
+    tracks += static_cast<double>(drawn_processes(layout, row)) + (row.group ? 1 : 0);
     if (row.open) {
       for (const Band& band : layout.bands_of(row)) {
         if (is_visible(layout, band) && band.kind == Band::Kind::lanes) {
@@ -55,25 +55,30 @@ void draw_row(const Layout& layout, const Row& row, Duration grain, Shapes& out)
     if (band.kind == Band::Kind::lanes) {
       draw_lanes(layout, row, band, grain, out);
     } else if (band.kind == Band::Kind::accesses) {
-      draw_accesses(layout, row.processes.front(), band, grain, out);
+      draw_accesses(layout, band.process, band, grain, out);
     } else if (band.kind == Band::Kind::files) {
-      draw_file_calls(layout, row.processes.front(), band, grain, out);
+      draw_file_calls(layout, band.process, band, grain, out);
     } else if (band.kind == Band::Kind::code) {
-      draw_flame(layout, row.processes.front(), band, grain, out);
+      draw_flame(layout, band.process, band, grain, out);
     } else if (band.kind == Band::Kind::regions) {
-      draw_regions(layout, row.processes.front(), band, grain, out);
+      draw_regions(layout, band.process, band, grain, out);
     } else {
       draw_calls(layout, row, band, grain, out);
       if (has_edges(band)) {
-        draw_call_edges(layout, row.processes.front(), band, grain, out);
+        draw_call_edges(layout, band.process, band, grain, out);
       }
     }
   }
 }
 
 /// Returns the rows' labels apart from `out`, so that they can be drawn on top of the arrows.
-Shapes draw_rows(const Layout& layout, Duration grain, const Progress& progress, Shapes& out) {
-  const std::span<const Row> rows = layout.visible_rows();
+Shapes draw_rows(const Layout& layout, std::span<const Row> rows, const Box& clip, Duration grain,
+                 const Progress& progress, Shapes& out) {
+  if (rows.empty()) {
+    return {};
+  }
+  out.emplace_back(Clip{clip});
+  draw_gutter(layout, rows, out);
   std::vector<Shapes> drawn(rows.size());
   analysis::for_each_block(rows.size(), [&](std::size_t first, std::size_t end) {
     for (std::size_t row = first; row < end; ++row) {
@@ -81,7 +86,7 @@ Shapes draw_rows(const Layout& layout, Duration grain, const Progress& progress,
       draw_row(layout, rows[row], grain, drawn[row]);
     }
   });
-  Shapes labels;
+  Shapes labels{Clip{{layout.plot().left, clip.top, layout.plot().right, clip.bottom}}};
   for (Shapes& shapes : drawn) {
     for (Shape& shape : shapes) {
       (std::holds_alternative<Label>(shape) ? labels : out).push_back(std::move(shape));
@@ -127,64 +132,6 @@ void draw_marked_time(const Layout& layout, Time time, Shapes& out) {
   }
 }
 
-const char* where_arrows_end(const Layout& layout, const Arrows& arrows) {
-  if (layout.view().arrow_end == ArrowEnd::reported) {
-    return "Arrows end where the program was told.";
-  }
-  // Even in a run with exact timing, some requests may have been missed.
-  const auto is_exact = [&layout](const Arrow& arrow) {
-    const Requests& requests = layout.index().trace().ranks[arrow.receive.rank].requests;
-    return requests.traits[arrow.receive.id].timing == Timing::exact;
-  };
-  return std::all_of(arrows.arrows.begin(), arrows.arrows.end(), is_exact)
-             ? "Arrows end where messages really completed."
-             : "Arrows end at the latest time at which messages can have completed.";
-}
-
-/// What a reader must know so as not to misread this frame.
-std::string notes_on(const Layout& layout, const Arrows& arrows) {
-  const TraceIndex& index = layout.index();
-  std::vector<std::string> notes;
-  if (index.is_preview()) {
-    notes.emplace_back("Waiting and messages are not shown yet.");
-  } else if (index.contents().requests && !index.contents().known_completions) {
-    notes.emplace_back("This trace shows when completions were reported, not when they happened.");
-  } else if (!arrows.arrows.empty()) {
-    notes.emplace_back(where_arrows_end(layout, arrows));
-  }
-  if (arrows.stride > 1) {
-    notes.push_back(fmt::format("About 1 arrow in {} is drawn.", format_count(arrows.stride)));
-  }
-  std::size_t merged = 0;
-  bool hides_threads = false;
-  bool shows_code = false;
-  for (const Row& row : layout.visible_rows()) {
-    merged = std::max(merged, row.processes.size());
-    shows_code |= row.open && index.code().levels() > 0;
-    hides_threads |= !row.open && index.process(row.processes.front()).threads.size() > 1;
-  }
-  if (shows_code && index.trace().run.sample_rate > 0) {
-    notes.emplace_back("Darker bars (~) are samples.");
-  }
-  if (hides_threads) {
-    notes.emplace_back("A closed row shows only its busiest thread.");
-  }
-  if (merged > 1) {
-    notes.push_back(fmt::format("Each line is the mean of up to {} ranks.", merged));
-  }
-  const auto& ranks = index.trace().ranks;
-  const auto unloaded =
-      std::count_if(ranks.begin(), ranks.end(), [](const Process& rank) { return !rank.selected; });
-  if (unloaded > 0) {
-    notes.push_back(format_count(static_cast<std::uint64_t>(unloaded), "rank") + " not loaded.");
-  }
-  std::string line;
-  for (const std::string& note : notes) {
-    line += (line.empty() ? "" : " ") + note;
-  }
-  return line;
-}
-
 }  // namespace
 
 bool draft_is_coarser(const Layout& layout) {
@@ -212,12 +159,25 @@ Scene draw_timeline(const Layout& layout, const Progress& progress) {
              {plot.left, plot.top - 4, plot.right, std::min(plot.bottom, rows_end)}, layout.theme(),
              out);
   draw_step_ruler(layout, out);
+  draw_gutter_heading(layout, out);
+  draw_time_saved(layout, out);
   draw_footer(layout.index(), view, surface, notes_on(layout, arrows), out);
 
-  out.emplace_back(Clip{{0, plot.top, surface.size.width, plot.bottom}});
-  draw_gutter(layout, out);
-  Shapes labels = draw_rows(layout, grain, progress, out);
-  out.emplace_back(Clip{{plot.left, plot.top, plot.right, plot.bottom}});
+  const std::span<const Row> rows = layout.visible_rows();
+  const double scrolled = layout.scrolled_top();
+  const auto pinned_end = std::ranges::find_if_not(rows, &Row::is_pinned);
+  const auto staying = scrolled > plot.top ? pinned_end : rows.begin();
+  const double width = surface.size.width;
+  std::array labels{draw_rows(layout, {rows.begin(), staying}, {0, plot.top, width, scrolled},
+                              grain, progress, out),
+                    draw_rows(layout, {staying, rows.end()}, {0, scrolled, width, plot.bottom},
+                              grain, progress, out)};
+  if (pinned_end != rows.begin()) {
+    const double y = (pinned_end - 1)->bottom + 2;
+    out.emplace_back(Clip{{0, plot.top, width, plot.bottom}});
+    out.emplace_back(Rect{{0, y, plot.right, y + 1}, layout.theme().faint_text});
+  }
+  out.emplace_back(Clip{plot});
   draw_arrows(layout, arrows, out);
   if (view.critical_path) {
     draw_critical_path(layout, grain, out);
@@ -225,7 +185,10 @@ Scene draw_timeline(const Layout& layout, const Progress& progress) {
   if (view.evidence && !view.chain) {
     draw_evidence(layout, instance_of(layout.index(), *view.evidence), out);
   }
-  std::move(labels.begin(), labels.end(), std::back_inserter(out));
+  for (Shapes& part : labels) {
+    std::ranges::move(part, std::back_inserter(out));
+  }
+  out.emplace_back(Clip{plot});
   draw_selection(layout, view.selected, out);
   if (view.chain) {
     draw_chain(layout, *view.chain, out);

@@ -1,6 +1,9 @@
 #include "scene/view.hpp"
 
 #include "analysis/ranges.hpp"
+#include "model/wording.hpp"
+#include "scene/culprits.hpp"
+#include "scene/row_list.hpp"
 #include "scene/steps.hpp"
 #include "scene/time_scale.hpp"
 
@@ -13,8 +16,10 @@ namespace {
 /// More open ranks than this leave each too little height for its lanes.
 constexpr std::size_t most_opened_at_first = 4;
 constexpr std::size_t most_opened_with_code = 2;
-/// More rows than this fit no window at a height that takes a label.
-constexpr std::size_t most_rows_unsqueezed = 24;
+/// With more ranks than this, their rows are too thin to show any detail.
+constexpr std::size_t most_ranks_unfolded = 64;
+/// Fewer hosts than this would leave the plot empty, and hide more than they show.
+constexpr std::size_t fewest_hosts_folded = 4;
 constexpr double margin_around_run = 0.01;
 constexpr double margin_around_finding = 0.08;
 /// The range of an instance in `next_worst` is only its wait, so a wide margin shows what led to
@@ -75,6 +80,11 @@ View default_view(const TraceIndex& index, std::size_t runs) {
     view.time =
         confined(analysis::clipped(padded(working, margin_around_run), view.time), view.time);
   }
+  if (const std::size_t hosts = index.groups(Folding::host).size();
+      index.order().size() * runs > most_ranks_unfolded && hosts >= fewest_hosts_folded &&
+      hosts * 2 <= index.order().size()) {
+    view.rows.folding = Folding::host;
+  }
   if (index.order().size() * runs <=
       (index.code().levels() > 0 ? most_opened_with_code : most_opened_at_first)) {
     view.opened.insert(index.order().begin(), index.order().end());
@@ -121,12 +131,13 @@ View view_of(const TraceIndex& index, Evidence evidence, View view) {
   if (about_a_collective && !instance.calls.empty()) {
     view.selected = instance.calls.front();
   }
+  pin_culprits(index, finding, instance, view);
   return view;
 }
 
 View view_of(const TraceIndex& index, Chain chain, View view) {
   const analysis::WaitChain& waits = chain.waits;
-  TimeRange range = waits.interval;
+  TimeRange range = chain.is_cycle ? waits.links.front().wait : waits.interval;
   for (const analysis::WaitChain::Link& link : waits.links) {
     range = hull(range, link.wait);
   }
@@ -135,11 +146,49 @@ View view_of(const TraceIndex& index, Chain chain, View view) {
   view.scroll = 0;
   view.fit_rows = true;
   view.opened.clear();
-  if (const CallRef late = waits.links.back().late; late.valid()) {
+  if (const CallRef late = waits.links.back().late; late.valid() && !chain.is_cycle) {
     view.opened.insert(process_of(late.rank));
   }
+  pin_chain(index, waits, view);
   view.chain = std::move(chain);
   return view;
+}
+
+std::optional<Chain> cycle_of(const TraceIndex& index) {
+  const auto blocked_call = [&index](Rank rank) {
+    for (const Thread& thread : index.trace().ranks[rank].threads) {
+      if (thread.ends_inside_call) {
+        return CallRef{rank, thread.calls.last.previous()};
+      }
+    }
+    // A rank that polls is between two of its polls as often as in one.
+    const Process& process = index.trace().ranks[rank];
+    const ThreadId main = index.of(process_of(rank)).main_thread;
+    const bool has_calls = main.valid() && !process.threads[main].calls.empty();
+    return CallRef{rank, has_calls ? process.threads[main].calls.last.previous() : CallId()};
+  };
+  for (const analysis::findings::Finding& finding : index.analysis().findings) {
+    const auto* const deadlock = std::get_if<analysis::findings::Deadlock>(&finding.figures);
+    if (deadlock == nullptr || deadlock->cycle.empty()) {
+      continue;
+    }
+    const std::vector<Rank>& ranks = deadlock->cycle;
+    Chain chain{.caption = "Deadlock: " + (ranks.size() == 1
+                                               ? format_rank(ranks.front()) + " waits for itself"
+                                               : "each of " + format_count(ranks.size(), "rank") +
+                                                     " waits for the next"),
+                .is_cycle = true};
+    for (std::size_t at = 0; at < ranks.size(); ++at) {
+      const CallRef call = blocked_call(ranks[at]);
+      if (!call.valid()) {
+        return std::nullopt;
+      }
+      chain.waits.links.push_back({call, index.trace().ranks[call.rank].calls.range(call.id),
+                                   blocked_call(ranks[(at + 1) % ranks.size()])});
+    }
+    return chain;
+  }
+  return std::nullopt;
 }
 
 TimeRange range_to_show(const TraceIndex& index, ProcessId process, TimeRange target,

@@ -6,12 +6,16 @@
 
 #include "analysis/delays/chains.hpp"
 #include "scene/item.hpp"
+#include "scene/row_choice.hpp"
 
 namespace landfall::scene {
 
 struct Chain {
   analysis::WaitChain waits;
   std::string caption;  ///< Its cause, in a few words.
+  /// For a deadlock: each link's late call is the next one's call, the last leads to the first, and
+  /// `waits` has nothing else.
+  bool is_cycle = false;
 };
 
 /// An instance of a finding, by its positions in Analysis::findings and in `instances_of`.
@@ -21,6 +25,9 @@ struct Evidence {
 
   friend bool operator==(Evidence, Evidence) = default;
 };
+
+/// By the kind of call, or by the waiting that a rank causes.
+enum class Coloring : std::uint8_t { calls, delays };
 
 struct View {
   model::TimeRange time;
@@ -32,6 +39,8 @@ struct View {
   bool arrows = true;
   ArrowEnd arrow_end = ArrowEnd::completed;
   bool critical_path = false;
+  Coloring coloring = Coloring::calls;
+  RowChoice rows;
 
   Item selected;
   std::optional<model::TimeRange> measured;
@@ -51,15 +60,21 @@ struct Surface {
   bool draft = false;
   bool legend = true;
   std::string title;  ///< Tells one run from another, beside the minimap.
+  /// The length of the time that another run shows. If that is longer, this one is drawn on its
+  /// scale, and so ends early.
+  std::optional<model::Duration> beside;
 };
 
-/// The part between Init and Finalize. With few ranks, their lanes are open. Where several `runs`
-/// share the screen, they share that limit, and the rows are fitted.
+/// The part between Init and Finalize. With few ranks, their lanes are open, and many are folded by
+/// host. Where several `runs` share the screen, they share those limits, and the rows are fitted.
 View default_view(const TraceIndex& index, std::size_t runs = 1);
-/// One instance of a finding, with the lanes that matter open. It keeps the user's switches.
+/// One instance of a finding, with the lanes that matter open. Of more than a few ranks, its
+/// culprits are pinned beside a typical one. It keeps the user's switches.
 View view_of(const TraceIndex& index, Evidence evidence, View view);
 /// The whole of a chain that has links, with the rank at its cause open.
 View view_of(const TraceIndex& index, Chain chain, View view);
+/// The ranks of the run's deadlock that each wait for the next. Empty if it has none.
+std::optional<Chain> cycle_of(const TraceIndex& index);
 /// The range that shows `target` from the view of `visible`. It pans where that is enough, and
 /// never zooms in past the target's step or the calls around it. What is visible of `origin`, where
 /// the jump began, stays in view.

@@ -46,6 +46,12 @@ struct PassedCost {
   std::optional<Duration> cost;
 };
 
+/// Sent to the late rank: the part of a wait's cost that began there.
+struct Charge {
+  TimeRange wait;
+  Duration cost{};
+};
+
 /// A wait of the batch at hand.
 struct OpenWait {
   WaitId id;
@@ -67,16 +73,18 @@ Duration part_of(Duration cost, Duration weight, Duration all_weights) {
 
 class BackwardSweep {
  public:
-  BackwardSweep(const DelayInput& input, DelayCosts& costs, const Progress& progress,
-                const shards::Exchange& exchange)
+  BackwardSweep(const DelayInput& input, DelayCosts& costs, bool with_delays,
+                const Progress& progress, const shards::Exchange& exchange)
       : in_(input),
         trace_(input.trace),
         costs_(costs),
         progress_(progress),
         exchange_(exchange),
         sweep_(exchange, input.trace),
+        charges_(exchange, input.trace),
         ranks_(input.trace.local_ranks()),
-        left_(input.trace.ranks.size()) {
+        left_(input.trace.ranks.size()),
+        delays_(with_delays ? input.trace.ranks.size() : 0) {
     std::size_t threads = 1;
     std::size_t waits = 0;
     for (const Rank rank : ranks_) {
@@ -98,6 +106,12 @@ class BackwardSweep {
       explain_waits();
       pass_costs_back();
       add_up();
+      if (!delays_.empty()) {
+        book_charges();
+      }
+    }
+    for (DelayBuilder& delays : delays_) {
+      costs_.of_ranks.push_back(std::move(delays).finish());
     }
   }
 
@@ -289,13 +303,20 @@ class BackwardSweep {
     std::mutex mutex;
     for_each_rank(ranks_, progress_, following_waits, [&](Rank rank) {
       std::map<std::pair<Origin, Rank>, Duration> sums;
+      std::vector<std::pair<Rank, Charge>> charges;
       for (const OpenWait& open : batch_[rank]) {
         Wait& wait = costs_.waits[rank][open.id];
         const Duration all_weights = weight_of(open.explanation);
         Duration computing{};
+        Charge charge{in_.waits_of(rank).range(open.id)};
         for (const auto& [origin, weight] : open.explanation.excess) {
-          sums[{origin, wait.peer}] += part_of(open.cost.value_or(Duration()), weight, all_weights);
+          const Duration part = part_of(open.cost.value_or(Duration()), weight, all_weights);
+          sums[{origin, wait.peer}] += part;
+          charge.cost += part;
           computing += origin.kind == Origin::Kind::computing ? weight : Duration::zero();
+        }
+        if (!delays_.empty() && charge.cost > Duration::zero()) {
+          charges.emplace_back(wait.peer, charge);
         }
         const Duration direct = scaled(certain_time(rank, open.id), share(computing, all_weights));
         wait.for_computing = std::max(Duration::zero(), direct - open.explanation.doubt);
@@ -303,6 +324,24 @@ class BackwardSweep {
       const std::lock_guard lock(mutex);
       for (const auto& [key, cost] : sums) {
         costs_.by_origin[key.first][key.second] += cost;
+      }
+      for (const auto& [late, charge] : charges) {
+        charges_.send(late, charge);
+      }
+    });
+  }
+
+  /// The waits of later batches end earlier, so the delays do not depend on the batches' sizes.
+  /// Collective.
+  void book_charges() {
+    Column<Rank, std::vector<Charge>> taken(trace_.ranks.size());
+    charges_.run([&taken](Rank rank, const Charge& charge) { taken[rank].push_back(charge); });
+    for_each_rank(ranks_, progress_, following_waits, [&](Rank rank) {
+      std::ranges::sort(taken[rank], {}, [](const Charge& charge) {
+        return std::tuple(-charge.wait.end, charge.wait.begin, charge.cost);
+      });
+      for (const Charge& charge : taken[rank]) {
+        delays_[rank].add(charge.wait, charge.cost);
       }
     });
   }
@@ -313,21 +352,23 @@ class BackwardSweep {
   const Progress& progress_;
   const shards::Exchange& exchange_;
   shards::Sweep<PassedCost> sweep_;
+  shards::Sweep<Charge> charges_;
   std::vector<Rank> ranks_;
   std::size_t waits_per_thread_ = 0;
   Column<Rank, std::vector<IdRange<WaitId>>> left_;  ///< For each thread, those not yet taken.
   Column<Rank, std::vector<OpenWait>> batch_;        ///< Ordered by id.
+  Column<Rank, DelayBuilder> delays_;                ///< Empty if they are not wanted.
 };
 
 }  // namespace
 
 DelayCosts find_delay_costs(const Trace& trace, const Matching& matching, const TimeSplit& split,
-                            const Efficiency& efficiency, const CpuWaits& cpu,
+                            const Efficiency& efficiency, const CpuWaits& cpu, bool with_delays,
                             const Progress& progress, const shards::Exchange& exchange) {
   ChosenWaits chosen = choose_waits(trace, matching, split, exchange);
   DelayCosts costs{.waits = std::move(chosen.by_rank), .all_waiting = chosen.all_waiting};
   const DelayInput input{trace, matching, split, efficiency, cpu, costs.waits};
-  BackwardSweep(input, costs, progress, exchange).run();
+  BackwardSweep(input, costs, with_delays, progress, exchange).run();
   return costs;
 }
 

@@ -7,6 +7,7 @@
 
 #include <map>
 
+#include "analysis/delays/delays.hpp"
 #include "analysis/delays/origin.hpp"
 #include "analysis/delays/waits.hpp"
 #include "analysis/wait_states/cpu_waits.hpp"
@@ -19,12 +20,14 @@ struct DelayCosts {
   std::map<Origin, std::map<model::Rank, model::Duration>> by_origin;
   /// Late peers and stalls, on all shards. The part that no origin accounts for is unexplained.
   model::Duration all_waiting{};
+  /// The same costs by time, for each local rank that had them. Empty unless asked for.
+  model::Column<model::Rank, Delays> of_ranks;
 };
 
 /// Collective.
 DelayCosts find_delay_costs(const model::Trace& trace, const Matching& matching,
                             const TimeSplit& split, const Efficiency& efficiency,
-                            const CpuWaits& cpu, const model::Progress& progress,
+                            const CpuWaits& cpu, bool with_delays, const model::Progress& progress,
                             const shards::Exchange& exchange);
 
 }  // namespace landfall::analysis

@@ -1,6 +1,7 @@
 // Frames, what lies under a point of one, and the commands that select something and go to it.
 #include "scene/timeline.hpp"
 
+#include "model/wording.hpp"
 #include "query/answers/answers.hpp"
 #include "report/text/code_description.hpp"
 #include "scene/pick.hpp"
@@ -19,10 +20,48 @@ constexpr double margin_around_fit = 0.1;
 double scroll_to_reveal(const scene::Layout& layout, scene::ProcessId process) {
   const scene::Box plot = layout.plot();
   const scene::Row* const row = layout.row_of(process);
-  if (row == nullptr || (row->top >= plot.top && row->bottom <= plot.bottom)) {
+  const double top = layout.scrolled_top();
+  if (row == nullptr || (row->is_pinned && top > plot.top) ||
+      (row->top >= top && row->bottom <= plot.bottom)) {
     return layout.scroll();
   }
-  return layout.scroll() + row->top - plot.top - std::max(0.0, (plot.height() - row->height()) / 4);
+  // A row that has gone under the pinned ones is placed above them.
+  const double distance = row->top - (row->bottom <= plot.top ? plot.top : top);
+  return layout.scroll() + distance - std::max(0.0, (plot.bottom - top - row->height()) / 4);
+}
+
+/// The figure of the row's bar, for its tooltip.
+void add_figure(const scene::Layout& layout, double figure, const std::string& prefix,
+                report::Description& description) {
+  if (const auto shown = scene::figure_shown(layout.index(), layout.view())) {
+    description.details.push_back(
+        {prefix + std::string(scene::name_of(*shown)), scene::format_figure(*shown, figure)});
+  }
+}
+
+Pointed point_at_group(const scene::Layout& layout, const scene::Row& row) {
+  const scene::TraceIndex& index = layout.index();
+  const scene::RowChoice& choice = layout.view().rows;
+  const scene::Group& group = index.groups(choice.folding)[*row.group];
+  std::vector<model::Rank> ranks;
+  ranks.reserve(group.members.size());
+  for (const scene::ProcessId id : group.members) {
+    ranks.push_back(index.rank_of(id));
+  }
+  std::ranges::sort(ranks);
+  Pointed pointed{.description = {group.name, {{"has", model::format_ranks(ranks)}}},
+                  .group = row.group,
+                  .members = group.members};
+  const bool is_selected = row.worst == scene::process_of(layout.view().selected);
+  pointed.description.details.push_back(
+      {is_selected ? "selected" : "worst", index.label_of(row.worst)});
+  if (row.processes.size() <= group.members.size()) {
+    const bool is_a_sum = choice.sorted_by.value_or(scene::Figure::caused) == scene::Figure::caused;
+    add_figure(layout, row.figure, is_a_sum ? "all " : "the worst's ", pointed.description);
+  }
+  pointed.description.details.push_back(
+      {"a click", choice.unfolded.contains(*row.group) ? "folds it" : "unfolds it"});
+  return pointed;
 }
 
 class Navigator {
@@ -79,6 +118,12 @@ class Navigator {
 
   void operator()(command::ExplainWait /*explain*/) {
     const CallRef call = call_to_explain();
+    if (const std::optional<scene::Chain> cycle = scene::cycle_of(index_);
+        cycle && is_about_the_hang(call)) {
+      view_ = scene::view_of(index_, *cycle, view_);
+      select({});
+      return;
+    }
     if (!call.valid()) {
       to_.refusal = "Click a call that waits, or a finding, and ask again.";
       return;
@@ -96,13 +141,24 @@ class Navigator {
 
   void operator()(scene::Evidence evidence) {
     view_ = scene::view_of(index_, evidence, view_);
-    to_.row = scene::foremost_process(scene::instance_of(index_, evidence));
+    if (view_.rows.pinned.empty()) {
+      to_.row = scene::foremost_process(scene::instance_of(index_, evidence));
+    }
   }
 
  private:
   void select(const Item& item) {
     view_.selected = item;
     view_.function = scene::function_of(index_, item);
+  }
+
+  /// Whether it is its thread's last call. Without a call, the question is about the run.
+  bool is_about_the_hang(CallRef call) const {
+    if (!call.valid()) {
+      return true;
+    }
+    const model::Process& process = index_.trace().ranks[call.rank];
+    return process.threads[process.thread_of(call.id)].calls.last == call.id.next();
   }
 
   /// The call whose wait the view is about; invalid if there is none.
@@ -137,17 +193,38 @@ Frame draw_frame(const scene::TraceIndex& index, const DrawFrame& request,
     view.scroll = scroll_to_reveal({index, view, surface}, request.revealed);
   }
   const scene::Layout layout(index, view, surface);
-  return {scene::draw_timeline(layout, progress),
-          {layout.minimap(), layout.step_ruler(), layout.plot(), layout.scroll(),
-           layout.scroll_limit()},
-          !surface.draft || !scene::draft_is_coarser(layout)};
+  return {
+      scene::draw_timeline(layout, progress),
+      {layout.minimap(), layout.step_ruler(), layout.plot(), layout.scroll(), layout.scroll_limit(),
+       layout.scrolled_top(), layout.zoom_limits().first, layout.zoom_limits().second},
+      !surface.draft || !scene::draft_is_coarser(layout)};
 }
 
 Pointed answer(Study& study, const PointAtFrame& request, const model::Progress& progress) {
   const scene::TraceIndex& index = study.drawing(progress);
-  const Item item = scene::pick({index, request.view, request.canvas.surface()}, request.point);
-  return {item, report::describe(index, item), scene::range_of(index, item).has_value(),
-          scene::function_of(index, item)};
+  const scene::Surface surface = request.canvas.surface();
+  const scene::Layout layout(index, request.view, surface);
+  const Item item = scene::pick(layout, request.point);
+  if (const scene::Row* const group = scene::pick_group(layout, request.point);
+      group != nullptr && !scene::is_something(item)) {
+    return point_at_group(layout, *group);
+  }
+  Pointed pointed{item, report::describe(index, item), scene::range_of(index, item).has_value(),
+                  scene::function_of(index, item)};
+  const auto* const span = std::get_if<scene::Span>(&item);
+  const bool is_on_calls = std::holds_alternative<CallRef>(item) ||
+                           (span != nullptr && span->kind == scene::Span::Kind::compute);
+  if (const auto* const process = std::get_if<scene::ProcessId>(&item)) {
+    const scene::Figure figure = request.view.rows.sorted_by.value_or(scene::Figure::caused);
+    add_figure(layout, scene::figure_of(index, figure, *process, layout.row_list().range()), "",
+               pointed.description);
+  } else if (is_on_calls && request.view.coloring == scene::Coloring::delays) {
+    const double caused = scene::figure_of(index, scene::Figure::caused, scene::process_of(item),
+                                           scene::range_of(index, item).value_or(TimeRange()));
+    pointed.description.details.push_back(
+        {"waiting caused meanwhile", scene::format_figure(scene::Figure::caused, caused)});
+  }
+  return pointed;
 }
 
 Destination answer(Study& study, const Navigate& request, const model::Progress& progress) {

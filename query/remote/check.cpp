@@ -84,7 +84,8 @@ void check(const Scene& scene) {
 void check(const View& view) {
   check(view.time);
   check(view.measured.value_or(model::TimeRange()));
-  check_within(0, most_scroll, {view.scroll});
+  check_within(0, most_scroll, {view.scroll, view.rows.zoom});
+  check(view.rows.range.value_or(model::TimeRange()));
 }
 
 void check(const Outline& outline) {
@@ -112,6 +113,9 @@ void check(const Frame& frame) {
     check_near(box);
   }
   check_within(0, most_scroll, {frame.geometry.scroll, frame.geometry.scroll_limit});
+  check_within(frame.geometry.plot.top, frame.geometry.plot.bottom, {frame.geometry.scrolled_top});
+  check_within(1 / most_scroll, 1, {frame.geometry.least_row_zoom});
+  check_within(1, most_scroll, {frame.geometry.most_row_zoom});
 }
 
 void check(const Destination& destination) {
@@ -127,8 +131,8 @@ void check(const TableContents& table) {
 }
 
 void check(const Page& page) {
-  for (const Page::Block& block : page.blocks) {
-    if (const auto* table = std::get_if<TableContents>(&block.contents)) {
+  for (const auto& block : page.blocks) {
+    if (const auto* table = std::get_if<TableContents>(&block)) {
       check(*table);
     }
   }

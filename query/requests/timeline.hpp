@@ -3,6 +3,7 @@
 
 #include "query/outline.hpp"
 #include "report/text/item_description.hpp"
+#include "scene/chart_choice.hpp"
 #include "scene/search.hpp"
 
 namespace landfall::query {
@@ -15,10 +16,12 @@ struct Canvas {
   bool is_draft = false;
   bool has_legend = true;
   std::string title;
+  std::optional<model::Duration> beside;
 
   scene::Surface surface() const {
     return {size,     pixel_ratio, is_dark ? &scene::dark_theme() : &scene::light_theme(),
-            is_draft, has_legend,  title};
+            is_draft, has_legend,  title,
+            beside};
   }
 };
 
@@ -29,6 +32,9 @@ struct Geometry {
   scene::Box plot;
   double scroll = 0;
   double scroll_limit = 0;
+  double scrolled_top = 0;  ///< The rows above are pinned.
+  double least_row_zoom = 1;
+  double most_row_zoom = 1;
 };
 
 struct Frame {
@@ -49,8 +55,13 @@ struct Pointed {
   scene::Item item;
   report::Description description;
   bool has_a_range = false;
-  std::string function;             ///< See scene::function_of.
-  std::optional<std::size_t> step;  ///< In the chart of the steps.
+  std::string function;                       ///< See scene::function_of.
+  std::optional<std::size_t> step;            ///< In the chart of the steps, or the heat map.
+  std::optional<model::TimeRange> slice;      ///< In the heat map of a run without steps.
+  std::optional<scene::MessageSet> messages;  ///< After a click on the matrix or the sizes.
+  /// On the name or the mean of a folded group: its position in TraceIndex::groups, and its ranks.
+  std::optional<std::size_t> group;
+  std::vector<scene::ProcessId> members;
 };
 
 struct PointAtFrame {

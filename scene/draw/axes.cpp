@@ -5,21 +5,17 @@
 #include <cmath>
 
 #include "analysis/ranges.hpp"
+#include "analysis/rates.hpp"
 #include "model/wording.hpp"
+#include "scene/draw/overlays.hpp"
 #include "scene/steps.hpp"
 #include "scene/text.hpp"
-#include "scene/thread_code.hpp"
 
 namespace landfall::scene {
 
 using namespace model;
 
 namespace {
-
-constexpr double gutter_indent = 24;
-constexpr double gutter_right = gutter_width - 10;
-/// Labels of rows that are too thin to have their own keep this far apart.
-constexpr double label_distance = 16;
 
 /// One strip for each line of `box`, from the bottom up, with each column's categories stacked.
 std::vector<Strip> stacked(const std::vector<Totals>& columns, const Box& box, const Theme& theme) {
@@ -56,65 +52,6 @@ std::vector<Totals> resampled(const std::vector<Totals>& columns, std::size_t co
   return result;
 }
 
-std::string lane_label(const LaneGroup& group, LaneKind kind) {
-  if (kind == LaneKind::others) {
-    return "other requests";
-  }
-  const std::string name = kind == LaneKind::sends ? "sends" : "receives";
-  const char* const arrow = kind == LaneKind::sends ? "→" : "←";
-  return group.only_peer.valid() ? fmt::format("{} {} {}", name, arrow, group.only_peer.index())
-                                 : name;
-}
-
-void draw_band_labels(const Layout& layout, const Row& row, const std::vector<Band>& bands,
-                      Shapes& out) {
-  const ProcessId id = row.processes.front();
-  const auto add = [&](double y, const std::string& text) {
-    if (y > layout.plot().top - label_distance && y < layout.plot().bottom + label_distance) {
-      out.emplace_back(Label{{gutter_indent, y},
-                             elide(text, small_font, gutter_right - gutter_indent),
-                             layout.theme().faint_text,
-                             Align::left,
-                             small_font});
-    }
-  };
-  for (std::size_t position = 1; position < bands.size(); ++position) {
-    const Band& band = bands[position];
-    const double y = std::min(band.box.middle().y, band.box.top + 9);
-    if (band.kind == Band::Kind::lanes) {
-      add(y, lane_label(layout.index().of(id).lanes.group(band.lanes), band.lanes));
-      if (const std::size_t stride = spacing_of(row, band).stride; stride > 1) {
-        add(y + label_distance, fmt::format("1 lane in {}", stride));
-      }
-    } else if (band.kind == Band::Kind::accesses) {
-      constexpr std::array names{"epochs", "one-sided", "files"};
-      const std::vector<AccessLane>& lanes = layout.index().of(id).access_lanes;
-      if (band.level == 0 || lanes[band.level - 1].family != lanes[band.level].family) {
-        add(y, names.at(static_cast<std::size_t>(lanes[band.level].family)));
-      }
-    } else if (band.thread != bands[position - 1].thread) {
-      const std::string& name = layout.index().process(id).threads[band.thread].name;
-      add(y, name.empty() ? fmt::format("thread {}", band.thread.index()) : name);
-    } else if (band.kind == Band::Kind::code) {
-      add(y, "code");
-    } else if (band.kind == Band::Kind::files) {
-      add(y, "file calls");
-    } else if (band.level == 0) {
-      add(y,
-          layout.index().process(id).threads[band.thread].is_instrumented ? "regions" : "ranges");
-    }
-  }
-}
-
-bool can_open(const TraceIndex& index, ProcessId id) {
-  const Process& process = index.process(id);
-  const ThreadId main = index.of(id).main_thread;
-  return process.requests.size() > 0 || !process.accesses.empty() || process.threads.size() > 1 ||
-         (main.valid() &&
-          (!process.threads[main].levels.empty() || !process.threads[main].file_calls.empty() ||
-           ThreadCode(index, id, main).has_chart()));
-}
-
 void draw_step(const Layout& layout, std::size_t step, std::uint64_t stride, Shapes& out) {
   const Theme& theme = layout.theme();
   const std::span<const TimeRange> steps = steps_of(layout.index());
@@ -138,34 +75,6 @@ void draw_step(const Layout& layout, std::size_t step, std::uint64_t stride, Sha
                            Align::left,
                            small_font});
   }
-}
-
-void draw_row_label(const Layout& layout, const Row& row, double y, bool with_host, Shapes& out) {
-  const TraceIndex& index = layout.index();
-  const Theme& theme = layout.theme();
-  const ProcessId id = row.processes.front();
-  const bool roomy = row.height() >= label_distance;
-  if (roomy && can_open(index, id)) {
-    out.emplace_back(Mark{{14, y}, row.open ? Symbol::down : Symbol::right, theme.faint_text, 4});
-  }
-  const Font font{roomy ? 12 : 10, roomy};
-  const bool selected = process_of(layout.view().selected) == id;
-  std::string name = elide(index.label_of(id), font, gutter_right - gutter_indent);
-  const double room = gutter_right - gutter_indent - text_width(name, font) - 8;
-  out.emplace_back(Label{{gutter_indent, y},
-                         std::move(name),
-                         selected ? theme.accent : theme.text,
-                         Align::left,
-                         font});
-
-  const std::size_t threads = index.process(id).thread_count();
-  const std::string_view host = index.host_of(id);
-  std::string aside(with_host ? host.substr(0, host.find('.')) : "");
-  if (aside.empty() && roomy && !row.open && threads > 1) {
-    aside = fmt::format("{} threads", threads);
-  }
-  out.emplace_back(
-      Label{{gutter_right, y}, elide(aside, {10}, room), theme.faint_text, Align::right, {10}});
 }
 
 }  // namespace
@@ -193,7 +102,7 @@ void draw_minimap(const Layout& layout, Shapes& out) {
   const char* const extent = layout.index().is_partial() ? "loaded part" : "whole run";
   const Font font{11, !title.empty()};
   out.emplace_back(Label{{14, box.middle().y - 7},
-                         title.empty() ? extent : elide(title, font, gutter_right - 14),
+                         title.empty() ? extent : elide(title, font, gutter_width - 24),
                          title.empty() ? theme.faint_text : theme.text,
                          Align::left,
                          font});
@@ -202,6 +111,29 @@ void draw_minimap(const Layout& layout, Shapes& out) {
                          theme.faint_text,
                          Align::left,
                          small_font});
+}
+
+void draw_time_saved(const Layout& layout, Shapes& out) {
+  const Box plot = layout.plot();
+  const Duration own = layout.view().time.length();
+  const Duration other = layout.surface().beside.value_or(own);
+  const Box box{plot.right + 2, layout.ruler().bottom, layout.minimap().right, plot.bottom};
+  if (box.width() <= 0) {
+    return;
+  }
+  const Theme& theme = layout.theme();
+  out.emplace_back(Rect{box, theme.panel});
+  const std::array lines{format_percent(1 - analysis::share(own, other)) + " shorter",
+                         "by " + format_duration(other - own)};
+  const Font font{12, true};
+  if (text_width(lines[0], font) + 8 < box.width()) {
+    const Point middle = box.middle();
+    out.emplace_back(Label{{middle.x, middle.y - 9}, lines[0], theme.text, Align::centre, font});
+    out.emplace_back(
+        Label{{middle.x, middle.y + 9}, lines[1], theme.faint_text, Align::centre, small_font});
+  } else {
+    draw_badge(layout, {plot.right, layout.minimap().middle().y}, lines[0], theme.panel, out);
+  }
 }
 
 void draw_step_ruler(const Layout& layout, Shapes& out) {
@@ -248,37 +180,6 @@ void draw_ruler(const TimeScale& scale, double y, const Box& grid, const Theme& 
   }
   if (!ruler.origin.empty()) {
     out.emplace_back(Label{{14, y}, ruler.origin, theme.text, Align::left, small_font});
-  }
-}
-
-void draw_gutter(const Layout& layout, Shapes& out) {
-  const TraceIndex& index = layout.index();
-  const Theme& theme = layout.theme();
-  double free_from = layout.plot().top - 2 * label_distance;
-  std::optional<HostId> host_above;
-  std::optional<HostId> host_labelled;
-  for (const Row& row : layout.visible_rows()) {
-    const HostId host = index.process(row.processes.front()).placement.host;
-    const bool new_host = host_above && host != *host_above;
-    if (row.open || row.height() >= 2 * label_distance || (new_host && row.height() >= 4)) {
-      const Color color = new_host ? blend(theme.rule, theme.faint_text, 0.5) : theme.rule;
-      const double right =
-          row.height() >= label_distance ? layout.surface().size.width : gutter_width;
-      out.emplace_back(Rect{{0, row.top, right, row.top + 1}, color});
-    }
-    host_above = host;
-
-    const std::vector<Band> bands = layout.bands_of(row);
-    const double y = bands.front().box.middle().y;
-    const bool roomy = row.height() >= label_distance - 5;
-    const bool clear_of_edges = y > layout.plot().top + 4 && y < layout.plot().bottom - 4;
-    const Row* const below = layout.row_at(y + label_distance / 2);
-    if (roomy || (y >= free_from && clear_of_edges && (below == nullptr || !below->open))) {
-      draw_row_label(layout, row, y, host != host_labelled, out);
-      host_labelled = host;
-      free_from = row.open ? row.bottom + label_distance / 2 : y + label_distance;
-    }
-    draw_band_labels(layout, row, bands, out);
   }
 }
 

@@ -1,4 +1,4 @@
-// What frames the rows: the minimap, the ruler, and the labels in the gutter.
+// What frames the rows: the minimap and the rulers.
 #pragma once
 
 #include "scene/layout.hpp"
@@ -11,6 +11,7 @@ void draw_minimap(const Layout& layout, Shapes& out);
 void draw_step_ruler(const Layout& layout, Shapes& out);
 /// Labels centred on `y`, and grid lines through `grid`.
 void draw_ruler(const TimeScale& scale, double y, const Box& grid, const Theme& theme, Shapes& out);
-void draw_gutter(const Layout& layout, Shapes& out);
+/// Fills the room that the shorter of two runs leaves, and says by how much it is shorter.
+void draw_time_saved(const Layout& layout, Shapes& out);
 
 }  // namespace landfall::scene

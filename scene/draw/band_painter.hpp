@@ -9,10 +9,12 @@ namespace landfall::scene {
 
 class BandPainter {
  public:
-  BandPainter(const Layout& layout, const Box& box)
+  /// A mean of several processes has only colours, however tall it is.
+  BandPainter(const Layout& layout, const Box& box, bool is_mean = false)
       : scale_(layout.scale()),
         theme_(layout.theme()),
         box_(box),
+        is_mean_(is_mean),
         mixer_(scale_, layout.surface().pixel_ratio, theme_.background),
         isolation_(scale_.duration_of(distance_between_hairlines)),
         gaps_(scale_.duration_of(distance_between_faint_pixels)),
@@ -20,7 +22,7 @@ class BandPainter {
         detail_(scale_.duration_of(least_width_for_detail)) {}
 
   Mixer& mixer() { return mixer_; }
-  bool detailed() const { return box_.height() >= least_height_for_detail - 1; }
+  bool detailed() const { return !is_mean_ && box_.height() >= least_height_for_detail - 1; }
   bool is_wide(model::TimeRange range) const { return detailed() && range.length() >= detail_; }
 
   Box box_of(model::TimeRange range) const {
@@ -29,7 +31,7 @@ class BandPainter {
   }
 
   bool takes_label(model::TimeRange range) const {
-    return box_.height() >= least_height_for_labels &&
+    return !is_mean_ && box_.height() >= least_height_for_labels &&
            box_of(range).width() >= least_width_for_label;
   }
 
@@ -97,6 +99,7 @@ class BandPainter {
   const TimeScale& scale_;
   const Theme& theme_;
   Box box_;
+  bool is_mean_;
   Mixer mixer_;
   IsolationTest isolation_;  ///< Finds short items that are far from the last short one.
   IsolationTest gaps_;       ///< Finds items that follow a gap after any item.

@@ -7,7 +7,7 @@ namespace landfall::scene {
 
 /// How many of the row's processes the frame draws: in a draft, only some of many.
 std::size_t drawn_processes(const Layout& layout, const Row& row);
-/// Where the row holds several processes, each pixel shows their mean.
+/// Of a band without a process of its own, each pixel shows the mean of the row's.
 void draw_calls(const Layout& layout, const Row& row, const Band& band, model::Duration grain,
                 Shapes& out);
 /// Along a band of calls: true completions, time off the CPU, and the tracer's pauses.

@@ -4,6 +4,8 @@
 #include "model/wording.hpp"
 #include "scene/draw/band_painter.hpp"
 #include "scene/draw/bands.hpp"
+#include "scene/draw/delays.hpp"
+#include "scene/draw/means.hpp"
 #include "scene/item.hpp"
 #include "scene/thread_code.hpp"
 
@@ -16,9 +18,10 @@ namespace {
 /// Adds one thread to a band of calls.
 class CallPainter {
  public:
-  CallPainter(const Layout& layout, BandPainter& band, ProcessId id, ThreadId thread, float weight)
+  CallPainter(const Layout& layout, const Theme& theme, BandPainter& band, ProcessId id,
+              ThreadId thread, float weight)
       : layout_(layout),
-        theme_(layout.theme()),
+        theme_(theme),
         band_(band),
         process_(layout.index().process(id)),
         index_(layout.index().of(id)),
@@ -102,10 +105,10 @@ class CallPainter {
     const auto [usual, share] = code_.usual_function(piece);
     const std::string text = sampled.valid()   ? "~ " + code.name_of(sampled)
                              : share > 0.5     ? "usually ~ " + code.name_of(usual)
-                             : running.valid() ? "compute in " + code.name_of(running)
-                                               : "compute";
+                             : running.valid() ? "computing in " + code.name_of(running)
+                                               : "computing";
     const std::string lines = code_.python_lines(piece);
-    band_.label(gap, {lines.empty() ? text : lines, "compute"}, theme_.faint_text, false);
+    band_.label(gap, {lines.empty() ? text : lines, "computing"}, theme_.faint_text, false);
   }
 
   bool is_mostly_pause(TimeRange gap) const {
@@ -224,18 +227,28 @@ std::size_t drawn_processes(const Layout& layout, const Row& row) {
 
 void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration grain,
                 Shapes& out) {
-  BandPainter painter(layout, band.box);
-  const std::size_t drawn = drawn_processes(layout, row);
-  const float weight = 1 / static_cast<float>(drawn);
+  const TraceIndex& index = layout.index();
+  const Theme theme = theme_for_calls(layout.view(), layout.theme());
+  const bool is_mean = !band.process.valid();
+  const std::span<const ProcessId> all = is_mean ? row.processes : std::span(&band.process, 1);
+  BandPainter painter(layout, band.box, is_mean);
+  const std::vector<ProcessId> rest = add_means(layout, theme, all, grain, painter.mixer());
+  const std::size_t drawn = std::min(rest.size(), drawn_processes(layout, row));
   for (std::size_t at = 0; at < drawn; ++at) {
-    const ProcessId id = row.processes[at * row.processes.size() / drawn];
-    const ThreadId thread = row.open ? band.thread : layout.index().of(id).main_thread;
+    const ProcessId id = rest[at * rest.size() / drawn];
+    const ThreadId thread = is_mean ? index.of(id).main_thread : band.thread;
+    const float weight = static_cast<float>(rest.size()) / static_cast<float>(drawn * all.size());
     if (thread.valid()) {
-      CallPainter(layout, painter, id, thread, weight).paint(grain);
+      CallPainter(layout, theme, painter, id, thread, weight).paint(grain);
     }
-    explain_ending(layout, layout.index().process(id), painter);
+    explain_ending(layout, index.process(id), painter);
   }
+  const std::size_t first = out.size();
   painter.finish(out);
+  if (layout.view().coloring == Coloring::delays &&
+      (is_mean || band.thread == index.of(band.process).main_thread)) {
+    paint_delays(layout, all, grain, std::span(out).subspan(first));
+  }
 }
 
 void draw_accesses(const Layout& layout, ProcessId process, const Band& band, Duration grain,

@@ -1,5 +1,9 @@
 #include "scene/draw/legend.hpp"
 
+#include <cmath>
+
+#include "model/wording.hpp"
+#include "scene/draw/delays.hpp"
 #include "scene/text.hpp"
 
 namespace landfall::scene {
@@ -11,28 +15,35 @@ constexpr double padding = 4;
 /// A legend that would take more of a small picture's height is left out.
 constexpr double greatest_share = 0.2;
 
-enum class Key : std::uint8_t { swatch, edge, request, unknown_request };
+enum class Key : std::uint8_t { swatch, edge, ramp, request, unknown_request };
 
 struct Entry {
-  std::string_view text;
+  std::string text;
   Color color;
   Key key = Key::swatch;
   std::optional<Color> hatching;
   Point at;  ///< Its left end, from the footer's top.
 
-  double key_width() const { return key == Key::request || key == Key::unknown_request ? 48 : 12; }
+  double key_width() const { return key >= Key::ramp ? 48 : 12; }
 };
 
-std::vector<Entry> entries_for(const TraceIndex& index, const View& view, const Theme& theme) {
+std::vector<Entry> entries_for(const TraceIndex& index, const View& view, const Theme& plain) {
+  const Theme theme = theme_for_calls(view, plain);
   const Contents& contents = index.contents();
   std::vector<Entry> entries;
+  if (view.coloring == Coloring::delays) {
+    entries.push_back({"keeps others waiting, up to " +
+                           model::format_count(ranks_waiting_at_full_strength(index), "rank") +
+                           " or more",
+                       theme.delay, Key::ramp});
+  }
   if (!index.trace().ranks.empty()) {
-    entries.push_back({"compute", theme.compute});
+    entries.push_back({"computing", theme.compute});
   }
   for (std::size_t slot = 0; slot < category_count; ++slot) {
     const auto category = static_cast<Category>(slot);
     if (contents.categories[slot]) {
-      entries.push_back({name_of(category), theme.of(category)});
+      entries.push_back({std::string(name_of(category)), theme.of(category)});
       if (category >= Category::late_peer) {
         entries.back().hatching = hatching_for(theme, Category::collective, category);
       }
@@ -47,10 +58,13 @@ std::vector<Entry> entries_for(const TraceIndex& index, const View& view, const 
   if (view.critical_path) {
     entries.push_back({"critical path", theme.critical_path, Key::edge});
   }
+  if (view.opened.empty() && index.order().size() > most_rows_unsqueezed) {
+    return entries;
+  }
   if (contents.known_completions) {
-    entries.push_back({"posted, completed, reported", theme.of(Category::receive), Key::request});
+    entries.push_back({"posted, completed, reported", plain.of(Category::receive), Key::request});
   } else if (contents.requests) {
-    entries.push_back({"posted, reported", theme.of(Category::receive), Key::unknown_request});
+    entries.push_back({"posted, reported", plain.of(Category::receive), Key::unknown_request});
   }
   return entries;
 }
@@ -86,6 +100,15 @@ void draw_key(const Entry& entry, Point at, Shapes& out) {
     }
     return;
   }
+  if (entry.key == Key::ramp) {
+    constexpr int shades = 6;
+    for (int shade = 0; shade < shades; ++shade) {
+      const double left = at.x + entry.key_width() * shade / shades;
+      out.emplace_back(Rect{{left, at.y - 6, left + entry.key_width() / shades, at.y + 6},
+                            entry.color.with_alpha((shade + 1.0) / shades)});
+    }
+    return;
+  }
   out.emplace_back(Rect{{right - 2, at.y - 5, right - 0.5, at.y + 5}, entry.color});
   if (entry.key == Key::unknown_request) {
     out.emplace_back(Rect{box(right - 1, 2), entry.color.with_alpha(0.5)});
@@ -115,7 +138,7 @@ void draw_footer(const TraceIndex& index, const View& view, const Surface& surfa
     const Point at{entry.at.x, std::round(top + entry.at.y)};
     draw_key(entry, at, out);
     out.emplace_back(Label{{at.x + entry.key_width() + 5, at.y},
-                           std::string(entry.text),
+                           entry.text,
                            theme.faint_text,
                            Align::left,
                            small_font});

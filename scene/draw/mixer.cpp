@@ -23,6 +23,19 @@ Mixer::Mixer(const TimeScale& scale, double pixel_ratio, Color base)
   changes_.front() = tint_of(base);
 }
 
+void Mixer::add(model::TimeRange range, std::span<const Tint> columns) {
+  const double left = cells_.x_of(range.begin);
+  const double width = (cells_.x_of(range.end) - left) / static_cast<double>(columns.size());
+  double x = left;
+  Tint before{};
+  for (const Tint& column : columns) {
+    step(std::clamp(x, 0.0, cells_.right()), column - before);
+    before = column;
+    x += width;
+  }
+  step(std::clamp(x, 0.0, cells_.right()), -before);
+}
+
 void Mixer::stamp(model::Time time, double width, Color color) {
   if (cells_.range().contains(time)) {
     const auto first = static_cast<std::size_t>(cells_.x_of(time));

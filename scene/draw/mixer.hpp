@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "scene/index/block_tree.hpp"
@@ -58,6 +59,9 @@ class Mixer {
       step(right, -tint);
     }
   }
+
+  /// The same for equal columns that fill `range`.
+  void add(model::TimeRange range, std::span<const Tint> columns);
 
   /// Paints over `width` logical pixels from `time` on, whatever else is added.
   void stamp(model::Time time, double width, Color color);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "model/wording.hpp"
 #include "scene/draw/bands.hpp"
 #include "scene/text.hpp"
 
@@ -25,6 +26,10 @@ constexpr std::size_t most_links_drawn = 500;
 constexpr int grains_in_path_block = 16;
 /// More arrows than this are drawn fainter, and without heads where those would cover lanes.
 constexpr std::size_t most_uncrowded_arrows = 24;
+
+constexpr double bundle_width = 2.5;
+/// Between the arrows of a cycle, in pixels.
+constexpr double widest_cycle_step = 60;
 
 constexpr Font badge_font{11, true};
 constexpr double badge_height = 18;
@@ -74,7 +79,8 @@ void highlight(const Layout& layout, std::optional<Box> box, Color color, Shapes
 void mark_last_arrival(const Layout& layout, const Attendance& attendance, Shapes& out) {
   const std::optional<Box> box = layout.box_of(attendance.last);
   const Box plot = layout.plot();
-  if (!box || box->left < plot.left || box->left > plot.right || attendance.expected <= 1) {
+  if (!box || box->left < plot.left || box->left > plot.right || attendance.expected <= 1 ||
+      layout.visible_rows().empty()) {
     return;
   }
   const Color color = layout.theme().text;
@@ -95,10 +101,11 @@ void mark_last_arrival(const Layout& layout, const Attendance& attendance, Shape
 
 void draw_collective(const Layout& layout, analysis::OperationId operation, Shapes& out) {
   const TraceIndex& index = layout.index();
-  const Row* previous = nullptr;
+  std::set<const Row*> drawn;
   for (const CollectiveRef member : index.analysis().matching.members_of(operation)) {
     const Row* const row = layout.row_of(process_of(member.rank));
-    if (row != std::exchange(previous, row)) {
+    if (row != nullptr && (!row->group || row->worst == process_of(member.rank)) &&
+        drawn.insert(row).second) {
       const CallRef call = analysis::call_of(index.trace(), member);
       highlight(layout, layout.box_of(call), layout.theme().text, out);
     }
@@ -129,13 +136,16 @@ std::optional<Box> box_of(const Layout& layout, const Span& span) {
     return std::nullopt;
   }
   const std::vector<Band> bands = layout.bands_of(*row);
-  Box box = bands.front().box;
+  Box box = layout.band_of(*row, span.process).box;
   const bool is_in_flame = span.kind == Span::Kind::code || span.kind == Span::Kind::sample;
   for (const Band& band : bands) {
     const Band::Kind kind = span.kind == Span::Kind::region      ? Band::Kind::regions
                             : span.kind == Span::Kind::file_call ? Band::Kind::files
                             : span.kind == Span::Kind::accesses  ? Band::Kind::accesses
                                                                  : Band::Kind::calls;
+    if (band.process != span.process) {
+      continue;
+    }
     if (is_in_flame && band.kind == Band::Kind::code && band.thread == span.thread) {
       box = level_box(band, span.level);
     } else if (band.kind == kind && band.thread == span.thread && band.level == span.level) {
@@ -169,6 +179,46 @@ std::optional<Box> box_beside(const Layout& layout, CallRef call, TimeRange rang
   return box;
 }
 
+/// An arrow from each blocked call to the rank that it waits for, one after the other from left to
+/// right, within the time in which all were blocked.
+void draw_cycle(const Layout& layout, const Chain& chain, Shapes& out) {
+  const std::vector<analysis::WaitChain::Link>& links = chain.waits.links;
+  const Color color = layout.theme().critical_path;
+  const Box plot = layout.plot();
+  double left = plot.left;
+  double right = plot.right;
+  for (const analysis::WaitChain::Link& link : links) {
+    left = std::max(left, layout.scale().clamped_x_of(link.wait.begin));
+    right = std::min(right, layout.scale().clamped_x_of(link.wait.end));
+  }
+  const std::size_t stride = 1 + links.size() / most_links_drawn;
+  const double step = std::min(widest_cycle_step,
+                               std::max(0.0, right - left) / 3 / static_cast<double>(links.size()));
+  // Left of the calls' labels, which are in their middles.
+  const auto x_of = [&](std::size_t link) {
+    return std::round(left + std::min(widest_cycle_step, std::max(0.0, right - left) / 20) +
+                      step * static_cast<double>(link));
+  };
+  double bottom = plot.top;
+  for (std::size_t at = 0; at < links.size(); at += stride) {
+    const std::optional<Box> wait = box_beside(layout, links[at].call, links[at].wait);
+    const std::optional<Box> late = box_beside(layout, links[at].late, links[at].wait);
+    highlight(layout, wait, color, out);
+    if (wait && late && left < right) {
+      const Point from{x_of(at), wait->middle().y};
+      const Point to{x_of(at), late->middle().y};
+      out.emplace_back(Mark{from, Symbol::dot, color, std::min(4.0, wait->height() / 2)});
+      draw_arrow({{}, from, to}, color, 2, out);
+      out.emplace_back(
+          Line{to, {x_of(at + stride < links.size() ? at + stride : 0), to.y}, color, 2});
+      bottom = std::max(bottom, wait->bottom);
+    }
+  }
+  draw_badge(layout,
+             {(left + right) / 2, std::min(bottom + badge_height, plot.bottom - badge_height / 2)},
+             elide(chain.caption, badge_font, plot.width() - 4 * badge_padding), color, out);
+}
+
 }  // namespace
 
 void draw_badge(const Layout& layout, Point at, std::string text, Color plate, Shapes& out) {
@@ -181,11 +231,19 @@ void draw_badge(const Layout& layout, Point at, std::string text, Color plate, S
 
 void draw_arrows(const Layout& layout, const Arrows& arrows, Shapes& out) {
   const bool crowded = arrows.arrows.size() > most_uncrowded_arrows;
-  const Color color = layout.theme().text.with_alpha(crowded ? 0.25 : 0.4);
+  const Color color = layout.theme().text.with_alpha(arrows.least_wait ? 0.7 : crowded ? 0.3 : 0.4);
   for (Arrow arrow : arrows.arrows) {
     arrow.ends_in_view &=
         !crowded || !layout.view().opened.contains(process_of(arrow.receive.rank));
-    draw_arrow(arrow, color, 1, out);
+    draw_arrow(arrow, color, arrow.messages > 1 ? bundle_width : 1, out);
+    const double height = std::abs(arrow.to.y - arrow.from.y);
+    if (arrow.messages > 1 && !crowded && height > badge_height) {
+      out.emplace_back(Label{{(arrow.from.x + arrow.to.x) / 2 + 6, (arrow.from.y + arrow.to.y) / 2},
+                             "× " + format_count(arrow.messages),
+                             layout.theme().text,
+                             Align::left,
+                             {10, true}});
+    }
   }
 }
 
@@ -209,6 +267,9 @@ void draw_critical_path(const Layout& layout, Duration grain, Shapes& out) {
       legs.push_back({range, band.top + thickness / 2});
     };
     for (const ProcessId id : row.processes) {
+      if (layout.row_of(id)->top != row.top) {
+        continue;  // It is on a row of its own.
+      }
       layout.index().of(id).critical_path.walk(
           layout.index().critical_path_of(id), scale.range(), grain * grains_in_path_block,
           [&](std::size_t /*item*/, TimeRange range) { draw(range, 1); },
@@ -238,8 +299,15 @@ void draw_evidence(const Layout& layout, const analysis::findings::Instance& ins
                    Shapes& out) {
   const TimeScale& scale = layout.scale();
   const Color color = layout.theme().text;
+  std::set<const Row*> shared_rows;
   for (const CallRef call : instance.calls) {
-    highlight(layout, layout.box_of(call), color, out);
+    const Row* const row = layout.row_of(process_of(call.rank));
+    // One rank's call says nothing about a group's mean.
+    if (row != nullptr &&
+        (row->group ? row->worst == process_of(call.rank)
+                    : row->processes.size() == 1 || shared_rows.insert(row).second)) {
+      highlight(layout, layout.box_of(call), color, out);
+    }
   }
   for (const RequestRef request : instance.requests) {
     const Process& process = layout.index().trace().ranks[request.rank];
@@ -255,6 +323,10 @@ void draw_evidence(const Layout& layout, const analysis::findings::Instance& ins
 }
 
 void draw_chain(const Layout& layout, const Chain& chain, Shapes& out) {
+  if (chain.is_cycle) {
+    draw_cycle(layout, chain, out);
+    return;
+  }
   const analysis::WaitChain& waits = chain.waits;
   const Color color = layout.theme().critical_path;
   const std::size_t stride = 1 + waits.links.size() / most_links_drawn;

@@ -5,6 +5,7 @@
 
 #include "analysis/code/stretches.hpp"
 #include "analysis/parallel.hpp"
+#include "model/wording.hpp"
 #include "scene/index/overview.hpp"
 #include "scene/time_scale.hpp"
 
@@ -73,6 +74,7 @@ TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis, D
   }
   tables_.processes.resize(trace.ranks.size() + trace.other_processes.size());
   arrange();
+  group();
 }
 
 TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis,
@@ -95,6 +97,9 @@ TraceIndex::TraceIndex(const Trace& trace, const analysis::Analysis& analysis,
   }
   tables_.overview = overview_of(*this, exchange);
   tables_.contents = contents_of(*this, exchange);
+  if (!is_preview() && exchange.size() == 1) {
+    tables_.means = means_of(*this, progress);
+  }
 }
 
 ProcessIndex TraceIndex::index_process(ProcessId id) const {
@@ -138,6 +143,37 @@ void TraceIndex::arrange() {
   for (const auto& entry : keyed) {
     positions_[entry.second] = order_.size();
     order_.push_back(entry.second);
+  }
+}
+
+void TraceIndex::group() {
+  auto& [all, by_host, by_role] = groups_;
+  all.push_back({{}, order_});
+  Column<ProcessId, const analysis::Role*> roles(tables_.processes.size());
+  for (const analysis::Role& role : analysis_.roles) {
+    for (const Rank rank : role.ranks) {
+      roles[process_of(rank)] = &role;
+    }
+  }
+  std::map<const analysis::Role*, std::size_t> places;
+  HostId host_above;
+  for (const ProcessId id : order_) {
+    const HostId host = rank_of(id).valid() ? process(id).placement.host : HostId();
+    if (std::exchange(host_above, host) != host || !host.valid()) {
+      by_host.push_back({std::string(host.valid() ? host_of(id) : "")});
+    }
+    by_host.back().members.push_back(id);
+
+    // Where all ranks play one role, the analysis lists none.
+    if (roles[id] == nullptr && !(analysis_.roles.empty() && rank_of(id).valid())) {
+      by_role.push_back({{}, {id}});
+      continue;
+    }
+    const auto [place, is_new] = places.try_emplace(roles[id], by_role.size());
+    if (is_new) {
+      by_role.push_back({roles[id] == nullptr ? "all ranks" : format_ranks(roles[id]->ranks)});
+    }
+    by_role[place->second].members.push_back(id);
   }
 }
 

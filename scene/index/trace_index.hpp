@@ -1,6 +1,8 @@
 // All that is prepared once for a trace, so that a frame's cost follows its pixels.
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,7 @@
 #include "scene/index/code_tree.hpp"
 #include "scene/index/flights.hpp"
 #include "scene/index/lanes.hpp"
+#include "scene/index/mean_calls.hpp"
 
 namespace landfall::scene {
 
@@ -61,6 +64,23 @@ struct DrawingTables {
   model::Column<ProcessId, ProcessIndex> processes;
   std::vector<Totals> overview;
   Contents contents;
+  /// Empty where a frame is quick without them, and on one of several shards.
+  std::vector<MeanCalls> means;
+};
+
+/// What the ranks are grouped by, where a group has one row.
+enum class Folding : std::uint8_t { none, host, role };
+
+struct Group {
+  std::string name;  ///< Empty for a process that belongs to no host or role, and stands alone.
+  std::vector<ProcessId> members;
+};
+
+/// See kept_figures_of.
+struct KeptFigures {
+  std::mutex mutex;
+  std::pair<std::size_t, model::TimeRange> key;
+  std::shared_ptr<const model::Column<ProcessId, double>> figures;
 };
 
 /// Refers to the trace and the analysis, which must outlive it. Threads may share one.
@@ -102,6 +122,11 @@ class TraceIndex {
   const std::vector<ProcessId>& order() const { return order_; }
   /// The process's index in `order()`, or `order().size()` if it was not loaded.
   std::size_t position_of(ProcessId id) const { return positions_[id]; }
+  /// They hold each loaded process once. Without folding, one group has all.
+  const std::vector<Group>& groups(Folding folding) const {
+    return groups_.at(static_cast<std::size_t>(folding));
+  }
+  KeptFigures& kept_figures() const { return *kept_figures_; }
 
   CallTrack calls_of(ProcessId id, model::ThreadId thread) const;
   RangeTrack critical_path_of(ProcessId id) const;
@@ -112,6 +137,7 @@ class TraceIndex {
  private:
   ProcessIndex index_process(ProcessId id) const;
   void arrange();
+  void group();
 
   const model::Trace& trace_;
   const analysis::Analysis& analysis_;
@@ -121,6 +147,8 @@ class TraceIndex {
   model::Column<model::RegionId, Category> categories_;
   std::vector<ProcessId> order_;
   model::Column<ProcessId, std::size_t> positions_;
+  std::array<std::vector<Group>, 3> groups_;  ///< By Folding.
+  std::unique_ptr<KeptFigures> kept_figures_ = std::make_unique<KeptFigures>();
 };
 
 }  // namespace landfall::scene

@@ -48,8 +48,8 @@ class CallTrack {
       } else if (state.reason == analysis::Reason::io) {
         visit(state.range, Category::file);
       } else if (analysis::is_wait_for_peer(state.reason)) {
-        visit(state.range,
-              analysis::is_late_peer(state.reason) ? Category::late_peer : Category::stalled);
+        visit(state.range, analysis::is_late_peer(state.reason) ? lateness_in(category(item))
+                                                                : Category::stalled);
       }
     }
   }

@@ -53,6 +53,7 @@ void Workspace::open(const std::vector<DocumentPtr>& documents) {
     view.arrows = switches.arrows;
     view.arrow_end = switches.arrow_end;
     view.critical_path = switches.critical_path;
+    view.coloring = switches.coloring;
     runs_.push_back({document, view});
   }
   active_ = 0;
@@ -90,7 +91,9 @@ void Workspace::refresh(const std::vector<DocumentPtr>& documents) {
     view.evidence.reset();
     view.chain.reset();
     view.step.reset();
-    std::erase_if(view.opened, [&loaded](scene::ProcessId id) { return !loaded.contains(id); });
+    const auto is_gone = [&loaded](scene::ProcessId id) { return !loaded.contains(id); };
+    std::erase_if(view.opened, is_gone);
+    std::erase_if(view.rows.pinned, is_gone);
     runs_[run].document = documents[run];
   }
   link_ = link_ == Link::by_step && !can_link_by_step() ? Link::by_time : link_;
@@ -157,7 +160,7 @@ void Workspace::set_link(Link link) {
   link_ = link;
   for (std::size_t run = 0; run < runs(); ++run) {
     runs_[run].view.minimap =
-        link_ == Link::by_time ? std::optional(carried(bounds(), active_, run)) : std::nullopt;
+        link_ == Link::none || runs() == 1 ? std::nullopt : std::optional(common_bounds(run));
   }
   const std::optional<std::size_t> step = view().step;
   const std::optional<TimeRange> measured = view().measured;
@@ -189,6 +192,15 @@ TimeRange Workspace::spanning(const std::function<TimeRange(const Run&)>& range_
   TimeRange all = range_of(runs_[active_]);
   for (std::size_t run = 0; run < runs() && link_ != Link::none; ++run) {
     all = scene::hull(all, carried(range_of(runs_[run]), run, active_));
+  }
+  return all;
+}
+
+TimeRange Workspace::common_bounds(std::size_t run) const {
+  TimeRange all = document(run)->outline.bounds;
+  for (const Run& other : runs_) {
+    all = scene::hull(
+        all, shifted(other.document->outline.bounds, runs_[run].origin() - other.origin()));
   }
   return all;
 }
@@ -307,6 +319,21 @@ void Workspace::open_all_rows(bool open) {
   Q_EMIT view_changed();
 }
 
+void Workspace::pin(scene::ProcessId process, bool is_pinned) {
+  change_rows([&](scene::RowChoice& rows) {
+    std::erase(rows.pinned, process);
+    rows.typical = rows.typical == process ? scene::ProcessId() : rows.typical;
+    if (is_pinned) {
+      rows.pinned.push_back(process);
+    }
+  });
+}
+
+void Workspace::change_rows(const std::function<void(scene::RowChoice&)>& change) {
+  change(runs_[active_].view.rows);
+  Q_EMIT view_changed();
+}
+
 void Workspace::scroll_to(std::size_t run, double scroll) {
   if (std::exchange(runs_[run].view.scroll, scroll) != scroll) {
     Q_EMIT view_changed();
@@ -316,7 +343,9 @@ void Workspace::scroll_to(std::size_t run, double scroll) {
 void Workspace::change_views(const std::function<void(scene::View&)>& change) {
   const bool fitted = view().fit_rows;
   for (Run& run : runs_) {
+    const bool was_fitted = run.view.fit_rows;
     change(run.view);
+    run.view.rows.zoom = run.view.fit_rows == was_fitted ? run.view.rows.zoom : 1;
   }
   Q_EMIT view_changed();
   if (fitted != view().fit_rows && scene::is_something(view().selected)) {

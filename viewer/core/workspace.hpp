@@ -31,7 +31,7 @@ class Workspace : public QObject {
   Job::OnFailure as_notice();
 
   void open(const std::vector<DocumentPtr>& documents);
-  /// The same runs read again. The zoom and the open rows stay.
+  /// The same runs read again. The zoom and the choice of rows stay.
   void refresh(const std::vector<DocumentPtr>& documents);
   /// The same runs, now with their analysis.
   void complete(const std::vector<DocumentPtr>& documents);
@@ -101,6 +101,9 @@ class Workspace : public QObject {
 
   void toggle_row(scene::ProcessId process);
   void open_all_rows(bool open);
+  void pin(scene::ProcessId process, bool is_pinned);
+  /// Lets `change` choose the rows of the active run.
+  void change_rows(const std::function<void(scene::RowChoice&)>& change);
   void scroll_to(std::size_t run, double scroll);
   /// Lets `change` set the switches of every run's view.
   void change_views(const std::function<void(scene::View&)>& change);
@@ -123,6 +126,8 @@ class Workspace : public QObject {
   void disconnected(const QString& cause);
   /// The active run's timeline should scroll to this row.
   void row_wanted(scene::ProcessId process);
+  /// The active run's timeline should zoom its rows by `factor`.
+  void row_zoom_wanted(double factor);
 
  private:
   struct Run {
@@ -140,6 +145,8 @@ class Workspace : public QObject {
   /// The hull of `range_of(run)` over all linked runs, in the active run's time.
   model::TimeRange spanning(const std::function<model::TimeRange(const Run&)>& range_of) const;
   model::TimeRange bounds() const;
+  /// All time of all runs, aligned at MPI_Init, in the time of `run`.
+  model::TimeRange common_bounds(std::size_t run) const;
   Zooms zooms() const;
   void set_time(model::TimeRange range);
   void travel(std::vector<Zooms>& from, std::vector<Zooms>& to);

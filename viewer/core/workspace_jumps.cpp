@@ -86,7 +86,7 @@ void Workspace::arrive(std::size_t run, const View& sent, query::Destination& de
      ...);
   };
   take_changed(&View::time, &View::scroll, &View::opened, &View::fit_rows, &View::selected,
-               &View::measured, &View::marked, &View::function, &View::evidence);
+               &View::measured, &View::marked, &View::function, &View::evidence, &View::rows);
   next.chain = std::move(destination.view.chain);
   if (next.evidence && !is_in(document(run)->outline, *next.evidence)) {
     next.evidence.reset();
@@ -211,9 +211,14 @@ void Workspace::clear() {
   turns_.clear();
   commands_.cancel();
   View& current = runs_[active_].view;
+  const bool had_pins_chosen = (current.evidence && current.rows.typical.valid()) || current.chain;
   current.evidence.reset();
   current.chain.reset();
   current.marked.reset();
+  if (had_pins_chosen) {
+    current.rows.pinned.clear();
+    current.rows.typical = {};
+  }
   measure(std::nullopt);
   select({});
   Q_EMIT finding_chosen();

@@ -1,5 +1,6 @@
 // What the mouse and the scrolling keys do in a timeline. The other keys are the window's commands.
 #include <QApplication>
+#include <QMenu>
 #include <QMouseEvent>
 #include <QScrollBar>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include "scene/steps.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/core/hover_card.hpp"
+#include "viewer/timeline/row_actions.hpp"
 #include "viewer/timeline/timeline_widget.hpp"
 
 namespace landfall::viewer {
@@ -108,6 +110,12 @@ void TimelineWidget::click(QPointF position, bool is_double) {
     return;
   }
   workspace_.start_in_turn(pointing_at(position, [this, is_double](query::Pointed& pointed) {
+    if (pointed.group) {
+      if (!is_double) {
+        toggle_group(workspace_, *pointed.group);
+      }
+      return;
+    }
     if (const auto* process = std::get_if<scene::ProcessId>(&pointed.item)) {
       workspace_.toggle_row(*process);
       workspace_.select(pointed.item, pointed.function);
@@ -136,12 +144,26 @@ void TimelineWidget::hover(QPointF position) {
     return;
   }
   hovering_.start_next(pointing_at(position, [this, position](query::Pointed& pointed) {
-    const bool leads_on = std::holds_alternative<scene::ProcessId>(pointed.item) ||
+    const bool leads_on = pointed.group || std::holds_alternative<scene::ProcessId>(pointed.item) ||
                           frame_->geometry.minimap.contains(to_scene(position)) ||
                           frame_->geometry.step_ruler.contains(to_scene(position));
     setCursor(leads_on ? Qt::PointingHandCursor : Qt::ArrowCursor);
     card_->show_at(position.toPoint(), pointed.description);
   }));
+}
+
+void TimelineWidget::contextMenuEvent(QContextMenuEvent* event) {
+  if (!frame_ || !workspace_.is_analysed()) {
+    return;
+  }
+  workspace_.activate(run_);
+  const QPointF on_its_name(0, event->pos().y());
+  workspace_.start_in_turn(
+      pointing_at(on_its_name, [this, place = event->globalPos()](query::Pointed& pointed) {
+        hovering_.cancel();
+        card_->hide();
+        make_row_menu(workspace_, pointed, *this).popup(place);
+      }));
 }
 
 void TimelineWidget::leaveEvent(QEvent* /*event*/) {
@@ -156,12 +178,18 @@ void TimelineWidget::wheelEvent(QWheelEvent* event) {
   }
   const QPointF notches = QPointF(event->angleDelta()) / QWheelEvent::DefaultDeltasPerStep;
   const bool zooms = event->modifiers().testFlag(Qt::ControlModifier);
+  // With Alt, some platforms turn the wheel's movement sideways.
+  if (event->modifiers().testFlag(Qt::AltModifier) ||
+      (zooms && event->position().x() < scene::gutter_width)) {
+    zoom_rows(std::pow(zoom_per_notch, -(notches.x() + notches.y())), event->position().y());
+    return;
+  }
   const bool only_pans = event->modifiers().testFlag(Qt::ShiftModifier);
   if (zooms || only_pans || notches.x() != 0) {
     workspace_.activate(run_);
   }
   if (zooms) {
-    const double x = std::max(event->position().x(), scene::gutter_width);
+    const double x = std::min(event->position().x(), scale().right());
     workspace_.zoom(std::pow(zoom_per_notch, notches.y()), scale().time_at(x));
   } else if (only_pans) {
     workspace_.pan(-(notches.x() + notches.y()) * pan_per_notch);

@@ -52,6 +52,11 @@ TimelineWidget::TimelineWidget(Workspace& workspace, std::size_t run,
       invalidate();
     }
   });
+  connect(&workspace, &Workspace::row_zoom_wanted, this, [this](double factor) {
+    if (workspace_.active() == run_ && frame_) {
+      zoom_rows(factor, pointer_ ? pointer_->y() : frame_->geometry.scrolled_top);
+    }
+  });
   connect(scroll_bar_, &QScrollBar::valueChanged, this, [this](int value) {
     revealed_ = {};
     workspace_.scroll_to(run_, value);
@@ -63,6 +68,9 @@ query::Canvas TimelineWidget::canvas() const {
   canvas.has_legend = needs_legend(workspace_, run_);
   if (workspace_.runs() > 1) {
     canvas.title = (run_ == 0 ? "A: " : "B: ") + workspace_.document(run_)->name();
+    if (workspace_.link() == Workspace::Link::by_step) {
+      canvas.beside = workspace_.view(1 - run_).time.length();
+    }
   }
   return canvas;
 }
@@ -79,8 +87,8 @@ scene::TimeScale TimelineWidget::scale() const {
 }
 
 scene::TimeScale TimelineWidget::minimap_scale() const {
-  return {view().minimap.value_or(workspace_.document(run_)->outline.bounds), scale().left(),
-          scale().right()};
+  return {view().minimap.value_or(workspace_.document(run_)->outline.bounds),
+          frame_->geometry.minimap.left, frame_->geometry.minimap.right};
 }
 
 double TimelineWidget::scroll() const {
@@ -196,9 +204,9 @@ void TimelineWidget::paint_stretched(QPainter& painter) const {
     copy({QPointF(plot.left, top), QPointF(plot.right, bottom)}, part(then, top, bottom),
          part(scale(), top - up, bottom - up));
   };
-  stretch(geometry.minimap.bottom, plot.top, 0);
-  stretch(plot.top, plot.bottom, risen);
-  const QRectF gutter(0, plot.top, plot.left, plot.height());
+  stretch(geometry.minimap.bottom, geometry.scrolled_top, 0);
+  stretch(geometry.scrolled_top, plot.bottom, risen);
+  const QRectF gutter(0, geometry.scrolled_top, plot.left, plot.bottom - geometry.scrolled_top);
   copy(gutter, gutter, gutter.translated(0, -risen));
 }
 
@@ -212,7 +220,8 @@ void TimelineWidget::fit_scroll_bar() {
     return;
   }
   const QSignalBlocker quiet(scroll_bar_);
-  const scene::Box plot = frame_->geometry.plot;
+  scene::Box plot = frame_->geometry.plot;
+  plot.top = frame_->geometry.scrolled_top;
   const int page = qRound(plot.height());
   scroll_bar_->setGeometry(width() - scroll_bar_width - 1, qRound(plot.top), scroll_bar_width,
                            page);
@@ -223,6 +232,21 @@ void TimelineWidget::fit_scroll_bar() {
 
 void TimelineWidget::scroll_by(double pixels) {
   scroll_bar_->setValue(scroll_bar_->value() + qRound(pixels));
+}
+
+void TimelineWidget::zoom_rows(double factor, double y) {
+  const query::Geometry& geometry = frame_->geometry;
+  const auto allowed = [&](double zoom) {
+    return std::clamp(zoom, geometry.least_row_zoom, geometry.most_row_zoom);
+  };
+  const double before = allowed(view().rows.zoom);
+  const double after = allowed(before * factor);
+  const double depth = std::max(0.0, y - geometry.scrolled_top);
+  // Until its frame has come, the last zoom's scroll may lie beyond the limit that is known.
+  const double scrolled = shows_present_view() ? scroll() : view().scroll;
+  workspace_.activate(run_);
+  workspace_.change_rows([after](scene::RowChoice& rows) { rows.zoom = after; });
+  workspace_.scroll_to(run_, std::max(0.0, (scrolled + depth) * after / before - depth));
 }
 
 }  // namespace landfall::viewer

@@ -41,6 +41,7 @@ class TimelineWidget : public QWidget {
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
   void leaveEvent(QEvent* event) override;
 
  private:
@@ -79,6 +80,8 @@ class TimelineWidget : public QWidget {
   void paint_stretched(QPainter& painter) const;
   void fit_scroll_bar();
   void scroll_by(double pixels);
+  /// The row at `y` stays about where it is.
+  void zoom_rows(double factor, double y);
   void continue_drag(QPointF position);
   Job::Work pointing_at(QPointF position, std::function<void(query::Pointed&)> use) const;
   void click(QPointF position, bool is_double);

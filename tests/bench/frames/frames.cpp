@@ -9,6 +9,7 @@
 #include <random>
 
 #include "model/wording.hpp"
+#include "query/remote/wire.hpp"
 #include "query/study.hpp"
 #include "scene/timeline.hpp"
 #include "tests/support/halo_run.hpp"
@@ -30,12 +31,20 @@ struct Mode {
   std::size_t opened = 0;
   bool critical_path = false;
   bool draft = true;
+  scene::Folding folding = scene::Folding::none;
+  scene::Coloring coloring = scene::Coloring::calls;
 };
 
 constexpr std::array modes{Mode{"scrolling rows"},
                            Mode{"4 ranks open, critical path", false, 4, true},
                            Mode{"all ranks fitted, critical path", true, 0, true},
-                           Mode{"the same, refined", true, 0, true, false}};
+                           Mode{"the same, refined", true, 0, true, false},
+                           Mode{"folded by host", true, 0, false, true, scene::Folding::host},
+                           Mode{"the same, refined", true, 0, false, false, scene::Folding::host},
+                           Mode{"who causes the waiting", true, 0, false, true,
+                                scene::Folding::none, scene::Coloring::delays},
+                           Mode{"the same, refined", true, 0, false, false, scene::Folding::none,
+                                scene::Coloring::delays}};
 
 using StudyPtr = std::shared_ptr<query::Study>;
 
@@ -57,22 +66,33 @@ StudyPtr open_study(const std::string& path) {
   return study;
 }
 
-/// In milliseconds. `place` runs from 0 at the start of the run to 1 at its end.
-double time_frame(const scene::TraceIndex& index, const Mode& mode, int zoom, double place,
-                  viewer::ScenePainter& painter) {
+struct Cost {
+  double milliseconds = 0;
+  double kilobytes = 0;  ///< Over ssh.
+};
+
+/// `place` runs from 0 at the start of the run to 1 at its end.
+Cost time_frame(const scene::TraceIndex& index, const Mode& mode, int zoom, double place,
+                viewer::ScenePainter& painter) {
   const model::TimeRange all = index.bounds();
   const auto pivot = std::chrono::round<model::Duration>(all.length() * place);
   scene::View view{.time = scene::zoomed(all, pivot, std::exp2(-zoom)),
                    .fit_rows = mode.fit_rows,
-                   .critical_path = mode.critical_path};
+                   .critical_path = mode.critical_path,
+                   .coloring = mode.coloring,
+                   .rows = {.folding = mode.folding}};
   for (std::size_t rank = 0; rank < std::min(mode.opened, index.trace().ranks.size()); ++rank) {
     view.opened.insert(scene::ProcessId(rank));
   }
   const scene::Surface surface{.size = {1920, 1080}, .draft = mode.draft};
   QElapsedTimer timer;
   timer.start();
-  painter.paint(scene::draw_timeline({index, view, surface}), 1);
-  return static_cast<double>(timer.nsecsElapsed()) / 1e6;
+  query::Frame frame{scene::draw_timeline({index, view, surface})};
+  painter.paint(frame.scene, 1);
+  const double milliseconds = static_cast<double>(timer.nsecsElapsed()) / 1e6;
+  const std::string sent =
+      query::remote::encode({.body = query::remote::pack_reply(std::move(frame))});
+  return {milliseconds, static_cast<double>(sent.size()) / 1000};
 }
 
 double quantile(std::vector<double> times, double fraction) {
@@ -85,12 +105,14 @@ void measure(const std::array<StudyPtr, 2>& studies, const Mode& mode, bool by_z
   viewer::ScenePainter painter;
   std::minstd_rand random(1);
   std::array<std::array<std::vector<double>, zooms>, 2> times;
+  std::array<std::vector<double>, 2> sizes;
   for (int frame = 0; frame < (mode.draft ? frames_per_zoom : frames_per_zoom / 4); ++frame) {
     for (int zoom = 0; zoom < zooms; ++zoom) {
       const double place = std::uniform_real_distribution(0.1, 0.9)(random);
       for (const std::size_t size : {0, 1}) {
-        times[size][zoom].push_back(
-            time_frame(studies[size]->drawing({}), mode, zoom, place, painter));
+        const Cost cost = time_frame(studies[size]->drawing({}), mode, zoom, place, painter);
+        times[size][zoom].push_back(cost.milliseconds);
+        sizes[size].push_back(cost.kilobytes);
       }
     }
   }
@@ -107,8 +129,10 @@ void measure(const std::array<StudyPtr, 2>& studies, const Mode& mode, bool by_z
     }
   }
   const std::array p95{quantile(all[0], 0.95), quantile(all[1], 0.95)};
-  fmt::print("{:<31} {:9.1f} {:9.1f} {:6.2f} {:12.1f} {:9.1f}\n", mode.name, p95[0], p95[1],
-             p95[1] / p95[0], worst_median[0], worst_median[1]);
+  const std::array sent{quantile(sizes[0], 0.95), quantile(sizes[1], 0.95)};
+  fmt::print("{:<31} {:9.1f} {:9.1f} {:6.2f} {:12.1f} {:9.1f} {:9.0f} {:9.0f} {:6.2f}\n", mode.name,
+             p95[0], p95[1], p95[1] / p95[0], worst_median[0], worst_median[1], sent[0], sent[1],
+             sent[1] / sent[0]);
 }
 
 }  // namespace
@@ -145,8 +169,8 @@ int main(int argc, char** argv) {
              model::format_count(large->trace().ranks.size(), "rank"),
              model::format_count(small_events),
              path.empty() ? model::format_count(events, "event") : path);
-  fmt::print("{:<31} {:>9} {:>9} {:>6} {}\n", "", "p95 small", "p95 large", "ratio",
-             "medians at slowest zoom");
+  fmt::print("{:<31} {:>9} {:>9} {:>6} {} {}\n", "", "p95 small", "p95 large", "ratio",
+             "medians at slowest zoom", "p95 kB over ssh, ratio");
   for (const Mode& mode : modes) {
     measure(studies, mode, parser.isSet("by-zoom"));
   }

@@ -1,0 +1,17 @@
+// Which ranks a view pins, so that what it is about stays legible among many rows.
+#pragma once
+
+#include "scene/view.hpp"
+
+namespace landfall::scene {
+
+// Both replace the view's pinned rows, and leave a view of a few ranks alone.
+
+/// The culprits that cause most waiting in the view, the rank with the evidence if that is open,
+/// and a typical rank. No other stays open.
+void pin_culprits(const TraceIndex& index, const analysis::findings::Finding& finding,
+                  const analysis::findings::Instance& instance, View& view);
+/// The ranks of a short chain, in its order. A long one needs all rows, so nothing stays folded.
+void pin_chain(const TraceIndex& index, const analysis::WaitChain& chain, View& view);
+
+}  // namespace landfall::scene

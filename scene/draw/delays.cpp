@@ -1,0 +1,125 @@
+#include "scene/draw/delays.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace landfall::scene {
+
+using namespace model;
+using analysis::Delay;
+
+namespace {
+
+/// What is left of a call's colour.
+constexpr double receded_strength = 0.22;
+/// The colour is at full strength from one in so many of the ranks on.
+constexpr std::size_t ranks_for_one_waiting = 4;
+/// Delays that would give one pixel less strength than this, all together, are drawn as one.
+constexpr double faintest_strength = 0.04;
+/// A label on a stronger colour needs another ink.
+constexpr double strength_under_faint_ink = 0.3;
+
+/// How many ranks are kept waiting, as the mean over each cell of a strip.
+class KeptWaiting {
+ public:
+  KeptWaiting(TimeRange view, std::size_t cells, Duration grain, double full)
+      : cells_(view, 0, static_cast<double>(cells)),
+        grain_(grain),
+        trifle_(std::chrono::round<Duration>(view.length() / static_cast<double>(cells) * full *
+                                             faintest_strength * faintest_strength)),
+        changes_(cells + 2) {}
+
+  void add(std::span<const Delay> all) {
+    const TimeRange view = cells_.range();
+    const auto first = std::partition_point(
+        all.begin(), all.end(), [&](const Delay& one) { return one.range.end <= view.begin; });
+    const auto end = std::partition_point(
+        first, all.end(), [&](const Delay& one) { return one.range.begin < view.end; });
+    if (first != end) {
+      add({first, end}, first == all.begin() ? Duration::zero() : (first - 1)->caused_so_far);
+    }
+  }
+
+  std::vector<double> by_cell() && {
+    std::partial_sum(changes_.begin(), changes_.end(), changes_.begin());
+    return std::move(changes_);
+  }
+
+ private:
+  /// Halves the delays until they are too short or too cheap to be told apart.
+  void add(std::span<const Delay> delays, Duration caused_before) {
+    const TimeRange range{delays.front().range.begin, delays.back().range.end};
+    const Duration cost = delays.back().caused_so_far - caused_before;
+    if (delays.size() > 1 && range.length() > grain_ && cost > trifle_) {
+      const std::size_t half = delays.size() / 2;
+      add(delays.first(half), caused_before);
+      add(delays.subspan(half), delays[half - 1].caused_so_far);
+      return;
+    }
+    const double ranks = in_seconds(cost) / in_seconds(std::max(range.length(), Duration(1)));
+    step(range.begin, ranks);
+    step(range.end, -ranks);
+  }
+
+  void step(Time time, double by) {
+    const double x = cells_.clamped_x_of(time);
+    const auto cell = static_cast<int>(x);
+    changes_[cell] += by * (cell + 1 - x);
+    changes_[cell + 1] += by * (x - cell);
+  }
+
+  TimeScale cells_;
+  Duration grain_;
+  Duration trifle_;
+  std::vector<double> changes_;
+};
+
+}  // namespace
+
+Theme theme_for_calls(const View& view, const Theme& theme) {
+  Theme receded = theme;
+  if (view.coloring == Coloring::delays) {
+    receded.compute = blend(theme.background, theme.compute, 0.7);
+    for (Color& color : receded.categories) {
+      color = blend(theme.background, color, receded_strength);
+    }
+  }
+  return receded;
+}
+
+std::size_t ranks_waiting_at_full_strength(const TraceIndex& index) {
+  return std::max<std::size_t>(1, index.order().size() / ranks_for_one_waiting);
+}
+
+void paint_delays(const Layout& layout, std::span<const ProcessId> processes, Duration grain,
+                  std::span<Shape> band) {
+  Strip& strip = std::get<Strip>(band.front());
+  const auto full = static_cast<double>(ranks_waiting_at_full_strength(layout.index()));
+  KeptWaiting sum(layout.view().time, strip.cells.size(), grain, full);
+  for (const ProcessId id : processes) {
+    sum.add(delays_of(layout.index(), id));
+  }
+  const std::vector<double> waiting = std::move(sum).by_cell();
+  // The root keeps a few waiting ranks visible beside hundreds.
+  const auto strength_at = [&](std::size_t cell) {
+    return std::sqrt(std::clamp(waiting[cell] / full, 0.0, 1.0));
+  };
+  for (std::size_t cell = 0; cell < strip.cells.size(); ++cell) {
+    if (waiting[cell] > full * faintest_strength * faintest_strength) {
+      strip.cells[cell] = blend(strip.cells[cell], layout.theme().delay, strength_at(cell));
+    }
+  }
+  for (Shape& shape : band) {
+    if (auto* const label = std::get_if<Label>(&shape)) {
+      const double place = (label->at.x - strip.box.left) / strip.box.width();
+      const std::size_t cell =
+          std::min(static_cast<std::size_t>(place * static_cast<double>(strip.cells.size())),
+                   strip.cells.size() - 1);
+      if (strength_at(cell) > strength_under_faint_ink) {
+        label->color = ink_on(strip.cells[cell]);
+      }
+    }
+  }
+}
+
+}  // namespace landfall::scene
