@@ -31,6 +31,7 @@
 #include "formats/journal/environment.hpp"
 #include "formats/symbols/debug_files.hpp"
 #include "model/wording.hpp"
+#include "report/exports/picture_format.hpp"
 
 namespace landfall::cli {
 namespace {
@@ -349,55 +350,95 @@ void declare_view(CLI::App& app, ViewOptions& options) {
   command.add_option_function<std::string>("TRACE", store, far_trace_help)->type_name("");
   command.add_option_function<std::string>("TRACE_B", store, "A second run, shown below the first")
       ->type_name("");
+  command.add_flag("--follow", options.follows, "Keep up with a running job, and show its end");
   add_selection(command, options.selection, options.steps);
+}
+
+/// "a, b or c"
+std::string one_of(std::span<const std::string_view> names) {
+  return CLI::detail::join(names.first(names.size() - 1), ", ") + " or " +
+         std::string(names.back());
+}
+
+/// Parses an enumerator from `names`, which are in its order and must outlive the parser.
+template <class Enum>
+auto parser_of(std::span<const std::string_view> names) {
+  return [names](const std::string& text) {
+    const auto name = std::ranges::find(names, text);
+    if (name == names.end()) {
+      throw UsageError("\"" + text + "\" is not " + one_of(names));
+    }
+    return static_cast<Enum>(name - names.begin());
+  };
+}
+
+void add_picture_choices(CLI::App& command, RenderOptions& options) {
+  static constexpr std::array<std::string_view, 2> units{"rank", "host"};
+  static constexpr std::array<std::string_view, 3> traffic{"messages", "one-sided", "collectives"};
+  static constexpr std::array<std::string_view, 3> foldings{"none", "host", "role"};
+  static constexpr std::array<std::string_view, 2> colorings{"calls", "delays"};
+  query::Render& request = options.request;
+  add_each(command, "--show", "PARTS", request.parts, parser_of<query::Part>(query::part_names),
+           "Any of " + one_of(query::part_names) + ", with commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  const auto figure = parser_of<scene::Figure>(scene::figure_names);
+  add_parsed(command, "--heat", "FIGURE", options.heat, figure,
+             "Show the heat map of " + one_of(scene::figure_names));
+  add_parsed(command, "--matrix", "FIGURE", options.matrix,
+             parser_of<scene::LinkFigure>(scene::link_figure_names),
+             "Show the matrix of " + one_of(scene::link_figure_names));
+  add_parsed(command, "--traffic", "KIND", request.chart.traffic,
+             parser_of<query::TrafficKind>(traffic), "Show the matrix of " + one_of(traffic));
+  add_parsed(command, "--by", "UNIT", request.chart.unit, parser_of<scene::Unit>(units),
+             "Give the charts a row for each " + one_of(units));
+  scene::TimelineChoice& timeline = request.timeline;
+  add_parsed(command, "--fold", "GROUPS", timeline.folding, parser_of<scene::Folding>(foldings),
+             "Fold the timeline's rows: " + one_of(foldings));
+  add_parsed(command, "--color", "BY", timeline.coloring, parser_of<scene::Coloring>(colorings),
+             "Colour the timeline by " + one_of(colorings));
+  add_parsed(command, "--sort", "FIGURE", timeline.sorted_by, figure,
+             "Sort its rows by a figure of --heat, the highest first");
+  add_parsed(command, "--top", "N", timeline.most_rows, parse_count_of_ranks,
+             "Keep only the first N sorted rows")
+      ->needs("--sort");
+  add_parsed(command, "--pin", "LIST", timeline.pinned, parse_ranks,
+             "Repeat these ranks above the others (0-3,8)");
 }
 
 void declare_render(CLI::App& app, RenderOptions& options) {
   CLI::App& command =
       add_command(app, "render", "Draw the timeline and its charts as PNG or SVG, with no display",
                   "  landfall render landfall-trace -o timeline.png\n"
-                  "  landfall render landfall-trace --finding 1 --size 1200x500 -o finding.svg");
+                  "  landfall render landfall-trace --finding 1 --size 1200x500 -o finding.svg\n"
+                  "  landfall render landfall-trace --matrix excess --by host -o links.png\n"
+                  "  landfall render before after -o change.png");
   const auto parse_picture = [](const std::string& text) {
-    const std::string kind = CLI::detail::to_lower(std::filesystem::path(text).extension());
-    if (kind != ".png" && kind != ".svg") {
-      throw UsageError("the picture's name must end in .png or .svg");
+    try {
+      report::picture_format_of(text);
+    } catch (const std::invalid_argument& error) {
+      throw UsageError(error.what());
     }
     return std::filesystem::path(text);
   };
   add_path(command, "TRACE", "", options.trace.name, far_trace_help)->required();
+  add_path(command, "TRACE_B", "", options.second, "A second run, drawn below the first");
   add_parsed(command, "-o,--output", "FILE", options.output, parse_picture, "FILE.png or FILE.svg")
       ->required();
   add_parsed(command, "--size", "WxH", options.size, parse_size, "In pixels, such as 1600x900");
-  command.add_option("--finding", options.finding, "Frame this finding: its number or its kind")
-      ->type_name("FINDING");
-  command.add_flag("--typical", options.typical, "Frame its typical instance, not its worst")
-      ->needs("--finding");
   command
-      .add_option("--show", options.parts,
-                  "Any of timeline,steps,ranks,tree. By default all, but only the timeline with "
-                  "--finding or --size")
-      ->type_name("PARTS")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::IsMember({"timeline", "steps", "ranks", "tree"}).description(""));
+      .add_option("--finding", options.request.finding,
+                  "Frame this finding: its number or its kind")
+      ->type_name("FINDING");
+  command
+      .add_flag("--typical", options.request.is_typical,
+                "Frame its typical instance, not its worst")
+      ->needs("--finding");
+  add_picture_choices(command, options);
   command.add_option("--theme", options.theme, "light or dark")
       ->type_name("THEME")
       ->check(CLI::IsMember({"light", "dark"}).description(""));
   add_selection(command, options.trace.selection, options.trace.steps);
-}
-
-std::string export_formats() {
-  const std::span names(export_format_names);
-  return CLI::detail::join(names.first(names.size() - 1), ", ") + " or " +
-         std::string(names.back());
-}
-
-ExportFormat parse_format(const std::string& text) {
-  const auto* const name = std::ranges::find(export_format_names, text);
-  if (name == export_format_names.end()) {
-    throw UsageError("\"" + text + "\" is not " + export_formats());
-  }
-  return static_cast<ExportFormat>(name - export_format_names.begin());
 }
 
 void declare_export(CLI::App& app, ExportOptions& options) {
@@ -410,7 +451,9 @@ void declare_export(CLI::App& app, ExportOptions& options) {
                   "  landfall export landfall-trace --to perfetto --end 2s -o trace.json\n"
                   "  landfall export landfall-trace --to html -o report.html");
   add_path(command, "TRACE", "", options.trace.name, trace_help)->required();
-  add_parsed(command, "--to", "FORMAT", options.format, parse_format, export_formats())->required();
+  add_parsed(command, "--to", "FORMAT", options.format,
+             parser_of<ExportFormat>(export_format_names), one_of(export_format_names))
+      ->required();
   add_output(command, options.output);
   add_selection(command, options.trace.selection, options.trace.steps);
 }

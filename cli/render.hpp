@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/trace_options.hpp"
-#include "scene/scene.hpp"
+#include "query/requests/charts.hpp"
 
 namespace landfall::cli {
 
@@ -19,16 +19,16 @@ struct PictureSize {
 
 struct RenderOptions {
   TraceOptions trace;
+  std::filesystem::path second;  ///< Another run, or empty.
   std::filesystem::path output;  ///< Ends in .png or .svg, in any case.
   std::optional<PictureSize> size;
-  std::string finding;  ///< A kind, or a number counted from 1; empty for none.
-  bool typical = false;
-  /// Any of "timeline", "steps", "ranks" and "tree", from the top down. Empty for the default.
-  std::vector<std::string> parts;
-  std::string theme = "light";  ///< Or "dark".
+  std::string theme = "light";        ///< Or "dark".
+  std::optional<scene::Figure> heat;  ///< Each of these two also asks for its chart.
+  std::optional<scene::LinkFigure> matrix;
+  query::Render request;  ///< Without what the members above give.
 };
 
-/// As SVG, or as PNG if the name ends in that. The viewer then takes this process's place.
+/// As SVG or PNG, by its name. For PNG the viewer takes this process's place.
 void write_picture(const std::filesystem::path& file, const std::function<scene::Scene()>& draw);
 
 int render(const RenderOptions& options);

@@ -13,12 +13,13 @@ struct GetOutline {
   bool waits_for_analysis = false;
 };
 
-using Request = std::variant<GetOutline, DrawFrame, PointAtFrame, Navigate, Search, DrawChart,
-                             PointAtChart, ListCalls, ListMessages, ListPairs, ListRanks,
-                             DescribeEvidence, DescribeRun, Describe, BuildCallTree, GetTreeSide,
-                             AskWhatIf, HasFunction, Summarise, Predict, Render, GetFigures>;
-using Reply =
-    std::variant<Outline, Frame, Pointed, Destination, scene::Match, scene::Scene, TableContents,
-                 Page, Details, Tree, NamedSide, Forecast, bool, Printout, Picture, PackedFigures>;
+using Request =
+    std::variant<GetOutline, DrawFrame, PointAtFrame, Navigate, Search, DrawChart, PointAtChart,
+                 ListCalls, ListMessages, ListPairs, ListRanks, DescribeEvidence, DescribeRun,
+                 Describe, BuildCallTree, GetTreeSide, AskWhatIf, HasFunction, Summarise, Predict,
+                 Render, GetFigures, ReadSource, ListWhatIfs, CountArrivals>;
+using Reply = std::variant<Outline, Frame, Pointed, Destination, scene::Match, scene::Scene,
+                           TableContents, Page, Details, Tree, NamedSide, Forecast, bool, Printout,
+                           Picture, PackedFigures, SourceText, scene::ArrivalCurve>;
 
 }  // namespace landfall::query

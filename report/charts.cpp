@@ -7,6 +7,7 @@
 #include "report/text/phrases.hpp"
 #include "report/text/steps.hpp"
 #include "scene/steps.hpp"
+#include "scene/units.hpp"
 
 namespace landfall::report {
 
@@ -40,8 +41,7 @@ Column<Rank, std::string> groups_of(const TraceIndex& index, RankOrder::Grouping
   Column<Rank, std::string> groups(trace.ranks.size());
   if (grouping == RankOrder::Grouping::host) {
     for (const Rank rank : trace.ranks.ids()) {
-      const std::string_view host = index.host_of(process_of(rank));
-      groups[rank] = host.substr(0, host.find('.'));
+      groups[rank] = short_host_of(index, rank);
     }
   } else if (grouping == RankOrder::Grouping::role) {
     for (const analysis::Role& role : index.analysis().roles) {
@@ -175,7 +175,7 @@ BarChart chart_of_code(const TreeSide& side, TreeDirection direction) {
 }
 
 Scene draw_chart(const BarChart& chart, double width, const Theme& theme) {
-  return chart.draw({width, chart.natural_height()}, theme);
+  return chart.draw({width, chart.natural_height(width)}, theme);
 }
 
 Description describe(std::string title, const TimeParts& parts) {

@@ -17,6 +17,13 @@ const std::vector<Lane>& receive_lanes(const TraceIndex& index, Rank rank) {
   return index.of(process_of(rank)).lanes.group(LaneKind::receives).lanes;
 }
 
+/// A curve from another run may have come from anyone.
+bool has_receives(const ArrivalCurve& curve) {
+  return curve.receives > 0 && curve.completed.size() == ArrivalCurve::bins + 1 &&
+         curve.reported.size() == ArrivalCurve::bins + 1 && -never / 4 <= curve.range.begin &&
+         curve.range.begin < curve.range.end && curve.range.end <= never / 4;
+}
+
 double y_of(const ArrivalCurve& curve, const Box& plot, std::uint32_t count) {
   return plot.bottom - plot.height() * count / curve.receives;
 }
@@ -82,6 +89,74 @@ void draw_key(const ArrivalCurve& curve, const Box& plot, const Theme& theme, Sh
   }
 }
 
+/// The axis of the counts, up to `most`.
+void draw_counts(std::uint32_t most, const std::string& whose, const Box& plot, const Theme& theme,
+                 Shapes& out) {
+  for (const std::uint32_t count : {0U, most / 2, most}) {
+    const double y = std::floor(plot.bottom - plot.height() * count / most);
+    out.emplace_back(Rect{{plot.left, y, plot.right, y + 1}, theme.rule});
+    out.emplace_back(
+        Label{{plot.left - 8, y}, format_count(count), theme.faint_text, Align::right, small_font});
+  }
+  out.emplace_back(Label{{14, plot.top - 16}, whose, theme.text, Align::left, {12, true}});
+  out.emplace_back(Label{{14, plot.top}, "receives", theme.faint_text, Align::left, small_font});
+}
+
+/// Here a colour stands for a run, so the two kinds of curve differ only by their dashes.
+Scene draw_overlaid(const ArrivalCurve& own, const OtherArrivals& other, Size size,
+                    const Theme& theme) {
+  struct Run {
+    const ArrivalCurve* curve;
+    std::string name;
+  };
+  std::array runs{Run{&own, other.own_name}, Run{&other.curve, other.name}};
+  if (other.is_first) {
+    std::swap(runs[0], runs[1]);
+  }
+  Scene scene{size, theme.background};
+  Shapes& out = scene.shapes;
+  const TimeScale scale = scale_of(own, size, other);
+  const Box plot{scale.left(), 32, scale.right(), std::max(33.0, size.height - 26)};
+  draw_ruler({{Time(), scale.range().length()}, plot.left, plot.right}, plot.bottom + 14, plot,
+             theme, out);
+  out.emplace_back(
+      Label{{14, plot.bottom + 14}, "from each start", theme.faint_text, Align::left, small_font});
+  const std::uint32_t most = std::max(own.receives, other.curve.receives);
+  const bool have_one_rank = own.rank == other.curve.rank;
+  draw_counts(most, have_one_rank ? format_rank(own.rank) : "", plot, theme, out);
+
+  Point key{plot.left, plot.top - 16};
+  const auto add_key = [&](const std::string& text, Color color, bool dashed) {
+    out.emplace_back(Line{key, {key.x + 21, key.y}, color, 2, dashed});
+    out.emplace_back(Label{{key.x + 27, key.y}, text, theme.text, Align::left, small_font});
+    key.x += 27 + text_width(text, small_font) + 16;
+  };
+  Color color = theme.text;
+  for (const auto& [curve, name] : runs) {
+    const bool is_drawn = has_receives(*curve);
+    add_key(elide_front(name, small_font, plot.width() / 5) +
+                (!is_drawn       ? ": no receives"
+                 : have_one_rank ? ""
+                                 : ", " + format_rank(curve->rank)),
+            color, false);
+    if (is_drawn) {
+      const double right = scale.x_of(scale.range().begin + curve->range.length());
+      const Box part{plot.left, plot.bottom - plot.height() * curve->receives / most,
+                     std::max(right, plot.left + 1), plot.bottom};
+      if (curve->shows_completions()) {
+        draw_stairs(stairs(*curve, curve->completed, part), color, false, out);
+      }
+      draw_stairs(stairs(*curve, curve->reported, part), color, true, out);
+    }
+    color = theme.of(Category::receive);
+  }
+  if (own.shows_completions() || other.curve.shows_completions()) {
+    add_key("really completed", theme.faint_text, false);
+  }
+  add_key("seen by the program", theme.faint_text, true);
+  return scene;
+}
+
 }  // namespace
 
 ArrivalCurve count_arrivals(const TraceIndex& index, Rank rank, TimeRange range) {
@@ -121,11 +196,20 @@ ArrivalCurve count_arrivals(const TraceIndex& index, Rank rank, TimeRange range)
   return curve;
 }
 
-TimeScale scale_of(const ArrivalCurve& curve, Size size) {
-  return {curve.range, gutter_width, size.width - right_margin};
+TimeScale scale_of(const ArrivalCurve& curve, Size size,
+                   const std::optional<OtherArrivals>& other) {
+  TimeRange range = curve.range;
+  if (other && has_receives(other->curve)) {
+    range.end = std::max(range.end, range.begin + other->curve.range.length());
+  }
+  return {range, gutter_width, size.width - right_margin};
 }
 
-Scene draw_arrivals(const ArrivalCurve& curve, Size size, const Theme& theme) {
+Scene draw_arrivals(const ArrivalCurve& curve, Size size, const Theme& theme,
+                    const std::optional<OtherArrivals>& other) {
+  if (other && (has_receives(curve) || has_receives(other->curve))) {
+    return draw_overlaid(curve, *other, size, theme);
+  }
   if (!curve.rank.valid()) {
     return draw_notice("This trace has no receives.", size, theme);
   }
@@ -138,15 +222,7 @@ Scene draw_arrivals(const ArrivalCurve& curve, Size size, const Theme& theme) {
   const TimeScale scale = scale_of(curve, size);
   const Box plot{scale.left(), 32, scale.right(), std::max(33.0, size.height - 26)};
   draw_ruler(scale, plot.bottom + 14, plot, theme, out);
-  for (const std::uint32_t count : {0U, curve.receives / 2, curve.receives}) {
-    const double y = std::floor(y_of(curve, plot, count));
-    out.emplace_back(Rect{{plot.left, y, plot.right, y + 1}, theme.rule});
-    out.emplace_back(
-        Label{{plot.left - 8, y}, format_count(count), theme.faint_text, Align::right, small_font});
-  }
-  out.emplace_back(
-      Label{{14, plot.top - 16}, format_rank(curve.rank), theme.text, Align::left, {12, true}});
-  out.emplace_back(Label{{14, plot.top}, "receives", theme.faint_text, Align::left, small_font});
+  draw_counts(curve.receives, format_rank(curve.rank), plot, theme, out);
   draw_key(curve, plot, theme, out);
   if (curve.shows_completions()) {
     const Color green = theme.of(Category::receive);

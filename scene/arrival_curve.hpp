@@ -26,12 +26,24 @@ struct ArrivalCurve {
   bool shows_completions() const { return known > 0; }
 };
 
+/// The curve of a second run, to be drawn over that of the first from the start of each one's
+/// range.
+struct OtherArrivals {
+  ArrivalCurve curve;
+  std::string name;
+  std::string own_name;   ///< Of the run that it is drawn over.
+  bool is_first = false;  ///< Of the two runs, so that each keeps its colour.
+};
+
 /// Visits every receive that is alive in `range`, so call it off the GUI thread.
 ArrivalCurve count_arrivals(const TraceIndex& index, model::Rank rank, model::TimeRange range);
 
 /// The same columns of pixels as a timeline of that width, so that one can lie under the other.
-TimeScale scale_of(const ArrivalCurve& curve, Size size);
-Scene draw_arrivals(const ArrivalCurve& curve, Size size, const Theme& theme);
+/// With another run, it spans the longer of the two ranges.
+TimeScale scale_of(const ArrivalCurve& curve, Size size,
+                   const std::optional<OtherArrivals>& other = {});
+Scene draw_arrivals(const ArrivalCurve& curve, Size size, const Theme& theme,
+                    const std::optional<OtherArrivals>& other = {});
 
 /// The receive on `rank` that completed nearest to `time`, or nothing.
 Item receive_nearest(const TraceIndex& index, model::Rank rank, model::Time time);

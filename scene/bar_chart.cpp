@@ -16,7 +16,7 @@ namespace {
 constexpr double chart_margin = 14;
 constexpr double heading_height = 26;
 constexpr double text_line = 16;
-constexpr double height_of_columns = 190;
+constexpr double height_of_columns = 164;
 constexpr double width_of_axis = 70;
 constexpr double narrowest_column = 2;
 constexpr double widest_column = 60;
@@ -26,11 +26,46 @@ constexpr double width_of_indent = 12;
 /// A picture has rows for no more bars than this, unless they can only be rows.
 constexpr std::size_t most_rows_in_picture = 12;
 
+/// A part that has less of every bar's full length is too thin to see, and has no key.
+constexpr double least_share_with_key = 0.002;
+
+/// The keys lie beside the title where both fit, and otherwise under it.
+struct BarHeading {
+  BarHeading(const BarChart& chart, double width) {
+    const auto width_of = [](TimePart part) { return text_width(name_of(part), small_font) + 29; };
+    double all = 0;
+    for (const TimePart part : all_parts) {
+      if (std::ranges::any_of(chart.bars, [&](const Bar& bar) {
+            return bar.parts[part] > chart.full_length * least_share_with_key;
+          })) {
+        keys.emplace_back(part, Point());
+        all += width_of(part);
+      }
+    }
+    const double room = width - 2 * chart_margin;
+    const bool is_beside =
+        text_width(chart.title + chart.when_merged, small_font) + 20 + all <= room;
+    Point next = is_beside ? Point{width - all, heading_height / 2}
+                           : Point{chart_margin, heading_height / 2 + text_line};
+    for (auto& [part, at] : keys) {
+      if (!is_beside && next.x > chart_margin && next.x + width_of(part) > width) {
+        next = {chart_margin, next.y + text_line};
+      }
+      at = next;
+      next.x += width_of(part);
+    }
+    height = next.y + heading_height / 2;
+  }
+
+  std::vector<std::pair<TimePart, Point>> keys;  ///< With the left end of each.
+  double height = 0;
+};
+
 /// Where the bars lie. Each slot is a row or a column, and shows one bar.
 class BarSlots {
  public:
-  BarSlots(const BarChart& chart, Size size) : bars_(chart.bars) {
-    area_ = {chart_margin, heading_height, size.width - chart_margin, size.height - 4};
+  BarSlots(const BarChart& chart, Size size) : bars_(chart.bars), heading_(chart, size.width) {
+    area_ = {chart_margin, heading_.height, size.width - chart_margin, size.height - 4};
     const auto rows = static_cast<std::size_t>(std::max(0.0, area_.height() / thinnest_bar_row));
     in_rows_ = chart.style == BarChart::Style::rows ||
                (chart.style == BarChart::Style::rows_if_all_fit && bars_.size() <= rows);
@@ -54,6 +89,7 @@ class BarSlots {
     }
   }
 
+  const BarHeading& heading() const { return heading_; }
   bool in_rows() const { return in_rows_; }
   bool merges() const { return !in_rows_ && count_ < bars_.size(); }
   std::size_t count() const { return count_; }
@@ -78,7 +114,7 @@ class BarSlots {
 
   const Bar* bar_at(Point point) const {
     const double slot = (in_rows_ ? point.y - area_.top : point.x - area_.left) / pitch_;
-    const bool hits = slot >= 0 && slot < static_cast<double>(count_) && point.y >= heading_height;
+    const bool hits = slot >= 0 && slot < static_cast<double>(count_) && point.y >= heading_.height;
     return hits ? &bar_of(static_cast<std::size_t>(slot)) : nullptr;
   }
 
@@ -86,6 +122,7 @@ class BarSlots {
   double slots() const { return static_cast<double>(std::max<std::size_t>(count_, 1)); }
 
   std::span<const Bar> bars_;
+  BarHeading heading_;
   Box area_;
   bool in_rows_ = false;
   std::size_t count_ = 0;
@@ -98,20 +135,13 @@ class BarPainter {
       : chart_(chart), slots_(slots), theme_(theme), out_(out) {}
 
   void draw_heading(double width) {
-    double right = width - chart_margin;
-    for (std::size_t position = all_parts.size(); position-- > 0;) {
-      const TimePart part = all_parts.at(position);
-      if (std::ranges::any_of(chart_.bars,
-                              [part](const Bar& bar) { return bar.parts[part].count() > 0; })) {
-        write({right, heading_height / 2}, std::string(name_of(part)), Align::right);
-        right -= text_width(name_of(part), small_font) + 5;
-        out_.emplace_back(Rect{{right - 11, 8, right, 19}, color_of(part, theme_)});
-        right -= 24;
-      }
+    for (const auto& [part, at] : slots_.heading().keys) {
+      out_.emplace_back(Rect{{at.x, at.y - 5, at.x + 11, at.y + 6}, color_of(part, theme_)});
+      write({at.x + 16, at.y}, std::string(name_of(part)), Align::left);
     }
     const std::string title = chart_.title + (slots_.merges() ? ' ' + chart_.when_merged : "");
     out_.emplace_back(Label{{chart_margin, heading_height / 2},
-                            elide(title, small_font, right - chart_margin),
+                            elide(title, small_font, width - 2 * chart_margin),
                             theme_.text,
                             Align::left,
                             small_font});
@@ -243,12 +273,12 @@ const Bar* BarChart::bar_at(Size size, Point point) const {
   return BarSlots(*this, size).bar_at(point);
 }
 
-double BarChart::natural_height() const {
+double BarChart::natural_height(double width) const {
   const bool in_rows = style == Style::rows ||
                        (style == Style::rows_if_all_fit && bars.size() <= most_rows_in_picture);
-  return in_rows || bars.empty()
-             ? heading_height + 8 + static_cast<double>(bars.size()) * (thinnest_bar_row + 3)
-             : height_of_columns;
+  return BarHeading(*this, width).height +
+         (in_rows || bars.empty() ? 8 + static_cast<double>(bars.size()) * (thinnest_bar_row + 3)
+                                  : height_of_columns);
 }
 
 }  // namespace landfall::scene

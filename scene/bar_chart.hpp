@@ -42,7 +42,7 @@ struct BarChart {
   /// Null where there is none.
   const Bar* bar_at(Size size, Point point) const;
   /// The height to give the chart in a picture.
-  double natural_height() const;
+  double natural_height(double width) const;
 };
 
 }  // namespace landfall::scene

@@ -18,29 +18,21 @@ constexpr double curve_height = 170;
 /// A picture of a given height gives up its curve, and then its caption, to keep this for rows.
 constexpr double shortest_timeline = 240;
 
-Scene draw_caption(const TraceIndex& index, const PictureOptions& options, const Theme& theme) {
-  const Font title_font{14, true};
-  const double room = options.width - 2 * margin;
-  const std::string headline = headline_of(index.trace());
-  const std::string title = options.title.empty() ? headline : options.title;
-  Scene scene{{options.width, 30}, theme.background};
-  scene.shapes.emplace_back(
-      Label{{margin, 18}, elide(title, title_font, room), theme.text, Align::left, title_font});
-  if (options.title.empty()) {
-    return scene;
+void apply_choice(const TraceIndex& index, const TimelineChoice& choice, View& view) {
+  view.coloring = choice.coloring;
+  view.rows.folding = choice.folding.value_or(view.rows.folding);
+  if (choice.sorted_by) {
+    view.rows.sorted_by = choice.sorted_by;
+    view.rows.most = choice.most_rows;
+    view.rows.range = view.time;
   }
-  const double beside = room - text_width(title, title_font) - 2 * margin;
-  scene.shapes.emplace_back(Label{{options.width - margin, 18},
-                                  elide(headline, small_font, beside),
-                                  theme.faint_text,
-                                  Align::right,
-                                  small_font});
-  for (std::string& line : wrap(options.summary, {}, room)) {
-    scene.shapes.emplace_back(Label{{margin, scene.size.height + 10}, std::move(line), theme.text});
-    scene.size.height += caption_line_height;
+  for (const ProcessId id : index.order()) {
+    const auto has_it = [&](IdRange<Rank> ranks) { return ranks.contains(index.rank_of(id)); };
+    if (std::ranges::any_of(choice.pinned, has_it) &&
+        std::ranges::count(view.rows.pinned, id) == 0) {
+      view.rows.pinned.push_back(id);
+    }
   }
-  scene.size.height += 6;
-  return scene;
 }
 
 double natural_height(const TraceIndex& index, const View& view, Surface surface) {
@@ -67,29 +59,63 @@ void make_fit(const TraceIndex& index, View& view, const Surface& surface) {
 
 }  // namespace
 
+Evidence evidence_of(const TraceIndex& index, const PictureOptions& options) {
+  const analysis::findings::Finding& finding = *options.finding;
+  const bool is_typical = options.typical || finding.worst.range == finding.typical.range;
+  return {static_cast<std::size_t>(&finding - index.analysis().findings.data()),
+          is_typical ? 0U : 1U};
+}
+
+Scene draw_caption(const std::string& title, const std::string& aside, const std::string& summary,
+                   double width, const Theme& theme) {
+  const Font title_font{14, true};
+  const double room = width - 2 * margin;
+  Scene scene{{width, 30}, theme.background};
+  scene.shapes.emplace_back(
+      Label{{margin, 18}, elide(title, title_font, room), theme.text, Align::left, title_font});
+  if (summary.empty()) {
+    return scene;
+  }
+  const double beside = room - text_width(title, title_font) - 2 * margin;
+  scene.shapes.emplace_back(Label{{width - margin, 18},
+                                  elide(aside, small_font, beside),
+                                  theme.faint_text,
+                                  Align::right,
+                                  small_font});
+  for (std::string& line : wrap(summary, {}, room)) {
+    scene.shapes.emplace_back(Label{{margin, scene.size.height + 10}, std::move(line), theme.text});
+    scene.size.height += caption_line_height;
+  }
+  scene.size.height += 6;
+  return scene;
+}
+
 Scene draw_picture(const TraceIndex& index, const PictureOptions& options) {
   const Theme& theme = options.dark ? dark_theme() : light_theme();
-  View view = default_view(index);
+  View view = default_view(index, options.timeline.runs);
   view.fit_rows = true;
   if (options.finding != nullptr) {
-    const analysis::findings::Finding& finding = *options.finding;
-    const bool is_typical = options.typical || finding.worst.range == finding.typical.range;
-    const auto position = static_cast<std::size_t>(&finding - index.analysis().findings.data());
-    view = view_of(index, Evidence{position, is_typical ? 0U : 1U}, view);
+    view = view_of(index, evidence_of(index, options), view);
   } else if (options.range) {
     view.time = confined(*options.range, index.bounds());
   }
+  apply_choice(index, options.timeline, view);
 
   const double height = options.height.value_or(2 * tallest_timeline);
-  Scene scene = draw_caption(index, options, theme);
+  const std::string headline = headline_of(index.trace());
+  Scene scene = draw_caption(options.title.empty() ? headline : options.title, headline,
+                             options.summary, options.width, theme);
   if (!options.caption || height - scene.size.height < shortest_timeline) {
     scene = {{options.width, 0}, theme.background};
   }
-  const bool with_curve = options.finding != nullptr && is_about_arrivals(*options.finding) &&
+  const bool with_curve = options.arrivals && options.finding != nullptr &&
+                          is_about_arrivals(*options.finding) &&
                           height - scene.size.height - curve_height >= shortest_timeline;
   Surface surface{
       .size = {options.width, height - scene.size.height - (with_curve ? curve_height : 0)},
-      .theme = &theme};
+      .theme = &theme,
+      .title = options.timeline.name,
+      .beside = options.timeline.beside};
   if (!options.height) {
     surface.size.height = natural_height(index, view, surface);
   }

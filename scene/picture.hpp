@@ -11,6 +11,20 @@
 
 namespace landfall::scene {
 
+/// What a user chooses of a picture's timeline. What is left empty follows the run or the finding.
+struct TimelineChoice {
+  std::optional<Folding> folding;
+  Coloring coloring = Coloring::calls;
+  std::optional<Figure> sorted_by;
+  std::size_t most_rows = 0;  ///< See RowChoice::most.
+  std::vector<model::IdRange<model::Rank>> pinned;
+
+  // For one of several runs.
+  std::size_t runs = 1;
+  std::string name;
+  std::optional<model::Duration> beside;  ///< The length of the other's range.
+};
+
 struct PictureOptions {
   double width = 1600;
   /// Without one, the picture is as tall as its rows need, up to about a screen.
@@ -25,10 +39,18 @@ struct PictureOptions {
   /// Draws the title and summary on top or, without a title, the run's headline.
   bool caption = true;
   bool dark = false;
+  bool arrivals = true;  ///< Draws the arrival curve under a finding about arrivals.
+  TimelineChoice timeline;
 };
 
 /// The timeline and, under a finding about arrivals, the arrival curve.
 Scene draw_picture(const TraceIndex& index, const PictureOptions& options);
+
+/// The instance that the options choose. They must have a finding.
+Evidence evidence_of(const TraceIndex& index, const PictureOptions& options);
+/// A title, with `aside` to its right, and under them the summary.
+Scene draw_caption(const std::string& title, const std::string& aside, const std::string& summary,
+                   double width, const Theme& theme);
 
 /// "halo · 4 ranks · Open MPI 4.1.4 · completion times: exact"
 std::string headline_of(const model::Trace& trace);

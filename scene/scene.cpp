@@ -1,32 +1,41 @@
 #include "scene/scene.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <type_traits>
 
 namespace landfall::scene {
 namespace {
 
+void move_point(Point& point, Point by) {
+  point = {point.x + by.x, point.y + by.y};
+}
+
 template <class ShapeType>
-void move_down(ShapeType& shape, double distance) {
+void move_shape(ShapeType& shape, Point by) {
   if constexpr (std::is_same_v<ShapeType, Line>) {
-    shape.from.y += distance;
-    shape.to.y += distance;
+    move_point(shape.from, by);
+    move_point(shape.to, by);
   } else if constexpr (std::is_same_v<ShapeType, Mark> || std::is_same_v<ShapeType, Label>) {
-    shape.at.y += distance;
+    move_point(shape.at, by);
   } else {
-    shape.box.top += distance;
-    shape.box.bottom += distance;
+    const Box box = shape.box;
+    shape.box = {box.left + by.x, box.top + by.y, box.right + by.x, box.bottom + by.y};
   }
 }
 
 }  // namespace
 
+void move_by(Shapes& shapes, Point distance) {
+  for (Shape& shape : shapes) {
+    std::visit([distance](auto& held) { move_shape(held, distance); }, shape);
+  }
+}
+
 void Scene::append_below(Scene other) {
   shapes.emplace_back(Clip{{0, size.height, other.size.width, size.height + other.size.height}});
-  for (Shape& shape : other.shapes) {
-    std::visit([this](auto& held) { move_down(held, size.height); }, shape);
-    shapes.push_back(std::move(shape));
-  }
+  move_by(other.shapes, {0, size.height});
+  std::ranges::move(other.shapes, std::back_inserter(shapes));
   size = {std::max(size.width, other.size.width), size.height + other.size.height};
 }
 

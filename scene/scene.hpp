@@ -112,6 +112,7 @@ struct Scene {
   void append_below(Scene other);
 };
 
+void move_by(Shapes& shapes, Point distance);
 /// The corners of a triangular mark.
 std::vector<Point> corners_of(const Mark& mark);
 

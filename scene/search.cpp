@@ -156,7 +156,7 @@ void for_each_message(const TraceIndex& index, TimeRange range,
   }
 }
 
-Item first_message(const TraceIndex& index, TimeRange range, const MessageFilter& filter,
+Item first_message(const TraceIndex& index, TimeRange range, const MessageSet& among,
                    const Progress& progress) {
   Item first;
   Time earliest = never;
@@ -164,8 +164,7 @@ Item first_message(const TraceIndex& index, TimeRange range, const MessageFilter
     const Time arrival = arrival_of(index.trace().ranks[receive.rank], receive.id);
     const RequestRef send = partner_of(index, receive);
     const std::uint64_t bytes = index.trace().ranks[send.rank].requests.bytes[send.id];
-    if (filter.receivers.contains(receive.rank) && filter.senders.contains(send.rank) &&
-        bytes >= filter.least_bytes && bytes <= filter.most_bytes &&
+    if (among.contains(send.rank, receive.rank, bytes) &&
         (!is_something(first) || arrival < earliest)) {
       earliest = arrival;
       first = receive;

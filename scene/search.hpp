@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "scene/chart_choice.hpp"
 #include "scene/item.hpp"
 
 namespace landfall::scene {
@@ -26,15 +27,8 @@ void for_each_message(const TraceIndex& index, model::TimeRange range,
                       const std::function<void(model::RequestRef)>& visit,
                       const model::Progress& progress = {});
 
-struct MessageFilter {
-  model::IdRange<model::Rank> senders;
-  model::IdRange<model::Rank> receivers;
-  std::uint64_t least_bytes = 0;
-  std::uint64_t most_bytes = std::numeric_limits<std::uint64_t>::max();
-};
-
-/// The receive of the first such message to arrive within `range`, or nothing.
-Item first_message(const TraceIndex& index, model::TimeRange range, const MessageFilter& filter,
+/// The receive of the first of those messages to arrive within `range`, or nothing.
+Item first_message(const TraceIndex& index, model::TimeRange range, const MessageSet& among,
                    const model::Progress& progress = {});
 
 }  // namespace landfall::scene

@@ -1,10 +1,20 @@
 #include "scene/theme.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace landfall::scene {
 
 using model::CallRole;
+
+namespace {
+
+/// From 0 to 255.
+double luma_of(Color color) {
+  return 0.299 * color.red() + 0.587 * color.green() + 0.114 * color.blue();
+}
+
+}  // namespace
 
 Category category_of(CallRole role) {
   switch (role) {
@@ -37,9 +47,17 @@ Category category_of(CallRole role) {
 }
 
 std::string_view name_of(Category category) {
-  constexpr std::array<std::string_view, category_count> names{
-      "send",     "receive",   "wait/test",          "collective", "one-sided",
-      "file I/O", "other MPI", "waiting for a peer", "stalled",    "waiting or work: unknown"};
+  constexpr std::array<std::string_view, category_count> names{"send",
+                                                               "receive",
+                                                               "transfer in Wait/Test",
+                                                               "collective",
+                                                               "one-sided",
+                                                               "file I/O",
+                                                               "other MPI",
+                                                               "waiting for a peer",
+                                                               "waiting in a collective",
+                                                               "stalled",
+                                                               "waiting or work: unknown"};
   return names[slot_of(category)];
 }
 
@@ -51,16 +69,20 @@ const Theme& light_theme() {
       .rule = rgb(0xe1e5ea),
       .text = rgb(0x1b2230),
       .faint_text = rgb(0x626c7c),
-      .accent = rgb(0x0072b2),
-      .compute = rgb(0xe3e7ec),
+      .accent = rgb(0x00707f),
+      .compute = rgb(0xdde1e7),
+      .idle = rgb(0x626468),
+      .delay = rgb(0xa30014),
       .off_cpu = rgb(0x30343c),
-      .pause = rgb(0xc2183c),
-      .critical_path = rgb(0x5b21b6),
+      .pause = rgb(0x76a300),
+      .critical_path = rgb(0xc715a5),
       .warning = rgb(0x9a5200),
-      .categories = {rgb(0x0072b2), rgb(0x009e73), rgb(0xe69f00), rgb(0xb0629b), rgb(0x56b4e9),
-                     rgb(0x7a4a1e), rgb(0x8490a3), rgb(0xf3e08a), rgb(0xd55e00), rgb(0xc5b8a5)},
+      .categories = {rgb(0x1460cc), rgb(0x149876), rgb(0x63b8f0), rgb(0xa270d6), rgb(0x14357a),
+                     rgb(0x2c6352), rgb(0x839ab3), rgb(0xffd451), rgb(0xf0a53a), rgb(0xd5620a),
+                     rgb(0xc0b5a5)},
       .regions = {rgb(0xc9dcee), rgb(0xcfe6d8), rgb(0xeedfc2), rgb(0xe3d3e6), rgb(0xc8e4e6),
-                  rgb(0xe9d2cc), rgb(0xd6d6f0), rgb(0xdde3c4), rgb(0xecd5de), rgb(0xd9dde3)}};
+                  rgb(0xe9d2cc), rgb(0xd6d6f0), rgb(0xdde3c4), rgb(0xecd5de), rgb(0xd9dde3),
+                  rgb(0xc6e8df)}};
   return theme;
 }
 
@@ -72,16 +94,20 @@ const Theme& dark_theme() {
       .rule = rgb(0x2e3440),
       .text = rgb(0xe6e9ef),
       .faint_text = rgb(0x9aa4b4),
-      .accent = rgb(0x56b4e9),
-      .compute = rgb(0x303743),
+      .accent = rgb(0x6fe6e6),
+      .compute = rgb(0x343b48),
+      .idle = rgb(0x5c5a55),
+      .delay = rgb(0xe9176d),
       .off_cpu = rgb(0xc3c9d4),
-      .pause = rgb(0xff6b8a),
-      .critical_path = rgb(0xc4a7ff),
+      .pause = rgb(0x9be03c),
+      .critical_path = rgb(0xfa9bf5),
       .warning = rgb(0xf0b849),
-      .categories = {rgb(0x2b8fd0), rgb(0x12ad82), rgb(0xe69f00), rgb(0xb0629b), rgb(0x7cc6f0),
-                     rgb(0xa8743c), rgb(0x6c788b), rgb(0xc9bb6e), rgb(0xe06a14), rgb(0x8f8372)},
+      .categories = {rgb(0x3173e5), rgb(0x00b6ae), rgb(0x86cdf5), rgb(0x968aed), rgb(0x3542a6),
+                     rgb(0x307852), rgb(0x767790), rgb(0xe3d577), rgb(0xdea125), rgb(0xa65004),
+                     rgb(0xb19c71)},
       .regions = {rgb(0x35506b), rgb(0x355a48), rgb(0x625233), rgb(0x574160), rgb(0x2f585c),
-                  rgb(0x65433b), rgb(0x45456f), rgb(0x4f5733), rgb(0x613c4d), rgb(0x47505e)}};
+                  rgb(0x65433b), rgb(0x45456f), rgb(0x4f5733), rgb(0x613c4d), rgb(0x47505e),
+                  rgb(0x2e5f54)}};
   return theme;
 }
 
@@ -98,10 +124,17 @@ Color blend(Color from, Color to, double fraction) {
                     mix(from.blue(), to.blue()));
 }
 
+Color shade_of(const Theme& theme, Color color, double fraction) {
+  constexpr double least_contrast = 150;
+  const auto contrast = [&theme](Color of) { return std::abs(luma_of(of) - luma_of(theme.panel)); };
+  const double own = contrast(color);
+  const double wanted = std::clamp(fraction, 0.0, 1.0) * std::max(own, least_contrast);
+  return wanted <= own ? blend(theme.panel, color, wanted / own)
+                       : blend(color, theme.text, (wanted - own) / (contrast(theme.text) - own));
+}
+
 Color ink_on(Color background) {
-  const double luma =
-      0.299 * background.red() + 0.587 * background.green() + 0.114 * background.blue();
-  return luma > 150 ? light_theme().text : Color::rgb(0xffffff);
+  return luma_of(background) > 150 ? light_theme().text : Color::rgb(0xffffff);
 }
 
 }  // namespace landfall::scene

@@ -1,4 +1,5 @@
-// Colours. The families use Okabe and Ito's palette, which colour-blind readers can tell apart.
+// Colours, each with one meaning in all outputs. Computing is grey, MPI at work is cool, waiting is
+// warm, and what causes it is crimson. Those that fill areas differ also to the colour-blind.
 #pragma once
 
 #include <array>
@@ -10,26 +11,31 @@
 
 namespace landfall::scene {
 
-/// What a thread's time in MPI is coloured by. The last three are parts of calls, not families.
+/// What a thread's time in MPI is coloured by. The last four are parts of calls, not families.
 enum class Category : std::uint8_t {
   send,
   receive,
-  wait,
+  wait,  ///< The work in a Wait or Test, as opposed to its waiting.
   collective,
   one_sided,
   file,
   other,
   late_peer,
+  late_collective,  ///< The same in a collective call.
   stalled,
   unknown,
 };
-inline constexpr std::size_t category_count = 10;
+inline constexpr std::size_t category_count = 11;
 
 constexpr std::size_t slot_of(Category category) {
   return static_cast<std::size_t>(category);
 }
 
 Category category_of(model::CallRole role);
+/// What a wait for a late rank is, in a call of `family`.
+constexpr Category lateness_in(Category family) {
+  return family == Category::collective ? Category::late_collective : Category::late_peer;
+}
 std::string_view name_of(Category category);
 
 using Palette = std::array<Color, category_count>;
@@ -40,8 +46,10 @@ struct Theme {
   Color rule;
   Color text;
   Color faint_text;
-  Color accent;
+  Color accent;  ///< What is selected.
   Color compute;
+  Color idle;   ///< A core with nothing to run.
+  Color delay;  ///< What causes the waiting of others.
   Color off_cpu;
   Color pause;
   Color critical_path;
@@ -55,10 +63,13 @@ struct Theme {
 const Theme& light_theme();
 const Theme& dark_theme();
 
-/// The lines over the part of a call of `family` that is `late_peer`, `stalled` or `unknown`.
+/// The lines over the part of a call of `family` that is `late_peer` or a later one.
 Color hatching_for(const Theme& theme, Category family, Category part);
 /// `from` at 0, `to` at 1.
 Color blend(Color from, Color to, double fraction);
+/// The colour for an amount of what `color` means: nearly the panel's at 0, and at 1 as far from
+/// that as it takes to stand out. Its lightness changes evenly in between.
+Color shade_of(const Theme& theme, Color color, double fraction);
 /// Dark or white, whichever reads better on `background`.
 Color ink_on(Color background);
 

@@ -9,8 +9,11 @@ using namespace model;
 namespace {
 
 /// In the order of TimePart, after computing.
-constexpr std::array categories_of_parts{Category::other, Category::file, Category::unknown,
-                                         Category::stalled, Category::late_peer};
+constexpr std::array categories_of_parts{
+    Category::send,      Category::receive,   Category::wait,           Category::collective,
+    Category::one_sided, Category::other,     Category::file,           Category::unknown,
+    Category::stalled,   Category::late_peer, Category::late_collective};
+static_assert(categories_of_parts.size() == category_count);
 
 Category category_for(TimePart part) {
   return categories_of_parts.at(static_cast<std::size_t>(part) - 1);
@@ -18,28 +21,27 @@ Category category_for(TimePart part) {
 
 TimePart part_for(Category category) {
   const auto* const found = std::ranges::find(categories_of_parts, category);
-  return found == categories_of_parts.end()
-             ? TimePart::mpi_work
-             : static_cast<TimePart>(found - categories_of_parts.begin() + 1);
+  return static_cast<TimePart>(found - categories_of_parts.begin() + 1);
 }
 
 }  // namespace
 
 std::string_view name_of(TimePart part) {
-  return part == TimePart::computing  ? "computing"
-         : part == TimePart::mpi_work ? "MPI's work"
-                                      : name_of(category_for(part));
+  return part == TimePart::computing ? "computing" : name_of(category_for(part));
 }
 
 Color color_of(TimePart part, const Theme& theme) {
-  return part == TimePart::computing ? blend(theme.compute, theme.accent, 0.25)
-                                     : theme.of(category_for(part));
+  return part == TimePart::computing ? theme.compute : theme.of(category_for(part));
 }
 
-TimeParts::TimeParts(Duration computing, const analysis::Parts& in_mpi)
-    : times_{computing,      in_mpi.own_work + in_mpi.other_messages,
-             in_mpi.io,      in_mpi.unknown,
-             in_mpi.stalled, in_mpi.late_peer} {}
+TimeParts::TimeParts(Duration computing, const analysis::Parts& in_mpi, Category family) {
+  (*this)[TimePart::computing] = computing;
+  (*this)[TimePart::file] = in_mpi.io;
+  (*this)[TimePart::unknown] = in_mpi.unknown;
+  (*this)[TimePart::stalled] = in_mpi.stalled;
+  (*this)[part_for(lateness_in(family))] = in_mpi.late_peer;
+  (*this)[part_for(family)] += in_mpi.own_work + in_mpi.other_messages;
+}
 
 TimeParts& TimeParts::operator+=(const TimeParts& more) {
   for (const TimePart part : all_parts) {
@@ -69,7 +71,9 @@ TimeParts parts_within(const TraceIndex& index, ProcessId process, TimeRange ran
 
   TimeParts parts;
   const auto add_clipped = [&](std::size_t item) {
-    parts += {{}, index.analysis().split.parts_of(index.trace(), {rank, track.id(item)}, range)};
+    parts += {{},
+              index.analysis().split.parts_of(index.trace(), {rank, track.id(item)}, range),
+              track.category(item)};
   };
   if (items.size() > 0) {
     add_clipped(items.first++);

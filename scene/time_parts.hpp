@@ -8,10 +8,25 @@
 
 namespace landfall::scene {
 
-/// In the order in which a bar stacks them.
-enum class TimePart : std::uint8_t { computing, mpi_work, file, unknown, stalled, late_peer };
-inline constexpr std::array all_parts{TimePart::computing, TimePart::mpi_work, TimePart::file,
-                                      TimePart::unknown,   TimePart::stalled,  TimePart::late_peer};
+/// Computing, and each Category, in the order in which a bar stacks them.
+enum class TimePart : std::uint8_t {
+  computing,
+  send,
+  receive,
+  wait,
+  collective,
+  one_sided,
+  other_mpi,
+  file,
+  unknown,
+  stalled,
+  late_peer,
+  late_collective
+};
+inline constexpr std::array all_parts{
+    TimePart::computing,  TimePart::send,      TimePart::receive,   TimePart::wait,
+    TimePart::collective, TimePart::one_sided, TimePart::other_mpi, TimePart::file,
+    TimePart::unknown,    TimePart::stalled,   TimePart::late_peer, TimePart::late_collective};
 
 std::string_view name_of(TimePart part);
 Color color_of(TimePart part, const Theme& theme);
@@ -19,7 +34,9 @@ Color color_of(TimePart part, const Theme& theme);
 class TimeParts {
  public:
   TimeParts() = default;
-  TimeParts(model::Duration computing, const analysis::Parts& in_mpi);
+  /// `family` is that of the calls.
+  TimeParts(model::Duration computing, const analysis::Parts& in_mpi,
+            Category family = Category::other);
 
   model::Duration& operator[](TimePart part) { return times_[static_cast<std::size_t>(part)]; }
   model::Duration operator[](TimePart part) const { return times_[static_cast<std::size_t>(part)]; }
@@ -27,7 +44,13 @@ class TimeParts {
     return std::accumulate(times_.begin(), times_.end(), model::Duration());
   }
   model::Duration waiting() const {
-    return (*this)[TimePart::stalled] + (*this)[TimePart::late_peer];
+    return (*this)[TimePart::stalled] + (*this)[TimePart::late_peer] +
+           (*this)[TimePart::late_collective];
+  }
+  /// The own work of all calls but those on files.
+  model::Duration mpi_work() const {
+    return total() - waiting() - (*this)[TimePart::computing] - (*this)[TimePart::file] -
+           (*this)[TimePart::unknown];
   }
 
   TimeParts& operator+=(const TimeParts& more);

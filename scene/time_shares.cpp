@@ -72,7 +72,7 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
   if (total <= 0) {
     return;
   }
-  shares_.push_back({"compute", std::nullopt, 1});
+  shares_.push_back({"computing", std::nullopt, 1});
   Share others{"other calls", Category::other};
   for (const analysis::FunctionRow& row : statistics.functions) {
     const Region& region = index.trace().definitions.regions[row.region];
@@ -101,7 +101,7 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
   }
 }
 
-double TimeShares::height() const {
+double TimeShares::natural_height() const {
   const std::size_t lines = shares_.size() + (efficiencies_.empty() ? 0 : efficiencies_.size() + 1);
   return list_top + static_cast<double>(lines) * line_height + space_before_efficiencies;
 }
@@ -118,14 +118,14 @@ Scene TimeShares::draw(Size size, const Theme& theme) const {
     y += line_height;
   };
   for (const Share& share : shares_) {
-    const Color color =
-        share.category ? theme.of(*share.category) : blend(theme.compute, theme.faint_text, 0.1);
+    const Color color = share.category ? theme.of(*share.category) : theme.compute;
     const double width = share.fraction * size.width;
     out.emplace_back(Rect{{x, 0, x + width - (width > 3 ? 1 : 0), bar_height}, color});
     double left = x;
-    for (const auto& [fraction, part] : {std::pair(share.late_peer, Category::late_peer),
-                                         std::pair(share.stalled, Category::stalled),
-                                         std::pair(share.unknown, Category::unknown)}) {
+    for (const auto& [fraction, part] :
+         {std::pair(share.late_peer, lateness_in(share.category.value_or(Category::other))),
+          std::pair(share.stalled, Category::stalled),
+          std::pair(share.unknown, Category::unknown)}) {
       if (fraction * size.width >= 1) {
         const Box box{left, 0, left + fraction * size.width, bar_height};
         out.emplace_back(Rect{box, theme.of(part)});

@@ -15,7 +15,7 @@ class TimeShares {
   TimeShares(const TraceIndex& index, const analysis::Statistics& statistics,
              model::TimeRange range);
 
-  double height() const;
+  double natural_height() const;
   Scene draw(Size size, const Theme& theme) const;
   /// The longest call of the function whose line is at `point`, or nothing.
   Item item_at(Point point) const;

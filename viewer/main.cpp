@@ -72,7 +72,12 @@ std::filesystem::path path_as_given(const QString& word, std::span<char*> argume
   return given != arguments.end() ? std::filesystem::path(*given) : to_path(word);
 }
 
-std::vector<Source> parse_sources(std::span<char*> arguments) try {
+struct Arguments {
+  std::vector<Source> sources;
+  bool follows = false;
+};
+
+Arguments parse_arguments(std::span<char*> arguments) try {
   const QCommandLineOption begin("begin-ns", "Load from this time on.", "NS", "0");
   const QCommandLineOption end("end-ns", "Load up to this time.", "NS",
                                QString::number(model::all_time.end.count()));
@@ -82,11 +87,12 @@ std::vector<Source> parse_sources(std::span<char*> arguments) try {
                                   "TEXT");
   const QCommandLineOption spans_gap("span-gap",
                                      "Load the start of a run whose middle was dropped too.");
+  const QCommandLineOption follow("follow", "Keep up with a running job, and show its end.");
   QCommandLineParser parser;
   parser.setApplicationDescription("Landfall's window. `landfall view` starts it.");
   parser.addHelpOption();
   parser.addVersionOption();
-  parser.addOptions({begin, end, ranks, steps, marker, spans_gap});
+  parser.addOptions({begin, end, ranks, steps, marker, spans_gap, follow});
   parser.addPositionalArgument("traces", "One trace, or two to compare.", "[TRACE [TRACE_B]]");
   // Qt would print the program's path and a wrong option as they are.
   QStringList words = QApplication::arguments();
@@ -120,7 +126,7 @@ std::vector<Source> parse_sources(std::span<char*> arguments) try {
   for (const QString& path : parser.positionalArguments().mid(0, 2)) {
     sources.push_back(Source::named(path_as_given(path, arguments), selection, choice));
   }
-  return sources;
+  return {sources, parser.isSet(follow)};
 } catch (const std::runtime_error& error) {
   tell(error.what());
   std::_Exit(EXIT_FAILURE);
@@ -152,9 +158,12 @@ int main(int argc, char** argv) {
     return answer_ssh(*prompt);
   }
   offer_dialogs_to_ssh();
-  std::vector<Source> sources = parse_sources({argv, static_cast<std::size_t>(argc)});
+  auto [sources, follows] = parse_arguments({argv, static_cast<std::size_t>(argc)});
   MainWindow window;
   window.show();
+  if (follows) {
+    window.follow_job();
+  }
   if (!sources.empty()) {
     window.files().open(std::move(sources));
   }

@@ -8,6 +8,7 @@
 #include "analysis/assumptions.hpp"
 #include "analysis/effort.hpp"
 #include "analysis/ledger/rank_sets.hpp"
+#include "analysis/ledger/transfer_time.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"
@@ -59,12 +60,9 @@ NetworkLedger::NetworkLedger(const Trace& trace, const Analysis& analysis, const
   seen_.routes = shards::sum_by_key(exchange, std::move(seen_.routes));
 }
 
-/// A message's time counts from when it could start. It tells nothing of the network unless its
-/// receiver spent most of that time on it, and not on something else or on a later peer.
 void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
   const Process& process = trace_.ranks[rank];
   const Requests& requests = process.requests;
-  const Dependencies dependencies(trace_, analysis_.matching, rank);
   const std::uint64_t stride = requests.size() / enough_for_a_mean + 1;
   const Sampler sampler(stride);
   for (const RequestId id : requests.ids()) {
@@ -76,25 +74,16 @@ void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
     const HostId here = process.placement.host;
     const HostId there = trace_.ranks[peer].placement.host;
     const std::uint64_t bytes = requests.bytes[id];
-    const CallId call = requests.reported_in[id];
-    const Time start = dependencies.eager_limit().is_exceeded_by(bytes)
-                           ? dependencies.both_posted(id)
-                           : dependencies.of(id).entered;
-    const Duration time = requests.completed[id] - start + trace_.clock_error_between(rank, peer);
-    const Parts parts = analysis_.split.parts_of(trace_, {rank, call});
-    const Duration attended =
-        requests.traits[id].timing == Timing::exact
-            ? requests.completed[id] - process.calls.enter[call] - parts.stalled
-            : parts.own_work + parts.other_messages;
-    const bool tells = time > Duration::zero() && 2 * attended >= time;
-    if (tells) {
+    const std::optional<Duration> time = transfer_time(trace_, analysis_, {rank, id});
+    if (time) {
       Sizes& sizes = seen.messages[{here != there, std::bit_floor(bytes)}];
-      sizes.times.add(time, stride);
+      sizes.times.add(*time, stride);
       sizes.smallest = std::min(sizes.smallest, bytes);
     }
     if (here != there && here.valid() && there.valid()) {
-      const auto weight = static_cast<std::int64_t>(tells ? stride : 0);
-      seen.routes[{class_of(bytes), {here, there}}] += {weight, time * weight, bytes * stride};
+      const auto weight = static_cast<std::int64_t>(time ? stride : 0);
+      seen.routes[{class_of(bytes), {here, there}}] +=
+          {weight, time.value_or(Duration()) * weight, bytes * stride};
     }
   }
 }

@@ -8,31 +8,6 @@ namespace {
 using Kind = ChartChoice::Kind;
 using KeyRange = std::optional<std::pair<std::size_t, std::size_t>>;
 
-Charts::Chart make_chart(Study& study, const ChartChoice& choice, const model::Progress& progress) {
-  const scene::TraceIndex& index = study.drawing(progress);
-  if (choice.kind == Kind::steps) {
-    return study.chart_of_steps(progress);
-  }
-  if (choice.kind == Kind::ranks) {
-    return report::chart_of_ranks(index, choice.scope, choice.order);
-  }
-  if (choice.kind == Kind::arrivals) {
-    const scene::View view{.selected = choice.selected, .evidence = choice.evidence};
-    return scene::count_arrivals(index, scene::receiver_of_interest(index, view), choice.scope);
-  }
-  const auto times = study.times_in(choice.scope, progress);
-  const std::size_t ranks = index.trace().ranks.size();
-  if (choice.kind == Kind::matrix) {
-    constexpr std::array counted{"message", "transfer", "share"};
-    return scene::TrafficMatrix(matrix_of(times->statistics, choice.traffic), ranks,
-                                counted.at(static_cast<std::size_t>(choice.traffic)));
-  }
-  if (choice.kind == Kind::sizes) {
-    return scene::SizeHistogram(times->statistics.sizes, ranks);
-  }
-  return scene::TimeShares(index, times->statistics, choice.scope);
-}
-
 /// The steps in the scope, or the selected rank.
 KeyRange marked_bars(const scene::TraceIndex& index, const ChartChoice& choice) {
   if (choice.kind == Kind::ranks) {
@@ -59,27 +34,53 @@ struct Pointer {
   }
 
   Pointed operator()(const scene::ArrivalCurve& curve) const {
-    const scene::TimeScale scale = scene::scale_of(curve, at.size);
-    if (curve.receives == 0 || at.point.x < scale.left()) {
+    const scene::TimeScale scale = scene::scale_of(curve, at.size, at.chart.other);
+    const model::Time time = scale.time_at(at.point.x);
+    if (curve.receives == 0 || at.point.x < scale.left() ||
+        (at.chart.other && time > curve.range.end)) {
       return {};
     }
-    const scene::Item receive =
-        scene::receive_nearest(index, curve.rank, scale.time_at(at.point.x));
+    const scene::Item receive = scene::receive_nearest(index, curve.rank, time);
     return {receive, report::describe(index, receive)};
   }
 
   Pointed operator()(const scene::TimeShares& shares) const { return {shares.item_at(at.point)}; }
 
-  /// A click finds the first of the messages under the pointer.
-  Pointed operator()(const auto& of_messages) const {
-    const std::optional<scene::ChartPart> part = of_messages.part_at(at.size, at.point);
-    if (!part) {
+  Pointed operator()(const report::HeatMap& map) const {
+    const std::optional<scene::Grid::Spot> spot =
+        map.grid.spot_at(at.size, at.chart.window, at.point);
+    if (!spot) {
       return {};
     }
-    const bool searches = at.is_click && at.chart.traffic == TrafficKind::messages;
-    return {searches ? scene::first_message(index, at.chart.scope, part->filter, progress)
-                     : scene::Item(),
-            {part->text}};
+    const report::HeatMap::Place place = map.place_of(*spot);
+    return {.item = scene::process_of(place.rank),
+            .description = map.describe(*spot),
+            .step = place.step,
+            .slice = place.step ? std::nullopt : std::optional(place.range)};
+  }
+
+  Pointed operator()(const report::Matrix& matrix) const {
+    const std::optional<scene::Grid::Spot> spot =
+        matrix.grid.spot_at(at.size, at.chart.window, at.point);
+    if (spot && at.chart.traffic != TrafficKind::messages) {
+      return {.description = matrix.describe(*spot)};
+    }
+    return spot ? leading_to(matrix.messages_at(*spot), matrix.describe(*spot)) : Pointed();
+  }
+
+  Pointed operator()(const scene::SizeHistogram& sizes) const {
+    const std::optional<scene::ChartPart> part = sizes.part_at(at.size, at.point);
+    return part ? leading_to(part->messages, {part->text}) : Pointed();
+  }
+
+  /// A click also finds the first of the messages.
+  Pointed leading_to(const scene::MessageSet& messages, report::Description description) const {
+    Pointed pointed{.description = std::move(description)};
+    if (at.is_click) {
+      pointed.item = scene::first_message(index, at.chart.scope, messages, progress);
+      pointed.messages = messages;
+    }
+    return pointed;
   }
 
   const scene::TraceIndex& index;
@@ -89,18 +90,64 @@ struct Pointer {
 
 }  // namespace
 
-const std::vector<analysis::MatrixCell>& matrix_of(const analysis::Statistics& statistics,
-                                                   TrafficKind traffic) {
-  return traffic == TrafficKind::messages    ? statistics.matrix
-         : traffic == TrafficKind::one_sided ? statistics.other_traffic.one_sided_matrix
-                                             : statistics.other_traffic.collective_matrix;
+Chart make_chart(Study& study, const ChartChoice& choice, const model::Progress& progress) {
+  const scene::TraceIndex& index = study.drawing(progress);
+  switch (choice.kind) {
+    case Kind::steps:
+      return study.chart_of_steps(progress);
+    case Kind::ranks:
+      return report::chart_of_ranks(index, choice.scope, choice.order);
+    case Kind::arrivals: {
+      const scene::View view{.selected = choice.selected, .evidence = choice.evidence};
+      return scene::count_arrivals(index, scene::receiver_of_interest(index, view), choice.scope);
+    }
+    case Kind::heat_map:
+      return report::HeatMap(index, choice.figure, choice.unit.value_or(scene::Unit::rank),
+                             progress);
+    case Kind::matrix:
+      return report::Matrix(index, study.times_in(choice.scope, progress)->statistics, choice.scope,
+                            {choice.link_figure, choice.unit, choice.traffic}, progress);
+    case Kind::sizes:
+      return scene::SizeHistogram(study.times_in(choice.scope, progress)->statistics.sizes);
+    default:
+      return scene::TimeShares(index, study.times_in(choice.scope, progress)->statistics,
+                               choice.scope);
+  }
 }
 
-std::shared_ptr<const Charts::Chart> Charts::chart_for(Study& study, ChartChoice choice,
-                                                       const model::Progress& progress) {
-  // These only mark bars.
-  choice.scope = choice.kind == Kind::steps ? model::TimeRange() : choice.scope;
-  choice.selected = choice.kind == Kind::ranks ? scene::Item() : choice.selected;
+scene::Scene draw_chart(const Chart& chart, const scene::TraceIndex& index,
+                        const ChartChoice& choice, scene::Size size, const scene::Theme& theme) {
+  const auto draw_it = [&]<class Made>(const Made& made) {
+    if constexpr (std::is_same_v<Made, scene::BarChart>) {
+      return made.draw(size, theme, made.bars.empty() ? KeyRange() : marked_bars(index, choice));
+    } else if constexpr (std::is_same_v<Made, scene::ArrivalCurve>) {
+      return scene::draw_arrivals(made, size, theme, choice.other);
+    } else if constexpr (std::is_same_v<Made, scene::TimeShares>) {
+      return made.draw({size.width, std::round(made.natural_height())}, theme);
+    } else if constexpr (std::is_same_v<Made, report::HeatMap>) {
+      return made.grid.draw(size, choice.window, theme,
+                            made.marks_for(choice.scope, scene::process_of(choice.selected)));
+    } else if constexpr (std::is_same_v<Made, report::Matrix>) {
+      return made.grid.draw(size, choice.window, theme);
+    } else {
+      return made.draw(size, theme);
+    }
+  };
+  return std::visit(draw_it, chart);
+}
+
+std::shared_ptr<const Chart> Charts::chart_for(Study& study, ChartChoice choice,
+                                               const model::Progress& progress) {
+  // What only changes how a chart is drawn is no reason to make it again.
+  choice.window = scene::whole_chart;
+  choice.other.reset();
+  if (choice.kind == Kind::steps || choice.kind == Kind::heat_map) {
+    choice.scope = {};
+  }
+  if (choice.kind != Kind::arrivals) {
+    choice.selected = {};
+    choice.evidence.reset();
+  }
   Kept& kept = kept_.at(static_cast<std::size_t>(choice.kind));
   const std::lock_guard lock(kept.mutex);
   if (const shards::Bytes key = shards::pack(choice); key != kept.choice) {
@@ -111,28 +158,24 @@ std::shared_ptr<const Charts::Chart> Charts::chart_for(Study& study, ChartChoice
 }
 
 scene::Scene Charts::draw(Study& study, const DrawChart& request, const model::Progress& progress) {
-  const scene::Size size = request.canvas.size;
-  const scene::Theme& theme = *request.canvas.surface().theme;
-  const auto draw_it = [&]<class Made>(const Made& chart) {
-    if constexpr (std::is_same_v<Made, scene::BarChart>) {
-      return chart.draw(
-          size, theme,
-          chart.bars.empty() ? KeyRange() : marked_bars(study.drawing(progress), request.chart));
-    } else if constexpr (std::is_same_v<Made, scene::ArrivalCurve>) {
-      return scene::draw_arrivals(chart, size, theme);
-    } else if constexpr (std::is_same_v<Made, scene::TimeShares>) {
-      return chart.draw({size.width, std::round(chart.height())}, theme);
-    } else {
-      return chart.draw(size, theme);
-    }
-  };
-  return std::visit(draw_it, *chart_for(study, request.chart, progress));
+  return draw_chart(*chart_for(study, request.chart, progress), study.drawing(progress),
+                    request.chart, request.canvas.size, *request.canvas.surface().theme);
 }
 
 Pointed Charts::point_at(Study& study, const PointAtChart& request,
                          const model::Progress& progress) {
   return std::visit(Pointer{study.drawing(progress), request, progress},
                     *chart_for(study, request.chart, progress));
+}
+
+scene::ArrivalCurve answer(Study& study, const CountArrivals& request,
+                           const model::Progress& progress) {
+  const scene::TraceIndex& index = study.drawing(progress);
+  scene::View view;
+  if (request.rank.index() < index.trace().ranks.size()) {
+    view.selected = scene::process_of(request.rank);
+  }
+  return scene::count_arrivals(index, scene::receiver_of_interest(index, view), request.scope);
 }
 
 }  // namespace landfall::query

@@ -1,20 +1,26 @@
-// The panels' charts. Each is made once for a choice, and then drawn and pointed at many times.
+// The charts. Each is made once for a choice, and then drawn and pointed at many times.
 #pragma once
 
 #include "query/requests.hpp"
 #include "query/study.hpp"
-#include "scene/arrival_curve.hpp"
+#include "report/heat_map.hpp"
 #include "scene/charts.hpp"
 #include "scene/time_shares.hpp"
 
 namespace landfall::query {
 
-/// Threads may share it.
+using Chart = std::variant<scene::BarChart, scene::ArrivalCurve, report::Matrix,
+                           scene::SizeHistogram, scene::TimeShares, report::HeatMap>;
+
+/// It may refer to the study.
+Chart make_chart(Study& study, const ChartChoice& choice, const model::Progress& progress);
+/// `choice` is what it was made for, but may differ in what it marks and in its window.
+scene::Scene draw_chart(const Chart& chart, const scene::TraceIndex& index,
+                        const ChartChoice& choice, scene::Size size, const scene::Theme& theme);
+
+/// Keeps the last chart of each kind. Threads may share it.
 class Charts {
  public:
-  using Chart = std::variant<scene::BarChart, scene::ArrivalCurve, scene::TrafficMatrix,
-                             scene::SizeHistogram, scene::TimeShares>;
-
   scene::Scene draw(Study& study, const DrawChart& request, const model::Progress& progress);
   Pointed point_at(Study& study, const PointAtChart& request, const model::Progress& progress);
 
@@ -31,7 +37,7 @@ class Charts {
   std::array<Kept, shards::count_enumerators<ChartChoice::Kind>()> kept_;
 };
 
-const std::vector<analysis::MatrixCell>& matrix_of(const analysis::Statistics& statistics,
-                                                   TrafficKind traffic);
+scene::ArrivalCurve answer(Study& study, const CountArrivals& request,
+                           const model::Progress& progress);
 
 }  // namespace landfall::query

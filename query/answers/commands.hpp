@@ -25,9 +25,6 @@ inline Study::Needs needs_of(const Predict& request) {
 inline analysis::Depth depth_of(const auto& /*request*/) {
   return analysis::Depth::findings;
 }
-inline analysis::Depth depth_of(const Render& request) {
-  return request.finding.empty() ? analysis::Depth::ledger : analysis::Depth::findings;
-}
 
 /// The trace's own, and then the study's notes.
 std::vector<std::string> warnings_of(const Study& study);

@@ -101,6 +101,11 @@ TableContents answer(Study& study, const ListMessages& request, const Progress& 
   std::uint64_t messages = 0;
   std::priority_queue<std::pair<double, RequestRef>> kept;
   const auto consider = [&](RequestRef receive) {
+    const RequestRef send = scene::partner_of(index, receive);
+    if (!request.among.contains(send.rank, receive.rank,
+                                index.trace().ranks[send.rank].requests.bytes[send.id])) {
+      return;
+    }
     ++messages;
     const double key = keys_of(index, receive)[column] * (request.is_ascending ? 1 : -1);
     if (kept.size() < most_messages || key < kept.top().first) {
@@ -118,6 +123,9 @@ TableContents answer(Study& study, const ListMessages& request, const Progress& 
   }
   std::ranges::reverse(contents.rows);
   contents.note = format_count(messages, "message") + " in this range";
+  if (!request.among.caption.empty()) {
+    contents.note = request.among.caption + ": " + contents.note;
+  }
   if (messages > most_messages) {
     contents.note += "; these are the first " + format_count(most_messages) + " in this order";
   }

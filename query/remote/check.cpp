@@ -184,6 +184,7 @@ void check(const NamedSide& side) {
 
 void check(const Picture& picture) {
   check(picture.scene);
+  check(picture.range);
 }
 
 /// The rest is only shown as plain text, or sent back.

@@ -20,6 +20,7 @@ struct ListMessages {
   model::TimeRange scope;
   int column = column_of_sending;
   bool is_ascending = true;
+  scene::MessageSet among;
 };
 
 struct ListPairs {
@@ -44,13 +45,26 @@ struct DescribeRun {
 struct Details {
   std::string title;
   TableContents table;
-  std::vector<std::string> source;  ///< Numbered lines. Empty if the file or its line is not there.
-  std::uint32_t marked_line = 0;    ///< Within those.
+  model::SiteId site;          ///< The frame whose source is shown first.
+  bool is_about_code = false;  ///< Whether one would expect a source at all.
 };
 
 struct Describe {
   using Reply = Details;
   std::variant<scene::Item, analysis::WaitChain> subject;
+};
+
+struct SourceText {
+  std::string title;
+  std::string note;                ///< Why there are no lines, or why they may mislead.
+  std::vector<std::string> lines;  ///< Numbered.
+  std::uint32_t marked_line = 0;   ///< Within those.
+};
+
+/// On the host where the trace is read.
+struct ReadSource {
+  using Reply = SourceText;
+  model::SiteId site;
 };
 
 struct Tree {
@@ -87,6 +101,11 @@ struct Forecast {
 struct AskWhatIf {
   using Reply = Forecast;
   analysis::WhatIf what_if;
+};
+
+/// The table of `landfall predict`. Its rows after the first are analysis::standard_what_ifs.
+struct ListWhatIfs {
+  using Reply = Page;
 };
 
 struct HasFunction {

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 #include "report/charts.hpp"
 #include "report/exports/html_parts.hpp"
 #include "report/exports/svg.hpp"
 #include "report/findings/overview.hpp"
+#include "report/heat_map.hpp"
+#include "report/matrix.hpp"
 #include "report/text/causes.hpp"
 #include "report/text/computing.hpp"
 #include "report/text/files_and_ranges.hpp"
@@ -33,6 +36,7 @@ constexpr std::size_t rows_of_tree = 500;
 /// That of the page's column, so that labels have their true size.
 constexpr double picture_width = 1080;
 
+/// A symptom has no picture, but refers to that of its cause.
 std::string article(const AnalysedRun& run, const Finding& finding, std::size_t number,
                     const std::string& picture) {
   const FindingText text = text_of(run.trace, finding);
@@ -44,9 +48,16 @@ std::string article(const AnalysedRun& run, const Finding& finding, std::size_t 
     html += element("p", "Also seen " + symptom, R"(class="quiet")");
   }
   html += element("p", "Try: " + text.advice, R"(class="advice")");
-  html += "\n<figure>" + picture;
-  html += element("figcaption", seen_text(run.trace, finding), R"(class="quiet")");
-  html += "</figure>\n<details><summary>Evidence</summary>\n";
+  if (finding.caused_by) {
+    html += fmt::format(
+        R"(<p class="quiet">The picture of <a href="#finding-{0}">finding {0}</a> shows its cause.</p>)",
+        *finding.caused_by + 1);
+    html += element("p", seen_text(run.trace, finding), R"(class="quiet")");
+  } else {
+    html += "\n<figure>" + picture;
+    html += element("figcaption", seen_text(run.trace, finding), R"(class="quiet")") + "</figure>";
+  }
+  html += "\n<details><summary>Evidence</summary>\n";
   return html + tables(evidence(text, long_table)) + "</details></article>\n";
 }
 
@@ -67,6 +78,56 @@ std::string figure_of(const scene::BarChart& chart) {
              ? ""
              : "<figure>" + svg_of(draw_chart(chart, picture_width, scene::light_theme())) +
                    "</figure>\n";
+}
+
+/// Of a heat map or a matrix.
+std::string figure_of_grid(const auto& chart) {
+  constexpr double tallest_grid = 320;
+  const scene::Size size{picture_width, std::min(chart.natural_height(), tallest_grid)};
+  return chart.grid.cells.empty()
+             ? ""
+             : "<figure>" +
+                   svg_of(chart.grid.draw(size, scene::whole_chart, scene::light_theme())) +
+                   "</figure>\n";
+}
+
+std::string folded_away(std::string_view summary, const std::string& figures) {
+  return figures.empty() ? ""
+                         : "<details>" + element("summary", summary) + figures + "</details>\n";
+}
+
+std::string heat_maps(const scene::TraceIndex& shown, const model::Progress& progress) {
+  const auto figure = [&](scene::Figure of) {
+    return figure_of_grid(HeatMap(shown, of, scene::Unit::rank, progress));
+  };
+  if (shown.trace().ranks.size() < 2) {
+    return "";
+  }
+  return figure(scene::Figure::caused) +
+         folded_away("Computing and waiting",
+                     figure(scene::Figure::computing) + figure(scene::Figure::waiting));
+}
+
+/// The excess comes first where a finding is about slow transfers.
+std::string matrices(const AnalysedRun& run, const scene::TraceIndex& shown,
+                     const RangeTimes& working, const model::Progress& progress) {
+  const auto figure = [&](scene::LinkFigure of, TrafficKind traffic = TrafficKind::messages) {
+    return figure_of_grid(
+        Matrix(shown, working.statistics, working.range, {of, {}, traffic}, progress));
+  };
+  std::vector figures{figure(scene::LinkFigure::bytes), figure(scene::LinkFigure::excess),
+                      figure(scene::LinkFigure::bytes, TrafficKind::one_sided),
+                      figure(scene::LinkFigure::bytes, TrafficKind::collectives)};
+  if (std::ranges::count(run.analysis.findings, analysis::findings::Kind::slow_transfer,
+                         &Finding::kind) > 0) {
+    std::swap(figures[0], figures[1]);
+  }
+  std::erase(figures, "");
+  return figures.empty()
+             ? ""
+             : figures.front() +
+                   folded_away("More matrices",
+                               std::accumulate(figures.begin() + 1, figures.end(), std::string()));
 }
 
 std::string call_trees(const AnalysedRun& run, const TreeSide& side) {
@@ -95,7 +156,8 @@ void write_html(const AnalysedRun& run, const scene::TraceIndex& shown, const Ra
   }
   for (std::size_t index = 0; index < findings.size(); ++index) {
     progress.step("Drawing", static_cast<double>(index) / static_cast<double>(findings.size()));
-    articles += article(run, findings[index], index + 1, picture_of(&findings[index]));
+    const Finding& finding = findings[index];
+    articles += article(run, finding, index + 1, finding.caused_by ? "" : picture_of(&finding));
   }
   for (const Finding& remark : run.analysis.remarks) {
     articles += element("p", remark_text(run.trace, run.analysis, remark), R"(class="quiet")");
@@ -106,6 +168,8 @@ void write_html(const AnalysedRun& run, const scene::TraceIndex& shown, const Ra
                '\n');
   output.write(notice_boxes(notices(run)) + notice_boxes(run.trace.warnings));
   output.write(labelled_list(at_a_glance(run, phases)));
+  output.write(section("Heat map", heat_maps(shown, progress)));
+  output.write(section("Matrix", matrices(run, shown, working, progress)));
   output.write(section("Findings", articles));
   output.write(section("Where the ranks were last seen", open_calls_list(run)));
   output.write(section("What this trace cannot answer", notice_boxes(unanswered(run.analysis))));

@@ -39,11 +39,11 @@ Color color_of_heading(Heading heading, const scene::Theme& theme) {
     case Heading::files:
       return theme.of(scene::Category::file);
     case Heading::moving_data:
-      return color_of(scene::TimePart::mpi_work, theme);
+      return theme.of(scene::Category::wait);
     case Heading::waiting:
       return theme.of(scene::Category::late_peer);
     case Heading::idle:
-      return theme.compute;
+      return theme.idle;
     case Heading::without_cpu:
       return theme.off_cpu;
     case Heading::tracer:

@@ -8,6 +8,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "report/exports/picture_format.hpp"
+#include "report/exports/svg.hpp"
 #include "scene/text.hpp"
 #include "viewer/core/convert.hpp"
 
@@ -275,6 +277,12 @@ std::string png_of(const Scene& scene, double pixel_ratio) {
     throw std::runtime_error("the picture does not fit in memory");
   }
   return png.data().toStdString();
+}
+
+std::string picture_file_of(const scene::Scene& scene, const std::filesystem::path& name,
+                            double pixel_ratio) {
+  return report::picture_format_of(name) == report::PictureFormat::svg ? report::svg_of(scene)
+                                                                       : png_of(scene, pixel_ratio);
 }
 
 }  // namespace landfall::viewer

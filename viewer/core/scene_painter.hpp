@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QImage>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -34,5 +35,8 @@ class ScenePainter {
 
 /// The bytes of a PNG file. Throws if the picture does not fit in memory.
 std::string png_of(const scene::Scene& scene, double pixel_ratio);
+/// The bytes of a file of that name: PNG or SVG. Throws for any other name.
+std::string picture_file_of(const scene::Scene& scene, const std::filesystem::path& name,
+                            double pixel_ratio);
 
 }  // namespace landfall::viewer

@@ -35,8 +35,8 @@ TEST(StepChart, DividesEachStepIntoTheMeansOfItsRanks) {
   ASSERT_EQ(chart.bars.size(), 12);
   const TimeParts& slowest = chart.bars[7].parts;
   EXPECT_EQ(slowest[TimePart::computing], 35ms);
-  EXPECT_EQ(slowest[TimePart::late_peer], 25ms);
-  EXPECT_EQ(slowest[TimePart::mpi_work], 2ms);
+  EXPECT_EQ(slowest.waiting(), 25ms);
+  EXPECT_EQ(slowest.mpi_work(), 2ms);
   EXPECT_TRUE(says(chart.draw(panel, light_theme()), "slowest: 8, 62 ms"));
 }
 
