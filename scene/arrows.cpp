@@ -138,6 +138,13 @@ bool stays_within_a_row(const Layout& layout, const Flight& flight) {
 /// Empty if even the bundles are too many.
 std::optional<Arrows> bundled(const Layout& layout, std::vector<Flight> flights) {
   Arrows result;
+  // Those that arrive much later would lie along the rows, and quick ones would run into a smudge.
+  const Duration quick = layout.scale().duration_of(side_of_fan_square);
+  const auto says_little = [&](const Flight& one) {
+    return !layout.scale().range().contains(one.arrived) || one.range().length() < quick;
+  };
+  const bool are_many = flights.size() > most_arrows;
+  result.lacks_quick_ones = are_many && std::erase_if(flights, says_little) > 0;
   result.lacks_those_within_a_row = std::erase_if(flights, [&](const Flight& one) {
                                       return stays_within_a_row(layout, one);
                                     }) > 0;
@@ -247,7 +254,8 @@ Arrows arrows_in_view(const Layout& layout) {
   std::optional<std::vector<Flight>> flights =
       visible.are_all ? all_flights(layout, visible) : std::nullopt;
   const std::optional<Arrows> all = flights ? bundled(layout, std::move(*flights)) : std::nullopt;
-  return all ? *all : awaited(layout, visible.ids);
+  return all && (!all->arrows.empty() || !all->lacks_quick_ones) ? *all
+                                                                 : awaited(layout, visible.ids);
 }
 
 }  // namespace landfall::scene

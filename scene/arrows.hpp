@@ -23,6 +23,9 @@ struct Arrows {
   std::optional<model::Duration> least_wait;
   /// Whether some are left out since both their ranks are in one row.
   bool lacks_those_within_a_row = false;
+  /// Whether some of many are left out, since they take only a few pixels or arrive beyond the
+  /// view.
+  bool lacks_quick_ones = false;
 };
 
 /// The arrow of the message that `request` sends or receives. Empty if it is out of view.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "scene/row_list.hpp"
+#include "scene/time_scale.hpp"
 
 namespace landfall::scene {
 
@@ -16,6 +17,7 @@ constexpr std::size_t most_culprits_pinned = 2;
 constexpr std::size_t most_links_pinned = 5;
 /// Where a finding names no culprit, a rank that causes this much of the waiting in view is shown.
 constexpr double share_of_a_cause = 0.25;
+constexpr double margin_around_delay = 0.08;
 
 std::set<ProcessId> culprits_of(const TraceIndex& index,
                                 const analysis::findings::Finding& finding) {
@@ -48,6 +50,16 @@ ProcessId typical_rank(const TraceIndex& index, const std::set<ProcessId>& set_a
   return *middle;
 }
 
+/// The instance, and all of the culprit's delay that it lies in: one of 255 receives in turn does
+/// not show that they come in turn.
+TimeRange with_its_delay(const TraceIndex& index, ProcessId culprit, TimeRange instance) {
+  const std::span<const analysis::Delay> delays = delays_of(index, culprit);
+  const auto found = std::ranges::partition_point(
+      delays, [&](const analysis::Delay& one) { return one.range.end <= instance.begin; });
+  return found != delays.end() && found->range.begin < instance.end ? hull(instance, found->range)
+                                                                    : instance;
+}
+
 void pin_once(ProcessId id, RowChoice& rows) {
   if (id.valid() && std::ranges::find(rows.pinned, id) == rows.pinned.end()) {
     rows.pinned.push_back(id);
@@ -72,18 +84,22 @@ void pin_culprits(const TraceIndex& index, const analysis::findings::Finding& fi
   rows.pinned.assign(culprits.begin(), culprits.end());
   std::ranges::stable_sort(rows.pinned, std::greater(), [&](ProcessId id) { return caused[id]; });
   rows.pinned.resize(std::min(rows.pinned.size(), most_culprits_pinned));
+  if (!rows.pinned.empty()) {
+    const TimeRange wider = with_its_delay(index, rows.pinned.front(), instance.range);
+    view.time = confined(hull(view.time, padded(wider, margin_around_delay)), index.bounds());
+  }
 
-  // Lanes are the evidence of some findings. Otherwise the culprit's code says most.
+  // Where time is only booked to the wrong call, the lanes show it. Otherwise the culprit's code
+  // does.
   const ProcessId foremost = foremost_process(instance);
-  const bool shows_foremost =
-      rows.pinned.empty() || (view.opened.contains(foremost) && !instance.requests.empty());
-  const bool opens = !view.opened.empty();
-  if (shows_foremost) {
+  const bool opens_foremost =
+      rows.pinned.empty() || cost_of(finding.kind) == analysis::findings::Cost::misattributed;
+  const ProcessId opened = opens_foremost ? foremost : rows.pinned.front();
+  if (opens_foremost || !instance.requests.empty()) {
     pin_once(foremost, rows);
   }
-  view.opened.clear();
-  if (opens && !rows.pinned.empty()) {
-    view.opened.insert(shows_foremost && foremost.valid() ? foremost : rows.pinned.front());
+  if (!std::exchange(view.opened, {}).empty() && opened.valid()) {
+    view.opened.insert(opened);
   }
 
   const std::set<ProcessId> pinned(rows.pinned.begin(), rows.pinned.end());

@@ -7,8 +7,8 @@ namespace landfall::scene {
 
 // Both replace the view's pinned rows, and leave a view of a few ranks alone.
 
-/// The culprits that cause most waiting in the view, the rank with the evidence if that is open,
-/// and a typical rank. No other stays open.
+/// The culprits that cause most waiting in the view, the rank with the evidence, and a typical
+/// rank. At most one of them stays open.
 void pin_culprits(const TraceIndex& index, const analysis::findings::Finding& finding,
                   const analysis::findings::Instance& instance, View& view);
 /// The ranks of a short chain, in its order. A long one needs all rows, so nothing stays folded.

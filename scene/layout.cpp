@@ -171,7 +171,8 @@ std::vector<Band> Layout::bands_of(const Row& row) const {
   if (row.group && row.processes.size() > 1 && closed_height(row) >= least_height_for_worst) {
     Box worst = bands.front().box;
     bands.front().box.bottom = std::floor(worst.middle().y);
-    worst.top = bands.front().box.bottom + 1;
+    worst.top =
+        bands.front().box.bottom + (closed_height(row) >= 2 * least_height_for_worst ? 1 : 0);
     bands.push_back(
         {.box = worst, .process = row.worst, .thread = index_.of(row.worst).main_thread});
   }

@@ -24,12 +24,13 @@ class CallPainter {
         theme_(theme),
         band_(band),
         process_(layout.index().process(id)),
+        source_(process_.threads[thread]),
         index_(layout.index().of(id)),
         thread_(index_.threads[thread]),
         track_(layout.index().calls_of(id, thread)),
         code_(layout.index(), id, thread),
-        pauses_{process_.threads[thread].pauses},
-        file_calls_{process_.threads[thread].file_calls},
+        pauses_{source_.pauses},
+        file_calls_{source_.file_calls},
         tints_(theme_.categories, theme_.compute),
         weight_(weight),
         computing_since_(thread_.alive.begin) {}
@@ -98,6 +99,11 @@ class CallPainter {
       }
       return;
     }
+    if (const Region* const region = region_filling(gap);
+        region != nullptr && source_.samples.empty()) {
+      band_.label(gap, {"computing in " + region->name, "computing"}, theme_.faint_text, false);
+      return;
+    }
     const CodeTree& code = layout_.index().code();
     const ThreadCode::Piece piece = code_.at(gap.middle());
     const FunctionId sampled = code_.sampled_function(piece);
@@ -109,6 +115,19 @@ class CallPainter {
                                                : "computing";
     const std::string lines = code_.python_lines(piece);
     band_.label(gap, {lines.empty() ? text : lines, "computing"}, theme_.faint_text, false);
+  }
+
+  /// The innermost of another tool's regions that holds nearly all of `gap`, or null.
+  const Region* region_filling(TimeRange gap) const {
+    for (std::size_t level = source_.is_instrumented ? source_.levels.size() : 0; level-- > 0;) {
+      const RegionTrack track{source_.levels[level]};
+      const ItemRange found =
+          thread_.levels[level].overlapping(track, {gap.middle(), gap.middle()});
+      if (found.size() > 0 && track.range(found.first).overlap(gap) > gap.length() * 3 / 4) {
+        return &layout_.index().trace().definitions.regions[track.level.region[found.first]];
+      }
+    }
+    return nullptr;
   }
 
   bool is_mostly_pause(TimeRange gap) const {
@@ -190,6 +209,7 @@ class CallPainter {
   const Theme& theme_;
   BandPainter& band_;
   const Process& process_;
+  const Thread& source_;
   const ProcessIndex& index_;
   const ThreadIndex& thread_;
   CallTrack track_;
@@ -243,12 +263,16 @@ void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration
     }
     explain_ending(layout, index.process(id), painter);
   }
-  const std::size_t first = out.size();
-  painter.finish(out);
-  if (layout.view().coloring == Coloring::delays &&
-      (is_mean || band.thread == index.of(band.process).main_thread)) {
-    paint_delays(layout, all, grain, std::span(out).subspan(first));
+  Shapes shapes;
+  painter.finish(shapes);
+  // In the calls' colouring, a group's mean has the delays of its worst rank too.
+  const bool is_in_the_mean = !is_mean && row.processes.size() > 1;
+  if (shows_delays(index, layout.view()) &&
+      (is_mean || band.thread == index.of(band.process).main_thread) &&
+      (!is_in_the_mean || layout.view().coloring == Coloring::delays)) {
+    paint_delays(layout, all, grain, shapes);
   }
+  std::ranges::move(shapes, std::back_inserter(out));
 }
 
 void draw_accesses(const Layout& layout, ProcessId process, const Band& band, Duration grain,

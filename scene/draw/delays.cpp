@@ -19,15 +19,20 @@ constexpr double faintest_strength = 0.04;
 /// A label on a stronger colour needs another ink.
 constexpr double strength_under_faint_ink = 0.3;
 
+constexpr double least_height_for_edge = 7;
+constexpr double thinnest_edge = 4;
+constexpr double tallest_edge = 6;
+
 /// How many ranks are kept waiting, as the mean over each cell of a strip.
 class KeptWaiting {
  public:
-  KeptWaiting(TimeRange view, std::size_t cells, Duration grain, double full)
+  /// Fewer ranks than `faintest` cannot be seen.
+  KeptWaiting(TimeRange view, std::size_t cells, Duration grain, double faintest)
       : cells_(view, 0, static_cast<double>(cells)),
         grain_(grain),
-        trifle_(std::chrono::round<Duration>(view.length() / static_cast<double>(cells) * full *
-                                             faintest_strength * faintest_strength)),
-        changes_(cells + 2) {}
+        trifle_(cells_.duration_of(faintest)) {}
+
+  bool is_trifling() const { return total_ <= trifle_; }
 
   void add(std::span<const Delay> all) {
     const TimeRange view = cells_.range();
@@ -57,6 +62,8 @@ class KeptWaiting {
       return;
     }
     const double ranks = in_seconds(cost) / in_seconds(std::max(range.length(), Duration(1)));
+    changes_.resize(static_cast<std::size_t>(cells_.right()) + 2);
+    total_ += cost;
     step(range.begin, ranks);
     step(range.end, -ranks);
   }
@@ -71,6 +78,7 @@ class KeptWaiting {
   TimeScale cells_;
   Duration grain_;
   Duration trifle_;
+  Duration total_{};
   std::vector<double> changes_;
 };
 
@@ -91,30 +99,49 @@ std::size_t ranks_waiting_at_full_strength(const TraceIndex& index) {
   return std::max<std::size_t>(1, index.order().size() / ranks_for_one_waiting);
 }
 
+bool shows_delays(const TraceIndex& index, const View& view) {
+  return !index.analysis().delays.empty() &&
+         (view.coloring == Coloring::delays || index.order().size() > most_rows_unsqueezed);
+}
+
 void paint_delays(const Layout& layout, std::span<const ProcessId> processes, Duration grain,
-                  std::span<Shape> band) {
-  Strip& strip = std::get<Strip>(band.front());
+                  Shapes& band) {
+  const bool is_subject = layout.view().coloring == Coloring::delays;
   const auto full = static_cast<double>(ranks_waiting_at_full_strength(layout.index()));
-  KeptWaiting sum(layout.view().time, strip.cells.size(), grain, full);
+  const double faintest = full * faintest_strength * (is_subject ? faintest_strength : 1);
+  const Box box = std::get<Strip>(band.front()).box;
+  const std::size_t cells = std::get<Strip>(band.front()).cells.size();
+  KeptWaiting sum(layout.view().time, cells, grain, faintest);
   for (const ProcessId id : processes) {
     sum.add(delays_of(layout.index(), id));
   }
+  if (sum.is_trifling()) {
+    return;
+  }
   const std::vector<double> waiting = std::move(sum).by_cell();
-  // The root keeps a few waiting ranks visible beside hundreds.
+  const bool on_edge = !is_subject && box.height() >= least_height_for_edge;
+  if (on_edge) {
+    Strip edge = std::get<Strip>(band.front());
+    edge.box.bottom =
+        box.top + std::clamp(std::round(box.height() / 4), thinnest_edge, tallest_edge);
+    band.insert(band.begin() + 1, std::move(edge));
+  }
+  Strip& strip = std::get<Strip>(band[on_edge ? 1 : 0]);
+  // The root keeps a few waiting ranks visible beside hundreds. Over the calls it would muddy them.
   const auto strength_at = [&](std::size_t cell) {
-    return std::sqrt(std::clamp(waiting[cell] / full, 0.0, 1.0));
+    const double share = std::clamp(waiting[cell] / full, 0.0, 1.0);
+    return is_subject ? std::sqrt(share) : share;
   };
-  for (std::size_t cell = 0; cell < strip.cells.size(); ++cell) {
-    if (waiting[cell] > full * faintest_strength * faintest_strength) {
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    if (waiting[cell] > faintest) {
       strip.cells[cell] = blend(strip.cells[cell], layout.theme().delay, strength_at(cell));
     }
   }
   for (Shape& shape : band) {
-    if (auto* const label = std::get_if<Label>(&shape)) {
-      const double place = (label->at.x - strip.box.left) / strip.box.width();
+    if (auto* const label = std::get_if<Label>(&shape); label != nullptr && !on_edge) {
+      const double place = (label->at.x - box.left) / box.width();
       const std::size_t cell =
-          std::min(static_cast<std::size_t>(place * static_cast<double>(strip.cells.size())),
-                   strip.cells.size() - 1);
+          std::min(static_cast<std::size_t>(place * static_cast<double>(cells)), cells - 1);
       if (strength_at(cell) > strength_under_faint_ink) {
         label->color = ink_on(strip.cells[cell]);
       }

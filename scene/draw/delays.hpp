@@ -11,8 +11,13 @@ Theme theme_for_calls(const View& view, const Theme& theme);
 /// A rank that keeps so many others waiting has Theme::delay at full strength.
 std::size_t ranks_waiting_at_full_strength(const TraceIndex& index);
 
-/// Lays the delays of all `processes` over a band, whose shapes begin with its strip.
+/// Whether delays are drawn: always in their own colouring, and else where the rows are too many to
+/// find a late one by its grey.
+bool shows_delays(const TraceIndex& index, const View& view);
+
+/// Lays the delays of all `processes` over a band, whose shapes begin with its strip. In the calls'
+/// colouring, they take only the upper edge of a band that is tall enough.
 void paint_delays(const Layout& layout, std::span<const ProcessId> processes, model::Duration grain,
-                  std::span<Shape> band);
+                  Shapes& band);
 
 }  // namespace landfall::scene

@@ -31,10 +31,9 @@ std::vector<Entry> entries_for(const TraceIndex& index, const View& view, const 
   const Theme theme = theme_for_calls(view, plain);
   const Contents& contents = index.contents();
   std::vector<Entry> entries;
-  if (view.coloring == Coloring::delays) {
-    entries.push_back({"keeps others waiting, up to " +
-                           model::format_count(ranks_waiting_at_full_strength(index), "rank") +
-                           " or more",
+  if (shows_delays(index, view)) {
+    entries.push_back({"keeps 0 to " + model::format_count(ranks_waiting_at_full_strength(index)) +
+                           "+ ranks waiting",
                        theme.delay, Key::ramp});
   }
   if (!index.trace().ranks.empty()) {

@@ -76,6 +76,9 @@ void note_arrows(const Layout& layout, const Arrows& arrows, Notes& notes) {
   if (std::ranges::any_of(arrows.arrows, [](const Arrow& arrow) { return arrow.messages > 1; })) {
     notes.emplace_back("A thick arrow is a bundle, drawn as its last message.");
   }
+  if (arrows.lacks_quick_ones) {
+    notes.emplace_back("Only slow messages that arrive in view have arrows.");
+  }
   if (arrows.lacks_those_within_a_row) {
     notes.emplace_back("Messages within a row have no arrows.");
   }

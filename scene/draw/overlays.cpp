@@ -27,7 +27,7 @@ constexpr int grains_in_path_block = 16;
 /// More arrows than this are drawn fainter, and without heads where those would cover lanes.
 constexpr std::size_t most_uncrowded_arrows = 24;
 
-constexpr double bundle_width = 2.5;
+constexpr double bundle_width = 2;
 /// Between the arrows of a cycle, in pixels.
 constexpr double widest_cycle_step = 60;
 
@@ -38,7 +38,7 @@ constexpr double badge_padding = 7;
 void draw_arrow(const Arrow& arrow, Color color, double width, Shapes& out) {
   out.emplace_back(Line{arrow.from, arrow.to, color, width});
   const double length = std::hypot(arrow.to.x - arrow.from.x, arrow.to.y - arrow.from.y);
-  const double head = 4 + 3 * width;
+  const double head = 5 + 2 * width;
   if (arrow.ends_in_view && length > 2 * head) {
     const double heading = std::atan2(arrow.from.y - arrow.to.y, arrow.from.x - arrow.to.x);
     for (const double angle : {heading - 0.4, heading + 0.4}) {

@@ -53,6 +53,7 @@ TEST_F(Timeline, ControlWheelZoomsAtThePointer) {
 
 TEST_F(Timeline, TheWheelScrollsRowsThatDoNotFit) {
   open(synthetic::halo_run(200, 2));
+  command("A row for each rank");
   const TimeRange time = view().time;
   EXPECT_EQ(layout().scroll_limit(), 0);
   press("V");

@@ -120,17 +120,9 @@ TEST_F(WindowTest, TheTimelineOfALargeRunComesBeforeItsAnalysisAndKeepsItsZoom) 
   EXPECT_TRUE(shows("In the visible"));
 }
 
-/// In place of ssh, a script notes its process and runs the far side here.
 class AnotherHost : public WindowTest {
  protected:
-  AnotherHost() {
-    QFile ssh(folder_.filePath("ssh"));
-    EXPECT_TRUE(ssh.open(QFile::WriteOnly));
-    ssh.write("#!/bin/sh\necho $$ >\"$0.pid\"\neval \"exec $2\"\n");
-    ssh.setPermissions(QFile::ReadOwner | QFile::ExeOwner);
-    qputenv("LANDFALL_SSH", QFile::encodeName(ssh.fileName()));
-    qputenv("LANDFALL_REMOTE", "'" LANDFALL_PROGRAM "'");
-  }
+  AnotherHost() { stand_in_for_ssh(); }
 
   void open_named(const QString& name, Files::Place place = Files::Place::alone) {
     window_->files().open_named(name, place);

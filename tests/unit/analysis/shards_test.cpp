@@ -84,6 +84,9 @@ std::string tables_of(const Trace& trace, const Analysis& analysis, Rank rank) {
   for (const TimeRange segment : analysis.critical_path.segments[rank]) {
     lines.add("on the path", segment);
   }
+  for (const Delay& delay : analysis.delays[rank]) {
+    lines.add("delay", delay.range, delay.caused_so_far);
+  }
   return lines.text();
 }
 

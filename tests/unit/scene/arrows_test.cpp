@@ -3,7 +3,6 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/support/halo_run.hpp"
 #include "tests/unit/scene/stage.hpp"
 
 namespace landfall::scene {
@@ -48,16 +47,46 @@ TEST(Arrows, AreDrawnWhileEitherRankIsOnTheScreen) {
   }
 }
 
-TEST(Arrows, AreThinnedOutByAsMuchAsTheFrameSays) {
-  const Stage stage(synthetic::halo_run(8, 1000));
-  const Arrows arrows = arrows_in_view(stage.layout());
-  EXPECT_LE(arrows.arrows.size(), 160U);
-  EXPECT_NEAR(static_cast<double>(arrows.arrows.size() * arrows.stride), 16'000, 4'000);
-  std::set<std::pair<Rank, Rank>> pairs;
-  for (const Arrow& arrow : arrows.arrows) {
-    pairs.emplace(partner_of(stage.index, arrow.receive).rank, arrow.receive.rank);
+TEST(Arrows, OfTooManyMessagesAreThoseThatWereAwaitedMuchLongerThanTheRest) {
+  const auto arrows_with_waits = [](Duration usual, Duration rare) {
+    synthetic::TraceBuilder builder(4);
+    for (int message = 0; message < 3000; ++message) {
+      builder[2].compute(10us).send({.peer = 3}, builder[2].now() + 1us);
+      builder[3].recv({.peer = 2}, builder[2].now());
+    }
+    for (int message = 0; message < 60; ++message) {
+      builder[0]
+          .compute(message % 20 == 7 ? rare : usual)
+          .send({.peer = 1}, builder[0].now() + 1us);
+      builder[1].recv({.peer = 0}, builder[0].now());
+    }
+    const Stage stage(builder.finish());
+    std::set<RequestRef> receives;
+    for (const Arrow& arrow : arrows_in_view(stage.layout()).arrows) {
+      receives.insert(arrow.receive);
+    }
+    return receives;
+  };
+  EXPECT_EQ(arrows_with_waits(1ms, 5ms),
+            (std::set<RequestRef>{
+                {Rank(1), RequestId(7)}, {Rank(1), RequestId(27)}, {Rank(1), RequestId(47)}}));
+  EXPECT_TRUE(arrows_with_waits(1ms, 1100us).empty());
+}
+
+TEST(Arrows, ThatLeaveAHostTogetherForOneRankAreABundle) {
+  synthetic::TraceBuilder builder(256);
+  builder.place(16, 16);
+  for (int rank = 1; rank < 256; ++rank) {
+    builder[rank].until(1ms).send({.peer = 0}, 1010us);
+    builder[0].recv({.peer = rank}, 2ms + rank * 10us);
   }
-  EXPECT_GE(pairs.size(), 14U) << "of the ring's 16 pairs";
+  const Stage stage(builder.finish());
+  const Arrows arrows = arrows_in_view(stage.layout());
+  ASSERT_EQ(arrows.arrows.size(), 15U);
+  for (const Arrow& arrow : arrows.arrows) {
+    EXPECT_EQ(arrow.messages, 16U);
+  }
+  EXPECT_TRUE(says(stage.draw(), "within a row have no arrows"));
 }
 
 TEST(Arrows, AreSaidToEndAtTheCompletionOnlyIfAllOfThemDo) {

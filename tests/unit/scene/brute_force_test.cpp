@@ -49,7 +49,8 @@ std::vector<double> exact_greens(const Stage& stage, Rank rank) {
   };
   lay(process.recorded, theme.compute, theme.background, 1);
   for (const CallId call : process.calls.ids()) {
-    const Color family = theme.of(category_of(stage.trace.region_of({rank, call}).role));
+    const Category category = category_of(stage.trace.region_of({rank, call}).role);
+    const Color family = theme.of(category);
     const Fold* const fold = process.calls.fold_of(call);
     const TimeRange range = process.calls.range(call);
     const double density =
@@ -60,7 +61,8 @@ std::vector<double> exact_greens(const Stage& stage, Rank rank) {
         lay(state.range, theme.of(Category::unknown), family, density);
       } else if (state.reason != analysis::Reason::other_messages) {
         const bool late = analysis::is_late_peer(state.reason);
-        lay(state.range, theme.of(late ? Category::late_peer : Category::stalled), family, density);
+        lay(state.range, theme.of(late ? lateness_in(category) : Category::stalled), family,
+            density);
       }
     }
   }
@@ -167,21 +169,29 @@ TEST(BruteForce, EveryRequestInViewIsPickedOnItsOwnLane) {
   });
 }
 
-TEST(BruteForce, EveryMessageInViewHasOneArrowUnlessTheFrameSaysOtherwise) {
+TEST(BruteForce, EveryMessageInViewIsInOneArrowUnlessTheFrameSaysOtherwise) {
   for_random_views([](Stage& stage, std::mt19937& /*random*/) {
     const Arrows arrows = arrows_in_view(stage.layout());
-    RC_ASSERT(says(stage.draw(), "1 arrow in") == (arrows.stride > 1));
+    const Scene scene = stage.draw();
+    RC_ASSERT((says(scene, "awaited for over") || says(scene, "Zoom in for arrows")) ==
+              arrows.least_wait.has_value());
     std::multiset<RequestId> drawn;
+    std::size_t messages = 0;
     for (const Arrow& arrow : arrows.arrows) {
       drawn.insert(arrow.receive.id);
+      messages += arrow.messages;
     }
+    RC_ASSERT(says(scene, "is a bundle") == (messages > drawn.size()));
     const Process& receiver = stage.trace.ranks[Rank(1)];
+    std::size_t all = 0;
     for (const RequestId id : receiver.requests.ids()) {
       const bool in_view = receiver.requests.completed[id] >= stage.view.time.begin &&
                            stage.trace.ranks[Rank(0)].posted(id) <= stage.view.time.end;
       RC_ASSERT(drawn.count(id) <= (in_view ? 1U : 0U));
-      RC_ASSERT(arrows.stride > 1 || drawn.count(id) == (in_view ? 1U : 0U));
+      all += in_view ? 1 : 0;
     }
+    RC_ASSERT(arrows.least_wait.has_value() || says(scene, "that arrive in view") ||
+              messages == all);
   });
 }
 

@@ -40,6 +40,19 @@ model::Trace random_trace(std::uint32_t seed, std::size_t bursts) {
   return builder.finish();
 }
 
+model::Trace heavy_rank_trace(std::size_t ranks, std::size_t heavy, int steps) {
+  TraceBuilder builder(ranks);
+  builder.place(16, 16);
+  for (std::size_t rank = 0; rank < ranks; ++rank) {
+    ThreadBuilder& thread = builder[static_cast<int>(rank)].call("MPI_Init", 1ms);
+    for (int step = 1; step <= steps; ++step) {
+      thread.compute(rank == heavy ? 3ms : 2ms).barrier(1ms + step * 3010us);
+    }
+    thread.call("MPI_Finalize", thread.now() + 1ms);
+  }
+  return builder.finish();
+}
+
 model::Trace barrier_trace(model::Timing timing) {
   TraceBuilder builder(2, timing);
   for (const int rank : {0, 1}) {

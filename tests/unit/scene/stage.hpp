@@ -43,6 +43,10 @@ inline bool says(const Scene& scene, std::string_view text) {
 /// Bursts of calls, messages and polls between two ranks, with lengths over five decades.
 model::Trace random_trace(std::uint32_t seed, std::size_t bursts);
 
+/// Hosts of 16 ranks, which compute for 2 ms before each barrier, from 1 ms on. The heavy one takes
+/// 3 ms.
+model::Trace heavy_rank_trace(std::size_t ranks, std::size_t heavy, int steps = 20);
+
 /// Rank 0 sends four messages to rank 1. They complete at 2, 3, 4 and 5 ms, inside a barrier, and
 /// are reported at 8 ms.
 model::Trace barrier_trace(model::Timing timing);

@@ -240,7 +240,7 @@ TEST(Timeline, DoesNotCallUnrecordedTimeComputing) {
   Stage stage(std::move(trace));
   stage.surface.legend = false;
   EXPECT_TRUE(says(stage.draw(), "recording off"));
-  EXPECT_FALSE(says(stage.draw(), "compute"));
+  EXPECT_FALSE(says(stage.draw(), "computing"));
 }
 
 TEST(Timeline, ShowsTheNestedRegionsOfAProcessOutsideMpi) {
@@ -297,7 +297,8 @@ TEST(Rows, ThatAreFittedAllShowTheSameDetail) {
 }
 
 TEST(Rows, ThousandsFitOneScreenAndEachCanBePicked) {
-  const Stage stage(synthetic::halo_run(3000, 1));
+  Stage stage(synthetic::halo_run(3000, 1));
+  stage.view.rows.folding = Folding::none;
   const Layout layout = stage.layout();
   EXPECT_EQ(layout.scroll_limit(), 0);
   EXPECT_TRUE(says(stage.draw(), "Each line is the mean of"));
@@ -320,7 +321,7 @@ TEST(Rows, ThinOutLanesThatOutnumberThePixelsAndSaySo) {
   builder[1].wait(requests[1], 60ms);
   const Scene scene = Stage(builder.finish()).draw();
   EXPECT_TRUE(says(scene, "1 lane in"));
-  EXPECT_TRUE(says(scene, "1 arrow in"));
+  EXPECT_TRUE(says(scene, "Zoom in for arrows"));
   EXPECT_LT(scene.shapes.size(), 5000U);
 }
 
