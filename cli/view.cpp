@@ -13,6 +13,9 @@ int view(const ViewOptions& options) {
   const model::Selection& selection = options.selection;
   std::vector<std::string> arguments{fmt::format("--begin-ns={}", selection.time.begin.count()),
                                      fmt::format("--end-ns={}", selection.time.end.count())};
+  if (options.follows) {
+    arguments.emplace_back("--follow");
+  }
   if (selection.spans_gap) {
     arguments.emplace_back("--span-gap");
   }

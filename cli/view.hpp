@@ -13,6 +13,7 @@ struct ViewOptions {
   std::vector<std::filesystem::path> traces;  ///< None, one, or two to compare.
   model::Selection selection;
   analysis::StepChoice steps;
+  bool follows = false;  ///< Keeps up with a job that is still running.
 };
 
 int view(const ViewOptions& options);

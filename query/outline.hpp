@@ -40,10 +40,19 @@ struct StepRanges : std::vector<model::TimeRange> {
   }
 };
 
+/// Of the job, when its trace was read.
+enum class JobState : std::uint8_t {
+  finished,  ///< Or another tool's trace, which does not say.
+  unfinished,
+  running,
+  undetermined,  ///< Killed or running: the host that read its journal cannot tell which.
+};
+
 struct Outline {
   /// If not, only frames can be asked for yet, and they show no waiting.
   bool is_analysed = false;
   std::string headline;
+  JobState job = JobState::finished;
   model::TimeRange bounds;
   model::TimeRange working;
   bool has_gap = false;
@@ -61,9 +70,12 @@ struct Outline {
   std::array<std::uint32_t, 2> least_and_most_computing{};  ///< Two ranks.
   report::RankOrder rank_order;
 
-  std::vector<Paragraph> before_findings;
+  std::string verdict;
+  /// What qualifies the verdict and the findings, and then what the trace cannot answer.
+  std::vector<std::string> caveats;
   std::vector<FindingCard> findings;
-  std::vector<Paragraph> after_findings;
+  std::string without_findings;  ///< It stands in their place.
+  std::vector<std::string> remarks;
 
   scene::StepList steps() const {
     scene::StepList list;

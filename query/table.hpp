@@ -20,6 +20,7 @@ Cell rank_cell(model::Rank rank);
 struct TableRow {
   std::vector<Cell> cells;  ///< One for each of the header's.
   scene::Item leads_to;
+  model::SiteId site;  ///< For a row that stands for a place in the program.
 };
 
 struct TableContents {
@@ -31,21 +32,18 @@ struct TableContents {
 /// Its cells are text only, so it is not for sorting.
 TableContents contents_of(const report::Table& table);
 
-enum class Tone : std::uint8_t { plain, title, verdict, faint, warning };
+enum class Tone : std::uint8_t { plain, title, faint };
 
 struct Paragraph {
   std::string text;
   Tone tone = Tone::plain;
 };
 
-/// Sentences and whole tables, in two columns.
+/// Sentences and whole tables. Those that fit stand side by side, and a table without rows is not
+/// shown.
 struct Page {
-  struct Block {
-    std::variant<Paragraph, TableContents> contents;
-    bool is_on_the_right = false;
-  };
-
-  std::vector<Block> blocks;
+  std::vector<std::variant<Paragraph, TableContents>> blocks;
+  std::vector<std::string> caveats;
 };
 
 }  // namespace landfall::query

@@ -26,6 +26,8 @@ struct TreeFrame {
   std::string function;
   std::string called_at;
   bool is_sampled = false;
+  SiteId caller;
+  SiteId own_line;  ///< Invalid for an MPI function.
 };
 
 struct LabelDetails {
@@ -41,7 +43,7 @@ class CallTreeBuilder {
   void add(const TreeSide& side, std::size_t which) {
     Column<TimeNodeId, std::optional<TreeFrame>> frames;
     for (const TimeNodeId id : side.tree.ids()) {
-      frames.push_back(frame_of(*side.trace, side.tree[id]));
+      frames.push_back(frame_of(*side.trace, side.tree, side.tree[id]));
       const CallTreeNode::Figures own = own_figures(side, id);
       if (own.own == Duration::zero() && own.calls == 0) {
         continue;
@@ -84,6 +86,9 @@ class CallTreeBuilder {
         CallTreeNode& callee = tree_[tree_[id].children.front()];
         tree_[id].label += " › " + callee.label;
         tree_[id].function = callee.function;
+        for (std::size_t side = 0; side < sides; ++side) {
+          add_frames(tree_[id].frames.at(side), callee.frames.at(side));
+        }
         tree_[id].children = std::exchange(callee.children, {});
       }
       std::size_t place = 0;
@@ -98,7 +103,8 @@ class CallTreeBuilder {
 
  private:
   /// Empty for the root, and for a frame that tells a reader nothing.
-  static std::optional<TreeFrame> frame_of(const Trace& trace, const TimeNode& node) {
+  static std::optional<TreeFrame> frame_of(const Trace& trace, const analysis::TimeTree& tree,
+                                           const TimeNode& node) {
     const Definitions& definitions = trace.definitions;
     if (node.kind == TimeNode::Kind::root ||
         (node.code.site.valid() && analysis::is_plumbing(definitions.sites[node.code.site])) ||
@@ -111,7 +117,12 @@ class CallTreeBuilder {
                                                                    : "";
     };
     const bool is_sampled = node.kind == TimeNode::Kind::sampled;
-    return TreeFrame{node_name(trace, node), line_of(node.called_at), is_sampled};
+    const SiteId costliest =
+        node.children.empty() ? SiteId() : tree[node.children.front()].called_at;
+    return TreeFrame{node_name(trace, node), line_of(node.called_at), is_sampled,
+                     node.called_at.valid() || !node.parent.valid() ? node.called_at
+                                                                    : tree[node.parent].code.site,
+                     costliest.valid() ? costliest : node.code.site};
   }
 
   static CallTreeNode::Figures own_figures(const TreeSide& side, TimeNodeId id) {
@@ -122,7 +133,11 @@ class CallTreeBuilder {
     }
     const bool is_call = node.kind == TimeNode::Kind::call;
     const auto parts =
-        scene::TimeParts(outside, is_call ? node.in_mpi : analysis::Parts()) / side.ranks;
+        (is_call ? scene::TimeParts(
+                       outside, node.in_mpi,
+                       scene::category_of(side.trace->definitions.regions[node.region].role))
+                 : scene::TimeParts(outside, {})) /
+        side.ranks;
     return is_call ? CallTreeNode::Figures{parts, parts.total(), node.calls, node.longest_call,
                                            node.longest}
                    : CallTreeNode::Figures{parts, parts.total()};
@@ -144,8 +159,22 @@ class CallTreeBuilder {
                                 : at > 0    ? stack[at - 1]->called_at
                                             : unknown.called_at;
       id = child(id, *stack[at], with_lines_ ? line : "");
+      if (std::vector<SiteId>& frames = tree_[id].frames.at(which); frames.empty()) {
+        const TreeFrame& frame = *stack[at];
+        // From the bottom up, a caller is shown where it calls the node above it.
+        add_frames(frames, is_top_down || at == 0 ? std::array{frame.caller, frame.own_line}
+                                                  : std::array{stack[at - 1]->caller, SiteId()});
+      }
       add_figures(tree_[id].sides.at(which), own);
       tree_[id].sides.at(which).own += at == 0 ? own.own : Duration::zero();
+    }
+  }
+
+  static void add_frames(std::vector<SiteId>& frames, std::span<const SiteId> more) {
+    for (const SiteId site : more) {
+      if (site.valid() && (frames.empty() || frames.back() != site)) {
+        frames.push_back(site);
+      }
     }
   }
 

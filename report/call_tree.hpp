@@ -58,6 +58,9 @@ struct CallTreeNode {
   std::string label;
   std::string function;  ///< The last of those.
   std::array<Figures, 2> sides;
+  /// For each side, the places of the label from the outside in: where its first function is
+  /// called, and the costliest line of each.
+  std::array<std::vector<model::SiteId>, 2> frames;
   std::vector<CallTreeId> children;  ///< The costliest first, or those that differ most.
 };
 

@@ -24,10 +24,12 @@ TableContents answer(Study& study, const ListRanks& request, const model::Progre
 Page answer(Study& study, const DescribeEvidence& request, const model::Progress& progress);
 Page answer(Study& study, const DescribeRun& request, const model::Progress& progress);
 Details answer(Study& study, const Describe& request, const model::Progress& progress);
+SourceText answer(Study& study, const ReadSource& request, const model::Progress& progress);
 
 Tree answer(Study& study, const BuildCallTree& request, const model::Progress& progress);
 NamedSide answer(Study& study, const GetTreeSide& request, const model::Progress& progress);
 Forecast answer(Study& study, const AskWhatIf& request, const model::Progress& progress);
+Page answer(Study& study, const ListWhatIfs& request, const model::Progress& progress);
 bool answer(Study& study, const HasFunction& request, const model::Progress& progress);
 
 }  // namespace landfall::query

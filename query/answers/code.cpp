@@ -70,6 +70,11 @@ Forecast answer(Study& study, const AskWhatIf& request, const model::Progress& p
           report::caveats(prediction)};
 }
 
+Page answer(Study& study, const ListWhatIfs& /*request*/, const model::Progress& progress) {
+  const analysis::Prediction prediction = study.predict(analysis::standard_what_ifs(), progress);
+  return {{contents_of(report::table_of_cases(prediction))}, report::caveats(prediction)};
+}
+
 bool answer(Study& study, const HasFunction& request, const model::Progress& /*progress*/) {
   return analysis::has_function(study.trace(), request.name);
 }

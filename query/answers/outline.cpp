@@ -39,43 +39,41 @@ FindingCard card_of(const scene::TraceIndex& index, const Finding& finding) {
   return card;
 }
 
-std::vector<Paragraph> before_findings(const Study& study, const analysis::AnalysedRun& run) {
-  std::vector<Paragraph> texts{
-      {report::verdict(run, analysis::ledger::find_phases(run)), Tone::verdict}};
+std::vector<std::string> caveats_of(const Study& study, const analysis::AnalysedRun& run) {
   const std::vector<std::string>& warnings = run.trace.warnings;
-  for (std::size_t position = 0; position < std::min(warnings.size(), most_warnings); ++position) {
-    texts.push_back({warnings[position], Tone::warning});
-  }
+  std::vector<std::string> texts = report::notices(run);
+  std::copy_n(warnings.begin(), std::min(warnings.size(), most_warnings),
+              std::back_inserter(texts));
   if (warnings.size() > most_warnings) {
-    texts.push_back({"And " + model::format_count(warnings.size() - most_warnings, "more warning") +
-                         ", which `landfall summary` prints.",
-                     Tone::warning});
-  }
-  for (const std::string& notice : report::notices(run)) {
-    texts.push_back({notice, Tone::warning});
+    texts.push_back("And " + model::format_count(warnings.size() - most_warnings, "more warning") +
+                    ", which `landfall summary` prints.");
   }
   for (const std::string& note : study.notes()) {
-    texts.push_back({report::capitalised(note) + '.', Tone::warning});
+    texts.push_back(report::capitalised(note) + '.');
   }
+  std::ranges::move(report::unanswered(run.analysis), std::back_inserter(texts));
+  return texts;
+}
+
+std::vector<std::string> remarks_of(const Study& study, const analysis::AnalysedRun& run) {
+  std::vector<std::string> texts;
   if (const std::string hint = study.hint(); !hint.empty()) {
-    texts.push_back({report::capitalised(hint) + '.', Tone::faint});
+    texts.push_back(report::capitalised(hint) + '.');
+  }
+  for (const Finding& remark : run.analysis.remarks) {
+    texts.push_back(report::remark_text(run.trace, run.analysis, remark));
   }
   return texts;
 }
 
-std::vector<Paragraph> after_findings(const analysis::AnalysedRun& run) {
-  std::vector<Paragraph> texts;
-  if (run.analysis.findings.empty()) {
-    const report::Line none = report::without_findings(run);
-    texts.push_back({none.label + ". " + none.text});
-  }
-  for (const Finding& remark : run.analysis.remarks) {
-    texts.push_back({report::remark_text(run.trace, run.analysis, remark), Tone::faint});
-  }
-  for (const std::string& question : report::unanswered(run.analysis)) {
-    texts.push_back({question, Tone::faint});
-  }
-  return texts;
+JobState state_of_job(const model::Trace& trace) {
+  const auto has = [&trace](model::Ending ending) {
+    return std::ranges::count(trace.ranks, ending, &model::Process::ending) > 0;
+  };
+  return has(model::Ending::running)        ? JobState::running
+         : has(model::Ending::undetermined) ? JobState::undetermined
+         : report::is_incomplete(trace)     ? JobState::unfinished
+                                            : JobState::finished;
 }
 
 std::array<std::uint32_t, 2> least_and_most_computing(const analysis::Efficiency& efficiency) {
@@ -94,6 +92,7 @@ std::array<std::uint32_t, 2> least_and_most_computing(const analysis::Efficiency
 
 Outline outline_of(const scene::TraceIndex& index) {
   return {.headline = scene::headline_of(index.trace()),
+          .job = state_of_job(index.trace()),
           .bounds = index.bounds(),
           .working = index.analysis().efficiency.working,
           .has_gap = index.trace().gap.has_value(),
@@ -115,11 +114,16 @@ Outline outline_of(Study& study, const model::Progress& progress) {
   outline.median_step = steps.median;
   outline.least_and_most_computing = least_and_most_computing(run.analysis.efficiency);
   outline.rank_order = report::default_rank_order(index);
-  outline.before_findings = before_findings(study, run);
+  outline.verdict = report::verdict(run, analysis::ledger::find_phases(run));
+  outline.caveats = caveats_of(study, run);
   for (const Finding& finding : run.analysis.findings) {
     outline.findings.push_back(card_of(index, finding));
   }
-  outline.after_findings = after_findings(run);
+  if (run.analysis.findings.empty()) {
+    const report::Line none = report::without_findings(run);
+    outline.without_findings = none.label + ". " + none.text;
+  }
+  outline.remarks = remarks_of(study, run);
   return outline;
 }
 

@@ -2,18 +2,39 @@
 #include "analysis/compare/comparison.hpp"
 #include "query/answers/answers.hpp"
 #include "query/session.hpp"
-#include "report/findings/finding_text.hpp"
+#include "report/findings/evidence.hpp"
 #include "report/text/circumstances.hpp"
+#include "report/text/phrases.hpp"
 #include "report/text/report.hpp"
 #include "report/text/site_names.hpp"
 
 namespace landfall::query {
 namespace {
 
-/// The table beside the matrix lists this many of the pairs that exchange the most bytes.
+/// The table of the matrix lists this many of the pairs that exchange the most bytes.
 constexpr std::size_t most_pairs = 1000;
 /// A page's tables are cut to this length, as it lays out all its rows at once.
 constexpr std::size_t most_rows_on_a_page = 200;
+
+/// The functions whose own time differs most. These come first, as they say where to look.
+TableContents largest_changes(const Tree& bottom_up) {
+  constexpr std::size_t most_functions = 5;
+  TableContents contents{{"What changed most, per rank", "A", "B", "Change"}};
+  for (const report::CallTreeId id : bottom_up.nodes.front().children) {
+    const report::CallTreeNode& node = bottom_up.nodes[id];
+    const model::Duration a = node.sides[0].parts.total();
+    const model::Duration b = node.sides[1].parts.total();
+    if (a != b && contents.rows.size() < most_functions) {
+      Cell change = cell_of(std::chrono::abs(b - a));
+      change.text.insert(0, b > a ? "+" : "-");
+      const model::CallRef call = node.sides[1].longest_call;
+      contents.rows.push_back(
+          {{{node.label}, {report::time_cell(a), 0}, {report::time_cell(b), 0}, change},
+           call.valid() ? scene::Item(call) : scene::Item()});
+    }
+  }
+  return contents;
+}
 
 }  // namespace
 
@@ -22,14 +43,12 @@ TableContents answer(Study& study, const ListCalls& request, const model::Progre
   const analysis::TellingFrames& telling = study.drawing(progress).frames();
   const auto times = study.times_in(request.scope, progress);
   TableContents contents{{"Call", "Called at", "Count", "Time", "Waiting for a peer", "Stalled",
-                          "Other messages", "Own work", "Unknown", "Longest", "In function",
-                          "File I/O", "Bytes"}};
+                          "Other messages", "Own work", "Unknown", "Longest", "File I/O", "Bytes"}};
   for (const analysis::PathRow& row : times->statistics.paths) {
     const analysis::CallTotals& totals = row.totals;
-    const std::vector<model::SiteId> frames = definitions.frames(row.site.path);
     contents.rows.push_back(
         {{{definitions.regions[row.site.region].name},
-          {report::place_name(telling, row.site.path)},
+          {report::place_name(telling, row.site.path, report::SiteDetail::named)},
           count_cell(totals.count),
           cell_of(totals.time()),
           cell_of(totals.parts.late_peer),
@@ -38,7 +57,6 @@ TableContents answer(Study& study, const ListCalls& request, const model::Progre
           cell_of(totals.parts.own_work),
           cell_of(totals.parts.unknown),
           cell_of(totals.longest),
-          {frames.empty() ? "" : definitions.sites[frames.back()].function},
           cell_of(totals.parts.io),
           bytes_cell(totals.bytes)},
          totals.longest_call.valid() ? scene::Item(totals.longest_call) : scene::Item()});
@@ -91,9 +109,10 @@ Page answer(Study& study, const DescribeEvidence& request, const model::Progress
   const scene::TraceIndex& index = study.drawing(progress);
   const report::FindingText text =
       report::text_of(index.trace(), index.analysis().findings.at(request.evidence.finding));
-  Page page;
-  for (const report::Table& table : report::evidence(text, most_rows_on_a_page)) {
-    page.blocks.push_back({contents_of(table), !page.blocks.empty()});
+  Page page{{Paragraph{text.title, Tone::title},
+             Paragraph{report::joined(report::evidence_sentences(text), " ")}}};
+  for (const report::Table& table : report::evidence_tables(text, most_rows_on_a_page)) {
+    page.blocks.emplace_back(contents_of(table));
   }
   TableContents calls{{"This instance", "Rank", "Length"}};
   for (const model::CallRef call : scene::instance_of(index, request.evidence).calls) {
@@ -104,27 +123,27 @@ Page answer(Study& study, const DescribeEvidence& request, const model::Progress
     }
     calls.rows.push_back({{{report::name_of(index, call)}, rank_cell(call.rank), length}, call});
   }
-  page.blocks.push_back({std::move(calls), true});
+  page.blocks.emplace_back(std::move(calls));
   return page;
 }
 
 Page answer(Study& study, const DescribeRun& /*request*/, const model::Progress& /*progress*/) {
-  return {{{contents_of(report::circumstances(study.trace()))},
-           {contents_of(report::settings(study.trace()))},
-           {Paragraph{study.source().name(), Tone::faint}}}};
+  return {{contents_of(report::circumstances(study.trace())),
+           contents_of(report::settings(study.trace())),
+           Paragraph{study.source().name(), Tone::faint}}};
 }
 
 Page compare(Session& a, Session& b, const model::Progress& progress) {
   const index::Figures of_a = unpack_figures(a.ask(GetFigures(), progress));
   const index::Figures of_b = unpack_figures(b.ask(GetFigures(), progress));
   const analysis::Comparison comparison = analysis::compare(of_a.run(), of_b.run());
-  Page page{{{Paragraph{report::verdict(of_a.run(), of_b.run()), Tone::title}}}};
-  for (const std::string& caveat : report::caveats(of_a.run(), of_b.run(), comparison)) {
-    page.blocks.push_back({Paragraph{caveat, Tone::warning}});
-  }
+  const Tree tree = compare_call_trees(a, {of_a.analysis.efficiency.working}, b,
+                                       {of_b.analysis.efficiency.working},
+                                       report::TreeDirection::bottom_up, progress);
+  Page page{{largest_changes(tree)}, report::caveats(of_a.run(), of_b.run(), comparison)};
   for (const report::Table& table :
        report::changes(of_a.run(), of_b.run(), comparison, most_rows_on_a_page)) {
-    page.blocks.push_back({contents_of(table), table.text_columns == 1});
+    page.blocks.emplace_back(contents_of(table));
   }
   return page;
 }

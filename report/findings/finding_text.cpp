@@ -1,6 +1,7 @@
 #include "report/findings/finding_text.hpp"
 
 #include "model/command_line.hpp"
+#include "report/findings/evidence.hpp"
 #include "report/findings/kinds.hpp"
 #include "report/findings/launcher_options.hpp"
 
@@ -95,6 +96,7 @@ FindingText text_of(const Trace& trace, const Finding& finding) {
   FindingText text = std::visit(
       [&](const auto& figures) { return phrase(trace, finding, figures); }, finding.figures);
   text.advice = fit_settings_to_launcher(trace.run, std::move(text.advice));
+  text.patterns = evidence_patterns(finding.figures);
   return text;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct FindingText {
   /// Follows a gain: "if the work were even". Where the kind has no gain, it says why instead.
   std::string on_gain;
   std::string remark;  ///< A sentence for a remark that needs more than its title and its gain.
+  std::vector<std::string_view> patterns;  ///< Put the evidence into sentences: see evidence.hpp.
 };
 
 FindingText text_of(const model::Trace& trace, const analysis::findings::Finding& finding);

@@ -56,7 +56,8 @@ SiteId add_what_ran(Description& description, const TraceIndex& index, const Spa
     description.details.push_back({at == 0 ? format_count(count, "sample") : "",
                                    std::move(text),
                                    {},
-                                   at < most_functions_in_brief});
+                                   at < most_functions_in_brief,
+                                   all[at].site});
   }
   return all.empty() ? SiteId() : all.front().site;
 }
@@ -100,9 +101,19 @@ std::string place_of_cause(const TraceIndex& index, const analysis::WaitChain& c
   return running.valid() ? index.code().phrase_of(running) : "";
 }
 
+/// In a deadlock, the last call waits for the first.
+bool is_cycle(const analysis::WaitChain& chain) {
+  return chain.links.back().late == chain.links.front().call;
+}
+
 std::string cause_text(const TraceIndex& index, const analysis::WaitChain& chain) {
   using Kind = analysis::Origin::Kind;
   const CallRef late = chain.links.back().late;
+  if (is_cycle(chain)) {
+    return chain.links.size() == 1 ? "Deadlock: " + format_rank(late.rank) + " waits for itself"
+                                   : fmt::format("Deadlock: {} wait for each other in a cycle",
+                                                 format_count(chain.links.size(), "rank"));
+  }
   if (chain.leaves_loaded_part) {
     return "The chain goes on before the loaded part";
   }
@@ -140,10 +151,11 @@ Detail detail_of(const TraceIndex& index, const analysis::WaitChain::Link& link)
       format_rank(link.call.rank),
       fmt::format(
           "{} {}{} in {}", link.is_stall ? "was stalled" : "waited",
-          format_duration(link.wait.length()),
+          (index.trace().ranks[link.call.rank].is_unfinished(link.call.id) ? "at least " : "") +
+              format_duration(link.wait.length()),
           link.late.valid() ? (link.is_stall ? " by " : " for ") + format_rank(link.late.rank) : "",
           name_of(index, link.call)),
-      link.call};
+      link.call, true, source_of(index, link.call)};
 }
 
 }  // namespace
@@ -161,11 +173,12 @@ SiteId source_of(const TraceIndex& index, CallRef call) {
 
 void add_stack(Description& description, const Definitions& definitions, PathId path) {
   const std::vector<SiteId> frames = definitions.frames(path);
-  for (auto site = frames.rbegin(); frames.size() > 1 && site != frames.rend(); ++site) {
+  for (auto site = frames.rbegin(); site != frames.rend(); ++site) {
     description.details.push_back({site == frames.rbegin() ? "call path" : "",
                                    frame_label(definitions.sites[*site]),
                                    {},
-                                   false});
+                                   false,
+                                   *site});
   }
   if (definitions.is_cut(path)) {
     description.details.push_back({"", "outer frames were not recorded", {}, false});
@@ -199,6 +212,7 @@ void add_gap(Description& description, const TraceIndex& index, const Span& gap)
   description.site = has_line(index.trace().definitions, costliest) || !beside.valid()
                          ? costliest
                          : source_of(index, beside);
+  add_stack(description, index.trace().definitions, piece.path);
 }
 
 void add_function(Description& description, const TraceIndex& index, const Span& code) {
@@ -253,7 +267,7 @@ Item cause_of(const TraceIndex& index, const analysis::WaitChain& chain) {
 }
 
 Description describe(const TraceIndex& index, const analysis::WaitChain& chain) {
-  Description description{cause_text(index, chain)};
+  Description description{cause_text(index, chain), {}, source_of(index, chain.links.front().call)};
   std::vector<Detail>& details = description.details;
   const std::size_t count = chain.links.size();
   for (std::size_t at = 0; at < count; ++at) {
@@ -268,6 +282,9 @@ Description describe(const TraceIndex& index, const analysis::WaitChain& chain) 
     details.push_back({"began with", inner.title, cause});
     std::copy_if(inner.details.begin(), inner.details.end(), std::back_inserter(details),
                  [](const Detail& detail) { return detail.in_brief; });
+    std::ranges::copy_if(inner.details, std::back_inserter(details), [](const Detail& detail) {
+      return !detail.in_brief && detail.site.valid();
+    });
     description.site = inner.site;
   }
   return description;

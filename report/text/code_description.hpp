@@ -20,7 +20,7 @@ void add_function(Description& description, const scene::TraceIndex& index,
 void add_sample(Description& description, const scene::TraceIndex& index,
                 const scene::Span& sample);
 
-/// For a chain that has links. Its title is the cause.
+/// For a chain that has links. Its title is the cause, or says that they form a cycle.
 Description describe(const scene::TraceIndex& index, const analysis::WaitChain& chain);
 /// The call, or the time between two, with which such a chain began. Nothing if it has none.
 scene::Item cause_of(const scene::TraceIndex& index, const analysis::WaitChain& chain);

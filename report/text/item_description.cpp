@@ -246,6 +246,9 @@ Description describe_request(const TraceIndex& index, RequestRef ref) {
     add_communicator(description, trace, request.communicator);
   }
   details.push_back({"timing", std::string(model::name_of(request.traits.timing)), {}, false});
+  if (request.posted_in.valid()) {
+    add_stack(description, trace.definitions, path_of(trace, {ref.rank, request.posted_in}));
+  }
   return description;
 }
 
@@ -280,6 +283,7 @@ Description describe_accesses(const TraceIndex& index, const Span& span) {
   if (first.offset != Access::no_offset && bar.count == 1) {
     details.push_back({"offset", format_count(first.offset)});
   }
+  add_stack(description, definitions, path_of(index.trace(), begun));
   return description;
 }
 
@@ -304,6 +308,7 @@ Description describe_file_call(const TraceIndex& index, const Span& span) {
   if (call.count > 1) {
     description.details.push_back(detail_of_fold(call.count, span.range.length()));
   }
+  add_stack(description, definitions, call.path);
   return description;
 }
 

@@ -13,6 +13,7 @@ struct Detail {
   std::string value;
   scene::Item leads_to;
   bool in_brief = true;  ///< Whether a tooltip has it too.
+  model::SiteId site;    ///< For a frame of a path.
 };
 
 struct Description {

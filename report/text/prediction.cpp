@@ -113,6 +113,17 @@ std::vector<std::string> caveats(const Prediction& prediction) {
   return sentences;
 }
 
+Table table_of_cases(const Prediction& prediction) {
+  Table table{.header = {"From MPI_Init to MPI_Finalize", "Options", "Time", "Change"},
+              .text_columns = 2,
+              .rows = {{"As measured", "", format_duration(prediction.measured), ""}}};
+  for (const auto& [what_if, time] : prediction.cases) {
+    table.rows.push_back({capitalised(describe(what_if)), options_of(what_if),
+                          format_duration(time), signed_change(prediction.measured, time)});
+  }
+  return table;
+}
+
 std::string prediction_text(const AnalysedRun& run, const Prediction& prediction,
                             const TextStyle& style) {
   TextPage page(style);
@@ -123,14 +134,7 @@ std::string prediction_text(const AnalysedRun& run, const Prediction& prediction
   if (prediction.cases.size() == 1) {
     page.paragraph(sentence_on_gain(prediction.measured, prediction.cases.front()));
   } else {
-    Table table{.header = {"From MPI_Init to MPI_Finalize", "Options", "Time", "Change"},
-                .text_columns = 2,
-                .rows = {{"As measured", "", format_duration(prediction.measured), ""}}};
-    for (const auto& [what_if, time] : prediction.cases) {
-      table.rows.push_back({capitalised(describe(what_if)), options_of(what_if),
-                            format_duration(time), signed_change(prediction.measured, time)});
-    }
-    page.table(table);
+    page.table(table_of_cases(prediction));
   }
   if (!prediction.caveats.empty()) {
     page.heading("What weakens this");

@@ -7,6 +7,7 @@
 #include "analysis/replay/prediction.hpp"
 #include "analysis/statistics/statistics.hpp"
 #include "report/exports/output.hpp"
+#include "report/text/table.hpp"
 #include "report/text/text.hpp"
 
 namespace landfall::report {
@@ -19,6 +20,8 @@ std::string options_of(const analysis::WhatIf& what_if);
 std::string sentence_on_gain(model::Duration measured, const analysis::Prediction::Case& one);
 /// One sentence or two for each.
 std::vector<std::string> caveats(const analysis::Prediction& prediction);
+/// The measured time, and then a row for each case.
+Table table_of_cases(const analysis::Prediction& prediction);
 
 std::string prediction_text(const analysis::AnalysedRun& run,
                             const analysis::Prediction& prediction, const TextStyle& style);

@@ -67,6 +67,7 @@ Table critical_path(const analysis::AnalysedRun& run, std::size_t most_rows);
 Table message_sizes(const analysis::AnalysedRun& run);
 Table circumstances(const model::Trace& trace);
 Table settings(const model::Trace& trace);
+/// The first has one column, of sentences.
 std::vector<Table> evidence(const FindingText& finding, std::size_t most_rows);
 
 // About two runs. Times in calls are means per rank, which hold for different numbers of ranks.

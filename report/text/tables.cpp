@@ -6,6 +6,7 @@
 
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"
+#include "report/findings/evidence.hpp"
 #include "report/text/circumstances.hpp"
 #include "report/text/memory_peak.hpp"
 #include "report/text/report.hpp"
@@ -88,24 +89,6 @@ std::vector<std::pair<std::string, CallTotals>> paths_by_name(const Trace& trace
   std::vector<std::pair<std::string, CallTotals>> rows(by_name.begin(), by_name.end());
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.time(); });
   return rows;
-}
-
-struct ValueToText {
-  std::string operator()(bool value) const { return value ? "yes" : "no"; }
-  std::string operator()(std::uint64_t value) const { return format_count(value); }
-  std::string operator()(double value) const { return fmt::format("{:.3g}", value); }
-  std::string operator()(Duration value) const { return format_duration(value); }
-  std::string operator()(const std::string& value) const { return value; }
-  std::string operator()(const std::vector<Rank>& value) const { return format_ranks(value); }
-};
-
-/// "first_message_s" as "first message".
-std::string in_words(std::string name) {
-  if (name.ends_with("_s")) {
-    name.resize(name.size() - 2);
-  }
-  std::replace(name.begin(), name.end(), '_', ' ');
-  return name;
 }
 
 }  // namespace
@@ -252,22 +235,10 @@ Table settings(const Trace& trace) {
 }
 
 std::vector<Table> evidence(const FindingText& finding, std::size_t most_rows) {
-  std::vector<Table> tables{{.header = {"Evidence", ""}, .text_columns = 2}};
-  for (const Fact& fact : finding.evidence) {
-    tables.front().rows.push_back({in_words(fact.name), std::visit(ValueToText(), fact.value)});
-  }
-  for (const FactTable& source : finding.tables) {
-    Table table;
-    for (const std::vector<Fact>& facts : source.rows) {
-      Cells cells;
-      table.header.clear();
-      for (const Fact& fact : facts) {
-        table.header.push_back(in_words(fact.name));
-        cells.push_back(std::visit(ValueToText(), fact.value));
-      }
-      add_row(table, most_rows, std::move(cells));
-    }
-    tables.push_back(std::move(table));
+  std::vector<Table> tables = evidence_tables(finding, most_rows);
+  Table& sentences = *tables.insert(tables.begin(), {.header = {"Evidence"}});
+  for (std::string& sentence : evidence_sentences(finding)) {
+    sentences.rows.push_back({std::move(sentence)});
   }
   return tables;
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include "report/findings/evidence.hpp"
 #include "report/findings/overview.hpp"
 #include "report/text/causes.hpp"
 #include "report/text/circumstances.hpp"
@@ -47,8 +48,14 @@ void add_finding(const AnalysedRun& run, std::size_t position, const std::string
   page.paragraph(text.advice, "  Try:   ");
   const ViewCommand view = view_command(path, finding.typical);
   page.command(view.start, view.options, "  Look:  ");
-  for (const Table& table : all ? evidence(text, all_rows) : std::vector<Table>()) {
-    page.table(table);
+  if (all) {
+    page.heading("Evidence");
+    for (const std::string& sentence : evidence_sentences(text)) {
+      page.paragraph(sentence, "  - ");
+    }
+    for (const Table& table : evidence_tables(text, all_rows)) {
+      page.table(table);
+    }
   }
 }
 

@@ -4,14 +4,17 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QStatusBar>
+#include <QTableView>
 #include <QToolButton>
 #include <QTreeView>
+#include <random>
 
 #include "report/charts.hpp"
 #include "scene/steps.hpp"
 #include "tests/support/sampled_run.hpp"
 #include "tests/viewer/window_test.hpp"
 #include "viewer/core/convert.hpp"
+#include "viewer/window/two_runs.hpp"
 
 namespace landfall::viewer {
 namespace {
@@ -111,7 +114,9 @@ TEST_F(Solver, AStepOrATimeCanBeTyped) {
   EXPECT_TRUE(shows("The steps are 1 to 12"));
 }
 
-TEST_F(Solver, TheRanksComeFirstUnlessTheFindingIsAboutArrivals) {
+TEST_F(Solver, TheHeatMapComesFirstUnlessTheFindingIsAboutArrivals) {
+  EXPECT_TRUE(find<QWidget>("heat map").isVisible());
+  click_tab("Ranks");
   workspace().open_all_rows(false);
   click_bar("Ranks", report::chart_of_ranks(index(), workspace().scope(), {}), 1,
             [this] { return view().opened.contains(scene::ProcessId(1)); });
@@ -127,12 +132,12 @@ TEST_F(Solver, TheCallTreeCoversTheStepAndComparesTwoRanks) {
   const QAbstractItemModelTester tester(tree.model(),
                                         QAbstractItemModelTester::FailureReportingMode::Fatal);
   EXPECT_TRUE(tree_begins({"main › solve at app.c:5", "", "62 ms", "100%"}));
-  find<QComboBox>("tree direction").setCurrentText("Bottom up");
+  click_button("Bottom up");
   EXPECT_TRUE(tree_begins({"~ smooth", "", "35 ms"}));
   QTest::mouseClick(tree.viewport(), Qt::LeftButton, {},
                     tree.visualRect(tree.model()->index(0, 0)).center());
   EXPECT_EQ(view().function, "smooth");
-  find<QComboBox>("tree subject").setCurrentText("Two ranks");
+  click_button("Two ranks");
   EXPECT_TRUE(tree_begins({"~ smooth", "", "10 ms", "60 ms", "+50 ms", "+50 ms"}));
 }
 
@@ -167,6 +172,20 @@ TEST_F(Solver, AFindingOpensOnItsTypicalInstanceAndGoesOnToTheWorst) {
             &index().analysis().findings.front().worst);
 }
 
+TEST_F(Solver, WhatIfOpensWithTheTableOfPredict) {
+  click_tab("What if");
+  const auto& table = find<QTableView>("From MPI_Init to MPI_Finalize");
+  EXPECT_EQ(cell(table, 0, 2), "414 ms");
+  EXPECT_EQ(cell(table, 2, 1), "--balanced");
+  // The ranks smooth for 120 and 390 ms.
+  EXPECT_EQ(cell(table, 2, 2), "279 ms");
+}
+
+TEST_F(Solver, EvidenceReadsAsSentences) {
+  press("N");
+  EXPECT_TRUE(shows("Rank 1 computes for 390 ms, and rank 0 for 120 ms. The same ranks are late"));
+}
+
 TEST_F(Solver, WhatIfMakesTheSelectedFunctionFaster) {
   click_tab("What if");
   click(on_calls(1, 35ms));
@@ -177,6 +196,37 @@ TEST_F(Solver, WhatIfMakesTheSelectedFunctionFaster) {
   EXPECT_TRUE(shows("landfall predict run --faster 'smooth=2'"));
   find<QCheckBox>("An ideal network").click();
   EXPECT_TRUE(eventually([this] { return shows("would take about 195 ms"); }));
+}
+
+TEST_F(Solver, TwoRunsOpenOnWhatChanged) {
+  open_two();
+  EXPECT_TRUE(shows("B takes 2.9 times as long as A"));
+  const auto& changes = find<QTableView>("What changed most, per rank");
+  EXPECT_EQ(cell(changes, 0, 0), "~ smooth");
+  EXPECT_EQ(cell(changes, 0, 3), "+510 ms");
+  ASSERT_TRUE(view().step);
+  EXPECT_EQ(workspace().scope(1).length(), 92ms) << "a typical step, and not the slowest";
+}
+
+TEST(StepOfTheChange, IsOneOfTheFewThatHaveChangedAndNoneWithinNoise) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 50; ++round) {
+    const std::size_t count = 3 + random() % 40;
+    const std::size_t changed = random() % count;
+    std::array<std::vector<TimeRange>, 3> ranges;
+    std::array<scene::StepList, 3> runs;
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      for (model::Time end{}; ranges.at(run).size() < count; end = ranges.at(run).back().end) {
+        const bool is_slow = run == 2 && ranges.at(run).size() == changed;
+        ranges.at(run).push_back(
+            {end, end + (is_slow ? 200ms : 10ms) + static_cast<int>(random() % 100) * 1us});
+      }
+      runs.at(run).ranges = ranges.at(run);
+    }
+    EXPECT_EQ(step_of_the_change(runs[0], runs[1]), std::nullopt);
+    EXPECT_EQ(step_of_the_change(runs[0], runs[2]), changed);
+    EXPECT_EQ(step_of_the_change(runs[2], runs[0]), changed);
+  }
 }
 
 TEST_F(Solver, TwoRunsAreLinkedByStepByTimeOrNotAtAll) {

@@ -10,6 +10,7 @@
 
 #include "tests/viewer/window_test.hpp"
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/chart.hpp"
 
 namespace landfall::viewer {
 namespace {
@@ -148,14 +149,39 @@ TEST_F(FileCommands, SaveThePictureAndTheSummary) {
   EXPECT_EQ(summary["messages"]["matched"].toInt(), 8);
 }
 
+TEST_F(FileCommands, EveryChartIsSavedAsItIsShown) {
+  open(barrier_run());
+  for (const QString panel : {"Heat map", "Ranks", "Steps", "Matrix", "Arrivals", "Sizes"}) {
+    click_tab(panel);
+    click_button("Save…");
+    type_into_dialog(folder_.filePath(panel + ".png"));
+    finish();
+    const QImage seen =
+        window_->findChild<QWidget*>(panel + " panel")->findChild<Chart*>()->grab().toImage();
+    EXPECT_EQ(QImage::fromData(contents_of(panel + ".png")).convertToFormat(seen.format()), seen)
+        << panel.toStdString();
+  }
+  choose_file("Ctrl+Shift+S", folder_.filePath("sizes.SVG"));
+  EXPECT_TRUE(contents_of("sizes.SVG").contains("<svg"));
+}
+
+TEST_F(FileCommands, APictureOfAnyOtherNameIsRefused) {
+  open(barrier_run());
+  choose_file("Ctrl+S", folder_.filePath("fig.pdf"));
+  EXPECT_TRUE(find<QMessageBox>().text().contains("fig.pdf"));
+  EXPECT_FALSE(QFile::exists(folder_.filePath("fig.pdf")));
+}
+
 TEST_F(FileCommands, ACancelledSaveLeavesNoFile) {
   open(barrier_run());
   const auto drawing = std::make_shared<std::atomic<bool>>(false);
-  window_->files().ask_to_save_picture([drawing](const model::Progress& progress) {
-    *drawing = true;
-    wait_for_stop(progress);
-    return scene::Scene{{10, 10}};
-  });
+  window_->files().ask_to_save_picture(
+      [drawing](const model::Progress& progress) {
+        *drawing = true;
+        wait_for_stop(progress);
+        return scene::Scene{{10, 10}};
+      },
+      "Save");
   type_into_dialog(folder_.filePath("picture.png"));
   ASSERT_TRUE(eventually([&] { return drawing->load(); }));
   QTest::mouseClick(&find<QPushButton>("cancel Saving"), Qt::LeftButton);

@@ -1,10 +1,8 @@
 // The findings and the panels: they follow the range, and lead back to the timeline.
-#include <QComboBox>
+#include <QAbstractButton>
 #include <QDockWidget>
 #include <QHeaderView>
-#include <QPlainTextEdit>
 #include <QTableView>
-#include <QTextBlock>
 
 #include "report/findings/finding_text.hpp"
 #include "tests/support/halo_run.hpp"
@@ -12,6 +10,7 @@
 #include "tests/support/window_run.hpp"
 #include "tests/viewer/window_test.hpp"
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/chart.hpp"
 
 namespace landfall::viewer {
 namespace {
@@ -19,10 +18,6 @@ namespace {
 using namespace model;
 using namespace std::chrono_literals;
 using scene::Item;
-
-std::string cell(const QTableView& table, int row, int column) {
-  return table.model()->index(row, column).data().toString().toStdString();
-}
 
 void click_header(QTableView& table, int column) {
   QHeaderView& header = *table.horizontalHeader();
@@ -92,7 +87,7 @@ TEST_F(Panels, CallsFollowTheSelectedRangeAndSortAndLeadToTheLongest) {
 }
 
 TEST_F(Panels, MessagesSortByNumberNotByText) {
-  click_tab("Messages");
+  click_tab("List");
   ASSERT_TRUE(eventually([this] { return shows("8 messages in this range"); }));
   auto& table = find<QTableView>("messages");
   constexpr int reported_later = 7;
@@ -105,7 +100,7 @@ TEST_F(Panels, MessagesSortByNumberNotByText) {
 
 TEST_F(Panels, OfVeryManyMessagesThoseThatSortFirstAreListed) {
   open(synthetic::halo_run(100, 40));
-  click_tab("Messages");
+  click_tab("List");
   ASSERT_TRUE(eventually(
       [this] { return shows("8,000 messages in this range; these are the first 5,000"); }));
   auto& table = find<QTableView>("messages");
@@ -120,28 +115,106 @@ TEST_F(Panels, TheArrivalCurveLeadsToTheReceiveUnderThePointer) {
   EXPECT_TRUE(comes_to_select(receive(5)));
 }
 
-TEST_F(Panels, TheMatrixLeadsToAPairsFirstMessage) {
+TEST_F(Panels, ACellOfTheMatrixLeadsToItsMessages) {
+  open(synthetic::halo_run(4, 3));
   click_tab("Matrix");
-  EXPECT_EQ(cell(find<QTableView>("pairs"), 0, 3), "30 MB");
   auto& chart = find<QWidget>("Matrix chart");
-  QTest::mouseClick(&chart, Qt::LeftButton, {}, {92 + (chart.height() - 46) * 3 / 4, 45});
-  EXPECT_TRUE(comes_to_select(receive(0)));
+  QTest::mouseClick(&chart, Qt::LeftButton, {}, {chart.width() * 3 / 8, chart.height() / 4});
+  const auto& table = find<QTableView>("messages");
+  settle();
+  ASSERT_EQ(table.model()->rowCount(), 3);
+  EXPECT_EQ(cell(table, 2, 0) + " to " + cell(table, 2, 1), "0 to 1");
+  click_button("Show all messages");
+  EXPECT_EQ(table.model()->rowCount(), 24);
 }
 
-TEST_F(Panels, TheMatrixShowsOneSidedTrafficWhenAsked) {
-  open(synthetic::window_run(1).trace);
+TEST_F(Panels, TheMatrixZoomsWithTheWheelAndADragDoesNotClick) {
+  open(synthetic::halo_run(40, 2));
   click_tab("Matrix");
+  auto& chart = find<QWidget>("Matrix chart");
+  const QImage whole = chart.grab().toImage();
+  const QPoint middle = chart.rect().center();
+  QWheelEvent turn(middle, chart.mapToGlobal(middle), {}, {0, 360}, Qt::NoButton, {},
+                   Qt::NoScrollPhase, false);
+  QApplication::sendEvent(&chart, &turn);
+  settle();
+  const QImage zoomed = chart.grab().toImage();
+  EXPECT_NE(zoomed, whole);
+
+  QTest::mousePress(&chart, Qt::LeftButton, {}, middle);
+  QTest::mouseMove(&chart, middle + QPoint(90, 30));
+  QTest::mouseRelease(&chart, Qt::LeftButton, {}, middle + QPoint(90, 30));
+  settle();
+  EXPECT_TRUE(chart.isVisible());
+  EXPECT_NE(chart.grab().toImage(), zoomed);
+  click_button("Fit");
+  EXPECT_EQ(chart.grab().toImage(), whole);
+}
+
+TEST_F(Panels, APairLeadsToItsMessages) {
+  click_tab("Pairs");
+  auto& pairs = find<QTableView>("pairs");
+  EXPECT_EQ(cell(pairs, 0, 3), "30 MB");
+  click_row(pairs, 0);
+  EXPECT_TRUE(shows("rank 0 → rank 1"));
+}
+
+TEST_F(Panels, ThePairsShowOneSidedTrafficWhenAsked) {
+  open(synthetic::window_run(1).trace);
+  click_tab("Pairs");
   auto& pairs = find<QTableView>("pairs");
   EXPECT_EQ(pairs.model()->rowCount(), 0);
-  QTest::keyClick(&find<QComboBox>("kind of traffic"), Qt::Key_Down);
-  EXPECT_TRUE(eventually([&] { return pairs.model()->rowCount() > 0; }));
+  click_button("One-sided");
+  EXPECT_GT(pairs.model()->rowCount(), 0);
   EXPECT_EQ(pairs.model()->headerData(2, Qt::Horizontal).toString(), "Transfers");
 }
 
-TEST_F(Panels, TheSizesLeadToAMessageOfThatSize) {
+TEST_F(Panels, TheSizesLeadToTheMessagesOfThatSize) {
   click_tab("Sizes");
   QTest::mouseClick(&find<QWidget>("Sizes chart"), Qt::LeftButton, {}, {300, 80});
-  EXPECT_TRUE(comes_to_select(receive(2)));
+  auto& table = find<QTableView>("messages");
+  settle();
+  EXPECT_EQ(table.model()->rowCount(), 2);
+  click_row(table, 0);
+  EXPECT_EQ(view().selected, receive(2));
+}
+
+TEST_F(Panels, ACellOfTheHeatMapLeadsToItsRankAndStep) {
+  open(synthetic::halo_run(3, 9));
+  click_tab("Heat map");
+  auto& chart = find<QWidget>("heat map");
+  QTest::mouseClick(&chart, Qt::LeftButton, {}, chart.rect().center());
+  settle();
+  EXPECT_EQ(view().selected, Item(scene::ProcessId(1)));
+  EXPECT_EQ(view().step, 4U);
+}
+
+TEST_F(Panels, TheArrivalsOfASecondRunLieOverTheFirst) {
+  workspace().open({workspace().document(), document_of(barrier_run(1ms), Source{"later"})});
+  settle();
+  click_tab("Arrivals");
+  const scene::Scene picture = find<Chart>("arrival curve").snapshot()({});
+  std::string labels;
+  for (const scene::Shape& shape : picture.shapes) {
+    const auto* const label = std::get_if<scene::Label>(&shape);
+    labels += label != nullptr ? label->text : "";
+  }
+  EXPECT_NE(labels.find("A: run"), std::string::npos);
+  EXPECT_NE(labels.find("B: later"), std::string::npos);
+}
+
+TEST_F(Panels, WhyListsTheCycleOfADeadlock) {
+  synthetic::TraceBuilder builder(3);
+  for (const int rank : {0, 1, 2}) {
+    builder[rank].call("MPI_Init", 1ms).line(7).recv({(rank + 1) % 3}, never);
+  }
+  open(builder.kill(1s));
+  press("Y");
+  EXPECT_TRUE(shows("Deadlock: 3 ranks wait for each other in a cycle"));
+  const auto& links = find<QTableView>("Why details");
+  ASSERT_EQ(links.model()->rowCount(), 3);
+  EXPECT_EQ(cell(links, 2, 0), "rank 2");
+  EXPECT_EQ(cell(links, 2, 1), "waited at least 999 ms for rank 0 in MPI_Recv (app.c:7)  ›");
 }
 
 TEST_F(Panels, ThePlacementLeadsToARank) {
@@ -154,29 +227,16 @@ TEST_F(Panels, ThePlacementLeadsToARank) {
   EXPECT_TRUE(layout().plot().contains(to_scene(on_calls(150, 1200us))));
 }
 
-TEST_F(Panels, TheSelectionShowsItsSourceLine) {
-  QFile source(folder_.filePath("app.c"));
-  ASSERT_TRUE(source.open(QFile::WriteOnly));
-  source.write(QByteArray(57, '\n') + "MPI_Barrier(<b>);\n");
-  source.close();
-  Trace trace = barrier_run();
-  for (Site& site : trace.definitions.sites) {
-    site.file = source.fileName().toStdString();
-  }
-  open(std::move(trace));
-  click(on_calls(1, 16ms));
-  const auto* const text = window_->findChild<QPlainTextEdit*>("Selection source");
-  ASSERT_TRUE(eventually([&] { return text->isVisible(); }));
-  EXPECT_EQ(text->document()->findBlock(text->textCursor().position()).text().toStdString(),
-            "   58  MPI_Barrier(<b>);");
-}
-
-TEST_F(Panels, WarningsAndNamesAreShownAsText) {
+TEST_F(Panels, CaveatsTakeOneLineUntilAskedForAndStayText) {
   Trace trace = barrier_run();
   trace.run.program = "<h1>app";
   trace.warnings.emplace_back("<img src=x> is cut\x1b");
   open(std::move(trace));
   EXPECT_TRUE(shows("<h1>app"));
+  const auto& line = find<QAbstractButton>("caveats");
+  EXPECT_LT(line.parentWidget()->height(), 2 * line.fontMetrics().height());
+  EXPECT_FALSE(shows("<img src=x>"));
+  click_button("caveats");
   EXPECT_TRUE(shows("<img src=x> is cut\\x1b"));
 }
 

@@ -1,6 +1,7 @@
-"""Writes an OTF2 archive as another tool would: small_trace.py FOLDER [ROUNDS]
+"""Writes an OTF2 archive as another tool would: small_trace.py FOLDER [ROUNDS [ENDING]]
 
 In each round of 10 ms, rank 1 waits 8 ms for a message from rank 0. The names are full of markup.
+ENDING, such as "running", is noted for each rank as Landfall's own archives note it.
 """
 
 import sys
@@ -12,7 +13,7 @@ HOST = "<i>n1"
 MILLISECOND = 1000
 
 
-def write(folder, rounds=5):
+def write(folder, rounds=5, ending=None):
     with otf2.writer.open(str(folder), timer_resolution=1000 * MILLISECOND) as archive:
         define = archive.definitions
         host = define.system_tree_node(HOST, class_name="node")
@@ -20,6 +21,8 @@ def write(folder, rounds=5):
             define.location("main", group=define.location_group(f"P{n}", system_tree_parent=host))
             for n in range(2)
         ]
+        for thread in threads if ending else []:
+            define.location_group_property(thread.group, "landfall.ending", value=ending)
         mpi = {"paradigm": otf2.Paradigm.MPI}
         define.group("all", group_type=otf2.GroupType.COMM_LOCATIONS, members=threads, **mpi)
         group = define.group("world", group_type=otf2.GroupType.COMM_GROUP, members=[0, 1], **mpi)
@@ -43,4 +46,4 @@ def write(folder, rounds=5):
 
 
 if __name__ == "__main__":
-    write(sys.argv[1], *map(int, sys.argv[2:]))
+    write(sys.argv[1], *map(int, sys.argv[2:3]), *sys.argv[3:])

@@ -1,5 +1,6 @@
 #include "tests/viewer/window_test.hpp"
 
+#include <QAbstractButton>
 #include <QAction>
 #include <QDockWidget>
 #include <QLabel>
@@ -83,11 +84,21 @@ void WindowTest::settle() {
   ASSERT_TRUE(eventually([&] { return is_settled() && is_settled(); }));
 }
 
-QString WindowTest::write_archive(const QString& name, int rounds) {
+QString WindowTest::write_archive(const QString& name, int rounds, const QString& ending) {
   QString path = folder_.filePath(name);
   QDir(path).removeRecursively();
-  EXPECT_EQ(QProcess::execute(PYTHON, {SMALL_TRACE_SCRIPT, path, QString::number(rounds)}), 0);
+  EXPECT_EQ(QProcess::execute(PYTHON, {SMALL_TRACE_SCRIPT, path, QString::number(rounds), ending}),
+            0);
   return path;
+}
+
+void WindowTest::stand_in_for_ssh() {
+  QFile ssh(folder_.filePath("ssh"));
+  EXPECT_TRUE(ssh.open(QFile::WriteOnly));
+  ssh.write("#!/bin/sh\necho $$ >\"$0.pid\"\neval \"exec $2\"\n");
+  ssh.setPermissions(QFile::ReadOwner | QFile::ExeOwner);
+  qputenv("LANDFALL_SSH", QFile::encodeName(ssh.fileName()));
+  qputenv("LANDFALL_REMOTE", "'" LANDFALL_PROGRAM "'");
 }
 
 QPoint WindowTest::on_calls(int rank, model::Time time) {
@@ -148,13 +159,34 @@ QDockWidget& WindowTest::dock(const QString& title) {
 }
 
 void WindowTest::click_tab(const QString& title) {
+  QString tab_title = title;
+  QAbstractButton* button = nullptr;
+  for (const QDockWidget* const dock : window_->findChildren<QDockWidget*>()) {
+    const auto* const choice = dock->findChild<QWidget*>("panels");
+    if (choice != nullptr && choice->findChild<QAbstractButton*>(title) != nullptr) {
+      button = choice->findChild<QAbstractButton*>(title);
+      tab_title = dock->windowTitle();
+    }
+  }
   auto& bar = find<QTabBar>();
   for (int tab = 0; tab < bar.count(); ++tab) {
-    if (bar.tabText(tab) == title) {
+    if (bar.tabText(tab) == tab_title) {
       QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.tabRect(tab).center());
     }
   }
+  if (button != nullptr) {
+    QTest::mouseClick(button, Qt::LeftButton);
+  }
   settle();
+}
+
+void WindowTest::click_button(const QString& name) {
+  QTest::mouseClick(&find<QAbstractButton>(name), Qt::LeftButton);
+  settle();
+}
+
+std::string WindowTest::cell(const QTableView& table, int row, int column) {
+  return table.model()->index(row, column).data().toString().toStdString();
 }
 
 void WindowTest::click_row(QTableView& table, int row) {
@@ -170,6 +202,15 @@ bool WindowTest::shows(const QString& text) {
     return label->isVisible() && label->textFormat() == Qt::PlainText &&
            label->text().contains(text);
   });
+}
+
+bool WindowTest::is_covered(const QWidget& widget) {
+  for (const QWidget* outer = &widget; outer != nullptr; outer = outer->parentWidget()) {
+    if (qobject_cast<const QDockWidget*>(outer) != nullptr) {
+      return outer->geometry().right() < 0;
+    }
+  }
+  return false;
 }
 
 bool WindowTest::eventually(const std::function<bool()>& condition) {

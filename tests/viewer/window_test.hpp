@@ -34,7 +34,9 @@ class WindowTest : public testing::Test {
   void activate();
   void open(model::Trace trace);
   /// Writes an OTF2 archive of 10 ms a round into the test's folder.
-  QString write_archive(const QString& name, int rounds = 5);
+  QString write_archive(const QString& name, int rounds = 5, const QString& ending = {});
+  /// In place of ssh, a script notes its process in "ssh.pid" and runs the far side here.
+  void stand_in_for_ssh();
 
   Workspace& workspace() { return window_->workspace(); }
   const scene::View& view() { return workspace().view(); }
@@ -52,7 +54,7 @@ class WindowTest : public testing::Test {
     Widget* found = nullptr;
     const auto appears = [&] {
       for (Widget* const widget : window_->findChildren<Widget*>(name)) {
-        found = found == nullptr && widget->isVisible() ? widget : found;
+        found = found == nullptr && widget->isVisible() && !is_covered(*widget) ? widget : found;
       }
       return found != nullptr;
     };
@@ -74,8 +76,12 @@ class WindowTest : public testing::Test {
   /// Triggers the menu's command with this text.
   void command(const QString& text);
   QDockWidget& dock(const QString& title);
+  /// Clicks the tab of that title or, for the title of a panel, its dock's tab and its button.
   void click_tab(const QString& title);
+  /// The visible one with that name.
+  void click_button(const QString& name);
   void click_row(QTableView& table, int row);
+  static std::string cell(const QTableView& table, int row, int column);
   /// Whether a visible label holds `text`.
   bool shows(const QString& text);
   static bool eventually(const std::function<bool()>& condition);
@@ -84,6 +90,9 @@ class WindowTest : public testing::Test {
   std::unique_ptr<MainWindow> window_;
 
  private:
+  /// Qt moves a dock out of the window while another tab covers it.
+  static bool is_covered(const QWidget& widget);
+
   std::unique_ptr<query::Study> oracle_;
   scene::Surface surface_;
 };

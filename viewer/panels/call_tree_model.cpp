@@ -2,8 +2,9 @@
 
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"
-#include "report/text/phrases.hpp"
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/controls.hpp"
+#include "viewer/panels/table.hpp"
 
 namespace landfall::viewer {
 namespace {
@@ -53,13 +54,19 @@ void CallTreeModel::add_columns_of_one_side() {
                       }});
   columns_.push_back(
       {"Own", [](const CallTreeNode& node) { return time_text(node.sides[0].own); }});
-  for (const TimePart part : scene::all_parts) {
-    if (all[part] > Duration::zero()) {
+  const auto add_part = [&](const char* title, Duration (*of)(const scene::TimeParts&)) {
+    if (of(all) > Duration::zero()) {
       columns_.push_back(
-          {report::capitalised(std::string(name_of(part))),
-           [part](const CallTreeNode& node) { return time_text(node.sides[0].parts[part]); }});
+          {title, [of](const CallTreeNode& node) { return time_text(of(node.sides[0].parts)); }});
     }
-  }
+  };
+  using Parts = const scene::TimeParts&;
+  add_part("Computing", [](Parts parts) { return parts[TimePart::computing]; });
+  add_part("Waiting", [](Parts parts) { return parts.waiting() - parts[TimePart::stalled]; });
+  add_part("Stalled", [](Parts parts) { return parts[TimePart::stalled]; });
+  add_part("MPI's work", [](Parts parts) { return parts.mpi_work(); });
+  add_part("File I/O", [](Parts parts) { return parts[TimePart::file]; });
+  add_part("Unknown", [](Parts parts) { return parts[TimePart::unknown]; });
   columns_.push_back({"MPI calls", [](const CallTreeNode& node) {
                         return node.sides[0].calls == 0 ? ""
                                                         : model::format_count(node.sides[0].calls);
@@ -110,6 +117,15 @@ int CallTreeModel::columnCount(const QModelIndex& /*parent*/) const {
 }
 
 QVariant CallTreeModel::data(const QModelIndex& index, int role) const {
+  if (role == Qt::ToolTipRole) {
+    QStringList lines{shown(node(index).label)};
+    for (const Column& column : columns_) {
+      if (const std::string text = column.text(node(index)); column.is_number && !text.empty()) {
+        lines.append(shown(column.title + ": " + text));
+      }
+    }
+    return plain_tip(lines.join('\n'));
+  }
   return role == Qt::DisplayRole
              ? shown(columns_[static_cast<std::size_t>(index.column())].text(node(index)))
          : role == Qt::TextAlignmentRole ? headerData(index.column(), Qt::Horizontal, role)
@@ -125,7 +141,8 @@ QVariant CallTreeModel::headerData(int section, Qt::Orientation /*orientation*/,
     return QVariant::fromValue(Qt::AlignVCenter |
                                (column.is_number ? Qt::AlignRight : Qt::AlignLeft));
   }
-  return role == Qt::DisplayRole ? shown(column.title) : QVariant();
+  const QString title = shown(column.title);
+  return role != Qt::DisplayRole ? QVariant() : column.is_number ? broken_in_two(title) : title;
 }
 
 }  // namespace landfall::viewer

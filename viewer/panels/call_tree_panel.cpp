@@ -1,6 +1,5 @@
 // The scope's time by function: of all ranks or one, or the difference between two ranks or runs.
 #include <QBoxLayout>
-#include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
 #include <QPainter>
@@ -13,13 +12,15 @@
 #include "report/text/phrases.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/call_tree_model.hpp"
+#include "viewer/panels/controls.hpp"
 #include "viewer/panels/panels.hpp"
+#include "viewer/panels/source_view.hpp"
 
 namespace landfall::viewer {
 namespace {
 
-constexpr int width_of_functions = 430;
-constexpr int width_of_bars = 110;
+constexpr int least_width_of_functions = 250;
+constexpr int width_of_bars = 80;
 /// A node is unfolded at first if a child has this much of the weight of the heaviest node.
 constexpr double least_share_unfolded = 0.2;
 
@@ -50,31 +51,58 @@ class PartsDelegate : public QStyledItemDelegate {
   const Workspace& workspace_;
 };
 
+/// The names get the width that the figures leave. Where that is too little, the last columns go;
+/// a row's tooltip still has them.
+class FittedTree : public QTreeView {
+ public:
+  void fit() {
+    int room = viewport()->width() - width_of_bars;
+    bool is_full = false;
+    for (int column = CallTreeModel::bar_column + 1; column < header()->count(); ++column) {
+      setColumnHidden(column, false);
+      const int width = std::max(header()->sectionSizeHint(column),
+                                 fontMetrics().horizontalAdvance("+88.8 ms") + 12);
+      setColumnWidth(column, std::max(width, sizeHintForColumn(column)));
+      is_full = is_full || room - columnWidth(column) < least_width_of_functions;
+      room -= is_full ? 0 : columnWidth(column);
+      setColumnHidden(column, is_full);
+    }
+    setColumnWidth(0, room);
+    setColumnWidth(CallTreeModel::bar_column, width_of_bars);
+  }
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override {
+    QTreeView::resizeEvent(event);
+    fit();
+  }
+};
+
 class CallTreePanel : public Panel {
  public:
   CallTreePanel(Workspace& workspace) : Panel("Call tree", workspace) {
-    auto* const choices = new QHBoxLayout;
-    choices->setContentsMargins(12, 4, 12, 2);
-    choices->setSpacing(6);
-    for (QComboBox* const choice : {direction_, subject_}) {
-      choices->addWidget(choice);
-      refresh_on(*choice, &QComboBox::currentIndexChanged);
-    }
     for (std::size_t side = 0; side < ranks_.size(); ++side) {
       QSpinBox* const rank = ranks_.at(side);
       rank->setObjectName(side == 0 ? "first rank" : "second rank");
       rank->setPrefix("rank ");
-      choices->addWidget(rank);
+      rank->setKeyboardTracking(false);
+      add_control(rank);
       refresh_on(*rank, &QSpinBox::valueChanged);
     }
-    note_->setWordWrap(false);
-    choices->addWidget(note_, 1);
+    subject_->button(Subject::all_ranks).setToolTip("Times are means over the ranks.");
+    subject_->button(Subject::two_runs).hide();
     build_view();
-    auto* const box = new QVBoxLayout(this);
+    note_->setContentsMargins(12, 6, 12, 6);
+    auto* const left = new QVBoxLayout;
+    left->addWidget(note_);
+    left->addWidget(view_);
+    auto* const box = new QHBoxLayout(this);
     box->setContentsMargins({});
     box->setSpacing(0);
-    box->addLayout(choices);
-    box->addWidget(view_);
+    box->addLayout(left, 5);
+    box->addWidget(source_, 4);
+    source_->offer_to_close();
+    on_another_trace([this] { choose_ranks(); });
     connect(&workspace, &Workspace::documents_changed, this, [this] { follow_documents(); });
     refresh_on(workspace, &Workspace::scope_rested);
   }
@@ -103,6 +131,7 @@ class CallTreePanel : public Panel {
     view_->header()->setStretchLastSection(false);
     connect(view_, &QTreeView::clicked, this, [this](const QModelIndex& index) {
       workspace_.choose_function(model_->node(index).function);
+      show_source(model_->node(index));
     });
     connect(view_, &QTreeView::activated, this, [this](const QModelIndex& index) {
       for (std::size_t side = 0; side < runs_.size(); ++side) {
@@ -114,19 +143,33 @@ class CallTreePanel : public Panel {
     });
   }
 
-  /// Offers "B against A" only with two runs, and presets the ranks that compute least and most.
+  /// Of the active run, unless only the other has the function.
+  void show_source(const report::CallTreeNode& node) {
+    std::size_t chosen = 0;
+    for (std::size_t side = 1; side < runs_.size(); ++side) {
+      if (node.frames.at(chosen).empty() ||
+          (runs_[side] == workspace_.active() && !node.frames.at(side).empty())) {
+        chosen = side;
+      }
+    }
+    source_->show_frames(runs_.at(chosen), node.frames.at(chosen));
+  }
+
+  /// Offers "B against A" only with two runs.
   void follow_documents() {
     model_->reset(report::CallTree(1), {});
-    const QSignalBlocker quiet(subject_);
-    constexpr int two_runs = static_cast<int>(Subject::two_runs);
-    if (workspace_.runs() == 1) {
-      subject_->setCurrentIndex(subject_->currentIndex() == two_runs ? 0
-                                                                     : subject_->currentIndex());
-      subject_->removeItem(two_runs);
-    } else if (subject_->count() == two_runs) {
-      subject_->addItem("B against A");
-      subject_->setCurrentIndex(two_runs);
+    const bool has_two = workspace_.runs() > 1;
+    QAbstractButton& two_runs = subject_->button(Subject::two_runs);
+    if (has_two && two_runs.isHidden()) {
+      subject_->choose(Subject::two_runs);
+    } else if (!has_two && two_runs.isChecked()) {
+      subject_->choose(Subject::all_ranks);
     }
+    two_runs.setVisible(has_two);
+  }
+
+  /// Those that compute least and most.
+  void choose_ranks() {
     const query::Outline& outline = workspace_.outline();
     for (std::size_t side = 0; side < ranks_.size(); ++side) {
       const QSignalBlocker silent(ranks_.at(side));
@@ -151,7 +194,7 @@ class CallTreePanel : public Panel {
   }
 
   std::vector<Side> sides() const {
-    switch (static_cast<Subject>(subject_->currentIndex())) {
+    switch (subject_->chosen<Subject>()) {
       case Subject::one_rank:
         return {side_of(*ranks_[1])};
       case Subject::two_ranks:
@@ -164,13 +207,11 @@ class CallTreePanel : public Panel {
   }
 
   void refresh() override {
-    const auto subject = static_cast<Subject>(subject_->currentIndex());
+    const auto subject = subject_->chosen<Subject>();
     ranks_[0]->setVisible(subject == Subject::two_ranks);
     ranks_[1]->setVisible(subject == Subject::two_ranks || subject == Subject::one_rank);
-    note_->setText(QString(ranks_[1]->isHidden() ? "Times are means over the ranks. " : "") +
-                   "A double click goes to the longest call.");
-    job_.start([this, wanted = sides(),
-                direction = static_cast<report::TreeDirection>(direction_->currentIndex())](
+    note_->hide();
+    job_.start([this, wanted = sides(), direction = direction_->chosen<report::TreeDirection>()](
                    const model::Progress& progress) -> Job::Delivery {
       const auto tree = std::make_shared<query::Tree>(tree_of(wanted, direction, progress));
       if (tree->empty_side) {
@@ -178,6 +219,7 @@ class CallTreePanel : public Panel {
         return [this, who = name.empty() ? "The run" : name] {
           model_->reset(report::CallTree(1), {});
           note_->setText(shown(who + " has no time on record in this range."));
+          note_->show();
         };
       }
       return
@@ -216,9 +258,7 @@ class CallTreePanel : public Panel {
     if (direction == report::TreeDirection::top_down) {
       unfold({}, analysis::scaled(heaviest, least_share_unfolded));
     }
-    view_->header()->resizeSections(QHeaderView::ResizeToContents);
-    view_->setColumnWidth(0, width_of_functions);
-    view_->setColumnWidth(CallTreeModel::bar_column, width_of_bars);
+    view_->fit();
   }
 
   void unfold(const QModelIndex& parent, model::Duration least) {
@@ -231,12 +271,14 @@ class CallTreePanel : public Panel {
     }
   }
 
-  QComboBox* direction_ = make_choice("tree direction", {"Top down", "Bottom up"});
-  QComboBox* subject_ = make_choice("tree subject", {"All ranks", "One rank", "Two ranks"});
+  ButtonRow* direction_ = add_choice("tree direction", {"Top down", "Bottom up"});
+  ButtonRow* subject_ =
+      add_choice("tree subject", {"All ranks", "One rank", "Two ranks", "B against A"});
   std::array<QSpinBox*, 2> ranks_{new QSpinBox, new QSpinBox};
   QLabel* note_ = make_label({}, "faint");
   CallTreeModel* model_ = new CallTreeModel(this);
-  QTreeView* view_ = new QTreeView;
+  FittedTree* view_ = new FittedTree;
+  SourceView* source_ = new SourceView("Call tree", workspace_);
   std::vector<std::size_t> runs_;  ///< The run of each side in the model.
 };
 

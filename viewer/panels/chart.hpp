@@ -12,6 +12,8 @@ namespace landfall::viewer {
 class HoverCard;
 
 class Chart : public QWidget {
+  Q_OBJECT
+
  public:
   using OnClick = std::function<void(const query::Pointed&)>;
 
@@ -20,12 +22,26 @@ class Chart : public QWidget {
 
   /// The last chart stays until this one is there, unless the documents change.
   void show_chart(const query::ChartChoice& choice, std::function<void()> when_shown = {});
+  /// From now on the wheel zooms and a drag pans, until one of `finest` rows or columns is left.
+  void allow_zoom(std::size_t finest) { finest_ = finest; }
+  /// It takes the place of any choice's own.
+  void set_window(const scene::Box& window);
+  /// Draws what it shows now. Only for a receiver of `saving_wanted`.
+  Drawing snapshot() const;
+  /// Its context menu offers this too.
+  void ask_to_save();
+
+ Q_SIGNALS:
+  void saving_wanted();
+  void window_changed(bool is_zoomed);
 
  protected:
   void paintEvent(QPaintEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
   void leaveEvent(QEvent* event) override;
 
  private:
@@ -37,8 +53,13 @@ class Chart : public QWidget {
   Workspace& workspace_;
   OnClick on_click_;
   std::optional<query::ChartChoice> wanted_;
+  std::size_t finest_ = 0;
+  scene::Box window_ = scene::whole_chart;
+  std::optional<QPointF> pressed_at_;  ///< Or, in a drag, where the pointer was last.
+  bool is_dragging_ = false;
   std::function<void()> when_shown_;
   std::optional<query::DrawChart> shown_;  ///< What the painter's image is of.
+  std::string painted_trace_;  ///< Its name. The image stays while that trace is read again.
   ScenePainter painter_;
   HoverCard* card_;
   Job drawing_{workspace_.as_notice()};

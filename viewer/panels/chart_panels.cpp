@@ -2,13 +2,14 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
+#include <QToolButton>
 
 #include "model/wording.hpp"
 #include "scene/steps.hpp"
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/chart.hpp"
+#include "viewer/panels/controls.hpp"
 #include "viewer/panels/panels.hpp"
-#include "viewer/panels/table.hpp"
 
 namespace landfall::viewer {
 namespace {
@@ -25,11 +26,19 @@ class ChartPanel : public Panel {
       : Panel(title, workspace),
         chart_(new Chart(chart_name, workspace, std::move(on_click))),
         choice_{kind} {
-    auto* const box = kind == ChartKind::matrix ? static_cast<QBoxLayout*>(new QHBoxLayout(this))
-                                                : new QVBoxLayout(this);
+    auto* const box = new QVBoxLayout(this);
     box->setContentsMargins({});
     box->addWidget(chart_, 1);
     refresh_on(workspace, &Workspace::scope_rested);
+  }
+
+  /// Makes it a panel for a dock. Call it after the other controls have been added.
+  Panel* with_saving() {
+    QToolButton* const save = make_button("Save…", "Save this chart as PNG or SVG");
+    connect(save, &QToolButton::clicked, chart_, &Chart::ask_to_save);
+    add_control(save);
+    chart_->setMinimumSize(smallest_chart);
+    return this;
   }
 
  protected:
@@ -49,26 +58,14 @@ class RanksPanel : public ChartPanel {
   explicit RanksPanel(Workspace& workspace)
       : ChartPanel("Ranks", "Ranks chart", ChartKind::ranks, workspace,
                    [this](const query::Pointed& bar) { go_to(scene::process_of(bar.item)); }) {
-    auto* const choices = new QHBoxLayout;
-    choices->setContentsMargins(12, 4, 12, 0);
-    choices->setSpacing(6);
-    for (QComboBox* const choice : {grouping_, sorting_}) {
-      choices->addWidget(choice);
-      refresh_on(*choice, &QComboBox::currentIndexChanged);
-    }
-    choices->addStretch();
-    box().setSpacing(0);
-    box().insertLayout(0, choices);
-    connect(&workspace, &Workspace::documents_changed, this, [this] {
-      grouping_->setCurrentIndex(static_cast<int>(workspace_.outline().rank_order.grouping));
-    });
+    on_another_trace([this] { grouping_->choose(workspace_.outline().rank_order.grouping); });
     refresh_on(workspace, &Workspace::selection_changed);
   }
 
  private:
   void refresh() override {
-    choice_.order = {static_cast<report::RankOrder::Grouping>(grouping_->currentIndex()),
-                     static_cast<report::RankOrder::Sorting>(sorting_->currentIndex())};
+    choice_.order = {grouping_->chosen<report::RankOrder::Grouping>(),
+                     sorting_->chosen<report::RankOrder::Sorting>()};
     choice_.selected = workspace_.view().selected;
     ChartPanel::refresh();
   }
@@ -83,10 +80,8 @@ class RanksPanel : public ChartPanel {
     workspace_.go_to(rank);
   }
 
-  // In the order of RankOrder's enumerations.
-  QComboBox* grouping_ = make_choice("rank grouping", {"Not grouped", "By role", "By host"});
-  QComboBox* sorting_ =
-      make_choice("rank sorting", {"By number", "Most computing first", "Most waiting first"});
+  ButtonRow* grouping_ = add_choice("rank grouping", {"Not grouped", "By role", "By host"});
+  ButtonRow* sorting_ = add_choice("rank sorting", {"By number", "Most computing", "Most waiting"});
 };
 
 class ArrivalsPanel : public ChartPanel {
@@ -100,38 +95,135 @@ class ArrivalsPanel : public ChartPanel {
   void refresh() override {
     choice_.selected = workspace_.view().selected;
     choice_.evidence = workspace_.view().evidence;
-    ChartPanel::refresh();
+    choice_.other.reset();
+    workspace_.runs() == 1 ? ChartPanel::refresh() : overlay();
+  }
+
+  /// Draws the other run's curve of the same rank over this one's.
+  void overlay() {
+    const std::size_t own = workspace_.active();
+    const auto name_of = [this](std::size_t run) {
+      return (run == 0 ? "A: " : "B: ") + workspace_.document(run)->name();
+    };
+    choice_.scope = workspace_.scope();
+    const scene::ProcessId selected = scene::process_of(choice_.selected);
+    const model::Rank wanted = selected.valid() && selected.index() < workspace_.outline().ranks
+                                   ? model::Rank(selected.index())
+                                   : model::Rank();
+    job_.start([this, here = workspace_.document(own), there = workspace_.document(1 - own),
+                request = query::CountArrivals{choice_.scope, wanted},
+                scope_there = workspace_.scope(1 - own),
+                other = scene::OtherArrivals{{}, name_of(1 - own), name_of(own), own == 1}](
+                   const model::Progress& progress) mutable {
+      const model::Rank rank = here->session->ask(request, progress).rank;
+      other.curve = there->session->ask(query::CountArrivals{scope_there, rank}, progress);
+      return [this, other, rank] {
+        choice_.other = other;
+        choice_.evidence.reset();
+        choice_.selected = rank.valid() ? scene::Item(scene::process_of(rank)) : scene::Item();
+        chart_->show_chart(choice_);
+      };
+    });
   }
 };
 
-class MatrixPanel : public ChartPanel {
+/// A chart of cells, whose rows are ranks or hosts, and which zooms.
+class GridPanel : public ChartPanel {
  public:
-  explicit MatrixPanel(Workspace& workspace)
-      : ChartPanel("Matrix", "Matrix chart", ChartKind::matrix, workspace),
-        pairs_(new Table("pairs", Table::Sorting::by_header,
-                         [this](const scene::Item& receiver) { workspace_.go_to(receiver); })) {
-    chart_->setMinimumSize(smallest_chart);
-    refresh_on(*traffic_, &QComboBox::currentIndexChanged);
-    auto* const side = new QVBoxLayout;
-    side->addWidget(traffic_);
-    side->addWidget(pairs_);
-    box().addLayout(side, 1);
-    connect(&workspace, &Workspace::documents_changed, this, [this] { pairs_->set_contents({}); });
+  using ChartPanel::ChartPanel;
+
+ protected:
+  void add_grid_controls() {
+    unit_ = add_choice("unit", {"Auto", "Ranks", "Hosts"});
+    unit_->button(0).setToolTip("Ranks or hosts, whichever suits the run");
+    QToolButton* const whole = make_button("Fit", "Show the whole chart again");
+    add_control(whole);
+    whole->hide();
+    const auto show_whole = [this] { chart_->set_window(scene::whole_chart); };
+    connect(whole, &QToolButton::clicked, this, show_whole);
+    connect(chart_, &Chart::window_changed, whole, &QWidget::setVisible);
+    on_another_trace(show_whole);
+  }
+
+  void refresh() override {
+    const query::Outline& outline = workspace_.outline();
+    const std::size_t steps = choice_.kind == ChartKind::heat_map ? outline.step_ranges.size() : 0;
+    chart_->allow_zoom(std::max<std::size_t>(outline.ranks, steps));
+    const int unit = unit_->chosen<int>();
+    choice_.unit = unit == 0 ? std::nullopt : std::optional(static_cast<scene::Unit>(unit - 1));
+    ChartPanel::refresh();
+  }
+
+ private:
+  ButtonRow* unit_ = nullptr;
+};
+
+class HeatMapPanel : public GridPanel {
+ public:
+  explicit HeatMapPanel(Workspace& workspace)
+      : GridPanel("Heat map", "heat map", ChartKind::heat_map, workspace,
+                  [this](const query::Pointed& cell) { go_to(cell); }) {
+    add_grid_controls();
+    refresh_on(workspace, &Workspace::selection_changed);
   }
 
  private:
   void refresh() override {
-    choice_.traffic = static_cast<query::TrafficKind>(traffic_->currentIndex());
-    ChartPanel::refresh();
-    ask(query::ListPairs{choice_.scope, choice_.traffic},
-        [this](query::TableContents& pairs) { pairs_->set_contents(std::move(pairs)); });
+    using enum scene::Figure;
+    constexpr std::array figures{caused, computing, waiting, in_mpi, file_io, without_cpu};
+    choice_.figure = figures.at(figure_->chosen<std::size_t>());
+    choice_.selected = workspace_.view().selected;
+    GridPanel::refresh();
   }
 
-  Table* pairs_;
-  // In the order of TrafficKind.
-  QComboBox* traffic_ = make_choice(
-      "kind of traffic",
-      {"Messages", "One-sided, from origin to target", "Collectives with known shares"});
+  void go_to(const query::Pointed& cell) {
+    if (cell.step) {
+      workspace_.go_to_step(*cell.step);
+    } else if (cell.slice) {
+      workspace_.show_range(*cell.slice);
+    }
+    workspace_.go_to(cell.item);
+  }
+
+  ButtonRow* figure_ = add_choice(
+      "heat map figure", {"Caused delay", "Computing", "Waiting", "In MPI", "Files", "No CPU"});
+};
+
+Chart::OnClick listing_messages(Workspace& workspace, const ListThem& list) {
+  return [&workspace, list](const query::Pointed& part) {
+    part.messages ? list(*part.messages) : workspace.go_to(part.item);
+  };
+}
+
+class MatrixPanel : public GridPanel {
+ public:
+  MatrixPanel(Workspace& workspace, const ListThem& list)
+      : GridPanel("Matrix", "Matrix chart", ChartKind::matrix, workspace,
+                  listing_messages(workspace, list)) {
+    add_grid_controls();
+    add_control(traffic_);
+    refresh_on(*traffic_, &QComboBox::currentIndexChanged);
+  }
+
+ private:
+  void refresh() override {
+    using enum scene::LinkFigure;
+    choice_.traffic = static_cast<query::TrafficKind>(traffic_->currentIndex());
+    const bool has_times = choice_.traffic == query::TrafficKind::messages;
+    for (const scene::LinkFigure figure : {time, bandwidth, excess}) {
+      figure_->button(figure).setEnabled(has_times);
+      if (!has_times && figure_->button(figure).isChecked()) {
+        figure_->choose(bytes);
+      }
+    }
+    choice_.link_figure = figure_->chosen<scene::LinkFigure>();
+    GridPanel::refresh();
+  }
+
+  ButtonRow* figure_ =
+      add_choice("matrix figure", {"Bytes", "Count", "Time", "Bandwidth", "Excess"});
+  /// As buttons, these would not fit on the line.
+  QComboBox* traffic_ = make_choice("kind of traffic", names_of_traffic());
 };
 
 class TimePanel : public ChartPanel {
@@ -166,30 +258,34 @@ class TimePanel : public ChartPanel {
 }  // namespace
 
 Panel* make_steps_panel(Workspace& workspace) {
-  return new ChartPanel("Steps", "Steps chart", ChartKind::steps, workspace,
-                        [&workspace](const query::Pointed& bar) {
-                          if (bar.step) {
-                            workspace.go_to_step(*bar.step);
-                          }
-                        });
+  const auto go = [&workspace](const query::Pointed& bar) {
+    if (bar.step) {
+      workspace.go_to_step(*bar.step);
+    }
+  };
+  return (new ChartPanel("Steps", "Steps chart", ChartKind::steps, workspace, go))->with_saving();
+}
+
+Panel* make_heat_map_panel(Workspace& workspace) {
+  return (new HeatMapPanel(workspace))->with_saving();
 }
 
 Panel* make_ranks_panel(Workspace& workspace) {
-  return new RanksPanel(workspace);
+  return (new RanksPanel(workspace))->with_saving();
 }
 
 Panel* make_arrivals_panel(Workspace& workspace) {
-  return new ArrivalsPanel(workspace);
+  return (new ArrivalsPanel(workspace))->with_saving();
 }
 
-Panel* make_matrix_panel(Workspace& workspace) {
-  return new MatrixPanel(workspace);
+Panel* make_matrix_panel(Workspace& workspace, const ListThem& list) {
+  return (new MatrixPanel(workspace, list))->with_saving();
 }
 
-Panel* make_sizes_panel(Workspace& workspace) {
-  Panel* const panel = new ChartPanel("Sizes", "Sizes chart", ChartKind::sizes, workspace);
-  panel->setMinimumSize(smallest_chart);
-  return panel;
+Panel* make_sizes_panel(Workspace& workspace, const ListThem& list) {
+  return (new ChartPanel("Sizes", "Sizes chart", ChartKind::sizes, workspace,
+                         listing_messages(workspace, list)))
+      ->with_saving();
 }
 
 Panel* make_time_panel(Workspace& workspace) {

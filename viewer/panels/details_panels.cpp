@@ -1,19 +1,15 @@
-// The details of the selection or of a chain of waits, with the source where its file is at hand.
+// The details of the selection or of a chain of waits, beside the source of any of its frames.
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
-#include <QPlainTextEdit>
-#include <QTextBlock>
 
 #include "viewer/core/convert.hpp"
 #include "viewer/panels/panels.hpp"
+#include "viewer/panels/source_view.hpp"
 #include "viewer/panels/table.hpp"
 
 namespace landfall::viewer {
 namespace {
-
-/// In pixels. A detail may be a call with three long names of functions.
-constexpr int widest_detail = 1200;
 
 class DetailsPanel : public Panel {
  public:
@@ -27,16 +23,11 @@ class DetailsPanel : public Panel {
         invitation_(std::move(invitation)),
         title_(make_label({}, "title")),
         details_(new Table(title + " details", Table::Sorting::fixed,
-                           [this](const scene::Item& item) { workspace_.follow_to(item); })),
-        source_(new QPlainTextEdit) {
+                           [this](const query::TableRow& row) { follow(row); })),
+        source_(new SourceView(title, workspace)) {
     title_->setObjectName(title + " title");
     title_->setContentsMargins(6, 6, 6, 2);
     details_->horizontalHeader()->hide();
-    details_->horizontalHeader()->setMaximumSectionSize(widest_detail);
-    source_->setObjectName(title + " source");
-    source_->setReadOnly(true);
-    source_->setFrameShape(QFrame::NoFrame);
-    source_->setLineWrapMode(QPlainTextEdit::NoWrap);
     auto* const left = new QVBoxLayout;
     left->addWidget(title_);
     left->addWidget(details_);
@@ -47,7 +38,6 @@ class DetailsPanel : public Panel {
     connect(&workspace, &Workspace::documents_changed, this, [this] { show_details({}); });
     refresh_on(workspace, changed);
     refresh_on(workspace, &Workspace::documents_changed);
-    refresh_on(workspace, &Workspace::theme_changed);
   }
 
  private:
@@ -63,27 +53,25 @@ class DetailsPanel : public Panel {
   void show_details(query::Details details) {
     title_->setText(shown(details.title));
     details_->set_contents(std::move(details.table));
-    source_->setHidden(details.source.empty());
-    layout()->activate();
-    QStringList lines;
-    for (const std::string& line : details.source) {
-      lines.append(QString::fromStdString(line));
+    if (details.is_about_code) {
+      source_->show_frames(workspace_.active(), {details.site});
+    } else {
+      source_->dismiss();
     }
-    source_->setPlainText(lines.join('\n'));
-    QTextEdit::ExtraSelection mark{
-        QTextCursor(source_->document()->findBlockByNumber(static_cast<int>(details.marked_line)))};
-    mark.format.setBackground(to_qt(workspace_.theme().accent.with_alpha(0.2)));
-    mark.format.setProperty(QTextFormat::FullWidthSelection, true);
-    source_->setExtraSelections({mark});
-    source_->setTextCursor(mark.cursor);
-    source_->centerCursor();
+  }
+
+  void follow(const query::TableRow& row) {
+    if (row.site.valid()) {
+      source_->show_frames(workspace_.active(), {row.site});
+    }
+    workspace_.follow_to(row.leads_to);
   }
 
   Subject subject_;
   std::string invitation_;
   QLabel* title_;
   Table* details_;
-  QPlainTextEdit* source_;
+  SourceView* source_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The findings as cards, after the warnings that qualify them and before what cannot be answered.
+// The findings as cards, under the verdict and a line for the caveats.
 #include <QBoxLayout>
 #include <QKeyEvent>
 #include <QLabel>
@@ -6,6 +6,7 @@
 #include <QToolButton>
 
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/controls.hpp"
 #include "viewer/panels/panels.hpp"
 
 namespace landfall::viewer {
@@ -93,13 +94,21 @@ class FindingCard : public QFrame {
 
 class FindingsPanel : public Panel {
  public:
-  explicit FindingsPanel(Workspace& workspace)
-      : Panel("Findings", workspace), box_(new QVBoxLayout(this)) {
-    box_->setContentsMargins({});
-    box_->setSpacing(8);
+  explicit FindingsPanel(Workspace& workspace) : Panel("Findings", workspace) {
+    auto* const page = new QVBoxLayout(this);
+    page->setContentsMargins({});
+    page->setSpacing(8);
+    page->addWidget(verdict_);
+    page->addWidget(caveats_);
+    page->addLayout(box_);
+    page->addWidget(remarks_);
     connect(&workspace, &Workspace::documents_changed, this, [this] {
       empty_layout(*box_);
       cards_.clear();
+      const query::Outline& outline = workspace_.outline();
+      verdict_->setText(shown(outline.verdict));
+      caveats_->set_texts(outline.caveats);
+      remarks_->set_texts(outline.remarks);
       if (!workspace_.is_analysed()) {
         box_->addWidget(
             make_label("The timeline shows the calls. Waiting, messages, steps and findings follow "
@@ -114,15 +123,12 @@ class FindingsPanel : public Panel {
  private:
   void refresh() override {
     const query::Outline& outline = workspace_.outline();
-    for (const query::Paragraph& paragraph : outline.before_findings) {
-      box_->addWidget(make_label(paragraph));
-    }
     for (const query::FindingCard& text : outline.findings) {
       cards_.push_back(new FindingCard(cards_.size(), text, workspace_));
       box_->addWidget(cards_.back());
     }
-    for (const query::Paragraph& paragraph : outline.after_findings) {
-      box_->addWidget(make_label(paragraph));
+    if (outline.findings.empty()) {
+      box_->addWidget(make_label(shown(outline.without_findings)));
     }
     follow_choice();
   }
@@ -133,7 +139,10 @@ class FindingsPanel : public Panel {
     }
   }
 
-  QVBoxLayout* box_;
+  QLabel* verdict_ = make_label({}, "verdict");
+  FoldedText* caveats_ = new FoldedText("caveat", "warning");
+  QVBoxLayout* box_ = new QVBoxLayout;
+  FoldedText* remarks_ = new FoldedText("remark", "faint");
   std::vector<FindingCard*> cards_;
 };
 

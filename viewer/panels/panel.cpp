@@ -7,6 +7,8 @@
 
 #include "viewer/core/busy_line.hpp"
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/controls.hpp"
+#include "viewer/panels/flow_layout.hpp"
 
 namespace landfall::viewer {
 namespace {
@@ -17,11 +19,37 @@ constexpr int least_width_for_two_parts = 640;
 }  // namespace
 
 Panel::Panel(const QString& title, Workspace& workspace)
-    : workspace_(workspace), job_([this](const Job::Failure& failure) { show_failure(failure); }) {
+    : workspace_(workspace),
+      job_([this](const Job::Failure& failure) { show_failure(failure); }),
+      controls_(new QWidget(this)) {
+  controls_->setLayout(new FlowLayout(nullptr, {12, 3}));
+  controls_->hide();
   show_busy_line(*this, job_);
   connect(&workspace, &Workspace::documents_changed, &job_, &Job::cancel);
-  setObjectName(title);
+  setObjectName(title + " panel");
   setWindowTitle(title);
+}
+
+void Panel::add_control(QWidget* control) {
+  controls_->layout()->addWidget(control);
+}
+
+ButtonRow* Panel::add_choice(const QString& name, const QStringList& choices) {
+  auto* const row = new ButtonRow(name, choices);
+  add_control(row);
+  refresh_on(row->group(), &QButtonGroup::idClicked);
+  return row;
+}
+
+void Panel::on_another_trace(std::function<void()> take_defaults) {
+  connect(&workspace_, &Workspace::documents_changed, this,
+          [this, take_defaults = std::move(take_defaults),
+           last = std::optional<std::string>()]() mutable {
+            const std::string name = workspace_.document()->source.name();
+            if (workspace_.is_analysed() && std::exchange(last, name) != name) {
+              take_defaults();
+            }
+          });
 }
 
 void Panel::show_failure(const Job::Failure& failure) {
@@ -60,7 +88,7 @@ QLabel* make_label(const QString& text, const char* role) {
 }
 
 QLabel* make_label(const query::Paragraph& paragraph) {
-  constexpr std::array roles{"", "title", "verdict", "faint", "warning"};
+  constexpr std::array roles{"", "title", "faint"};
   static_assert(roles.size() == shards::count_enumerators<query::Tone>());
   return make_label(shown(paragraph.text), roles.at(static_cast<std::size_t>(paragraph.tone)));
 }

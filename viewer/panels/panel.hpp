@@ -10,9 +10,14 @@ class QLabel;
 
 namespace landfall::viewer {
 
+class ButtonRow;
+
 class Panel : public QWidget {
  public:
   Panel(const QString& title, Workspace& workspace);
+
+  /// For the title bar of its dock, which takes it over.
+  QWidget* controls() const { return controls_; }
 
  protected:
   /// Called only while the runs are analysed.
@@ -24,6 +29,12 @@ class Panel : public QWidget {
   void refresh_on(const Sender& sender, Signal signal) {
     connect(&sender, signal, this, [this] { outdate(); });
   }
+
+  void add_control(QWidget* control);
+  /// Adds it as a control, whose change refreshes the panel.
+  ButtonRow* add_choice(const QString& name, const QStringList& choices);
+  /// Calls `take_defaults` once the active run is another trace, and not when it is read again.
+  void on_another_trace(std::function<void()> take_defaults);
 
   /// Asks the active run. It takes the place of any earlier question.
   template <class Asked>
@@ -41,6 +52,7 @@ class Panel : public QWidget {
   Job job_;  ///< A change of the documents cancels it.
 
  private:
+  QWidget* controls_;
   bool outdated_ = true;
 };
 

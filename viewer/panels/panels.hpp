@@ -5,16 +5,29 @@
 
 namespace landfall::viewer {
 
+class MessageList : public Panel {
+ public:
+  using Panel::Panel;
+
+  /// Until the user asks for all again, or another trace is opened.
+  virtual void list_only(const scene::MessageSet& messages) = 0;
+};
+
+/// Takes the messages that the user has clicked on.
+using ListThem = std::function<void(const scene::MessageSet&)>;
+
 // These follow the scope.
 Panel* make_ranks_panel(Workspace& workspace);
 Panel* make_call_tree_panel(Workspace& workspace);
 Panel* make_arrivals_panel(Workspace& workspace);
 Panel* make_calls_panel(Workspace& workspace);
-Panel* make_messages_panel(Workspace& workspace);
-Panel* make_matrix_panel(Workspace& workspace);
-Panel* make_sizes_panel(Workspace& workspace);
+MessageList* make_messages_panel(Workspace& workspace);
+Panel* make_matrix_panel(Workspace& workspace, const ListThem& list);
+Panel* make_pairs_panel(Workspace& workspace, const ListThem& list);
+Panel* make_sizes_panel(Workspace& workspace, const ListThem& list);
 Panel* make_time_panel(Workspace& workspace);
 
+Panel* make_heat_map_panel(Workspace& workspace);
 Panel* make_steps_panel(Workspace& workspace);
 Panel* make_what_if_panel(Workspace& workspace);
 Panel* make_why_panel(Workspace& workspace);

@@ -1,88 +1,36 @@
 // Pages of the report's tables: a finding's evidence, the run's circumstances, and the comparison.
 #include <QBoxLayout>
-#include <QLabel>
 
-#include "viewer/core/convert.hpp"
+#include "viewer/panels/page_view.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/panels/table.hpp"
 
 namespace landfall::viewer {
 namespace {
 
-/// Sentences wrap at this width where no table beside or under them is wider.
-constexpr int narrowest_text = 380;
-
-/// Two columns of sentences and whole tables, which scroll together.
 class PagePanel : public Panel {
  public:
   PagePanel(const QString& title, Workspace& workspace) : Panel(title, workspace) {
-    auto* const page = new QWidget;
-    auto* const across = new QHBoxLayout(page);
-    across->setSpacing(24);
-    for (QVBoxLayout*& column : columns_) {
-      column = new QVBoxLayout;
-      column->setSpacing(8);
-      across->addLayout(column);
-    }
-    across->addStretch();
     auto* const box = new QHBoxLayout(this);
     box->setContentsMargins({});
-    box->addWidget(make_page(page));
+    box->setSpacing(0);
+    box->addWidget(view_, 1);
   }
 
  protected:
-  /// The rows of its tables lead into the timeline of `run`.
-  void show_page(query::Page page, std::size_t run = 0) {
-    for (QVBoxLayout* const column : columns_) {
-      empty_layout(*column);
-      column->addStretch(1);
-    }
-    for (query::Page::Block& block : page.blocks) {
-      const std::size_t column = block.is_on_the_right ? 1 : 0;
-      if (auto* const table = std::get_if<query::TableContents>(&block.contents)) {
-        add_table(column, std::move(*table), run);
-      } else {
-        QLabel* const label = make_label(std::get<query::Paragraph>(block.contents));
-        label->setMinimumWidth(narrowest_text);
-        add(column, label);
-      }
-    }
-  }
-
   /// Of the active run.
   void ask_for_page(const auto& request) {
-    ask(request, [this](query::Page& page) { show_page(std::move(page), workspace_.active()); });
+    ask(request,
+        [this](query::Page& page) { view_->show_page(std::move(page), workspace_.active()); });
   }
 
- private:
-  void add_table(std::size_t column, query::TableContents contents, std::size_t run) {
-    if (contents.rows.empty()) {
-      return;
-    }
-    const auto go = [this, run](const scene::Item& item) {
-      if (scene::is_something(item)) {
-        workspace_.activate(run);
-        workspace_.go_to(item);
-      }
-    };
-    auto* const table = new Table(shown(contents.header.front()), Table::Sorting::fixed, go);
-    add(column, table);
-    table->ensurePolished();
-    table->set_contents(std::move(contents));
-    table->show_all_rows();
-  }
-
-  void add(std::size_t column, QWidget* widget) {
-    columns_[column]->insertWidget(columns_[column]->count() - 1, widget);
-  }
-
-  std::array<QVBoxLayout*, 2> columns_{};
+  PageView* view_ = new PageView(workspace_);
 };
 
 class EvidencePanel : public PagePanel {
  public:
   explicit EvidencePanel(Workspace& workspace) : PagePanel("Evidence", workspace) {
-    connect(&workspace, &Workspace::documents_changed, this, [this] { show_page({}); });
+    connect(&workspace, &Workspace::documents_changed, this, [this] { view_->show_page({}); });
     refresh_on(workspace, &Workspace::finding_chosen);
     refresh_on(workspace, &Workspace::documents_changed);
   }
@@ -93,8 +41,8 @@ class EvidencePanel : public PagePanel {
       ask_for_page(query::DescribeEvidence{*evidence});
     } else {
       job_.cancel();
-      show_page(
-          {{{query::Paragraph{"Choose a finding to see its evidence.", query::Tone::faint}}}});
+      view_->show_page(
+          {{query::Paragraph{"Choose a finding to see its evidence.", query::Tone::faint}}});
     }
   }
 };
@@ -103,12 +51,13 @@ class RunPanel : public PagePanel {
  public:
   explicit RunPanel(Workspace& workspace)
       : PagePanel("Run", workspace),
-        ranks_(new Table("placement", Table::Sorting::by_header,
-                         [this](const scene::Item& rank) { workspace_.go_to(rank); })) {
-    layout()->addWidget(ranks_);
+        ranks_(
+            new Table("placement", Table::Sorting::by_header,
+                      [this](const query::TableRow& rank) { workspace_.go_to(rank.leads_to); })) {
+    static_cast<QBoxLayout*>(layout())->addWidget(ranks_, 1);
     connect(&workspace, &Workspace::documents_changed, this, [this] {
       listing_.cancel();
-      show_page({});
+      view_->show_page({});
       ranks_->set_contents({});
     });
     refresh_on(workspace, &Workspace::documents_changed);
@@ -130,7 +79,7 @@ class ComparisonPanel : public PagePanel {
   explicit ComparisonPanel(Workspace& workspace) : PagePanel("Comparison", workspace) {
     connect(&workspace, &Workspace::documents_changed, this, [this] {
       if (!is_up_to_date()) {
-        show_page({});
+        view_->show_page({});
       }
     });
     refresh_on(workspace, &Workspace::documents_changed);
@@ -150,7 +99,7 @@ class ComparisonPanel : public PagePanel {
                 b = workspace_.document(1)](const model::Progress& progress) {
       return [this, b, page = query::compare(*a->session, *b->session, progress)] {
         shown_for_ = b;
-        show_page(page, 1);
+        view_->show_page(page, 1);
       };
     });
   }

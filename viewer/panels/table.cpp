@@ -1,8 +1,14 @@
 #include "viewer/panels/table.hpp"
 
 #include <QHeaderView>
+#include <QPainter>
+#include <QResizeEvent>
+#include <QStyledItemDelegate>
+#include <QTextLayout>
+#include <numeric>
 
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/controls.hpp"
 
 namespace landfall::viewer {
 
@@ -12,9 +18,50 @@ using query::TableRow;
 
 namespace {
 
-constexpr int widest_column = 520;
-/// Columns are fitted to this many rows, as measuring thousands would be felt.
-constexpr int rows_measured = 60;
+/// Measuring more rows would be felt. In a longer table, text loses its middle and does not wrap.
+constexpr int most_rows_measured = 500;
+constexpr int cell_margin = 7;
+constexpr int row_padding = 6;
+/// Rather than make a column of text narrower than this, the table scrolls sideways.
+constexpr int narrowest_text_column = 80;
+
+QTextOption wrapping(Qt::Alignment alignment = {}) {
+  QTextOption option(alignment);
+  option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+  return option;
+}
+
+int count_wrapped_lines(const QString& text, const QFont& font, int width) {
+  QTextLayout layout(text, font);
+  layout.setTextOption(wrapping());
+  layout.beginLayout();
+  for (QTextLine line = layout.createLine(); line.isValid(); line = layout.createLine()) {
+    line.setLineWidth(width);
+  }
+  layout.endLayout();
+  return layout.lineCount();
+}
+
+/// Qt's own breaks a line only at a space, which a function's name or a path does not have.
+class WrappingDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override {
+    QStyleOptionViewItem cell = option;
+    initStyleOption(&cell, index);
+    QString text = std::exchange(cell.text, {});
+    cell.widget->style()->drawControl(QStyle::CE_ItemViewItem, &cell, painter, cell.widget);
+    const QRect room = cell.rect.adjusted(cell_margin, row_padding / 2, -cell_margin, 0);
+    if (index.model()->rowCount() > most_rows_measured) {
+      text = cell.fontMetrics.elidedText(text, Qt::ElideMiddle, room.width());
+    }
+    painter->setFont(cell.font);
+    painter->setPen(cell.palette.text().color());
+    painter->drawText(room, text, wrapping(cell.displayAlignment & Qt::AlignHorizontal_Mask));
+  }
+};
 
 }  // namespace
 
@@ -45,6 +92,9 @@ class Table::Model : public QAbstractTableModel {
       return QVariant::fromValue(Qt::AlignVCenter |
                                  (cell.number && !cell.is_text ? Qt::AlignRight : Qt::AlignLeft));
     }
+    if (role == Qt::ToolTipRole && rowCount({}) > most_rows_measured) {
+      return plain_tip(shown(cell.text));
+    }
     return role == Qt::DisplayRole ? shown(cell.text) : QVariant();
   }
 
@@ -57,9 +107,17 @@ class Table::Model : public QAbstractTableModel {
     }
     // The style's own indicator would lie on top of a title that is set flush right.
     const char* const mark = section != column_ ? "" : order_ == Qt::AscendingOrder ? " ▴" : " ▾";
-    return role == Qt::DisplayRole
-               ? shown(contents_.header[static_cast<std::size_t>(section)] + mark)
-               : QVariant();
+    if (role != Qt::DisplayRole) {
+      return {};
+    }
+    const QString title = shown(contents_.header[static_cast<std::size_t>(section)]);
+    return (breaks_titles_ ? broken_in_two(title) : title) + mark;
+  }
+
+  void break_titles(bool breaks) {
+    if (std::exchange(breaks_titles_, breaks) != breaks && columnCount({}) > 0) {
+      Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount({}) - 1);
+    }
   }
 
   void sort(int column, Qt::SortOrder order) override {
@@ -85,35 +143,36 @@ class Table::Model : public QAbstractTableModel {
   }
 
   TableContents contents_;
+  bool breaks_titles_ = false;
   int column_ = -1;
   Qt::SortOrder order_ = Qt::AscendingOrder;
 };
 
-Table::Table(const QString& name, Sorting sorting, std::function<void(const scene::Item&)> go)
-    : model_(new Model(this)) {
+Table::Table(const QString& name, Sorting sorting, OnRow on_row) : model_(new Model(this)) {
   setObjectName(name);
   QTableView::setModel(model_);
+  setItemDelegate(new WrappingDelegate(this));
   setFrameShape(NoFrame);
   setShowGrid(false);
-  setWordWrap(false);
   setTabKeyNavigation(false);
   setSelectionBehavior(SelectRows);
   setSelectionMode(SingleSelection);
   setHorizontalScrollMode(ScrollPerPixel);
+  setVerticalScrollMode(ScrollPerPixel);
   verticalHeader()->hide();
-  verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
+  verticalHeader()->setMinimumSectionSize(1);
+  verticalHeader()->setDefaultSectionSize(fontMetrics().height() + row_padding);
   horizontalHeader()->setHighlightSections(false);
-  horizontalHeader()->setMaximumSectionSize(widest_column);
-  horizontalHeader()->setResizeContentsPrecision(rows_measured);
+  horizontalHeader()->setMinimumSectionSize(1);
   horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
   setSortingEnabled(sorting == Sorting::by_header);
   horizontalHeader()->setSortIndicatorShown(false);
-  connect(model_, &Model::modelReset, this, &Table::resizeColumnsToContents);
+  connect(model_, &Model::modelReset, this, &Table::measure);
 
-  const auto follow = [this, go = std::move(go)](const QModelIndex& index) {
+  const auto follow = [this, on_row = std::move(on_row)](const QModelIndex& index) {
     // A copy, as going there may refill this table.
-    const scene::Item item = model_->row(index.row()).leads_to;
-    go(item);
+    const TableRow row = model_->row(index.row());
+    on_row(row);
   };
   connect(this, &QTableView::clicked, this, follow);
   connect(this, &QTableView::activated, this, follow);
@@ -126,8 +185,133 @@ void Table::set_contents(TableContents contents) {
 void Table::show_all_rows() {
   setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  setFixedSize(horizontalHeader()->length(),
-               horizontalHeader()->sizeHint().height() + verticalHeader()->length());
+  QSizePolicy policy(QSizePolicy::Preferred, QSizePolicy::Preferred);
+  policy.setHeightForWidth(true);
+  setSizePolicy(policy);
+  shows_all_rows_ = true;
+}
+
+void Table::measure() {
+  ensurePolished();
+  const QFontMetrics metrics = fontMetrics();
+  columns_.assign(static_cast<std::size_t>(model_->columnCount({})), {});
+  for (std::size_t at = 0; at < columns_.size(); ++at) {
+    Column& column = columns_[at];
+    std::size_t longest = 0;
+    for (int row = 0; row < model_->rowCount({}); ++row) {
+      const Cell& cell = model_->row(row).cells[at];
+      column.is_text = column.is_text && (!cell.number || cell.is_text);
+      if (!cell.text.empty() && (row < most_rows_measured || cell.text.size() > longest)) {
+        column.cells = std::max(column.cells,
+                                metrics.horizontalAdvance(shown(cell.text)) + 2 * cell_margin + 2);
+        longest = std::max(longest, cell.text.size());
+      }
+    }
+  }
+  for (const auto width : {&Column::broken_title, &Column::title}) {
+    model_->break_titles(width == &Column::broken_title);
+    for (std::size_t at = 0; at < columns_.size() && !horizontalHeader()->isHidden(); ++at) {
+      setColumnHidden(static_cast<int>(at), false);
+      columns_[at].*width = horizontalHeader()->sectionSizeHint(static_cast<int>(at));
+    }
+  }
+  fit();
+  updateGeometry();
+}
+
+Table::Widths Table::widths_within(int room) const {
+  const auto widths_for = [this](int Column::*title, int widest_text) {
+    Widths widths{.breaks_titles = title == &Column::broken_title};
+    for (const Column& column : columns_) {
+      const int cells = column.is_text ? std::min(column.cells, widest_text) : column.cells;
+      const bool is_empty = cells == 0 && model_->rowCount({}) > 0;
+      widths.columns.push_back(is_empty ? 0 : std::max(cells, column.*title));
+    }
+    return widths;
+  };
+  const auto fits = [room](const Widths& widths) {
+    return std::reduce(widths.columns.begin(), widths.columns.end()) <= room;
+  };
+  if (Widths whole = widths_for(&Column::title, QWIDGETSIZE_MAX); fits(whole)) {
+    return whole;
+  }
+  int widest_text = std::max(room, narrowest_text_column);
+  while (widest_text > narrowest_text_column &&
+         !fits(widths_for(&Column::broken_title, widest_text))) {
+    --widest_text;
+  }
+  Widths unbroken = widths_for(&Column::title, widest_text);
+  return fits(unbroken) ? unbroken : widths_for(&Column::broken_title, widest_text);
+}
+
+int Table::height_of_row(int row, const Widths& widths) const {
+  int lines = 1;
+  for (std::size_t at = 0; at < columns_.size(); ++at) {
+    if (columns_[at].cells > widths.columns[at] && model_->rowCount({}) <= most_rows_measured) {
+      lines = std::max(lines, count_wrapped_lines(shown(model_->row(row).cells[at].text), font(),
+                                                  widths.columns[at] - 2 * cell_margin));
+    }
+  }
+  return lines * fontMetrics().height() + row_padding;
+}
+
+int Table::height_of_header(const Widths& widths) const {
+  constexpr int padding = 9;
+  return (widths.breaks_titles ? 2 : 1) * fontMetrics().height() + padding;
+}
+
+void Table::fit() {
+  const Widths widths = widths_within(viewport()->width());
+  model_->break_titles(widths.breaks_titles);
+  for (std::size_t at = 0; at < columns_.size(); ++at) {
+    setColumnHidden(static_cast<int>(at), widths.columns[at] == 0);
+    setColumnWidth(static_cast<int>(at), widths.columns[at]);
+  }
+  for (int row = 0; row < std::min(model_->rowCount({}), most_rows_measured); ++row) {
+    setRowHeight(row, height_of_row(row, widths));
+  }
+  horizontalHeader()->setFixedHeight(height_of_header(widths));
+  updateGeometries();
+}
+
+QSize Table::sizeHint() const {
+  if (!shows_all_rows_) {
+    return QTableView::sizeHint();
+  }
+  const std::vector<int> widths = widths_within(QWIDGETSIZE_MAX).columns;
+  const int width = std::reduce(widths.begin(), widths.end());
+  return {width, heightForWidth(width)};
+}
+
+QSize Table::minimumSizeHint() const {
+  return shows_all_rows_ ? QSize(0, 0) : QTableView::minimumSizeHint();
+}
+
+int Table::heightForWidth(int width) const {
+  const Widths widths = widths_within(width);
+  int height = height_of_header(widths);
+  for (int row = 0; row < model_->rowCount({}); ++row) {
+    height += height_of_row(row, widths);
+  }
+  return height;
+}
+
+void Table::resizeEvent(QResizeEvent* event) {
+  QTableView::resizeEvent(event);
+  if (event->size().width() != event->oldSize().width()) {
+    fit();
+  }
+}
+
+QString broken_in_two(QString title) {
+  const qsizetype middle = title.size() / 2;
+  qsizetype best = -1;
+  for (qsizetype at = 0; at < title.size(); ++at) {
+    if (title[at] == ' ' && (best < 0 || std::abs(at - middle) < std::abs(best - middle))) {
+      best = at;
+    }
+  }
+  return best < 0 ? title : title.replace(best, 1, '\n');
 }
 
 }  // namespace landfall::viewer

@@ -1,4 +1,4 @@
-// What `landfall predict` says of the selected function, and of the other changes.
+// The table of `landfall predict`, and what it says of the selected function or other changes.
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QDoubleSpinBox>
@@ -6,12 +6,17 @@
 #include <QLineEdit>
 
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/controls.hpp"
+#include "viewer/panels/flow_layout.hpp"
+#include "viewer/panels/page_view.hpp"
 #include "viewer/panels/panels.hpp"
 
 namespace landfall::viewer {
 namespace {
 
 using analysis::WhatIf;
+
+constexpr int width_of_function = 230;
 
 constexpr std::array<std::pair<const char*, bool WhatIf::*>, 4> what_if_switches{
     {{"Even work", &WhatIf::balanced},
@@ -32,41 +37,48 @@ QDoubleSpinBox* make_number(const QString& name, const QString& unit, double lea
 class WhatIfPanel : public Panel {
  public:
   explicit WhatIfPanel(Workspace& workspace) : Panel("What if", workspace) {
-    auto* const page = new QWidget;
-    auto* const box = new QVBoxLayout(page);
     function_->setObjectName("faster function");
     function_->setPlaceholderText("Click a function, or type its name");
+    function_->setFixedWidth(width_of_function);
+    function_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
     factor_->setValue(2);
     refresh_on(*function_, &QLineEdit::editingFinished);
     refresh_on(*factor_, &QDoubleSpinBox::valueChanged);
     refresh_on(*latency_, &QDoubleSpinBox::valueChanged);
-    auto* const numbers = new QHBoxLayout;
-    numbers->addWidget(function_, 1);
-    numbers->addWidget(factor_);
-    numbers->addWidget(latency_);
-    box->addLayout(numbers);
-    auto* const others = new QHBoxLayout;
+    add_control(function_);
+    add_control(factor_);
+    add_control(latency_);
+
+    auto* const page = new QWidget;
+    auto* const box = new QVBoxLayout(page);
+    auto* const others = new QWidget;
+    auto* const flow = new FlowLayout(others, {10, 2});
     for (const auto& entry : what_if_switches) {
       auto* const check = switches_.emplace_back(new QCheckBox(entry.first));
       check->setObjectName(entry.first);
-      others->addWidget(check);
+      check->setFocusPolicy(Qt::TabFocus);
+      flow->addWidget(check);
       refresh_on(*check, &QCheckBox::toggled);
     }
-    others->addStretch();
-    box->addLayout(others);
     command_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    for (QLabel* const label : {answer_, command_, caveats_}) {
-      box->addWidget(label);
+    for (QWidget* const part :
+         std::initializer_list<QWidget*>{others, answer_, command_, caveats_}) {
+      box->addWidget(part);
     }
     box->addStretch();
-    auto* const outer = new QVBoxLayout(this);
-    outer->setContentsMargins({});
-    outer->addWidget(make_page(page));
+    auto* const across = new QHBoxLayout(this);
+    across->setContentsMargins({});
+    across->setSpacing(0);
+    across->addWidget(standard_, 3);
+    across->addWidget(make_page(page), 2);
 
     connect(&workspace, &Workspace::documents_changed, this, [this] {
       asked_.reset();
       offered_.reset();
       checking_.cancel();
+      listing_.cancel();
+      has_listed_ = false;
+      standard_->show_page({{query::Paragraph{"Replaying the run…", query::Tone::faint}}});
       say({});
     });
     refresh_on(workspace, &Workspace::selection_changed);
@@ -88,11 +100,7 @@ class WhatIfPanel : public Panel {
   void say(const query::Forecast& forecast) {
     answer_->setText(shown(forecast.answer));
     command_->setText(shown(forecast.command));
-    QStringList lines;
-    for (const std::string& caveat : forecast.caveats) {
-      lines.append(shown(caveat));
-    }
-    caveats_->setText(lines.join('\n'));
+    caveats_->set_texts(forecast.caveats);
   }
 
   /// Takes the selected function, unless it is no function, such as "(asleep)". A name that was
@@ -125,6 +133,10 @@ class WhatIfPanel : public Panel {
   }
 
   void refresh() override {
+    if (!std::exchange(has_listed_, true)) {
+      listing_.start(asking(*workspace_.document(), query::ListWhatIfs(),
+                            [this](query::Page& page) { standard_->show_page(std::move(page)); }));
+    }
     follow_selection();
     const WhatIf wanted = what_if();
     if (checking_.busy() || std::exchange(asked_, wanted) == wanted) {
@@ -132,7 +144,7 @@ class WhatIfPanel : public Panel {
     }
     job_.cancel();
     if (wanted == WhatIf()) {
-      say({"Choose a function or a change, to see how long the run would take."});
+      say({"Choose a function, or combine these changes."});
       return;
     }
     say({"Replaying the run…"});
@@ -145,10 +157,16 @@ class WhatIfPanel : public Panel {
   std::vector<QCheckBox*> switches_;
   QLabel* answer_ = make_label({}, "title");
   QLabel* command_ = make_label({}, "faint");
-  QLabel* caveats_ = make_label({}, "faint");
+  FoldedText* caveats_ = new FoldedText("caveat", "warning");
+  PageView* standard_ = new PageView(workspace_);
+  bool has_listed_ = false;
   std::optional<std::string> offered_;  ///< The selected function, when that was last looked at.
   std::optional<WhatIf> asked_;         ///< The last question put about the active run.
   Job checking_{workspace_.as_notice()};
+  Job listing_{[this](const Job::Failure& failure) {
+    standard_->show_page({{query::Paragraph{failure.cause.toStdString()}}});
+    Panel::show_failure(failure);
+  }};
 };
 
 }  // namespace

@@ -11,6 +11,9 @@ class QMainWindow;
 
 namespace landfall::viewer {
 
+class Panel;
+class PanelGroup;
+
 class Docks : public QObject {
  public:
   /// They stay hidden until a trace is open.
@@ -21,9 +24,10 @@ class Docks : public QObject {
   /// All but the findings.
   const QList<QDockWidget*>& panels() const { return panels_; }
 
-  /// Brings the Selection panel to the front of its stack, unless it is closed or "What if" is in
-  /// view.
+  /// Brings up the Selection panel, unless its dock is closed or "What if" is in view.
   void raise_selection() const;
+  /// Gives the panels under the timeline most of the window's height, or takes that back.
+  void toggle_size();
   /// Hides all panels, or brings back those that it hid.
   void toggle_panels();
   /// The findings on the right, and the panels in one stack under the timeline.
@@ -32,20 +36,26 @@ class Docks : public QObject {
   void remember() const;
 
  private:
-  QDockWidget* add_dock(const QString& title, QWidget* contents);
+  QDockWidget* add_dock(QDockWidget* dock);
+  void add_panels();
+  void bring_up(Panel* panel) const;
   void follow_documents();
-  /// Raises Ranks, or Arrivals if the first finding is about them.
+  /// The heat map or, without steps, the ranks. The arrivals, if the first finding is about them.
   void raise_first_panel() const;
+  /// Goes to the step that shows the change, and raises the comparison or the arrivals.
+  void open_on_the_change();
+  int usual_height() const;
   bool is_available(const QDockWidget* panel) const;
 
   QMainWindow& window_;
   Workspace& workspace_;
   QDockWidget* findings_ = nullptr;
   QList<QDockWidget*> panels_;
-  QDockWidget* ranks_ = nullptr;
-  QDockWidget* selection_ = nullptr;
-  QDockWidget* what_if_ = nullptr;
-  QDockWidget* arrivals_ = nullptr;
+  Panel* heat_map_ = nullptr;
+  Panel* ranks_ = nullptr;
+  Panel* selection_ = nullptr;
+  Panel* what_if_ = nullptr;
+  Panel* arrivals_ = nullptr;
   QDockWidget* comparison_ = nullptr;  ///< Available only with two runs.
   QList<QDockWidget*> toggled_off_;    ///< What toggle_panels hid, with the front tabs last.
   QString opened_;                     ///< The first run's path.

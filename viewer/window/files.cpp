@@ -5,7 +5,7 @@
 #include <QSettings>
 
 #include "report/exports/output.hpp"
-#include "report/exports/svg.hpp"
+#include "report/exports/picture_format.hpp"
 #include "viewer/core/convert.hpp"
 
 namespace landfall::viewer {
@@ -181,16 +181,16 @@ void Files::ask_to_save(const QString& title, const QStringList& filters, const 
   dialog->open();
 }
 
-void Files::ask_to_save_picture(const Drawing& draw) {
+void Files::ask_to_save_picture(const Drawing& draw, const QString& title) {
   const auto write = [draw, ratio = window_.devicePixelRatioF()](const std::filesystem::path& path,
                                                                  const model::Progress& progress) {
-    const scene::Scene picture = draw(progress);
-    const bool as_svg = to_qt(path).endsWith(".svg", Qt::CaseInsensitive);
+    report::picture_format_of(path);  // A wrong name is refused before the work.
+    const std::string bytes = picture_file_of(draw(progress), path, ratio);
     report::Output output(path);
-    output.write(as_svg ? report::svg_of(picture) : png_of(picture, ratio));
+    output.write(bytes);
     finish_unless_cancelled(output, progress);
   };
-  ask_to_save("Save the timeline", {"PNG (*.png)", "SVG (*.svg)"}, "png", write);
+  ask_to_save(title, {"PNG (*.png)", "SVG (*.svg)"}, "png", write);
 }
 
 void Files::ask_to_export_summary() {

@@ -31,7 +31,7 @@ class Files : public QObject {
   void ask_to_open(QFileDialog::FileMode mode, Place place);
   /// `offer` is the HOST:PATH to begin with; by default the newest.
   void ask_for_host(Place place, const QString& offer = {});
-  void ask_to_save_picture(const Drawing& draw);
+  void ask_to_save_picture(const Drawing& draw, const QString& title);
   void ask_to_export_summary();
 
   Job& loading() { return loading_; }

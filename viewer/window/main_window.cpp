@@ -14,12 +14,17 @@
 #include <QStackedWidget>
 #include <QStandardItemModel>
 #include <QStatusBar>
+#include <QStyle>
 
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/chart.hpp"
 #include "viewer/panels/panel.hpp"
+#include "viewer/timeline/row_actions.hpp"
 #include "viewer/timeline/timeline_widget.hpp"
+#include "viewer/window/job_bar.hpp"
 #include "viewer/window/search_bar.hpp"
 #include "viewer/window/style.hpp"
+#include "viewer/window/two_runs.hpp"
 #include "viewer/window/welcome.hpp"
 
 namespace landfall::viewer {
@@ -124,6 +129,7 @@ MainWindow::MainWindow() {
   build_status_bar();
   build_file_menu();
   build_view_menu();
+  menuBar()->addMenu(rows_menu_);
   build_go_menu();
   build_panels_menu();
   build_help_menu();
@@ -136,6 +142,14 @@ MainWindow::MainWindow() {
     }
   }
   connect(&workspace_, &Workspace::documents_changed, this, &MainWindow::follow_documents);
+  for (const Chart* const chart : findChildren<Chart*>()) {
+    connect(chart, &Chart::saving_wanted, this,
+            [this, chart] { files_.ask_to_save_picture(chart->snapshot(), "Save the chart"); });
+  }
+}
+
+void MainWindow::follow_job() {
+  job_bar_->set_following(true);
 }
 
 MainWindow::~MainWindow() {
@@ -158,7 +172,11 @@ void MainWindow::build_centre() {
   box->setContentsMargins({});
   box->setSpacing(0);
   box->addWidget(make_connection_bar(workspace_, files_));
+  job_bar_ = new JobBar(workspace_);
+  box->addWidget(job_bar_);
   box->addWidget(search_);
+  rows_menu_ = new QMenu("&Rows", this);
+  box->addWidget(make_row_controls(workspace_, *rows_menu_));
   box->addWidget(splitter, 1);
   centre_ = new QStackedWidget;
   centre_->addWidget(make_welcome(files_));
@@ -189,8 +207,15 @@ void MainWindow::build_status_bar() {
   headline->setContentsMargins(0, 4, 10, 0);
   menuBar()->setCornerWidget(headline);
   connect(&workspace_, &Workspace::documents_changed, headline, [this, headline] {
-    const QString text = shown(workspace_.outline().headline);
-    headline->setText(headline->fontMetrics().elidedText(text, Qt::ElideLeft, widest_headline));
+    const bool has_two = workspace_.runs() > 1 && workspace_.is_analysed();
+    const QString text = shown(has_two ? verdict_on_lengths(workspace_.document(0)->outline,
+                                                            workspace_.document(1)->outline)
+                                       : workspace_.outline().headline);
+    headline->setProperty("role", has_two ? "title" : "faint");
+    style()->unpolish(headline);
+    style()->polish(headline);
+    headline->setText(headline->fontMetrics().elidedText(
+        text, has_two ? Qt::ElideRight : Qt::ElideLeft, widest_headline));
     menuBar()->setCornerWidget(headline);  // Lays it out again, at its new width.
     headline->show();
   });

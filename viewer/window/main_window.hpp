@@ -11,6 +11,7 @@ class QStackedWidget;
 
 namespace landfall::viewer {
 
+class JobBar;
 class SearchBar;
 class TimelineWidget;
 
@@ -22,6 +23,8 @@ class MainWindow : public QMainWindow {
   Workspace& workspace() { return workspace_; }
   Files& files() { return files_; }
   TimelineWidget& timeline(std::size_t run) { return *timelines_.at(run); }
+  /// Follows the job that is open, or else the first to be opened, if that is still running.
+  void follow_job();
 
  protected:
   void closeEvent(QCloseEvent* event) override;
@@ -48,12 +51,15 @@ class MainWindow : public QMainWindow {
                   const std::function<void(scene::View&, bool)>& set);
   void zoom_at_pointer(double factor);
   void save_picture();
+  void save_chart();
 
   Workspace workspace_;
   Files files_{workspace_, *this};
   Docks docks_{*this, workspace_};
   std::array<TimelineWidget*, 2> timelines_{};
   SearchBar* search_ = nullptr;
+  JobBar* job_bar_ = nullptr;
+  QMenu* rows_menu_ = nullptr;
   QStackedWidget* centre_ = nullptr;
 };
 

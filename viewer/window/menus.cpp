@@ -7,7 +7,9 @@
 
 #include "scene/steps.hpp"
 #include "viewer/core/convert.hpp"
+#include "viewer/panels/chart.hpp"
 #include "viewer/timeline/timeline_widget.hpp"
+#include "viewer/window/job_bar.hpp"
 #include "viewer/window/main_window.hpp"
 #include "viewer/window/search_bar.hpp"
 #include "viewer/window/welcome.hpp"
@@ -83,8 +85,16 @@ void MainWindow::build_file_menu() {
   add_command(menu, "Compare with a trace on a&nother host…", keys({"Ctrl+Shift+L"}),
               [this] { files_.ask_for_host(Place::under_the_first); });
   add_command(menu, "&Reload", keys({"F5", "Ctrl+R"}), [this] { files_.reload(); });
+  add_command(menu, "Fo&llow a running job, or stop", keys({"End"}), [this] {
+    const bool was_following = job_bar_->is_following();
+    job_bar_->set_following(!was_following);
+    if (!was_following && !job_bar_->is_following()) {
+      Q_EMIT workspace_.noticed("This job is not running.");
+    }
+  });
   menu.addSeparator();
-  add_command(menu, "&Save as PNG or SVG…", keys({"Ctrl+S"}), [this] { save_picture(); });
+  add_command(menu, "&Save the timeline…", keys({"Ctrl+S"}), [this] { save_picture(); });
+  add_command(menu, "S&ave the chart…", keys({"Ctrl+Shift+S"}), [this] { save_chart(); });
   add_command(menu, "&Export the JSON summary…", keys({"Ctrl+E"}),
               [this] { files_.ask_to_export_summary(); });
   menu.addSeparator();
@@ -196,6 +206,8 @@ void MainWindow::build_panels_menu() {
   add_command(menu, "Show or hide the findings", keys({"F9"}),
               [&findings] { findings.setVisible(findings.isHidden()); });
   add_command(menu, "Show or hide the panels", keys({"F10"}), [this] { docks_.toggle_panels(); });
+  add_command(menu, "Enlarge the panels, or undo that", keys({"Z"}),
+              [this] { docks_.toggle_size(); });
   add_command(menu, "Reset the layout", {}, [this] { docks_.reset(); });
   menu.addSeparator();
   for (const QDockWidget* const dock : docks_.panels()) {
@@ -241,7 +253,19 @@ void MainWindow::save_picture() {
           picture.append_below(part(progress));
         }
         return picture;
-      });
+      },
+      "Save the timeline");
+}
+
+void MainWindow::save_chart() {
+  for (const QDockWidget* const dock : docks_.panels()) {
+    for (Chart* const chart : dock->findChildren<Chart*>()) {
+      if (chart->isVisible()) {
+        return chart->ask_to_save();
+      }
+    }
+  }
+  Q_EMIT workspace_.noticed("No panel shows a chart.");
 }
 
 }  // namespace landfall::viewer

@@ -22,12 +22,23 @@ QLabel[role=faint] { color: $faint; }
 QLabel[role=gain] { color: $accent; }
 QLabel[role=advice] { border-top: 1px solid $rule; padding-top: 6px; qproperty-indent: 0; }
 QLabel[role=warning] { color: $warning; background: $caution; border-radius: 5px; padding: 5px; }
+QToolButton[role=control] { background: $background; border: 1px solid $rule; border-radius: 3px;
+  padding: 2px 0; }
+QToolButton[role=control]:hover, QToolButton[role=control]:focus { border-color: $faint; }
+QToolButton[role=control]:checked { background: $selection; border-color: $accent; }
+QToolButton[role=quiet] { border: none; color: $faint; padding: 2px; }
+QWidget#panels QToolButton { background: none; border-color: transparent; color: $faint;
+  font-weight: bold; }
+QWidget#panels QToolButton:hover { color: $text; }
+QWidget#panels QToolButton:checked { background: $rule; color: $text; }
+QPushButton[role=warning], QPushButton[role=faint] { border: none; border-radius: 5px;
+  padding: 3px 5px; text-align: left; color: $faint; }
+QPushButton[role=warning] { color: $warning; background: $caution; }
 QFrame#finding { background: $background; border: 2px solid $rule; border-radius: 7px; }
 QFrame#finding:hover, QFrame#finding:focus { border-color: $faint; }
 QFrame#finding[chosen=true] { border-color: $accent; }
 QProgressBar#busy { border: none; background: $rule; }
 QProgressBar#busy::chunk { background: $accent; }
-QDockWidget { font-weight: bold; }
 QDockWidget::title { background: $panel; padding: 3px 0 3px 12px; }
 QTabBar { qproperty-drawBase: 0; }
 QTabBar::tab { padding: 3px 10px 5px; color: $faint; border-top: 2px solid transparent; }
@@ -36,9 +47,9 @@ QTabBar::tab:selected { border-top-color: $accent; }
 QScrollArea#page > QWidget > QWidget, QWidget#welcome { background: $background; }
 QHeaderView { background: $background; }
 QHeaderView::section { background: $background; color: $faint; border: none;
-  border-bottom: 1px solid $rule; padding: 4px 8px; }
-QTableView::item { padding: 0 5px; border: none; }
-QTreeView::item { padding: 1px 5px; }
+  border-bottom: 1px solid $rule; padding: 2px 5px; }
+QTableView::item { border: none; }
+QTreeView::item { padding: 1px 2px; }
 QTableView::item:selected, QTreeView::item:selected { background: $selection; color: $text; }
 QPlainTextEdit { background: $panel; font-family: "DejaVu Sans Mono", monospace; }
 QAbstractScrollArea::corner { border: none; }
@@ -82,7 +93,7 @@ void apply_style(const scene::Theme& theme, QWidget& window) {
       {"$faint", theme.faint_text},
       {"$accent", theme.accent},
       {"$warning", theme.warning},
-      {"$caution", blend(theme.background, theme.of(scene::Category::wait), 0.14)},
+      {"$caution", blend(theme.background, theme.warning, 0.12)},
       {"$selection", blend(theme.background, theme.accent, 0.2)},
       {"$handle", blend(theme.rule, theme.faint_text, 0.4)}};
   for (const auto& [name, color] : colors) {

@@ -33,6 +33,8 @@ void add_mouse(QFormLayout& form) {
       {"Click", "Select; on a rank's name, open it"},
       {"Click a step's number", "Go to that step"},
       {"Double click", "Select and fit"},
+      {"Alt+wheel", "Zoom the rows"},
+      {"Right click", "On a name: pin, hide or sort"},
       {"Drag the minimap", "Move through the run"}};
   for (const auto& [gesture, effect] : habits) {
     form.addRow(one_line(gesture, "title"), one_line(effect, ""));
@@ -107,8 +109,10 @@ void show_keys(QMenuBar& menus) {
   QFormLayout* column = add_column();
   add_mouse(*column);
   for (const QAction* const menu : menus.actions()) {
-    constexpr int rows_in_a_column = 14;
-    column = column->rowCount() > rows_in_a_column ? add_column() : column;
+    constexpr int rows_in_a_column = 27;
+    const auto has_key = [](const QAction* action) { return !action->shortcut().isEmpty(); };
+    const auto rows = column->rowCount() + std::ranges::count_if(menu->menu()->actions(), has_key);
+    column = rows > rows_in_a_column ? add_column() : column;
     add_menu(*column, *menu);
   }
   dialog->open();

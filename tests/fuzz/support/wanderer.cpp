@@ -75,6 +75,14 @@ scene::View Wanderer::view() {
   view.arrows = !one_in(4);
   view.arrow_end = static_cast<scene::ArrowEnd>(below(2));
   view.critical_path = one_in(2);
+  view.coloring = static_cast<scene::Coloring>(below(2));
+  view.rows = {.folding = static_cast<scene::Folding>(below(3)), .unfolded = {below(3)}};
+  if (const scene::ProcessId row = process(); row.valid() && one_in(2)) {
+    view.rows.pinned = {row};
+    view.rows.hidden = {process()};
+    view.rows.sorted_by = static_cast<scene::Figure>(below(scene::figure_names.size()));
+    view.rows.most = below(3);
+  }
   view.selected = item();
   view.function = one_in(4) ? function() : "";
   view.measured = one_in(4) ? std::optional(range()) : std::nullopt;
@@ -119,12 +127,16 @@ Command Wanderer::command() {
 
 ChartChoice Wanderer::chart() {
   using Order = report::RankOrder;
-  return {up_to(ChartChoice::Kind::time_shares),
+  return {up_to(ChartChoice::Kind::heat_map),
           scope(),
           {up_to(Order::Grouping::host), up_to(Order::Sorting::waiting)},
           up_to(TrafficKind::collectives),
           item(),
-          one_in(2) ? evidence() : std::nullopt};
+          one_in(2) ? evidence() : std::nullopt,
+          up_to(scene::Figure::critical_path),
+          up_to(scene::LinkFigure::excess),
+          one_in(2) ? std::optional(up_to(scene::Unit::host)) : std::nullopt,
+          scene::zoomed(scene::whole_chart, canvas_size, point(), one_in(2) ? 1 : 3, 2, 64)};
 }
 
 analysis::WhatIf Wanderer::what_if() {
@@ -138,16 +150,18 @@ analysis::WhatIf Wanderer::what_if() {
 
 Render Wanderer::render() {
   Render render{canvas_size, one_in(2) && !outline_.findings.empty() ? "1" : "", one_in(2)};
-  for (const char* part : {"timeline", "steps", "ranks", "tree"}) {
-    if (one_in(2)) {
-      render.parts.emplace_back(part);
+  for (std::size_t part = 0; part < part_names.size(); ++part) {
+    if (one_in(3)) {
+      render.parts.push_back(static_cast<Part>(part));
     }
   }
+  render.chart = chart();
+  render.timeline.coloring = up_to(scene::Coloring::delays);
   return render;
 }
 
 Request Wanderer::next() {
-  static_assert(std::variant_size_v<Request> == 22, "ask any new request");
+  static_assert(std::variant_size_v<Request> == 25, "ask any new request");
   switch (const std::size_t turn = asked_++ % round) {
     case 0:
       return ListCalls{scope()};
@@ -156,7 +170,7 @@ Request Wanderer::next() {
     case 2:
       return ListPairs{scope(), up_to(TrafficKind::collectives)};
     case 3:
-      return ListRanks();
+      return one_in(2) ? Request(ListRanks()) : CountArrivals{scope(), model::Rank(below(4))};
     case 4:
       return BuildCallTree{
           one_in(2) ? std::vector{selection()} : std::vector{selection(), selection()},
@@ -172,9 +186,9 @@ Request Wanderer::next() {
       }
       return DescribeRun();
     case 8:
-      return DescribeRun();
+      return one_in(3) ? Request(DescribeRun()) : ReadSource{site_};
     case 9:
-      return AskWhatIf{what_if()};
+      return one_in(4) ? Request(ListWhatIfs()) : AskWhatIf{what_if()};
     case 10:
       return HasFunction{function()};
     case 11:
@@ -219,6 +233,8 @@ void Wanderer::learn_from(const Reply& reply) {
     view_ = destination->view;
     shown = view_.selected;
     chain_ = view_.chain ? view_.chain->waits : chain_;
+  } else if (const auto* details = std::get_if<Details>(&reply)) {
+    site_ = details->site.valid() ? details->site : site_;
   } else if (const auto* tree = std::get_if<Tree>(&reply)) {
     function = tree->nodes[report::CallTreeId(below(tree->nodes.size()))].function;
   } else if (const auto* table = std::get_if<TableContents>(&reply);

@@ -49,6 +49,7 @@ class Wanderer {
   std::vector<scene::Item> items_;
   std::vector<std::string> functions_{"MPI_Allreduce", "MPI_Recv"};
   std::optional<analysis::WaitChain> chain_;
+  model::SiteId site_;
 };
 
 }  // namespace landfall::fuzz

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "query/remote/wire.hpp"
+#include "report/findings/evidence.hpp"
 #include "tests/fuzz/support/forgery.hpp"
 #include "tests/fuzz/support/indexed_run.hpp"
 #include "tests/fuzz/support/wanderer.hpp"
@@ -206,6 +207,22 @@ TEST(Session, ShowsALargeRunBeforeItsAnalysis) {
   EXPECT_EQ(session->ask(ListRanks()).rows.size(), 8);
   EXPECT_TRUE(outcome_of(*session, frame) != early) << "the waits should show now";
   EXPECT_TRUE(session->ask(GetOutline()).is_analysed);
+}
+
+TEST(Session, StatesEachFactOfAFindingInASentenceOfItsKind) {
+  std::set<std::size_t> kinds;
+  for (std::uint32_t seed = 0; seed < 8 * kinds_of_run; ++seed) {
+    const model::Trace trace = varied_run(seed);
+    const analysis::Analysis analysis = analysis::analyse(trace);
+    for (const analysis::findings::Finding& finding : analysis.findings) {
+      kinds.insert(finding.figures.index());
+      for (const std::string& sentence :
+           report::evidence_sentences(report::text_of(trace, finding))) {
+        EXPECT_THAT(sentence, testing::Not(testing::ContainsRegex("^[A-Z][a-z ]*: |[{}]")));
+      }
+    }
+  }
+  EXPECT_GE(kinds.size(), 5);
 }
 
 TEST(Session, AnalysesASmallRunAtOnce) {
