@@ -11,7 +11,7 @@ namespace {
 template <class Asked>
 void answer_here(const query::Source& source, const Asked& request, report::Output* output,
                  std::string& failure, const Team& team) {
-  const auto study = open_study(source, needs_of(request), query::depth_of(request), team);
+  const auto study = open_study(source, needs_of(request), analysis::Depth::findings, team);
   if (study->is_idle()) {
     return;
   }

@@ -39,7 +39,13 @@ _landfall() {
     case $previous in
       --problem) choices="fixed growing" ;;
       --to) [[ $subcommand == export ]] && choices="csv calls accesses steps samples phases files file-calls folded perfetto html" ;;
-      --show) choices="timeline steps ranks tree" ;;
+      --show) choices="timeline steps ranks tree heatmap matrix sizes arrivals time" ;;
+      --heat | --sort) choices="computing waiting caused mpi io without-cpu sent received critical-path" ;;
+      --matrix) choices="bytes count time bandwidth excess" ;;
+      --traffic) choices="messages one-sided collectives" ;;
+      --by) choices="rank host" ;;
+      --fold) choices="none host role" ;;
+      --color) choices="calls delays" ;;
       --theme) choices="light dark" ;;
       --mpi) choices="openmpi mpich" ;;
       --fail-on) choices="any $kinds" ;;

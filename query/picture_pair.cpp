@@ -115,11 +115,21 @@ class PairMaker {
   }
 
   scene::Scene draw_timelines(std::optional<double> height) {
+    const Render kept = requests_[1];
+    std::array lengths{probes_[0].shown.length(), probes_[1].shown.length()};
+    if (probes_[0].finding) {
+      requests_[1].range = same_part_of_second(probes_[0].shown);
+      lengths[1] = requests_[1].range->length();
+      for (const model::Rank rank : probes_[0].pinned) {
+        requests_[1].timeline.pinned.push_back({rank, rank.next()});
+      }
+    }
     scene::Scene both{{width_, 0}, theme_.background};
     for (std::size_t run = 0; run < 2; ++run) {
-      requests_[run].timeline.beside = probes_[1 - run].range.length();
+      requests_[run].timeline.beside = lengths[1 - run];
       both.append_below(ask(run, Part::timeline, height).scene);
     }
+    requests_[1] = kept;
     return both;
   }
 

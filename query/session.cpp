@@ -77,7 +77,7 @@ class LocalSession final : public Session {
     if constexpr (requires { needs_of(request); }) {
       std::unique_lock lock(opening_);
       Study& study = load(needs_of(request), progress);
-      study.analyse(depth_of(request), progress);
+      study.analyse(analysis::Depth::findings, progress);
       lock.unlock();
       return query::answer(study, request, progress);
     } else {

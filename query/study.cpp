@@ -60,7 +60,7 @@ void require_room_for(const Source& source, const Trace& mapped, const Selection
 }  // namespace
 
 Study::Study(Source source, Needs needs, const Progress& progress, const shards::Exchange& exchange)
-    : source_(std::move(source)), exchange_(exchange) {
+    : source_(std::move(source)), exchange_(exchange), may_draw_(needs != Needs::figures) {
   const bool wants_stored_results = source_.is_whole() && source_.steps.marker.empty();
   if (needs == Needs::figures && !wants_stored_results) {
     needs = Needs::events;
@@ -152,7 +152,8 @@ void Study::check_selection() {
 
 void Study::analyse(analysis::Depth depth, const Progress& progress) {
   if (!is_analysed_) {
-    own_.analysis = analysis::analyse(trace(), progress, exchange_, chosen_steps_, depth);
+    own_.analysis =
+        analysis::analyse(trace(), progress, exchange_, chosen_steps_, depth, may_draw_);
     is_analysed_ = true;
   }
 }

@@ -77,6 +77,7 @@ class Study {
 
   Source source_;
   shards::Exchange exchange_;
+  bool may_draw_ = true;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   std::vector<std::string> notes_;
   std::unique_ptr<index::Index> index_;

@@ -35,6 +35,21 @@ Bar bar_of_step(const TraceIndex& index, std::size_t step) {
   return bar;
 }
 
+/// Empty unless that part has a notable share of the bars' time.
+std::string largest_part_in_mpi(std::span<const Bar> bars) {
+  constexpr double least_notable_share = 0.1;
+  TimeParts sum;
+  for (const Bar& bar : bars) {
+    sum += bar.parts;
+  }
+  const TimePart largest = std::ranges::max(std::span(all_parts).subspan(1), {},
+                                            [&sum](TimePart part) { return sum[part]; });
+  const double share = analysis::share(sum[largest], sum.total());
+  return share < least_notable_share ? ""
+                                     : fmt::format(" Largest part in MPI: {}, {}.",
+                                                   name_of(largest), format_percent(share));
+}
+
 /// The name of each rank's group; all are empty without grouping.
 Column<Rank, std::string> groups_of(const TraceIndex& index, RankOrder::Grouping grouping) {
   const Trace& trace = index.trace();
@@ -114,7 +129,9 @@ BarChart chart_of_steps(const TraceIndex& index, const Progress& progress) {
   std::ranges::sort(heights);
   chart.full_length =
       std::min(heights.back(), tallest_step_factor * heights[(heights.size() - 1) * 9 / 10]);
-  if (chart.bars.size() < steps.size()) {
+  if (chart.bars.size() == steps.size()) {
+    chart.title += largest_part_in_mpi(chart.bars);
+  } else {
     chart.title += ' ' + std::exchange(chart.when_merged, {});
   }
   return chart;

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "analysis/ledger/rank_sets.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
 #include "model/wording.hpp"
@@ -29,7 +30,7 @@ constexpr double darkest_peak_factor = 2;
 constexpr double least_share_of_step = 0.15;
 /// So does all caused waiting, where it is less than this share of the ranks' time.
 constexpr double least_share_of_waiting = 0.05;
-/// A row is pointed at if it is on average this much darker than the median row.
+/// A row is named if it is on average this much darker than the median row.
 constexpr double notable_darkness = 0.15;
 
 double quantile_of(std::vector<double> values, double fraction) {
@@ -43,27 +44,45 @@ bool counts_bytes(Figure figure) {
   return figure == Figure::bytes_sent || figure == Figure::bytes_received;
 }
 
-GridScale colored_for(Figure figure) {
+/// It ends at the timeline's amber, since a darker one would be brown.
+Color shade_of_waiting(const Theme& theme, double darkness) {
+  return blend(theme.panel, theme.of(Category::late_collective), darkness);
+}
+
+Shading shading_for(Figure figure) {
   switch (figure) {
     case Figure::computing:
-      return {.color = &Theme::compute};
+      return shading_of(&Theme::compute);
     case Figure::waiting:
-      return {.category = Category::late_peer};
+      return shade_of_waiting;
     case Figure::caused:
-      return {.color = &Theme::delay};
+      return shading_of(&Theme::delay);
     case Figure::file_io:
-      return {.category = Category::file};
+      return shading_of(Category::file);
     case Figure::without_cpu:
-      return {.color = &Theme::off_cpu};
+      return shading_of(&Theme::off_cpu);
     case Figure::critical_path:
-      return {.color = &Theme::critical_path};
+      return shading_of(&Theme::critical_path);
     case Figure::bytes_sent:
-      return {.category = Category::send};
+      return shading_of(Category::send);
     case Figure::bytes_received:
-      return {.category = Category::receive};
+      return shading_of(Category::receive);
     default:
-      return {.category = Category::other};
+      return shading_of(Category::other);
   }
+}
+
+/// "one rank in every 16", "ranks 80-95 on n005", "ranks 3, 8"
+std::string name_of_ranks(const TraceIndex& index, std::span<const Rank> ranks) {
+  using Pattern = analysis::ledger::RankSet::Pattern;
+  const analysis::ledger::RankSet set = analysis::ledger::common_ground(index.trace(), ranks);
+  if (set.pattern == Pattern::every_nth) {
+    return fmt::format("one rank in every {}", set.period);
+  }
+  if (set.pattern == Pattern::hosts && set.hosts.size() == 1 && !set.has_strangers) {
+    return fmt::format("{} on {}", format_ranks(ranks), short_host_of(index, ranks.front()));
+  }
+  return format_ranks(ranks);
 }
 
 /// Each unit's mean over its ranks.
@@ -100,8 +119,15 @@ HeatMap::HeatMap(const TraceIndex& index, Figure figure, Unit unit, const Progre
   grid.least_cell = {2, 1};
   label_axes();
   const Column<Rank, double> sums = add_cells(progress);
-  choose_scale(std::accumulate(sums.begin(), sums.end(), 0.0));
-  note_highest(sums);
+  const double all = std::accumulate(sums.begin(), sums.end(), 0.0);
+  choose_scale(all);
+  if (all <= 0) {
+    grid.note = "There is none on record.";
+  } else if (figure == Figure::caused) {
+    note_origin(sums, all);
+  } else {
+    note_highest(sums);
+  }
 }
 
 std::span<const TimeRange> HeatMap::periods() const {
@@ -166,7 +192,7 @@ Column<Rank, double> HeatMap::add_cells(const Progress& progress) {
 }
 
 void HeatMap::choose_scale(double sum) {
-  grid.scale = colored_for(figure_);
+  grid.scale.shading = shading_for(figure_);
   grid.scale.format = [figure = figure_](double value) { return format_figure(figure, value); };
   std::vector<double> peaks(grid.columns.count);
   std::vector<double> troughs(grid.columns.count, std::numeric_limits<double>::max());
@@ -201,40 +227,64 @@ void HeatMap::choose_scale(double sum) {
   extent.high = extent.low + span;
 }
 
+/// A collective's waiting all goes to its last rank, so a host is judged by the sum of its ranks.
+void HeatMap::note_origin(const Column<Rank, double>& sums, double all) {
+  for (const Unit unit : {units_.unit(), Unit::host}) {
+    const Units units(index_, unit, Units::Order::as_in_timeline);
+    for (std::size_t at = 0; at < units.size() && units.size() > 1; ++at) {
+      const std::vector<Rank>& ranks = units.members(at);
+      double sum = 0;
+      for (const Rank rank : ranks) {
+        sum += sums[rank];
+      }
+      // Of two or three, one has a majority by chance.
+      if (sum / all > std::min(0.9, std::max(0.5, 2 / static_cast<double>(units.size())))) {
+        grid.note +=
+            fmt::format("{} of it begins at {}.", format_percent(sum / all), units.name(at));
+        grid.rows.notable = units_.position_of(
+            std::ranges::max(ranks, {}, [&sums](Rank rank) { return sums[rank]; }));
+        return;
+      }
+    }
+  }
+  grid.note +=
+      "It begins at several ranks. A wait counts only for the last rank to come, so see the "
+      "computing too.";
+}
+
 void HeatMap::note_highest(const Column<Rank, double>& sums) {
-  const double all = std::accumulate(sums.begin(), sums.end(), 0.0);
-  if (all <= 0) {
-    grid.note = "There is none on record.";
+  std::vector<double> means = means_by(units_, sums);
+  for (double& mean : means) {
+    mean /= static_cast<double>(periods().size());
+  }
+  const double median = quantile_of(means, 0.5);
+  const auto highest = std::ranges::max_element(means);
+  const std::string each = slices_.empty() ? "a step" : "a slice";
+  if (grid.scale.darkness_of(*highest) - grid.scale.darkness_of(median) < notable_darkness) {
+    grid.note = fmt::format(
+        "No {} stands out over the whole run: the median has {} {}, and the highest {}.",
+        units_.noun(), format_figure(figure_, median), each, format_figure(figure_, *highest));
     return;
   }
-  const auto count = static_cast<double>(periods().size());
-  const auto highest_of = [&](const Units& units) {
-    const std::vector<double> means = means_by(units, sums);
-    const auto most = std::ranges::max_element(means);
-    const auto position = static_cast<std::size_t>(most - means.begin());
-    const std::string amount =
-        figure_ == Figure::caused
-            ? format_percent(*most * static_cast<double>(units.members(position).size()) / all) +
-                  " of it"
-            : fmt::format("{} against a median of {}", format_figure(figure_, *most / count),
-                          format_figure(figure_, quantile_of(means, 0.5) / count));
-    return std::pair(position,
-                     fmt::format("Highest {}: {}, {}. ", units.noun(),
-                                 units.unit() == Unit::rank
-                                     ? std::to_string(units.members(position).front().index())
-                                     : units.name(position),
-                                 amount));
-  };
-  const auto [row, text] = highest_of(units_);
-  grid.note += text;
-  if (units_.unit() == Unit::rank && has_several_hosts(index_)) {
-    grid.note += highest_of(Units(index_, Unit::host, Units::Order::as_in_timeline)).second;
+  std::vector<Rank> ranks;
+  std::vector<std::size_t> rows;
+  double sum = 0;
+  for (std::size_t row = 0; row < means.size(); ++row) {
+    if (means[row] > (median + *highest) / 2) {
+      ranks.insert(ranks.end(), units_.members(row).begin(), units_.members(row).end());
+      rows.push_back(row);
+      sum += means[row];
+    }
   }
-  const std::vector<double> means = means_by(units_, sums);
-  if (grid.scale.darkness_of(means[row] / count) -
-          grid.scale.darkness_of(quantile_of(means, 0.5) / count) >=
-      notable_darkness) {
-    grid.rows.notable = row;
+  std::ranges::sort(ranks);
+  const std::string who = units_.unit() == Unit::rank ? name_of_ranks(index_, ranks)
+                          : rows.size() == 1          ? units_.name(rows.front())
+                                                      : format_count(rows.size(), "host");
+  grid.note = fmt::format("Highest: {}, with {} {}; the median {} has {}.", who,
+                          format_figure(figure_, sum / static_cast<double>(rows.size())), each,
+                          units_.noun(), format_figure(figure_, median));
+  if (rows.back() - rows.front() + 1 == rows.size()) {
+    grid.rows.notable = rows[(rows.size() - 1) / 2];
   }
 }
 

@@ -36,6 +36,7 @@ class HeatMap {
   model::Column<model::Rank, double> add_cells(const model::Progress& progress);
   void label_axes();
   void choose_scale(double sum);
+  void note_origin(const model::Column<model::Rank, double>& sums, double all);
   void note_highest(const model::Column<model::Rank, double>& sums);
 
   const scene::TraceIndex& index_;

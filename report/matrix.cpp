@@ -182,7 +182,7 @@ void Matrix::add_cells(std::span<const analysis::MatrixCell> cells,
 
 void Matrix::choose_scale() {
   GridScale& scale = grid.scale;
-  scale = {.category = Category::send,
+  scale = {.shading = shading_of(Category::send),
            .faintest = faintest_pair,
            .format = [figure = choice_.figure](double value) {
              return format_link_figure(figure, value);
@@ -201,11 +201,10 @@ void Matrix::choose_scale() {
     const Pair& worst =
         *std::ranges::max_element(pairs_, {}, [](const Pair& pair) { return pair.times.excess; });
     most = std::max(most, in_seconds(worst.times.usual));
-    scale.category.reset();
-    scale.color = &Theme::delay;
+    scale.shading = shading_of(&Theme::delay);
     scale.faintest /= 2;
   } else if (choice_.figure > LinkFigure::count) {
-    scale.category = Category::wait;
+    scale.shading = shading_of(Category::wait);
     scale.is_logarithmic = true;
     scale.is_reversed = choice_.figure == LinkFigure::bandwidth;
     scale.extent = scale.is_reversed
@@ -221,7 +220,7 @@ void Matrix::note_traffic(const TraceIndex& index, std::span<const analysis::Mat
     if (const std::optional<Fan> fan = notable_fan(cells, ranks, end)) {
       axis.notable = units_.position_of(fan->rank);
       grid.note +=
-          fmt::format("Rank {}{} {} {}; the median is {}. ", fan->rank.index(),
+          fmt::format("Rank {}{} {} {}, against {} for the median rank. ", fan->rank.index(),
                       units_.unit() == Unit::host ? " on " + units_.name(*axis.notable) : "", verb,
                       format_count(fan->partners, "rank"), format_count(fan->median));
     }
@@ -273,7 +272,7 @@ void Matrix::note_excess() {
   const bool has_dark_cell = std::ranges::any_of(grid.cells, [this](const GridCell& cell) {
     return grid.scale.darkness_of(cell.value) > 0.5;
   });
-  // Of two units, both have a part in all of it.
+  // A single slow pair does not show which of its ends is to blame.
   if (has_dark_cell && *worst > excess / 2 && std::ranges::count(by_unit, *worst) == 1) {
     const auto position = static_cast<std::size_t>(worst - by_unit.begin());
     grid.rows.notable = grid.columns.notable = position;

@@ -45,9 +45,10 @@ std::vector<Point> stairs(const ArrivalCurve& curve, const std::vector<std::uint
   return corners;
 }
 
-void draw_stairs(const std::vector<Point>& corners, Color color, bool dashed, Shapes& out) {
+void draw_stairs(const std::vector<Point>& corners, Color color, bool dashed, Shapes& out,
+                 double width = 2) {
   for (std::size_t corner = 1; corner < corners.size(); ++corner) {
-    out.emplace_back(Line{corners[corner - 1], corners[corner], color, 2, dashed});
+    out.emplace_back(Line{corners[corner - 1], corners[corner], color, width, dashed});
   }
 }
 
@@ -132,6 +133,7 @@ Scene draw_overlaid(const ArrivalCurve& own, const OtherArrivals& other, Size si
     key.x += 27 + text_width(text, small_font) + 16;
   };
   Color color = theme.text;
+  double width = 4;  // So the first shows where the second lies on it.
   for (const auto& [curve, name] : runs) {
     const bool is_drawn = has_receives(*curve);
     add_key(elide_front(name, small_font, plot.width() / 5) +
@@ -144,11 +146,12 @@ Scene draw_overlaid(const ArrivalCurve& own, const OtherArrivals& other, Size si
       const Box part{plot.left, plot.bottom - plot.height() * curve->receives / most,
                      std::max(right, plot.left + 1), plot.bottom};
       if (curve->shows_completions()) {
-        draw_stairs(stairs(*curve, curve->completed, part), color, false, out);
+        draw_stairs(stairs(*curve, curve->completed, part), color, false, out, width);
       }
-      draw_stairs(stairs(*curve, curve->reported, part), color, true, out);
+      draw_stairs(stairs(*curve, curve->reported, part), color, true, out, width);
     }
     color = theme.of(Category::receive);
+    width = 2;
   }
   if (own.shows_completions() || other.curve.shows_completions()) {
     add_key("really completed", theme.faint_text, false);

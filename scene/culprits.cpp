@@ -19,20 +19,6 @@ constexpr std::size_t most_links_pinned = 5;
 constexpr double share_of_a_cause = 0.25;
 constexpr double margin_around_delay = 0.08;
 
-std::set<ProcessId> culprits_of(const TraceIndex& index,
-                                const analysis::findings::Finding& finding) {
-  std::set<ProcessId> culprits;
-  const std::set<HostId> hosts(finding.culprit_hosts.begin(), finding.culprit_hosts.end());
-  const std::set<Rank> ranks(finding.culprits.begin(), finding.culprits.end());
-  for (const ProcessId id : index.order()) {
-    if (ranks.contains(index.rank_of(id)) ||
-        (ranks.empty() && hosts.contains(index.process(id).placement.host))) {
-      culprits.insert(id);
-    }
-  }
-  return culprits;
-}
-
 /// The one with the median time in MPI, of the ranks that are not `set_apart`. Invalid if all are.
 ProcessId typical_rank(const TraceIndex& index, const std::set<ProcessId>& set_apart,
                        TimeRange range) {
@@ -67,6 +53,20 @@ void pin_once(ProcessId id, RowChoice& rows) {
 }
 
 }  // namespace
+
+std::set<ProcessId> culprits_of(const TraceIndex& index,
+                                const analysis::findings::Finding& finding) {
+  std::set<ProcessId> culprits;
+  const std::set<HostId> hosts(finding.culprit_hosts.begin(), finding.culprit_hosts.end());
+  const std::set<Rank> ranks(finding.culprits.begin(), finding.culprits.end());
+  for (const ProcessId id : index.order()) {
+    if (ranks.contains(index.rank_of(id)) ||
+        (ranks.empty() && hosts.contains(index.process(id).placement.host))) {
+      culprits.insert(id);
+    }
+  }
+  return culprits;
+}
 
 void pin_culprits(const TraceIndex& index, const analysis::findings::Finding& finding,
                   const analysis::findings::Instance& instance, View& view) {

@@ -5,6 +5,10 @@
 
 namespace landfall::scene {
 
+/// Its culprits, or else the ranks of its culprit hosts.
+std::set<ProcessId> culprits_of(const TraceIndex& index,
+                                const analysis::findings::Finding& finding);
+
 // Both replace the view's pinned rows, and leave a view of a few ranks alone.
 
 /// The culprits that cause most waiting in the view, the rank with the evidence, and a typical

@@ -9,7 +9,7 @@
 namespace landfall::scene {
 namespace {
 
-constexpr Box grid_margins{112, 38, 112, 26};
+constexpr Box grid_margins{112, 43, 112, 26};
 constexpr double grid_padding = 14;
 constexpr double grid_line_height = 14;
 /// More shades cannot be told apart, and would swell an SVG.
@@ -117,10 +117,9 @@ class GridPainter {
   GridPainter(const Grid& grid, const GridRaster& raster, const Theme& theme, Shapes& out)
       : grid_(grid), raster_(raster), plot_(raster.plot), theme_(theme), out_(out) {
     const GridScale& scale = grid.scale;
-    const Color color = scale.category ? theme.of(*scale.category) : theme.*scale.color;
     for (int shade = 0; shade <= grid_shades; ++shade) {
       shades_.push_back(
-          shade_of(theme, color, scale.faintest + (1 - scale.faintest) * shade / grid_shades));
+          scale.shading(theme, scale.faintest + (1 - scale.faintest) * shade / grid_shades));
     }
   }
 
@@ -321,6 +320,18 @@ class GridPainter {
 };
 
 }  // namespace
+
+Shading shading_of(Category category) {
+  return [category](const Theme& theme, double darkness) {
+    return shade_of(theme, theme.of(category), darkness);
+  };
+}
+
+Shading shading_of(Color Theme::*color) {
+  return [color](const Theme& theme, double darkness) {
+    return shade_of(theme, theme.*color, darkness);
+  };
+}
 
 double GridScale::darkness_of(double value) const {
   const auto along = [this](double at) {

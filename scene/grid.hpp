@@ -32,10 +32,14 @@ struct ScaleEnds {
   double high = 0;
 };
 
+/// A colour for each darkness from 0 to 1.
+using Shading = std::function<Color(const Theme&, double)>;
+Shading shading_of(Category category);
+Shading shading_of(Color Theme::*color);
+
 struct GridScale {
   ScaleEnds extent;
-  std::optional<Category> category;  ///< Gives the colour; without one it is `color`.
-  Color Theme::*color = &Theme::compute;
+  Shading shading;
   bool is_logarithmic = false;
   bool is_reversed = false;  ///< Low values are dark.
   double faintest = 0;       ///< The least shade, which sets a cell off from an empty place.

@@ -35,6 +35,17 @@ Box level_box(const Band& code, std::size_t level);
 inline constexpr double widest_lane_pitch = 14;
 inline constexpr double narrowest_lane_pitch = 1;
 
+/// How far the closed rows can be zoomed, and how tall that makes them.
+struct RowZoom {
+  // The least and the greatest RowChoice::zoom that change anything.
+  double least = 1;
+  double most = 1;
+  double unzoomed_height = 1;
+
+  double allowed(double zoom) const { return std::clamp(zoom, least, most); }
+  double height_at(double zoom) const;
+};
+
 /// How a band spreads the lanes that are in use over its height.
 struct LaneSpacing {
   double top = 0;
@@ -69,8 +80,7 @@ class Layout {
   Box plot() const { return plot_; }
   /// Where the pinned rows end, and those that scroll begin.
   double scrolled_top() const { return scrolled_top_; }
-  /// The least and the greatest RowChoice::zoom that change anything.
-  std::pair<double, double> zoom_limits() const { return zoom_limits_; }
+  RowZoom row_zoom() const { return row_zoom_; }
   /// How far the rows can be scrolled, and how far they are.
   double scroll_limit() const { return scroll_limit_; }
   double scroll() const { return scroll_; }
@@ -121,7 +131,7 @@ class Layout {
   double scroll_ = 0;
   double scrolled_top_ = 0;
   double full_figure_ = 0;
-  std::pair<double, double> zoom_limits_{1, 1};
+  RowZoom row_zoom_;
   std::vector<Row> rows_;
   std::vector<Row> visible_;
   model::Column<ProcessId, std::size_t> row_places_;  ///< In `rows_`, or beyond its end.

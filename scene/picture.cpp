@@ -2,6 +2,7 @@
 
 #include "model/wording.hpp"
 #include "scene/arrival_curve.hpp"
+#include "scene/culprits.hpp"
 #include "scene/text.hpp"
 #include "scene/timeline.hpp"
 
@@ -15,12 +16,16 @@ constexpr double margin = 14;
 constexpr double caption_line_height = 17;
 constexpr double tallest_timeline = 800;
 constexpr double curve_height = 170;
-/// A picture of a given height gives up its curve, and then its caption, to keep this for rows.
+/// A picture of a given height gives up its curve, and then its summary, to keep this for rows.
 constexpr double shortest_timeline = 240;
+constexpr double shortest_timeline_with_title = 200;
 
 void apply_choice(const TraceIndex& index, const TimelineChoice& choice, View& view) {
   view.coloring = choice.coloring;
   view.rows.folding = choice.folding.value_or(view.rows.folding);
+  if (choice.folding.value_or(Folding::none) != Folding::none && !view.evidence) {
+    view.opened.clear();
+  }
   if (choice.sorted_by) {
     view.rows.sorted_by = choice.sorted_by;
     view.rows.most = choice.most_rows;
@@ -44,16 +49,52 @@ double natural_height(const TraceIndex& index, const View& view, Surface surface
   return tallest_timeline - std::max(0.0, spare - 4);
 }
 
-/// A picture cannot be scrolled, so rows are closed, from the last, until the rest fit.
+/// Whether the pinned rows are whole, and leave the others some room.
+bool shows_pinned_rows(const Layout& layout) {
+  constexpr double least_room_for_others = 16;
+  return std::ranges::all_of(layout.view().rows.pinned, [&](ProcessId id) {
+    const Row* const row = layout.row_of(id);
+    return row == nullptr || row->bottom + least_room_for_others <= layout.plot().bottom;
+  });
+}
+
+/// Of a few ranks none is pinned, unless the picture is too small to name the culprit otherwise.
+void pin_lost_culprit(const TraceIndex& index, View& view, const Surface& surface) {
+  const std::set<ProcessId> culprits =
+      culprits_of(index, index.analysis().findings[view.evidence->finding]);
+  const Layout layout(index, view, surface);
+  const auto is_named = [&layout](ProcessId id) {
+    const Row* const row = layout.row_of(id);
+    return row != nullptr && row->height() >= caption_line_height &&
+           row->top >= layout.plot().top && row->top + caption_line_height <= layout.plot().bottom;
+  };
+  if (!culprits.empty() && std::ranges::none_of(culprits, is_named)) {
+    view.rows.pinned = {*culprits.begin()};
+    view.opened.clear();
+    view.scroll = 0;
+  }
+}
+
+/// A picture cannot be scrolled, so rows are closed, from the last, until the rest fit. A finding's
+/// foremost rank stays open if that does not push it, or a pinned rank, out of the picture.
 void make_fit(const TraceIndex& index, View& view, const Surface& surface) {
   const ProcessId foremost =
       view.evidence ? foremost_process(instance_of(index, *view.evidence)) : ProcessId();
-  while (view.opened.size() > 1 && Layout(index, view, surface).scroll_limit() > 0) {
+  const auto fits = [&] {
+    const Layout layout(index, view, surface);
+    return layout.scroll_limit() <= 0 && shows_pinned_rows(layout);
+  };
+  while (view.opened.size() > 1 && !fits()) {
     const auto last = std::prev(view.opened.end());
     view.opened.erase(*last == foremost ? std::prev(last) : last);
   }
-  if (!view.evidence && Layout(index, view, surface).scroll_limit() > 0) {
+  if ((!view.evidence || !view.rows.pinned.empty()) && !fits()) {
     view.opened.clear();
+  }
+  const Layout layout(index, view, surface);
+  if (const Row* const row = foremost.valid() ? layout.row_of(foremost) : nullptr;
+      row != nullptr && row->bottom > layout.plot().bottom) {
+    view.scroll = std::min(row->top - layout.scrolled_top(), row->bottom - layout.plot().bottom);
   }
 }
 
@@ -64,6 +105,18 @@ Evidence evidence_of(const TraceIndex& index, const PictureOptions& options) {
   const bool is_typical = options.typical || finding.worst.range == finding.typical.range;
   return {static_cast<std::size_t>(&finding - index.analysis().findings.data()),
           is_typical ? 0U : 1U};
+}
+
+View view_for(const TraceIndex& index, const PictureOptions& options) {
+  View view = default_view(index, options.timeline.runs);
+  view.fit_rows = true;
+  if (options.finding != nullptr) {
+    view = view_of(index, evidence_of(index, options), view);
+  } else if (options.range) {
+    view.time = confined(*options.range, index.bounds());
+  }
+  apply_choice(index, options.timeline, view);
+  return view;
 }
 
 Scene draw_caption(const std::string& title, const std::string& aside, const std::string& summary,
@@ -92,20 +145,15 @@ Scene draw_caption(const std::string& title, const std::string& aside, const std
 
 Scene draw_picture(const TraceIndex& index, const PictureOptions& options) {
   const Theme& theme = options.dark ? dark_theme() : light_theme();
-  View view = default_view(index, options.timeline.runs);
-  view.fit_rows = true;
-  if (options.finding != nullptr) {
-    view = view_of(index, evidence_of(index, options), view);
-  } else if (options.range) {
-    view.time = confined(*options.range, index.bounds());
-  }
-  apply_choice(index, options.timeline, view);
-
+  View view = view_for(index, options);
   const double height = options.height.value_or(2 * tallest_timeline);
   const std::string headline = headline_of(index.trace());
-  Scene scene = draw_caption(options.title.empty() ? headline : options.title, headline,
-                             options.summary, options.width, theme);
-  if (!options.caption || height - scene.size.height < shortest_timeline) {
+  const std::string title = options.title.empty() ? headline : options.title;
+  Scene scene = draw_caption(title, headline, options.summary, options.width, theme);
+  if (height - scene.size.height < shortest_timeline) {
+    scene = draw_caption(title, "", "", options.width, theme);
+  }
+  if (!options.caption || height - scene.size.height < shortest_timeline_with_title) {
     scene = {{options.width, 0}, theme.background};
   }
   const bool with_curve = options.arrivals && options.finding != nullptr &&
@@ -120,6 +168,9 @@ Scene draw_picture(const TraceIndex& index, const PictureOptions& options) {
     surface.size.height = natural_height(index, view, surface);
   }
   make_fit(index, view, surface);
+  if (view.evidence && view.rows.pinned.empty()) {
+    pin_lost_culprit(index, view, surface);
+  }
   scene.append_below(draw_timeline(Layout(index, view, surface)));
   if (with_curve) {
     const ArrivalCurve curve = count_arrivals(index, receiver_of_interest(index, view), view.time);

@@ -48,6 +48,8 @@ Scene draw_picture(const TraceIndex& index, const PictureOptions& options);
 
 /// The instance that the options choose. They must have a finding.
 Evidence evidence_of(const TraceIndex& index, const PictureOptions& options);
+/// What the picture's timeline shows, before rows are closed to fit its height.
+View view_for(const TraceIndex& index, const PictureOptions& options);
 /// A title, with `aside` to its right, and under them the summary.
 Scene draw_caption(const std::string& title, const std::string& aside, const std::string& summary,
                    double width, const Theme& theme);

@@ -39,7 +39,15 @@ double evened(double height) {
   return height > tallest_uneven_row ? std::floor(height) : height;
 }
 
+double zoomed_height(double height, double zoom) {
+  return evened(std::min(height * zoom, tallest_zoomed_row));
+}
+
 }  // namespace
+
+double RowZoom::height_at(double zoom) const {
+  return zoomed_height(unzoomed_height, allowed(zoom));
+}
 
 double Layout::closed_height(const Row& row) const {
   const bool ranks_as_a_group = view_.rows.folding != Folding::none && !row.is_member;
@@ -111,13 +119,11 @@ void Layout::choose_closed_heights(double singles, double groups, double room) {
     single_height_ =
         std::min(single_height_, (room - groups * group_height_) / std::max(singles, 1.0));
   }
-  zoom_limits_ = {
-      view_.fit_rows ? 1 : std::min(1.0, fitting),
-      std::max(1.0, tallest_zoomed_row / (singles > 0 ? single_height_ : group_height_))};
-  const double zoom = std::clamp(view_.rows.zoom, zoom_limits_.first, zoom_limits_.second);
-  for (double* const height : {&single_height_, &group_height_}) {
-    *height = evened(std::min(*height * zoom, tallest_zoomed_row));
-  }
+  const double height = singles > 0 ? single_height_ : group_height_;
+  row_zoom_ = {view_.fit_rows ? 1 : std::min(1.0, fitting),
+               std::max(1.0, tallest_zoomed_row / height), height};
+  single_height_ = zoomed_height(single_height_, row_zoom_.allowed(view_.rows.zoom));
+  group_height_ = zoomed_height(group_height_, row_zoom_.allowed(view_.rows.zoom));
 }
 
 /// Leaves each row's height in its `bottom`.

@@ -98,7 +98,7 @@ const Theme& dark_theme() {
       .compute = rgb(0x343b48),
       .idle = rgb(0x5c5a55),
       .delay = rgb(0xe9176d),
-      .off_cpu = rgb(0xc3c9d4),
+      .off_cpu = rgb(0xf6f7f9),
       .pause = rgb(0x9be03c),
       .critical_path = rgb(0xfa9bf5),
       .warning = rgb(0xf0b849),

@@ -7,7 +7,7 @@
 
 namespace landfall::query {
 
-// What each must have read and analysed.
+// What each must have read.
 
 inline Study::Needs needs_of(const Summarise& /*request*/) {
   return Study::Needs::figures;
@@ -20,10 +20,6 @@ inline Study::Needs needs_of(const Render& /*request*/) {
 }
 inline Study::Needs needs_of(const Predict& request) {
   return request.what_if == analysis::WhatIf() ? Study::Needs::figures : Study::Needs::events;
-}
-
-inline analysis::Depth depth_of(const auto& /*request*/) {
-  return analysis::Depth::findings;
 }
 
 /// The trace's own, and then the study's notes.

@@ -19,12 +19,15 @@ constexpr std::size_t most_warnings = 5;
 
 FindingCard card_of(const scene::TraceIndex& index, const Finding& finding) {
   const report::FindingText text = report::text_of(index.trace(), finding);
-  FindingCard card{text.title,
-                   report::gain_text(index.trace(), index.analysis(), finding, text),
-                   text.summary,
-                   text.advice,
-                   finding.gain.has_value(),
-                   scene::is_about_arrivals(finding)};
+  FindingCard card{
+      text.title,
+      finding.caused_by
+          ? fmt::format("A symptom of finding {}", *finding.caused_by + 1)
+          : "Gain: " + report::gain_text(index.trace(), index.analysis(), finding, text),
+      text.summary,
+      text.advice,
+      finding.gain.has_value(),
+      scene::is_about_arrivals(finding)};
   const auto all = scene::instances_of(finding);
   for (const analysis::findings::Instance* const instance : all) {
     const auto step = scene::step_at(index, instance->range.middle());

@@ -19,6 +19,7 @@ constexpr std::size_t least_ranks_for_a_heat_map = 8;
 constexpr double height_of_plain_chart = 190;
 /// The list of the time shares is hard to follow across a greater width.
 constexpr double widest_time_shares = 560;
+constexpr double inset_of_time_shares = 14;
 
 const analysis::findings::Finding& choose_finding(const Study& study, const Render& request) {
   const std::vector<analysis::findings::Finding>& all = study.analysis().findings;
@@ -41,6 +42,8 @@ double natural_height_of(const Chart& chart, double width) {
       [width]<class Made>(const Made& made) {
         if constexpr (std::is_same_v<Made, scene::BarChart>) {
           return made.natural_height(width);
+        } else if constexpr (std::is_same_v<Made, scene::TimeShares>) {
+          return made.natural_height() + inset_of_time_shares;
         } else if constexpr (requires { made.natural_height(); }) {
           return made.natural_height();
         } else {
@@ -135,6 +138,11 @@ class PictureMaker {
       picture.title = options_.title;
       picture.summary = options_.summary;
     }
+    const scene::View view = scene::view_for(index_, options_);
+    picture.shown = view.time;
+    for (const scene::ProcessId id : view.rows.pinned) {
+      picture.pinned.push_back(index_.rank_of(id));
+    }
     picture.receiver = scene::receiver_of_interest(index_, {.evidence = choice_.evidence});
     return picture;
   }
@@ -210,10 +218,9 @@ class PictureMaker {
       return bars->draw(size, theme());
     }
     if (const auto* const shares = std::get_if<scene::TimeShares>(&chart)) {
-      constexpr double inset = 14;
-      scene::Scene part =
-          shares->draw({std::min(size.width - 2 * inset, widest_time_shares), height}, theme());
-      move_by(part.shapes, {inset, 4});
+      scene::Scene part = shares->draw(
+          {std::min(size.width - 2 * inset_of_time_shares, widest_time_shares), height}, theme());
+      move_by(part.shapes, {inset_of_time_shares, inset_of_time_shares / 2});
       part.size = size;
       return part;
     }

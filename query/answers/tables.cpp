@@ -20,7 +20,12 @@ constexpr std::size_t most_rows_on_a_page = 200;
 TableContents largest_changes(const Tree& bottom_up) {
   constexpr std::size_t most_functions = 5;
   TableContents contents{{"What changed most, per rank", "A", "B", "Change"}};
-  for (const report::CallTreeId id : bottom_up.nodes.front().children) {
+  std::vector<report::CallTreeId> functions = bottom_up.nodes.front().children;
+  std::ranges::stable_sort(functions, std::greater(), [&](report::CallTreeId id) {
+    const auto& sides = bottom_up.nodes[id].sides;
+    return std::chrono::abs(sides[1].parts.total() - sides[0].parts.total());
+  });
+  for (const report::CallTreeId id : functions) {
     const report::CallTreeNode& node = bottom_up.nodes[id];
     const model::Duration a = node.sides[0].parts.total();
     const model::Duration b = node.sides[1].parts.total();

@@ -30,6 +30,12 @@ double scroll_to_reveal(const scene::Layout& layout, scene::ProcessId process) {
   return layout.scroll() + distance - std::max(0.0, (plot.bottom - top - row->height()) / 4);
 }
 
+/// Whether the calls of the last row are beyond the plot.
+bool hides_a_rank(const scene::Layout& layout) {
+  const scene::Row* const last = layout.row_of(layout.index().order().back());
+  return last != nullptr && layout.bands_of(*last).front().box.bottom > layout.plot().bottom;
+}
+
 /// The figure of the row's bar, for its tooltip.
 void add_figure(const scene::Layout& layout, double figure, const std::string& prefix,
                 report::Description& description) {
@@ -189,15 +195,23 @@ Frame draw_frame(const scene::TraceIndex& index, const DrawFrame& request,
   const scene::Surface surface = request.canvas.surface();
   scene::View view = request.view;
   view.arrows = view.arrows && !index.is_preview();
+  std::vector<scene::ProcessId> closed;
+  if (request.may_close_rows && view.opened == scene::default_view(index).opened) {
+    while (!view.opened.empty() && hides_a_rank({index, view, surface})) {
+      const auto is_open = [&view](scene::ProcessId id) { return view.opened.contains(id); };
+      closed.push_back(*std::ranges::find_if(index.order(), is_open));
+      view.opened.erase(closed.back());
+    }
+  }
   if (request.revealed.valid()) {
     view.scroll = scroll_to_reveal({index, view, surface}, request.revealed);
   }
   const scene::Layout layout(index, view, surface);
-  return {
-      scene::draw_timeline(layout, progress),
-      {layout.minimap(), layout.step_ruler(), layout.plot(), layout.scroll(), layout.scroll_limit(),
-       layout.scrolled_top(), layout.zoom_limits().first, layout.zoom_limits().second},
-      !surface.draft || !scene::draft_is_coarser(layout)};
+  return {scene::draw_timeline(layout, progress),
+          {layout.minimap(), layout.step_ruler(), layout.plot(), layout.scroll(),
+           layout.scroll_limit(), layout.scrolled_top(), layout.row_zoom()},
+          !surface.draft || !scene::draft_is_coarser(layout),
+          std::move(closed)};
 }
 
 Pointed answer(Study& study, const PointAtFrame& request, const model::Progress& progress) {

@@ -114,8 +114,10 @@ void check(const Frame& frame) {
   }
   check_within(0, most_scroll, {frame.geometry.scroll, frame.geometry.scroll_limit});
   check_within(frame.geometry.plot.top, frame.geometry.plot.bottom, {frame.geometry.scrolled_top});
-  check_within(1 / most_scroll, 1, {frame.geometry.least_row_zoom});
-  check_within(1, most_scroll, {frame.geometry.most_row_zoom});
+  const scene::RowZoom zoom = frame.geometry.row_zoom;
+  check_within(1 / most_scroll, 1, {zoom.least});
+  check_within(1, most_scroll, {zoom.most});
+  check_within(1 / most_scroll, most_scroll, {zoom.unzoomed_height});
 }
 
 void check(const Destination& destination) {
@@ -185,6 +187,7 @@ void check(const NamedSide& side) {
 void check(const Picture& picture) {
   check(picture.scene);
   check(picture.range);
+  check(picture.shown);
 }
 
 /// The rest is only shown as plain text, or sent back.

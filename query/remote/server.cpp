@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "index/build_identity.hpp"
+#include "query/remote/light_frames.hpp"
 #include "query/remote/wire.hpp"
 #include "query/session.hpp"
 #include "shards/packing.hpp"
@@ -40,7 +41,11 @@ void answer_question(Session& session, const Message& asked, const std::stop_tok
   };
   Failure failure;
   try {
-    const Reply reply = session.answer(unpack_request(asked.body), {on_step, stop});
+    const Request request = unpack_request(asked.body);
+    Reply reply = session.answer(request, {on_step, stop});
+    if (const auto* const draw = std::get_if<DrawFrame>(&request)) {
+      lighten(std::get<Frame>(reply), draw->canvas);
+    }
     if (!stop.stop_requested()) {
       sender.send({MessageKind::reply, asked.session, asked.question, pack_reply(reply)});
     }

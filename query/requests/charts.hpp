@@ -20,7 +20,7 @@ struct ChartChoice {
   TrafficKind traffic = TrafficKind::messages;
   scene::Item selected;
   std::optional<scene::Evidence> evidence;
-  scene::Figure figure = scene::Figure::caused;  ///< Of the heat map.
+  scene::Figure figure = scene::Figure::computing;  ///< Of the heat map.
   scene::LinkFigure link_figure = scene::LinkFigure::bytes;
   /// Of the heat map and the matrix. Without one, each takes what suits the run.
   std::optional<scene::Unit> unit;
@@ -55,7 +55,9 @@ struct Picture {
   std::string hint;
 
   // What it takes to draw another run beside it.
-  model::TimeRange range;
+  model::TimeRange range;  ///< That of the charts.
+  model::TimeRange shown;  ///< That of the timeline.
+  std::vector<model::Rank> pinned;
   std::optional<scene::ScaleEnds> scale;  ///< Of its last chart.
   model::Rank receiver;                   ///< Whose arrivals say most.
   std::optional<scene::Evidence> finding;

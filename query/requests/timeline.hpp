@@ -4,6 +4,7 @@
 #include "query/outline.hpp"
 #include "report/text/item_description.hpp"
 #include "scene/chart_choice.hpp"
+#include "scene/layout.hpp"
 #include "scene/search.hpp"
 
 namespace landfall::query {
@@ -33,14 +34,14 @@ struct Geometry {
   double scroll = 0;
   double scroll_limit = 0;
   double scrolled_top = 0;  ///< The rows above are pinned.
-  double least_row_zoom = 1;
-  double most_row_zoom = 1;
+  scene::RowZoom row_zoom;
 };
 
 struct Frame {
   scene::Scene scene;
   Geometry geometry;
-  bool is_finished = true;  ///< A draft is too, where it lacks nothing.
+  bool is_finished = true;               ///< A draft is too, where it lacks nothing.
+  std::vector<scene::ProcessId> closed;  ///< See DrawFrame::may_close_rows.
 };
 
 struct DrawFrame {
@@ -48,6 +49,8 @@ struct DrawFrame {
   scene::View view;
   Canvas canvas;
   scene::ProcessId revealed;  ///< If it is valid, the frame scrolls to its row.
+  /// The rows that the first view opens are closed, from the top, while a rank is out of sight.
+  bool may_close_rows = false;
 };
 
 /// What lies under a point.

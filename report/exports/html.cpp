@@ -82,7 +82,7 @@ std::string figure_of(const scene::BarChart& chart) {
 
 /// Of a heat map or a matrix.
 std::string figure_of_grid(const auto& chart) {
-  constexpr double tallest_grid = 320;
+  constexpr double tallest_grid = 260;
   const scene::Size size{picture_width, std::min(chart.natural_height(), tallest_grid)};
   return chart.grid.cells.empty()
              ? ""
@@ -103,9 +103,8 @@ std::string heat_maps(const scene::TraceIndex& shown, const model::Progress& pro
   if (shown.trace().ranks.size() < 2) {
     return "";
   }
-  return figure(scene::Figure::caused) +
-         folded_away("Computing and waiting",
-                     figure(scene::Figure::computing) + figure(scene::Figure::waiting));
+  return figure(scene::Figure::computing) + figure(scene::Figure::caused) +
+         folded_away("Waiting", figure(scene::Figure::waiting));
 }
 
 /// The excess comes first where a finding is about slow transfers.

@@ -126,7 +126,9 @@ Patterns patterns_of(const found::FixedOrder& /*figures*/) {
 
 Patterns patterns_of(const found::Funnel& /*figures*/) {
   return {
-      "{pattern=funnel}The one rank makes {sends|send} and {receives|receive}, with {bytes} in "
+      "{pattern=funnel}{sends=0}That rank receives {receives|message}, with {bytes} in all.",
+      "{pattern=funnel}{receives=0}That rank sends {sends|message}, with {bytes} in all.",
+      "{pattern=funnel}That rank sends {sends|message} and receives {receives}, with {bytes} in "
       "all."};
 }
 

@@ -205,7 +205,7 @@ std::string verdict(Seconds a, Seconds b, bool are_whole) {
     return "As far as they were recorded, B and A took " + times;
   }
   const double slowdown = b / a - 1;
-  if (std::abs(slowdown) < least_share_printed) {
+  if (std::abs(slowdown) < least_share_printed || format_duration(a) == format_duration(b)) {
     return "B takes as long as A: " + times;
   }
   if (slowdown >= 1) {

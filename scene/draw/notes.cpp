@@ -49,7 +49,7 @@ void note_rows(const Layout& layout, Notes& notes) {
     shows_worst |= has_worst;
     merged = std::max(merged, has_worst ? 1 : row.processes.size());
   }
-  const char* const joined = view.coloring == Coloring::delays ? "all" : "the mean";
+  const char* const joined = view.coloring == Coloring::delays ? "the sum" : "the mean";
   if (shows_worst) {
     notes.push_back(fmt::format("Each {} has {} of its ranks, and under that the worst.",
                                 view.rows.folding == Folding::host ? "host" : "role", joined));

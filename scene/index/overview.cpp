@@ -17,6 +17,8 @@ namespace {
 /// A preview's minimap takes no more grains than this, over all processes.
 constexpr double most_grains_in_preview = 500'000;
 
+constexpr std::size_t calls_looked_at = 64;
+
 /// With fewer ranks, or fewer calls on each, a frame is quick enough without mean rows.
 constexpr std::size_t fewest_ranks_with_means = 512;
 constexpr std::size_t fewest_calls_with_means = 256;
@@ -209,6 +211,11 @@ Contents contents_of(const TraceIndex& index, const shards::Exchange& exchange) 
       const Totals totals = thread.calls.totals(calls, {0, calls.size()});
       for (std::size_t slot = 0; slot < category_count; ++slot) {
         contents.categories[slot] |= totals[slot] > 0;
+      }
+      // Calls that take no time are drawn too. A program's first few have most kinds.
+      for (std::size_t item = 0; item < std::min(calls.size(), calls_looked_at); ++item) {
+        contents.categories[slot_of(calls.category(item))] |=
+            calls.range(item).length() == Duration::zero();
       }
       contents.categories[slot_of(Category::file)] |=
           !process.threads[thread_id].file_calls.empty();

@@ -119,12 +119,13 @@ def test_perfetto_keeps_each_ranks_requests_under_that_rank(real):
     assert {event["pid"] for event in events if event["cat"] == "request"} == {0, 1}
 
 
-def test_html_has_a_picture_for_each_finding(pipeline):
+def test_html_has_a_picture_for_each_cause(pipeline):
     findings = checked(landfall("summary", pipeline, "--json").stdout)["findings"]
     page = landfall("export", pipeline, "--to", "html").stdout
     articles = [part.partition("</article>")[0] for part in page.split("<article")[1:]]
     assert len(articles) == len(findings) > 0
-    assert all("<svg" in article for article in articles)
+    for finding, article in zip(findings, articles):
+        assert ("<svg" in article) == (finding.get("caused_by") is None)
 
 
 def test_html_has_the_settings_and_call_sites(real):

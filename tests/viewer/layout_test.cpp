@@ -95,6 +95,18 @@ TEST_F(SmallScreen, NoColumnIsCut) {
   EXPECT_GT(tables_seen_, 4 * 8);
 }
 
+TEST_F(SmallScreen, ARowThatWouldHideTheNextRankOpensClosed) {
+  window_->resize(1280, 600);
+  open(synthetic::halo_run(2, 3, true));
+  EXPECT_EQ(view().opened, std::set{scene::ProcessId(1)});
+  const scene::Layout shown = layout();
+  EXPECT_LE(shown.bands_of(*shown.row_of(scene::ProcessId(1))).front().box.bottom,
+            shown.plot().bottom);
+  workspace().open_all_rows(true);
+  settle();
+  EXPECT_EQ(view().opened.size(), 2U);
+}
+
 TEST_F(SmallScreen, LongNamesAndSettingsWrap) {
   model::Trace trace = barrier_run();
   trace.run.settings["pml"] = std::string(200, 'x');

@@ -120,7 +120,7 @@ def test_each_message_of_a_real_run_gets_a_dot_on_both_ranks(tmp_path):
     harness.trace(tmp_path / "trace", harness.mpirun(2, *harness.SHM), *program)
     fills = [dot.get("fill") for dot in render(tmp_path / "trace", tmp_path).iter(f"{SVG}circle")]
     one_in_the_legend = 1
-    assert (fills.count("#0072b2"), fills.count("#009e73")) == (6, 6 + one_in_the_legend)
+    assert (fills.count("#1460cc"), fills.count("#149876")) == (6, 6 + one_in_the_legend)
 
 
 @pytest.mark.skipif(not FOREIGN.is_dir(), reason="no folder of other tools' traces")
@@ -152,3 +152,67 @@ def test_the_html_page_has_the_steps_the_ranks_and_the_call_tree(trace):
     for title, sign in ("Steps", "steps; median"), ("Ranks", "waiting"), ("Call tree", "callers"):
         section = page.split(f"<h2>{title}</h2>")[1].split("<h2>")[0]
         assert "<svg" in section and sign in section
+
+
+@pytest.mark.parametrize(
+    "options, sign",
+    [
+        (["--show", "heatmap"], "Computing, by rank and step"),
+        (["--heat", "caused", "--by", "host"], "Waiting caused in other ranks, by host"),
+        (["--show", "matrix"], "Bytes in messages, by rank"),
+        (["--matrix", "time"], "Mean time from send to receive"),
+        (["--traffic", "one-sided"], "No data moves"),
+        (["--show", "sizes"], "share of"),
+        (["--show", "arrivals"], "seen by the program"),
+        (["--show", "time"], "Parallel efficiency"),
+    ],
+)
+def test_each_chart_can_be_drawn_alone(trace, tmp_path, options, sign):
+    words = " ".join(texts(render(trace, tmp_path, *options)))
+    assert sign in words and "whole run" not in words.replace("over the whole run", "")
+
+
+def test_the_timeline_can_be_folded_sorted_and_pinned(trace, tmp_path):
+    def ranks(*options):
+        words = texts(render(trace, tmp_path, "--show", "timeline", *options))
+        return [word for word in words if word in ("rank 0", "rank 1")]
+
+    assert ranks() == ["rank 0", "rank 1"]
+    assert ranks("--pin", "1") == ["rank 1", "rank 0", "rank 1"]
+    assert ranks("--fold", "host") == []
+    waits, causes = (ranks("--sort", figure, "--top", "1") for figure in ("waiting", "caused"))
+    assert sorted(waits + causes) == ["rank 0", "rank 1"]
+
+
+@pytest.mark.parametrize(
+    "options, sign",
+    [
+        (["-o", "fig.pdf"], "fig.pdf: its name must end in .png or .svg"),
+        (["-o", "x.svg", "--heat", "joy"], '"joy" is not computing, waiting'),
+        (["-o", "x.svg", "--matrix", "time", "--traffic", "one-sided"], "only messages"),
+        (["-o", "x.svg", "--top", "3"], "--sort"),
+    ],
+)
+def test_a_wrong_choice_is_refused_and_leaves_no_file(trace, tmp_path, options, sign):
+    options = [tmp_path / word if "." in word else word for word in options]
+    assert sign in harness.landfall("render", trace, *options, status=2).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_two_runs_have_a_timeline_each_and_share_their_arrivals(trace, tmp_path):
+    other = small_trace.write(tmp_path / "other")
+    words = texts(render(trace, tmp_path, other))
+    assert words.count("seen by the program") == words.count("from each start") == 1
+    assert sum("steps; median" in word for word in words) == 2
+    picture = render(trace, tmp_path, other, "--finding", "1", "--size", "900x701")
+    assert (picture.get("width"), picture.get("height")) == ("900", "701")
+    assert texts(picture).count("rank 0") == 2
+    absent = tmp_path / "absent"
+    failure = harness.landfall("render", trace, absent, "-o", tmp_path / "x.svg", status=1)
+    assert str(absent) in failure.stderr
+
+
+def test_the_html_page_has_the_heat_map_and_the_matrix_before_the_findings(trace):
+    page = harness.landfall("export", trace, "--to", "html", "-o", "-").stdout
+    top = page.split("<h2>Findings</h2>")[0]
+    assert "Computing, by rank and step" in top and "Bytes in messages" in top

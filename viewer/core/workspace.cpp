@@ -310,6 +310,13 @@ void Workspace::toggle_row(scene::ProcessId process) {
   Q_EMIT view_changed();
 }
 
+void Workspace::close_rows(std::size_t run, const std::vector<scene::ProcessId>& processes) {
+  for (const scene::ProcessId process : processes) {
+    runs_[run].view.opened.erase(process);
+  }
+  Q_EMIT view_changed();
+}
+
 void Workspace::open_all_rows(bool open) {
   auto& opened = runs_[active_].view.opened;
   opened.clear();

@@ -101,6 +101,7 @@ class Workspace : public QObject {
 
   void toggle_row(scene::ProcessId process);
   void open_all_rows(bool open);
+  void close_rows(std::size_t run, const std::vector<scene::ProcessId>& processes);
   void pin(scene::ProcessId process, bool is_pinned);
   /// Lets `change` choose the rows of the active run.
   void change_rows(const std::function<void(scene::RowChoice&)>& change);

@@ -20,6 +20,8 @@ namespace landfall::viewer {
 namespace {
 
 constexpr int least_width_of_functions = 250;
+/// With more, the eye loses the row on its way to the figures.
+constexpr int most_width_of_functions = 680;
 constexpr int width_of_bars = 80;
 /// A node is unfolded at first if a child has this much of the weight of the heaviest node.
 constexpr double least_share_unfolded = 0.2;
@@ -67,7 +69,7 @@ class FittedTree : public QTreeView {
       room -= is_full ? 0 : columnWidth(column);
       setColumnHidden(column, is_full);
     }
-    setColumnWidth(0, room);
+    setColumnWidth(0, std::min(room, most_width_of_functions));
     setColumnWidth(CallTreeModel::bar_column, width_of_bars);
   }
 

@@ -170,7 +170,7 @@ class HeatMapPanel : public GridPanel {
  private:
   void refresh() override {
     using enum scene::Figure;
-    constexpr std::array figures{caused, computing, waiting, in_mpi, file_io, without_cpu};
+    constexpr std::array figures{computing, waiting, caused, in_mpi, file_io, without_cpu};
     choice_.figure = figures.at(figure_->chosen<std::size_t>());
     choice_.selected = workspace_.view().selected;
     GridPanel::refresh();
@@ -185,8 +185,9 @@ class HeatMapPanel : public GridPanel {
     workspace_.go_to(cell.item);
   }
 
+  /// Computing comes first, as the timeline above already marks who causes the waiting.
   ButtonRow* figure_ = add_choice(
-      "heat map figure", {"Caused delay", "Computing", "Waiting", "In MPI", "Files", "No CPU"});
+      "heat map figure", {"Computing", "Waiting", "Caused delay", "In MPI", "Files", "No CPU"});
 };
 
 Chart::OnClick listing_messages(Workspace& workspace, const ListThem& list) {
@@ -246,8 +247,10 @@ class TimePanel : public ChartPanel {
         view.measured ? "In the selected "
         : view.step
             ? "In step " + std::to_string(scene::number_of_step(outline.steps(), *view.step)) + ", "
-        : choice_.scope == outline.working ? "From Init to Finalize, "
-                                           : "In the visible ";
+        : choice_.scope == outline.working
+            ? (outline.job == query::JobState::finished ? "From Init to Finalize, "
+                                                        : "From Init to the end of the record, ")
+            : "In the visible ";
     const QString text = shown(which + model::format_duration(choice_.scope.length()));
     chart_->show_chart(choice_, [this, text] { range_->setText(text); });
   }

@@ -30,8 +30,8 @@ class FindingCard : public QFrame {
     auto* const box = new QVBoxLayout(this);
     box->setContentsMargins(12, 9, 12, 10);
     box->setSpacing(5);
-    box->addWidget(make_label(shown(text.title), "title"));
-    box->addWidget(make_label("Gain: " + shown(text.worth), text.has_gain ? "gain" : "faint"));
+    box->addWidget(make_label(shown(std::to_string(finding + 1) + ". " + text.title), "title"));
+    box->addWidget(make_label(shown(text.worth), text.has_gain ? "gain" : "faint"));
     box->addWidget(make_instances());
     box->addWidget(summary_);
     box->addWidget(advice_);

@@ -100,6 +100,8 @@ void TimelineWidget::follow_documents() {
   revealed_ = {};
   draft_.cancel();
   const std::string trace = has_run() ? workspace_.document(run_)->source.name() : "";
+  const bool is_analysed = workspace_.is_analysed();
+  may_close_rows_ |= std::exchange(is_analysed_, is_analysed) != is_analysed || trace_ != trace;
   if (std::exchange(trace_, trace) != trace) {
     frame_.reset();
   }
@@ -127,7 +129,7 @@ void TimelineWidget::ask_for_frames() {
 }
 
 Job::Work TimelineWidget::drawing(bool is_draft) {
-  query::DrawFrame request{view(), canvas(), revealed_};
+  query::DrawFrame request{view(), canvas(), revealed_, may_close_rows_};
   request.canvas.is_draft = is_draft;
   return asking(*workspace_.document(run_), request,
                 [this, is_draft, version = version_, time = view().time](query::Frame& frame) {
@@ -149,6 +151,9 @@ void TimelineWidget::take(const query::Frame& frame, std::uint64_t version, mode
   }
   if (version == version_ && std::exchange(revealed_, {}).valid()) {
     workspace_.scroll_to(run_, frame.geometry.scroll);
+  }
+  if (version == version_ && std::exchange(may_close_rows_, false) && !frame.closed.empty()) {
+    workspace_.close_rows(run_, frame.closed);
   }
   fit_scroll_bar();
   update();
@@ -236,17 +241,15 @@ void TimelineWidget::scroll_by(double pixels) {
 
 void TimelineWidget::zoom_rows(double factor, double y) {
   const query::Geometry& geometry = frame_->geometry;
-  const auto allowed = [&](double zoom) {
-    return std::clamp(zoom, geometry.least_row_zoom, geometry.most_row_zoom);
-  };
-  const double before = allowed(view().rows.zoom);
-  const double after = allowed(before * factor);
+  const scene::RowZoom& zoom = geometry.row_zoom;
+  const double after = zoom.allowed(zoom.allowed(view().rows.zoom) * factor);
+  const double growth = zoom.height_at(after) / zoom.height_at(view().rows.zoom);
   const double depth = std::max(0.0, y - geometry.scrolled_top);
   // Until its frame has come, the last zoom's scroll may lie beyond the limit that is known.
   const double scrolled = shows_present_view() ? scroll() : view().scroll;
   workspace_.activate(run_);
   workspace_.change_rows([after](scene::RowChoice& rows) { rows.zoom = after; });
-  workspace_.scroll_to(run_, std::max(0.0, (scrolled + depth) * after / before - depth));
+  workspace_.scroll_to(run_, std::max(0.0, (scrolled + depth) * growth - depth));
 }
 
 }  // namespace landfall::viewer

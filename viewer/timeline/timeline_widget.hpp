@@ -91,6 +91,8 @@ class TimelineWidget : public QWidget {
   std::size_t run_;
   std::function<void()> on_click_;
   std::string trace_;  ///< The name of the one that is shown.
+  bool is_analysed_ = false;
+  bool may_close_rows_ = false;  ///< Until the first frame of a run, and of its analysis.
   ScenePainter painter_;
   std::optional<ShownFrame> frame_;
   std::uint64_t version_ = 1;  ///< Counts the changes that need a new frame.

@@ -22,6 +22,7 @@ constexpr int first_findings_width = 360;
 constexpr int least_findings_width = 260;
 /// Of the window's height.
 constexpr double usual_share_of_panels = 0.37;
+constexpr double share_of_panels_under_two_runs = 0.3;
 constexpr double enlarged_share_of_panels = 0.7;
 
 /// The findings and under them where the time went, which scroll together.
@@ -125,7 +126,8 @@ void Docks::bring_up(Panel* panel) const {
 }
 
 int Docks::usual_height() const {
-  return qRound(usual_share_of_panels * window_.height());
+  return qRound((workspace_.runs() > 1 ? share_of_panels_under_two_runs : usual_share_of_panels) *
+                window_.height());
 }
 
 void Docks::toggle_size() {

@@ -35,6 +35,8 @@ constexpr QSize first_size(1600, 900);
 constexpr int title_bar_height = 60;
 /// Leaves room for the menus in a small window.
 constexpr int widest_headline = 640;
+/// The lower of two timelines has the legend of both.
+constexpr int height_of_legend = 40;
 constexpr int milliseconds_of_notice = 6000;
 
 /// The progress of one job, with a way to stop it. It shows only while the job runs.
@@ -166,6 +168,13 @@ void MainWindow::build_centre() {
     timelines_[run] = new TimelineWidget(workspace_, run, [this] { docks_.raise_selection(); });
     splitter->addWidget(timelines_[run]);
   }
+  connect(&workspace_, &Workspace::documents_changed, splitter,
+          [this, splitter, runs = std::size_t{0}]() mutable {
+            if (std::exchange(runs, workspace_.runs()) < workspace_.runs()) {
+              const int half = splitter->height() / 2;
+              splitter->setSizes({half - height_of_legend / 2, half + height_of_legend / 2});
+            }
+          });
   search_ = new SearchBar(workspace_);
   auto* const page = new QWidget;
   auto* const box = new QVBoxLayout(page);

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "model/wording.hpp"
+#include "query/remote/light_frames.hpp"
 #include "query/remote/wire.hpp"
 #include "query/study.hpp"
 #include "scene/timeline.hpp"
@@ -90,6 +91,7 @@ Cost time_frame(const scene::TraceIndex& index, const Mode& mode, int zoom, doub
   query::Frame frame{scene::draw_timeline({index, view, surface})};
   painter.paint(frame.scene, 1);
   const double milliseconds = static_cast<double>(timer.nsecsElapsed()) / 1e6;
+  query::remote::lighten(frame, {.is_draft = mode.draft});
   const std::string sent =
       query::remote::encode({.body = query::remote::pack_reply(std::move(frame))});
   return {milliseconds, static_cast<double>(sent.size()) / 1000};
