@@ -18,6 +18,8 @@ constexpr std::size_t chunk_size = 1U << 20U;
 /// Linux caches a write as one unit, and maps all of that for a reader who touches a byte of it.
 constexpr std::size_t largest_write = 64U << 10U;
 constexpr std::size_t table_alignment = 8;
+/// A smaller table is quicker to write than to look up.
+constexpr std::size_t least_shared_table = 512;
 
 struct stat status_of(const File& file) {
   struct stat status {};
@@ -39,6 +41,18 @@ std::uint64_t checksum_of(std::string_view bytes) {
 
 DataFileWriter::DataFileWriter(const std::filesystem::path& path)
     : file_(File::create(path)), entry_{path.filename()} {}
+
+std::uint64_t DataFileWriter::append_once(std::string_view bytes) {
+  if (bytes.size() < least_shared_table) {
+    return append(bytes);
+  }
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  const auto [entry, is_new] = offsets_.try_emplace({bytes.size(), hash.low64, hash.high64});
+  if (is_new) {
+    entry->second = append(bytes);
+  }
+  return entry->second;
+}
 
 std::uint64_t DataFileWriter::append(std::string_view bytes) {
   chunk_.append(-chunk_.size() % table_alignment, '\0');

@@ -1,7 +1,9 @@
 // One file of an index: tables that can be mapped, and after them the packed values that own those.
 #pragma once
 
+#include <array>
 #include <filesystem>
+#include <map>
 #include <span>
 
 #include "formats/journal/file.hpp"
@@ -44,6 +46,8 @@ struct TablePlace {
 template <class T>
 concept Mappable = std::is_trivially_copyable_v<T>;
 
+/// Tables with the same bytes are written once. The ranks of most programs make the same calls, and
+/// differ only in their times and peers.
 class DataFileWriter {
  public:
   explicit DataFileWriter(const std::filesystem::path& path);
@@ -60,11 +64,15 @@ class DataFileWriter {
   TablePlace put(const model::Rows<T>& rows) {
     const std::string_view bytes(reinterpret_cast<const char*>(rows.data()),
                                  rows.size() * sizeof(T));
-    return {append(bytes), rows.size()};
+    return {append_once(bytes), rows.size()};
   }
 
  private:
-  /// Returns their offset.
+  /// A table's size and its hash of 128 bits.
+  using Fingerprint = std::array<std::uint64_t, 3>;
+
+  // Both return the offset of the bytes.
+  std::uint64_t append_once(std::string_view bytes);
   std::uint64_t append(std::string_view bytes);
   void write_chunk();
 
@@ -72,6 +80,7 @@ class DataFileWriter {
   DataFileEntry entry_;
   std::string chunk_;
   shards::Bytes values_;
+  std::map<Fingerprint, std::uint64_t> offsets_;
 };
 
 /// The tables that it gives out are valid for as long as it lives.

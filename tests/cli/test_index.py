@@ -1,5 +1,6 @@
 """`landfall index`: an index changes no result, and one that cannot be trusted is passed over."""
 
+import json
 import os
 import random
 import shutil
@@ -302,6 +303,16 @@ def test_an_index_travels_with_its_trace(either, tmp_path, command, is_damaged):
     harness.run([*command.split(), either, there])
     garble_events(there)
     assert_same(there, expected)
+
+
+def test_what_the_ranks_have_in_common_is_stored_once(tmp_path):
+    trace = make_archive(tmp_path / "trace", "--ranks", 32, "--rounds", 500, "--blocking")
+    landfall("index", trace)
+    summary = json.loads(landfall("summary", trace, "--json").stdout)
+    calls = sum(row["count"] for row in summary["calls"])
+    columns_of_a_call_and_its_request = 24 + 44
+    stored = sum(file.stat().st_size for file in (trace / INDEX).glob("*.rows"))
+    assert stored < columns_of_a_call_and_its_request * calls
 
 
 def test_indexing_again_leaves_no_old_files(either):

@@ -21,6 +21,9 @@ HOST = "far"
 def set_up(folder, landfall):
     """The variables with which Landfall reaches HOST through this link."""
     folder = Path(folder)
+    if os.geteuid() == 0:
+        # As root, sshd needs this folder, which only its service creates.
+        os.makedirs("/run/sshd", exist_ok=True)
     for key in ("host", "user"):
         subprocess.run(
             ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True
