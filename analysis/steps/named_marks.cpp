@@ -117,6 +117,14 @@ Marks find_named_marks(const CallTree& tree, std::string_view text) {
   if (entries.rounds.size() > sure.size() &&
       (sure.size() == 1 || leaves_between_rounds(tree, entries, text))) {
     marks.calls = std::move(entries.rounds);
+  } else if (entries.rounds.size() > sure.size() && !match_at(typical).is_call) {
+    // It may as well be entered anew for each round, so the user is offered those too.
+    const PathId path = tree.site_of(typical).path;
+    const std::size_t count = entries.rounds.size();
+    const std::string place = tree.definitions.innermost(path).place();
+    if (!place.empty() && place != text && find_named_marks(tree, place).calls.size() == count) {
+      marks.other = {count, place};
+    }
   }
   return marks;
 }

@@ -191,6 +191,21 @@ TEST(Steps, AnotherMarkerCanBeNamedByFunctionOrLine) {
   EXPECT_THROW(find_steps(trace, {"app.c:3"}), NoSuchSteps);
 }
 
+TEST(Steps, AFunctionThatMayBeEnteredForEachOfItsCallsOffersThoseToo) {
+  Program program;
+  for (int step = 1; step <= 500; ++step) {
+    program.call("main:10 > advance:40", 1ms, "MPI_Sendrecv");
+    if (step % 100 == 0) {
+      program.call("main:14 > output:60", 1ms, "MPI_Gather");
+    }
+  }
+  const Trace trace = program.finish();
+  const OtherLoop offered = steps_of(trace, {"advance"}).other.value_or(OtherLoop());
+  EXPECT_EQ(offered.count, 500);
+  EXPECT_EQ(steps_of(trace, {offered.marker}).count, 500);
+  EXPECT_FALSE(steps_of(trace, {"output"}).other.has_value());
+}
+
 TEST(Steps, ARangeKeepsItsNumbersAndTimes) {
   const Trace trace = ten_steps_with_a_solver();
   const Steps all = steps_of(trace);
