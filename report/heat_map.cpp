@@ -280,9 +280,10 @@ void HeatMap::note_highest(const Column<Rank, double>& sums) {
   const std::string who = units_.unit() == Unit::rank ? name_of_ranks(index_, ranks)
                           : rows.size() == 1          ? units_.name(rows.front())
                                                       : format_count(rows.size(), "host");
-  grid.note = fmt::format("Highest: {}, with {} {}; the median {} has {}.", who,
+  grid.note = fmt::format("Highest: {}, with {} {}; the {} {} has {}.", who,
                           format_figure(figure_, sum / static_cast<double>(rows.size())), each,
-                          units_.noun(), format_figure(figure_, median));
+                          means.size() == 2 ? "other" : "median", units_.noun(),
+                          format_figure(figure_, median));
   if (rows.back() - rows.front() + 1 == rows.size()) {
     grid.rows.notable = rows[(rows.size() - 1) / 2];
   }

@@ -23,7 +23,9 @@ constexpr double shortest_timeline_with_title = 200;
 void apply_choice(const TraceIndex& index, const TimelineChoice& choice, View& view) {
   view.coloring = choice.coloring;
   view.rows.folding = choice.folding.value_or(view.rows.folding);
-  if (choice.folding.value_or(Folding::none) != Folding::none && !view.evidence) {
+  const bool leaves_rows_out =
+      choice.folding.value_or(Folding::none) != Folding::none || choice.most_rows > 0;
+  if (leaves_rows_out && !view.evidence) {
     view.opened.clear();
   }
   if (choice.sorted_by) {

@@ -11,6 +11,8 @@ namespace {
 
 /// In pixels. A sample is drawn at least this wide, and hides any that follow it more closely.
 constexpr double narrowest_sample = 2;
+/// In pixels. Bars of one function with narrower breaks look like one, and share a label.
+constexpr double narrowest_break = 1;
 
 class FlamePainter {
  public:
@@ -19,7 +21,8 @@ class FlamePainter {
         theme_(layout.theme()),
         code_(layout.index().code()),
         thread_(layout.index(), process, band.thread),
-        open_(thread_.levels()) {
+        open_(thread_.levels()),
+        unlabelled_(open_.size()) {
     levels_.reserve(open_.size());
     for (std::size_t level = 0; level < open_.size(); ++level) {
       levels_.emplace_back(layout, level_box(band, level));
@@ -46,6 +49,9 @@ class FlamePainter {
     const ThreadCode::Piece last = thread_.gap_before(visible.last);
     show(last);
     move_to(CodeId(), last.range.end);
+    for (const Bar& bar : unlabelled_) {
+      label(bar);
+    }
   }
 
   void paint_samples() {
@@ -94,6 +100,11 @@ class FlamePainter {
     Time since{};
   };
 
+  struct Bar {
+    CodeId node;
+    TimeRange range;
+  };
+
   struct SampleBar {
     TimeRange range;
     FunctionId function;
@@ -121,19 +132,35 @@ class FlamePainter {
     }
   }
 
+  bool is_chosen(const CodeNode& node) const {
+    return std::ranges::any_of(node.functions,
+                               [this](FunctionId function) { return is_chosen(function); });
+  }
+
   void paint_bar(CodeId id, TimeRange range) {
     const CodeNode& node = code_[id];
-    const bool chosen = std::ranges::any_of(
-        node.functions, [this](FunctionId function) { return is_chosen(function); });
-    const Color color = chosen ? theme_.accent : color_of(node.main);
+    const Color color = is_chosen(node) ? theme_.accent : color_of(node.main);
     BandPainter& band = levels_[node.level];
     band.mixer().add(range, tint_of(color) - tint_of(theme_.background));
     if (band.is_wide(range)) {
       band.outline(range, color);
     }
-    if (band.takes_label(range)) {
-      band.label(range, {code_.name_of(id), code_.name_of(node.main)},
-                 chosen ? ink_on(color) : theme_.text, true);
+    Bar& last = unlabelled_[node.level];
+    if (last.node == id && range.begin - last.range.end < break_) {
+      last.range.end = range.end;
+    } else if (!last.node.valid() || range.end - last.range.end >= break_) {
+      label(std::exchange(last, {id, range}));
+    }
+  }
+
+  void label(const Bar& bar) {
+    if (!bar.node.valid()) {
+      return;
+    }
+    const CodeNode& node = code_[bar.node];
+    if (BandPainter& band = levels_[node.level]; band.takes_label(bar.range)) {
+      band.label(bar.range, {code_.name_of(bar.node), code_.name_of(node.main)},
+                 is_chosen(node) ? ink_on(theme_.accent) : theme_.text, true);
     }
   }
 
@@ -162,7 +189,9 @@ class FlamePainter {
   const Theme& theme_;
   const CodeTree& code_;
   ThreadCode thread_;
+  Duration break_ = layout_.scale().duration_of(narrowest_break);
   std::vector<OpenBar> open_;
+  std::vector<Bar> unlabelled_;  ///< The last of each level, which may still go on.
   std::vector<BandPainter> levels_;
 };
 

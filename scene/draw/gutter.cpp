@@ -115,7 +115,7 @@ class Gutter {
       }
       draw_figure(row, bands);
       if (row.height() >= least_height_for_name) {
-        draw_names(row, bands);
+        draw_names(row, row.open ? bands.front().box.middle().y : (row.top + row.bottom) / 2);
         taken_.emplace_back(row.top, row.bottom);
       } else {
         thin.push_back(&row);
@@ -221,12 +221,11 @@ class Gutter {
                : "";
   }
 
-  void draw_names(const Row& row, const std::vector<Band>& bands) {
+  void draw_names(const Row& row, double middle) {
     const ProcessId id = named_process(row);
     const bool roomy = row.height() >= label_distance;
     const bool has_two_lines = !row.open && figure_ && row.height() >= least_height_for_two_lines;
     std::string aside = aside_of(row);
-    const double middle = row.open ? bands.front().box.middle().y : (row.top + row.bottom) / 2;
     const double apart = row.group ? row.height() / 4 - 1 : 6;
     const double y = has_two_lines && !aside.empty() ? middle - apart : middle;
     const double left = row.height() < least_height_for_name
@@ -285,14 +284,17 @@ class Gutter {
     std::ranges::stable_sort(rows, std::greater(), claim);
     const double half = least_height_for_name / 2;
     for (const Row* const row : rows) {
-      const double y = (row->top + row->bottom) / 2;
+      const double middle = (row->top + row->bottom) / 2;
+      const double top = layout_.scrolled_top();
+      const double bottom = layout_.plot().bottom;
+      // The first and the last row may be the culprit, so their names move into the plot.
+      const double y = std::max(top + half, std::min(middle, bottom - half));
       const double clear = claim(row) > 0 ? half : 3 * half;
       const auto is_near = [&](std::pair<double, double> other) {
         return other.first < y + clear && y - clear < other.second;
       };
-      if (y > layout_.scrolled_top() + 3 && y < layout_.plot().bottom - 3 &&
-          std::ranges::none_of(taken_, is_near)) {
-        draw_names(*row, {});
+      if (middle > top && middle < bottom && std::ranges::none_of(taken_, is_near)) {
+        draw_names(*row, y);
         taken_.emplace_back(y - half, y + half);
       }
     }

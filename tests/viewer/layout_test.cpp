@@ -96,12 +96,12 @@ TEST_F(SmallScreen, NoColumnIsCut) {
 }
 
 TEST_F(SmallScreen, ARowThatWouldHideTheNextRankOpensClosed) {
-  window_->resize(1280, 600);
   open(synthetic::halo_run(2, 3, true));
-  EXPECT_EQ(view().opened, std::set{scene::ProcessId(1)});
-  const scene::Layout shown = layout();
-  EXPECT_LE(shown.bands_of(*shown.row_of(scene::ProcessId(1))).front().box.bottom,
-            shown.plot().bottom);
+  EXPECT_EQ(view().opened.size(), 2U);
+  press("Z");
+  workspace().open({document_of(synthetic::halo_run(2, 3, true), {"with less room"})});
+  settle();
+  EXPECT_FALSE(view().opened.contains(scene::ProcessId(0)));
   workspace().open_all_rows(true);
   settle();
   EXPECT_EQ(view().opened.size(), 2U);

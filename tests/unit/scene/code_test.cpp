@@ -104,6 +104,15 @@ TEST(GapInPython, IsLabelledWithTheLinesBetweenWhichItLies) {
   EXPECT_TRUE(says(scene, "between two calls at run.py:19"));
 }
 
+TEST(FlameOfALoop, NamesAFunctionThatIsLeftTooBrieflyToSee) {
+  synthetic::TraceBuilder builder(1);
+  for (int round = 0; round < 500; ++round) {
+    builder[0].path("main:1 > solve:2").barrier(builder[0].now() + 1ms);
+    builder[0].path("main:3 > check:4").barrier(builder[0].now() + 1us);
+  }
+  EXPECT_TRUE(says(Stage(builder.finish()).draw(), "solve"));
+}
+
 TEST(FlameOfAHungJob, KeepsTheLevelsOfTheWorkBeforeTheHang) {
   synthetic::TraceBuilder builder(1);
   builder[0].path("main:1 > a:2 > b:3").barrier(1ms).path("main:1 > a:4 > c:5").barrier(2ms);
