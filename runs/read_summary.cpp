@@ -59,7 +59,8 @@ Finding read_finding(const Value& finding) {
           .gain = finding["gain_s"] ? std::optional(finding["gain_s"].moment()) : std::nullopt,
           .gain_is_upper_bound = finding["gain_is_upper_bound"].is_true(),
           .is_symptom = static_cast<bool>(finding["caused_by"]),
-          .culprit_hosts = finding["culprit_hosts"].texts()};
+          .culprit_hosts = finding["culprit_hosts"].texts(),
+          .pattern = finding["evidence"]["pattern"].text()};
 }
 
 /// A record can end early even in another tool's trace, which does not say how the run ended.

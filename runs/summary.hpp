@@ -50,6 +50,7 @@ struct Finding {
   bool gain_is_upper_bound = false;
   bool is_symptom = false;  ///< Another finding is its cause.
   std::vector<std::string> culprit_hosts;
+  std::string pattern;  ///< Of its evidence. It is read only in detail.
 };
 
 struct Summary {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/assumptions.hpp"
+#include "analysis/rates.hpp"
 #include "model/call_role.hpp"
 #include "runs/repeats.hpp"
 #include "runs/scale/laws.hpp"
@@ -101,6 +102,19 @@ Parts parts_of(const Size& size) {
   return parts;
 }
 
+/// Whether all ranks take turns. A chain of sends runs only along one side of a grid.
+bool takes_turns(const Summary& run) {
+  return std::ranges::any_of(run.findings, [](const Finding& finding) {
+    return finding.kind == "serialisation" && finding.pattern != "chain_of_sends";
+  });
+}
+
+/// Of a queue that is served in `service` while its clients are away for `absence`: the longer of
+/// the two where they are far apart, and more than either where they meet.
+double with_queueing(double absence, double service) {
+  return std::cbrt(std::pow(absence, 3) + std::pow(service, 3));
+}
+
 /// `work` is the exponent of a rank's computing.
 Terms terms_of_computing(double work) {
   Terms terms;
@@ -112,14 +126,18 @@ Terms terms_of_computing(double work) {
   return terms;
 }
 
-Terms terms_of_waiting(double work) {
+Terms terms_of_waiting(double work, bool has_turns) {
   Terms terms;
-  terms.add(work, likely);                   // Uneven work.
-  terms.add(work, likely, Rise::logarithm);  // The slowest of ever more ranks.
-  terms.add(work + 0.5, likely);             // A pipeline that fills across a grid.
-  terms.add(work - 1, possible);             // A master that does not compute.
-  terms.add(0, likely);                      // Serial code.
-  terms.add(1, possible);                    // Ranks that take turns.
+  terms.add(work, likely);                      // Uneven work.
+  terms.add(work, likely, Rise::logarithm);     // The slowest of ever more ranks.
+  terms.add(work + 0.5, likely);                // A pipeline that fills across a grid.
+  terms.add(work - 1, possible);                // A master that does not compute.
+  terms.add(0, likely);                         // Serial code.
+  terms.add(0, likely, Rise::levelling_off);    // Ever more peers are on other hosts.
+  terms.add(1, has_turns ? likely : possible);  // Ranks that take turns.
+  if (has_turns) {
+    terms.add(1, likely, Rise::levelling_off);  // The turns hide in slack at first.
+  }
   terms.add(0, possible, Rise::logarithm);
   terms.add(0.5, possible);
   return terms;
@@ -138,6 +156,7 @@ Terms terms_of_transfers(double of_bytes, double of_operations, double smallness
     if (is_collective) {
       terms.add(exponent + 0.5, weight * possible);  // Among a row of a grid.
       terms.add(exponent + 1, weight * possible);    // With each member in turn.
+      terms.add(exponent + 1, weight * possible, Rise::levelling_off);
     }
   }
   return terms;
@@ -145,7 +164,8 @@ Terms terms_of_transfers(double of_bytes, double of_operations, double smallness
 
 class Forecaster {
  public:
-  explicit Forecaster(std::span<const Size> sizes) : sizes_(sizes) {
+  explicit Forecaster(std::span<const Size> sizes)
+      : sizes_(sizes), has_turns_(takes_turns(sizes.back().typical().summary)) {
     PooledDeviation repeats;
     for (const Size& size : sizes) {
       parts_.push_back(parts_of(size));
@@ -178,9 +198,9 @@ class Forecaster {
     }
     const Votes hub = votes_on_hub(ranks);
     const double sum = time;
-    time = std::max({sum, hub.median, in_seconds(model::Duration(1))});
-    below = time - std::max(sum - below, hub.low);
-    above = std::max(sum + above, hub.high) - time;
+    time = std::max(with_hub(sum, hub.median), in_seconds(model::Duration(1)));
+    below = time - with_hub(sum - below, hub.low);
+    above = with_hub(sum + above, hub.high) - time;
     const double of_all =
         std::hypot(unforeseen_share * doublings, deviations * noise_ * (1 + doublings / 2));
     return {model::Seconds(time),
@@ -206,7 +226,7 @@ class Forecaster {
     }
     const std::vector<Measure> operations = measures(key, &Part::operations);
     if (operations.back().value == 0) {
-      return {terms_of_waiting(work_), tolerance_of_waiting};
+      return {terms_of_waiting(work_, has_turns_), tolerance_of_waiting};
     }
     const std::vector<Measure> bytes = measures(key, &Part::bytes);
     const double measured = fit_power_law(operations).value_or(PowerLaw()).exponent;
@@ -231,6 +251,15 @@ class Forecaster {
     return extrapolate(times, terms, ranks);
   }
 
+  /// `sum` already has as much queueing at the hub as the largest run had.
+  double with_hub(double sum, double hub) const {
+    const Run& largest = sizes_.back().typical();
+    const double busy = analysis::share(largest.breakdown.hub_at_work, largest.summary.time);
+    constexpr double saturated = 0.5;
+    const double queued = busy < saturated ? with_queueing(sum, hub) / with_queueing(1, busy) : 0;
+    return std::max({sum, hub, queued});
+  }
+
   /// No run is shorter than its master's own work. That hides behind the workers' for as long as
   /// the master keeps up with them, so the sum of the parts does not foresee it.
   Votes votes_on_hub(double ranks) const {
@@ -253,6 +282,7 @@ class Forecaster {
   }
 
   std::span<const Size> sizes_;
+  bool has_turns_;
   std::vector<Parts> parts_;
   double shortest_ = std::numeric_limits<double>::max();
   double work_ = 0;
