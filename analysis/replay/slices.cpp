@@ -44,13 +44,14 @@ std::vector<ProposedCut> propose_cuts(const Trace& trace, const Matching& matchi
         matching.arrivals.operations[operation].members != trace.ranks.size()) {
       continue;
     }
-    const auto of_call = std::ranges::equal_range(needs, rows.call[id], {}, &Need::call);
-    const auto need = std::ranges::find_if(of_call, [operation](const Need& one) {
+    const auto first = std::ranges::lower_bound(needs, rows.call[id], {}, &Need::call);
+    const auto last = std::ranges::upper_bound(needs, rows.call[id], {}, &Need::call);
+    const auto need = std::find_if(first, last, [operation](const Need& one) {
       return one.source == Need::Source::join && one.index == operation.index();
     });
     while (cuts.size() < targets.size() && targets[cuts.size()] <= released) {
-      cuts.push_back({need == of_call.end() ? never : released,
-                      static_cast<std::size_t>(need - needs.begin())});
+      cuts.push_back(
+          {need == last ? never : released, static_cast<std::size_t>(need - needs.begin())});
     }
   }
   cuts.resize(trace.ranks[rank].has_several_threads_in_mpi() ? 0 : cuts.size());

@@ -16,6 +16,7 @@ constexpr std::string_view on_load_balance =
     "The load balance, which is the mean over the longest, is {load_balance}.";
 constexpr std::string_view on_eager_limit = "The eager limit is {eager_limit_bytes}.";
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a long sentence takes several lines.
 Patterns patterns_of(const found::HiddenCompletion& /*figures*/) {
   return {
       "{receives|receive}, {sends|send} and {other_requests|other request}, with {bytes}, "
@@ -282,6 +283,7 @@ Patterns patterns_of(const found::FileIo& /*figures*/) {
           "{patterns=syncs}Much of the time goes to syncs.",
           "{patterns=slow_file_system}The thread is blocked in its reads and writes."};
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 }  // namespace
 
