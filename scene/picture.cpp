@@ -64,16 +64,21 @@ bool shows_pinned_rows(const Layout& layout) {
 void pin_lost_culprit(const TraceIndex& index, View& view, const Surface& surface) {
   const std::set<ProcessId> culprits =
       culprits_of(index, index.analysis().findings[view.evidence->finding]);
-  const Layout layout(index, view, surface);
-  const auto is_named = [&layout](ProcessId id) {
-    const Row* const row = layout.row_of(id);
-    return row != nullptr && row->height() >= caption_line_height &&
-           row->top >= layout.plot().top && row->top + caption_line_height <= layout.plot().bottom;
+  const auto is_lost = [&] {
+    constexpr double height_of_a_name = 12;
+    const Layout layout(index, view, surface);
+    return !culprits.empty() && std::ranges::none_of(culprits, [&layout](ProcessId id) {
+      const Row* const row = layout.row_of(id);
+      return row != nullptr && row->height() >= height_of_a_name && row->top >= layout.plot().top &&
+             row->top + height_of_a_name <= layout.plot().bottom;
+    });
   };
-  if (!culprits.empty() && std::ranges::none_of(culprits, is_named)) {
-    view.rows.pinned = {*culprits.begin()};
+  if (is_lost()) {
     view.opened.clear();
     view.scroll = 0;
+  }
+  if (is_lost()) {
+    view.rows.pinned = {*culprits.begin()};
   }
 }
 

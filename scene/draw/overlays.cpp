@@ -238,14 +238,13 @@ void draw_arrows(const Layout& layout, const Arrows& arrows, Shapes& out) {
     draw_arrow(arrow, color, arrow.messages > 1 ? bundle_width : 1, out);
     const double height = std::abs(arrow.to.y - arrow.from.y);
     if (arrow.messages > 1 && !crowded && height > badge_height) {
-      // On the side from which the line leans away.
+      // Near the head, since calls have their names in the middle, and off the line.
+      constexpr double along = 0.85;
       const double aside = (arrow.to.y > arrow.from.y) == (arrow.to.x > arrow.from.x) ? -7 : 7;
-      out.emplace_back(
-          Label{{(arrow.from.x + arrow.to.x) / 2 + 6, (arrow.from.y + arrow.to.y) / 2 + aside},
-                "× " + format_count(arrow.messages),
-                layout.theme().text,
-                Align::left,
-                {10, true}});
+      const Point at{std::lerp(arrow.from.x, arrow.to.x, along) + 6,
+                     std::lerp(arrow.from.y, arrow.to.y, along) + aside};
+      out.emplace_back(Label{
+          at, "× " + format_count(arrow.messages), layout.theme().text, Align::left, {10, true}});
     }
   }
 }
