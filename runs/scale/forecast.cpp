@@ -26,10 +26,12 @@ constexpr double unlikely = 0.1;
 // By what share a right law may miss a part. The time of large messages jumps with the shape of the
 // grid of ranks, and with the hosts and switches that it spans.
 constexpr double tolerance_of_computing = 0.003;
-constexpr double tolerance_of_waiting = 0.1;
+constexpr double tolerance_of_small_messages = 0.1;
+constexpr double tolerance_of_waiting = 0.2;
 constexpr double tolerance_of_large_messages = 0.3;
 /// And by what share of the shortest run, so that no law is judged by a trifle.
 constexpr double tolerance_of_any_part = 0.001;
+constexpr double tolerance_of_a_hub = 0.01;
 
 /// For each doubling beyond the measured sizes, the share of the time that may go to what they do
 /// not show at all.
@@ -128,13 +130,13 @@ Terms terms_of_computing(double work) {
 
 Terms terms_of_waiting(double work, bool has_turns) {
   Terms terms;
-  terms.add(work, likely);                      // Uneven work.
-  terms.add(work, likely, Rise::logarithm);     // The slowest of ever more ranks.
-  terms.add(work + 0.5, likely);                // A pipeline that fills across a grid.
-  terms.add(work - 1, possible);                // A master that does not compute.
-  terms.add(0, likely);                         // Serial code.
-  terms.add(0, likely, Rise::levelling_off);    // Ever more peers are on other hosts.
-  terms.add(1, has_turns ? likely : possible);  // Ranks that take turns.
+  terms.add(work, likely);                               // Uneven work.
+  terms.add(work, likely, Rise::logarithm);              // The slowest of ever more ranks.
+  terms.add(work + 0.5, likely);                         // A pipeline that fills across a grid.
+  terms.add(work - 1, possible);                         // A master that does not compute.
+  terms.add(0, likely);                                  // Serial code.
+  terms.add(0, likely / possible, Rise::levelling_off);  // Ever more peers are on other hosts.
+  terms.add(1, has_turns ? likely : unlikely);           // Ranks that take turns.
   if (has_turns) {
     terms.add(1, likely, Rise::levelling_off);  // The turns hide in slack at first.
   }
@@ -154,7 +156,7 @@ Terms terms_of_transfers(double of_bytes, double of_operations, double smallness
     terms.add(exponent, weight * likely / possible, Rise::levelling_off);
     terms.add(exponent, weight * possible, Rise::logarithm);
     if (is_collective) {
-      terms.add(exponent + 0.5, weight * possible);  // Among a row of a grid.
+      terms.add(exponent + 0.5, weight * unlikely);  // Among a row of a grid.
       terms.add(exponent + 1, weight * possible);    // With each member in turn.
       terms.add(exponent + 1, weight * possible, Rise::levelling_off);
     }
@@ -238,7 +240,7 @@ class Forecaster {
     const double smallness = small / (small + bytes.back().value / operations.back().value);
     return {
         terms_of_transfers(of_bytes, of_operations, smallness, key.first == PartKind::collective),
-        std::lerp(tolerance_of_large_messages, tolerance_of_waiting, smallness)};
+        std::lerp(tolerance_of_large_messages, tolerance_of_small_messages, smallness)};
   }
 
   Votes votes_on(const PartKey& key, double ranks) const {
@@ -267,7 +269,8 @@ class Forecaster {
     for (const Size& size : sizes_) {
       if (const double time = in_seconds(size.typical().breakdown.hub_at_work); time > 0) {
         times.push_back({static_cast<double>(size.ranks), time,
-                         (tolerance_of_waiting + noise_of_repeats_) * time});
+                         (tolerance_of_small_messages + noise_of_repeats_) * time +
+                             tolerance_of_a_hub * shortest_});
       }
     }
     if (times.size() < least_sizes) {
