@@ -68,6 +68,9 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
   target_precompile_headers(${target} REUSE_FROM standard_headers)
   # Records are stored in small pieces, and reading those back as vectors stalls the CPU.
   target_compile_options(${target} PRIVATE -fvisibility=hidden -fno-plt -fno-tree-slp-vectorize)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    target_compile_options(${target} PRIVATE -fno-omit-frame-pointer)  # See wrappers_slot.
+  endif()
   # exports.cpp takes the number of its own symbols from the System V hash table. Binding a function
   # at its first call would take kilobytes of the program's stack.
   target_link_options(${target} PRIVATE LINKER:--hash-style=both LINKER:-z,now

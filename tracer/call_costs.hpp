@@ -14,14 +14,10 @@ namespace landfall::tracer {
 /// Reads the clock with no other instruction under way. An ordinary reading overlaps the work
 /// around it, which would hide that work from a measurement.
 inline formats::journal::Tick now_in_order() {
-#ifdef __x86_64__
-  __builtin_ia32_lfence();
+  finish_instructions();
   const formats::journal::Tick time = now();
-  __builtin_ia32_lfence();
+  finish_instructions();
   return time;
-#else
-  return now();
-#endif
 }
 
 /// The call that a thread is measuring. Its wrapper calls `timed_real_call` in place of MPI.

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -234,6 +235,8 @@ std::size_t File::read_at(std::uint64_t offset, void* data, std::size_t bytes) c
       throw Error(path_, errno);
     }
   }
+  // A running rank stores into the same pages, and on Arm a system call does not order loads.
+  std::atomic_thread_fence(std::memory_order_acquire);
   return done;
 }
 

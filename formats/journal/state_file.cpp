@@ -145,6 +145,13 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
     throw Error(path, "it is empty or cut short");
   }
   state.signature.check(path);
+  // The words of one read are loaded in any order. So what a running rank has published before
+  // these three is read again.
+  const RankState earlier = state;
+  file.read_at(0, &state, head_bytes);
+  state.phase = earlier.phase;
+  state.census.level = earlier.census.level;
+  state.census.looked_at = earlier.census.looked_at;
   if ((state.signature.has_census() || state.signature_again.is_readable()) &&
       std::memcmp(&state.signature, &state.signature_again, sizeof(Signature)) != 0) {
     throw Error(path, fails_its_checksum);
@@ -178,11 +185,21 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
   if (requests == Requests::unwanted) {
     return snapshot;
   }
-  std::vector<LiveRequest> entries((file.size() - head_bytes) / sizeof(LiveRequest));
-  file.read_at(head_bytes, entries.data(), entries.size() * sizeof(LiveRequest));
-  for (const LiveRequest& entry : entries) {
-    snapshot.requests.push_back({value(entry.request), value(entry.handle), value(entry.completed),
-                                 value(entry.not_before)});
+  const std::size_t count = (file.size() - head_bytes) / sizeof(LiveRequest);
+  const auto read_entries = [&] {
+    std::vector<LiveRequest> entries(count);
+    file.read_at(head_bytes, entries.data(), count * sizeof(LiveRequest));
+    return entries;
+  };
+  // Likewise an entry's times. They are another request's if it was reused meanwhile.
+  const std::vector<LiveRequest> before = read_entries();
+  const std::vector<LiveRequest> entries = read_entries();
+  for (std::size_t index = 0; index < count; ++index) {
+    const LiveRequest& entry = entries[index];
+    if (entry.request.word == before[index].request.word) {
+      snapshot.requests.push_back({value(entry.request), value(entry.handle),
+                                   value(entry.completed), value(entry.not_before)});
+    }
   }
   return snapshot;
 }

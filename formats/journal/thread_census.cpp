@@ -40,10 +40,13 @@ bool waits_for_own_process(const std::string& call, const std::vector<pid_t>& th
     argument = std::strtoull(rest, &rest, 16);
   }
 #ifdef SYS_pause
-  if (number == SYS_pause) {
+  const bool is_pause = number == SYS_pause;
+#else
+  const bool is_pause = number == SYS_ppoll && arguments == decltype(arguments){};
+#endif
+  if (is_pause) {
     return true;
   }
-#endif
   const auto [address, operation, expected, timeout] = arguments;
   const int command = static_cast<int>(operation) & FUTEX_CMD_MASK;
   // Another process can wake a futex that is not private. pthread_join uses one, which holds the id

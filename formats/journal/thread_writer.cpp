@@ -1,6 +1,7 @@
 #include "formats/journal/thread_writer.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -10,16 +11,31 @@
 namespace landfall::formats::journal {
 namespace {
 
-/// Holds the status and the first 500 awaited handles.
-constexpr std::size_t first_block_bytes = 4096;
+constexpr std::size_t window_offset = offsetof(ThreadHead, window);
+
+/// A store into a mapping needs disk space for its whole page.
+std::size_t in_whole_pages(std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  return (bytes + page - 1) / page * page;
+}
+
+/// The first page holds the status and at least 500 awaited handles.
+std::size_t reserved_before_window(std::size_t used_window_bytes) {
+  return used_window_bytes < window_bytes ? std::min(in_whole_pages(1), window_offset)
+                                          : window_offset;
+}
+
+std::size_t reserved_from_window(std::size_t used_window_bytes) {
+  return in_whole_pages(window_offset + used_window_bytes) - window_offset;
+}
 
 }  // namespace
 
 ThreadWriter::ThreadWriter(const PinnedPath& path, std::size_t used_window_bytes) : path_(path) {
   const bool has_holes = used_window_bytes < window_bytes;
   const File file = File::create(path.resolve());
-  file.reserve(0, has_holes ? first_block_bytes : offsetof(ThreadHead, window));
-  file.reserve(offsetof(ThreadHead, window), used_window_bytes);
+  file.reserve(0, reserved_before_window(used_window_bytes));
+  file.reserve(window_offset, reserved_from_window(used_window_bytes));
   mapping_ = Mapping(file, 0, sizeof(ThreadHead));
   if (has_holes) {
     file.resize(sizeof(ThreadHead));
@@ -38,8 +54,7 @@ ThreadWriter::ThreadWriter(const PinnedPath& path, std::size_t used_window_bytes
 }
 
 std::uint64_t ThreadWriter::head_bytes_on_disk(std::size_t used_window_bytes) {
-  return used_window_bytes < window_bytes ? first_block_bytes + used_window_bytes
-                                          : sizeof(ThreadHead);
+  return reserved_before_window(used_window_bytes) + reserved_from_window(used_window_bytes);
 }
 
 void ThreadWriter::put_full_return(RecordType type, Tick duration) {
@@ -69,8 +84,7 @@ void ThreadWriter::write_back() const {
   status.awaited = {};
   status.poll_enter = {};
   const File file = File::open_to_write(path_.resolve());
-  file.write_at(offsetof(ThreadHead, window), head_->window.data(),
-                committed_->count() * sizeof(*next_));
+  file.write_at(window_offset, head_->window.data(), committed_->count() * sizeof(*next_));
   file.write_at(0, &status, sizeof status);
 }
 
@@ -91,8 +105,8 @@ void ThreadWriter::flush() {
   committed_ = &status.seals[blocks % 2];
   commit();
   status.blocks.publish(blocks);
-  // No new record may overwrite the window before the store above.
-  std::atomic_signal_fence(std::memory_order_seq_cst);
+  // No reader may see a new record in the window before it sees the store above.
+  std::atomic_thread_fence(std::memory_order_release);
   context_.operations = {};
   put(Restart{.enter = context_.enter, .returned = context_.returned, .posted = context_.posted});
   write_back();

@@ -15,6 +15,8 @@ namespace landfall::formats::journal {
 
 class ThreadWriter {
  public:
+  static constexpr std::size_t smallest_window_bytes = 16 << 10;
+
   /// With a smaller window, the rest of the head is a hole in the file, and takes no disk space.
   explicit ThreadWriter(const PinnedPath& path, std::size_t used_window_bytes = window_bytes);
   static std::uint64_t head_bytes_on_disk(std::size_t used_window_bytes);

@@ -2,8 +2,9 @@ if(NOT LANDFALL_MPIS)
   return()
 endif()
 
+add_custom_target(mpi_programs)
 add_custom_target(mpi_tests)
-add_dependencies(mpi_tests landfall tracers)
+add_dependencies(mpi_tests landfall tracers mpi_programs)
 
 # Preloaded libraries that stand in for another system or MPI: tests/bin/libNAME.so.
 file(GLOB shims CONFIGURE_DEPENDS shims/*.c)
@@ -11,7 +12,7 @@ foreach(source IN LISTS shims)
   cmake_path(GET source STEM name)
   add_library(${name} MODULE ${source})
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  add_dependencies(mpi_tests ${name})
+  add_dependencies(mpi_programs ${name})
 endforeach()
 
 # Each program is built for each MPI, into tests/bin/NAME/, beside a file that names its mpicc.
@@ -24,7 +25,7 @@ foreach(mpi IN LISTS LANDFALL_MPIS)
     add_executable(${mpi}_${name} ${source})
     landfall_use_mpi(${mpi}_${name} ${mpi})
     target_link_libraries(${mpi}_${name} PRIVATE m)
-    add_dependencies(mpi_tests ${mpi}_${name})
+    add_dependencies(mpi_programs ${mpi}_${name})
     # Without optimisation, each call keeps its own line and frame.
     target_compile_options(${mpi}_${name} PRIVATE -O0 -g)
     set_target_properties(${mpi}_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})

@@ -16,7 +16,8 @@ OLD_KERNEL = ["setarch", "--uname-2.6"]
 
 
 def build_policy(folder):
-    harness.run(["cc", LOADING / "perf_policy.c", "-o", folder / "perf_policy"])
+    # Under emulation `cc` is the cross compiler, and only a native program can set a filter.
+    harness.run(["gcc", LOADING / "perf_policy.c", "-o", folder / "perf_policy"])
     return folder / "perf_policy"
 
 

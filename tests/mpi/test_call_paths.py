@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import sys
 import sysconfig
 from collections import Counter
 
@@ -242,7 +241,7 @@ def test_a_killed_jobs_journals_have_its_paths(mpi, folder):
 
 def test_python_frames_are_those_of_its_own_traceback(open_mpi, folder):
     output = harness.trace(
-        folder, open_mpi.launcher(1), sys.executable, STACKS / "frames.py"
+        folder, open_mpi.launcher(1), harness.PYTHON, STACKS / "frames.py"
     ).stdout
     assert python_stacks(folder) == Counter(
         tuple(map(tuple, stack)) for stack in json.loads(output)

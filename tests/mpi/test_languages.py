@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -80,7 +79,7 @@ def test_cxx_gives_the_same_ring(mpi, folder, tmp_path):
 
 
 def test_mpi4py_gives_the_same_ring(open_mpi, folder):
-    harness.trace(folder, open_mpi.launcher(3), sys.executable, PROGRAMS / "ring.py")
+    harness.trace(folder, open_mpi.launcher(3), harness.PYTHON, PROGRAMS / "ring.py")
     check_ring(folder)
 
 

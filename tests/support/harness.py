@@ -18,6 +18,8 @@ FIXTURES = SOURCE / "tests" / "fixtures"
 LANDFALL = BUILD / "bin" / "landfall"
 SAMPLES = BUILD / "samples"
 TEST_PROGRAMS = BUILD / "tests" / "bin"
+# The Python that is traced. It has mpi4py.
+PYTHON = os.environ.get("LANDFALL_TRACED_PYTHON", "/usr/bin/python3")
 
 SHM = ["--mca", "btl", "self,vader"]
 TCP = ["--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo"]

@@ -1,5 +1,7 @@
 #include "tracer/disk/disk_share.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
@@ -8,6 +10,7 @@
 
 #include "formats/journal/environment.hpp"
 #include "formats/journal/packing.hpp"
+#include "formats/journal/thread_writer.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -98,6 +101,15 @@ fs::path nearest_existing(const fs::path& folder) {
 
 }  // namespace
 
+DiskUse DiskShare::least_to_record() {
+  using formats::journal::ThreadWriter;
+  constexpr std::uint64_t unmapped_files = 16 << 10;
+  const auto state_file = static_cast<std::uint64_t>(getpagesize());
+  return {state_file + ThreadWriter::head_bytes_on_disk(ThreadWriter::smallest_window_bytes) +
+              unmapped_files,
+          6};
+}
+
 DiskShare::DiskShare(const journal::JobFolder& job, std::uint32_t rank, std::uint32_t world_size,
                      std::uint32_t jobs)
     : rank_(rank),
@@ -147,8 +159,8 @@ DiskPart DiskShare::part() const {
 
 bool DiskShare::has_room_to_record() const {
   return std::ranges::all_of(disks_, [this](const Disk& disk) {
-    return rank_ % ranks_on(disk) < std::min(for_ranks(disk).bytes / least_to_record.bytes,
-                                             for_ranks(disk).files / least_to_record.files);
+    return rank_ % ranks_on(disk) < std::min(for_ranks(disk).bytes / least_to_record().bytes,
+                                             for_ranks(disk).files / least_to_record().files);
   });
 }
 

@@ -35,7 +35,7 @@ struct DiskPart {
 class DiskShare {
  public:
   /// A rank with the smallest window, and its two files of the archive.
-  static constexpr DiskUse least_to_record{40 << 10, 6};
+  static DiskUse least_to_record();
 
   /// Takes a first look. Rank 0 should make one before MPI_Init, for the others to find its notes.
   /// Processes that were launched together count as ranks, even if they have become `jobs` jobs.

@@ -129,7 +129,7 @@ void JournalSpace::take(DiskUse more) {
 }
 
 std::size_t JournalSpace::take_window(std::uint64_t wanted) {
-  constexpr std::size_t smallest_window = 16 << 10;
+  constexpr std::size_t smallest_window = formats::journal::ThreadWriter::smallest_window_bytes;
   const std::size_t window = std::clamp<std::uint64_t>(
       wanted - wanted % smallest_window, smallest_window, formats::journal::window_bytes);
   const std::uint64_t bytes = formats::journal::ThreadWriter::head_bytes_on_disk(window);

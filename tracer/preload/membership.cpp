@@ -52,8 +52,8 @@ Membership::Membership(Launch own_launch, journal::JobFolder job_folder, std::ui
         journal::Identity{rank, world_size, journal::host_name(), clock_domain, local_folder});
     rendezvous.emplace(folder.pinned(), rank, world_size);
     const DiskPart part = disks.part();
-    if (part.bytes < DiskShare::least_to_record.bytes ||
-        part.files < DiskShare::least_to_record.files) {
+    if (part.bytes < DiskShare::least_to_record().bytes ||
+        part.files < DiskShare::least_to_record().files) {
       note_shortage_in_trace();  // On behalf of the ranks that have no room.
     }
   } catch (const journal::Error& error) {

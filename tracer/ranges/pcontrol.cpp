@@ -8,7 +8,11 @@ namespace landfall::tracer {
 namespace {
 
 /// All registers that can hold an argument are handed on, for another tool.
+#ifdef __aarch64__
+using ControlSignature = int(int, Word, Word, Word, Word, Word, Word, Word);
+#else
 using ControlSignature = int(int, Word, Word, Word, Word, Word);
+#endif
 
 struct Control {
   static void run(Mpi& mpi, int level, auto... rest) {
@@ -79,6 +83,10 @@ int control(const char* function, Next& next, Caller caller, Word first, Word se
 
 }  // namespace
 
+#ifdef __aarch64__
+LANDFALL_EXPORT(MPI_Pcontrol, 8, control)
+#else
 LANDFALL_EXPORT(MPI_Pcontrol, 6, control)
+#endif
 
 }  // namespace landfall::tracer

@@ -22,12 +22,17 @@ namespace fs = std::filesystem;
 namespace property = formats::otf2::rank_property;
 using formats::journal::first_line;
 
+/// Of the first CPU. Arm's have no name there, only the numbers of their maker and design.
 void describe_cpu_model(Properties& properties) {
   std::ifstream file("/proc/cpuinfo");
+  std::string maker;
   for (std::string line; std::getline(file, line);) {
-    if (const std::size_t colon = line.find(": ");
-        line.starts_with("model name") && colon != std::string::npos) {
-      properties[property::cpu_model] = line.substr(colon + 2);
+    const std::size_t colon = line.find(": ");
+    const std::string value = colon != std::string::npos ? line.substr(colon + 2) : "";
+    if (line.starts_with("CPU implementer")) {
+      maker = "implementer " + value + ", part ";
+    } else if (!value.empty() && (line.starts_with("model name") || line.starts_with("CPU part"))) {
+      properties[property::cpu_model] = maker + value;
       return;
     }
   }

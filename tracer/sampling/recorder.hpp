@@ -18,8 +18,9 @@ namespace landfall::tracer {
 
 class Recorder {
  public:
-  /// With less room on the signal stack, a sample has only its innermost frame.
-  static constexpr std::size_t stack_to_unwind = 8 << 10;
+  /// With less room on the signal stack, a sample has only its innermost frame. libgcc's tables
+  /// grow with the number of registers.
+  static constexpr std::size_t stack_to_unwind = (has_link_register ? 12 : 8) << 10;
   /// After so many signals of the task clock, it rings for a new allowance.
   static constexpr int signals_per_ring = 64;
 

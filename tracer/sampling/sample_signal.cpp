@@ -74,6 +74,7 @@ InterruptedRegisters registers_of([[maybe_unused]] const ucontext_t& context) {
 #elif defined(__aarch64__)
   registers.instruction = context.uc_mcontext.pc;
   registers.stack_pointer = context.uc_mcontext.sp;
+  std::ranges::copy(context.uc_mcontext.regs, registers.general.begin());
 #endif
   return registers;
 }

@@ -1,5 +1,6 @@
 #include "tracer/sampling/thread_slot.hpp"
 
+#include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -40,11 +41,30 @@ bool is_disabled(const stack_t& stack) {
 
 /// For the kernel's frames of a sample and of one signal of the program's, and for their handlers.
 bool has_signal_room(const stack_t& stack) {
-  constexpr std::size_t frame_with_avx512 = 3632;
-  constexpr unsigned long at_minsigstksz = 51;  // Linux gives it since 5.14.
-  const std::size_t frame = std::max<std::size_t>(getauxval(at_minsigstksz), frame_with_avx512);
+#ifdef __aarch64__
+  constexpr std::size_t least_frame = 5120;  // MINSIGSTKSZ
+#else
+  constexpr std::size_t least_frame = 3632;  // With AVX-512.
+#endif
+  constexpr unsigned long at_minsigstksz = 51;  // On x86-64, Linux gives it since 5.14.
+  const std::size_t frame = std::max<std::size_t>(getauxval(at_minsigstksz), least_frame);
   return is_disabled(stack) || stack.ss_size >= 2 * frame + Recorder::stack_to_unwind;
 }
+
+/// The part of a thread's stack that lies above pthread_self. On Arm that has the thread-local
+/// variables, which can be a program's large arrays.
+constinit std::size_t bytes_above_thread = 0;
+
+#ifdef __aarch64__
+[[gnu::constructor]] void find_bytes_above_thread() {
+  using Query = void(std::size_t * bytes, std::size_t * alignment);
+  if (void* query = dlvsym(RTLD_DEFAULT, "_dl_get_tls_static_info", "GLIBC_PRIVATE")) {
+    std::size_t alignment = 0;
+    reinterpret_cast<Query*>(query)(&bytes_above_thread, &alignment);
+  }
+  dlerror();
+}
+#endif
 
 StackBounds own_stack_bounds(std::size_t bytes) {
   const bool is_main = syscall(SYS_gettid) == getpid();
@@ -54,6 +74,7 @@ StackBounds own_stack_bounds(std::size_t bytes) {
   if (rlimit limit{}; bytes == 0 && getrlimit(RLIMIT_STACK, &limit) == 0) {
     bytes = std::min<std::size_t>(limit.rlim_cur, std::size_t{64} << 30);
   }
+  bytes -= is_main ? 0 : std::min(bytes, bytes_above_thread);
   return {top - std::min(top, bytes), top};
 }
 

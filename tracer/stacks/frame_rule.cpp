@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tracer/stacks/instructions.hpp"
 #include "tracer/stacks/unwind_tables.hpp"
 
 /// In libgcc's static library. Its layout is frozen, since it serves code from before GCC 3.
@@ -113,7 +114,10 @@ class MadeUpStack {
     if (!top_offset) {
       return std::nullopt;
     }
-    FrameRule rule{static_cast<std::int16_t>(followed(0)), true, -8, *top_offset};
+    FrameRule rule{.base = static_cast<std::int16_t>(followed(0)),
+                   .is_top_stored = true,
+                   .return_offset = -8,
+                   .top_offset = *top_offset};
     for (std::size_t index = 0; index < rule.saved.size(); ++index) {
       const std::uintptr_t* slot = slot_in(context, followed(index));
       if (const auto offset = offset_in_frame(reinterpret_cast<std::uintptr_t>(slot))) {
@@ -162,14 +166,19 @@ std::optional<FrameRule> rule_at(std::uintptr_t return_address) {
   const unsigned stack_pointer = __builtin_dwarf_sp_column();
   FrameState state;
   if (!has_unwind_table(return_address) || !state.read(return_address - 1) ||
-      state.how(state.return_register()) != FrameState::saved_at_offset ||
       state.how(static_cast<int>(stack_pointer)) != FrameState::not_saved) {
+    return std::nullopt;
+  }
+  const std::uint8_t how_returns = state.how(state.return_register());
+  const bool is_leaf = has_link_register && how_returns == FrameState::not_saved;
+  if (how_returns != FrameState::saved_at_offset && !is_leaf) {
     return std::nullopt;
   }
   FrameRule rule{
       .base = state.top_register() == stack_pointer
                   ? FrameRule::stack_pointer
                   : static_cast<std::int16_t>(state.top_register()),
+      .is_leaf = is_leaf,
       .return_offset = static_cast<std::int32_t>(state.offset_of(state.return_register())),
       .top_offset = state.top_offset()};
   for (std::size_t index = 0; index < rule.saved.size(); ++index) {
@@ -185,6 +194,27 @@ std::optional<FrameRule> rule_at(std::uintptr_t return_address) {
 
 bool has_expression_for_top(std::uintptr_t return_address) {
   return has_unwind_table(return_address) && !FrameState().read(return_address - 1);
+}
+
+std::optional<FrameRule> rule_by_frame_record(std::uintptr_t return_address,
+                                              std::optional<FrameRule> rule, CheckedMemory& code) {
+  constexpr std::int32_t word = sizeof(std::uintptr_t);
+  if (rule && rule->base != FrameRule::stack_pointer) {
+    return rule;
+  }
+  if (!rule) {
+    rule = {.is_top_unknown = true, .return_offset = -word};
+    rule->saved.front() = {Place::from_top, -2 * word};
+  }
+  const FrameRule::Saved record = rule->saved.front();
+  if (rule->is_leaf || record.place != Place::from_top ||
+      rule->return_offset != record.offset + word ||
+      !sets_frame_pointer(start_of_function(return_address), return_address, code)) {
+    return std::nullopt;
+  }
+  rule->base = static_cast<std::int16_t>(followed_registers.front());
+  rule->top_offset = -record.offset;
+  return rule;
 }
 
 std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address, MadeUpWords& room) {

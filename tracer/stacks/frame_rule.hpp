@@ -9,15 +9,35 @@
 #include <cstdint>
 #include <optional>
 
+#include "tracer/stacks/checked_memory.hpp"
+
 namespace landfall::tracer {
 
 /// DWARF's numbers of the registers that a walk follows, since frames of varying size are found
 /// from them. The frame pointer comes first.
-#ifdef __x86_64__
+#if defined(__x86_64__)
 inline constexpr std::array<int, 2> followed_registers{6, 3};
+#elif defined(__aarch64__)
+inline constexpr std::array<int, 1> followed_registers{29};
 #else
 inline constexpr std::array<int, 0> followed_registers{};
 #endif
+
+/// Arm's calls leave their return address in a register. A function that calls others saves it in a
+/// frame record, just above its caller's frame pointer. That can lie anywhere in its frame.
+#ifdef __aarch64__
+inline constexpr bool has_link_register = true;
+#else
+inline constexpr bool has_link_register = false;
+#endif
+
+/// Arm's pointer authentication signs a return address in its upper bits.
+inline std::uintptr_t without_signature(std::uintptr_t return_address) {
+#ifdef __aarch64__
+  asm("mov x30, %0\n\thint 7\n\tmov %0, x30" : "+r"(return_address) : : "x30");  // xpaclri
+#endif
+  return return_address;
+}
 
 /// A stack frame, as the function that it called sees it.
 struct Caller {
@@ -47,8 +67,11 @@ struct FrameRule {
 
   std::int16_t base = stack_pointer;  ///< Or the number of a register.
   bool is_top_stored = false;         ///< `top_offset` leads to a word that holds the top.
-  std::int32_t return_offset = 0;     ///< From the top.
-  std::int64_t top_offset = 0;        ///< From the base.
+  /// `top_offset` leads to the end of the frame record, which may be below the top.
+  bool is_top_unknown : 1 = false;
+  bool is_leaf : 1 = false;        ///< The return address is still in the link register.
+  std::int32_t return_offset = 0;  ///< From the top.
+  std::int64_t top_offset = 0;     ///< From the base.
   std::array<Saved, followed_registers.size()> saved{};
 };
 
@@ -66,9 +89,15 @@ inline bool has_unwind_table(std::uintptr_t return_address) {
 std::optional<FrameRule> rule_at(std::uintptr_t return_address);
 bool has_expression_for_top(std::uintptr_t return_address);
 
+/// With a link register: a rule that needs only the frame pointer, if the code has a frame record.
+/// It stands in for `rule` where the stack pointer is not known. Without `rule` it stands in for an
+/// expression, which a frame has whose size depends on the length of SVE's vectors.
+std::optional<FrameRule> rule_by_frame_record(std::uintptr_t return_address,
+                                              std::optional<FrameRule> rule, CheckedMemory& code);
+
 using MadeUpWords = std::array<std::uintptr_t, 768>;
-/// For such code, if its frame looks like one that GCC has realigned. That keeps its top in a word
-/// near its frame pointer.
+/// On x86-64, for an expression, if the frame looks like one that GCC has realigned. That keeps its
+/// top in a word near its frame pointer.
 std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address, MadeUpWords& room);
 
 /// The frame's value of a register, with the slot in which an inner frame has saved it; null if

@@ -5,7 +5,7 @@
 
 namespace landfall::tracer {
 
-#ifdef __x86_64__
+#if defined(__x86_64__)
 
 namespace {
 
@@ -59,6 +59,71 @@ bool follows_system_call(std::uintptr_t address, CheckedMemory& memory) {
   return code_at(address - 2, 2, memory) == system_call;
 }
 
+#elif defined(__aarch64__)
+
+namespace {
+
+constexpr std::uintptr_t instruction_bytes = 4;
+
+struct Encoding {
+  std::uint32_t mask;
+  std::uint32_t bits;
+
+  bool matches(std::uint32_t instruction) const { return (instruction & mask) == bits; }
+};
+
+/// The signed number in `count` bits from bit `first` up.
+std::int64_t signed_field(std::uint32_t instruction, int first, int count) {
+  return static_cast<std::int32_t>(instruction << (32 - first - count)) >> (32 - count);
+}
+
+}  // namespace
+
+CallInstruction call_before(std::uintptr_t return_address, CheckedMemory& memory) {
+  constexpr Encoding bl{0xfc000000, 0x94000000};
+  constexpr Encoding blr{0xfffffc1f, 0xd63f0000};
+  constexpr Encoding authenticating_blr{0xfefff800, 0xd63f0800};
+  const std::uintptr_t address = return_address - instruction_bytes;
+  const auto call = memory.read<std::uint32_t>(address);
+  const auto distance = static_cast<std::uintptr_t>(signed_field(call, 0, 26)) * instruction_bytes;
+  return {blr.matches(call) || authenticating_blr.matches(call),
+          bl.matches(call) ? address + distance : 0};
+}
+
+std::uintptr_t target_of_stub(std::uintptr_t address, CheckedMemory& memory) {
+  constexpr std::uint32_t bti_c = 0xd503245f;
+  constexpr Encoding adrp_x16{0x9f00001f, 0x90000010};
+  constexpr Encoding ldr_x17_from_x16{0xffc003ff, 0xf9400211};
+  constexpr int adrp_unit_bits = 12;  // Whatever the size of a page.
+  address += memory.read<std::uint32_t>(address) == bti_c ? instruction_bytes : 0;
+  const auto adrp = memory.read<std::uint32_t>(address);
+  const auto ldr = memory.read<std::uint32_t>(address + instruction_bytes);
+  if (!adrp_x16.matches(adrp) || !ldr_x17_from_x16.matches(ldr)) {
+    return 0;
+  }
+  const auto units = static_cast<std::uintptr_t>(signed_field(adrp, 5, 19) * 4 + (adrp >> 29 & 3));
+  const std::uintptr_t table = ((address >> adrp_unit_bits) + units) << adrp_unit_bits;
+  return memory.read<std::uintptr_t>(table + (ldr >> 10 & 0xfff) * sizeof(std::uintptr_t));
+}
+
+bool follows_system_call(std::uintptr_t address, CheckedMemory& memory) {
+  constexpr std::uint32_t svc = 0xd4000001;
+  return memory.read<std::uint32_t>(address - instruction_bytes) == svc;
+}
+
+bool sets_frame_pointer(std::uintptr_t function, std::uintptr_t until, CheckedMemory& memory) {
+  constexpr Encoding add_x29_from_sp{0xffc003ff, 0x910003fd};
+  // Compilers put early exits before the prologue.
+  constexpr std::uintptr_t longest_start = 256 * instruction_bytes;
+  const std::uintptr_t end = std::min(until, function + longest_start);
+  for (std::uintptr_t address = function; address < end; address += instruction_bytes) {
+    if (add_x29_from_sp.matches(memory.read<std::uint32_t>(address))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 #else
 
 CallInstruction call_before(std::uintptr_t /*return_address*/, CheckedMemory& /*memory*/) {
@@ -69,11 +134,17 @@ std::uintptr_t target_of_stub(std::uintptr_t /*address*/, CheckedMemory& /*memor
   return 0;
 }
 
-bool follows_system_call(std::uintptr_t address, CheckedMemory& memory) {
-  constexpr std::uint32_t svc_of_aarch64 = 0xd4000001;
-  return memory.read<std::uint32_t>(address - 4) == svc_of_aarch64;
+bool follows_system_call(std::uintptr_t /*address*/, CheckedMemory& /*memory*/) {
+  return false;
 }
 
+#endif
+
+#ifndef __aarch64__
+bool sets_frame_pointer(std::uintptr_t /*function*/, std::uintptr_t /*until*/,
+                        CheckedMemory& /*memory*/) {
+  return false;
+}
 #endif
 
 }  // namespace landfall::tracer

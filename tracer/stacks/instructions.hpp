@@ -19,6 +19,8 @@ struct CallInstruction {
 CallInstruction call_before(std::uintptr_t return_address, CheckedMemory& memory);
 /// Where the linker's stub at `address` leads; zero if there is none.
 std::uintptr_t target_of_stub(std::uintptr_t address, CheckedMemory& memory);
+/// Whether Arm's code between the start of a function and an address in it makes a frame record.
+bool sets_frame_pointer(std::uintptr_t function, std::uintptr_t until, CheckedMemory& memory);
 bool follows_system_call(std::uintptr_t address, CheckedMemory& memory);
 
 }  // namespace landfall::tracer

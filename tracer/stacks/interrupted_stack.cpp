@@ -27,7 +27,7 @@ class InterruptedUnwinder::Search {
     }
     stack_.count = 0;
     stack_.first_function = unwinder_.code_before(registers_.instruction + 1).function;
-    const End end = follow({registers_.instruction + 1, registers_.stack_pointer}, slots);
+    const End end = follow({{registers_.instruction + 1, registers_.stack_pointer}, slots});
     // A fiber's stack has no known end, so it is neither searched nor known to be cut.
     stack_.is_cut =
         end == End::full || (end == End::lost && is_on_own_stack_ && !go_on_by_search());
@@ -43,6 +43,13 @@ class InterruptedUnwinder::Search {
   /// OpenBLAS's kernels have buffers of up to 52 KiB in their frames.
   static constexpr std::uintptr_t longest_search = 64 << 10;
   static constexpr int most_candidates = 16;
+
+  /// Where a walk begins.
+  struct Start {
+    Caller frame;
+    RegisterSlots slots{};
+    bool knows_stack_pointer = true;  ///< Otherwise the frame has only a lower bound.
+  };
 
   struct Words {
     Search* search;
@@ -61,10 +68,15 @@ class InterruptedUnwinder::Search {
                : StackWord{};
   }
 
-  /// Adds `first` and its callers.
-  End follow(Caller first, RegisterSlots slots) {
-    StackWalk walk(first, Words{this}, slots);
-    for (;;) {
+  /// Zero if there is none, or it is not known.
+  std::uintptr_t link() const {
+    return has_link_register ? without_signature(registers_.general.back()) : 0;
+  }
+
+  /// Adds the first frame and its callers.
+  End follow(const Start& start) {
+    StackWalk walk(start.frame, Words{this}, start.slots);
+    for (bool knows_stack_pointer = start.knows_stack_pointer;;) {
       const Caller frame = walk.frame();
       const bool is_innermost = stack_.count == 0;
       KnownCode& code = unwinder_.code_before(frame.return_address);
@@ -76,22 +88,32 @@ class InterruptedUnwinder::Search {
       }
       stack_.all[stack_.count++] = frame;
       last_slots_ = walk.slots();
-      if (code.kind == Kind::with_expression && !followed_registers.empty() &&
+      if (code.kind == Kind::with_expression && !has_link_register && !followed_registers.empty() &&
           walk.is_realigned_frame(walk.saved(followed_registers.front()).value)) {
         if (const auto rule = rule_of_realigned_frame(frame.return_address, unwinder_.room_)) {
           code.kind = Kind::with_rule;
           code.rule = *rule;
         }
       }
-      if (code.kind != Kind::with_rule) {
+      std::optional rule = code.kind == Kind::with_rule ? std::optional(code.rule) : std::nullopt;
+      // The innermost frame may not have made its record yet, or may have given it up.
+      if (has_link_register && !is_innermost &&
+          (rule ? !knows_stack_pointer : code.kind == Kind::with_expression)) {
+        rule = rule_by_frame_record(frame.return_address, rule, memory_);
+      }
+      if (!rule) {
         return code.kind == Kind::outermost && !is_innermost ? End::outermost : End::lost;
       }
-      const auto number = static_cast<std::size_t>(code.rule.base);
-      const std::uintptr_t base = code.rule.base == FrameRule::stack_pointer ? frame.stack_pointer
+      const auto number = static_cast<std::size_t>(rule->base);
+      const std::uintptr_t base = rule->base == FrameRule::stack_pointer ? frame.stack_pointer
                                   : is_innermost && number < registers_.general.size()
                                       ? registers_.general[number]
-                                      : walk.saved(code.rule.base).value;
-      walk.step(code.rule, base, [](StackWord /*word*/) {});
+                                      : walk.saved(rule->base).value;
+      walk.step(*rule, base, [](StackWord /*word*/) {});
+      if (rule->is_leaf && is_innermost) {
+        walk.return_to(link());
+      }
+      knows_stack_pointer = !rule->is_top_unknown;
     }
   }
 
@@ -104,32 +126,58 @@ class InterruptedUnwinder::Search {
                                      target_of_stub(call.target, memory_) == function));
   }
 
+  /// Adds the frames from `start` on, if they lead all the way to the start of the stack.
+  bool try_from(const Start& start) {
+    const std::size_t known = stack_.count;
+    const bool is_whole = follow(start) == End::outermost && stack_.count > known + 1 &&
+                          may_have_called(stack_.all[known + 1].return_address,
+                                          start_of_function(start.frame.return_address));
+    stack_.count = is_whole ? stack_.count : known;
+    return is_whole;
+  }
+
+  /// For the innermost frame. Had it called anything, the link register would lead into itself.
+  bool go_on_by_link(std::uintptr_t function, RegisterSlots unchanged) {
+    const Caller caller{link(), registers_.stack_pointer};
+    if (!may_be_code(link()) || start_of_function(link()) == function ||
+        !call_before(link(), memory_).is_possible()) {
+      return false;
+    }
+    // If it has made a frame record, the frame pointer is not its caller's.
+    const std::uintptr_t frame_pointer = word_at(unchanged.front()).value;
+    return without_signature(word_at(frame_pointer + word).value) != link() &&
+           (try_from({caller, unchanged, false}) || try_from({caller, unchanged}));
+  }
+
   /// Returns whether it has found the rest of the stack.
   bool go_on_by_search() {
-    const std::size_t known = stack_.count;
-    const Caller last = stack_.all[known - 1];
+    const Caller last = stack_.all[stack_.count - 1];
     const RegisterSlots unchanged = last_slots_;
-    const std::uintptr_t function = unwinder_.code_before(last.return_address).function;
+    const KnownCode code = unwinder_.code_before(last.return_address);
+    if (has_link_register && stack_.count == 1 && go_on_by_link(code.function, unchanged)) {
+      return true;
+    }
+    // Only the link register says who has called a leaf. The stack begins with that one's caller.
+    const bool skips_a_frame = code.rule.is_leaf && link() == 0;
     const std::uintptr_t end = std::min(top_, last.stack_pointer + longest_search);
     int candidates = 0;
     for (std::uintptr_t slot = last.stack_pointer; slot < end && candidates < most_candidates;
          slot += word) {
-      const std::uintptr_t address = word_at(slot).value;
+      const std::uintptr_t address = without_signature(word_at(slot).value);
       if (!may_be_code(address) || !has_unwind_table(address) ||
-          !may_have_called(address, function)) {
+          !(skips_a_frame ? call_before(address, memory_).is_possible()
+                          : may_have_called(address, code.function))) {
         continue;
       }
       ++candidates;
+      const Caller caller{address, slot + word};
       RegisterSlots pushed{};
       if (!pushed.empty()) {
         pushed.front() = slot - word;  // A function that needs the frame pointer saves it first.
       }
-      for (const RegisterSlots& slots : {unchanged, pushed}) {
-        if (follow({address, slot + word}, slots) == End::outermost && stack_.count > known + 1 &&
-            may_have_called(stack_.all[known + 1].return_address, start_of_function(address))) {
-          return true;
-        }
-        stack_.count = known;
+      if (has_link_register ? try_from({caller, pushed, false})
+                            : try_from({caller, unchanged}) || try_from({caller, pushed})) {
+        return true;
       }
     }
     return false;

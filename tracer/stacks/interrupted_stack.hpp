@@ -27,7 +27,8 @@ struct StackBounds {
 struct InterruptedRegisters {
   std::uintptr_t instruction = 0;
   std::uintptr_t stack_pointer = 0;
-  std::array<std::uintptr_t, 16> general{};  ///< By DWARF's numbers; zero where unknown.
+  /// By DWARF's numbers; zero where unknown. A link register is the last.
+  std::array<std::uintptr_t, has_link_register ? 31 : 16> general{};
 };
 
 struct NativeStack {

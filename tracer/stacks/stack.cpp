@@ -41,8 +41,7 @@ class Unwinder {
  private:
   /// Returns false if the frame has no rule.
   bool step() {
-    std::optional<FrameRule> rule = rule_at(walk_.frame().return_address);
-    rule = rule ? rule : rule_if_realigned();
+    const std::optional<FrameRule> rule = present_rule();
     if (!rule) {
       return false;
     }
@@ -53,10 +52,17 @@ class Unwinder {
     return true;
   }
 
-  std::optional<FrameRule> rule_if_realigned() {
+  std::optional<FrameRule> present_rule() {
     const Word code = walk_.frame().return_address;
+    if (const std::optional<FrameRule> rule = rule_at(code)) {
+      const bool knows_stack_pointer = steps_.empty() || !steps_.back().rule.is_top_unknown;
+      return knows_stack_pointer ? rule : rule_by_frame_record(code, rule, code_);
+    }
     if (followed_registers.empty() || !has_expression_for_top(code)) {
       return std::nullopt;
+    }
+    if (has_link_register) {
+      return rule_by_frame_record(code, std::nullopt, code_);
     }
     if (!walk_.is_realigned_frame(value_of(followed_registers.front()))) {
       can_repeat_steps_ = false;  // Another stack with these return addresses may be sound.
@@ -75,7 +81,9 @@ class Unwinder {
       can_repeat_steps_ = can_repeat_steps_ && word.slot != nullptr && word == followed;
     }
     // Of the tracer's own frames, only the wrapper's slot is there on every call.
-    has_all_words_ = has_all_words_ && reinterpret_cast<Word>(word.slot) >= wrappers_slot(first_);
+    const auto slot = reinterpret_cast<Word>(word.slot);
+    has_all_words_ =
+        has_all_words_ && (slot >= first_.stack_pointer || slot == wrappers_slot(first_));
     words_.push_back(word);
     return word.value;
   }

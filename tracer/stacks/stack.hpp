@@ -12,11 +12,7 @@
 
 namespace landfall::tracer {
 
-#ifdef __x86_64__
-inline constexpr bool can_compare_stacks = true;
-#else
-inline constexpr bool can_compare_stacks = false;
-#endif
+inline constexpr bool can_compare_stacks = !followed_registers.empty();
 
 /// One step of a walk: the rule of the frame that it leaves, and the return address that it finds.
 struct WalkStep {

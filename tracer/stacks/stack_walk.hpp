@@ -9,8 +9,27 @@
 
 namespace landfall::tracer {
 
-/// Where a wrapper has saved its caller's frame pointer: see LANDFALL_EXPORT_AS.
+/// Where a wrapper has saved its caller's frame pointer: see LANDFALL_FIND_CALLER. Call it on the
+/// wrapper's stack.
 inline std::uintptr_t wrappers_slot(Caller first) {
+  if constexpr (has_link_register) {
+    // All of the tracer's frames have records.
+    struct Record {
+      const Record* outer;
+      std::uintptr_t return_address;
+    };
+    const auto* record = static_cast<const Record*>(__builtin_frame_address(0));
+    for (std::uintptr_t inner = 0;; record = record->outer) {
+      const auto address = reinterpret_cast<std::uintptr_t>(record);
+      if (address <= inner || address >= first.stack_pointer) {
+        break;
+      }
+      if (without_signature(record->return_address) == first.return_address) {
+        return address;
+      }
+      inner = address;
+    }
+  }
   return first.stack_pointer - 2 * sizeof(std::uintptr_t);
 }
 
@@ -54,7 +73,8 @@ class StackWalk {
   }
 
   /// Moves to the caller's frame, given the value of the rule's base, and calls `note` with each
-  /// word that it reads. Where the rule leads off the stack, the return address becomes zero.
+  /// word that it reads. Where the rule leads off the stack, or is a leaf's, the return address
+  /// becomes zero.
   template <class Note>
   void step(const FrameRule& rule, std::uintptr_t base, Note note) {
     const auto read = [&](std::uintptr_t address) {
@@ -66,8 +86,9 @@ class StackWalk {
     };
     std::uintptr_t top = moved(base, rule.top_offset);
     top = rule.is_top_stored ? read(top) : top;
+    const bool is_leaf = has_link_register && rule.is_leaf;
     const std::uintptr_t return_address =
-        top > frame_.stack_pointer ? read(moved(top, rule.return_offset)) : 0;
+        top > frame_.stack_pointer && !is_leaf ? read(moved(top, rule.return_offset)) : 0;
     frame_ = {without_signature(return_address), top};
 
     using Place = FrameRule::Saved::Place;
@@ -81,19 +102,14 @@ class StackWalk {
     }
   }
 
+  /// After the step from a leaf.
+  void return_to(std::uintptr_t link) { frame_.return_address = without_signature(link); }
+
  private:
   StackWord word_at(std::uintptr_t address) { return memory_.word_at(address); }
 
   static std::uintptr_t moved(std::uintptr_t address, std::int64_t offset) {
     return address + static_cast<std::uintptr_t>(offset);
-  }
-
-  /// Arm's pointer authentication signs a return address in its upper bits.
-  static std::uintptr_t without_signature(std::uintptr_t return_address) {
-#ifdef __aarch64__
-    asm("mov x30, %0\n\thint 7\n\tmov %0, x30" : "+r"(return_address) : : "x30");  // xpaclri
-#endif
-    return return_address;
   }
 
   Caller frame_;
@@ -103,11 +119,12 @@ class StackWalk {
 
 /// Up the calling thread's stack, from the caller of a wrapper.
 inline StackWalk<StackMemory> walk_from_wrapper(Caller first) {
+  const std::uintptr_t slot = wrappers_slot(first);
   RegisterSlots slots{};
   if (!slots.empty()) {
-    slots.front() = wrappers_slot(first);
+    slots.front() = slot;
   }
-  return {first, StackMemory(wrappers_slot(first)), slots};
+  return {first, StackMemory(slot), slots};
 }
 
 }  // namespace landfall::tracer

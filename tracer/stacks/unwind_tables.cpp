@@ -65,6 +65,7 @@ int visit_module_of(std::uintptr_t code, ModuleVisitor visit, void* data) {
 
 void publish_unwind_tables(std::span<const LoadedModule> modules) {
   ++published_version;
+  std::atomic_thread_fence(std::memory_order_release);
   std::size_t count = 0;
   for (const LoadedModule& module : modules) {
     // The C library unloads its converters of character sets without calling dlclose.

@@ -24,9 +24,12 @@ static void allow_chores(void) {
 
 /// Any access to these bytes raises SIGBUS.
 static char* map_empty_file(void* address, size_t bytes) {
+  // qemu, with pages larger than its host's, cannot map a file that is empty already.
+  const int file = memfd_create("empty", 0);
+  CHECK(ftruncate(file, (off_t)bytes) == 0);
   char* mapped = mmap(address, bytes, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | (address != NULL ? MAP_FIXED : 0), memfd_create("empty", 0), 0);
-  CHECK(mapped != MAP_FAILED);
+                      MAP_SHARED | (address != NULL ? MAP_FIXED : 0), file, 0);
+  CHECK(mapped != MAP_FAILED && ftruncate(file, 0) == 0);
   return mapped;
 }
 

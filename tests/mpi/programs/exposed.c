@@ -144,8 +144,10 @@ static volatile sig_atomic_t ticks_in_tracer;
 
 static void count_tick(int signal, siginfo_t* info, void* context) {
   Dl_info place = {0};
-#ifdef __x86_64__
+#if defined(__x86_64__)
   dladdr((void*)((ucontext_t*)context)->uc_mcontext.gregs[REG_RIP], &place);
+#elif defined(__aarch64__)
+  dladdr((void*)((ucontext_t*)context)->uc_mcontext.pc, &place);
 #endif
   CHECK(signal == SIGPROF && info != NULL && context != NULL);
   ++ticks;

@@ -1,5 +1,6 @@
 /* Calls MPI_Barrier on stacks that cannot be unwound to their end, all of which work untraced.
    plugin.c is linked in without unwind tables. */
+#include <alloca.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdint.h>
@@ -22,6 +23,8 @@ static void overwrite(int word, uintptr_t value) {
 }
 
 static void bad_frame_pointer(void) {
+  /* On Arm, only a frame of varying size is found by its frame pointer. */
+  __asm__ volatile("" : : "r"(alloca(16)));
   overwrite(0, 0x4141414141414141);
 }
 

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
+#include <unistd.h>
 
 #include <random>
+#include <set>
 
 #include "formats/journal/definitions.hpp"
 #include "formats/journal/environment.hpp"
@@ -66,6 +68,17 @@ TEST_F(Journal, AReaderSeesWhatWasCommittedWhenItOpened) {
   reader.for_each(times);
   EXPECT_EQ(count_in_order(times), 25'000U);
   EXPECT_EQ(times.seen.size(), 25'000U);
+}
+
+TEST_F(Journal, ASmallWindowIsBookedWithTheWholePagesThatItTouches) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  for (std::size_t used = ThreadWriter::smallest_window_bytes; used < window_bytes; used *= 2) {
+    std::set<std::size_t> touched{0};
+    for (std::size_t byte = 0; byte < used; byte += 512) {
+      touched.insert((offsetof(ThreadHead, window) + byte) / page);
+    }
+    EXPECT_EQ(ThreadWriter::head_bytes_on_disk(used), touched.size() * page) << used;
+  }
 }
 
 TEST_F(Journal, AFileThatIsCutGivesItsWholeBlocksAndThenAnError) {

@@ -179,7 +179,10 @@ class DamagedStack {
   [[gnu::noinline, gnu::no_sanitize_address]] void damage_each_word() {
     const std::size_t whole = count_frames();
     auto* bottom = static_cast<volatile std::uintptr_t*>(__builtin_frame_address(0));
-    for (volatile std::uintptr_t* slot = bottom; slot < top_; ++slot) {
+    // On Arm this function's own variables lie between its frame record and its caller's frame.
+    auto* callers = static_cast<volatile std::uintptr_t*>(__builtin_dwarf_cfa());
+    for (volatile std::uintptr_t* slot = bottom; slot < top_;
+         slot = slot == bottom + 1 ? callers : slot + 1) {
       for (const std::uintptr_t value : bad_addresses) {
         const std::uintptr_t before = *slot;
         *slot = value;
