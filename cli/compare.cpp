@@ -1,6 +1,6 @@
 #include "cli/compare.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

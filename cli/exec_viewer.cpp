@@ -1,6 +1,6 @@
 #include "cli/exec_viewer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <system_error>
 

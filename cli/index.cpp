@@ -1,6 +1,6 @@
 #include "cli/index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>

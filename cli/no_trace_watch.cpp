@@ -1,7 +1,6 @@
 #include "cli/no_trace_watch.hpp"
 
 #include <poll.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using formats::journal::change_stamp;
+
+// Older headers lack this. The number is the same on every processor.
+constexpr long pidfd_open_call = 434;
 
 /// A launcher takes the closing of a rank's descriptors as a sign that it has ended.
 void close_all_but(int kept) {
@@ -65,7 +67,7 @@ void watch(int process, const fs::path& output, fs::file_time_type stamp,
 
 bool watch_for_no_trace(const fs::path& output, const std::string& program) {
   const fs::file_time_type stamp = change_stamp(output);
-  const auto process = static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0));
+  const auto process = static_cast<int>(syscall(pidfd_open_call, getpid(), 0));
   if (process < 0) {
     return false;
   }

@@ -1,6 +1,6 @@
 #include "cli/scale.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "cli/trace_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/values.hpp"
 #include "formats/journal/environment.hpp"

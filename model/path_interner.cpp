@@ -1,6 +1,6 @@
 #include "model/path_interner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace landfall::model {
 namespace {

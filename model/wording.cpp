@@ -1,6 +1,6 @@
 #include "model/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "report/matrix.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

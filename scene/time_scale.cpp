@@ -1,6 +1,6 @@
 #include "scene/time_scale.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -54,7 +54,9 @@ int paint(int argc, char** argv, const std::filesystem::path& path) {
   const QGuiApplication application(argc, argv);
   try {
     QFile input;
-    input.open(stdin, QFile::ReadOnly);
+    if (!input.open(stdin, QFile::ReadOnly)) {
+      throw std::runtime_error("cannot read the scene from stdin");
+    }
     report::Output output(path);
     output.write(png_of(scene::unpack(input.readAll().toStdString()), 1));
     output.finish();

@@ -42,8 +42,9 @@ std::optional<OperationClass> class_of(const Context& context, OperationId id) {
   if (!is_ordinary(rows.shape[row])) {
     return std::nullopt;
   }
-  return OperationClass{first.site, rows.communicator[row],
-                        std::bit_width(rows.bytes_sent[row] + rows.bytes_received[row])};
+  const std::uint64_t size_in_bits =
+      std::bit_width(rows.bytes_sent[row] + rows.bytes_received[row]);
+  return OperationClass{first.site, rows.communicator[row], size_in_bits};
 }
 
 /// What some members of an operation show. Each figure but the count is the greatest among them.

@@ -27,8 +27,10 @@ OTF2_ErrorCode latch_first_error(void* /*user*/, const char* /*file*/, std::uint
   // Warnings have negative codes. The first message of a chain has the path and the cause.
   if (code > OTF2_SUCCESS && latch.code == OTF2_SUCCESS) {
     latch.code = code;
-    std::vsnprintf(latch.message.data(), latch.message.size(), format == nullptr ? "" : format,
-                   arguments);
+    latch.message.front() = '\0';
+    if (format != nullptr) {
+      std::vsnprintf(latch.message.data(), latch.message.size(), format, arguments);
+    }
   }
   return code;
 }

@@ -1,6 +1,6 @@
 #include "report/exports/html.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

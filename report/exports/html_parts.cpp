@@ -1,6 +1,6 @@
 #include "report/exports/html_parts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/escape.hpp"
 

@@ -1,5 +1,6 @@
 // The words of file_io.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,6 @@
 // The findings that rest on samples: idle cores, uneven tasks, and the cost of MPI's bindings.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"

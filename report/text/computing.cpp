@@ -1,6 +1,7 @@
 #include "report/text/computing.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

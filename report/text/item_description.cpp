@@ -1,6 +1,6 @@
 #include "report/text/item_description.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/code/profile.hpp"
 #include "model/wording.hpp"

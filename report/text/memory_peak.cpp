@@ -1,6 +1,6 @@
 #include "report/text/memory_peak.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Pieces that many sentences share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 #include <string>

@@ -1,6 +1,6 @@
 #include "report/text/tracer_cost.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"

@@ -1,6 +1,6 @@
 #include "report/text/unnamed_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

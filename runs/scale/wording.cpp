@@ -1,6 +1,6 @@
 #include "runs/scale/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "report/escape.hpp"
 #include "report/exports/decimal.hpp"

@@ -1,6 +1,6 @@
 #include "runs/survey/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

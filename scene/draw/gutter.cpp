@@ -1,6 +1,6 @@
 #include "scene/draw/gutter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

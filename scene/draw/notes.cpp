@@ -1,6 +1,7 @@
 #include "scene/draw/notes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/wording.hpp"
 

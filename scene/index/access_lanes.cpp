@@ -1,6 +1,6 @@
 #include "scene/index/access_lanes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -68,7 +68,7 @@ class Sampler::Loop {
   explicit Loop(Sampler& sampler)
       : sampler_(sampler),
         writer_(sampler.journal_.folder, sampler.journal_.rank),
-        memory_(open("/proc/self/mem", O_RDONLY | O_CLOEXEC)),
+        memory_(::open("/proc/self/mem", O_RDONLY | O_CLOEXEC)),
         namer_(writer_, sampler.modules, sampler.sites_, memory_),
         tools_{sampler.sampling_,
                sampler.sites_.python(),

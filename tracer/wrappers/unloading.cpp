@@ -12,6 +12,8 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
   if (session == nullptr) {
     return next(handle);
   }
+  // glibc declares that the handle is not null, so a compiler would drop a plain check.
+  void* const volatile given = handle;
   const std::uint64_t unloaded = count_unloaded_modules();
   const auto as_own_work = [&](auto work) {
     const OwnWork own;
@@ -20,7 +22,7 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
   as_own_work([&] {
     session->sampler.modules.look();
     if (link_map* module = nullptr;
-        handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &module) == 0) {
+        given != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &module) == 0) {
       session->sampler.modules.note_file_of(module->l_addr);
     }
   });

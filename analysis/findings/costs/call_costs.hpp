@@ -1,6 +1,8 @@
 // What each call moved, and how long that took it once its peers had come.
 #pragma once
 
+#include <mutex>
+
 #include "analysis/findings/costs/figures.hpp"
 #include "analysis/findings/tally.hpp"
 

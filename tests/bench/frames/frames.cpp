@@ -1,6 +1,6 @@
 // Times frames of 1920 x 1080 on a small and a large trace with the same ranks, interleaved.
 // A frame is laid out, drawn and painted from nothing, at a new place and zoom each time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <QApplication>
 #include <QCommandLineParser>

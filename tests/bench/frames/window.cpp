@@ -3,7 +3,7 @@
 //   bench_window TRACE [JUMPS]      TRACE may be HOST:PATH
 //
 // Without JUMPS, it ends at the first picture.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <QApplication>
 #include <QElapsedTimer>
