@@ -27,6 +27,9 @@ if(LANDFALL_VIEWER)
     message(STATUS "Qt 6 Widgets was not found: building without the viewer")
   endif()
 endif()
+# Before glibc 2.34 this may be -pthread. In compiling that only defines a macro which glibc ignores,
+# but for which GCC refuses a precompiled header.
+set_target_properties(Threads::Threads PROPERTIES INTERFACE_COMPILE_OPTIONS "")
 
 set(LANDFALL_READING_LAYERS model shards formats analysis scene report index query)
 foreach(layer IN ITEMS ${LANDFALL_READING_LAYERS} runs shards/mpi tracer samples cli viewer)

@@ -24,6 +24,9 @@ function(landfall_bundle_libraries program)
   install(TARGETS bundled-libdw LIBRARY DESTINATION lib/landfall COMPONENT libraries)
 
   install(CODE "
+    if(POLICY CMP0207)
+      cmake_policy(SET CMP0207 NEW)
+    endif()
     file(GET_RUNTIME_DEPENDENCIES EXECUTABLES \"$<TARGET_FILE:${program}>\"
       LIBRARIES \"${LIBDW_LIBRARY}\" RESOLVED_DEPENDENCIES_VAR libraries
       PRE_EXCLUDE_REGEXES \"^ld(-linux|64)\" \"^lib(c|m|dl|rt|pthread)[.]so\")

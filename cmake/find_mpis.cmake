@@ -8,8 +8,23 @@ set(LANDFALL_MPICC "" CACHE STRING
 
 set(wrappers ${LANDFALL_MPICC})
 if(NOT wrappers)
-  set(wrappers ${MPI_C_COMPILER} mpicc mpicc.openmpi mpicc.mpich mpiicx mpiicc)
+  set(wrappers ${MPI_C_COMPILER} mpicc mpicc.openmpi mpicc.mpich mpiicx mpiicc cc)
 endif()
+
+# Sets RESULT to the words that PROGRAM adds to a compiler's command; empty if it links no MPI.
+# The second question is for Cray's `cc`, which has no -show.
+function(landfall_ask_wrapper program result)
+  set(${result} "" PARENT_SCOPE)
+  foreach(question -show --cray-print-opts=all)
+    execute_process(COMMAND ${program} ${question}
+      RESULT_VARIABLE status OUTPUT_VARIABLE command ERROR_QUIET)
+    if(status EQUAL 0 AND command MATCHES "(^|[ ,])-l[^ ,]*mpi")
+      separate_arguments(words UNIX_COMMAND "${command}")
+      set(${result} ${words} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
 
 set(LANDFALL_MPIS "")
 foreach(wrapper IN LISTS wrappers)
@@ -18,13 +33,17 @@ foreach(wrapper IN LISTS wrappers)
   if(NOT program)
     continue()
   endif()
-  execute_process(COMMAND ${program} -show OUTPUT_VARIABLE command ERROR_QUIET)
-  separate_arguments(words UNIX_COMMAND "${command}")
+  landfall_ask_wrapper(${program} words)
+  if(NOT words)
+    continue()
+  endif()
   set(includes ${words})
   list(FILTER includes INCLUDE REGEX "^-I")
   list(TRANSFORM includes REPLACE "^-I" "")
   unset(header)
-  find_file(header mpi.h PATHS ${includes} NO_DEFAULT_PATH NO_CACHE)
+  # A wrapper does not name a folder in which the compiler looks anyway.
+  find_file(header mpi.h PATHS ${includes} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES}
+    NO_DEFAULT_PATH NO_CACHE)
   if(NOT header)
     continue()
   endif()

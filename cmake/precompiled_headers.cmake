@@ -28,6 +28,10 @@ function(landfall_precompiled_headers name)
   add_library(${name} OBJECT ${source})
   target_link_libraries(${name} PRIVATE landfall_options)
   target_precompile_headers(${name} PRIVATE ${LANDFALL_STANDARD_HEADERS} ${ARGN})
+  if(CMAKE_VERSION VERSION_GREATER_EQUAL 4)
+    # It warns of each target that names disabled headers, even if that target uses none itself.
+    set_target_properties(${name} PROPERTIES DISABLE_PRECOMPILE_HEADERS OFF)
+  endif()
 endfunction()
 
 landfall_precompiled_headers(standard_headers)

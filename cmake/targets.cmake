@@ -15,6 +15,13 @@ target_compile_options(landfall_options INTERFACE
 
 # For code that runs once, or at a person's pace: it builds sooner, and is still inlined.
 set(LANDFALL_COLD_CODE $<$<CONFIG:Release>:-O1>)
+# -O2 implies these on x86, and since GCC 13 a precompiled header is refused without them.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag("-munroll-only-small-loops -mvzeroupper" LANDFALL_HAS_TUNING_OF_O2)
+if(LANDFALL_HAS_TUNING_OF_O2)
+  list(APPEND LANDFALL_COLD_CODE
+    $<$<CONFIG:Release>:-munroll-only-small-loops> $<$<CONFIG:Release>:-mvzeroupper>)
+endif()
 
 # For a library of passes over every event. In a batch of files, GCC's budget for inlining runs out
 # long before the small functions that read a row.
@@ -33,7 +40,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/precompiled_headers.cmake)
 # Files are compiled in batches, which halves the time, since they instantiate the same templates.
 # So a name that is local to one file must be unique in its library.
 option(LANDFALL_BATCHES "Compile several files as one" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24 CACHE STRING "The most files in a batch; 0 for no limit")
 # GCC takes the files of a batch for headers, where a member of a local type would be a fault.
 target_compile_options(landfall_options INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)

@@ -5,6 +5,7 @@
 # `@pytest.mark.alone` in a file that is listed.
 set(side_by_side
   analysis_test=30
+  building/test_finding_mpis=2
   building/test_lint=7
   building/test_quick_loop=1
   cli/test_advice=1

@@ -45,13 +45,19 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     list(TRANSFORM lines REPLACE "^[A-Z_]+\\(([A-Za-z0-9_]+).*" "\\1")
     list(APPEND wrapped ${lines})
   endforeach()
+  include(CheckSymbolExists)
+  check_symbol_exists(_STAT_VER sys/stat.h LANDFALL_OLD_GLIBC)
+  if(LANDFALL_OLD_GLIBC)
+    list(APPEND wrapped stat fstatat __fxstat)  # See runtime/old_glibc.cpp.
+  endif()
   list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 
   target_link_options(tracer_runtime INTERFACE ${wrapped} -nodefaultlibs LINKER:--no-undefined
     LINKER:--gc-sections "LINKER:--whole-archive,${OTF2_STATIC_LIBRARY},--no-whole-archive")
   target_link_libraries(tracer_runtime INTERFACE $<TARGET_OBJECTS:landfall_tracer_runtime>)
   add_dependencies(tracer_runtime landfall_tracer_runtime)
-  set(CMAKE_CXX_STANDARD_LIBRARIES "-l:libstdc++.a -lgcc -lgcc_eh -lc")
+  # Since glibc 2.34, librt and libpthread are part of libc.
+  set(CMAKE_CXX_STANDARD_LIBRARIES "-l:libstdc++.a -lgcc -lgcc_eh -lrt -lpthread -lc")
 else()
   # frame_rule.cpp needs a function that libgcc's shared library lacks.
   target_link_options(tracer_runtime INTERFACE -static-libgcc)
