@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <fstream>
 
 namespace landfall::cli {
 namespace {
@@ -55,6 +56,18 @@ std::string output_of(std::vector<std::string> command) {
     waitpid(child, nullptr, 0);
   }
   return output;
+}
+
+std::vector<std::filesystem::path> ancestor_processes() {
+  std::vector<std::filesystem::path> folders;
+  for (pid_t process = getppid(); process > 1;) {
+    folders.push_back(std::filesystem::path("/proc") / std::to_string(process));
+    std::ifstream status(folders.back() / "status");
+    for (std::string word; status >> word && word != "PPid:";) {
+    }
+    process = status >> process ? process : 0;
+  }
+  return folders;
 }
 
 }  // namespace landfall::cli

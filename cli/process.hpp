@@ -1,6 +1,7 @@
 // Starts other programs, found on the PATH, with no shell in between.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -11,5 +12,8 @@ int become(std::vector<std::string> command);
 
 /// What the command prints on stdout and stderr; nothing if it cannot be run.
 std::string output_of(std::vector<std::string> command);
+
+/// The folders in /proc of this process's parent, its parent, and so on.
+std::vector<std::filesystem::path> ancestor_processes();
 
 }  // namespace landfall::cli

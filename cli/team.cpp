@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <unistd.h>
@@ -15,6 +15,8 @@
 #include "cli/exit_status.hpp"
 #include "cli/installation.hpp"
 #include "cli/launcher.hpp"
+#include "cli/mpi_library.hpp"
+#include "cli/process.hpp"
 #include "formats/journal/environment.hpp"
 #include "model/wording.hpp"
 
@@ -55,6 +57,17 @@ std::string likely_mpi() {
   return prefers_open_mpi && exists(module_named("openmpi")) ? "openmpi" : "mpich";
 }
 
+void* open_with_mpi(const fs::path& module, const std::string& mpi) {
+  // MPI's own plug-ins look for its symbols in the global scope.
+  constexpr int mode = RTLD_NOW | RTLD_GLOBAL;
+  void* handle = dlopen(module.c_str(), mode);
+  if (handle == nullptr) {
+    load_mpi_library(mpi == "openmpi" ? MpiFamily::open_mpi : MpiFamily::mpich);
+    handle = dlopen(module.c_str(), mode);
+  }
+  return handle != nullptr ? handle : throw std::runtime_error(dlerror());
+}
+
 /// The module is never unloaded: MPI leaves threads and exit handlers behind.
 shards::mpi::Start load_module(const std::string& mpi) {
   const fs::path module = module_named(mpi);
@@ -64,12 +77,15 @@ shards::mpi::Start load_module(const std::string& mpi) {
         "mpicc is found",
         module.string(), mpi));
   }
-  // MPI's own plug-ins look for its symbols in the global scope.
-  void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* start = handle != nullptr ? dlsym(handle, shards::mpi::start_name) : nullptr;
-  if (start == nullptr) {
+  void* start = nullptr;
+  try {
+    start = dlsym(open_with_mpi(module, mpi), shards::mpi::start_name);
+    if (start == nullptr) {
+      throw std::runtime_error(dlerror());
+    }
+  } catch (const std::runtime_error& error) {
     throw std::runtime_error(
-        fmt::format("--parallel: on {}: {}", formats::journal::host_name(), dlerror()));
+        fmt::format("--parallel: on {}: {}", formats::journal::host_name(), error.what()));
   }
   return reinterpret_cast<shards::mpi::Start>(start);
 }
@@ -86,8 +102,7 @@ void require_one_job(const Job& job, std::size_t started, const std::string& mpi
 
 /// A launcher gives its processes pipes. If it runs on this host, its own stderr may be a terminal.
 int terminal_of_launcher() {
-  for (pid_t process = getppid(); process > 1;) {
-    const fs::path folder = fs::path("/proc") / std::to_string(process);
+  for (const fs::path& folder : ancestor_processes()) {
     std::string name;
     std::getline(std::ifstream(folder / "comm"), name);
     if (is_launcher_name(name)) {
@@ -96,10 +111,6 @@ int terminal_of_launcher() {
       const bool is_terminal = device.starts_with("/dev/pts/") || device.starts_with("/dev/tty");
       return is_terminal ? open(device.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC) : no_terminal;
     }
-    std::ifstream status(folder / "status");
-    for (std::string word; status >> word && word != "PPid:";) {
-    }
-    process = status >> process ? process : 0;
   }
   return no_terminal;
 }
