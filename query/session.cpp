@@ -1,6 +1,7 @@
 #include "query/session.hpp"
 
 #include <atomic>
+#include <mutex>
 
 #include "query/answers/answers.hpp"
 #include "query/remote/connection.hpp"
@@ -34,6 +35,16 @@ class LocalSession final : public Session {
     scene::TraceIndex index;
   };
 
+  std::shared_ptr<const Preview> current_preview() {
+    const std::lock_guard lock(preview_mutex_);
+    return preview_;
+  }
+
+  void set_preview(std::shared_ptr<const Preview> preview) {
+    const std::lock_guard lock(preview_mutex_);
+    preview_.swap(preview);
+  }
+
   /// The caller holds `opening_`.
   Study& load(Study::Needs needs, const Progress& progress) {
     if (study_ == nullptr) {
@@ -48,18 +59,18 @@ class LocalSession final : public Session {
     if (!study.is_analysed() && !request.waits_for_analysis &&
         study.calls() >= least_calls_worth_a_preview) {
       const auto preview = std::make_shared<const Preview>(study.trace(), progress);
-      preview_ = preview;
+      set_preview(preview);
       return outline_of(preview->index);
     }
     study.analyse(analysis::Depth::findings, progress);
     Outline outline = outline_of(study, progress);
     is_ready_ = true;
-    preview_.store(nullptr);
+    set_preview(nullptr);
     return outline;
   }
 
   Frame reply_to(const DrawFrame& request, const Progress& progress) {
-    const std::shared_ptr<const Preview> preview = preview_;
+    const std::shared_ptr<const Preview> preview = current_preview();
     return draw_frame(preview != nullptr ? preview->index : ready().drawing(progress), request,
                       progress);
   }
@@ -95,7 +106,8 @@ class LocalSession final : public Session {
   Source source_;
   std::mutex opening_;
   std::unique_ptr<Study> study_;
-  std::atomic<std::shared_ptr<const Preview>> preview_;
+  std::mutex preview_mutex_;  ///< GCC 11 has no atomic shared_ptr.
+  std::shared_ptr<const Preview> preview_;
   std::atomic<bool> is_ready_ = false;
   Charts charts_;
 };
