@@ -49,9 +49,8 @@ std::string article(const AnalysedRun& run, const Finding& finding, std::size_t 
   }
   html += element("p", "Try: " + text.advice, R"(class="advice")");
   if (finding.caused_by) {
-    html += fmt::format(
-        R"(<p class="quiet">The picture of <a href="#finding-{0}">finding {0}</a> shows its cause.</p>)",
-        *finding.caused_by + 1);
+    html += fmt::format(R"(<p class="quiet">The picture of finding {} shows its cause.</p>)",
+                        *finding.caused_by + 1);
     html += element("p", seen_text(run.trace, finding), R"(class="quiet")");
   } else {
     html += "\n<figure>" + picture;

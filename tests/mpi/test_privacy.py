@@ -5,7 +5,7 @@ import stat
 import pytest
 
 import harness
-from jobs import contents, wait_for_calls, wait_for_death
+from jobs import contents, wait_for_death, wait_until
 from readings import EXPORTS
 
 each_umask = pytest.mark.parametrize("umask", [0o077, 0o027, 0o022], ids=oct)
@@ -35,7 +35,7 @@ def test_journals_and_what_is_recovered_follow_the_umask(open_mpi, folder, tmp_p
     with_umask = ["sh", "-c", f'umask {umask:o}; exec "$@"', "sh"]
     job = open_mpi.start(folder, 2, "endings endless_rounds", *with_umask, *settings)
     try:
-        wait_for_calls(folder, {"MPI_Waitall": 200_000})
+        wait_until(lambda: list(local.rglob("*.later/*")))
     finally:
         harness.stop(job)
     wait_for_death(folder)

@@ -49,7 +49,10 @@ def unbound(*before):
 @pytest.mark.parametrize("case", CASES.split())
 def test_a_program_notices_nothing(source, open_mpi, plugin, folder, case):
     program = open_mpi.program(f"exposed {case} {SECONDS} {plugin}")
-    expose(folder, unbound(*source), *program, is_sampled=case != "own_profiler")
+    # A profiler rightly sees what samples cost, which at the highest rate can be most of a virtual
+    # machine's time. This rate is still above the scheduler's tick, and in step with it.
+    rate = {"LANDFALL_SAMPLE_RATE": "1000"} if case == "own_profiler" else {}
+    expose(folder, unbound(*source), *program, is_sampled=case != "own_profiler", env=rate)
 
 
 @pytest.mark.parametrize("case", FILE_CASES.split())

@@ -43,7 +43,10 @@ def test_long_polls_among_quick_ones_are_time_in_mpi(open_mpi, folder, every, mi
     assert computing_share(summary) < 0.05
 
 
-@pytest.mark.parametrize("loop, key", [("calls 1000000", "calls_s"), ("probes 2000000", "polls_s")])
+# Each takes half a second, so that one stall of the machine or its disk does not outweigh it.
+@pytest.mark.parametrize(
+    "loop, key", [("calls 5000000", "calls_s"), ("probes 10000000", "polls_s")]
+)
 def test_the_summary_says_what_tracing_a_tight_loop_costs(open_mpi, folder, loop, key):
     open_mpi.trace(folder, 1, f"tight_loops {loop}")
     summary = harness.summary(folder)

@@ -162,7 +162,7 @@ static void own_profiler(void) {
   CHECK(setitimer(ITIMER_PROF, &every_tick, NULL) == 0);
   REPEAT(spin);
   CHECK(setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL) == 0);
-  // At the highest rate, samples do take some of the time.
+  // Samples do take some of the time.
   CHECK(ticks > 10 && ticks_in_tracer < ticks / 3);
 }
 
