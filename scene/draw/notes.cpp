@@ -103,7 +103,7 @@ void note_threads(const Layout& layout, Notes& notes) {
     notes.emplace_back("Darker bars (~) are samples.");
   }
   if (hides_threads) {
-    notes.emplace_back("A closed row shows only its busiest thread.");
+    notes.emplace_back("A closed row shows only its main thread.");
   }
 }
 

@@ -272,7 +272,7 @@ TEST(Rows, OpenIntoThreads) {
   EXPECT_TRUE(says(stage.draw(), "MPI_File_write"));
   stage.view.opened.clear();
   EXPECT_FALSE(says(stage.draw(), "MPI_File_write"));
-  EXPECT_TRUE(says(stage.draw(), "only its busiest thread"));
+  EXPECT_TRUE(says(stage.draw(), "only its main thread"));
 }
 
 TEST(Rows, AreGroupedByHostAndLeaveOutWhatWasNotLoaded) {
