@@ -27,11 +27,12 @@ constexpr double unlikely = 0.1;
 // grid of ranks, and with the hosts and switches that it spans.
 constexpr double tolerance_of_computing = 0.003;
 constexpr double tolerance_of_small_messages = 0.1;
+constexpr double tolerance_of_a_hub = 0.1;
 constexpr double tolerance_of_waiting = 0.2;
 constexpr double tolerance_of_large_messages = 0.3;
 /// And by what share of the shortest run, so that no law is judged by a trifle.
 constexpr double tolerance_of_any_part = 0.001;
-constexpr double tolerance_of_a_hub = 0.01;
+constexpr double least_tolerance_of_a_hub = 0.01;
 
 /// For each doubling beyond the measured sizes, the share of the time that may go to what they do
 /// not show at all.
@@ -269,8 +270,8 @@ class Forecaster {
     for (const Size& size : sizes_) {
       if (const double time = in_seconds(size.typical().breakdown.hub_at_work); time > 0) {
         times.push_back({static_cast<double>(size.ranks), time,
-                         (tolerance_of_small_messages + noise_of_repeats_) * time +
-                             tolerance_of_a_hub * shortest_});
+                         (tolerance_of_a_hub + noise_of_repeats_) * time +
+                             least_tolerance_of_a_hub * shortest_});
       }
     }
     if (times.size() < least_sizes) {
