@@ -53,7 +53,7 @@ def dam_break(case, end_time, refinement=2, share=0.25):
         harness.run([tool], cwd=case, env=FOAM)
 
 
-def water_box(folder, steps):
+def water_box(folder, steps, output_every=0):
     """Leaves GROMACS's topol.tpr in `folder`."""
     installed("bin/gmx_mpi")
     (folder / "topol.top").write_text(
@@ -62,6 +62,7 @@ def water_box(folder, steps):
     )
     (folder / "grompp.mdp").write_text(
         f"nsteps = {steps}\ndt = 0.001\ncoulombtype = PME\nrcoulomb = 0.8\nrvdw = 0.8\n"
+        + "".join(f"nst{part} = {output_every}\n" for part in ("xout", "vout", "xout-compressed"))
     )
     harness.run("gmx solvate -cs spc216.gro -box 3.6 2.6 2.6 -p -o conf.gro".split(), cwd=folder)
     harness.run(["gmx", "grompp", "-maxwarn", 2], cwd=folder)

@@ -184,6 +184,16 @@ def own_lines(result):
     return [line for line in result.stderr.splitlines() if line.startswith("landfall:")]
 
 
+def is_written_line(line, folder):
+    """Whether it says that the archive is in `folder`, with a size and a time."""
+    start = re.escape(f"landfall: trace written to {folder}/traces.otf2")
+    return re.fullmatch(start + r" \([\d.]+ [kMG]?B in [\d.]+ s\)", line) is not None
+
+
+def says_only_written(result, folder):
+    return [is_written_line(line, folder) for line in own_lines(result)] == [True]
+
+
 def line_of(source, text):
     lines = (PROGRAMS / source).read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if text in line)

@@ -5,7 +5,16 @@ import signal
 import pytest
 
 import harness
-from jobs import Mpi, call_counts, clean_summary, deadlocks, own_lines, shim, wait_for_death
+from jobs import (
+    Mpi,
+    call_counts,
+    clean_summary,
+    deadlocks,
+    own_lines,
+    says_only_written,
+    shim,
+    wait_for_death,
+)
 
 # UCX's and Open MPI 5's hooks on mmap would go past the stand-in.
 WITHOUT_MAPPINGS = [
@@ -53,7 +62,7 @@ def test_a_bus_error_that_ends_the_job_untraced_ends_it_traced(folder, case):
 def test_without_shared_mappings_all_is_recorded(mpi, folder):
     launcher = [*mpi.launcher(2), *WITHOUT_MAPPINGS]
     result = harness.trace(folder, launcher, *mpi.program("endings rounds 20000"))
-    assert own_lines(result) == [f"landfall: trace written to {folder}/traces.otf2"]
+    assert says_only_written(result, folder), result.stderr
     assert clean_summary(folder)["messages"]["matched"] == 40_000
 
 

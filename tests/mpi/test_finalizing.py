@@ -13,6 +13,7 @@ from jobs import (
     deadlocks,
     envelopes,
     own_lines,
+    says_only_written,
     summaries_of_hang,
     wait_for_calls,
     wait_until,
@@ -25,7 +26,7 @@ def test_what_a_job_leaves_undone_meets_no_message_of_the_tracers(mpi, folder, c
     ranks = 4 if case == "open_wildcards" else 2
     mpi.run(ranks, f"finalizing {case}", timeout=30)
     result = mpi.trace(folder, ranks, f"finalizing {case}", timeout=30)
-    assert own_lines(result) == [f"landfall: trace written to {folder}/traces.otf2"]
+    assert says_only_written(result, folder), result.stderr
     assert harness.summary(folder)["run"]["ended"] == "finalized"
 
 
@@ -126,3 +127,9 @@ def test_a_message_from_an_error_handler_is_explained(mpi, folder):
     mpi.trace(folder, 2, "callbacks in_error_handler")
     (warning,) = harness.summary(folder)["warnings"]
     assert "rank 0" in warning and "MPI_Ssend was called from a callback" in warning
+
+
+def test_the_last_line_gives_the_size_of_the_archive(open_mpi, folder):
+    (line,) = own_lines(open_mpi.trace(folder, 2, "endings rounds 2000"))
+    kilobytes = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1000
+    assert 100 < kilobytes < 999 and f" ({kilobytes:.0f} kB in " in line

@@ -3,7 +3,7 @@
 import pytest
 
 import harness
-from jobs import Mpi, call_counts, own_lines
+from jobs import Mpi, call_counts, is_written_line, own_lines
 
 
 def other_than(mpi):
@@ -22,7 +22,7 @@ def test_the_job_and_the_summary_say_so_and_every_trace_is_kept(mpi, folder, in_
     warning, written = own_lines(result)
     assert "3 processes were started, but each is an MPI job of one rank" in warning
     assert "Open MPI" in warning and "MPICH" in warning
-    assert written == f"landfall: trace written to {folder}/traces.otf2"
+    assert is_written_line(written, folder), written
     for trace in (folder, folder / "process-1", folder / "process-2"):
         summary = harness.summary(trace)
         assert (summary["run"]["ranks"], call_counts(summary)["MPI_Isend"]) == (1, 2)

@@ -11,6 +11,7 @@ from jobs import (
     clean_summary,
     envelopes,
     own_lines,
+    says_only_written,
     wait_for_death,
     wait_until,
 )
@@ -19,7 +20,7 @@ from jobs import (
 def test_a_job_keeps_its_output_and_status_and_gains_one_line(mpi, folder):
     result = mpi.trace(folder, 2, "lifecycle results 7", status=7)
     assert result.stdout.startswith("1234\n")
-    assert own_lines(result) == [f"landfall: trace written to {folder}/traces.otf2"]
+    assert says_only_written(result, folder), result.stderr
     assert sorted(path.name for path in folder.iterdir()) == ["traces", "traces.def", "traces.otf2"]
 
 
@@ -37,7 +38,7 @@ def test_a_library_that_the_launcher_preloads_stays_beside_the_tracer(mpi, folde
     for line in (*lines, [*mpi.launcher(1), "env", setting]):
         result = harness.landfall("run", "-o", folder, *line, *job)
         assert result.stdout.startswith("libz.so.1:")
-        assert own_lines(result) == [f"landfall: trace written to {folder}/traces.otf2"]
+        assert says_only_written(result, folder), result.stderr
 
 
 def test_a_program_built_with_address_sanitizer_runs_and_is_traced(open_mpi, folder, tmp_path):

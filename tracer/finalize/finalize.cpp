@@ -1,7 +1,9 @@
 #include "tracer/finalize/finalize.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
+#include <chrono>
 #include <map>
 #include <optional>
 
@@ -11,6 +13,7 @@
 #include "formats/otf2/write/rank_converter.hpp"
 #include "formats/symbols/libdw.hpp"
 #include "model/command_line.hpp"
+#include "model/wording.hpp"
 #include "tracer/finalize/archive_space.hpp"
 #include "tracer/finalize/clock_sync.hpp"
 #include "tracer/preload/own_work.hpp"
@@ -34,6 +37,7 @@ class Conversion {
         archive_(member.folder.staging_path()) {}
 
   void run() {
+    const auto begin = std::chrono::steady_clock::now();
     if (tree_.is_root()) {
       // The job's own archive has better clocks than that of a `recover` which is under way.
       attempt([&] { claim_.emplace(member_.folder, journal::ConversionClaim::Displace::anyone); });
@@ -50,11 +54,17 @@ class Conversion {
 
     gather_failure();
     const std::vector<write::RankResult> results = world_.gather(result);
+    fs::path anchor;
     if (tree_.is_root()) {
-      attempt([&] { publish(results); });
+      attempt([&] { anchor = publish(results); });
     }
     if (world_.broadcast(tree_, failure_).empty()) {
       remove_journals(result);
+      if (tree_.is_root() && !member_.launch.is_later_lone_process()) {
+        const model::Seconds taken = std::chrono::steady_clock::now() - begin;
+        tell_user(fmt::format("trace written to {} ({} in {:.2f} s)", anchor.string(),
+                              model::format_bytes(bytes_), taken.count()));
+      }
     } else if (tree_.is_root()) {
       std::error_code ignored;
       fs::remove_all(archive_, ignored);
@@ -141,16 +151,15 @@ class Conversion {
     return result;
   }
 
-  void publish(const std::vector<write::RankResult>& results) {
-    write::finish_archive(archive_, catalog_, results);
+  /// Returns the archive's anchor.
+  fs::path publish(const std::vector<write::RankResult>& results) {
+    bytes_ = write::finish_archive(archive_, catalog_, results);
     if (claim_) {
       claim_->check();
     }
-    const fs::path anchor = member_.folder.publish(archive_);
+    fs::path anchor = member_.folder.publish(archive_);
     member_.folder.retire();
-    if (!member_.launch.is_later_lone_process()) {
-      tell_user("trace written to " + anchor.string());
-    }
+    return anchor;
   }
 
   void remove_journals(const write::RankResult& result) {
@@ -177,6 +186,7 @@ class Conversion {
   write::Catalog catalog_;                         ///< Of this rank's subtree.
   std::optional<journal::ConversionClaim> claim_;  ///< On the first rank.
   std::uint64_t most_bytes_ = 0;
+  std::uint64_t bytes_ = 0;  ///< Of the finished archive, on the first rank.
   std::string failure_;
 };
 

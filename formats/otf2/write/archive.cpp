@@ -93,6 +93,15 @@ struct ArchiveCallbacks {
   static constexpr OTF2_MemoryCallbacks memory{allocate_chunk, free_chunk};
 };
 
+std::uint64_t bytes_of_file(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uint64_t bytes = std::filesystem::file_size(path, error);
+  if (error) {
+    throw WriteError(path, error.value());
+  }
+  return bytes;
+}
+
 void Archive::check(OTF2_ErrorCode code) const {
   if (is_too_large_) {
     throw WriteError(

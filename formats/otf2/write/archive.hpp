@@ -17,6 +17,9 @@ struct WriteError : journal::Error {
   using journal::Error::Error;
 };
 
+/// Throws WriteError if it is not there.
+std::uint64_t bytes_of_file(const std::filesystem::path& path);
+
 class Archive {
  public:
   enum class Part {

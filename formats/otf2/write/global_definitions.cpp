@@ -272,18 +272,24 @@ void begin_archive(const fs::path& archive) {
   }
 }
 
-void finish_archive(const fs::path& archive, const Catalog& catalog, Ranks ranks) {
+std::uint64_t finish_archive(const fs::path& archive, const Catalog& catalog, Ranks ranks) {
   // libotf2 writes an anchor only into a folder with no event files, and does so even on failure.
   const fs::path draft = archive / "anchor";
   write_anchor(draft, catalog, ranks);
+  std::uint64_t bytes = 0;
   for (const std::string& name :
        {journal::archive_name + std::string(".def"), std::string(journal::anchor_name)}) {
     if (std::rename((draft / name).c_str(), (archive / name).c_str()) != 0) {
       throw WriteError(archive / name, errno);
     }
+    bytes += bytes_of_file(archive / name);
   }
   std::error_code ignored;
   fs::remove_all(draft, ignored);
+  for (const RankResult& rank : ranks) {
+    bytes += rank.bytes;
+  }
+  return bytes;
 }
 
 }  // namespace landfall::formats::otf2::write

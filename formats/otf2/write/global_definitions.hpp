@@ -11,8 +11,9 @@ namespace landfall::formats::otf2::write {
 /// Makes `archive` ready for the ranks' files. Throws WriteError.
 void begin_archive(const std::filesystem::path& archive);
 
-/// Writes the anchor and the global definitions, after every rank's files. Throws WriteError.
-void finish_archive(const std::filesystem::path& archive, const Catalog& catalog,
-                    std::span<const RankResult> ranks);
+/// Writes the anchor and the global definitions, after every rank's files. Returns the bytes of
+/// the whole archive. Throws WriteError.
+std::uint64_t finish_archive(const std::filesystem::path& archive, const Catalog& catalog,
+                             std::span<const RankResult> ranks);
 
 }  // namespace landfall::formats::otf2::write

@@ -1,5 +1,6 @@
 #include "formats/otf2/write/rank_converter.hpp"
 
+#include "formats/journal/job_folder.hpp"
 #include "formats/journal/whole_run.hpp"
 #include "formats/otf2/write/open_requests.hpp"
 #include "formats/otf2/write/other_threads.hpp"
@@ -27,6 +28,18 @@ class LocationFiles {
 
   Archive archive;
 };
+
+std::uint64_t bytes_of_locations(const std::filesystem::path& archive, std::uint32_t rank,
+                                 std::size_t threads) {
+  std::uint64_t bytes = 0;
+  for (std::uint32_t thread = 0; thread < threads; ++thread) {
+    const std::string name = std::to_string(location_of(rank, thread));
+    for (const char* extension : {".evt", ".def"}) {
+      bytes += bytes_of_file(archive / journal::archive_name / (name + extension));
+    }
+  }
+  return bytes;
+}
 
 class RankConverter {
  public:
@@ -252,6 +265,7 @@ RankResult convert_rank(std::uint32_t rank, RankSnapshot snapshot, const RankIds
     result.event_counts = missing.event_counts;
     result.ending = missing.ending;
   }
+  result.bytes = bytes_of_locations(archive, rank, result.event_counts.size());
   return result;
 }
 
@@ -296,6 +310,7 @@ RankResult write_missing_rank(std::uint32_t rank, const std::filesystem::path& a
   RankResult result;
   result.event_counts.push_back(EventWriter(files.archive, location_of(rank, 0)).close());
   files.close();
+  result.bytes = bytes_of_locations(archive, rank, 1);
   return result;
 }
 

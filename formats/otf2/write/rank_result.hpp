@@ -49,6 +49,7 @@ struct RankResult {
   std::vector<journal::Property> properties;
   std::vector<std::uint64_t> event_counts;  ///< One for each thread, and at least one.
   std::uint32_t workers = 0;   ///< So many of the last threads have samples, and no journal.
+  std::uint64_t bytes = 0;     ///< Of its files in the archive.
   std::uint64_t first_ns = 0;  ///< Zero if it has no event.
   std::uint64_t last_ns = 0;
   std::uint64_t dropped_from_ns = 0;  ///< Both are zero if nothing was dropped.
@@ -64,7 +65,7 @@ struct RankResult {
   std::size_t threads_with_journals() const { return event_counts.size() - workers; }
 
   void fields(auto& visit) {
-    visit(host, properties, event_counts, workers, first_ns, last_ns, dropped_from_ns,
+    visit(host, properties, event_counts, workers, bytes, first_ns, last_ns, dropped_from_ns,
           dropped_until_ns, lacks_counts, has_totals, ending, other_threads, clock_error_ns,
           warnings, damaged);
   }

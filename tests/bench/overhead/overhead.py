@@ -16,6 +16,7 @@ import harness  # noqa: E402
 TOOLS = {
     "untraced": [],
     "Landfall": [harness.LANDFALL, "run"],
+    "Landfall --no-convert": [harness.LANDFALL, "run", "--no-convert"],
     "EZTrace": ["eztrace", "-t", "openmpi"],
 }
 LEAN = ["-x", "LANDFALL_CALL_DEPTH=1", "-x", "LANDFALL_SAMPLE_RATE=0"]
@@ -32,21 +33,17 @@ LOOPS = {
 CALLS = 1_500_000
 
 
-def run_once(tool, program, files=None, settings=()):
-    """Returns the job's output, followed by its text files, and its wall time."""
+def run_once(tool, program, settings):
+    """Returns the job's output and its wall time."""
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in (files or {}).items():
-            (Path(folder) / name).write_text(text)
         (Path(folder) / "null").symlink_to("/dev/null")
+        # The search for other networks takes a varying third of a second.
+        job = [*harness.mpirun(2, *settings), *TOOLS[tool], *program]
         begin = time.perf_counter()
-        result = harness.run(
-            [*harness.mpirun(2, *settings), *TOOLS[tool], *program], cwd=folder, timeout=900
-        )
+        result = harness.run(job, cwd=folder, timeout=900, env=harness.QUICK_START)
         seconds = time.perf_counter() - begin
-        return (
-            result.stdout + "".join(path.read_text() for path in Path(folder).glob("*.txt")),
-            seconds,
-        )
+        assert "Landfall" not in tool or " written" in result.stderr, result.stderr
+        return result.stdout, seconds
 
 
 def interleaved(runs, tools, measure):
@@ -65,20 +62,18 @@ def medians(values):
 
 
 def measure_loop(tool, *arguments, program="overhead_loops", settings=()):
-    output, seconds = run_once(tool, [harness.TEST_PROGRAMS / program, *arguments], {}, settings)
+    output, seconds = run_once(tool, [harness.TEST_PROGRAMS / program, *arguments], settings)
     call, bare, peak_kb = map(float, re.search(r"result (\S+) (\S+) (\S+)", output).groups())
     return {"added": call - bare, "bare": bare, "job": 1000 * seconds, "memory": peak_kb / 1000}
 
 
-def print_row(title, base, ours, theirs, unit, sign="+"):
-    print(
-        f"{title:46} {base:9.1f} {ours:{sign}9.1f} {theirs:{sign}9.1f} {unit:3} {ours / theirs:6.2f}"
-    )
+def print_row(title, base, ours, theirs, unit):
+    print(f"{title:46} {base:9.1f} {ours:+9.1f} {theirs:+9.1f} {unit:3} {ours / theirs:6.2f}")
 
 
-def print_memory(calls, values, remark=""):
-    base, ours, theirs = medians(values)
-    print_row(f"peak memory, {calls:,} calls{remark}", base, ours - base, theirs - base, "MB")
+def print_added(title, values, unit, tool="Landfall"):
+    base, ours, theirs = (statistics.median(values[t]) for t in ("untraced", tool, "EZTrace"))
+    print_row(title, base, ours - base, theirs - base, unit)
 
 
 def loops(runs):
@@ -92,15 +87,15 @@ def loops(runs):
         bare = statistics.median(figures["bare"]["Landfall"] + figures["bare"]["EZTrace"])
         print_row(f"per call: {title}", bare, *medians(figures["added"]), "ns")
 
-    figures = interleaved(runs, list(TOOLS), lambda tool: measure_loop(tool, "self", CALLS))
-    print_row("the first loop's whole job", *medians(figures["job"]), "ms", sign="")
-    print_memory(CALLS, figures["memory"])
-    figures = interleaved(1, list(TOOLS), lambda tool: measure_loop(tool, "self", 10 * CALLS))
-    print_memory(10 * CALLS, figures["memory"])
-    figures = interleaved(
-        1, list(TOOLS), lambda tool: measure_loop(tool, "self", CALLS, settings=LIMITED)
-    )
-    print_memory(CALLS, figures["memory"], ", dropping")
+    def whole_jobs(count, calls, **options):
+        return interleaved(count, list(TOOLS), lambda t: measure_loop(t, "self", calls, **options))
+
+    short, long = whole_jobs(runs, CALLS), whole_jobs(runs, 3 * CALLS)
+    for calls, figures in (CALLS, short), (3 * CALLS, long):
+        print_added(f"the whole job, {calls:,} calls", figures["job"], "ms")
+        print_added("  with --no-convert", figures["job"], "ms", "Landfall --no-convert")
+        print_added("  peak memory", figures["memory"], "MB")
+    print_added("  while dropping", whole_jobs(1, CALLS, settings=LIMITED)["memory"], "MB")
     clock = interleaved(runs, ["untraced"], lambda tool: measure_loop(tool, "clock", CALLS))
     print(f"{'two clock readings':46} {medians(clock['added'])[0]:9.1f} {'':19} ns")
 
@@ -165,51 +160,11 @@ def sampling(runs):
         print(f"{tool:46}", *(f"{figure:9.2%}" for figure in row))
 
 
-def run_application(tool, program, files):
-    """Returns its output, and its seconds from MPI_Init to MPI_Finalize."""
-    span = harness.TEST_PROGRAMS / "liboverhead_span.so"
-    output, _ = run_once(tool, program, files, ["-x", f"LD_PRELOAD={span}"])
-    return output, max(map(float, re.findall(r"span (\S+)", output)))
-
-
-def measure_lammps(tool):
-    melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
-    files = {"melt.in": re.sub(r"(?m)^run\s+\d+", "run 1000", melt)}
-    _, seconds = run_application(tool, ["lmp", "-in", "melt.in", "-log", "none"], files)
-    return {"LAMMPS melt, 1,000 steps": seconds}
-
-
-def measure_hpcc(tool):
-    example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    files = {"hpccinf.txt": re.sub(r"(?m)^2( +Ps)", r"1\1", example)}
-    output, seconds = run_application(tool, ["hpcc"], files)
-    phases = re.findall(r"MPIRandomAccess_(?:LCG_)?(?:time|CheckTime)=(\S+)", output)
-    polling = sum(map(float, phases))
-    return {
-        "HPCC": seconds,
-        "  its polling phases (MPIRandomAccess)": polling,
-        "  all the rest": seconds - polling,
-    }
-
-
-def applications(runs):
-    print(
-        f"\n{'':46} {'untraced':>9} {'Landfall':>9}   change   noise (untraced, quartile to quartile)"
-    )
-    for measure in (measure_lammps, measure_hpcc):
-        for title, values in interleaved(runs, ["untraced", "Landfall"], measure).items():
-            base, ours = medians(values)
-            low, _, high = statistics.quantiles(values["untraced"], n=4)
-            print(
-                f"{title:46} {base:8.3f}s {ours:8.3f}s {ours / base - 1:+8.1%} {(high - low) / base:7.1%}"
-            )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=9)
-    parser.add_argument("--only", choices=["loops", "paths", "kinds", "sampling", "applications"])
+    parser.add_argument("--only", choices=["loops", "paths", "kinds", "sampling"])
     arguments = parser.parse_args()
-    for part in (loops, paths, kinds, sampling, applications):
+    for part in (loops, paths, kinds, sampling):
         if arguments.only in (None, part.__name__):
             part(arguments.runs)
