@@ -30,7 +30,7 @@ inline std::int64_t read_ns(clockid_t clock) {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-inline formats::journal::Tick now() {
+[[gnu::always_inline]] inline formats::journal::Tick now() {
 #if defined(__x86_64__)
   if (detail::clock_is_counter) [[likely]] {
     return __builtin_ia32_rdtsc();

@@ -135,7 +135,7 @@ class Thread {
   }
 
   /// Straight after it has returned empty. Returns false if it was too long to be folded.
-  bool fold_quick_poll(PollRun::Member& member, Tick enter) {
+  [[gnu::always_inline]] bool fold_quick_poll(PollRun::Member& member, Tick enter) {
     if (polls_.may_go_untimed(member, enter)) [[likely]] {
       last_return = polls_.add_untimed(member, enter);
       return true;
@@ -159,7 +159,7 @@ class Thread {
   void end_poll_run() { polls_.end(); }
 
   /// The part of the run that a poll from here belongs to; null unless it may be a quick one.
-  PollRun::Member* quick_poll(const char* function, Caller caller) {
+  [[gnu::always_inline]] PollRun::Member* quick_poll(const char* function, Caller caller) {
     const std::uint32_t site = polls_.is_open() && polls_.allows_quick_polls()
                                    ? sites_.find(function, caller)
                                    : SiteFinder::unknown;

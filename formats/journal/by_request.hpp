@@ -1,7 +1,6 @@
 // A map from one thread's open requests to values.
 #pragma once
 
-#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -14,21 +13,24 @@ namespace landfall::formats::journal {
 template <class Value>
 class ByRequest {
  public:
-  void add(RequestNumber request, const Value& value) {
+  /// Returns its value, which still holds that of an earlier request.
+  Value& add(RequestNumber request) {
     Entry& entry = ring_[request % ring_size];
     if (entry.first != 0) [[unlikely]] {
       older_.insert(entry);
     }
-    entry = {request, value};
+    entry.first = request;
+    return entry.second;
   }
 
-  std::optional<Value> take(RequestNumber request) {
+  /// Removes it. The result is null if it is not there, and lasts until the next change.
+  const Value* take(RequestNumber request) {
     if (Entry& entry = ring_[request % ring_size]; entry.first == request) [[likely]] {
       entry.first = 0;
-      return entry.second;
+      return &entry.second;
     }
-    const auto node = older_.extract(request);
-    return node ? std::optional(node.mapped()) : std::nullopt;
+    taken_ = older_.extract(request);
+    return taken_ ? &taken_.mapped() : nullptr;
   }
 
   std::size_t at_most() const { return ring_size + older_.size(); }
@@ -48,6 +50,7 @@ class ByRequest {
 
   std::vector<Entry> ring_ = std::vector<Entry>(ring_size);
   std::unordered_map<RequestNumber, Value> older_;
+  typename std::unordered_map<RequestNumber, Value>::node_type taken_;
 };
 
 }  // namespace landfall::formats::journal

@@ -14,7 +14,9 @@ class CallTotals {
   explicit CallTotals(std::size_t sites) : most_sites_(sites) {}
 
   void operator()(const Enter& record) {
-    call_ = record;
+    // By fields, since copying a struct that was just put together stalls the CPU.
+    call_.site = record.site;
+    call_.time = record.time;
     is_inside_call_ = true;
     begun_bytes_ = 0;
   }

@@ -154,8 +154,16 @@ DefinitionsWriter::DefinitionsWriter(const PinnedPath& path, const Identity& ide
 
 std::uint32_t DefinitionsWriter::append(char tag, const std::string& bytes) {
   const std::lock_guard lock(mutex_);
-  file_.use([&](const File& file) { file.write_at(size_, bytes.data(), bytes.size()); });
-  size_ += bytes.size();
+  const std::string all = held_ + bytes;
+  file_.use([&](const File& file) { file.write_at(size_, all.data(), all.size()); });
+  size_ += all.size();
+  held_.clear();
+  return counts_[tag]++;
+}
+
+std::uint32_t DefinitionsWriter::hold(char tag, const std::string& bytes) {
+  const std::lock_guard lock(mutex_);
+  held_ += bytes;
   return counts_[tag]++;
 }
 

@@ -155,16 +155,24 @@ class DefinitionsWriter {
     return append(Entry::tag, packed_entry(entry));
   }
 
+  /// The same, but it reaches the file only with the next `add`, which saves two system calls.
+  template <class Entry>
+  std::uint32_t add_with_next(const Entry& entry) {
+    return hold(Entry::tag, packed_entry(entry));
+  }
+
   /// All entries that were written whole.
   std::string contents();
   std::uint64_t size();
 
  private:
   std::uint32_t append(char tag, const std::string& bytes);
+  std::uint32_t hold(char tag, const std::string& bytes);
 
   std::mutex mutex_;
   KeptFile file_;
   std::uint64_t size_ = 0;
+  std::string held_;  ///< Entries that have their numbers, and are not written yet.
   std::map<char, std::uint32_t> counts_;
 };
 

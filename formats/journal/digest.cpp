@@ -154,20 +154,21 @@ void Digest::note_edge(const Operation& access) {
 
 void Digest::operator()(const Posted& record) {
   totals_.add_posted();
-  Kept request = kept(totals_.described());
+  Kept& request = open_.add(record.request);  // Filled in place: copies would double the cost.
+  request.call.site = totals_.call().site;
+  request.call.time = totals_.call().time;
+  request.duration = duration_;
+  request.operation = totals_.described();
   request.posted = record.request;
-  request.channel = channel_of(request.operation);
-  if (request.channel != nullptr) {
-    request.place = request.channel->second++;
-  }
-  open_.add(record.request, request);
+  request.channel = channel_of(totals_.described());
+  request.place = request.channel != nullptr ? request.channel->second++ : 0;
 }
 
 void Digest::operator()(const Reported& record) {
   const Operation& described = totals_.described();
   const Tick not_before = std::exchange(not_before_, 0);
-  const std::optional<Kept> request = open_.take(record.request);
-  if (!request) {
+  const Kept* request = open_.take(record.request);
+  if (request == nullptr) {
     Kept& end = ends_.emplace_back(kept(described));
     end.reported = record;
     end.not_before = not_before;

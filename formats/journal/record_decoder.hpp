@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <span>
 #include <tuple>
@@ -121,6 +122,12 @@ class RecordDecoder {
     return operation;
   }
 
+  static std::array<Operation, operation_slots> no_operations() {
+    std::array<Operation, operation_slots> operations;
+    operations.fill(PackedOperation().unpacked());
+    return operations;
+  }
+
   Cursor& cursor_;
   Visitor& visit_;
   Tick cut_;
@@ -128,6 +135,7 @@ class RecordDecoder {
   bool has_reached_cut_ = false;
   StreamContext context_;
   Operation last_operation_;
+  std::array<Operation, operation_slots> remembered_ = no_operations();
 };
 
 /// Visits the records of one window, or of its first part.
@@ -151,11 +159,14 @@ void RecordDecoder<Cursor, Visitor>::visit_short() {
       context_.returned = context_.enter + value;
       return visit_or_end(context_.returned, Return{.duration = value & low_bits<56>});
     case ShortForm::remember:
-      context_.operations[value & 0xff] = PackedOperation::of(last_operation_);
+      remembered_[value & 0xff] = last_operation_;
       return;
     case ShortForm::operation: {
-      Operation operation = context_.operations[value & 0xff].unpacked();
-      operation.type = static_cast<RecordType>(value >> 8);
+      // Visitors copy it whole, which would stall the CPU after a store to a part of it.
+      Operation& operation = remembered_[value & 0xff];
+      if (const auto type = static_cast<RecordType>(value >> 8); operation.type != type) {
+        operation.type = type;
+      }
       return visit_(std::as_const(operation));
     }
     case ShortForm::posted:

@@ -5,7 +5,7 @@
 // wherever the values fit, and the reader's callers never see them.
 #pragma once
 
-#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "formats/journal/packed_operation.hpp"
@@ -29,6 +29,7 @@ enum class ShortForm : std::uint8_t {
 };
 
 inline constexpr std::uint64_t value_limit = 1U << 24;
+inline constexpr std::size_t operation_slots = 256;
 inline constexpr std::uint32_t unknown_completion = 0xffffffff;
 
 /// What the writer and the reader both keep track of.
@@ -36,7 +37,6 @@ struct StreamContext {
   Tick enter = 0;
   Tick returned = 0;
   RequestNumber posted = 0;
-  std::array<PackedOperation, 256> operations{};
 };
 
 }  // namespace landfall::formats::journal

@@ -70,7 +70,7 @@ void ThreadWriter::put_and_remember(std::uint64_t head, std::uint64_t envelope, 
   put(record, size_of(record.kind));
   if (record.kind != Kind::collective) {
     const std::uint32_t slot = slot_of(operation);
-    context_.operations[slot] = operation;
+    remembered_[slot] = operation;
     put_short(ShortForm::remember, slot);
   }
 }
@@ -107,7 +107,7 @@ void ThreadWriter::flush() {
   status.blocks.publish(blocks);
   // No reader may see a new record in the window before it sees the store above.
   std::atomic_thread_fence(std::memory_order_release);
-  context_.operations = {};
+  remembered_ = {};
   put(Restart{.enter = context_.enter, .returned = context_.returned, .posted = context_.posted});
   write_back();
 }

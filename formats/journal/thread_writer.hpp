@@ -48,7 +48,7 @@ class ThreadWriter {
 
   void put_operation(PackedOperation operation, RecordType type) {
     const std::uint32_t slot = slot_of(operation);
-    const PackedOperation& known = context_.operations[slot];
+    const PackedOperation& known = remembered_[slot];
     // The slots hold no collectives, so these three words are all that there is to compare.
     if (known.head == operation.head && known.envelope == operation.envelope &&
         known.bytes == operation.bytes) [[likely]] {
@@ -164,6 +164,7 @@ class ThreadWriter {
   std::optional<std::uint64_t> start_blocks_;  ///< Known from the first segment on.
   std::optional<PooledFile> file_;             ///< The one that gets the blocks.
   Mapping mapping_;
+  std::array<PackedOperation, operation_slots> remembered_{};
 };
 
 }  // namespace landfall::formats::journal

@@ -14,13 +14,14 @@ struct WholeRun {
   void operator()(const Posted& record) {
     totals.add_posted();
     if (totals.described().kind == Kind::receive) {
-      receives.add(record.request, totals.call().site);
+      receives.add(record.request) = totals.call().site;
     }
   }
 
   void operator()(const Reported& record) {
     if (record.kind == Kind::receive) {
-      totals.add({.site = receives.take(record.request).value_or(totals.call().site),
+      const std::uint32_t* site = receives.take(record.request);
+      totals.add({.site = site != nullptr ? *site : totals.call().site,
                   .bytes = totals.described().bytes});
     }
   }

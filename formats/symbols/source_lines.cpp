@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "formats/symbols/demangled.hpp"
@@ -186,11 +187,13 @@ class Unit {
 
 class SourceLines::Index {
  public:
-  Index(const journal::Module& module, const journal::OpenMapped& open_mapped,
+  Index(const journal::Module& module, const journal::OpenMapped& open_mapped, Wanted wanted,
         const std::filesystem::path& supplement)
       : file_(module, open_mapped, supplement) {
     if (file_.get() != nullptr) {
-      find_units();
+      if (wanted == Wanted::lines) {
+        find_units();
+      }
       find_symbols();
     }
   }
@@ -222,17 +225,30 @@ class SourceLines::Index {
   /// By their sizes, since in a stripped module the nearest symbol is often another function's.
   void find_symbols() {
     const int count = LIBDW(dwfl_module_getsymtab)(file_.get());
+    struct Symbol {
+      GElf_Addr begin;
+      GElf_Addr end;
+      const char* name;
+    };
     // Of a function's names, the first global one wins.
-    for (const int binding : {STB_LOCAL, STB_WEAK, STB_GLOBAL}) {
-      for (int index = count - 1; index > 0; --index) {
-        GElf_Sym symbol{};
-        GElf_Addr address = 0;
-        const char* name = LIBDW(dwfl_module_getsym_info)(file_.get(), index, &symbol, &address,
-                                                          nullptr, nullptr, nullptr);
-        if (name != nullptr && GELF_ST_BIND(symbol.st_info) == binding &&
-            symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) != STT_TLS) {
-          symbols_.add(address, address + symbol.st_size, name);
-        }
+    constexpr std::array bindings{STB_LOCAL, STB_WEAK, STB_GLOBAL};
+    std::array<std::vector<Symbol>, bindings.size()> by_binding;
+    for (int index = count - 1; index > 0; --index) {
+      GElf_Sym symbol{};
+      GElf_Addr address = 0;
+      const char* name = LIBDW(dwfl_module_getsym_info)(file_.get(), index, &symbol, &address,
+                                                        nullptr, nullptr, nullptr);
+      const auto* binding = std::ranges::find(bindings, GELF_ST_BIND(symbol.st_info));
+      const int type = GELF_ST_TYPE(symbol.st_info);
+      if (name != nullptr && binding != bindings.end() && symbol.st_shndx != SHN_UNDEF &&
+          type != STT_TLS && type != STT_OBJECT) {
+        by_binding.at(static_cast<std::size_t>(binding - bindings.begin()))
+            .push_back({address, address + symbol.st_size, name});
+      }
+    }
+    for (const std::vector<Symbol>& symbols : by_binding) {
+      for (const auto& [begin, end, name] : symbols) {
+        symbols_.add(begin, end, name);
       }
     }
     symbols_.sort();
@@ -246,8 +262,8 @@ class SourceLines::Index {
 };
 
 SourceLines::SourceLines(const journal::Module& module, const journal::OpenMapped& open_mapped,
-                         const std::filesystem::path& supplement)
-    : index_(libdw() != nullptr ? std::make_unique<Index>(module, open_mapped, supplement)
+                         Wanted wanted, const std::filesystem::path& supplement)
+    : index_(libdw() != nullptr ? std::make_unique<Index>(module, open_mapped, wanted, supplement)
                                 : nullptr) {}
 
 SourceLines::~SourceLines() = default;

@@ -22,8 +22,11 @@ struct SourceLine {
 
 class SourceLines {
  public:
+  /// Debug information that is compressed, as distributions have it, is unpacked whole.
+  enum class Wanted { lines, functions_only };
+
   /// Finds nothing if libdw is missing, or the file that ran. See ModuleFile for `supplement`.
-  SourceLines(const journal::Module& module, const journal::OpenMapped& open_mapped,
+  SourceLines(const journal::Module& module, const journal::OpenMapped& open_mapped, Wanted wanted,
               const std::filesystem::path& supplement = {});
   ~SourceLines();
 

@@ -11,8 +11,10 @@
 #include <memory_resource>
 #include <mutex>
 #include <new>
+#include <optional>
 
 #include "tracer/preload/own_work.hpp"
+#include "tracer/this_thread.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -57,7 +59,10 @@ Pool& the_pool() {
 
 template <class Use>
 auto use_pool(Use use) {
-  const OwnWork own;  // The pool sizes its chunks in floating point.
+  std::optional<OwnWork> own;  // The pool sizes its chunks in floating point.
+  if (!this_thread.is_at_own_work) {
+    own.emplace();
+  }
   struct Inside {
     Inside() { is_in_pool = true; }
     ~Inside() { is_in_pool = false; }

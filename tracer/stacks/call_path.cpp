@@ -8,23 +8,11 @@ namespace {
 
 using Owner = FrameOwner;
 
-Owner owner_of(const LoadedModule* module) {
-  return module == nullptr  ? Owner::program
-         : module->is_mpi() ? Owner::mpi
-                            : owner_by_name(*module);
-}
-
 bool is_binding(Owner owner) {
   return owner == Owner::tracer || owner == Owner::mpi;
 }
 
 }  // namespace
-
-FrameOwner owner_by_name(const LoadedModule& module) {
-  return module.is_tracer()      ? Owner::tracer
-         : module.is_c_library() ? Owner::c_library
-                                 : Owner::program;
-}
 
 std::optional<std::size_t> count_without_start(std::span<FrameOwner> owners,
                                                const InterpreterCode& interpreter) {
@@ -45,16 +33,14 @@ std::optional<std::size_t> count_without_start(std::span<FrameOwner> owners,
   return count;
 }
 
-CallPath read_call_path(Caller caller, std::size_t outer_frames,
-                        const std::vector<LoadedModule>& modules, const Python& python,
-                        const InterpreterCode& interpreter) {
+CallPath read_call_path(Caller caller, std::size_t outer_frames, LoadedCode& loaded,
+                        const Python& python, const InterpreterCode& interpreter) {
   std::vector<Owner> owners;
   std::optional<std::size_t> immediate;
   std::size_t counted = 0;
-  UnwoundStack stack = unwind(caller, modules, [&](std::uintptr_t return_address) {
-    const Owner owner = interpreter.contains(return_address - 1)
-                            ? Owner::interpreter
-                            : owner_of(module_containing(modules, return_address));
+  UnwoundStack stack = unwind(caller, loaded, [&](std::uintptr_t return_address) {
+    const Owner owner = interpreter.contains(return_address - 1) ? Owner::interpreter
+                                                                 : loaded.owner_at(return_address);
     owners.push_back(owner);
     if (immediate) {
       counted += owner == Owner::program ? 1 : 0;
@@ -80,6 +66,7 @@ CallPath read_call_path(Caller caller, std::size_t outer_frames,
     python.read(python_frames, outer_frames);
   }
   const std::size_t count = std::max(whole.value_or(owners.size()), first + 1) - first - 1;
+  path.outer.reserve(count + python_frames.size());
   for_each_frame<Python::Frame>(std::span(stack.frames).subspan(first + 1),
                                 std::span(owners).subspan(first + 1), count, python_frames,
                                 [&](const auto& frame) { path.outer.emplace_back(frame); });

@@ -14,11 +14,6 @@
 
 namespace landfall::tracer {
 
-enum class FrameOwner : std::uint8_t { program, tracer, mpi, c_library, interpreter };
-
-/// For a module that may be unloaded by now. It cannot tell MPI from the program.
-FrameOwner owner_by_name(const LoadedModule& module);
-
 /// How many frames, from the innermost, are left without those that started the process or the
 /// thread. Nothing if the stack does not end in those, and so has more frames than were found. It
 /// may correct the owner of the outermost.
@@ -60,8 +55,7 @@ struct CallPath {
 };
 
 /// With at most `outer_frames`. `caller` must be on the stack.
-CallPath read_call_path(Caller caller, std::size_t outer_frames,
-                        const std::vector<LoadedModule>& modules, const Python& python,
-                        const InterpreterCode& interpreter);
+CallPath read_call_path(Caller caller, std::size_t outer_frames, LoadedCode& loaded,
+                        const Python& python, const InterpreterCode& interpreter);
 
 }  // namespace landfall::tracer

@@ -23,12 +23,10 @@ struct Bound {
 constexpr std::array bounds{Bound{28'000, 5}, Bound{35'000, 0}};
 
 /// The number of `key`, which `define` gives it if it is new.
-template <class Key, class Define>
-std::uint32_t number_in(std::map<Key, std::uint32_t>& numbers, const Key& key, Define define) {
-  const auto place = numbers.lower_bound(key);
-  return place != numbers.end() && place->first == key
-             ? place->second
-             : numbers.emplace_hint(place, key, define())->second;
+template <class Map, class Define>
+std::uint32_t number_in(Map& numbers, const typename Map::key_type& key, Define define) {
+  const auto known = numbers.find(key);
+  return known != numbers.end() ? known->second : numbers.emplace(key, define()).first->second;
 }
 
 }  // namespace
@@ -49,7 +47,8 @@ void Sites::list_modules_if_changed() {
     std::vector<LoadedModule> modules = loaded_modules();
     const std::lock_guard lock(mutex_);
     if (changes > module_changes_) {
-      modules_ = std::move(modules);
+      loaded_ = LoadedCode(std::move(modules));
+      numbers_of_loaded_.clear();
       module_changes_ = changes;
     }
   }
@@ -60,7 +59,7 @@ Sites::Defined Sites::define(const char* function, Caller caller) {
   const std::lock_guard lock(mutex_);
   keep_within_bounds();
   return define_path(function,
-                     read_call_path(caller, outer_frames_left_, modules_, python_, interpreter_));
+                     read_call_path(caller, outer_frames_left_, loaded_, python_, interpreter_));
 }
 
 std::optional<Sites::Defined> Sites::define_file_call(const char* function, Caller caller) {
@@ -83,7 +82,7 @@ std::optional<Sites::Defined> Sites::define_file_call(const char* function, Call
     return std::nullopt;
   }
   const std::int64_t cpu_ns = read_ns(CLOCK_THREAD_CPUTIME_ID);
-  CallPath path = read_call_path(caller, std::max(outer_frames_left_, least_frames), modules_,
+  CallPath path = read_call_path(caller, std::max(outer_frames_left_, least_frames), loaded_,
                                  python_, interpreter_);
   path.is_cut = path.is_cut || path.outer.size() > outer_frames_left_;
   path.outer.resize(std::min(path.outer.size(), outer_frames_left_));
@@ -137,6 +136,7 @@ Sites::Defined Sites::define_path(const char* function, CallPath path) {
 void Sites::forget_unloaded() {
   const std::vector<LoadedModule> loaded = loaded_modules();
   const std::lock_guard lock(mutex_);
+  numbers_of_loaded_.clear();
   std::erase_if(module_numbers_, [&](const auto& entry) {
     const auto& [path, build_id] = entry.first;
     return build_id.empty() && std::ranges::count(loaded, path, &LoadedModule::path) == 0;
@@ -144,8 +144,9 @@ void Sites::forget_unloaded() {
 }
 
 Sites::Code Sites::code_before(std::uintptr_t return_address) {
-  const LoadedModule* module = module_containing(modules_, return_address);
-  return {number_of(module), return_address - 1 - (module != nullptr ? module->bias : 0)};
+  const LoadedModule* module = loaded_.module_at(return_address);
+  return {number_in(numbers_of_loaded_, module, [&] { return number_of(module); }),
+          return_address - 1 - (module != nullptr ? module->bias : 0)};
 }
 
 std::uint32_t Sites::number_of(const LoadedModule* module) {
@@ -178,7 +179,8 @@ std::uint32_t Sites::number_of(const CallPath::Frame& frame, std::uint32_t calle
     entry.source = code.module;
     entry.position = code.offset;
   }
-  return number_in(frames_, entry, [&] { return definitions_.add(entry); });
+  // A new frame makes a new site, with which it is written.
+  return number_in(frames_, entry, [&] { return definitions_.add_with_next(entry); });
 }
 
 void Sites::keep_within_bounds() {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -66,6 +67,12 @@ class Sites {
     friend auto operator<=>(const Code&, const Code&) = default;
   };
 
+  struct FrameHash {
+    std::size_t operator()(const formats::journal::Frame& frame) const noexcept {
+      return (std::uint64_t{frame.caller} << 32 ^ frame.position) * 0x9e3779b97f4a7c15 >> 32;
+    }
+  };
+
   /// Takes the loader's lock, under which a program may use a file, and so needs `mutex_` free.
   void list_modules_if_changed();
   Defined define_path(const char* function, CallPath path);
@@ -85,12 +92,13 @@ class Sites {
 
   std::mutex mutex_;
   std::size_t outer_frames_left_ = outer_frames();
-  std::vector<LoadedModule> modules_;
+  LoadedCode loaded_;
+  std::map<const LoadedModule*, std::uint32_t> numbers_of_loaded_;
   std::atomic<std::uint64_t> module_changes_ = 0;
   std::map<std::pair<std::string, std::string>, std::uint32_t> module_numbers_;
   std::map<formats::journal::Module, std::uint32_t> file_numbers_;
   std::map<formats::journal::PythonFunction, std::uint32_t> python_functions_;
-  std::map<formats::journal::Frame, std::uint32_t> frames_;
+  std::unordered_map<formats::journal::Frame, std::uint32_t, FrameHash> frames_;
   std::map<std::tuple<const char*, Code, std::uint32_t>, std::uint32_t> sites_;
   std::size_t entries_of_file_calls_ = 0;
   std::int64_t began_ns_;

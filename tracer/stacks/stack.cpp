@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "tracer/stacks/instructions.hpp"
 #include "tracer/stacks/stack_walk.hpp"
 
 namespace landfall::tracer {
@@ -12,14 +11,19 @@ using Word = std::uintptr_t;
 
 /// Bounds the time and memory for a stack of frames that do not count, such as an interpreter's.
 constexpr std::size_t most_frames = 1024;
+constexpr std::size_t usual_frames = 48;
 
 class Unwinder {
  public:
-  Unwinder(Caller first, const std::vector<LoadedModule>& modules)
-      : modules_(modules), first_(first), walk_(walk_from_wrapper(first)) {}
+  Unwinder(Caller first, LoadedCode& loaded)
+      : loaded_(loaded), first_(first), walk_(walk_from_wrapper(first)) {
+    words_.reserve(usual_frames);
+    steps_.reserve(usual_frames);
+  }
 
   UnwoundStack run(const std::function<bool(Word)>& wants_more) && {
     UnwoundStack stack;
+    stack.frames.reserve(usual_frames);
     while (!stack.ends_without_call) {
       stack.frames.push_back(walk_.frame());
       stack.was_stopped =
@@ -27,7 +31,7 @@ class Unwinder {
       if (stack.was_stopped || !step() || walk_.frame().return_address == 0) {
         break;
       }
-      stack.ends_without_call = !is_return_address(walk_.frame().return_address);
+      stack.ends_without_call = !loaded_.is_return_address(walk_.frame().return_address, code_);
     }
     if (has_all_words_) {
       stack.marks.words = std::move(words_);
@@ -54,7 +58,7 @@ class Unwinder {
 
   std::optional<FrameRule> present_rule() {
     const Word code = walk_.frame().return_address;
-    if (const std::optional<FrameRule> rule = rule_at(code)) {
+    if (const std::optional<FrameRule> rule = loaded_.rule_at(code)) {
       const bool knows_stack_pointer = steps_.empty() || !steps_.back().rule.is_top_unknown;
       return knows_stack_pointer ? rule : rule_by_frame_record(code, rule, code_);
     }
@@ -88,15 +92,7 @@ class Unwinder {
     return word.value;
   }
 
-  /// False for a signal's trampoline, so a path inside a handler ends at the handler.
-  bool is_return_address(Word address) {
-    const LoadedModule* module = module_containing(modules_, address);
-    const bool is_code = module != nullptr ? module->has_code_at(address)
-                                           : address != 0 && has_unwind_table(address);
-    return is_code && call_before(address, code_).is_possible();
-  }
-
-  const std::vector<LoadedModule>& modules_;
+  LoadedCode& loaded_;
   Caller first_;
   StackWalk<StackMemory> walk_;
   CheckedMemory code_;  ///< Code need not be readable.
@@ -108,9 +104,9 @@ class Unwinder {
 
 }  // namespace
 
-UnwoundStack unwind(Caller first, const std::vector<LoadedModule>& modules,
+UnwoundStack unwind(Caller first, LoadedCode& loaded,
                     const std::function<bool(std::uintptr_t)>& wants_more) {
-  return Unwinder(first, modules).run(wants_more);
+  return Unwinder(first, loaded).run(wants_more);
 }
 
 }  // namespace landfall::tracer

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tracer/stacks/frame_rule.hpp"
-#include "tracer/stacks/modules.hpp"
+#include "tracer/stacks/loaded_code.hpp"
 
 namespace landfall::tracer {
 
@@ -41,7 +41,7 @@ struct UnwoundStack {
 
 /// Begins at `first`, which must be on the stack, and goes on for as long as `wants_more` says so
 /// of each return address. Ends before a frame that cannot be trusted, and never faults.
-UnwoundStack unwind(Caller first, const std::vector<LoadedModule>& modules,
+UnwoundStack unwind(Caller first, LoadedCode& loaded,
                     const std::function<bool(std::uintptr_t)>& wants_more);
 
 }  // namespace landfall::tracer

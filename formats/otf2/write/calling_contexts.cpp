@@ -4,12 +4,14 @@
 #include <array>
 #include <charconv>
 #include <filesystem>
+#include <iterator>
 
 #include "formats/otf2/bindings.hpp"
 #include "formats/otf2/names.hpp"
 #include "formats/otf2/write/definition_writer.hpp"
 #include "formats/symbols/build_id.hpp"
 #include "formats/symbols/source_lines.hpp"
+#include "model/code_kinds.hpp"
 #include "model/file_calls.hpp"
 
 namespace landfall::formats::otf2::write {
@@ -69,27 +71,42 @@ CallingContexts::Lookup CallingContexts::look_up(const journal::Code& code,
   // One module is open at a time, since its debug information can be large.
   for (auto entry = lookup.begin(); entry != lookup.end();) {
     const std::uint32_t module = entry->first.first;
-    symbols::SourceLines source(code.modules[module], open_mapped);
-    const std::uint32_t build_id = names_(symbols::build_id_in_hex(code.modules[module].build_id));
-    const bool is_lost = source.lacks_file() && code.modules[module].is_file();
-    const std::uint32_t searched =
-        names_(is_lost                          ? searched::no_file
-               : source.has_debug_information() ? searched::debug_information
-                                                : "");
-    for (; entry != lookup.end() && entry->first.first == module; ++entry) {
-      auto& [address, frames] = *entry;
-      for (const symbols::SourceLine& line : source.at(address.second)) {
-        frames.push_back({frames.empty() ? Kind::ordinary : Kind::inlined, names_(line.function),
-                          names_(line.file), line.line, names_(code.modules[module].path),
-                          address.second});
-      }
-      if (frames.size() == 1 && frames.front().file == no_name) {
-        frames.front().build_id = build_id;
-        frames.front().searched = searched;
-      }
-    }
+    const auto end = lookup.lower_bound({module + 1, 0});
+    look_up_in(code.modules[module], open_mapped, entry, end);
+    entry = end;
   }
   return lookup;
+}
+
+void CallingContexts::look_up_in(const journal::Module& module,
+                                 const journal::OpenMapped& open_mapped, Lookup::iterator begin,
+                                 Lookup::iterator end) {
+  // Nobody acts on a line of the C library, and to unpack its lines takes 50 ms of every job.
+  using enum symbols::SourceLines::Wanted;
+  const bool is_system = model::kind_of_code({.module = module.path}) == model::CodeKind::system;
+  symbols::SourceLines source(module, open_mapped, is_system ? functions_only : lines);
+  bool needs_no_more = is_system;
+  for (auto entry = begin; entry != end; ++entry) {
+    auto& [address, frames] = *entry;
+    for (const symbols::SourceLine& line : source.at(address.second)) {
+      frames.push_back({frames.empty() ? Kind::ordinary : Kind::inlined, names_(line.function),
+                        names_(line.file), line.line, names_(module.path), address.second});
+      needs_no_more = needs_no_more && !line.function.empty();
+    }
+  }
+
+  const std::uint32_t build_id = names_(symbols::build_id_in_hex(module.build_id));
+  const std::uint32_t searched =
+      names_(source.lacks_file() && module.is_file() ? searched::no_file
+             : source.has_debug_information()        ? searched::debug_information
+                                                     : "");
+  for (auto entry = begin; entry != end && !needs_no_more; ++entry) {
+    if (std::vector<Frame>& frames = entry->second;
+        frames.size() == 1 && frames.front().file == no_name) {
+      frames.front().build_id = build_id;
+      frames.front().searched = searched;
+    }
+  }
 }
 
 /// From the innermost frame outwards.
@@ -155,14 +172,24 @@ std::size_t CallingContexts::count_bindings(const std::vector<Frame>& path,
 
 std::uint32_t CallingContexts::context_of(const std::vector<Frame>& path, bool is_sampled) {
   std::uint32_t context = journal::no_number;
-  for (std::size_t index = path.size(); index-- > 0;) {
+  for (std::size_t depth = 0; depth < path.size(); ++depth) {
+    const std::size_t index = path.size() - 1 - depth;
     Frame frame = path[index];
+    // A site mostly shares its outer frames with the one before.
+    if (index > 0 && depth < last_callers_.size() && last_callers_[depth].first == frame) {
+      context = last_callers_[depth].second;
+      continue;
+    }
+    last_callers_.resize(depth);
     if ((index > 0 || is_sampled) && frame.file != no_name) {
       // A line is one caller, however many copies of its code the compiler has made.
       const std::uint64_t offset = std::exchange(frame.offset, 0);
       frame.offset = offsets_of_lines_.try_emplace(frame, offset).first->second;
     }
     context = contexts_({context, frames_(frame)});
+    if (index > 0) {
+      last_callers_.emplace_back(path[index], context);
+    }
   }
   return context;
 }
@@ -177,44 +204,61 @@ void CallingContexts::write(DefinitionWriter& out, std::uint32_t first_region) c
   static_assert(journal::no_number == OTF2_UNDEFINED_CALLING_CONTEXT);
   Numbering<std::string> regions;
   Numbering<std::pair<std::uint32_t, std::uint32_t>> lines;
-  for (std::uint32_t id = 0; id < contexts_.size(); ++id) {
-    const Frame& frame = frames_[contexts_[id].frame];
+  // Many contexts share a frame, so what is said of a frame is looked up once.
+  struct Described {
+    std::uint32_t region = 0;
+    OTF2_SourceCodeLocationRef line = OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
+    std::vector<std::pair<OTF2_StringRef, OTF2_StringRef>> texts;
+  };
+  const auto describe = [&](const Frame& frame) {
     const std::string name = region_name(frame);
     const std::uint32_t known_regions = regions.size();
-    const std::uint32_t region = first_region + regions(name);
+    Described described{.region = first_region + regions(name)};
     if (regions.size() > known_regions) {
-      out.write_region(region, name, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING);
+      out.write_region(described.region, name, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING);
     }
-    OTF2_SourceCodeLocationRef line = OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
     if (frame.file != no_name) {
       const std::uint32_t known_lines = lines.size();
-      line = lines({frame.file, frame.line});
+      described.line = lines({frame.file, frame.line});
       if (lines.size() > known_lines) {
-        out.write(OTF2_GlobalDefWriter_WriteSourceCodeLocation, line, names_[frame.file],
+        out.write(OTF2_GlobalDefWriter_WriteSourceCodeLocation, described.line, names_[frame.file],
                   frame.line);
       }
     }
-    out.write(OTF2_GlobalDefWriter_WriteCallingContext, id, region, line, contexts_[id].parent);
-
-    const auto property = OTF2_GlobalDefWriter_WriteCallingContextProperty;
-    const auto write_text = [&](const char* key, const std::string& text) {
+    const auto add_text = [&](const char* key, const std::string& text) {
       if (!text.empty()) {
-        out.write(property, id, key, OTF2_TYPE_STRING, out.string_value(text));
+        const OTF2_StringRef value = out.string(text);
+        described.texts.emplace_back(out.string(key), value);
       }
     };
     constexpr std::array kinds{"", frame_kind::inlined, frame_kind::python, frame_kind::binding,
                                frame_kind::cut};
-    write_text(site_property::frame_kind, kinds[static_cast<std::size_t>(frame.kind)]);
-    write_text(site_property::function, names_[frame.function]);
-    write_text(site_property::build_id, names_[frame.build_id]);
-    write_text(site_property::searched, names_[frame.searched]);
-    if (const auto call = calls_from_bare_code_.find(id); call != calls_from_bare_code_.end()) {
-      write_text(site_property::call, call->second);
+    add_text(site_property::frame_kind, kinds[static_cast<std::size_t>(frame.kind)]);
+    add_text(site_property::function, names_[frame.function]);
+    add_text(site_property::build_id, names_[frame.build_id]);
+    add_text(site_property::searched, names_[frame.searched]);
+    add_text(site_property::module, names_[frame.module]);
+    return described;
+  };
+  std::vector<Described> described;
+  std::ranges::transform(frames_.values(), std::back_inserter(described), describe);
+
+  const auto property = OTF2_GlobalDefWriter_WriteCallingContextProperty;
+  const OTF2_StringRef offset = out.string(site_property::offset);
+  for (std::uint32_t id = 0; id < contexts_.size(); ++id) {
+    const auto [parent, frame] = contexts_[id];
+    const auto& [region, line, texts] = described[frame];
+    out.write(OTF2_GlobalDefWriter_WriteCallingContext, id, region, line, parent);
+    for (const auto& [key, text] : texts) {
+      out.write(property, id, key, OTF2_TYPE_STRING, OTF2_AttributeValue{.stringRef = text});
     }
-    if (frame.kind != Kind::cut) {
-      write_text(site_property::module, names_[frame.module]);
-      out.write(property, id, site_property::offset, OTF2_TYPE_UINT64,
-                OTF2_AttributeValue{.uint64 = frame.offset});
+    if (const auto call = calls_from_bare_code_.find(id); call != calls_from_bare_code_.end()) {
+      out.write(property, id, site_property::call, OTF2_TYPE_STRING,
+                out.string_value(call->second));
+    }
+    if (frames_[frame].kind != Kind::cut) {
+      out.write(property, id, offset, OTF2_TYPE_UINT64,
+                OTF2_AttributeValue{.uint64 = frames_[frame].offset});
     }
   }
 }

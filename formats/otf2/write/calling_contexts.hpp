@@ -57,6 +57,8 @@ class CallingContexts {
   using Lookup = std::map<std::pair<std::uint32_t, std::uint64_t>, std::vector<Frame>>;
 
   Lookup look_up(const journal::Code& code, const journal::OpenMapped& open_mapped);
+  void look_up_in(const journal::Module& module, const journal::OpenMapped& open_mapped,
+                  Lookup::iterator begin, Lookup::iterator end);
   std::vector<Frame> path_of(const journal::Site& site, const journal::Code& code,
                              const Lookup& lookup);
   std::size_t count_bindings(const std::vector<Frame>& path, const std::string& function) const;
@@ -68,6 +70,8 @@ class CallingContexts {
   /// The offset by which each source line is known as an outer frame.
   std::map<Frame, std::uint64_t> offsets_of_lines_;
   Numbering<Context> contexts_;
+  /// The outer frames of the last path, from the outermost inwards, with their contexts.
+  std::vector<std::pair<Frame, std::uint32_t>> last_callers_;
   std::vector<std::uint32_t> of_sites_;
   /// For site_property::call, by context.
   std::map<std::uint32_t, std::string> calls_from_bare_code_;

@@ -154,8 +154,8 @@ void ThreadConverter::operator()(const journal::Posted& record) {
   note_source(described_);
   accesses_.posted(record.request);
   ++request_balance_;
-  if (described_.kind == Kind::send && !announced_.empty()) {
-    announced_.pop_front();
+  if (described_.kind == Kind::send && posted_sends_ < announced_.size()) {
+    ++posted_sends_;
   }
 }
 
@@ -163,8 +163,9 @@ void ThreadConverter::operator()(const journal::Reported& record) {
   require(stage_ == Stage::returned && record.kind <= Kind::other &&
           record.outcome <= journal::Outcome::freed && !ids_.communicators.empty());
   move_to_return();
-  described_.kind = record.kind;
-  operations_.reported({record.request, described_, record.completed, not_before_}, record.outcome);
+  RequestEnd end{record.request, described_, record.completed, not_before_};
+  end.operation.kind = record.kind;
+  operations_.reported(end, record.outcome);
   if (record.kind >= Kind::collective && record.outcome == journal::Outcome::reported) {
     accesses_.reported(record.request);
   }
@@ -217,6 +218,7 @@ void ThreadConverter::forget_call() {
   stage_ = Stage::outside;
   begun_.clear();
   announced_.clear();
+  posted_sends_ = 0;
   probed_.reset();
   is_scattered_ = from_any_source_ = false;
   for (const journal::Pause& pause : pauses_) {
@@ -347,8 +349,7 @@ void ThreadConverter::finish(const ThreadEnding& ending) {
     leave_unfinished(ending.ns, ending.awaited);
   } else {
     // The record can end between a call's Return and its postings, whose messages have left.
-    const std::vector<RequestEnd> unrecorded =
-        post_in_place({announced_.begin(), announced_.end()});
+    const std::vector<RequestEnd> unrecorded = post_in_place(unposted_sends());
     leave();
     polls_.write_until();
     write_samples_until(ending.ns != 0 ? clock_.last_tick_at(ending.ns) : latest_);
@@ -372,9 +373,13 @@ std::vector<RequestEnd> ThreadConverter::post_in_place(const std::vector<Operati
   return requests;
 }
 
+std::vector<Operation> ThreadConverter::unposted_sends() const {
+  return {announced_.begin() + static_cast<std::ptrdiff_t>(posted_sends_), announced_.end()};
+}
+
 void ThreadConverter::leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited) {
   write_start();
-  std::vector<Operation> under_way(announced_.begin(), announced_.end());
+  std::vector<Operation> under_way = unposted_sends();
   for (const Operation& operation : begun_) {
     if (operation.kind == Kind::receive) {
       under_way.push_back(operation);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <optional>
 #include <span>
 #include <vector>
@@ -82,6 +81,7 @@ class ThreadConverter {
   void forget_call();
   /// Posts operations that the journal has no Posted for, under numbers that no real request has.
   std::vector<RequestEnd> post_in_place(const std::vector<journal::Operation>& operations);
+  std::vector<journal::Operation> unposted_sends() const;
   void leave_unfinished(std::uint64_t ns, std::span<const RequestEnd> awaited);
   void write_left_open(std::span<const RequestEnd> requests, bool awaited);
   /// Other tools see a gap as a time with recording off, so each kept call is written between a
@@ -108,7 +108,8 @@ class ThreadConverter {
   journal::Tick latest_ = 0;  ///< The last return.
   std::uint64_t return_ns_ = 0;
   std::vector<journal::Operation> begun_;
-  std::deque<journal::Operation> announced_;  ///< The call's sends that have no Posted yet.
+  std::vector<journal::Operation> announced_;  ///< The sends that the call is about to post.
+  std::size_t posted_sends_ = 0;               ///< How many of them have had their Posted.
   std::optional<journal::Operation> probed_;
   bool is_scattered_ = false;
   bool from_any_source_ = false;

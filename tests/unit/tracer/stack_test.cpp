@@ -42,7 +42,7 @@ class Wrapper {
       wrong += paths_[known->number] != expected ? 1 : 0;
       return;
     }
-    const UnwoundStack stack = unwind(caller, modules_, [](std::uintptr_t) { return true; });
+    const UnwoundStack stack = unwind(caller, loaded_, [](std::uintptr_t) { return true; });
     Addresses& path = paths_.emplace_back();
     for (const Caller frame : stack.frames) {
       path.push_back(frame.return_address);
@@ -60,7 +60,7 @@ class Wrapper {
 
  private:
   static constexpr const char* function = "MPI_Send";
-  std::vector<LoadedModule> modules_ = loaded_modules();
+  LoadedCode loaded_{loaded_modules()};
   StackCache cache_;
   WalkCache walks_;
   std::vector<Addresses> paths_;
@@ -197,7 +197,8 @@ class DamagedStack {
     asm("" : : "r"(__builtin_frame_address(0)));
     const Caller caller{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
                         reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa())};
-    return unwind(caller, loaded_modules(), [](std::uintptr_t) { return true; }).frames.size();
+    static LoadedCode loaded(loaded_modules());
+    return unwind(caller, loaded, [](std::uintptr_t) { return true; }).frames.size();
   }
 
   std::uintptr_t* top_ = nullptr;

@@ -22,7 +22,7 @@ LateNames::Module read_names(const symbols::DebugFiles& files, const symbols::De
                              const BareAddresses& addresses) {
   symbols::SourceLines source(
       {.path = file.path, .build_id = file.build_id}, [](const journal::Module&) { return -1; },
-      files.find(file.supplement).path);
+      symbols::SourceLines::Wanted::lines, files.find(file.supplement).path);
   LateNames::Module module{.had_debug_information = source.has_debug_information()};
   for (const std::uint64_t offset : addresses.offsets) {
     for (symbols::SourceLine& line : module.lines[offset] = source.at(offset)) {
