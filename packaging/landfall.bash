@@ -8,8 +8,13 @@ _landfall_options() {
 _landfall_run_command_start() {
   local index=2
   while ((index < COMP_CWORD)) && [[ ${COMP_WORDS[index]} == -* ]]; do
-    [[ ${COMP_WORDS[index + 1]} == = ]] && ((index += 1))
-    ((index += 2))
+    if [[ ${COMP_WORDS[index]} == --no-* ]]; then
+      ((index += 1))
+    elif [[ ${COMP_WORDS[index + 1]} == = ]]; then
+      ((index += 3))
+    else
+      ((index += 2))
+    fi
   done
   echo "$index"
 }
