@@ -17,8 +17,8 @@ install(PROGRAMS ${packaging}/slurm/task-prolog ${packaging}/slurm/keep-summarie
   DESTINATION ${share}/landfall/slurm COMPONENT landfall)
 install(FILES ${packaging}/slurm/site.conf DESTINATION ${share}/landfall/slurm COMPONENT landfall)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${share}/doc/landfall COMPONENT landfall)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md
-  DESTINATION ${share}/doc/landfall COMPONENT landfall OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+  DESTINATION ${share}/doc/landfall COMPONENT landfall)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright
   DESTINATION ${share}/doc/landfall COMPONENT landfall)
 
