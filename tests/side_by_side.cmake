@@ -16,6 +16,7 @@ set(side_by_side
   cli/test_growth=15
   cli/test_index=50
   cli/test_install=2
+  cli/test_manual=2
   cli/test_predict=1
   cli/test_regression=8
   cli/test_remote=15

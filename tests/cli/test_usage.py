@@ -15,11 +15,8 @@ import time
 import pytest
 
 from archives import write_pipeline
-from harness import BUILD, LANDFALL, SOURCE, landfall, run, start
+from harness import LANDFALL, landfall, run, start
 
-SUBCOMMANDS = (
-    "run watch summary compare scale predict survey view render export index recover serve".split()
-)
 WRITERS = [
     ["summary"],
     ["summary", "--json"],
@@ -32,16 +29,6 @@ each_writer = pytest.mark.parametrize("writer", WRITERS, ids=" ".join)
 
 def test_the_version_has_three_numbers():
     assert re.fullmatch(r"landfall \d+\.\d+\.\d+\n", landfall("--version").stdout)
-
-
-@pytest.mark.parametrize("subcommand", SUBCOMMANDS)
-def test_help_has_examples_and_the_manual_has_each_option(subcommand):
-    text = landfall(subcommand, "--help").stdout
-    assert f"landfall {subcommand} " in text.partition("Examples:")[2]
-    manuals = [BUILD / "landfall.1", SOURCE / "docs" / "commands.md"]
-    for option in set(re.findall(r"--[a-z-]+", text)) - {"--help"}:
-        for manual in manuals:
-            assert option in manual.read_text().replace("\\-", "-"), manual
 
 
 @pytest.mark.parametrize(
@@ -93,22 +80,6 @@ def test_help_has_examples_and_the_manual_has_each_option(subcommand):
 def test_wrong_usage_exits_with_2_and_says_what(pipeline, line, said):
     result = landfall(*[pipeline if word == "TRACE" else word for word in line.split()], status=2)
     assert result.stdout == "" and said in result.stderr
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "landfall.bash",
-        "landfall.1.in",
-        "schemas/summary.schema.json",
-        "schemas/compare.schema.json",
-    ],
-)
-def test_what_is_installed_knows_every_kind_of_finding(pipeline, name):
-    message = landfall("summary", pipeline, "--fail-on", "?", status=2).stderr
-    kinds = message.partition("; use ")[2].partition(", or any")[0].split(", ")
-    text = (SOURCE / "packaging" / name).read_text()
-    assert len(kinds) > 10 and [kind for kind in kinds if kind not in text] == []
 
 
 @each_writer
@@ -261,22 +232,3 @@ def decimal_comma(tmp_path_factory):
 def test_a_decimal_comma_locale_changes_nothing(pipeline, decimal_comma, writer):
     command = [*writer, pipeline, "--begin", "0.0105s"]
     assert landfall(*command, env=decimal_comma).stdout == landfall(*command).stdout
-
-
-@pytest.mark.parametrize(
-    "words, expected",
-    [
-        (["su"], ["summary", "survey"]),
-        (["export", "trace", "--to", "p"], ["phases", "perfetto"]),
-        (["summary", "--fail"], ["--fail-on"]),
-        (["summary", "--fail-on", "late_s"], ["late_sender"]),
-        (["summary", "tra"], []),
-        (["run", "-o", "trace", "--jo"], ["--journal-dir"]),
-        (["run", "./app", "--jo"], []),
-    ],
-)
-def test_bash_completes_subcommands_options_and_values(words, expected):
-    script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
-        _landfall "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """
-    completion = SOURCE / "packaging" / "landfall.bash"
-    assert run(["bash", "-c", script, completion, LANDFALL, *words]).stdout.split() == expected
