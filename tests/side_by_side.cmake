@@ -31,6 +31,7 @@ set(side_by_side
   cluster/test_generator=8
   cluster/test_ledger=4
   cluster/test_many_runs=15
+  cluster/test_remedies=4
   cluster/test_scoring=1
   model_test=1
   mpi/test_applications=30

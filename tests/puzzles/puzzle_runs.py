@@ -56,6 +56,10 @@ class Measured(dict):
         times = zip(self["cpu_s"], self["elapsed_s"])
         return all(cpu > LEAST_CPU_SHARE * elapsed for cpu, elapsed in times)
 
+    def time_without_cpus(self):
+        """Summed over the ranks of a sample that never naps."""
+        return max(0, self.total("elapsed_s") - self.total("cpu_s"))
+
     def posted_in_time(self):
         """A receiver that leaves its barrier late finds messages waiting, and Irecv copies them."""
         return set(self["full_after_posting"]) == {"0"}

@@ -102,6 +102,9 @@ def test_a_late_peer_is_named(tmp_path, mode, kind, late_rank, cause):
 def test_each_remedy_leaves_a_run_without_findings(tmp_path, mode):
     twins = Repeats(tmp_path, mpirun(2), "late_peer", mode, by="waited_s")
     assert max(twins.median.measured["waited_s"]) < 0.25 * EXPECTED_WAIT
+    # A disturbance only adds waiting, so the calmest run shows what the remedy itself leaves.
+    left = min(max(run.measured["waited_s"]) - run.measured.time_without_cpus() for run in twins)
+    assert left < 0.1 * EXPECTED_WAIT
     assert twins.usual_kinds == []
 
 
