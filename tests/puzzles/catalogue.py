@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import SHM, TCP, mpirun
+from harness import SHM, TCP, TEST_PROGRAMS, mpirun
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 SLOW_BCAST_RULES = Path(__file__).with_name("slow_bcast.rules")
@@ -22,6 +22,7 @@ def napping(ranks):
 ON_SHM = mpirun(2, *SHM)
 ON_TCP = mpirun(2, *TCP)
 WINDOWS_ON_TCP = [*ON_TCP, "--mca", "osc", "pt2pt"]
+WITH_SLOW_SYNC = [*ON_SHM, "-x", f"LD_PRELOAD={TEST_PROGRAMS}/libslow_sync.so"]
 WITH_SLOW_BCAST = [
     *ON_SHM,
     *["--mca", "coll_tuned_use_dynamic_rules", 1],
@@ -72,7 +73,7 @@ PUZZLES = {
     "hiccups": Puzzle("slow_transfer", ON_SHM, "hiccup rare", "hiccup none"),
     "strided type": Puzzle("slow_transfer", ON_SHM, "strided vector", "strided packed"),
     "algorithm cliff": Puzzle("slow_collective", WITH_SLOW_BCAST, "two_sizes", "two_sizes", ON_SHM),
-    "needless sync": Puzzle("costly_call", ON_SHM, "checkpoint sync", "checkpoint no-sync"),
+    "needless sync": Puzzle("costly_call", WITH_SLOW_SYNC, "checkpoint sync", "checkpoint no-sync"),
     "frequent output": Puzzle("file_io", ON_SHM, "own_files every-step", "own_files at-the-end"),
     "tiny reads": Puzzle("file_io", ON_SHM, "own_files unbuffered", "own_files buffered"),
     "bound threads": Puzzle(

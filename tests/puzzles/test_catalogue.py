@@ -27,6 +27,7 @@ EVIDENCE = {
     "hiccups": {"contrast": "outliers"},
     "strided type": {"contrast": "datatype"},
     "algorithm cliff": {"contrast": "cliff", "bytes": 70000},
+    "needless sync": {"calls": 400},
     "frequent output": {"patterns": "in_steps", "steps_with_io": 100},
     "tiny reads": {"reads": 6_000_000, "read_bytes": 6_000_000},
     "bound threads": {"shared_with": "own_threads", "allowed_hardware_threads": 1},
@@ -37,8 +38,8 @@ EVIDENCE = {
 # How far a gain may be from the time that the remedy saves, and one run of a twin from another.
 GAIN_AGREEMENT = 0.25
 TWINS_AGREEMENT = 0.1
-# Its cost is the disk's, which differs from machine to machine by a factor of thousands.
-ON_THE_DISK = {"needless sync"}
+# Wrong code costs no time, and a costly call has no known fix to replay.
+WITHOUT_GAIN = {"unsafe_exchange", "costly_call"}
 # Their ranks sleep in the kernel or in a barrier of threads, so low CPU time is no sign of a
 # disturbance. They need only have kept one CPU busy in all.
 IDLE_AT_TIMES = {"small writes", "bound threads"}
@@ -55,22 +56,25 @@ def repeats_of(folder, name, healthy, **options):
     return Repeats(folder, *command, by="run_s", shared_cpus=shared_cpus, **options)
 
 
-@pytest.mark.parametrize("name", sorted(PUZZLES.keys() - ON_THE_DISK))
+@pytest.mark.parametrize("name", sorted(PUZZLES))
 def test_the_fault_comes_first_and_its_remedy_ends_it(tmp_path, name):
     # A hiccup is a timer's signal, and counts only if it arrives while the rank is in MPI_Waitall.
     given = (lambda run: len(run.get("stood_still_s", [])) >= 2) if name == "hiccups" else bool
     faulty = repeats_of(tmp_path, name, healthy=False, given=given)
     finding = faulty.median.first(PUZZLES[name].kind)
     assert EVIDENCE.get(name, {}).items() <= finding["evidence"].items()
-    assert (finding["gain_s"] is None) == (finding["kind"] == "unsafe_exchange")
+    assert (finding["gain_s"] is None) == (finding["kind"] in WITHOUT_GAIN)
 
     twins = repeats_of(tmp_path, name, healthy=True)
     assert twins.usual_kinds == [], twins.median.summary["findings"]
-    if finding["gain_s"]:
+    # What a costly call takes on each rank is what the run saves without it.
+    is_costly = finding["kind"] == "costly_call"
+    saved = finding["seconds"] / len(finding["ranks"]) if is_costly else finding["gain_s"]
+    if saved:
         # The oracle is the samples' own timer. A disturbance can only lengthen a twin.
         before, after = (max(run.measured["run_s"]) for run in (faulty.median, twins[0]))
         room = GAIN_AGREEMENT * (before - after) + TWINS_AGREEMENT * after
-        assert finding["gain_s"] == pytest.approx(before - after, abs=room)
+        assert saved == pytest.approx(before - after, abs=room)
 
 
 # A send that comes just after its receiver has left MPI really stalls, until that rank is back.
