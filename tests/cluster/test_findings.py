@@ -55,6 +55,12 @@ def test_a_fault_is_named_with_its_place_and_its_gain(cache, name, form):
 
 
 @pytest.mark.parametrize("name", FAULTY)
+def test_the_summary_of_a_fault_fits_on_one_screen(cache, name):
+    lines = harness.landfall("summary", get_run(cache, name).archive("own")).stdout.splitlines()
+    assert len(lines) <= 40
+
+
+@pytest.mark.parametrize("name", FAULTY)
 def test_a_twin_has_no_finding(cache, name):
     run = get_run(cache, name + named_cases.TWIN_SUFFIX)
     assert [findings_of(run, form) for form in FORMS] == [[] for _ in FORMS]
