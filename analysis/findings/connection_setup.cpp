@@ -285,7 +285,7 @@ RankTallies tally_connections(const Context& context, std::span<const Contact> c
       peer.id = delays->call;
       first.site = call_site_of(context.trace, first.call);
       first.time = *cost;
-      found.add_excess_work(CallSite(), first);
+      found.add_excess_work({}, first);
       found.claim(first.range);
       counted_until = first.range.end;
     }
@@ -299,7 +299,7 @@ void spare_senders(const Context& context, const Column<Rank, std::vector<Contac
                    Tallies& ranks) {
   shards::Sweep<std::pair<CallId, TimeRange>> news(context.exchange, context.trace);
   for (const Rank rank : context.trace.local_ranks()) {
-    for (const replay::Saving& saving : ranks[rank].savings[CallSite()]) {
+    for (const replay::Saving& saving : ranks[rank].savings[{}]) {
       const auto contact = std::ranges::find_if(contacts[rank], [&saving](const Contact& one) {
         return one.occurrence.request.valid() && one.occurrence.range.end == saving.range.end;
       });
@@ -323,7 +323,7 @@ void spare_senders(const Context& context, const Column<Rank, std::vector<Contac
       std::vector<TimeRange> counted = ranks[rank].claims;
       unite(counted);
       for_each_outside(counted, clipped(range, process.calls.range(call)), [&](TimeRange part) {
-        ranks[rank].savings[CallSite()].push_back({.range = part, .call = call, .own_work = 1});
+        ranks[rank].savings[{}].push_back({.range = part, .call = call, .own_work = 1});
         ranks[rank].claim(part);
       });
     }

@@ -26,11 +26,11 @@ RankTallies tally_slow_calls(const Context& context, const SlowOperations& slow,
     if (order_of_magnitude * time >= operation.excess) {
       const CallRef call = call_of(trace, {rank, id});
       // The library chooses an algorithm by function, wherever the program calls it.
-      found.add_excess_work({operation.of_class.site.region}, {.call = call,
-                                                               .site = call_site_of(trace, call),
-                                                               .range = part,
-                                                               .time = time,
-                                                               .collective = id});
+      found.add_excess_work(operation.of_class.site.region, {.call = call,
+                                                             .site = call_site_of(trace, call),
+                                                             .range = part,
+                                                             .time = time,
+                                                             .collective = id});
       found.claim(part);
     }
   }

@@ -161,13 +161,13 @@ Occurrence Tally::typical() const {
 RankTallies::RankTallies(const Context& context)
     : steps(context.analysis.steps ? context.analysis.steps->range : TimeRange()) {}
 
-void RankTallies::add(CallSite cause, const Occurrence& occurrence) {
+void RankTallies::add(const CauseKey& cause, const Occurrence& occurrence) {
   Tally& tally = by_cause[cause];
   tally.causes.insert(cause);
   tally.add(occurrence, steps);
 }
 
-void RankTallies::add_excess_work(CallSite cause, const Occurrence& occurrence) {
+void RankTallies::add_excess_work(const CauseKey& cause, const Occurrence& occurrence) {
   add(cause, occurrence);
   const auto part = static_cast<float>(share(occurrence.time, occurrence.range.length()));
   savings[cause].push_back(
@@ -191,7 +191,7 @@ Tallies tally_ranks(const Context& context,
 std::vector<Tally> add_up(Context& context, Tallies& ranks) {
   for_each_rank(context.trace, context.progress, looking_for_findings,
                 [&](Rank rank) { context.claim(rank, std::exchange(ranks[rank].claims, {})); });
-  std::map<CallSite, Tally> by_cause;
+  std::map<CauseKey, Tally> by_cause;
   for (RankTallies& of_rank : ranks) {
     add_by_key(by_cause, std::exchange(of_rank.by_cause, {}));
   }

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <variant>
 #include <vector>
 
 #include "analysis/findings/context.hpp"
@@ -18,6 +19,23 @@ namespace landfall::analysis::findings {
 inline constexpr std::size_t most_highlights = 256;
 /// More findings of one kind than this would bury the other kinds.
 inline constexpr std::size_t most_of_a_kind = 3;
+
+/// One of the few causes that a detector tells apart by an enumeration of its own.
+struct NumberedCause {
+  int number = 0;
+  bool of_collectives = false;  ///< For a detector that reports collectives separately.
+
+  friend auto operator<=>(NumberedCause, NumberedCause) = default;
+};
+
+/// Occurrences with equal keys are merged into one finding. A detector merges by call site, by MPI
+/// function or by a numbered cause. The default key, `{}`, merges all of its occurrences.
+using CauseKey = std::variant<std::monostate, CallSite, model::RegionId, NumberedCause>;
+
+template <class Enum>
+constexpr CauseKey cause_key(Enum cause, bool of_collectives = false) {
+  return NumberedCause{static_cast<int>(cause), of_collectives};
+}
 
 /// One loss of time, on one rank.
 struct Occurrence {
@@ -55,7 +73,7 @@ struct Tally {
   std::map<model::Rank, model::Duration> by_peer;
   std::map<CallSite, model::Duration> by_site;
   std::map<Likeness, LikeOccurrences> by_likeness;
-  std::set<CallSite> causes;  ///< Its keys in RankTallies.
+  std::set<CauseKey> causes;  ///< Its keys in RankTallies.
   Occurrence worst;
   std::vector<Occurrence> worst_few;  ///< Worst first, and at most one for each call of a peer.
 
@@ -72,6 +90,11 @@ struct Tally {
   std::vector<model::Rank> main_peers() const;
   /// See Finding::typical. The tally must not be empty.
   Occurrence typical() const;
+  /// The enumerator that was given to cause_key. The tally must have only that cause.
+  template <class Enum>
+  Enum cause() const {
+    return static_cast<Enum>(std::get<NumberedCause>(*causes.begin()).number);
+  }
 };
 
 using shards::add_by_key;
@@ -82,13 +105,13 @@ struct RankTallies {
   explicit RankTallies(const Context& context);
 
   model::TimeRange steps;
-  std::map<CallSite, Tally> by_cause;
-  std::map<CallSite, std::vector<replay::Saving>> savings;  ///< What a fix of each cause does.
+  std::map<CauseKey, Tally> by_cause;
+  std::map<CauseKey, std::vector<replay::Saving>> savings;  ///< What a fix of each cause does.
   std::vector<model::TimeRange> claims;
 
-  void add(CallSite cause, const Occurrence& occurrence);
+  void add(const CauseKey& cause, const Occurrence& occurrence);
   /// Also notes that a fix would take `occurrence.time` off the own work within its range.
-  void add_excess_work(CallSite cause, const Occurrence& occurrence);
+  void add_excess_work(const CauseKey& cause, const Occurrence& occurrence);
   /// Keeps later detectors from explaining this time on the rank again.
   void claim(model::TimeRange range);
 };

@@ -134,7 +134,8 @@ std::optional<Finding> find_cycle_of_sends(const Context& context) {
   return finding;
 }
 
-/// The cause is RegionId(1) for unreceived messages, and RegionId(0) for pending requests.
+enum class LeftOpen : std::uint8_t { request, message };
+
 RankTallies tally_loose_ends(const Context& context, Rank rank) {
   const Trace& trace = context.trace;
   const Process& process = trace.ranks[rank];
@@ -145,11 +146,12 @@ RankTallies tally_loose_ends(const Context& context, Rank rank) {
     if (is_unreceived || process.requests.traits[id].outcome == Outcome::pending) {
       const CallRef call{rank, process.requests.posted_in[id]};
       const TimeRange range = process.calls.range(call.id);
-      found.add({RegionId(is_unreceived ? 1 : 0)}, {.call = call,
-                                                    .site = call_site_of(trace, call),
-                                                    .range = range,
-                                                    .time = std::max(range.length(), Duration(1)),
-                                                    .request = id});
+      found.add(cause_key(is_unreceived ? LeftOpen::message : LeftOpen::request),
+                {.call = call,
+                 .site = call_site_of(trace, call),
+                 .range = range,
+                 .time = std::max(range.length(), Duration(1)),
+                 .request = id});
     }
   }
   return found;
@@ -161,7 +163,7 @@ Finding measure_loose_ends(const Context& context, const Tally& tally) {
   finding.culprits = finding.ranks;
   finding.figures = context.from_rank(example.call.rank, [&] {
     const Requests& requests = context.trace.ranks[example.call.rank].requests;
-    return LooseEnds{tally.causes.begin()->region == RegionId(1), tally.count,
+    return LooseEnds{tally.cause<LeftOpen>() == LeftOpen::message, tally.count,
                      requests.peer[example.request], requests.tag[example.request]};
   });
   return finding;

@@ -119,13 +119,6 @@ void CallCosts::for_each(model::Rank rank, Wanted wanted, Visit visit) const {
   give_back(std::move(moved));
 }
 
-/// A key in RankTallies for a detector that merges occurrences by a few kinds, and not by call
-/// site.
-template <class Enum>
-constexpr CallSite cause_key(Enum kind, bool variant = false) {
-  return {model::RegionId(static_cast<std::size_t>(kind)), model::PathId(variant ? 1 : 0)};
-}
-
 /// The detectors in this folder, in the order in which they must claim time.
 std::vector<Finding> find_message_backlog(Context& context, const CallCosts& costs);
 std::vector<Finding> find_unused_overlap(Context& context, const CallCosts& costs);

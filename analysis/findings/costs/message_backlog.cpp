@@ -155,8 +155,7 @@ MessageBacklog measure_backlog(const Context& context, const PiledCalls& calls,
                                const std::map<DepthClass, MessageTimes>& classes,
                                const SlowDepths& slow, const Tally& cause) {
   const Rank rank = cause.worst.call.rank;
-  MessageBacklog backlog{.pile = static_cast<Pile>(cause.causes.begin()->region.index()),
-                         .rank = rank};
+  MessageBacklog backlog{.pile = cause.cause<Pile>(), .rank = rank};
   const auto [deepest, over_time] = context.from_rank(rank, [&] {
     PiledCall found;
     calls.for_each(rank, [&](const CallCost& cost, const PiledCall& call) {

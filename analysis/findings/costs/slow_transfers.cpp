@@ -26,7 +26,7 @@ struct SlowDetails {
 };
 
 RankTallies tally_slow(const Context& context, const CallCosts& costs, const Contrasts& contrasts,
-                       Rank rank, std::map<CallSite, SlowDetails>& details) {
+                       Rank rank, std::map<CauseKey, SlowDetails>& details) {
   const Calls& calls = context.trace.ranks[rank].calls;
   const auto may_be_slow = [&, all = contrasts.has_slow_classes(rank)](CallId call) {
     return all || calls.range(call).length() >= Contrasts::shortest_outlier;
@@ -37,7 +37,7 @@ RankTallies tally_slow(const Context& context, const CallCosts& costs, const Con
     if (!expected || cost.time <= expected->time) {
       return;
     }
-    const CallSite cause = cause_key(expected->contrast, cost.moved.cargo == Cargo::collective);
+    const CauseKey cause = cause_key(expected->contrast, cost.moved.cargo == Cargo::collective);
     found.add_excess_work(cause, cost.occurrence(cost.time - expected->time));
     if (expected->contrast == Contrast::outliers) {
       details[cause] += {.outliers = {{cost.time, cost.range.begin, rank}}};
@@ -108,10 +108,10 @@ std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& cost
     return {};
   }
   const Contrasts contrasts(context, classify_calls(context, costs));
-  std::map<CallSite, SlowDetails> details;
+  std::map<CauseKey, SlowDetails> details;
   std::mutex mutex;
   Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    std::map<CallSite, SlowDetails> own;
+    std::map<CauseKey, SlowDetails> own;
     RankTallies found = tally_slow(same, costs, contrasts, rank, own);
     const std::lock_guard lock(mutex);
     add_by_key(details, own);

@@ -14,7 +14,7 @@ using std::chrono::microseconds;
 /// Joining is worthwhile only if it replaces at least this many operations by one.
 constexpr std::uint64_t least_joined = 4;
 
-using Counts = std::map<CallSite, SmallOperations>;
+using Counts = std::map<CauseKey, SmallOperations>;
 
 /// What may lie between two calls of a run. A result may be needed at once, so after one even a
 /// little computing may be what the next call depends on.
@@ -171,7 +171,7 @@ class RunFinder {
     const CallId last = calls_.last.previous();
     const TimeRange range{calls.enter[calls_.first], calls.leave[last]};
     const Kind& main = *std::ranges::max_element(kinds_seen_, {}, &Kind::time);
-    const CallSite cause = cause_key(main.cargo);
+    const CauseKey cause = cause_key(main.cargo);
     found_.add(cause, {{rank_, calls_.first}, main.site, range, scaled(work_ + waited_, saved)});
     for (const CallId call : IdRange<CallId>{
              calls_.first, CallId(std::min<std::size_t>(calls_.last.index(),
@@ -225,7 +225,7 @@ void tally_set_up(const Context& context, const CallCosts& costs, const CallKind
   if (repeats.empty()) {
     return;
   }
-  const CallSite cause = cause_key(Cargo::nothing);
+  const CauseKey cause = cause_key(Cargo::nothing);
   costs.for_each(
       rank,
       [&](CallId call) {

@@ -114,9 +114,9 @@ std::optional<HeldUp> question_on(const Context& context, const Occurrence& wait
   return question.request.valid() ? std::optional(question) : std::nullopt;
 }
 
-// The two keys in RankTallies.
-constexpr CallSite chain_of_sends{RegionId(0)};
-constexpr CallSite fixed_order{RegionId(1)};
+enum class TurnTaking : std::uint8_t { by_sends, by_server };
+constexpr CauseKey chain_of_sends = cause_key(TurnTaking::by_sends);
+constexpr CauseKey fixed_order = cause_key(TurnTaking::by_server);
 
 using Turns = Peers<HeldUp, WaitsForOthers>;
 
