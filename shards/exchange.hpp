@@ -106,6 +106,11 @@ class Exchange {
     return reduce(value, [](T& least, const T& other) { least = std::min(least, other); });
   }
 
+  template <class T>
+  T greatest(T value) const {
+    return reduce(value, [](T& greatest, const T& other) { greatest = std::max(greatest, other); });
+  }
+
   /// The value of the first shard that has one.
   template <class T>
   std::optional<T> first_of(std::optional<T> value) const {

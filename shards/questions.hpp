@@ -3,6 +3,7 @@
 
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "model/trace.hpp"
@@ -61,6 +62,17 @@ auto ask(const Exchange& exchange, const model::Trace& trace,
       }
     }
   }
+}
+
+/// As `ask`, for notes that need no answer: calls `take(Rank, const Note&)` on the shard of each
+/// note's rank. Collective.
+template <class Note, class Take>
+void tell(const Exchange& exchange, const model::Trace& trace,
+          const std::vector<Addressed<Note>>& notes, Take take) {
+  ask(exchange, trace, notes, [&take](model::Rank rank, const Note& note) {
+    take(rank, note);
+    return std::monostate();
+  });
 }
 
 /// What `compute()` gives on the shard of `rank`, on every shard. Collective: all name one rank.

@@ -142,6 +142,10 @@ OccupationKey key_of(const Definitions& definitions, const Occupation& occupatio
   return {occupation.activity, qualified_name(site.function), site.module};
 }
 
+OccupationKey key_of_function(const Definitions& definitions, SiteId site) {
+  return key_of(definitions, {Sample::Activity::program, site});
+}
+
 std::vector<Occupation> occupations_of(const Definitions& definitions, const Profile& profile) {
   struct Times {
     Duration all{};
@@ -179,7 +183,7 @@ std::vector<Occupation> occupations_of(const Definitions& definitions, const Pro
       std::tie(sum.occupation.activity, sum.occupation.site) = place;
     }
     for (const auto& [site, time] : times.by_library) {
-      Occupation& library = sum.libraries[key_of(definitions, {.site = site})];
+      Occupation& library = sum.libraries[key_of_function(definitions, site)];
       library.time += time;
       if (library.time > sum.occupation.in_library) {
         sum.occupation.library = site;

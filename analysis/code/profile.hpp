@@ -71,6 +71,8 @@ struct Occupation {
 /// instances and the compiler's copies of it are one.
 using OccupationKey = std::tuple<model::Sample::Activity, std::string, std::string>;
 OccupationKey key_of(const model::Definitions& definitions, const Occupation& occupation);
+/// The key of the program's own activity in the function of `site`, which may be invalid.
+OccupationKey key_of_function(const model::Definitions& definitions, model::SiteId site);
 
 /// Whether two frames are of one function. Each address without a symbol is a function of its own.
 bool is_same_function(const model::Definitions& definitions, model::SiteId one,

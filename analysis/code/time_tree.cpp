@@ -105,7 +105,7 @@ class TreeBuilder {
     const std::vector<SiteId> frames = definitions_.frames(stack);
     const bool is_whole =
         !frames.empty() && tree_[root].code.site.valid() &&
-        key_of(definitions_, {.site = frames.front()}) == key_of(definitions_, tree_[root].code);
+        key_of_function(definitions_, frames.front()) == key_of(definitions_, tree_[root].code);
     const TimeNodeId node = descend(is_whole ? TimeNodeId(0) : root, stack, Kind::sampled).first;
     if (activity != Sample::Activity::program || !stack.valid()) {
       return child({.kind = Kind::sampled, .parent = node, .code = {activity}});
@@ -131,7 +131,7 @@ class TreeBuilder {
     const Occupation outer = tree_[place.first].code;
     // Frames without a symbol cannot be told apart.
     const bool repeats = site.function.empty() && outer.site.valid() &&
-                         key_of(definitions_, outer) == key_of(definitions_, {.site = id});
+                         key_of(definitions_, outer) == key_of_function(definitions_, id);
     const bool is_left_out = site.kind == SiteKind::binding || site.kind == SiteKind::cut ||
                              (kind == Kind::sampled && site.code == CodeKind::openmp &&
                               tree_[root].kind == Kind::workers);
@@ -177,6 +177,16 @@ TimeTree build_time_tree(const Trace& trace, const Statistics& statistics) {
   }
   builder.add_stretches(statistics.computing.stretches, sampling_period(trace.run));
   builder.add_workers(statistics.computing.workers);
+  return std::move(builder).finish();
+}
+
+TimeTree build_time_tree(const Trace& trace, std::span<const PathRow> paths,
+                         std::span<const StretchRow> stretches) {
+  TreeBuilder builder(trace.definitions);
+  for (const PathRow& row : paths) {
+    builder.add_calls(row.site, row.totals);
+  }
+  builder.add_stretches(stretches, sampling_period(trace.run));
   return std::move(builder).finish();
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "analysis/statistics/statistics.hpp"
@@ -42,5 +43,8 @@ struct TimeNode {
 using TimeTree = model::Column<TimeNodeId, TimeNode>;
 
 TimeTree build_time_tree(const model::Trace& trace, const Statistics& statistics);
+/// Of only these calls and stretches, without workers.
+TimeTree build_time_tree(const model::Trace& trace, std::span<const PathRow> paths,
+                         std::span<const StretchRow> stretches);
 
 }  // namespace landfall::analysis

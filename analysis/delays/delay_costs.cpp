@@ -118,7 +118,7 @@ class BackwardSweep {
  private:
   /// Fills the batch with the latest waits not yet taken. False if none is left. Collective.
   bool take_batch() {
-    Time from = Time::min() / 2;
+    Time from = Time::min();
     for (const Rank rank : ranks_) {
       for (const IdRange<WaitId> ids : left_[rank]) {
         if (ids.size() > waits_per_thread_) {
@@ -127,7 +127,7 @@ class BackwardSweep {
         }
       }
     }
-    from = -exchange_.least(-from);
+    from = exchange_.greatest(from);
     batch_.assign(trace_.ranks.size(), {});
     bool any = false;
     for (const Rank rank : ranks_) {
@@ -283,7 +283,7 @@ class BackwardSweep {
     for_each_unsettled([this](Rank rank, const OpenWait& wait) { send_back(rank, wait); });
     run_sweep();
     // Waits that end at one instant can seem to cause each other. The last of them go first then.
-    for (Time forced = never; forced != Time::min() / 2;) {
+    for (Time forced = never; forced != Time::min();) {
       for_each_unsettled([&](Rank rank, OpenWait& wait) {
         if (costs_.waits[rank][wait.id].open_effects == 0 ||
             in_.waits_of(rank).range(wait.id).end == forced) {
@@ -291,11 +291,11 @@ class BackwardSweep {
         }
       });
       run_sweep();
-      forced = Time::min() / 2;
+      forced = Time::min();
       for_each_unsettled([&](Rank rank, const OpenWait& wait) {
         forced = std::max(forced, in_.waits_of(rank).range(wait.id).end);
       });
-      forced = -exchange_.least(-forced);
+      forced = exchange_.greatest(forced);
     }
   }
 

@@ -248,7 +248,7 @@ std::optional<Duration> cost_of_connecting(const Context& context, const Contact
   const Rank peer = first.peer.call.rank;
   const bool over_tcp = context.transport.over_tcp(rank, peer);
   const auto off_cpu = [&](const RunQueue& queue) {
-    return over_tcp ? queue.estimate(first.range) : queue.counter_around(first.range).length();
+    return over_tcp ? queue.estimate(first.range) : queue.waited_around(first.range);
   };
   const Duration time = own_work_in(context, first) - context.claimed(rank, first.range) -
                         time_within(delays.claims, first.range);

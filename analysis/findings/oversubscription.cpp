@@ -122,15 +122,15 @@ TimeRange worst_range(const Context& context, Rank rank) {
 /// The longest call of `rank` within `range`; invalid if it made none.
 Occurrence longest_call(const Trace& trace, Rank rank, TimeRange range) {
   const Process& process = trace.ranks[rank];
-  Tally calls;
+  Occurrence longest;
   for (const Thread& thread : process.threads) {
     for (const CallId id : process.calls.overlapping(thread.calls, range)) {
-      if (const Duration time = process.calls.range(id).overlap(range); time > Duration::zero()) {
-        calls.add({.call = {rank, id}, .site = call_site_of(trace, {rank, id}), .time = time});
+      if (const Duration time = process.calls.range(id).overlap(range); time > longest.time) {
+        longest = {.call = {rank, id}, .site = call_site_of(trace, {rank, id}), .time = time};
       }
     }
   }
-  return calls.worst;
+  return longest;
 }
 
 }  // namespace

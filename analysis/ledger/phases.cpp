@@ -60,27 +60,28 @@ TimeTree working_tree(const AnalysedRun& run) {
   const auto is_work = [&](RegionId region) {
     return !is_init_or_finalize(definitions.regions[region]);
   };
-  Statistics working;
-  std::ranges::copy_if(run.statistics.paths, std::back_inserter(working.paths),
+  std::vector<PathRow> paths;
+  std::vector<StretchRow> stretches;
+  std::ranges::copy_if(run.statistics.paths, std::back_inserter(paths),
                        [&](const PathRow& row) { return is_work(row.site.region); });
-  std::ranges::copy_if(run.statistics.computing.stretches,
-                       std::back_inserter(working.computing.stretches), [&](const StretchRow& row) {
+  std::ranges::copy_if(run.statistics.computing.stretches, std::back_inserter(stretches),
+                       [&](const StretchRow& row) {
                          return run.analysis.region_totals.empty() &&
                                 !has_role(row.to.region, CallRole::init) &&
                                 !has_role(row.from.region, CallRole::finalize);
                        });
-  return build_time_tree(run.trace, working);
+  return build_time_tree(run.trace, paths, stretches);
 }
 
 TimeTree tree_of(const Trace& trace, const PartOfRun& part) {
-  Statistics sums;
+  std::vector<PathRow> paths;
   for (const auto& [site, calls] : part.calls) {
     if (site.path.valid()) {
-      sums.paths.push_back({site, {.count = calls.count, .parts = {.own_work = calls.time}}});
+      paths.push_back({site, {.count = calls.count, .parts = {.own_work = calls.time}}});
     }
   }
-  sums.computing.stretches.push_back({.time = part.between_calls, .profile = part.profile});
-  return build_time_tree(trace, sums);
+  const StretchRow between_calls{.time = part.between_calls, .profile = part.profile};
+  return build_time_tree(trace, paths, {&between_calls, 1});
 }
 
 class CodeByName {

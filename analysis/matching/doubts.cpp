@@ -205,7 +205,6 @@ void unpair_doubtful(const Trace& trace, const Progress& progress, const shards:
   const auto unpair = [&](Rank rank, RequestId id) {
     matching.partner[rank][id] = RequestId();
     matching.unpaired[rank].push_back(id);
-    return std::uint8_t{0};
   };
   std::vector<shards::Addressed<RequestId>> sends;
   for (const Rank rank : doubtful.ids()) {
@@ -216,7 +215,7 @@ void unpair_doubtful(const Trace& trace, const Progress& progress, const shards:
       }
     }
   }
-  shards::ask(exchange, trace, sends, unpair);
+  shards::tell(exchange, trace, sends, unpair);
   for (std::vector<RequestId>& ids : matching.unpaired) {
     std::ranges::sort(ids);
   }

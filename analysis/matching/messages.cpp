@@ -99,9 +99,8 @@ TruncatedSends find_truncated_sends(
     all.insert(all.end(), of_receiver.begin(), of_receiver.end());
   }
   TruncatedSends found(trace.ranks.size());
-  shards::ask(exchange, trace, all, [&](Rank sender, const Truncations& truncations) {
+  shards::tell(exchange, trace, all, [&](Rank sender, const Truncations& truncations) {
     find_sends_of(truncations, sends[sender], found[sender]);
-    return std::monostate();
   });
   for (std::vector<RequestId>& ids : found) {
     std::sort(ids.begin(), ids.end());

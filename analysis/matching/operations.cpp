@@ -22,8 +22,7 @@ std::vector<std::vector<OperationId>> in_batches(const Matching& matching,
   for (const OperationId id : ids) {
     members += matching.members_of(id).size();
   }
-  members = exchange.reduce(
-      members, [](std::size_t& most, std::size_t other) { most = std::max(most, other); });
+  members = exchange.greatest(members);
   std::vector<std::vector<OperationId>> batches((members + batch_for(members) - 1) /
                                                 batch_for(members));
   for (const OperationId id : ids) {

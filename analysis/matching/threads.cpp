@@ -135,10 +135,8 @@ std::vector<Channel> contested_channels(const Trace& trace, const Progress& prog
     }
   }
   std::vector<Channel> channels;
-  shards::ask(exchange, trace, notes, [&](Rank /*receiver*/, const Channel& channel) {
-    channels.push_back(channel);
-    return std::uint8_t{0};
-  });
+  shards::tell(exchange, trace, notes,
+               [&](Rank /*receiver*/, const Channel& channel) { channels.push_back(channel); });
   std::ranges::sort(channels);
   channels.erase(std::unique(channels.begin(), channels.end()), channels.end());
   return channels;

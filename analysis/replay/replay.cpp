@@ -109,7 +109,7 @@ std::vector<Duration> run_together(const Trace& trace, const Analysis& analysis,
       }
     }
     times.push_back(
-        std::max(Duration::zero(), -exchange.least(-last) - analysis.efficiency.working.begin));
+        std::max(Duration::zero(), exchange.greatest(last) - analysis.efficiency.working.begin));
   }
   return times;
 }

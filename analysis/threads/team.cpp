@@ -110,7 +110,7 @@ Team::Team(const Definitions& definitions, const Process& process, TimeRange ran
     const PathId frame = charged_frame(definitions, team_caller(definitions, stack));
     const SiteId site = frame.valid() ? definitions.paths[frame].site : SiteId();
     TeamPart& part =
-        parts_.try_emplace(key_of(definitions, {.site = site}), TeamPart{site}).first->second;
+        parts_.try_emplace(key_of_function(definitions, site), TeamPart{site}).first->second;
     by_stack_[stack] = &part;
     return part;
   };

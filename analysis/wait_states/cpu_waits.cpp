@@ -37,20 +37,19 @@ Duration RunQueue::estimate(TimeRange range) const {
   return std::clamp(counter_at(range.end) - counter_at(range.begin), {}, range.length());
 }
 
-TimeRange RunQueue::counter_around(TimeRange range) const {
+Duration RunQueue::waited_around(TimeRange range) const {
   if (samples_.empty()) {
     return {};
   }
   const std::size_t first = std::max<std::size_t>(samples_until(range.begin), 1) - 1;
   const std::size_t last = std::min(samples_until(range.end - Duration(1)), samples_.size() - 1);
-  const Duration before = samples_[first].run_queue_wait;
-  return {before, std::max(before, samples_[last].run_queue_wait)};
+  return std::max(Duration::zero(), samples_[last].run_queue_wait - samples_[first].run_queue_wait);
 }
 
 Duration RunQueue::at_most(TimeRange range) const {
   const Duration unsampled =
       samples_.empty() ? Duration::zero() : range.overlap({samples_.back().time, never});
-  return std::min(range.length(), counter_around(range).length() + unsampled);
+  return std::min(range.length(), waited_around(range) + unsampled);
 }
 
 std::span<const SchedulerReading> RunQueue::samples_around(TimeRange range) const {

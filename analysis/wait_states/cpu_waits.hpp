@@ -18,12 +18,12 @@ class RunQueue {
 
   /// Assumes that the wait between two samples was spread evenly.
   model::Duration estimate(model::TimeRange range) const;
-  /// The counter at the samples on either side of `range`: no more was waited within it.
-  model::TimeRange counter_around(model::TimeRange range) const;
+  /// What the counter grew by between the readings on either side of `range`.
+  model::Duration waited_around(model::TimeRange range) const;
   /// An upper bound: all time after the last sample counts as waiting.
   model::Duration at_most(model::TimeRange range) const;
   std::span<const model::SchedulerReading> samples() const { return samples_; }
-  /// The samples that `estimate` and `counter_around` need for any part of `range`.
+  /// The samples that `estimate` and `waited_around` need for any part of `range`.
   std::span<const model::SchedulerReading> samples_around(model::TimeRange range) const;
 
  private:

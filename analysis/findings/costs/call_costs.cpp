@@ -106,10 +106,8 @@ CallCosts::CallCosts(const Context& context)
       }
     }
   }
-  shards::ask(context.exchange, context.trace, notes, [this](Rank rank, RequestId id) {
-    scattered_partners_[rank].push_back(id);
-    return std::uint8_t{0};
-  });
+  shards::tell(context.exchange, context.trace, notes,
+               [this](Rank rank, RequestId id) { scattered_partners_[rank].push_back(id); });
   for (std::vector<RequestId>& ids : scattered_partners_) {
     std::ranges::sort(ids);
   }

@@ -58,10 +58,8 @@ Column<Rank, std::vector<Time>> unreceived_messages(const Context& context) {
       }
     }
   }
-  shards::ask(context.exchange, context.trace, notes, [&times](Rank rank, Time sent) {
-    times[rank].push_back(sent);
-    return std::uint8_t{0};
-  });
+  shards::tell(context.exchange, context.trace, notes,
+               [&times](Rank rank, Time sent) { times[rank].push_back(sent); });
   for (std::vector<Time>& of_rank : times) {
     std::ranges::sort(of_rank);
   }
