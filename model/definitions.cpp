@@ -72,6 +72,16 @@ PathId Definitions::common_path(PathId a, PathId b) const {
   return a == b ? a : PathId();
 }
 
+std::vector<Rank> Definitions::members_of(CommunicatorId id) const {
+  std::vector<Rank> members;
+  for (const GroupId group : {communicators[id].group, communicators[id].other_group}) {
+    if (group.valid()) {
+      members.insert(members.end(), groups[group].begin(), groups[group].end());
+    }
+  }
+  return members;
+}
+
 bool Definitions::has_windows() const {
   return std::ranges::any_of(
       communicators, [](const Communicator& one) { return one.kind == ContextKind::window; });

@@ -112,6 +112,8 @@ struct Definitions {
   /// The longest path with which both begin.
   PathId common_path(PathId a, PathId b) const;
 
+  /// The ranks of both of its groups, in the groups' order. Empty for a self-communicator.
+  std::vector<Rank> members_of(CommunicatorId id) const;
   /// The communicator's name, or "communicator 3" when it has none; "file out.h5".
   std::string communicator_label(CommunicatorId id) const;
   /// Without windows, the trace records only the times of one-sided calls.

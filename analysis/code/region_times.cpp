@@ -8,6 +8,7 @@
 #include "analysis/parallel.hpp"
 #include "analysis/ranges.hpp"
 #include "model/path_interner.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis {
 namespace {
@@ -54,12 +55,6 @@ class RegionWalk {
   RegionTimes& times_;
   std::vector<RegionId> open_;
 };
-
-void add_times(RegionTimes& sum, const RegionTimes& more) {
-  for (const auto& [regions, time] : more) {
-    sum[regions] += time;
-  }
-}
 
 /// All visits of a thread to one list of open regions.
 struct RegionVisits {
@@ -125,9 +120,9 @@ RegionTimes sum_region_totals(const Trace& trace, const Efficiency& efficiency,
       }
     }
     const std::lock_guard lock(mutex);
-    add_times(totals, own);
+    shards::add_by_key(totals, own);
   });
-  return exchange.reduce(std::move(totals), add_times);
+  return shards::sum_by_key(exchange, std::move(totals));
 }
 
 }  // namespace landfall::analysis

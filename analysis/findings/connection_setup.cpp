@@ -4,6 +4,7 @@
 
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "shards/sweep.hpp"
@@ -19,8 +20,7 @@ constexpr double slowest_cold_rate = 50e6;
 constexpr std::size_t most_rows_searched = 20'000;
 
 std::optional<Duration> median(std::vector<Duration> times) {
-  std::sort(times.begin(), times.end());
-  return times.empty() ? std::nullopt : std::optional(times[(times.size() - 1) / 2]);
+  return times.empty() ? std::nullopt : std::optional(lower_median(std::move(times)));
 }
 
 template <class RowId>
@@ -70,18 +70,6 @@ void add_first_messages(const Context& context, Rank rank, std::vector<Contact>&
   }
 }
 
-Rank highest_rank_of(const Definitions& definitions, CommunicatorId id) {
-  Rank highest(0);
-  for (const GroupId group :
-       {definitions.communicators[id].group, definitions.communicators[id].other_group}) {
-    if (group.valid() && !definitions.groups[group].empty()) {
-      highest = std::max(highest, *std::max_element(definitions.groups[group].begin(),
-                                                    definitions.groups[group].end()));
-    }
-  }
-  return highest;
-}
-
 /// Adds the rank's first collective with others. Its peer is the lowest rank or, for that one, the
 /// highest, whose call is not yet known.
 void add_first_collective(const Context& context, Rank rank, std::vector<Contact>& contacts) {
@@ -97,7 +85,8 @@ void add_first_collective(const Context& context, Rank rank, std::vector<Contact
     const PeerCall peer =
         attendance.first.call.rank != rank
             ? attendance.first
-            : PeerCall{.call = {highest_rank_of(context.trace.definitions, communicator)}};
+            : PeerCall{
+                  .call = {std::ranges::max(context.trace.definitions.members_of(communicator))}};
     // A wait for a rank that the trace lacks would look just like a connection.
     if (attendance.members >= size && peer.call.rank.index() < context.trace.ranks.size() &&
         is_ordinary(process.collectives.shape[id]) && !process.collectives.request[id].valid() &&

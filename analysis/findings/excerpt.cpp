@@ -22,26 +22,18 @@ std::vector<Rank> ranks_behind(const Trace& trace, const Finding& finding) {
   const auto add = [&ranks](const std::vector<Rank>& more) {
     ranks.insert(ranks.end(), more.begin(), more.end());
   };
-  const auto add_members = [&](CommunicatorId id) {
-    const Communicator& communicator = trace.definitions.communicators[id];
-    for (const GroupId group : {communicator.group, communicator.other_group}) {
-      if (group.valid()) {
-        add(trace.definitions.groups[group]);
-      }
-    }
-  };
   const auto add_blocked = [&](const std::vector<BlockedGroup>& groups) {
     for (const BlockedGroup& group : groups) {
       add(group.ranks);
       add(group.peers);
       // It may wait for any of them.
       if (group.peers.empty() && group.communicator.valid()) {
-        add_members(group.communicator);
+        add(trace.definitions.members_of(group.communicator));
       }
     }
   };
   if (const auto* slow = std::get_if<SlowCollective>(&finding.figures)) {
-    add_members(slow->communicator);
+    add(trace.definitions.members_of(slow->communicator));
   } else if (const auto* deadlock = std::get_if<Deadlock>(&finding.figures)) {
     add_blocked(deadlock->groups);
   } else if (const auto* wait = std::get_if<UnfinishedWait>(&finding.figures)) {

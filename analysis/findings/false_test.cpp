@@ -88,8 +88,9 @@ Finding measure_false_test(const Context& context, const Tally& tally) {
 }  // namespace
 
 std::vector<Finding> find_false_tests(Context& context) {
-  std::vector<Finding> findings = report_causes(context, tally_ranks(context, tally_false_tests),
-                                                measure_false_test, least_share_gained);
+  std::vector<Finding> findings = report_causes(
+      context, tally_ranks(context, [&](Rank rank) { return tally_false_tests(context, rank); }),
+      measure_false_test, least_share_gained);
   const Column<Rank, Duration> caused =
       findings.empty() ? Column<Rank, Duration>() : context.delay_costs_of_computing();
   for (Finding& finding : findings) {

@@ -310,8 +310,7 @@ std::optional<Finding> report_work(Context& context, FileWorkId id, const WorkSu
                                            : 1;
   std::optional<Finding> finding = report_if_worthwhile(
       context,
-      tally_ranks(context, [&](const Context& same,
-                               Rank rank) { return tally_work(same, rank, id, avoidable); }),
+      tally_ranks(context, [&](Rank rank) { return tally_work(context, rank, id, avoidable); }),
       Kind::file_io);
   if (!finding) {
     return std::nullopt;

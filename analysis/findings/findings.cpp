@@ -180,13 +180,13 @@ std::vector<Finding> find_all(Context& context, std::vector<Finding> unsafe_exch
   const CallCosts costs(context);
   using Detector = std::function<std::vector<Finding>(Context&)>;
   const auto of_costs = [&](auto detector) -> Detector {
-    return [&, detector](Context& same) {
-      return has_all_ranks ? detector(same, costs) : std::vector<Finding>();
+    return [&, detector](Context& context) {
+      return has_all_ranks ? detector(context, costs) : std::vector<Finding>();
     };
   };
   const auto of_all_ranks = [&](auto detector) {
     return of_costs(
-        [detector](Context& same, const CallCosts& /*costs*/) { return detector(same); });
+        [detector](Context& context, const CallCosts& /*costs*/) { return detector(context); });
   };
   // Crowding comes late: a rank that would have been idle anyway loses nothing by having no CPU.
   const std::vector<Detector> detectors{
@@ -222,7 +222,7 @@ std::vector<Finding> find_all(Context& context, std::vector<Finding> unsafe_exch
       of_all_ranks(find_unused_cores),
       of_costs(find_costly_calls),
       of_costs(find_communication_bound),
-      [&](Context& /*same*/) { return std::move(unsafe_exchanges); }};
+      [&](Context& /*context*/) { return std::move(unsafe_exchanges); }};
   for (const Detector& detector : detectors) {
     for (Finding& finding : detector(context)) {
       predict_gain(context, finding);

@@ -104,7 +104,9 @@ Finding measure_held(const Context& context, const Tally& tally) {
 }  // namespace
 
 std::vector<Finding> find_held_completion(Context& context) {
-  return report_causes(context, tally_ranks(context, tally_held_receives), measure_held);
+  return report_causes(
+      context, tally_ranks(context, [&](Rank rank) { return tally_held_receives(context, rank); }),
+      measure_held);
 }
 
 }  // namespace landfall::analysis::findings

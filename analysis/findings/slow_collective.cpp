@@ -2,6 +2,7 @@
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/slow_operations.hpp"
 #include "analysis/findings/tally.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/ranges.hpp"
 
 namespace landfall::analysis::findings {
@@ -85,8 +86,7 @@ WorstClass class_around(const Context& context, const SlowOperations& slow,
       times.push_back(entry.second.after_last_arrival.length());
     }
   }
-  std::sort(times.begin(), times.end());
-  return {operation, times.size(), times[times.size() / 2]};
+  return {operation, times.size(), upper_median(times)};
 }
 
 Finding measure(const Context& context, const SlowOperations& slow, const Tally& tally) {
@@ -127,8 +127,7 @@ std::vector<Finding> find_slow_collective(Context& context) {
   }
   return report_causes(
       context,
-      tally_ranks(context,
-                  [&](const Context&, Rank rank) { return tally_slow_calls(context, slow, rank); }),
+      tally_ranks(context, [&](Rank rank) { return tally_slow_calls(context, slow, rank); }),
       [&](const Context&, const Tally& tally) { return measure(context, slow, tally); });
 }
 

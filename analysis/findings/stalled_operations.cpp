@@ -167,8 +167,9 @@ std::vector<Finding> find_stalled_operations(Context& context) {
       context, tally_asking_of_cpus(context, tally_absences<Link::Kind::absent_member>),
       measure_operation<member>, least_share_gained);
   // A rank that tests between pieces of work may lose nothing by it.
-  std::vector<Finding> tested = report_causes(context, tally_ranks(context, tally_rare_tests),
-                                              measure_operation<own_tests>, large_share);
+  std::vector<Finding> tested = report_causes(
+      context, tally_ranks(context, [&](Rank rank) { return tally_rare_tests(context, rank); }),
+      measure_operation<own_tests>, large_share);
   std::ranges::move(waited, std::back_inserter(findings));
   std::ranges::move(tested, std::back_inserter(findings));
   return findings;

@@ -180,11 +180,10 @@ void RankTallies::claim(TimeRange range) {
   }
 }
 
-Tallies tally_ranks(const Context& context,
-                    const std::function<RankTallies(const Context&, Rank)>& pass) {
+Tallies tally_ranks(const Context& context, const std::function<RankTallies(Rank)>& pass) {
   Tallies ranks(context.trace.ranks.size());
   for_each_rank(context.trace, context.progress, looking_for_findings,
-                [&](Rank rank) { ranks[rank] = pass(context, rank); });
+                [&](Rank rank) { ranks[rank] = pass(rank); });
   return ranks;
 }
 
@@ -243,6 +242,12 @@ Finding report_cause(const Context& context, const Tallies& ranks, Tally tally,
   return finding;
 }
 
+Finding report_cause(const Context& context, const Tallies& ranks, Tally tally, Kind kind) {
+  return report_cause(
+      context, ranks, std::move(tally),
+      [kind](const Context& context, const Tally& one) { return finding_of(context, one, kind); });
+}
+
 std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measure& measure,
                                    double least_share) {
   std::vector<Finding> findings;
@@ -271,9 +276,7 @@ std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kin
   if (tallies.empty()) {
     return std::nullopt;
   }
-  Finding finding = report_cause(
-      context, ranks, tallies.front(),
-      [kind](const Context& same, const Tally& one) { return finding_of(same, one, kind); });
+  Finding finding = report_cause(context, ranks, tallies.front(), kind);
   finding.gain = appraise ? appraise(finding) : gain_of_its_time(context, finding);
   if (finding.gain < context.threshold(least_share_gained)) {
     return std::nullopt;

@@ -122,8 +122,7 @@ using Tallies = model::Column<model::Rank, RankTallies>;
 using Measure = std::function<Finding(const Context&, const Tally&)>;
 
 /// Runs `pass` on each rank of this shard, several at once.
-Tallies tally_ranks(const Context& context,
-                    const std::function<RankTallies(const Context&, model::Rank)>& pass);
+Tallies tally_ranks(const Context& context, const std::function<RankTallies(model::Rank)>& pass);
 
 /// Puts the ranks' claims into effect, and returns one tally for each cause over all shards. Only
 /// the savings remain in `ranks`. Collective.
@@ -137,6 +136,8 @@ std::vector<Tally> worth_reporting(std::vector<Tally> tallies, model::Duration t
 /// Collective.
 Finding report_cause(const Context& context, const Tallies& ranks, Tally tally,
                      const Measure& measure);
+/// The same, for a detector that adds the figures afterwards.
+Finding report_cause(const Context& context, const Tallies& ranks, Tally tally, Kind kind);
 
 /// Adds up, chooses the tallies worth reporting, and reports each. Collective.
 std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measure& measure,

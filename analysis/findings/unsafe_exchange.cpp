@@ -44,9 +44,7 @@ Hang hang_at(const Context& context, Rank rank, const replay::Need& need) {
                      std::max(range.length(), Duration(1))},
             .peer = need.peer,
             .has_a_way_out = !can_block(role) || role == CallRole::wait_any || is_one_sided(role) ||
-                             std::ranges::count_if(process.threads, [](const Thread& thread) {
-                               return !thread.calls.empty();
-                             }) > 1};
+                             process.has_several_threads_in_mpi()};
   if (need.source == replay::Need::Source::join) {
     hang.operation = context.matching.key_of(OperationId(need.index));
   }
@@ -180,7 +178,8 @@ std::vector<Finding> find_unsafe_exchanges(Context& context) {
     findings.push_back(std::move(*finding));
   }
   if (context.trace.run.ending == RunEnding::finalized) {
-    Tallies tallies = tally_ranks(context, tally_loose_ends);
+    Tallies tallies =
+        tally_ranks(context, [&](Rank rank) { return tally_loose_ends(context, rank); });
     for (const Tally& tally : add_up(context, tallies)) {
       findings.push_back(measure_loose_ends(context, tally));
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "analysis/findings/deadlock/own_needs.hpp"
 #include "analysis/matching/dependencies.hpp"
 #include "analysis/matching/outsiders.hpp"
 #include "analysis/rates.hpp"
@@ -67,13 +66,13 @@ class RankAtStandstill {
 
   /// The trace does not say which requests an empty poll was given, so it may be any open one.
   bool is_awaited(RequestId id) const {
-    return !findings::has_completed(process_.requests, id) &&
+    return !has_completed(process_.requests, id) &&
            (polls_ || is_unfinished(process_.requests.reported_in[id]));
   }
 
   void add_last_call(CallId call) {
     const Region& region = region_of(call);
-    if (region.role == CallRole::test || region.role == CallRole::poll_probe) {
+    if (is_poll(region)) {
       polls_ = true;
       is_open_ended_ |= region.role == CallRole::poll_probe && outsiders_.exist();
     } else if (is_unfinished(call)) {

@@ -8,6 +8,7 @@
 #include "analysis/code/stretches.hpp"
 #include "analysis/ledger/time_histogram.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"
 #include "shards/questions.hpp"
@@ -22,14 +23,6 @@ constexpr std::size_t most_epochs = 32;
 /// Of normal noise: its standard deviation over the median, and the ninth decile, of its size.
 constexpr double deviation_per_median = 1.48;
 constexpr double deviation_per_ninth_decile = 0.61;
-
-/// The lower one, of an even number.
-template <class T>
-T median_of(std::vector<T> values) {
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 Duration sum_of(std::span<const Duration> times) {
   return std::reduce(times.begin(), times.end());
@@ -201,7 +194,7 @@ std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
   if (all.size() < least_for_a_majority) {
     return {};
   }
-  const Duration usual = median_of(all);
+  const Duration usual = lower_median(all);
   const Duration greatest = std::ranges::max(all) - usual;
   std::vector<Rank> ranks;
   std::vector<Duration> noise;
@@ -212,7 +205,7 @@ std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
       noise.push_back(std::chrono::abs(own - usual));
     }
   }
-  return greatest > scaled(median_of(noise), deviation_per_median * clear_of_noise)
+  return greatest > scaled(lower_median(noise), deviation_per_median * clear_of_noise)
              ? ranks
              : std::vector<Rank>();
 }

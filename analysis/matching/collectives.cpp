@@ -3,6 +3,7 @@
 
 #include "analysis/matching/order.hpp"
 #include "analysis/parallel.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis {
 namespace {
@@ -122,16 +123,13 @@ void gather_members(std::size_t operations, Matching& matching) {
 
 /// Goes by the collectives that ranks really called, which a garbled trace's groups may not match.
 void mark_shared(const Trace& trace, const shards::Exchange& exchange, Matching& matching) {
-  using Counts = Column<CommunicatorId, std::uint32_t>;
-  Counts shards_using(trace.definitions.communicators.size());
+  Column<CommunicatorId, std::uint32_t> shards_using(trace.definitions.communicators.size());
   for (const auto& [first, key] : matching.first_keys) {
     if (!key.owner.valid()) {
       shards_using[key.communicator] = 1;
     }
   }
-  shards_using = exchange.reduce(std::move(shards_using), [](Counts& sum, const Counts& more) {
-    std::transform(sum.begin(), sum.end(), more.begin(), sum.begin(), std::plus());
-  });
+  shards_using = shards::sum_each(exchange, std::move(shards_using));
   bool shared = false;
   for (const auto& [first, key] : matching.first_keys) {
     matching.shared.resize(first.index(), shared);

@@ -127,6 +127,13 @@ constexpr bool has_received(model::RequestTraits traits) {
          (traits.outcome == model::Outcome::pending && traits.timing != model::Timing::reported);
 }
 
+/// Whether the request was reported, or seen to complete without that.
+inline bool has_completed(const model::Requests& requests, model::RequestId id) {
+  return requests.traits[id].outcome != model::Outcome::pending ||
+         (requests.traits[id].timing != model::Timing::reported &&
+          requests.completed[id] != model::never);
+}
+
 /// The columns are empty for the ranks of other shards, and every `RequestRef` that a function
 /// takes must be local.
 struct Matching {

@@ -9,6 +9,7 @@
 
 #include "analysis/matching/order.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/rates.hpp"
 #include "analysis/recent_entries.hpp"
 #include "shards/questions.hpp"
 
@@ -21,7 +22,7 @@ using namespace model;
 struct ReceiverTotals {
   std::map<RegionId, CompletionRow> completions;
   std::uint64_t completions_unknown = 0;
-  std::array<Traffic, 65> sizes{};  ///< By the number of bits in the size.
+  std::array<Traffic, bit_widths> sizes{};  ///< By the number of bits in the size.
 
   void operator+=(const ReceiverTotals& other) {
     for (const auto& [region, row] : other.completions) {

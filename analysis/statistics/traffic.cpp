@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/statistics/messages.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis {
 namespace {
@@ -37,12 +38,8 @@ void TrafficSums::operator+=(const TrafficSums& more) {
   for (const auto& [id, row] : more.contexts) {
     add_row(contexts[id], row);
   }
-  for (const auto& [pair, traffic] : more.one_sided) {
-    one_sided[pair] += traffic;
-  }
-  for (const auto& [pair, traffic] : more.collective) {
-    collective[pair] += traffic;
-  }
+  shards::add_by_key(one_sided, more.one_sided);
+  shards::add_by_key(collective, more.collective);
 }
 
 bool is_within(const Process& process, CallId call, TimeRange range) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/quantiles.hpp"
 #include "analysis/ranges.hpp"
 
 namespace landfall::analysis::steps {
@@ -76,9 +77,7 @@ Duration usual_stretch(const Calls& calls, const std::vector<CallId>& starts) {
   for (std::size_t at = 1; at < starts.size(); ++at) {
     stretches.push_back(calls.enter[starts[at]] - calls.leave[starts[at].previous()]);
   }
-  const auto median = stretches.begin() + std::ssize(stretches) / 2;
-  std::nth_element(stretches.begin(), median, stretches.end());
-  return stretches.empty() ? Duration::zero() : *median;
+  return stretches.empty() ? Duration::zero() : upper_median(std::move(stretches));
 }
 
 }  // namespace

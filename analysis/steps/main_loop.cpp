@@ -10,6 +10,7 @@
 
 #include "analysis/assumptions.hpp"
 #include "analysis/effort.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"
 #include "model/function_names.hpp"
@@ -96,11 +97,10 @@ Duration time_filled(const CallTree& tree, const Node& marker) {
   for (std::size_t at = 0; at < std::min(rounds, enough_for_a_mean); ++at) {
     sample.push_back(round(at * stride % rounds));
   }
-  const auto median = sample.begin() + (std::ssize(sample) - 1) / 2;
-  std::nth_element(sample.begin(), median, sample.end());
+  const Duration median = lower_median(std::move(sample));
   // A longer round counts no more, so bursts of calls fill little of their span.
-  const Duration ordinary = *median * clearly_slower;
-  Duration filled = *median;  // The last round, which no entry ends.
+  const Duration ordinary = median * clearly_slower;
+  Duration filled = median;  // The last round, which no entry ends.
   std::vector<Duration> long_rounds;
   std::vector<std::uint32_t> distances;
   for (std::size_t at = 0, after_last = 0; at < rounds; ++at) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/quantiles.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"
@@ -32,12 +33,11 @@ std::vector<TimeRange> steps_of_visits(const std::vector<RangeVisit>& visits, Ti
     }
     end = range.end;
   }
-  const auto usual_gap = gaps.begin() + std::ssize(gaps) / 2;
-  std::ranges::nth_element(gaps, usual_gap);
+  const Duration usual_gap = upper_median(std::move(gaps));
   std::vector<TimeRange> steps;
   for (std::size_t at = 0; at < begins.size(); ++at) {
     steps.push_back(
-        clipped({begins[at], at + 1 < begins.size() ? begins[at + 1] : end + *usual_gap}, working));
+        clipped({begins[at], at + 1 < begins.size() ? begins[at + 1] : end + usual_gap}, working));
   }
   return steps;
 }

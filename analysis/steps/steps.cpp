@@ -7,6 +7,7 @@
 
 #include "analysis/code/naming.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/steps/boundaries.hpp"
 #include "analysis/steps/main_loop.hpp"
@@ -142,13 +143,6 @@ Loop loop_of(const Trace& trace, Rank rank, const std::string& marker,
     }
   }
   return loop;
-}
-
-/// The value below which `quarters` of the values lie.
-Duration quartile(std::vector<Duration> values, std::size_t quarters) {
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(values.size() * quarters / 4);
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
 }
 
 Drift drift_of(const std::vector<Duration>& lengths) {

@@ -36,8 +36,8 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
   CommunicationBound figures;
   std::map<CallSite, Volume> by_site;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
     std::map<CallSite, Volume> own;
     costs.for_each(rank, [&](const CallCost& cost) {
       if (cost.moved.cargo != Cargo::nothing && cost.moved.cargo != Cargo::file) {
@@ -62,10 +62,7 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
       return {};
     }
   }
-  Finding finding =
-      report_cause(context, tallies, sums.front(), [](const Context& same, const Tally& one) {
-        return finding_of(same, one, Kind::communication_bound);
-      });
+  Finding finding = report_cause(context, tallies, sums.front(), Kind::communication_bound);
   for (const auto& [site, volume] : shards::sum_by_key(context.exchange, std::move(by_site))) {
     figures.all += volume;
     figures.costliest = site == finding.sites.front() ? volume : figures.costliest;

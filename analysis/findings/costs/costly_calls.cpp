@@ -181,24 +181,25 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
   const std::set<CallSite> named = named_paths(context);
   std::map<CallSite, PathSums> sums;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
-    if (std::ranges::any_of(same.found,
-                            [&](const Finding& one) { return explains_all_on(same, one, rank); })) {
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
+    if (std::ranges::any_of(context.found, [&](const Finding& one) {
+          return explains_all_on(context, one, rank);
+        })) {
       return found;
     }
     std::map<CallSite, PathSums> own;
     costs.for_each(
         rank,
         [&](CallId call) {
-          return paths.contains(call_site_of(same.trace, {rank, call}));
+          return paths.contains(call_site_of(context.trace, {rank, call}));
         },
         [&](CallCost cost) {
           // A detector may have claimed time that was then too little to report.
           cost.time = named.contains(cost.site) ? cost.time : cost.range.length();
           if (cost.time > Duration::zero()) {
             found.add(cost.site, cost.occurrence(cost.time));
-            own[cost.site] += sums_of_call(same, best, sized_like_bcast, sharing_a_link, cost);
+            own[cost.site] += sums_of_call(context, best, sized_like_bcast, sharing_a_link, cost);
           }
         });
     const std::lock_guard lock(mutex);
@@ -235,9 +236,7 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
         context.from_rank(rank, [&] { return Piles::ever_reach(context, rank, least_under_way); });
     const Kind kind = figures.verdict == CostlyCall::Verdict::many_small ? Kind::small_operations
                                                                          : Kind::costly_call;
-    Finding& finding = findings.emplace_back(report_cause(
-        context, tallies, tally,
-        [kind](const Context& same, const Tally& one) { return finding_of(same, one, kind); }));
+    Finding& finding = findings.emplace_back(report_cause(context, tallies, tally, kind));
     finding.figures = figures;
     finding.is_remark =
         figures.verdict != CostlyCall::Verdict::unexplained || may_be_a_hiccup(tally);

@@ -200,8 +200,8 @@ std::vector<Finding> find_message_backlog(Context& context, const CallCosts& cos
   if (slow.empty()) {
     return {};
   }
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
     calls.for_each(rank, [&](const CallCost& cost, const PiledCall& call) {
       const auto usual = slow.find(call.of_class);
       const auto messages = static_cast<std::int64_t>(call.times.messages);
@@ -229,9 +229,7 @@ std::vector<Finding> find_message_backlog(Context& context, const CallCosts& cos
   }
   all.worst = cause->worst;
   all.by_likeness = cause->by_likeness;
-  Finding finding = report_cause(context, tallies, all, [](const Context& same, const Tally& one) {
-    return finding_of(same, one, Kind::message_backlog);
-  });
+  Finding finding = report_cause(context, tallies, all, Kind::message_backlog);
   for (const auto& entry : cause->by_rank) {
     finding.culprits.push_back(entry.first);
   }

@@ -110,9 +110,9 @@ std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& cost
   const Contrasts contrasts(context, classify_calls(context, costs));
   std::map<CauseKey, SlowDetails> details;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
     std::map<CauseKey, SlowDetails> own;
-    RankTallies found = tally_slow(same, costs, contrasts, rank, own);
+    RankTallies found = tally_slow(context, costs, contrasts, rank, own);
     const std::lock_guard lock(mutex);
     add_by_key(details, own);
     return found;
@@ -124,8 +124,8 @@ std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& cost
     const SlowDetails& of_cause = details[*tally.causes.begin()];
     if (stands_out(context, tally, !of_cause.outliers.empty())) {
       Finding finding =
-          report_cause(context, tallies, tally, [&](const Context& same, const Tally& one) {
-            return measure_slow(same, costs, contrasts, of_cause, one);
+          report_cause(context, tallies, tally, [&](const Context& context, const Tally& one) {
+            return measure_slow(context, costs, contrasts, of_cause, one);
           });
       // Among many ranks, some always find a link busy while they would have waited anyway.
       finding.gain = context.gain_of(finding.fix.value_or(replay::Fix()));

@@ -247,14 +247,14 @@ std::vector<Finding> find_small_operations(Context& context, const CallCosts& co
   const CallKinds kinds = kinds_of_calls(context.trace.definitions);
   Counts counts;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
     Counts own;
     if (costs.works_for(rank, least_share_gained / 2)) {
-      RunFinder runs(same, kinds, rank, found, own);
+      RunFinder runs(context, kinds, rank, found, own);
       costs.for_each(rank, [&runs](const CallCost& cost) { runs.add(cost); });
       runs.finish();
-      tally_set_up(same, costs, kinds, rank, found, own);
+      tally_set_up(context, costs, kinds, rank, found, own);
     }
     const std::lock_guard lock(mutex);
     add_by_key(counts, own);
@@ -266,10 +266,8 @@ std::vector<Finding> find_small_operations(Context& context, const CallCosts& co
   for (const Tally& tally : add_up(context, tallies)) {
     const Duration time = tally.most_on_one_rank();
     if (time >= context.threshold(least_share_gained)) {
-      Finding& finding = findings.emplace_back(
-          report_cause(context, tallies, tally, [](const Context& same, const Tally& one) {
-            return finding_of(same, one, findings::Kind::small_operations);
-          }));
+      Finding& finding =
+          findings.emplace_back(report_cause(context, tallies, tally, Kind::small_operations));
       finding.figures = counts[*tally.causes.begin()];
       finding.is_remark = time < std::max(least_cost, context.threshold(large_share));
     }

@@ -9,6 +9,7 @@
 #include "analysis/findings/deadlock/messages_on_offer.hpp"
 #include "analysis/findings/deadlock/own_needs.hpp"
 #include "analysis/findings/tally.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -69,24 +70,14 @@ std::map<OperationKey, Entrants> entrants_of(const Context& context, const Calls
                         root == member.rank};
     }
   }
-  return context.exchange.reduce(std::move(operations), add_by_key<OperationKey, Entrants>);
+  return shards::sum_by_key(context.exchange, std::move(operations));
 }
 
 /// In rising order.
 std::vector<Rank> absent_from(const Definitions& definitions, CommunicatorId id,
                               const Entrants& entrants) {
-  std::vector<Rank> absent;
-  if (!id.valid()) {
-    return absent;
-  }
-  const Communicator& communicator = definitions.communicators[id];
-  for (const GroupId group : {communicator.group, communicator.other_group}) {
-    if (group.valid()) {
-      std::copy_if(definitions.groups[group].begin(), definitions.groups[group].end(),
-                   std::back_inserter(absent),
-                   [&](Rank rank) { return !entrants.ranks.contains(rank); });
-    }
-  }
+  std::vector<Rank> absent = id.valid() ? definitions.members_of(id) : std::vector<Rank>();
+  std::erase_if(absent, [&](Rank rank) { return entrants.ranks.contains(rank); });
   std::sort(absent.begin(), absent.end());
   return absent;
 }

@@ -12,6 +12,7 @@
 
 #include "analysis/findings/excerpt.hpp"
 #include "analysis/parallel.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -114,11 +115,7 @@ RankCounts count_ranks_making(const Context& context, std::span<const NewSuccess
       ++counts[succession];
     }
   });
-  return context.exchange.reduce(std::move(counts), [](RankCounts& sum, const RankCounts& more) {
-    for (const auto& [succession, count] : more) {
-      sum[succession] += count;
-    }
-  });
+  return shards::sum_by_key(context.exchange, std::move(counts));
 }
 
 }  // namespace

@@ -34,13 +34,6 @@ inline bool has_waited(const BlockedCall& call) {
   return call.range.length() >= proof_of_blocking;
 }
 
-/// Whether the request was reported, or seen to complete without that.
-inline bool has_completed(const model::Requests& requests, model::RequestId id) {
-  return requests.traits[id].outcome != model::Outcome::pending ||
-         (requests.traits[id].timing != model::Timing::reported &&
-          requests.completed[id] != model::never);
-}
-
 /// One for each thread of a rank of this shard that is in a call; none if a thread that has used
 /// MPI is outside it, and may come back.
 std::vector<BlockedCall> last_calls_of(const Context& context, const PostingsShown& shown,

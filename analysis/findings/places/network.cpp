@@ -19,8 +19,8 @@ HostId host_of(const Trace& trace, Rank rank) {
 template <class OfMessage, class OfCollective>
 Tallies tally_transfers(const Context& context, const CallCosts& costs, OfMessage of_message,
                         OfCollective of_collective) {
-  return tally_ranks(context, [&](const Context& same, Rank rank) {
-    const Process& process = same.trace.ranks[rank];
+  return tally_ranks(context, [&](Rank rank) {
+    const Process& process = context.trace.ranks[rank];
     Column<CallId, float> shares(process.calls.size());
     const auto raise = [&](CallId call, double part) {
       if (call.valid()) {
@@ -35,7 +35,7 @@ Tallies tally_transfers(const Context& context, const CallCosts& costs, OfMessag
     for (const CollectiveId id : process.collectives.ids()) {
       raise(completing_call(process, id), of_collective(CollectiveRef{rank, id}));
     }
-    RankTallies found(same);
+    RankTallies found(context);
     costs.for_each(
         rank, [&](CallId call) { return shares[call] > 0; },
         [&](const CallCost& cost) {

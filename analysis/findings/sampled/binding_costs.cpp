@@ -29,11 +29,11 @@ std::vector<Finding> find_binding_costs(Context& context) {
   const Definitions& definitions = context.trace.definitions;
   Profile profile;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    const Process& process = same.trace.ranks[rank];
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    const Process& process = context.trace.ranks[rank];
     const ThreadId main = main_thread_of(process);
     const auto samples =
-        main.valid() ? samples_in(process.threads[main], same.efficiency.ranks[rank].working)
+        main.valid() ? samples_in(process.threads[main], context.efficiency.ranks[rank].working)
                      : std::span<const Sample>();
     const std::set<PathId> watchers = clock_watchers(definitions, samples);
     const auto is_cost = [&](const Sample& sample) {
@@ -44,15 +44,15 @@ std::vector<Finding> find_binding_costs(Context& context) {
     for (const Sample& sample : samples) {
       own.add(std::span(&sample, is_cost(sample) ? 1 : 0));
     }
-    if (own.times.total() < same.threshold(least_share_gained) ||
-        !is_well_sampled(same, own.times.total())) {
-      return RankTallies(same);
+    if (own.times.total() < context.threshold(least_share_gained) ||
+        !is_well_sampled(context, own.times.total())) {
+      return RankTallies(context);
     }
     {
       const std::lock_guard lock(mutex);
       profile += own;
     }
-    return tally_sampled_loss(same, rank,
+    return tally_sampled_loss(context, rank,
                               [&](const Sample& sample) { return is_cost(sample) ? 1 : 0; });
   });
   profile = context.exchange.sum(std::move(profile));

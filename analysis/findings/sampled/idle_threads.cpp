@@ -39,18 +39,18 @@ bool stands_clear_of_sampling(const Context& context, const TeamPart& part, Dura
 std::optional<Finding> find_idle_threads_where(Context& context, bool is_serial) {
   std::map<OccupationKey, IdlePart> by_function;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    if (!has_cpus_for_its_team(same, rank)) {
-      return RankTallies(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    if (!has_cpus_for_its_team(context, rank)) {
+      return RankTallies(context);
     }
-    const double cores = same.analysis.cores[rank].team;
-    const Team team(same.trace.definitions, same.trace.ranks[rank],
-                    same.efficiency.ranks[rank].working);
+    const double cores = context.analysis.cores[rank].team;
+    const Team team(context.trace.definitions, context.trace.ranks[rank],
+                    context.efficiency.ranks[rank].working);
     std::map<const TeamPart*, double> shares;
     for (const auto& [key, part] : team.parts()) {
       const TeamLoss loss = TeamLoss::of(part, cores);
       if (loss.is_serial == is_serial &&
-          (is_serial || stands_clear_of_sampling(same, part, loss.time))) {
+          (is_serial || stands_clear_of_sampling(context, part, loss.time))) {
         shares[&part] = share(loss.time, part.length()) / cores;
         const std::lock_guard lock(mutex);
         by_function[key] += {part, loss.time};
@@ -60,7 +60,7 @@ std::optional<Finding> find_idle_threads_where(Context& context, bool is_serial)
       const auto found = shares.find(team.part_of(sample));
       return found != shares.end() ? found->second : 0;
     };
-    return tally_sampled_loss(same, rank, share_of, cores);
+    return tally_sampled_loss(context, rank, share_of, cores);
   });
   by_function = shards::sum_by_key(context.exchange, std::move(by_function));
   std::optional<Finding> finding =

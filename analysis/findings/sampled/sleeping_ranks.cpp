@@ -22,8 +22,8 @@ bool may_have_sleepers(const Context& context) {
 /// The finding of the ranks that slept for `time`, with a gain that is known.
 std::optional<Finding> report_sleep(Context& context, Kind kind, const std::vector<Rank>& ranks,
                                     Duration time, Duration gain) {
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    return tally_stretches(same, rank, std::ranges::binary_search(ranks, rank) ? 1 : 0, 1);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    return tally_stretches(context, rank, std::ranges::binary_search(ranks, rank) ? 1 : 0, 1);
   });
   std::optional<Finding> finding = report_if_worthwhile(context, std::move(tallies), kind,
                                                         [&](Finding& /*finding*/) { return gain; });

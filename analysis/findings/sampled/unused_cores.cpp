@@ -30,12 +30,13 @@ std::vector<Finding> find_unused_cores(Context& context) {
       share(all[Heading::computing], all.of_ranks()) < dominant_share) {
     return {};
   }
-  Tallies tallies = tally_ranks(context, [](const Context& same, Rank rank) {
-    const double given = same.analysis.cores[rank].given;
-    const ledger::Account& account = same.analysis.accounts[rank];
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    const double given = context.analysis.cores[rank].given;
+    const ledger::Account& account = context.analysis.accounts[rank];
     const double at_work =
-        std::min(1.0, share(account[Heading::computing], same.efficiency.ranks[rank].computing));
-    return tally_stretches(same, rank, at_work * (1 - cores_in_use(same, rank) / given), given);
+        std::min(1.0, share(account[Heading::computing], context.efficiency.ranks[rank].computing));
+    return tally_stretches(context, rank, at_work * (1 - cores_in_use(context, rank) / given),
+                           given);
   });
   std::optional<Finding> finding =
       report_if_worthwhile(context, std::move(tallies), Kind::idle_cores);

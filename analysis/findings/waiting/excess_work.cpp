@@ -9,6 +9,7 @@
 #include "analysis/code/telling_frames.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/rates.hpp"
 #include "shards/sums.hpp"
 
@@ -167,10 +168,9 @@ std::optional<double> slowdown_of_fixed_work(const RankWork& own, const RankWork
       ratios.push_back(share(ours->second.median, theirs.median));
     }
   }
-  std::ranges::sort(ratios);
+
   // Some of them do grow with the rank's work, so most must agree.
-  return ratios.size() < least_for_a_pattern ? std::nullopt
-                                             : std::optional(ratios[ratios.size() / 4]);
+  return ratios.size() < least_for_a_pattern ? std::nullopt : std::optional(quartile(ratios, 1));
 }
 
 }  // namespace

@@ -153,8 +153,9 @@ Duration gain_without_funnel(const Context& context, Rank hub, const Finding& fi
 /// Collective.
 std::optional<Finding> funnel_at(Context& context, Rank hub, const std::set<CallSite>& sites) {
   Funnel figures{.hub = hub};
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    return rank == hub ? tally_hub(same, hub, sites, figures) : tally_spoke(same, rank, hub, sites);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    return rank == hub ? tally_hub(context, hub, sites, figures)
+                       : tally_spoke(context, rank, hub, sites);
   });
   std::optional<Finding> finding = report_if_worthwhile(
       context, std::move(tallies), Kind::serialisation,

@@ -99,9 +99,8 @@ Finding measure_waiting(const Context& context, const Tally& tally, Kind kind) {
 
 /// Call sites with the same late rank merge.
 void add_findings_on(Context& context, Reason reason, Kind kind, std::vector<Finding>& findings) {
-  Tallies ranks = tally_ranks(context, [reason](const Context& same, Rank rank) {
-    return tally_waits(same, reason, rank);
-  });
+  Tallies ranks =
+      tally_ranks(context, [&](Rank rank) { return tally_waits(context, reason, rank); });
   std::map<Rank, Tally> by_late_rank;
   for (const Tally& tally : add_up(context, ranks)) {
     by_late_rank[tally.main_peer()] += tally;
@@ -113,8 +112,8 @@ void add_findings_on(Context& context, Reason reason, Kind kind, std::vector<Fin
   }
   for (Tally& tally : worth_reporting(std::move(tallies), context.threshold(large_share))) {
     findings.push_back(report_cause(context, ranks, std::move(tally),
-                                    [kind](const Context& same, const Tally& one) {
-                                      return measure_waiting(same, one, kind);
+                                    [kind](const Context& context, const Tally& one) {
+                                      return measure_waiting(context, one, kind);
                                     }));
   }
 }

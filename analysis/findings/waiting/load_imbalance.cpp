@@ -93,9 +93,8 @@ std::vector<Finding> find_load_imbalance(Context& context) {
     figures.load_balance = context.efficiency.pop.value_or(PopEfficiencies()).load_balance;
     figures.may_be_noise =
         found.gain < context.threshold(least_share_in_doubt) && !stands_clear(context, figures);
-    Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-      return tally_waits_for(same, found.culprits, rank);
-    });
+    Tallies tallies = tally_ranks(
+        context, [&](Rank rank) { return tally_waits_for(context, found.culprits, rank); });
     for (const Tally& tally : add_up(context, tallies)) {
       Finding& finding =
           findings.emplace_back(report_cause(context, tallies, tally, picture_imbalance));

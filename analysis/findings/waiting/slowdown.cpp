@@ -26,11 +26,11 @@ std::vector<Finding> find_slowdown(Context& context) {
     return {};
   }
   const replay::Fix fix = context.work().without_growth();
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
     for (const replay::Saving& saving : (*fix.savings.front())[rank]) {
       found.add({}, {{rank, saving.call},
-                     call_site_of(same.trace, {rank, saving.call}),
+                     call_site_of(context.trace, {rank, saving.call}),
                      saving.range,
                      scaled(saving.range.length(), saving.outside_mpi)});
       found.savings[{}].push_back(saving);

@@ -115,9 +115,8 @@ std::vector<Finding> find_tokens(Context& context) {
     if (!is_most(chain.ranks, std::uint64_t{ranks})) {
       continue;
     }
-    Tallies tallies = tally_ranks(context, [site](const Context& same, Rank rank) {
-      return tally_waits_in(same, rank, site);
-    });
+    Tallies tallies =
+        tally_ranks(context, [&](Rank rank) { return tally_waits_in(context, rank, site); });
     if (auto finding = report_if_worthwhile(context, std::move(tallies), Kind::serialisation)) {
       finding->figures = chain;
       finding->culprits.clear();
