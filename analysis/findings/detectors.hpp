@@ -11,35 +11,62 @@
 
 namespace landfall::analysis::findings {
 
+class CallCosts;
+
+// errors/
 std::vector<Finding> find_launch_error(Context& context);
+std::vector<Finding> find_unsafe_exchanges(Context& context);
+
+// deadlock/
 std::vector<Finding> find_deadlock(Context& context);
+
+// progress/
 std::vector<Finding> find_stalled_progress(Context& context);
 std::vector<Finding> find_stalled_operations(Context& context);
+
+// completion/
 std::vector<Finding> find_hidden_completion(Context& context);
 std::vector<Finding> find_batched_arrival(Context& context);
 std::vector<Finding> find_held_completion(Context& context);
 std::vector<Finding> find_false_tests(Context& context);
-std::vector<Finding> find_connection_setup(Context& context);
-std::vector<Finding> find_slow_collective(Context& context);
-std::vector<Finding> find_oversubscription(Context& context);
-std::vector<Finding> find_shared_cpus(Context& context);
-std::vector<Finding> find_unsafe_exchanges(Context& context);
 
-// In waiting/. Those in costs/ are declared there.
-std::vector<Finding> find_turn_taking(Context& context);
+// network/
+std::vector<Finding> find_connection_setup(Context& context);
+std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs);
+std::vector<Finding> find_scattered_placement(Context& context, const CallCosts& costs);
+
+// files/
+std::vector<Finding> find_file_io(Context& context);
+
+// collectives/
+std::vector<Finding> find_slow_collective(Context& context);
+
+// costs/
+std::vector<Finding> find_message_backlog(Context& context, const CallCosts& costs);
+std::vector<Finding> find_unused_overlap(Context& context, const CallCosts& costs);
+std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& costs);
+std::vector<Finding> find_small_operations(Context& context, const CallCosts& costs);
+std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs);
+std::vector<Finding> find_communication_bound(Context& context, const CallCosts& costs);
+
+// waiting/
 std::vector<Finding> find_funnels(Context& context);
 std::vector<Finding> find_tokens(Context& context);
-std::vector<Finding> find_slowdown(Context& context);
-std::vector<Finding> find_load_imbalance(Context& context);
+std::vector<Finding> find_turn_taking(Context& context);
 std::vector<Finding> find_late_peers(Context& context);
+std::vector<Finding> find_load_imbalance(Context& context);
+std::vector<Finding> find_slowdown(Context& context);
 
-// In sampled/.
-std::vector<Finding> find_idle_threads(Context& context);
-std::vector<Finding> find_unused_cores(Context& context);
+// cpus/
+std::vector<Finding> find_oversubscription(Context& context);
+std::vector<Finding> find_shared_cpus(Context& context);
+
+// sampled/
+std::vector<Finding> find_binding_costs(Context& context);
 std::vector<Finding> find_sleeping_ranks(Context& context);
 std::vector<Finding> find_uneven_tasks(Context& context);
-std::vector<Finding> find_file_io(Context& context);
-std::vector<Finding> find_binding_costs(Context& context);
+std::vector<Finding> find_idle_threads(Context& context);
+std::vector<Finding> find_unused_cores(Context& context);
 
 /// Those that sleep for most of the run and hardly compute, while some other rank does: the master
 /// of a farm of tasks. In rising order.

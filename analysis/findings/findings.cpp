@@ -5,7 +5,6 @@
 #include "analysis/findings/costs/call_costs.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/excerpt.hpp"
-#include "analysis/findings/places/network.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

@@ -119,12 +119,4 @@ void CallCosts::for_each(model::Rank rank, Wanted wanted, Visit visit) const {
   give_back(std::move(moved));
 }
 
-/// The detectors in this folder, in the order in which they must claim time.
-std::vector<Finding> find_message_backlog(Context& context, const CallCosts& costs);
-std::vector<Finding> find_unused_overlap(Context& context, const CallCosts& costs);
-std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& costs);
-std::vector<Finding> find_small_operations(Context& context, const CallCosts& costs);
-std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs);
-std::vector<Finding> find_communication_bound(Context& context, const CallCosts& costs);
-
 }  // namespace landfall::analysis::findings

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "analysis/findings/costs/call_costs.hpp"
+#include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "analysis/findings/costs/contrasts.hpp"
 #include "analysis/findings/costs/piles.hpp"
+#include "analysis/findings/detectors.hpp"
 #include "analysis/recent_entries.hpp"
 
 namespace landfall::analysis::findings {

@@ -5,6 +5,7 @@
 
 #include "analysis/findings/costs/contrasts.hpp"
 #include "analysis/findings/costs/piles.hpp"
+#include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

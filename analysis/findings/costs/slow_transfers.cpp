@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "analysis/findings/costs/contrasts.hpp"
+#include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

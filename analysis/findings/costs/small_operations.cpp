@@ -4,6 +4,7 @@
 
 #include "analysis/code/stretches.hpp"
 #include "analysis/findings/costs/call_costs.hpp"
+#include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
 namespace {

@@ -1,7 +1,8 @@
 // stalled_progress where nobody waited for the stall: both ranks computed while a large message was
 // posted, and all of its transfer was still to do in the Wait.
 #include "analysis/findings/costs/call_costs.hpp"
-#include "analysis/findings/stalled.hpp"
+#include "analysis/findings/detectors.hpp"
+#include "analysis/findings/progress/stalled.hpp"
 #include "analysis/ranges.hpp"
 #include "analysis/wait_states/stalls.hpp"
 

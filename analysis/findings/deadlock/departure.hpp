@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "analysis/findings/context.hpp"
-#include "analysis/findings/figures.hpp"
+#include "analysis/findings/deadlock/figures.hpp"
 
 namespace landfall::analysis::findings {
 

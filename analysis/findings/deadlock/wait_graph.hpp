@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/findings/context.hpp"
-#include "analysis/findings/figures.hpp"
+#include "analysis/findings/deadlock/figures.hpp"
 
 namespace landfall::analysis::findings {
 

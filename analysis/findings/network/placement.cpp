@@ -1,50 +1,16 @@
-#include "analysis/findings/places/network.hpp"
-
+// placement: with consecutive ranks on each host, over a quarter of the bytes between hosts would
+// stay within one. No other order of the ranks is tried.
+#include <map>
 #include <mutex>
 
+#include "analysis/findings/detectors.hpp"
+#include "analysis/findings/network/transfer_excess.hpp"
 #include "analysis/ledger/rank_sets.hpp"
-#include "analysis/matching/needs.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
-
-HostId host_of(const Trace& trace, Rank rank) {
-  return rank.index() < trace.ranks.size() ? trace.ranks[rank].placement.host : HostId();
-}
-
-/// Tallies the excess of each call as the greatest share that `of_message(RequestRef)` or
-/// `of_collective(CollectiveRef)` gives for what the call moved.
-template <class OfMessage, class OfCollective>
-Tallies tally_transfers(const Context& context, const CallCosts& costs, OfMessage of_message,
-                        OfCollective of_collective) {
-  return tally_ranks(context, [&](Rank rank) {
-    const Process& process = context.trace.ranks[rank];
-    Column<CallId, float> shares(process.calls.size());
-    const auto raise = [&](CallId call, double part) {
-      if (call.valid()) {
-        shares[call] = std::max(shares[call], static_cast<float>(part));
-      }
-    };
-    for (const RequestId id : process.requests.ids()) {
-      if (process.requests.traits[id].kind <= RequestKind::receive) {
-        raise(process.requests.reported_in[id], of_message(RequestRef{rank, id}));
-      }
-    }
-    for (const CollectiveId id : process.collectives.ids()) {
-      raise(completing_call(process, id), of_collective(CollectiveRef{rank, id}));
-    }
-    RankTallies found(context);
-    costs.for_each(
-        rank, [&](CallId call) { return shares[call] > 0; },
-        [&](const CallCost& cost) {
-          found.add_excess_work({}, cost.occurrence(scaled(cost.time, shares[cost.call.id])));
-          found.claim(cost.range);
-        });
-    return found;
-  });
-}
 
 /// Bytes that leave their hosts.
 struct Crossing {
@@ -104,56 +70,6 @@ Crossing crossing_of(const Trace& trace, const Column<Rank, HostId>& consecutive
 }
 
 }  // namespace
-
-std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
-  const Trace& trace = context.trace;
-  if (trace.definitions.hosts.size() < 2) {
-    return {};
-  }
-  const ledger::NetworkLedger& network = context.network();
-  const std::optional<ledger::SlowLinks> slow = network.slow_links();
-  if (!slow) {
-    return {};
-  }
-  // A class that has no healthy route to compare with is taken to suffer as the others do.
-  const auto excess_in = [&](const ledger::TransferClass& of_class) {
-    const auto found = slow->share_in_excess.find(of_class);
-    return found != slow->share_in_excess.end()  ? found->second
-           : of_class.bytes >= slow->worst.bytes ? 1 - 1 / slow->factor
-                                                 : 0;
-  };
-  const auto of_message = [&](RequestRef request) {
-    const Requests& requests = trace.ranks[request.rank].requests;
-    const std::array hosts{host_of(trace, request.rank), host_of(trace, requests.peer[request.id])};
-    return ledger::crosses(hosts, slow->hosts)
-               ? excess_in(network.class_of(requests.bytes[request.id]))
-               : 0;
-  };
-  const auto of_collective = [&](CollectiveRef part) {
-    const Collectives& rows = trace.ranks[part.rank].collectives;
-    return ledger::crosses(context.hosts.of(rows.communicator[part.id]), slow->hosts)
-               ? excess_in(network.class_of(part))
-               : 0;
-  };
-  const auto appraise = [&](Finding& finding) {
-    // Where some workers are slow too, the uneven ends of the batches count as theirs.
-    if (is_dealt_on_demand(context.analysis.roles) && !context.work().slow_ranks()) {
-      finding.fix = context.with_tasks_dealt_anew(finding.fix.value_or(replay::Fix()));
-      finding.gain_is_upper_bound = true;
-    }
-    return gain_of_its_time(context, finding);
-  };
-  std::optional<Finding> finding =
-      report_if_worthwhile(context, tally_transfers(context, costs, of_message, of_collective),
-                           Kind::slow_transfer, appraise);
-  if (!finding) {
-    return {};
-  }
-  finding->culprit_hosts = slow->hosts;
-  finding->culprits = ledger::ranks_on(trace, slow->hosts);
-  finding->figures = SlowLink{slow->is_shared, slow->worst, slow->slow, slow->usual};
-  return {*std::move(finding)};
-}
 
 std::vector<Finding> find_scattered_placement(Context& context, const CallCosts& costs) {
   const Trace& trace = context.trace;

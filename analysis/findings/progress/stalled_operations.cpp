@@ -1,7 +1,7 @@
 // stalled_progress of what is no message: a one-sided call whose target is outside MPI, and a
 // nonblocking collective that advances only when its ranks enter MPI.
 #include "analysis/findings/detectors.hpp"
-#include "analysis/findings/stalled.hpp"
+#include "analysis/findings/progress/stalled.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/wait_states/stalls.hpp"
 

@@ -211,7 +211,7 @@ auto for_each_receiver(const Context& context, Pass pass) {
       pass);
 }
 
-Finding measure(const Context& context, const Tally& tally) {
+Finding measure_batches(const Context& context, const Tally& tally) {
   Finding finding = finding_of(context, tally, Kind::batched_arrival);
   const Rank receiver = tally.worst.call.rank;
   const History history = for_each_receiver(context, [&](Rank rank, Senders& senders) {
@@ -230,7 +230,7 @@ Finding measure(const Context& context, const Tally& tally) {
 std::vector<Finding> find_batched_arrival(Context& context) {
   auto ranks = for_each_receiver(
       context, [&](Rank rank, Senders& senders) { return tally_batches(context, rank, senders); });
-  return report_causes(context, std::move(ranks), measure);
+  return report_causes(context, std::move(ranks), measure_batches);
 }
 
 }  // namespace landfall::analysis::findings

@@ -1,4 +1,4 @@
-#include "analysis/findings/slow_operations.hpp"
+#include "analysis/findings/collectives/slow_operations.hpp"
 
 #include <bit>
 

@@ -319,8 +319,9 @@ void spare_senders(const Context& context, const Column<Rank, std::vector<Contac
   }
 }
 
-Finding measure(const Context& context, const Column<Rank, std::vector<Contact>>& contacts,
-                const Tally& tally) {
+Finding measure_connections(const Context& context,
+                            const Column<Rank, std::vector<Contact>>& contacts,
+                            const Tally& tally) {
   const Occurrence& worst = tally.worst;
   const Rank rank = worst.call.rank;
   // Only a rank's one collective contact has no request.
@@ -353,7 +354,7 @@ std::vector<Finding> find_connection_setup(Context& context) {
       });
   spare_senders(context, contacts, ranks);
   return report_causes(context, std::move(ranks), [&](const Context&, const Tally& tally) {
-    return measure(context, contacts, tally);
+    return measure_connections(context, contacts, tally);
   });
 }
 

@@ -1,6 +1,6 @@
 // Both sides had posted, but the message moved only when the peer came back into MPI.
 #include "analysis/findings/detectors.hpp"
-#include "analysis/findings/stalled.hpp"
+#include "analysis/findings/progress/stalled.hpp"
 #include "analysis/findings/tally.hpp"
 #include "analysis/wait_states/stalls.hpp"
 

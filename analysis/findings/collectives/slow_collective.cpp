@@ -1,6 +1,6 @@
 // A collective takes far longer, after its last rank has arrived, than its size explains.
+#include "analysis/findings/collectives/slow_operations.hpp"
 #include "analysis/findings/detectors.hpp"
-#include "analysis/findings/slow_operations.hpp"
 #include "analysis/findings/tally.hpp"
 #include "analysis/quantiles.hpp"
 #include "analysis/ranges.hpp"
@@ -89,7 +89,8 @@ WorstClass class_around(const Context& context, const SlowOperations& slow,
   return {operation, times.size(), upper_median(times)};
 }
 
-Finding measure(const Context& context, const SlowOperations& slow, const Tally& tally) {
+Finding measure_slow_collective(const Context& context, const SlowOperations& slow,
+                                const Tally& tally) {
   const WorstClass found = context.from_rank(
       tally.worst.call.rank, [&] { return class_around(context, slow, tally.worst); });
   SlowCollective figures{.site = tally.worst.site,
@@ -128,7 +129,9 @@ std::vector<Finding> find_slow_collective(Context& context) {
   return report_causes(
       context,
       tally_ranks(context, [&](Rank rank) { return tally_slow_calls(context, slow, rank); }),
-      [&](const Context&, const Tally& tally) { return measure(context, slow, tally); });
+      [&](const Context&, const Tally& tally) {
+        return measure_slow_collective(context, slow, tally);
+      });
 }
 
 }  // namespace landfall::analysis::findings
