@@ -3,88 +3,19 @@
 // unless that one's record had stopped.
 #include <set>
 
+#include "analysis/findings/deadlock/blocked_groups.hpp"
 #include "analysis/findings/deadlock/departure.hpp"
+#include "analysis/findings/deadlock/last_waits.hpp"
 #include "analysis/findings/deadlock/wait_graph.hpp"
 #include "analysis/findings/detectors.hpp"
-#include "analysis/findings/tally.hpp"
-#include "analysis/hangs/endings.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
 
-using BlockedList = std::vector<const BlockedCall*>;
-
 /// A message with the wrong tag is looked for this far along the chain of waits.
 constexpr std::size_t most_steps_searched = 6;
-
-void sort_uniquely(std::vector<Rank>& ranks) {
-  std::sort(ranks.begin(), ranks.end());
-  ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
-  std::erase(ranks, Rank());
-}
-
-/// By each call's site and first need. Largest first.
-std::vector<BlockedGroup> group_alike(const WaitGraph& graph, const BlockedList& calls) {
-  std::map<std::tuple<CallSite, Awaited, std::int32_t, CommunicatorId, OperationKey>, BlockedGroup>
-      by_key;
-  for (const BlockedCall* blocked : calls) {
-    const Need& need = blocked->needs.front();
-    BlockedGroup& group =
-        by_key[{blocked->site, need.what, need.tag, need.communicator, need.operation}];
-    if (group.ranks.empty()) {
-      group = {.site = blocked->site,
-               .awaited = need.what,
-               .tag = need.tag,
-               .communicator = need.communicator,
-               .mismatched = need.mismatched,
-               .at_least = Duration::max()};
-      if (need.what == Awaited::collective && !need.peer.valid()) {
-        group.peers = graph.blocked.absent_from.at(need.operation);
-      }
-    }
-    group.ranks.push_back(blocked->call.rank);
-    for (const Need& other : blocked->needs) {
-      if (other.what == need.what && other.tag == need.tag) {
-        group.peers.push_back(other.peer);
-      }
-    }
-    group.at_least = std::min(group.at_least, blocked->range.length());
-  }
-  std::vector<BlockedGroup> groups;
-  for (auto& entry : by_key) {
-    sort_uniquely(entry.second.ranks);
-    sort_uniquely(entry.second.peers);
-    groups.push_back(std::move(entry.second));
-  }
-  std::stable_sort(groups.begin(), groups.end(), [](const BlockedGroup& a, const BlockedGroup& b) {
-    return std::tuple(b.ranks.size(), a.ranks.front(), a.site) <
-           std::tuple(a.ranks.size(), b.ranks.front(), b.site);
-  });
-  return groups;
-}
-
-/// A finding without its figures, which highlights the calls and their first needs.
-Finding finding_of_blocked(const Context& context, Kind kind, const BlockedList& calls) {
-  Tally tally;
-  for (const BlockedCall* blocked : calls) {
-    tally.add({.call = blocked->call,
-               .site = blocked->site,
-               .range = blocked->range,
-               .time = blocked->range.length()});
-  }
-  Finding finding = finding_of(context, tally, kind);
-  finding.worst.calls.clear();
-  for (const BlockedCall* blocked :
-       std::span(calls).first(std::min(calls.size(), most_highlights))) {
-    finding.worst.calls.push_back(blocked->call);
-    if (const RequestId request = blocked->needs.front().request; request.valid()) {
-      finding.worst.requests.push_back({blocked->call.rank, request});
-    }
-  }
-  return finding;
-}
 
 /// Starts at a deadlocked rank. Each rank waits for the next, which will never act.
 struct Chain {
@@ -208,103 +139,6 @@ Finding measure_deadlock(const Context& context, const WaitGraph& graph, const B
   }
   finding.figures = std::move(deadlock);
   return finding;
-}
-
-/// Of a rank of this shard; empty if the trace does not show it.
-std::optional<UnfinishedWait::LastCall> last_call_of(const Trace& trace, Rank rank) {
-  const Process& process = trace.ranks[rank];
-  if (process.calls.size() == 0 || process.ending == Ending::stopped) {
-    return std::nullopt;
-  }
-  const auto latest = std::max_element(process.calls.enter.begin(), process.calls.enter.end());
-  const CallId call(static_cast<std::size_t>(latest - process.calls.enter.begin()));
-  return UnfinishedWait::LastCall{call_site_of(trace, {rank, call}), !process.is_unfinished(call),
-                                  whereabouts_after(trace, {rank, call})};
-}
-
-/// The ranks that were not themselves blocked, and showed no life in the last part of the `calls`.
-std::set<Rank> dead_during(const Trace& trace, const WaitGraph& graph, const BlockedList& calls) {
-  std::set<Rank> dead(graph.aborted.begin(), graph.aborted.end());
-  const auto last = std::ranges::max_element(
-      calls, {}, [](const BlockedCall* blocked) { return blocked->range.end; });
-  for (const Rank rank : trace.ranks.ids()) {
-    const Process& process = trace.ranks[rank];
-    if (last != calls.end() && graph.prospects[rank] == Prospect::may_act && process.selected &&
-        is_dead(process.ending) && outlasts((*last)->range, process.recorded.end)) {
-      dead.insert(rank);
-    }
-  }
-  return dead;
-}
-
-/// Empty if none of the `calls` waits for one of the `dead`.
-std::optional<WaitForDeadRanks> measure_waits_for(const Trace& trace, const WaitGraph& graph,
-                                                  const BlockedList& calls,
-                                                  const std::set<Rank>& dead) {
-  using Fate = WaitForDeadRanks::Fate;
-  WaitForDeadRanks wait;
-  for (const BlockedGroup& group : group_alike(graph, calls)) {
-    const std::size_t before = wait.dead.size();
-    std::ranges::copy_if(group.peers, std::back_inserter(wait.dead),
-                         [&](Rank peer) { return dead.contains(peer); });
-    if (wait.dead.size() > before) {
-      wait.waiting.insert(wait.waiting.end(), group.ranks.begin(), group.ranks.end());
-      wait.longest_wait = std::max(wait.longest_wait, group.at_least);
-    }
-  }
-  if (wait.dead.empty()) {
-    return std::nullopt;
-  }
-  sort_uniquely(wait.dead);
-  sort_uniquely(wait.waiting);
-  wait.first =
-      std::ranges::min(wait.dead, {}, [&](Rank rank) { return trace.ranks[rank].recorded.end; });
-  wait.last_seen = trace.ranks[wait.first].recorded.end;
-  const bool is_outlived = std::ranges::any_of(
-      trace.ranks, [](const Process& process) { return process.ending == Ending::running; });
-  const bool has_aborted = std::ranges::binary_search(graph.aborted, wait.first);
-  if (!has_aborted && trace.ranks[wait.first].ending == Ending::undetermined) {
-    wait.fate = Fate::ended_or_running;
-  } else if (!has_aborted && !is_outlived) {
-    wait.fate = Fate::ended_or_hung;
-  }
-  return wait;
-}
-
-/// A finding on the `calls` that had long been waiting for a rank that might still have come. Waits
-/// for a dead one become a blind spot.
-std::optional<Finding> measure_last_waits(Context& context, const WaitGraph& graph,
-                                          BlockedList calls) {
-  std::erase_if(calls, [&](const BlockedCall* blocked) {
-    return blocked->range.length() < context.threshold(large_share);
-  });
-  const std::set<Rank> dead = dead_during(context.trace, graph, calls);
-  if (auto wait = measure_waits_for(context.trace, graph, calls, dead)) {
-    context.blind_spots.emplace_back(std::move(*wait));
-  }
-  const std::vector<BlockedGroup> groups = group_alike(graph, calls);
-  for (const BlockedGroup& group : groups) {
-    std::vector<Rank> late = group.peers;
-    std::erase_if(late, [&](Rank peer) { return dead.contains(peer); });
-    for (const Rank peer : late) {
-      // A rank that was not loaded may have done its part long ago.
-      if (peer.index() >= graph.prospects.size() || graph.prospects[peer] != Prospect::may_act ||
-          !context.trace.ranks[peer].selected) {
-        continue;
-      }
-      // In the order of Awaited.
-      constexpr std::array kinds{
-          Kind::late_sender, Kind::late_receiver, Kind::collective_imbalance, Kind::late_receiver,
-          Kind::late_sender, Kind::serialisation, Kind::stalled_progress};
-      Finding finding =
-          finding_of_blocked(context, kinds[static_cast<std::size_t>(group.awaited)], calls);
-      finding.figures = UnfinishedWait{groups, late, peer, context.from_rank(peer, [&] {
-                                         return last_call_of(context.trace, peer);
-                                       })};
-      return finding;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace

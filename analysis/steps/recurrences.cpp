@@ -1,0 +1,140 @@
+#include "analysis/steps/recurrences.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/assumptions.hpp"
+#include "analysis/effort.hpp"
+#include "analysis/quantiles.hpp"
+#include "analysis/rates.hpp"
+#include "analysis/thresholds.hpp"
+
+namespace landfall::analysis::steps {
+namespace {
+
+using namespace model;
+
+/// Bounds the passes over the calls. Those that last longest are kept.
+constexpr std::size_t most_rhythms = 48;
+
+/// Where long rounds come at no fixed period, as on a busy machine, each counts up to this many
+/// times the mean.
+constexpr double longest_disturbed_round = 1.5;
+
+/// A loop that only posts requests, or only waits for them, goes through a list.
+bool only_posts_or_waits(const CallTree& tree, const Node& node) {
+  using enum CallRole;
+  const CallRole role = tree.definitions.regions[tree.process.calls.region[node.first_entry]].role;
+  return role == wait_all || role == wait_any || role == post_send || role == post_receive ||
+         role == start;
+}
+
+Duration time_filled(const CallTree& tree, const Node& marker) {
+  const std::vector<CallId> entries = tree.entries_of(marker);
+  const auto round = [&](std::size_t at) {
+    return tree.process.calls.enter[entries[at + 1]] - tree.process.calls.enter[entries[at]];
+  };
+  // A prime stride keeps a sample of the rounds from falling in with a period.
+  constexpr std::size_t stride = 2'147'483'647;
+  const std::size_t rounds = entries.size() - 1;
+  std::vector<Duration> sample;
+  for (std::size_t at = 0; at < std::min(rounds, enough_for_a_mean); ++at) {
+    sample.push_back(round(at * stride % rounds));
+  }
+  const Duration median = lower_median(std::move(sample));
+  // A longer round counts no more, so bursts of calls fill little of their span.
+  const Duration ordinary = median * clearly_slower;
+  Duration filled = median;  // The last round, which no entry ends.
+  std::vector<Duration> long_rounds;
+  std::vector<std::uint32_t> distances;
+  for (std::size_t at = 0, after_last = 0; at < rounds; ++at) {
+    if (const Duration length = round(at); length <= ordinary) {
+      filled += length;
+    } else {
+      long_rounds.push_back(length);
+      distances.push_back(static_cast<std::uint32_t>(at + 1 - std::exchange(after_last, at + 1)));
+    }
+  }
+  const Duration span =
+      tree.process.calls.enter[entries.back()] - tree.process.calls.enter[entries.front()];
+  const Duration most =
+      distances.empty() || fixed_period(distances) > 0
+          ? ordinary
+          : std::max(ordinary, scaled(span, longest_disturbed_round / static_cast<double>(rounds)));
+  for (const Duration length : long_rounds) {
+    filled += std::min(length, most);
+  }
+  return filled;
+}
+
+}  // namespace
+
+std::uint32_t fixed_period(const std::vector<std::uint32_t>& counts) {
+  std::map<std::uint32_t, std::size_t> frequencies;
+  for (const std::uint32_t count : counts) {
+    ++frequencies[count];
+  }
+  const std::uint32_t period =
+      std::max_element(frequencies.begin(), frequencies.end(), [](const auto& a, const auto& b) {
+        return a.second < b.second;
+      })->first;
+  std::size_t in_time = 0;
+  for (const auto& [count, frequency] : frequencies) {
+    const bool fits = period >= least_decisive_period ? count % period == 0 : count == period;
+    in_time += fits ? frequency : 0;
+  }
+  return is_nearly_all(in_time, counts.size()) ? period : 0;
+}
+
+std::vector<Rhythm> rhythms_of(const CallTree& tree) {
+  std::vector<const Node*> nodes;
+  for (const Node& node : tree.nodes) {
+    if (node.entries >= least_for_a_pattern && tree.nodes[node.parent].entries != node.entries) {
+      nodes.push_back(&node);
+    }
+  }
+  std::stable_sort(nodes.begin(), nodes.end(), [](const Node* a, const Node* b) {
+    return std::tie(b->entries, a->first_entry) < std::tie(a->entries, b->first_entry);
+  });
+  std::vector<Rhythm> rhythms;
+  const Calls& calls = tree.process.calls;
+  for (const Node* node : nodes) {
+    const PathId home = tree.nodes[node->parent].site.path;
+    if (rhythms.empty() || rhythms.back().count() != node->entries ||
+        rhythms.back().marker().second_entry < node->first_entry) {
+      rhythms.push_back(
+          {.home = home, .span = {calls.enter[node->first_entry], calls.enter[node->last_entry]}});
+    }
+    Rhythm& rhythm = rhythms.back();
+    rhythm.nodes.push_back(node);
+    for (const PlaceId place : node->places) {
+      rhythm.places += 2 * tree.nodes[tree.leaves[place]].entries >= node->entries ? 1 : 0;
+    }
+    // A place's parent is its own line, not yet the function around that.
+    const bool is_line =
+        node->site.region.valid() && home.valid() && tree.definitions.caller(home).valid();
+    const PathId function = is_line ? tree.definitions.paths[home].parent : home;
+    rhythm.home =
+        rhythm.nodes.size() == 1 ? function : tree.definitions.common_path(rhythm.home, function);
+  }
+  std::stable_sort(rhythms.begin(), rhythms.end(), [](const Rhythm& a, const Rhythm& b) {
+    return a.span.length() > b.span.length();
+  });
+  rhythms.resize(std::min(rhythms.size(), most_rhythms));
+  std::stable_sort(rhythms.begin(), rhythms.end(),
+                   [](const Rhythm& a, const Rhythm& b) { return a.count() > b.count(); });
+  for (Rhythm& rhythm : rhythms) {
+    rhythm.filled = time_filled(tree, rhythm.marker());
+  }
+  // One call that comes again at once moves the pieces of something, and marks no steps.
+  std::erase_if(rhythms, [&](const Rhythm& rhythm) {
+    const std::size_t between =
+        rhythm.marker().last_entry.index() - rhythm.marker().first_entry.index();
+    return 2 * between < 3 * std::size_t{rhythm.count()} &&
+           (rhythm.filled < longest_latency * rhythm.count() ||
+            only_posts_or_waits(tree, rhythm.marker()));
+  });
+  return rhythms;
+}
+
+}  // namespace landfall::analysis::steps
