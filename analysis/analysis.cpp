@@ -8,8 +8,8 @@ namespace landfall::analysis {
 namespace {
 
 /// Measures the steady state apart from start-up, and the roles within it.
-void judge_phases(const model::Trace& trace, const model::Progress& progress,
-                  const shards::Exchange& exchange, Analysis& analysis) {
+void measure_steps_and_roles(const model::Trace& trace, const model::Progress& progress,
+                             const shards::Exchange& exchange, Analysis& analysis) {
   const Efficiency& whole = analysis.efficiency;
   if (!analysis.steps) {
     analysis.roles = find_roles(trace, whole.ranks, progress, exchange);
@@ -50,7 +50,7 @@ void fill_ledger(const model::Trace& trace, bool are_steps_chosen, const model::
   analysis.parts =
       ledger::divide_run(trace, analysis.efficiency,
                          are_steps_chosen ? std::nullopt : analysis.steps, progress, exchange);
-  judge_phases(trace, progress, exchange, analysis);
+  measure_steps_and_roles(trace, progress, exchange, analysis);
 }
 
 void find_causes(const model::Trace& trace, bool keeps_delays, const model::Progress& progress,

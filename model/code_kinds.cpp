@@ -106,7 +106,7 @@ std::optional<CodeKind> first_rule_for(std::string_view name,
 }
 
 /// "fwrite" for any of glibc's names of it, such as __GI__IO_fwrite or fwrite_unlocked.
-std::string_view without_glibcs_marks(std::string_view name) {
+std::string_view without_glibc_decoration(std::string_view name) {
   name = name.substr(0, name.find_first_of("@."));
   for (const std::string_view start :
        {"", "GI_", "IO_new_", "IO_", "libc_", "isoc99_", "isoc23_"}) {
@@ -132,7 +132,7 @@ CodeKind kind_of_code(const Site& site) {
   const std::optional<CodeKind> of_module =
       first_rule_for(file.substr(0, file.find(".so")), rules_for_modules);
   if (of_module == system) {
-    return first_rule_for(without_glibcs_marks(site.function), rules_for_system_functions)
+    return first_rule_for(without_glibc_decoration(site.function), rules_for_system_functions)
         .value_or(system);
   }
   const std::optional<CodeKind> of_function = first_rule_for(site.function, rules_for_functions);

@@ -6,7 +6,7 @@ namespace landfall::model {
 namespace {
 
 /// See Path::owner. Zero for a frame that owns nothing.
-int claim_to_own(const Site& site) {
+int ownership_priority(const Site& site) {
   if (site.code != CodeKind::own) {
     return 0;
   }
@@ -41,9 +41,11 @@ PathId PathInterner::path(PathId parent, SiteId site) {
   if (!id.valid()) {
     const Path outer = parent.valid() ? paths[parent] : Path{.depth = 0};
     const Site& frame = definitions_.sites[site];
-    const int rival = outer.owner.valid() ? claim_to_own(definitions_.innermost(outer.owner)) : 1;
+    const int rival =
+        outer.owner.valid() ? ownership_priority(definitions_.innermost(outer.owner)) : 1;
     id = PathId(paths.size());
-    paths.push_back({parent, site, outer.depth + 1, claim_to_own(frame) >= rival ? id : outer.owner,
+    paths.push_back({parent, site, outer.depth + 1,
+                     ownership_priority(frame) >= rival ? id : outer.owner,
                      kind_of_stack(outer.is_in, frame.code)});
   }
   return id;

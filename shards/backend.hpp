@@ -34,15 +34,15 @@ class Backend {
   /// Returns every shard's `bytes`.
   virtual PerShard<Bytes> all_gather(Bytes bytes) = 0;
 
-  /// Sends a letter to another shard, without waiting. Letters may overtake each other.
-  virtual void post(model::ShardId to, Bytes letter) = 0;
-  /// Waits for the next letter. Returns none, on all shards, once all wait and no letter is under
+  /// Sends a message to another shard, without waiting. Messages may overtake each other.
+  virtual void post(model::ShardId to, Bytes message) = 0;
+  /// Waits for the next message. Returns none, on all shards, once all wait and no message is under
   /// way. Every shard must call it until then, and take no round meanwhile.
-  virtual std::optional<Bytes> await_letter() = 0;
+  virtual std::optional<Bytes> await_message() = 0;
 
   const model::ShardId own;
   const std::size_t shards;
-  Usage usage;  ///< Kept by the Exchange, apart from the rounds of `await_letter`.
+  Usage usage;  ///< Kept by the Exchange, apart from the rounds of `await_message`.
 };
 
 }  // namespace landfall::shards

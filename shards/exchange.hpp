@@ -29,12 +29,12 @@ class Exchange {
   Usage usage() const { return backend_ != nullptr ? backend_->usage : Usage(); }
 
   // See Backend. These two are not collective.
-  void post(model::ShardId to, Bytes letter) const {
-    backend_->usage.bytes_sent += letter.size();
-    backend_->post(to, std::move(letter));
+  void post(model::ShardId to, Bytes message) const {
+    backend_->usage.bytes_sent += message.size();
+    backend_->post(to, std::move(message));
   }
-  std::optional<Bytes> await_letter() const {
-    return is_alone() ? std::nullopt : backend_->await_letter();
+  std::optional<Bytes> await_message() const {
+    return is_alone() ? std::nullopt : backend_->await_message();
   }
 
   /// Sends each shard its entry, and returns what each sent to this one. The caller bounds the

@@ -14,7 +14,7 @@ namespace landfall::shards {
 /// forwards, the time at which its peer posted; going backwards, the news that it was waited for.
 ///
 /// A shard works through all that it can do alone, and then sends each other shard its tokens in
-/// one letter. It waits only for letters, so the rounds do not grow with the chains' lengths.
+/// one message. It waits only for messages, so the rounds do not grow with the chains' lengths.
 template <class Token>
 class Sweep {
  public:
@@ -48,11 +48,11 @@ class Sweep {
         exchange_.post(shard, std::exchange(outgoing_[shard], {}));
       }
       addressed_.clear();
-      const std::optional<Bytes> letter = exchange_.await_letter();
-      if (!letter) {
+      const std::optional<Bytes> message = exchange_.await_message();
+      if (!message) {
         return;
       }
-      for (Unpacker<> unpacker(*letter); !unpacker.done();) {
+      for (Unpacker<> unpacker(*message); !unpacker.done();) {
         ready_.push_back(unpacker.next<std::pair<model::Rank, Token>>());
       }
     }

@@ -14,14 +14,14 @@ using model::ShardId;
 /// Where the threads leave their bytes for each other.
 struct Mailboxes {
   explicit Mailboxes(std::size_t count)
-      : by_sender(count), barrier(static_cast<std::ptrdiff_t>(count)), letters(count) {}
+      : by_sender(count), barrier(static_cast<std::ptrdiff_t>(count)), messages(count) {}
 
   PerShard<PerShard<Bytes>> by_sender;  ///< Empty for a shard that has ended.
   std::barrier<> barrier;
 
   std::mutex mutex;  ///< For the members below.
   std::condition_variable changed;
-  PerShard<std::vector<Bytes>> letters;
+  PerShard<std::vector<Bytes>> messages;
   std::size_t under_way = 0;
   std::size_t waiting = 0;
   std::size_t ended_sweeps = 0;
@@ -60,16 +60,16 @@ class ThreadBackend : public Backend {
     return all_to_all(PerShard<Bytes>(shards, bytes));
   }
 
-  void post(ShardId to, Bytes letter) override {
+  void post(ShardId to, Bytes message) override {
     const std::lock_guard lock(mailboxes_.mutex);
-    mailboxes_.letters[to].push_back(std::move(letter));
+    mailboxes_.messages[to].push_back(std::move(message));
     ++mailboxes_.under_way;
     mailboxes_.changed.notify_all();
   }
 
-  std::optional<Bytes> await_letter() override {
+  std::optional<Bytes> await_message() override {
     std::unique_lock lock(mailboxes_.mutex);
-    std::vector<Bytes>& letters = mailboxes_.letters[own];
+    std::vector<Bytes>& messages = mailboxes_.messages[own];
     const std::size_t sweep = mailboxes_.ended_sweeps;
     if (++mailboxes_.waiting == shards && mailboxes_.under_way == 0) {
       mailboxes_.waiting = 0;
@@ -77,21 +77,21 @@ class ThreadBackend : public Backend {
       mailboxes_.changed.notify_all();
     }
     mailboxes_.changed.wait(lock, [&] {
-      return mailboxes_.ended_sweeps != sweep || !letters.empty() || mailboxes_.has_lost_a_shard;
+      return mailboxes_.ended_sweeps != sweep || !messages.empty() || mailboxes_.has_lost_a_shard;
     });
     if (mailboxes_.ended_sweeps != sweep) {
       ++usage.rounds;
       ++usage.sweep_rounds;
       return std::nullopt;
     }
-    if (letters.empty()) {
+    if (messages.empty()) {
       throw OutOfStep();
     }
     --mailboxes_.waiting;
     --mailboxes_.under_way;
-    Bytes letter = std::move(letters.back());
-    letters.pop_back();
-    return letter;
+    Bytes message = std::move(messages.back());
+    messages.pop_back();
+    return message;
   }
 
  private:

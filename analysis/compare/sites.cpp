@@ -20,17 +20,17 @@ struct Candidate {
 };
 
 /// What two sites have in common, beside the MPI function that they call.
-struct Likeness {
+struct FrameKey {
   std::string_view function;
   std::string_view file;   ///< Or the module, without debug information. Never with its folder.
   std::uint64_t line = 0;  ///< Or the offset, without debug information.
   std::uint64_t offset = 0;
 
-  friend auto operator<=>(const Likeness&, const Likeness&) = default;
+  friend auto operator<=>(const FrameKey&, const FrameKey&) = default;
 };
 
 /// One way of pairing: what must be equal in two frames. Empty for a frame that it ignores.
-using Key = std::optional<Likeness> (*)(const Site&);
+using KeyOfFrame = std::optional<FrameKey> (*)(const Site&);
 
 std::string_view file_of(const Site& site) {
   const std::string_view path = site.file.empty() ? site.module : site.file;
@@ -41,34 +41,34 @@ std::uint64_t line_of(const Site& site) {
   return site.file.empty() ? site.offset : site.line;
 }
 
-std::optional<Likeness> same_code(const Site& site) {
-  return Likeness{site.function, file_of(site), line_of(site), site.offset};
+std::optional<FrameKey> same_code(const Site& site) {
+  return FrameKey{site.function, file_of(site), line_of(site), site.offset};
 }
 
-std::optional<Likeness> same_function_and_line(const Site& site) {
-  return Likeness{site.function, file_of(site), site.line};
+std::optional<FrameKey> same_function_and_line(const Site& site) {
+  return FrameKey{site.function, file_of(site), site.line};
 }
 
-std::optional<Likeness> same_function_and_file(const Site& site) {
-  return Likeness{site.function, file_of(site)};
+std::optional<FrameKey> same_function_and_file(const Site& site) {
+  return FrameKey{site.function, file_of(site)};
 }
 
-std::optional<Likeness> same_line(const Site& site) {
-  return Likeness{.file = file_of(site), .line = line_of(site)};
+std::optional<FrameKey> same_line(const Site& site) {
+  return FrameKey{.file = file_of(site), .line = line_of(site)};
 }
 
-std::optional<Likeness> same_function(const Site& site) {
-  return site.function.empty() ? std::nullopt : std::optional(Likeness{site.function});
+std::optional<FrameKey> same_function(const Site& site) {
+  return site.function.empty() ? std::nullopt : std::optional(FrameKey{site.function});
 }
 
 /// Ignores inlined frames, for when only one of the builds has debug information.
-std::optional<Likeness> same_machine_frame(const Site& site) {
+std::optional<FrameKey> same_machine_frame(const Site& site) {
   return site.kind == SiteKind::inlined ? std::nullopt : same_function(site);
 }
 
 /// Surest first. A line number alone comes late, since an edit above moves other calls onto it.
-constexpr std::array<Key, 6> keys{same_code, same_function_and_file, same_function_and_line,
-                                  same_line, same_function,          same_machine_frame};
+constexpr std::array<KeyOfFrame, 6> keys{same_code, same_function_and_file, same_function_and_line,
+                                         same_line, same_function,          same_machine_frame};
 
 void put_in_source_order(std::vector<Candidate>& candidates) {
   std::stable_sort(candidates.begin(), candidates.end(),
@@ -106,11 +106,11 @@ std::vector<Candidate> paths_of(const AnalysedRun& run) {
   return candidates;
 }
 
-std::vector<Likeness> likeness_of(const Candidate& candidate, Key key) {
-  std::vector<Likeness> frames;
+std::vector<FrameKey> keys_of(const Candidate& candidate, KeyOfFrame key) {
+  std::vector<FrameKey> frames;
   for (const Site* frame : candidate.frames) {
-    if (const std::optional<Likeness> likeness = key(*frame)) {
-      frames.push_back(*likeness);
+    if (const std::optional<FrameKey> of_frame = key(*frame)) {
+      frames.push_back(*of_frame);
     }
   }
   return frames;
@@ -133,8 +133,9 @@ CallChange change_between(const Candidate* a, const Candidate* b) {
 }
 
 /// Where both runs have equally many unpaired sites under one key, pairs them in order.
-void pair_by(Key key, std::array<std::vector<Candidate>, 2>& runs, std::vector<CallChange>& rows) {
-  std::map<std::pair<std::string_view, std::vector<Likeness>>,
+void pair_by(KeyOfFrame key, std::array<std::vector<Candidate>, 2>& runs,
+             std::vector<CallChange>& rows) {
+  std::map<std::pair<std::string_view, std::vector<FrameKey>>,
            std::array<std::vector<Candidate*>, 2>>
       groups;
   for (std::size_t run = 0; run < runs.size(); ++run) {
@@ -142,7 +143,7 @@ void pair_by(Key key, std::array<std::vector<Candidate>, 2>& runs, std::vector<C
       if (candidate.paired) {
         continue;
       }
-      if (auto common = likeness_of(candidate, key); !common.empty() || candidate.frames.empty()) {
+      if (auto common = keys_of(candidate, key); !common.empty() || candidate.frames.empty()) {
         groups[{candidate.region->name, std::move(common)}][run].push_back(&candidate);
       }
     }
@@ -160,7 +161,7 @@ void pair_by(Key key, std::array<std::vector<Candidate>, 2>& runs, std::vector<C
 std::vector<CallChange> pair_up(std::array<std::vector<Candidate>, 2> runs) {
   std::for_each(runs.begin(), runs.end(), put_in_source_order);
   std::vector<CallChange> rows;
-  for (const Key key : keys) {
+  for (const KeyOfFrame key : keys) {
     pair_by(key, runs, rows);
   }
   for (const Candidate& candidate : runs[0]) {

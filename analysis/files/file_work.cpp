@@ -144,8 +144,8 @@ class FunctionTree {
 
 /// A function that does other things too can both read input and write output. Those become two
 /// works, and each of its lines goes with the nearest one that moves bytes.
-void part_input_from_output(const Definitions& definitions, const FunctionTree& tree,
-                            const TimesByPath& times, FileWorks& works) {
+void separate_input_from_output(const Definitions& definitions, const FunctionTree& tree,
+                                const TimesByPath& times, FileWorks& works) {
   Column<PathId, std::uint64_t> lines;  // In the function of a path's work.
   for (const PathId path : definitions.paths.ids()) {
     const PathId function = works.list[works.of_calls[path]].function;
@@ -221,7 +221,7 @@ FileWorks choose_works(const Definitions& definitions, const TimesByPath& times,
     works.of_stacks.push_back(belongs ? id : FileWorkId());
     works.of_calls.push_back(id.valid() ? id : works.without_place);
   }
-  part_input_from_output(definitions, tree, times, works);
+  separate_input_from_output(definitions, tree, times, works);
   return works;
 }
 

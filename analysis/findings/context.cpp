@@ -66,13 +66,13 @@ replay::Fix Context::with_own_cpus() const {
   return replay::Fix::of(std::move(savings));
 }
 
-replay::Fix Context::with_tasks_dealt_anew(const replay::Fix& fix) const {
-  return is_dealt_on_demand(analysis.roles)
-             ? fix.with({.what_if = {.balanced = true}, .deals_anew = true})
+replay::Fix Context::with_tasks_rescheduled(const replay::Fix& fix) const {
+  return has_master(analysis.roles)
+             ? fix.with({.what_if = {.balanced = true}, .reschedules_tasks = true})
              : fix;
 }
 
-const ledger::WorkLedger& Context::work() {
+const ledger::WorkBaseline& Context::work() {
   if (!work_) {
     std::vector<Rank> hubs;
     for (const Finding& finding : found) {
@@ -86,7 +86,7 @@ const ledger::WorkLedger& Context::work() {
   return *work_;
 }
 
-const ledger::NetworkLedger& Context::network() {
+const ledger::NetworkBaseline& Context::network() {
   return network_ ? *network_ : network_.emplace(trace, analysis, hosts, progress, exchange);
 }
 

@@ -63,7 +63,7 @@ class Context {
   replay::Fix with_own_cpus() const;
   /// Where a master deals out tasks, any change to the workers also changes who gets which. A
   /// replay cannot follow that, so this adds the best outcome, which makes the gain an upper bound.
-  replay::Fix with_tasks_dealt_anew(const replay::Fix& fix) const;
+  replay::Fix with_tasks_rescheduled(const replay::Fix& fix) const;
 
   /// Of the members; 1 where they are not known.
   std::uint32_t host_count_of(model::CommunicatorId communicator) const;
@@ -74,8 +74,8 @@ class Context {
   }
   // What the run itself leads one to expect. Each is worked out at its first use, which is
   // collective.
-  const ledger::WorkLedger& work();
-  const ledger::NetworkLedger& network();
+  const ledger::WorkBaseline& work();
+  const ledger::NetworkBaseline& network();
 
   WaitsOfRank waits_of(model::Rank rank) const {
     return {trace.ranks[rank], split.wait_states[rank], delays.waits[rank]};
@@ -113,8 +113,8 @@ class Context {
 
  private:
   const replay::Graph& graph_;
-  std::optional<ledger::WorkLedger> work_;
-  std::optional<ledger::NetworkLedger> network_;
+  std::optional<ledger::WorkBaseline> work_;
+  std::optional<ledger::NetworkBaseline> network_;
   model::Column<model::Rank, std::vector<model::TimeRange>> claims_;
   /// For each claim, the length of all before it.
   model::Column<model::Rank, std::vector<model::Duration>> claimed_before_;

@@ -63,7 +63,7 @@ auto shuffled(const Occurrence& occurrence) {
 
 }  // namespace
 
-LikeOccurrences& LikeOccurrences::operator+=(const LikeOccurrences& more) {
+SimilarOccurrences& SimilarOccurrences::operator+=(const SimilarOccurrences& more) {
   if (!example.call.valid() || shuffled(more.example) < shuffled(example)) {
     example = more.example;
   }
@@ -73,7 +73,7 @@ LikeOccurrences& LikeOccurrences::operator+=(const LikeOccurrences& more) {
 
 void Tally::add(const Occurrence& occurrence, TimeRange steps) {
   const int size = std::ilogb(std::pow(static_cast<double>(occurrence.time.count()) + 1, 2));
-  by_likeness[{steps.overlap(occurrence.range) > Duration::zero(), occurrence.site, size}] +=
+  by_class[{steps.overlap(occurrence.range) > Duration::zero(), occurrence.site, size}] +=
       {occurrence.time, occurrence};
   if (count == 0 || is_worse(occurrence, worst)) {
     worst = occurrence;
@@ -100,7 +100,7 @@ Tally& Tally::operator+=(const Tally& other) {
   add_by_key(by_rank, other.by_rank);
   add_by_key(by_peer, other.by_peer);
   add_by_key(by_site, other.by_site);
-  add_by_key(by_likeness, other.by_likeness);
+  add_by_key(by_class, other.by_class);
   causes.insert(other.causes.begin(), other.causes.end());
   return *this;
 }
@@ -143,15 +143,15 @@ std::vector<Rank> Tally::main_peers() const {
 Occurrence Tally::typical() const {
   std::array<std::map<CallSite, Duration>, 2> sites;  // Outside the steps, and within.
   Duration in_steps{};
-  for (const auto& [likeness, like] : by_likeness) {
-    sites.at(likeness.in_steps ? 1 : 0)[likeness.site] += like.time;
-    in_steps += likeness.in_steps ? like.time : Duration::zero();
+  for (const auto& [of_class, like] : by_class) {
+    sites.at(of_class.in_steps ? 1 : 0)[of_class.site] += like.time;
+    in_steps += of_class.in_steps ? like.time : Duration::zero();
   }
   const bool is_steady = sites[0].empty() || (!sites[1].empty() && 3 * in_steps >= time);
   const std::map<CallSite, Duration>& candidates = sites.at(is_steady ? 1 : 0);
   const auto [site, at_site] =
       *std::ranges::max_element(candidates, {}, [](const auto& entry) { return entry.second; });
-  auto median = by_likeness.lower_bound({is_steady, site});
+  auto median = by_class.lower_bound({is_steady, site});
   for (Duration shorter = median->second.time; 2 * shorter < at_site;) {
     shorter += (++median)->second.time;
   }
@@ -201,7 +201,7 @@ std::vector<Tally> add_up(Context& context, Tallies& ranks) {
   return tallies;
 }
 
-std::vector<Tally> worth_reporting(std::vector<Tally> tallies, Duration threshold) {
+std::vector<Tally> choose_worth_reporting(std::vector<Tally> tallies, Duration threshold) {
   std::stable_sort(tallies.begin(), tallies.end(),
                    [](const Tally& a, const Tally& b) { return a.time > b.time; });
   std::vector<Tally> chosen;
@@ -251,7 +251,8 @@ Finding report_cause(const Context& context, const Tallies& ranks, Tally tally, 
 std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measure& measure,
                                    double least_share) {
   std::vector<Finding> findings;
-  for (Tally& tally : worth_reporting(add_up(context, ranks), context.threshold(least_share))) {
+  for (Tally& tally :
+       choose_worth_reporting(add_up(context, ranks), context.threshold(least_share))) {
     findings.push_back(report_cause(context, ranks, std::move(tally), measure));
   }
   return findings;

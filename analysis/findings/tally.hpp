@@ -49,19 +49,19 @@ struct Occurrence {
 };
 
 /// Occurrences that are alike in all of this can stand for each other.
-struct Likeness {
+struct OccurrenceClass {
   bool in_steps = false;
   CallSite site;
   int size = 0;  ///< Their times differ by less than a factor of 1.5.
 
-  friend auto operator<=>(const Likeness&, const Likeness&) = default;
+  friend auto operator<=>(const OccurrenceClass&, const OccurrenceClass&) = default;
 };
 
-struct LikeOccurrences {
+struct SimilarOccurrences {
   model::Duration time{};
   Occurrence example;  ///< Any one, but the same in whichever order they are added.
 
-  LikeOccurrences& operator+=(const LikeOccurrences& more);
+  SimilarOccurrences& operator+=(const SimilarOccurrences& more);
 };
 
 /// The sum of occurrences that are taken to have one cause. It grows with ranks and call sites, not
@@ -72,7 +72,7 @@ struct Tally {
   std::map<model::Rank, model::Duration> by_rank;
   std::map<model::Rank, model::Duration> by_peer;
   std::map<CallSite, model::Duration> by_site;
-  std::map<Likeness, LikeOccurrences> by_likeness;
+  std::map<OccurrenceClass, SimilarOccurrences> by_class;
   std::set<CauseKey> causes;  ///< Its keys in RankTallies.
   Occurrence worst;
   std::vector<Occurrence> worst_few;  ///< Worst first, and at most one for each call of a peer.
@@ -130,7 +130,7 @@ std::vector<Tally> add_up(Context& context, Tallies& ranks);
 
 /// The tallies that cost some rank at least `threshold`, longest first. The others, and all after
 /// the first few, count as one.
-std::vector<Tally> worth_reporting(std::vector<Tally> tallies, model::Duration threshold);
+std::vector<Tally> choose_worth_reporting(std::vector<Tally> tallies, model::Duration threshold);
 
 /// The finding of one tally, with its typical instance and with the fix that `ranks` have for it.
 /// Collective.

@@ -18,7 +18,7 @@ namespace landfall::analysis::ledger {
 
 using namespace model;
 
-std::uint64_t part_in(const Trace& trace, CollectiveRef collective) {
+std::uint64_t bytes_per_member(const Trace& trace, CollectiveRef collective) {
   const Collectives& rows = trace.ranks[collective.rank].collectives;
   const auto [less, more] =
       std::minmax(rows.bytes_sent[collective.id], rows.bytes_received[collective.id]);
@@ -34,18 +34,19 @@ std::uint64_t part_in(const Trace& trace, CollectiveRef collective) {
   }
 }
 
-NetworkLedger::Transfers& NetworkLedger::Transfers::operator+=(const Transfers& more) {
+NetworkBaseline::Transfers& NetworkBaseline::Transfers::operator+=(const Transfers& more) {
   return *this = {count + more.count, time + more.time, bytes + more.bytes};
 }
 
-NetworkLedger::Sizes& NetworkLedger::Sizes::operator+=(const Sizes& more) {
+NetworkBaseline::Sizes& NetworkBaseline::Sizes::operator+=(const Sizes& more) {
   times += more.times;
   smallest = std::min(smallest, more.smallest);
   return *this;
 }
 
-NetworkLedger::NetworkLedger(const Trace& trace, const Analysis& analysis, const GroupHosts& hosts,
-                             const Progress& progress, const shards::Exchange& exchange)
+NetworkBaseline::NetworkBaseline(const Trace& trace, const Analysis& analysis,
+                                 const GroupHosts& hosts, const Progress& progress,
+                                 const shards::Exchange& exchange)
     : trace_(trace), analysis_(analysis), hosts_(hosts) {
   std::mutex mutex;
   for_each_rank(trace, progress, "Measuring the network", [&](Rank rank) {
@@ -60,7 +61,7 @@ NetworkLedger::NetworkLedger(const Trace& trace, const Analysis& analysis, const
   seen_.routes = shards::sum_by_key(exchange, std::move(seen_.routes));
 }
 
-void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
+void NetworkBaseline::observe_messages(Rank rank, Observations& seen) const {
   const Process& process = trace_.ranks[rank];
   const Requests& requests = process.requests;
   const std::uint64_t stride = requests.size() / enough_for_a_mean + 1;
@@ -88,7 +89,7 @@ void NetworkLedger::observe_messages(Rank rank, Observations& seen) const {
   }
 }
 
-void NetworkLedger::observe_collectives(Rank rank, Observations& seen) const {
+void NetworkBaseline::observe_collectives(Rank rank, Observations& seen) const {
   const Collectives& rows = trace_.ranks[rank].collectives;
   const Dependencies dependencies(trace_, analysis_.matching, rank);
   const std::uint64_t stride = rows.size() / enough_for_a_mean + 1;
@@ -105,27 +106,28 @@ void NetworkLedger::observe_collectives(Rank rank, Observations& seen) const {
   }
 }
 
-TransferClass NetworkLedger::class_of(std::uint64_t message_bytes) const {
+TransferClass NetworkBaseline::class_of(std::uint64_t message_bytes) const {
   return {.bytes = std::bit_floor(message_bytes)};
 }
 
-TransferClass NetworkLedger::class_of(CollectiveRef part) const {
+TransferClass NetworkBaseline::class_of(CollectiveRef part) const {
   const Process& process = trace_.ranks[part.rank];
   const CommunicatorId communicator = process.collectives.communicator[part.id];
   return {process.calls.region[process.collectives.call[part.id]],
           static_cast<std::uint32_t>(size_of(trace_, communicator)),
           static_cast<std::uint32_t>(hosts_.of(communicator).size()),
-          std::bit_floor(part_in(trace_, part))};
+          std::bit_floor(bytes_per_member(trace_, part))};
 }
 
-Hosts NetworkLedger::hosts_of(const Route& route) const {
+Hosts NetworkBaseline::hosts_of(const Route& route) const {
   const std::span<const HostId> of_group = hosts_.of(route.group);
   return route.group.valid()
              ? Hosts(of_group.begin(), of_group.end())
              : Hosts{std::min(route.to, route.from), std::max(route.to, route.from)};
 }
 
-std::optional<Duration> NetworkLedger::message_time(std::uint64_t bytes, bool between_hosts) const {
+std::optional<Duration> NetworkBaseline::message_time(std::uint64_t bytes,
+                                                      bool between_hosts) const {
   // The quickest few had their links more or less to themselves.
   std::optional<Duration> least;
   for (const auto& [key, sizes] : seen_.messages) {
@@ -140,9 +142,9 @@ std::optional<Duration> NetworkLedger::message_time(std::uint64_t bytes, bool be
 }
 
 /// A route should take what a quick one takes, and longer as far as its hosts' links carry more.
-void NetworkLedger::judge_class(const TransferClass& of_class,
-                                const std::map<Route, Transfers>& routes,
-                                std::vector<Judged>& judged) const {
+void NetworkBaseline::judge_class(const TransferClass& of_class,
+                                  const std::map<Route, Transfers>& routes,
+                                  std::vector<Judged>& judged) const {
   std::map<HostId, std::uint64_t> loads;
   for (const auto& [route, transfers] : routes) {
     loads[route.to] += transfers.bytes;
@@ -175,7 +177,7 @@ void NetworkLedger::judge_class(const TransferClass& of_class,
   }
 }
 
-std::optional<SlowLinks> NetworkLedger::slow_links() const {
+std::optional<SlowLinks> NetworkBaseline::slow_links() const {
   std::map<TransferClass, std::map<Route, Transfers>> by_class;
   for (const auto& [key, transfers] : seen_.routes) {
     by_class[key.first][key.second] = transfers;
@@ -196,20 +198,20 @@ std::optional<SlowLinks> NetworkLedger::slow_links() const {
     routes.push_back({hosts, times.first, times.second});
   }
   const std::vector<Hosts> groups =
-      guilty_groups(trace_.definitions.hosts.size(), std::move(routes));
+      groups_to_blame(trace_.definitions.hosts.size(), std::move(routes));
   if (groups.empty()) {
     return std::nullopt;
   }
-  std::set<HostId> guilty;
+  std::set<HostId> blamed;
   for (const Hosts& group : groups) {
-    guilty.insert(group.begin(), group.end());
+    blamed.insert(group.begin(), group.end());
   }
-  SlowLinks slow = measure({guilty.begin(), guilty.end()}, judged);
-  slow.is_shared = groups.size() == 1 && guilty.size() > 1;
+  SlowLinks slow = measure({blamed.begin(), blamed.end()}, judged);
+  slow.is_shared = groups.size() == 1 && blamed.size() > 1;
   return slow;
 }
 
-SlowLinks NetworkLedger::measure(Hosts hosts, const std::vector<Judged>& judged) const {
+SlowLinks NetworkBaseline::measure(Hosts hosts, const std::vector<Judged>& judged) const {
   SlowLinks slow{.hosts = std::move(hosts)};
   std::map<TransferClass, Judged> by_class;
   Judged all;

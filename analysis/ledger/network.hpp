@@ -15,11 +15,11 @@
 
 namespace landfall::analysis::ledger {
 
-class NetworkLedger {
+class NetworkBaseline {
  public:
   /// Reads the matching and the split of `analysis`, and only a sample of a large run. Collective.
-  NetworkLedger(const model::Trace& trace, const Analysis& analysis, const GroupHosts& hosts,
-                const model::Progress& progress, const shards::Exchange& exchange);
+  NetworkBaseline(const model::Trace& trace, const Analysis& analysis, const GroupHosts& hosts,
+                  const model::Progress& progress, const shards::Exchange& exchange);
 
   /// What a message of this size needs, by the quicker ones. Empty if the run has no such messages.
   std::optional<model::Duration> message_time(std::uint64_t bytes, bool between_hosts) const;
@@ -82,6 +82,6 @@ class NetworkLedger {
 };
 
 /// The size that the program gave, from the volume between the rank and all members.
-std::uint64_t part_in(const model::Trace& trace, model::CollectiveRef collective);
+std::uint64_t bytes_per_member(const model::Trace& trace, model::CollectiveRef collective);
 
 }  // namespace landfall::analysis::ledger

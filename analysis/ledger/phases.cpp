@@ -99,7 +99,7 @@ class CodeByName {
   const NamedCode& operator[](CodeId id) const { return code_[id]; }
 
   /// Whether its callees say more about the run than its own name does.
-  bool gives_way(CodeId id) const {
+  bool is_replaced_by_callees(CodeId id) const {
     const NamedCode& code = code_[id];
     const bool calls_functions = std::ranges::any_of(
         code.children, [this](const auto& child) { return code_[child.second].is_frame; });
@@ -158,10 +158,10 @@ class CodeByName {
         const Site& site = definitions.sites[node.code.site];
         const bool is_sampled = node.kind == TimeNode::Kind::sampled;
         // A launcher's frames, and code without a symbol, give way to the user's own under them.
-        const bool may_give_way =
+        const bool may_be_skipped =
             !names_a_function(site) || (parent == root && site.code != CodeKind::own);
-        if (!may_give_way || ((is_sampled || names_a_function(site)) && !is_plumbing(site) &&
-                              !has_own_code_below(definitions, tree, node))) {
+        if (!may_be_skipped || ((is_sampled || names_a_function(site)) && !is_plumbing(site) &&
+                                !has_own_code_below(definitions, tree, node))) {
           id = function_under(parent, site);
           code_[id].is_frame |=
               names_a_function(site) && (!is_sampled || site.code == CodeKind::own);
@@ -226,7 +226,7 @@ std::vector<Phase> phases_of_code(const CodeByName& code) {
     const CodeId id = open.back();
     open.pop_back();
     // A recursive function gives way at every depth.
-    if (id == CodeByName::root || code.gives_way(id) ||
+    if (id == CodeByName::root || code.is_replaced_by_callees(id) ||
         (code[id].is_frame && enclosing.contains(code[id].name))) {
       enclosing.insert(code[id].name);
       for (const auto& [name, child] : code[id].children) {

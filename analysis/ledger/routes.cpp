@@ -90,7 +90,7 @@ std::vector<Suspect> suspects_among(std::size_t hosts, std::span<const RouteTota
 
 }  // namespace
 
-std::vector<Hosts> guilty_groups(std::size_t hosts, std::vector<RouteTotal> routes) {
+std::vector<Hosts> groups_to_blame(std::size_t hosts, std::vector<RouteTotal> routes) {
   std::set<HostId> in_use;
   Duration busiest{};
   for (const RouteTotal& route : routes) {
@@ -104,7 +104,7 @@ std::vector<Hosts> guilty_groups(std::size_t hosts, std::vector<RouteTotal> rout
 
   // Each further suspect must explain much, on routes of its own.
   std::vector<Hosts> groups;
-  std::set<HostId> guilty;
+  std::set<HostId> blamed;
   std::set<std::size_t> explained;
   const std::vector<Suspect> suspects = suspects_among(hosts, routes);
   for (const Suspect& suspect : suspects) {
@@ -115,14 +115,14 @@ std::vector<Hosts> guilty_groups(std::size_t hosts, std::vector<RouteTotal> rout
     if (2 * its_own > suspect.excess && !is_negligible(its_own, suspects.front().excess) &&
         2 * suspect.hosts.size() <= in_use.size()) {
       groups.push_back(suspect.hosts);
-      guilty.insert(suspect.hosts.begin(), suspect.hosts.end());
+      blamed.insert(suspect.hosts.begin(), suspect.hosts.end());
       explained.insert(suspect.slow_routes.begin(), suspect.slow_routes.end());
     }
   }
   // Many links do not break at once. That is the load on the network, or the way it is built.
   const bool are_many =
       groups.size() > 1 &&
-      static_cast<double>(guilty.size()) > dominant_share * static_cast<double>(in_use.size());
+      static_cast<double>(blamed.size()) > dominant_share * static_cast<double>(in_use.size());
   return are_many ? std::vector<Hosts>() : groups;
 }
 

@@ -22,7 +22,7 @@ struct RouteTotal {
 };
 
 /// The single hosts, and the sets of hosts behind one uplink, that explain the slow routes.
-std::vector<Hosts> guilty_groups(std::size_t hosts, std::vector<RouteTotal> routes);
+std::vector<Hosts> groups_to_blame(std::size_t hosts, std::vector<RouteTotal> routes);
 
 /// Whether some of `hosts` are among `inside`, and some are not. Both must be sorted.
 bool crosses(std::span<const model::HostId> hosts, std::span<const model::HostId> inside);

@@ -203,14 +203,14 @@ class Bookkeeper {
     const Calls& calls = process_.calls;
     const IdRange<CallId> ids = calls.overlapping(thread_.calls, range);
     Parts sum;
-    Duration in_vain{};
+    Duration in_empty_probes{};
     cursor_.for_each(ids, range, [&](CallId id, const Parts& parts) {
       sum += parts;
       if (const Region& region = regions_[calls.region[id]]; is_poll(region)) {
         const bool found_nothing =
             region.role == CallRole::poll_probe &&
             !std::ranges::binary_search(process_.probes, id, {}, &Probe::call);
-        in_vain += found_nothing ? parts.own_work : Duration::zero();
+        in_empty_probes += found_nothing ? parts.own_work : Duration::zero();
         // Only folded polls have time that is in no part.
         between_polls_ += calls.range(id).overlap(range) - parts.total();
         between_polls_ += gap_between_polls(id, range);
@@ -218,9 +218,9 @@ class Bookkeeper {
     });
     between_polls_ += gap_between_polls(ids.last, range);
     Duration outside = range.length();
-    account[Heading::waiting] += take_from(outside, sum.late_peer + sum.stalled + in_vain);
+    account[Heading::waiting] += take_from(outside, sum.late_peer + sum.stalled + in_empty_probes);
     account[Heading::moving_data] +=
-        take_from(outside, sum.own_work - in_vain + sum.other_messages);
+        take_from(outside, sum.own_work - in_empty_probes + sum.other_messages);
     account[Heading::files] += take_from(outside, sum.io);
     account[Heading::unknown] += take_from(outside, sum.unknown);
     account[Heading::computing] += outside;

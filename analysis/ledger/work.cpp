@@ -30,13 +30,13 @@ Duration sum_of(std::span<const Duration> times) {
 
 }  // namespace
 
-Duration WorkLedger::Totals::excess() const {
+Duration WorkBaseline::Totals::excess() const {
   return sum_of(own) - sum_of(usual);
 }
 
-WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
-                       std::span<const Rank> set_aside, const Progress& progress,
-                       const shards::Exchange& exchange)
+WorkBaseline::WorkBaseline(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
+                           std::span<const Rank> set_aside, const Progress& progress,
+                           const shards::Exchange& exchange)
     : trace_(trace),
       analysis_(analysis),
       cpu_(cpu),
@@ -67,20 +67,20 @@ WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWa
   }
 }
 
-std::size_t WorkLedger::epoch_of(const Series& series, std::size_t position) const {
+std::size_t WorkBaseline::epoch_of(const Series& series, std::size_t position) const {
   const std::size_t round = series.round_of(position);
   return series.rounds() >= steps_ ? round * steps_ / series.rounds() * epochs_ / steps_
                                    : round * epochs_ / series.rounds();
 }
 
-std::size_t WorkLedger::role_of(Rank rank) const {
+std::size_t WorkBaseline::role_of(Rank rank) const {
   const Role* role = role_played(analysis_.roles, rank);
   return role != nullptr ? static_cast<std::size_t>(role - analysis_.roles.data())
                          : analysis_.roles.size();
 }
 
 /// By how much a stretch must exceed its usual length to stand clear of all ranks' noise.
-std::map<StretchEnds, Duration> WorkLedger::shortest_pauses() const {
+std::map<StretchEnds, Duration> WorkBaseline::shortest_pauses() const {
   std::map<StretchEnds, TimeHistogram> deviations;
   std::mutex mutex;
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
@@ -102,7 +102,7 @@ std::map<StretchEnds, Duration> WorkLedger::shortest_pauses() const {
   return shortest;
 }
 
-void WorkLedger::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& shortest_pauses) {
+void WorkBaseline::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& shortest_pauses) {
   Pauses& pauses = pauses_[rank];
   for (const auto& like : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
     const std::vector<Stretch>& stretches = like.second;
@@ -126,14 +126,14 @@ void WorkLedger::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& sho
   }
 }
 
-WorkLedger::Cell WorkLedger::usual_cell(Rank rank, const StretchEnds& ends,
-                                        std::size_t epoch) const {
+WorkBaseline::Cell WorkBaseline::usual_cell(Rank rank, const StretchEnds& ends,
+                                            std::size_t epoch) const {
   const Rows& of_role = usual_[role_of(rank)];
   const auto usual = of_role.find(ends);
   return usual != of_role.end() ? usual->second[epoch] : Cell();
 }
 
-void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
+void WorkBaseline::find_what_is_usual(const std::vector<Rank>& left_out) {
   const auto add = [](Rows& sums, const Rows& more) {
     for (const auto& [ends, row] : more) {
       shards::add_each(sums[ends], row);
@@ -162,7 +162,7 @@ void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
   }
   // A rank at the edge of a grid runs the same code between other calls than most do, so totals are
   // compared. But a slow worker is given fewer tasks, so there it is each task.
-  const bool by_stretch = is_dealt_on_demand(analysis_.roles);
+  const bool by_stretch = has_master(analysis_.roles);
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     Totals& totals =
         totals_[rank] = {std::vector<Duration>(epochs_), std::vector<Duration>(epochs_)};
@@ -182,7 +182,7 @@ void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
 }
 
 /// Those with at least half of the greatest excess, if that stands clear of the other ranks'.
-std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
+std::vector<Rank> WorkBaseline::ranks_that_stand_out() const {
   std::map<Rank, Duration> excess;
   std::vector<Duration> all;
   for (const Rank rank : totals_.ids()) {
@@ -210,7 +210,7 @@ std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
              : std::vector<Rank>();
 }
 
-SlowRanks WorkLedger::describe_slow(std::vector<Rank> ranks) const {
+SlowRanks WorkBaseline::describe_slow(std::vector<Rank> ranks) const {
   SlowRanks slow{.ranks = std::move(ranks)};
   slow.slowest =
       std::ranges::max(slow.ranks, {}, [&](Rank rank) { return totals_[rank].excess(); });
@@ -244,7 +244,7 @@ SlowRanks WorkLedger::describe_slow(std::vector<Rank> ranks) const {
   return slow;
 }
 
-std::optional<bool> WorkLedger::is_uniformly_slow(Rank rank) const {
+std::optional<bool> WorkBaseline::is_uniformly_slow(Rank rank) const {
   const Duration all = sum_of(totals_[rank].usual);
   const double overall = share(sum_of(totals_[rank].own) - all, all);
   const Rows& of_role = usual_[role_of(rank)];
@@ -269,7 +269,7 @@ std::optional<bool> WorkLedger::is_uniformly_slow(Rank rank) const {
   return pieces > 1 ? std::optional(true) : std::nullopt;
 }
 
-bool WorkLedger::differ_clearly(Rank rank, Rank other) const {
+bool WorkBaseline::differ_clearly(Rank rank, Rank other) const {
   double sum = 0;
   double squares = 0;
   double epochs = 0;
@@ -287,7 +287,7 @@ bool WorkLedger::differ_clearly(Rank rank, Rank other) const {
          mean > clear_of_noise * std::sqrt(std::max(0.0, squares / epochs - mean * mean));
 }
 
-std::optional<Duration> WorkLedger::before_growth(const Row& usual) const {
+std::optional<Duration> WorkBaseline::before_growth(const Row& usual) const {
   std::vector<Duration> means;
   for (const Cell& cell : usual) {
     if (cell.count > 0) {
@@ -305,7 +305,7 @@ std::optional<Duration> WorkLedger::before_growth(const Row& usual) const {
   return is_most(longer, std::ssize(late)) ? std::optional(least) : std::nullopt;
 }
 
-std::optional<Growth> WorkLedger::growth() const {
+std::optional<Growth> WorkBaseline::growth() const {
   std::optional<Growth> most;
   Duration most_added{};
   for (const Rows& of_role : usual_) {

@@ -19,13 +19,13 @@
 
 namespace landfall::analysis::ledger {
 
-class WorkLedger {
+class WorkBaseline {
  public:
   /// Reads the steps, the roles and the efficiency of `analysis`. The ranks `set_aside`, in order,
   /// are known to have extra work, and are no standard and no suspects. Collective.
-  WorkLedger(const model::Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
-             std::span<const model::Rank> set_aside, const model::Progress& progress,
-             const shards::Exchange& exchange);
+  WorkBaseline(const model::Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
+               std::span<const model::Rank> set_aside, const model::Progress& progress,
+               const shards::Exchange& exchange);
 
   std::span<const model::Rank> set_aside() const { return set_aside_; }
   const std::optional<SlowRanks>& slow_ranks() const { return slow_; }

@@ -1,4 +1,4 @@
-// The half of WorkLedger that turns each kind of excess into the savings of a replay.
+// The half of WorkBaseline that turns each kind of excess into the savings of a replay.
 #include <algorithm>
 #include <numeric>
 
@@ -12,12 +12,12 @@ namespace landfall::analysis::ledger {
 
 using namespace model;
 
-replay::Saving WorkLedger::saving_in(Rank rank, const Stretch& stretch, Duration saved) const {
+replay::Saving WorkBaseline::saving_in(Rank rank, const Stretch& stretch, Duration saved) const {
   const TimeRange range = stretch_before(trace_.ranks[rank].calls, stretch.next);
   return {range, stretch.next, static_cast<float>(share(saved, range.length()))};
 }
 
-std::vector<replay::Saving> WorkLedger::savings_of(Rank rank, const SharesSaved& shares) const {
+std::vector<replay::Saving> WorkBaseline::savings_of(Rank rank, const SharesSaved& shares) const {
   std::vector<replay::Saving> savings;
   for (const auto& [ends, stretches] : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
     const std::vector<double>& by_epoch = shares.at(ends);
@@ -34,7 +34,7 @@ std::vector<replay::Saving> WorkLedger::savings_of(Rank rank, const SharesSaved&
 }
 
 /// The rank's excess in all, laid on its stretches as far as each is longer than usual.
-WorkLedger::SharesSaved WorkLedger::shares_in_excess(Rank rank) const {
+WorkBaseline::SharesSaved WorkBaseline::shares_in_excess(Rank rank) const {
   SharesSaved shares;
   Duration longer{};
   for (const auto& [ends, row] : rows_[rank]) {
@@ -52,7 +52,7 @@ WorkLedger::SharesSaved WorkLedger::shares_in_excess(Rank rank) const {
   return shares;
 }
 
-replay::Fix WorkLedger::without_slow_ranks() const {
+replay::Fix WorkBaseline::without_slow_ranks() const {
   replay::Savings savings(trace_.ranks.size());
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     if (slow_ && std::ranges::binary_search(slow_->ranks, rank)) {
@@ -62,17 +62,17 @@ replay::Fix WorkLedger::without_slow_ranks() const {
   return replay::Fix::of(std::move(savings));
 }
 
-replay::Fix WorkLedger::without_pauses() const {
+replay::Fix WorkBaseline::without_pauses() const {
   return replay::Fix::of(without_pauses_);
 }
 
-bool WorkLedger::have_like_means(const Row& one, const Row& other) {
+bool WorkBaseline::have_like_means(const Row& one, const Row& other) {
   const auto [less, more] = std::minmax(
       {std::reduce(one.begin(), one.end()).mean(), std::reduce(other.begin(), other.end()).mean()});
   return more < clearly_slower * less;
 }
 
-replay::Fix WorkLedger::without_growth() const {
+replay::Fix WorkBaseline::without_growth() const {
   replay::Savings savings(trace_.ranks.size());
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     SharesSaved shares;

@@ -17,7 +17,7 @@ namespace {
 using namespace model;
 
 /// Whether some receive took a message without the trace saying which.
-bool received_blindly(const Trace& trace, const Process& process) {
+bool has_receive_without_channel(const Trace& trace, const Process& process) {
   const Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
     if (requests.traits[id].outcome != Outcome::reported &&
@@ -33,11 +33,11 @@ bool received_blindly(const Trace& trace, const Process& process) {
 class MissingPartners {
  public:
   MissingPartners(const Trace& trace, const Progress& progress, const shards::Exchange& exchange)
-      : trace_(trace), blind_(trace.ranks.size()) {
+      : trace_(trace), lacks_channels_(trace.ranks.size()) {
     for_each_rank(trace, progress, "Checking receives", [&](Rank rank) {
-      blind_[rank] = received_blindly(trace, trace.ranks[rank]) ? 1 : 0;
+      lacks_channels_[rank] = has_receive_without_channel(trace, trace.ranks[rank]) ? 1 : 0;
     });
-    shards::share_by_rank(exchange, trace, blind_);
+    shards::share_by_rank(exchange, trace, lacks_channels_);
     for (const Rank rank : trace.ranks.ids()) {
       whole_.push_back(trace.coverage(rank).is_whole() && !trace.uncounted.contains(rank) &&
                        trace.ranks[rank].ending != Ending::running);
@@ -52,12 +52,13 @@ class MissingPartners {
     if (!has_channel(trace_, requests, id)) {
       return traits.kind == RequestKind::send || received || !all_whole_;
     }
-    return !whole_[peer.index()] || (traits.kind == RequestKind::send && blind_[peer] != 0);
+    return !whole_[peer.index()] ||
+           (traits.kind == RequestKind::send && lacks_channels_[peer] != 0);
   }
 
  private:
   const Trace& trace_;
-  Column<Rank, std::uint8_t> blind_;
+  Column<Rank, std::uint8_t> lacks_channels_;
   /// By rank. False for a running one, which may yet post the other side.
   std::vector<bool> whole_;
   bool all_whole_ = true;

@@ -240,7 +240,7 @@ TruncatedSends match_messages(const Trace& trace, const Progress& progress,
   RemotePairing pairing(trace, sends, receives, exchange.size(), matching);
   exchange.stream<Packet>([&](ShardId to) { return pairing.next_for(to); },
                           [&](ShardId from, const Packet& packet) { pairing.take(from, packet); });
-  unpair_doubtful(trace, progress, exchange, std::move(order.misfits), matching);
+  unpair_doubtful(trace, progress, exchange, std::move(order.size_mismatches), matching);
   return truncated;
 }
 

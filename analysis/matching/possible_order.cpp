@@ -219,7 +219,7 @@ void pair_by_size(std::span<const Posting> sends, std::span<const Posting> recei
       if (at >= order.receives.size()) {
         spare_sends.push_back(own_sends.positions[order.sends[at]]);
       } else if (at >= order.sends.size()) {
-        found.order.misfits.push_back(own_receives.positions[order.receives[at]]);
+        found.order.size_mismatches.push_back(own_receives.positions[order.receives[at]]);
       } else {
         found.order.receives[slot_of_send[own_sends.positions[order.sends[at]]]] =
             own_receives.positions[order.receives[at]];
@@ -227,7 +227,7 @@ void pair_by_size(std::span<const Posting> sends, std::span<const Posting> recei
     }
   }
   for (std::size_t at = 0; at < spare_sends.size(); ++at) {
-    found.order.receives[slot_of_send[spare_sends[at]]] = found.order.misfits[at];
+    found.order.receives[slot_of_send[spare_sends[at]]] = found.order.size_mismatches[at];
   }
 }
 

@@ -30,7 +30,7 @@ struct PossibleOrder {
   std::vector<std::uint32_t> sends;
   std::vector<std::uint32_t> receives;
   /// The receives for which no send of their size was left.
-  std::vector<std::uint32_t> misfits;
+  std::vector<std::uint32_t> size_mismatches;
 };
 
 /// Both lists must be ordered by entry, and that order stays wherever it is possible. The clocks of

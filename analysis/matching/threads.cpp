@@ -167,8 +167,8 @@ ThreadOrder order_threads(const Trace& trace, const Progress& progress,
   for (std::size_t at = 0; at < orders.size(); ++at) {
     const Channel& channel = questions[at].second.first;
     receives.note_order(channel, orders[at].receives, result);
-    for (const std::uint32_t misfit : orders[at].misfits) {
-      result.misfits[channel.receiver].push_back(receives.rows(channel)[misfit]);
+    for (const std::uint32_t mismatch : orders[at].size_mismatches) {
+      result.size_mismatches[channel.receiver].push_back(receives.rows(channel)[mismatch]);
     }
   }
   return result;

@@ -7,7 +7,7 @@ namespace landfall::analysis {
 
 struct ThreadOrder {
   model::Column<model::Rank, PlaceTakers> takers;
-  RequestsByRank misfits;  ///< See PossibleOrder::misfits.
+  RequestsByRank size_mismatches;  ///< See PossibleOrder::misfits.
 };
 
 /// Collective. It costs next to nothing where each rank has one thread.

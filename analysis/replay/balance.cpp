@@ -180,7 +180,7 @@ Members members_of(const Trace& trace, const Analysis& analysis, std::span<const
 
 /// Gives each member `part` of every section's total. Within a section of several exchanges, a rank
 /// that gets more work does it where it had waited.
-void deal_out(const Members& members, double part, StretchTimes& times) {
+void distribute(const Members& members, double part, StretchTimes& times) {
   for_each_rank(members.ranks, {}, {}, [&](Rank rank) {
     const Sections& sections = members.sections.at(rank);
     const SectionTimes own = members.sums_of(rank, times);
@@ -207,10 +207,10 @@ void deal_out(const Members& members, double part, StretchTimes& times) {
 /// Gives each member `part` of the role's total, which is more than the role had. Scaling its own
 /// stretches up would let their slightest differences decide where the new work lies.
 void take_on_work(Members members, double part, StretchTimes& times) {
-  deal_out(members, 1 / static_cast<double>(members.on_all_shards), times);
+  distribute(members, 1 / static_cast<double>(members.on_all_shards), times);
   members.totals = {members.total()};
   members.cut = Cut::nothing;
-  deal_out(members, part, times);
+  distribute(members, part, times);
 }
 
 }  // namespace
@@ -228,12 +228,12 @@ void even_out(const Trace& trace, const Analysis& analysis, bool across_roles,
   double sharing_ranks = 0;
   for (const auto& [role, ranks] : roles) {
     Members members = members_of(trace, analysis, ranks, times, exchange);
-    if (across_roles && role != nullptr && !only_dispatches(analysis.roles, *role)) {
+    if (across_roles && role != nullptr && !is_master_role(analysis.roles, *role)) {
       shared_work += members.total();
       sharing_ranks += static_cast<double>(ranks.size());
       sharing.push_back(std::move(members));
     } else {
-      deal_out(members, 1 / static_cast<double>(ranks.size()), times);
+      distribute(members, 1 / static_cast<double>(ranks.size()), times);
     }
   }
   for (Members& members : sharing) {
@@ -241,7 +241,7 @@ void even_out(const Trace& trace, const Analysis& analysis, bool across_roles,
     if (part * static_cast<double>(members.on_all_shards) > 1) {
       take_on_work(std::move(members), part, times);
     } else {
-      deal_out(members, part, times);
+      distribute(members, part, times);
     }
   }
 }

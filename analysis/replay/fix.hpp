@@ -27,7 +27,7 @@ struct Fix {
   /// With WhatIf::balanced: ranks also change their roles, until all roles have equal work.
   bool across_roles = false;
   /// With WhatIf::balanced: a master serves whichever worker is ready, and so waits for none.
-  bool deals_anew = false;
+  bool reschedules_tasks = false;
   /// With WhatIf::ideal_network: files take no time either.
   bool ideal_files = false;
   std::vector<std::shared_ptr<const Savings>> savings;
@@ -45,7 +45,7 @@ struct Fix {
     both.what_if.balanced = what_if.balanced || more.what_if.balanced;
     both.what_if.buffered_sends = what_if.buffered_sends || more.what_if.buffered_sends;
     both.across_roles = across_roles || more.across_roles;
-    both.deals_anew = deals_anew || more.deals_anew;
+    both.reschedules_tasks = reschedules_tasks || more.reschedules_tasks;
     both.savings.insert(both.savings.end(), more.savings.begin(), more.savings.end());
     return both;
   }

@@ -8,16 +8,16 @@ namespace landfall::analysis::replay {
 
 using namespace model;
 
-Runners::Runners(const Trace& trace, const Graph& graph, Duration added_latency, Slice slice,
-                 Clocks& clocks, OpenJoins& joins, shards::Sweep<Token>& sweep,
-                 std::size_t position)
+ReplayThreads::ReplayThreads(const Trace& trace, const Graph& graph, Duration added_latency,
+                             Slice slice, Clocks& clocks, OpenJoins& joins,
+                             shards::Sweep<Token>& sweep, std::size_t position)
     : trace_(trace),
       graph_(graph),
       added_latency_(added_latency),
       clocks_(clocks),
       sweep_(sweep),
       replay_(static_cast<std::uint16_t>(position)),
-      first_runner_(trace.ranks.size()),
+      first_state_(trace.ranks.size()),
       joins_(joins) {
   joins.resize(graph.joins.size());
   clocks.remote_entries.resize(trace.ranks.size());
@@ -26,7 +26,7 @@ Runners::Runners(const Trace& trace, const Graph& graph, Duration added_latency,
     const RankGraph& own = graph.ranks[rank];
     RankSchedule& schedule = clocks.schedule[rank];
     clocks.remote_entries[rank].resize(own.remote_entries.size(), never);
-    first_runner_[rank] = RunnerId(runners_.size());
+    first_state_[rank] = ThreadStateId(states_.size());
     for (const Thread& thread : trace.ranks[rank].threads) {
       const auto after_cut = [&](std::size_t cut) {
         return std::clamp(own.needs[own.slicing.cuts[cut]].call.next(), thread.calls.first,
@@ -36,7 +36,7 @@ Runners::Runners(const Trace& trace, const Graph& graph, Duration added_latency,
           slice.index > 0 ? after_cut(slice.index - 1) : thread.calls.first,
           slice.index + 1 < slice.count ? after_cut(slice.index) : thread.calls.last};
       const std::span<const Need> needs = rows_from(own.needs, calls.first);
-      ready_.push_back(runners_.add(
+      ready_.push_back(states_.add(
           {.unentered = calls,
            .entries = schedule.lead_times.empty() ? nullptr : schedule.lead_times.data(),
            .needs = needs,
@@ -47,86 +47,85 @@ Runners::Runners(const Trace& trace, const Graph& graph, Duration added_latency,
   }
 }
 
-void Runners::run_ready_threads() {
+void ReplayThreads::run_ready_threads() {
   // The last to become ready goes first, while its neighbours' rows are in the cache.
   while (!ready_.empty()) {
-    const RunnerId id = ready_.back();
+    const ThreadStateId id = ready_.back();
     ready_.pop_back();
-    Runner& runner = runners_[id];
-    while (meets_its_needs(runner, id) && !runner.unentered.empty()) {
-      enter_next_call(runner);
+    ThreadState& state = states_[id];
+    while (meets_its_needs(state, id) && !state.unentered.empty()) {
+      enter_next_call(state);
     }
-    for (; !runner.followers.empty() && runner.followers.top().first < runner.unentered.first;
-         runner.followers.pop()) {
-      ready_.push_back(runner.followers.top().second);
+    for (; !state.followers.empty() && state.followers.top().first < state.unentered.first;
+         state.followers.pop()) {
+      ready_.push_back(state.followers.top().second);
     }
   }
 }
 
-inline void Runners::enter_next_call(Runner& runner) {
-  const CallId call = std::exchange(runner.unentered.first, runner.unentered.first.next());
-  if (runner.entries != nullptr) {
-    Time& entry = runner.entries[call.index()];
-    entry = runner.now += entry;
+inline void ReplayThreads::enter_next_call(ThreadState& state) {
+  const CallId call = std::exchange(state.unentered.first, state.unentered.first.next());
+  if (state.entries != nullptr) {
+    Time& entry = state.entries[call.index()];
+    entry = state.now += entry;
   }
-  for (; !runner.signals.empty() && runner.signals.front().call == call;
-       runner.signals = runner.signals.subspan(1)) {
-    if (const Address to = runner.signals.front().to; to.rank.valid()) {
-      send(to, Token::remote_entry, runner.now);
+  for (; !state.signals.empty() && state.signals.front().call == call;
+       state.signals = state.signals.subspan(1)) {
+    if (const Address to = state.signals.front().to; to.rank.valid()) {
+      send(to, Token::remote_entry, state.now);
     } else {
-      enter_join(OperationId(to.index), runner.now);
+      enter_join(OperationId(to.index), state.now);
     }
   }
 }
 
 /// If this returns false, the thread is made ready again once the open need is met.
-inline bool Runners::meets_its_needs(Runner& runner, RunnerId id) {
-  for (const Need* need = nullptr; (need = runner.open_need()) != nullptr;
-       runner.needs = runner.needs.subspan(1), ++runner.holds) {
-    if (*runner.holds) {
-      const Time met = met_or_await(*need, runner, id);
+inline bool ReplayThreads::meets_its_needs(ThreadState& state, ThreadStateId id) {
+  for (const Need* need = nullptr; (need = state.open_need()) != nullptr;
+       state.needs = state.needs.subspan(1), ++state.holds) {
+    if (*state.holds) {
+      const Time met = met_or_await(*need, state, id);
       if (met == never) {
         return false;
       }
-      runner.now = std::max(runner.now, met + added_latency_ * need->hops);
+      state.now = std::max(state.now, met + added_latency_ * need->hops);
     }
   }
   return true;
 }
 
 /// `never` while the need is open.
-inline Time Runners::met_or_await(const Need& need, Runner& runner, RunnerId id) {
+inline Time ReplayThreads::met_or_await(const Need& need, ThreadState& state, ThreadStateId id) {
   if (need.source == Need::Source::local_call) {
     const CallId call(need.index);
-    RunnerId of_call = first_runner_[need.peer];
-    while (runners_[of_call].unentered.last <= call) {
+    ThreadStateId of_call = first_state_[need.peer];
+    while (states_[of_call].unentered.last <= call) {
       of_call = of_call.next();
     }
-    Runner& peer = runners_[of_call];
+    ThreadState& peer = states_[of_call];
     if (call < peer.unentered.first) {
       return peer.entries != nullptr ? peer.entries[need.index] : Time::zero();
     }
     peer.followers.emplace(call, id);
     return never;
   }
-  const Time met = clocks_.met(runner.rank, need);
-  if (met == never && need.source == Need::Source::join &&
-      !std::exchange(runner.is_at_join, true)) {
-    runner.next_at_join = std::exchange(joins_[OperationId(need.index)].waiting, id);
+  const Time met = clocks_.met(state.rank, need);
+  if (met == never && need.source == Need::Source::join && !std::exchange(state.is_at_join, true)) {
+    state.next_at_join = std::exchange(joins_[OperationId(need.index)].waiting, id);
   }
   return met;
 }
 
-void Runners::take(Rank rank, const Token& token) {
+void ReplayThreads::take(Rank rank, const Token& token) {
   if (token.what == Token::part_of_join) {
     enter_join(OperationId(token.index), token.time);
   } else if (token.what == Token::join) {
     release_join(OperationId(token.index), token.time);
   } else {
     clocks_.remote_entries[rank][token.index] = token.time;
-    for (RunnerId id = first_runner_[rank];
-         runners_.ids().contains(id) && runners_[id].rank == rank; id = id.next()) {
-      const Need* need = runners_[id].open_need();
+    for (ThreadStateId id = first_state_[rank];
+         states_.ids().contains(id) && states_[id].rank == rank; id = id.next()) {
+      const Need* need = states_[id].open_need();
       if (need != nullptr && need->source == Need::Source::remote_call &&
           need->index == token.index) {
         ready_.push_back(id);
@@ -135,11 +134,11 @@ void Runners::take(Rank rank, const Token& token) {
   }
 }
 
-void Runners::send(Address to, Token::For what, Time time) {
+void ReplayThreads::send(Address to, Token::For what, Time time) {
   sweep_.send(to.rank, {what, replay_, to.index, time});
 }
 
-void Runners::enter_join(OperationId id, Time time) {
+void ReplayThreads::enter_join(OperationId id, Time time) {
   OpenJoin& join = joins_[id];
   join.last = std::max(join.last, time);
   if (++join.parts < graph_.joins[id].parts) {
@@ -156,64 +155,64 @@ void Runners::enter_join(OperationId id, Time time) {
   release_join(id, join.last);
 }
 
-void Runners::release_join(OperationId id, Time time) {
+void ReplayThreads::release_join(OperationId id, Time time) {
   clocks_.joins[id] = time;
-  for (RunnerId waiting = std::exchange(joins_[id].waiting, {}); waiting.valid();
-       waiting = runners_[waiting].next_at_join) {
-    runners_[waiting].is_at_join = false;
+  for (ThreadStateId waiting = std::exchange(joins_[id].waiting, {}); waiting.valid();
+       waiting = states_[waiting].next_at_join) {
+    states_[waiting].is_at_join = false;
     ready_.push_back(waiting);
   }
 }
 
-Time Runners::blocked_until(const Runner& runner) const {
-  const Need* need = runner.open_need();
-  return need == nullptr ? never : trace_.ranks[runner.rank].calls.leave[need->call];
+Time ReplayThreads::blocked_until(const ThreadState& state) const {
+  const Need* need = state.open_need();
+  return need == nullptr ? never : trace_.ranks[state.rank].calls.leave[need->call];
 }
 
-Time Runners::first_in_a_cycle() const {
+Time ReplayThreads::first_in_a_cycle() const {
   Time first = never;
-  for (const Runner& runner : runners_) {
-    first = std::min(first, blocked_until(runner));
+  for (const ThreadState& state : states_) {
+    first = std::min(first, blocked_until(state));
   }
   return first;
 }
 
-void Runners::break_cycle(Time first) {
-  for (const RunnerId id : first == never ? IdRange<RunnerId>() : runners_.ids()) {
-    Runner& runner = runners_[id];
-    if (blocked_until(runner) != first) {
+void ReplayThreads::break_cycle(Time first) {
+  for (const ThreadStateId id : first == never ? IdRange<ThreadStateId>() : states_.ids()) {
+    ThreadState& state = states_[id];
+    if (blocked_until(state) != first) {
       continue;
     }
-    if (std::exchange(runner.is_at_join, false)) {
-      RunnerId* link = &joins_[OperationId(runner.needs.front().index)].waiting;
+    if (std::exchange(state.is_at_join, false)) {
+      ThreadStateId* link = &joins_[OperationId(state.needs.front().index)].waiting;
       while (*link != id) {
-        link = &runners_[*link].next_at_join;
+        link = &states_[*link].next_at_join;
       }
-      *link = runner.next_at_join;
+      *link = state.next_at_join;
     }
-    *runner.holds = false;
+    *state.holds = false;
     ready_.push_back(id);
   }
 }
 
-std::vector<std::pair<Rank, Need>> Runners::open_needs() const {
+std::vector<std::pair<Rank, Need>> ReplayThreads::open_needs() const {
   std::vector<std::pair<Rank, Need>> needs;
-  for (const Runner& runner : runners_) {
-    if (const Need* need = runner.open_need()) {
-      needs.emplace_back(runner.rank, *need);
+  for (const ThreadState& state : states_) {
+    if (const Need* need = state.open_need()) {
+      needs.emplace_back(state.rank, *need);
     }
   }
   return needs;
 }
 
-Time Runners::end_of(Rank rank, ThreadId thread) const {
-  return runners_[RunnerId(first_runner_[rank].index() + std::size_t{thread.index()})].now;
+Time ReplayThreads::end_of(Rank rank, ThreadId thread) const {
+  return states_[ThreadStateId(first_state_[rank].index() + std::size_t{thread.index()})].now;
 }
 
-void run_up_to_cycles(std::span<Runners> replays, shards::Sweep<Token>& sweep,
+void run_up_to_cycles(std::span<ReplayThreads> replays, shards::Sweep<Token>& sweep,
                       const shards::Exchange& exchange) {
   const auto start = [replays](std::size_t first, std::size_t end) {
-    std::ranges::for_each(replays.subspan(first, end - first), &Runners::run_ready_threads);
+    std::ranges::for_each(replays.subspan(first, end - first), &ReplayThreads::run_ready_threads);
   };
   // Without other shards there are no tokens, so the replays share nothing.
   exchange.is_alone() ? for_each_block(replays.size(), start) : start(0, replays.size());

@@ -13,7 +13,7 @@ struct Token {
   enum For : std::uint16_t { remote_entry, part_of_join, join };
 
   std::uint16_t what = remote_entry;
-  std::uint16_t replay = 0;  ///< The position of its Runners in the sweep.
+  std::uint16_t replay = 0;  ///< The position of its ReplayThreads in the sweep.
   std::uint32_t index = 0;
   model::Time time{};
 };
@@ -25,21 +25,22 @@ struct Slice {
 };
 
 /// The local threads of one slice of a replay. Without lead times, all of them stay at time zero.
-class Runners {
+class ReplayThreads {
  public:
   /// Numbers the threads of all local ranks.
-  using RunnerId = model::Id<struct RunnerTag>;
+  using ThreadStateId = model::Id<struct ThreadStateTag>;
 
   struct OpenJoin {
     model::Time last = model::Time::min();  ///< Of the parts that have come.
     std::uint32_t parts = 0;
-    RunnerId waiting;  ///< The first of a list.
+    ThreadStateId waiting;  ///< The first of a list.
   };
   /// The slices of one replay share them, since each join lies within one.
   using OpenJoins = model::Column<OperationId, OpenJoin>;
 
-  Runners(const model::Trace& trace, const Graph& graph, model::Duration added_latency, Slice slice,
-          Clocks& clocks, OpenJoins& joins, shards::Sweep<Token>& sweep, std::size_t position);
+  ReplayThreads(const model::Trace& trace, const Graph& graph, model::Duration added_latency,
+                Slice slice, Clocks& clocks, OpenJoins& joins, shards::Sweep<Token>& sweep,
+                std::size_t position);
 
   /// Lets the threads go on as far as they can without news from another shard.
   void run_ready_threads();
@@ -56,8 +57,8 @@ class Runners {
 
  private:
   /// How far one thread has come. It has all that it reads at hand, since thousands take turns.
-  struct Runner {
-    using Follower = std::pair<model::CallId, RunnerId>;
+  struct ThreadState {
+    using Follower = std::pair<model::CallId, ThreadStateId>;
 
     model::IdRange<model::CallId> unentered;
     model::Time* entries = nullptr;  ///< Of its rank's calls.
@@ -66,7 +67,7 @@ class Runners {
     std::vector<bool>::iterator holds;
     std::span<const Signal> signals;
     model::Rank rank;
-    RunnerId next_at_join;
+    ThreadStateId next_at_join;
     bool is_at_join = false;
     /// The threads that wait for it to enter a call, the earliest call on top.
     std::priority_queue<Follower, std::vector<Follower>, std::greater<>> followers;
@@ -77,10 +78,10 @@ class Runners {
     }
   };
 
-  model::Time blocked_until(const Runner& runner) const;
-  void enter_next_call(Runner& runner);
-  bool meets_its_needs(Runner& runner, RunnerId id);
-  model::Time met_or_await(const Need& need, Runner& runner, RunnerId id);
+  model::Time blocked_until(const ThreadState& state) const;
+  void enter_next_call(ThreadState& state);
+  bool meets_its_needs(ThreadState& state, ThreadStateId id);
+  model::Time met_or_await(const Need& need, ThreadState& state, ThreadStateId id);
   void enter_join(OperationId id, model::Time time);
   void release_join(OperationId id, model::Time time);
   void send(Address to, Token::For what, model::Time time);
@@ -91,14 +92,14 @@ class Runners {
   Clocks& clocks_;
   shards::Sweep<Token>& sweep_;
   std::uint16_t replay_;
-  model::Column<RunnerId, Runner> runners_;
-  model::Column<model::Rank, RunnerId> first_runner_;
-  std::vector<RunnerId> ready_;
+  model::Column<ThreadStateId, ThreadState> states_;
+  model::Column<model::Rank, ThreadStateId> first_state_;
+  std::vector<ThreadStateId> ready_;
   OpenJoins& joins_;
 };
 
 /// Runs all of `replays` until each has ended or stands in a cycle. Collective.
-void run_up_to_cycles(std::span<Runners> replays, shards::Sweep<Token>& sweep,
+void run_up_to_cycles(std::span<ReplayThreads> replays, shards::Sweep<Token>& sweep,
                       const shards::Exchange& exchange);
 
 /// The rows from `call` on, of rows that are ordered by call.

@@ -85,8 +85,8 @@ void subscribe(const Trace& trace, const shards::Exchange& exchange, Graph& grap
   std::size_t next_rank = 0;
   std::size_t next_need = 0;
   while (!exchange.is_alone() && exchange.any(next_rank < ranks.size())) {
-    std::vector<shards::Addressed<Signal>> wishes;
-    while (next_rank < ranks.size() && wishes.size() < batch_for(needs)) {
+    std::vector<shards::Addressed<Signal>> subscriptions;
+    while (next_rank < ranks.size() && subscriptions.size() < batch_for(needs)) {
       RankGraph& own = graph.ranks[ranks[next_rank]];
       if (next_need == own.needs.size()) {
         ++next_rank;
@@ -94,17 +94,18 @@ void subscribe(const Trace& trace, const shards::Exchange& exchange, Graph& grap
       } else if (Need& need = own.needs[next_need++]; need.source == Need::Source::remote_call) {
         const Address entry{ranks[next_rank],
                             static_cast<std::uint32_t>(own.remote_entries.size())};
-        wishes.emplace_back(need.peer, Signal{CallId(need.index), entry});
+        subscriptions.emplace_back(need.peer, Signal{CallId(need.index), entry});
         need.index = entry.index;
         own.remote_entries.emplace_back();
       }
     }
-    const auto times = shards::ask(exchange, trace, wishes, [&](Rank rank, const Signal& wish) {
-      graph.ranks[rank].signals.push_back(wish);
-      return trace.ranks[rank].calls.enter[wish.call];
-    });
+    const auto times =
+        shards::ask(exchange, trace, subscriptions, [&](Rank rank, const Signal& subscription) {
+          graph.ranks[rank].signals.push_back(subscription);
+          return trace.ranks[rank].calls.enter[subscription.call];
+        });
     for (std::size_t at = 0; at < times.size(); ++at) {
-      const Address entry = wishes[at].second.to;
+      const Address entry = subscriptions[at].second.to;
       graph.ranks[entry.rank].remote_entries[entry.index] = times[at];
     }
   }

@@ -15,7 +15,7 @@ using namespace model;
 
 /// The entry of MPI_Finalize, or else the end of the record, from the start of the last slice.
 Time end_of_work(const Trace& trace, Rank rank, Time measured, const Clocks& clocks,
-                 const Runners& runners) {
+                 const ReplayThreads& threads) {
   const Process& process = trace.ranks[rank];
   for (const Thread& thread : process.threads) {
     for (const CallId call : process.calls.overlapping(thread.calls, {measured, measured})) {
@@ -25,7 +25,7 @@ Time end_of_work(const Trace& trace, Rank rank, Time measured, const Clocks& clo
     }
   }
   const ThreadId main = main_thread_of(process);
-  return runners.end_of(rank, main) + clocks.schedule[rank].last_work[main] + measured -
+  return threads.end_of(rank, main) + clocks.schedule[rank].last_work[main] + measured -
          process.calls.leave[process.threads[main].calls.last.previous()];
 }
 
@@ -38,7 +38,7 @@ class SlicedReplays {
   /// Collective.
   void add(Clocks& clocks, Duration added_latency) {
     const std::size_t count = prepare_slices(trace_, graph_, exchange_, clocks.schedule);
-    Runners::OpenJoins& joins = joins_.emplace_back();
+    ReplayThreads::OpenJoins& joins = joins_.emplace_back();
     for (std::size_t index = 0; index < count; ++index) {
       slices_.emplace_back(trace_, graph_, added_latency, Slice{index, count}, clocks, joins,
                            sweep_, slices_.size());
@@ -46,11 +46,11 @@ class SlicedReplays {
     first_slices_.push_back(slices_.size());
   }
 
-  /// Returns Runners::first_in_a_cycle for each slice, over all shards. Collective.
+  /// Returns ReplayThreads::first_in_a_cycle for each slice, over all shards. Collective.
   std::vector<Time> run_up_to_cycles() {
     replay::run_up_to_cycles(slices_, sweep_, exchange_);
     std::vector<Time> firsts(slices_.size());
-    std::ranges::transform(slices_, firsts.begin(), &Runners::first_in_a_cycle);
+    std::ranges::transform(slices_, firsts.begin(), &ReplayThreads::first_in_a_cycle);
     return exchange_.reduce(std::move(firsts),
                             [](std::vector<Time>& all, const std::vector<Time>& more) {
                               std::ranges::transform(all, more, all.begin(), std::ranges::min);
@@ -68,7 +68,7 @@ class SlicedReplays {
     }
   }
 
-  std::span<const Runners> slices_of(std::size_t replay) const {
+  std::span<const ReplayThreads> slices_of(std::size_t replay) const {
     return {slices_.data() + first_slices_[replay], slices_.data() + first_slices_[replay + 1]};
   }
 
@@ -77,8 +77,8 @@ class SlicedReplays {
   const Graph& graph_;
   const shards::Exchange& exchange_;
   shards::Sweep<Token> sweep_;
-  std::deque<Runners::OpenJoins> joins_;
-  std::vector<Runners> slices_;
+  std::deque<ReplayThreads::OpenJoins> joins_;
+  std::vector<ReplayThreads> slices_;
   std::vector<std::size_t> first_slices_{0};
 };
 
@@ -95,14 +95,14 @@ std::vector<Duration> run_together(const Trace& trace, const Analysis& analysis,
 
   std::vector<Duration> times;
   for (std::size_t at = 0; at < fixes.size(); ++at) {
-    const std::span<const Runners> slices = replays.slices_of(at);
+    const std::span<const ReplayThreads> slices = replays.slices_of(at);
     Time last{};
     for (const Rank rank : trace.local_ranks()) {
       if (const TimeRange working = analysis.efficiency.ranks[rank].working;
           working.length() > Duration::zero()) {
         Time end = end_of_work(trace, rank, working.end, clocks[at], slices.back());
         const ThreadId main = main_thread_of(trace.ranks[rank]);
-        for (const Runners& slice : slices.first(slices.size() - 1)) {
+        for (const ReplayThreads& slice : slices.first(slices.size() - 1)) {
           end += slice.end_of(rank, main);
         }
         last = std::max(last, end);
@@ -117,7 +117,7 @@ std::vector<Duration> run_together(const Trace& trace, const Analysis& analysis,
 /// How many replays' clocks a shard holds at once. Collective.
 std::size_t replays_in_a_sweep(const Trace& trace, const Graph& graph,
                                const shards::Exchange& exchange) {
-  // Alone, there are no letters to share, and the slices of one replay occupy all threads.
+  // Alone, there are no messages to share, and the slices of one replay occupy all threads.
   if (exchange.is_alone() && graph.slices >= most_slices / 4) {
     return 1;
   }

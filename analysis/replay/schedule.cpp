@@ -100,7 +100,7 @@ class CallScheduler {
         needs_(std::span(input.graph.ranks[rank].needs).subspan(schedule.holds.size())),
         thread_(thread.calls),
         start_(input.analysis.efficiency.ranks[rank].working.begin),
-        deals_anew_(input.fix.deals_anew && is_dealer(input.analysis.roles, rank)),
+        reschedules_tasks_(input.fix.reschedules_tasks && is_master(input.analysis.roles, rank)),
         savings_(input.fix, rank, thread.calls),
         parts_(input.trace, input.analysis.split, rank, thread.calls.first),
         schedule_(schedule) {}
@@ -165,7 +165,7 @@ class CallScheduler {
       const bool is_stall = need.kind == Need::Kind::progress;
       const bool holds = (need.kind != Need::Kind::receive || !what_if_.buffered_sends) &&
                          (!is_stall || lets_transfers_stall()) &&
-                         (!deals_anew_ || need.source == Need::Source::join) &&
+                         (!reschedules_tasks_ || need.source == Need::Source::join) &&
                          !savings_.unblocks(call, met, is_stall);
       // Without its stall, the time until then is own work less the stall.
       work.begin = holds || !is_stall ? std::max(work.begin, met) : work.begin;
@@ -219,7 +219,7 @@ class CallScheduler {
   std::span<const Need> needs_;  ///< Those that are still to be taken.
   IdRange<CallId> thread_;
   Time start_;
-  bool deals_anew_;
+  bool reschedules_tasks_;
   SavingsCursor savings_;
   PartsCursor parts_;
   RankSchedule& schedule_;

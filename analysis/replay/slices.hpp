@@ -2,7 +2,7 @@
 //
 // What follows such a cut depends on the past only through the time of its release. So all slices
 // can be replayed at once, each from zero, and their lengths add up. Threads then share one replay,
-// and a letter between shards carries a step of every slice.
+// and a message between shards carries a step of every slice.
 #pragma once
 
 #include "analysis/replay/graph.hpp"

@@ -22,9 +22,9 @@ using namespace model;
 constexpr std::size_t most_roles = 8;
 
 /// How often a rank makes each call that it makes regularly.
-using Habits = std::map<CallSite, std::uint64_t>;
+using CallCounts = std::map<CallSite, std::uint64_t>;
 
-Habits habits_of(const Trace& trace, const Process& process, TimeRange range) {
+CallCounts regular_calls_of(const Trace& trace, const Process& process, TimeRange range) {
   std::unordered_map<CallSite, std::uint64_t, HashCallSite> counts;
   RecentEntries recent(counts);
   for (const Thread& thread : process.threads) {
@@ -32,17 +32,17 @@ Habits habits_of(const Trace& trace, const Process& process, TimeRange range) {
       ++recent[{process.calls.region[call], process.calls.path[call]}];
     }
   }
-  Habits habits;
+  CallCounts regular_calls;
   for (const auto& [site, count] : counts) {
     if (count >= least_for_a_pattern && site.path.valid() &&
         !is_poll(trace.definitions.regions[site.region])) {
-      habits.emplace(site, count);
+      regular_calls.emplace(site, count);
     }
   }
-  return habits;
+  return regular_calls;
 }
 
-bool is_mostly_known(const Habits& calls, const Habits& to) {
+bool is_mostly_known(const CallCounts& calls, const CallCounts& to) {
   std::uint64_t known = 0;
   std::uint64_t all = 0;
   for (const auto& [site, count] : calls) {
@@ -54,12 +54,12 @@ bool is_mostly_known(const Habits& calls, const Habits& to) {
 
 /// Whether both call each MPI function about equally often from each function, though on other
 /// lines: as where even ranks send first, and odd ones receive first.
-bool mirror_each_other(const Definitions& definitions, const Habits& a, const Habits& b) {
+bool mirror_each_other(const Definitions& definitions, const CallCounts& a, const CallCounts& b) {
   using Key = std::tuple<RegionId, PathId, std::string_view>;
   std::map<Key, std::int64_t> differences;
   std::int64_t all = 0;
-  for (const auto& [habits, sign] : {std::pair(&a, 1), std::pair(&b, -1)}) {
-    for (const auto& [site, count] : *habits) {
+  for (const auto& [regular_calls, sign] : {std::pair(&a, 1), std::pair(&b, -1)}) {
+    for (const auto& [site, count] : *regular_calls) {
       PathId path = site.path;
       while (definitions.sites[definitions.paths[path].site].kind == SiteKind::binding &&
              definitions.paths[path].parent.valid()) {
@@ -78,17 +78,17 @@ bool mirror_each_other(const Definitions& definitions, const Habits& a, const Ha
   return 4 * different <= all;
 }
 
-bool resemble(const Definitions& definitions, const Habits& a, const Habits& b) {
+bool resemble(const Definitions& definitions, const CallCounts& a, const CallCounts& b) {
   return is_mostly_known(a, b) || is_mostly_known(b, a) || mirror_each_other(definitions, a, b);
 }
 
-CallSite busiest_of(const std::vector<Habits>& founders, std::size_t role) {
+CallSite busiest_of(const std::vector<CallCounts>& representatives, std::size_t role) {
   std::pair<bool, std::uint64_t> most;
   CallSite busiest;
-  for (const auto& [site, count] : founders[role]) {
+  for (const auto& [site, count] : representatives[role]) {
     const auto sharing =
-        std::count_if(founders.begin(), founders.end(),
-                      [key = site](const Habits& one) { return one.contains(key); });
+        std::count_if(representatives.begin(), representatives.end(),
+                      [key = site](const CallCounts& one) { return one.contains(key); });
     if (const std::pair weight(sharing == 1, count); weight > most) {
       most = weight;
       busiest = site;
@@ -111,28 +111,29 @@ void measure(const Column<Rank, RankTime>& times, Role& role) {
 
 std::vector<Role> find_roles(const Trace& trace, const Column<Rank, RankTime>& times,
                              const Progress& progress, const shards::Exchange& exchange) {
-  Column<Rank, Habits> habits(trace.ranks.size());
+  Column<Rank, CallCounts> regular_calls(trace.ranks.size());
   Column<Rank, std::uint32_t> variety(trace.ranks.size());  // Zero once it has a role.
   for_each_rank(trace, progress, "Finding roles", [&](Rank rank) {
-    habits[rank] = habits_of(trace, trace.ranks[rank], times[rank].working);
-    variety[rank] = static_cast<std::uint32_t>(habits[rank].size());
+    regular_calls[rank] = regular_calls_of(trace, trace.ranks[rank], times[rank].working);
+    variety[rank] = static_cast<std::uint32_t>(regular_calls[rank].size());
   });
   shards::share_by_rank(exchange, trace, variety);
 
   std::vector<Role> roles;
-  std::vector<Habits> founders;
+  std::vector<CallCounts> representatives;
   for (auto most = std::max_element(variety.begin(), variety.end());
        most != variety.end() && *most > 0;
        most = std::max_element(variety.begin(), variety.end())) {
     if (roles.size() == most_roles) {
       return {};
     }
-    const Rank founder(static_cast<std::size_t>(most - variety.begin()));
-    founders.push_back(
-        shards::from_rank(exchange, trace, founder, [&] { return habits[founder]; }));
+    const Rank representative(static_cast<std::size_t>(most - variety.begin()));
+    representatives.push_back(shards::from_rank(exchange, trace, representative,
+                                                [&] { return regular_calls[representative]; }));
     Column<Rank, std::uint8_t> joins(trace.ranks.size());
     for_each_rank(trace, progress, "Finding roles", [&](Rank rank) {
-      joins[rank] = variety[rank] > 0 && resemble(trace.definitions, habits[rank], founders.back());
+      joins[rank] = variety[rank] > 0 &&
+                    resemble(trace.definitions, regular_calls[rank], representatives.back());
     });
     shards::share_by_rank(exchange, trace, joins);
     Role& role = roles.emplace_back();
@@ -147,7 +148,7 @@ std::vector<Role> find_roles(const Trace& trace, const Column<Rank, RankTime>& t
     return {};
   }
   for (std::size_t role = 0; role < roles.size(); ++role) {
-    roles[role].busiest = busiest_of(founders, role);
+    roles[role].busiest = busiest_of(representatives, role);
     measure(times, roles[role]);
   }
   std::sort(roles.begin(), roles.end(), [](const Role& a, const Role& b) {
@@ -163,19 +164,19 @@ const Role* role_played(const std::vector<Role>& roles, Rank rank) {
   return found == roles.end() ? nullptr : &*found;
 }
 
-bool only_dispatches(const std::vector<Role>& roles, const Role& role) {
+bool is_master_role(const std::vector<Role>& roles, const Role& role) {
   const Role& largest = roles.front();
   return role.ranks.size() < largest.ranks.size() &&
          is_negligible(role.mean_computing, largest.mean_computing);
 }
 
-bool is_dealer(const std::vector<Role>& roles, Rank rank) {
+bool is_master(const std::vector<Role>& roles, Rank rank) {
   const Role* role = role_played(roles, rank);
-  return role != nullptr && only_dispatches(roles, *role);
+  return role != nullptr && is_master_role(roles, *role);
 }
 
-bool is_dealt_on_demand(const std::vector<Role>& roles) {
-  return std::ranges::any_of(roles, [&](const Role& role) { return only_dispatches(roles, role); });
+bool has_master(const std::vector<Role>& roles) {
+  return std::ranges::any_of(roles, [&](const Role& role) { return is_master_role(roles, role); });
 }
 
 }  // namespace landfall::analysis

@@ -28,9 +28,9 @@ const Role* role_played(const std::vector<Role>& roles, model::Rank rank);
 
 /// Whether `role` is a few ranks that hardly compute, such as a master that hands out tasks. They
 /// are idle by design, so work is not uneven for their sake.
-bool only_dispatches(const std::vector<Role>& roles, const Role& role);
-bool is_dealer(const std::vector<Role>& roles, model::Rank rank);
+bool is_master_role(const std::vector<Role>& roles, const Role& role);
+bool is_master(const std::vector<Role>& roles, model::Rank rank);
 /// Whether there is such a role, so that a quicker worker gets more tasks.
-bool is_dealt_on_demand(const std::vector<Role>& roles);
+bool has_master(const std::vector<Role>& roles);
 
 }  // namespace landfall::analysis

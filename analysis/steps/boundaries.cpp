@@ -16,7 +16,7 @@ enum class Part : std::uint8_t { outside, somewhere, head, tail };
 
 class Body {
  public:
-  Body(const CallTree& tree, const std::vector<CallId>& marks)
+  Body(const CallingContextTree& tree, const std::vector<CallId>& marks)
       : tree_(tree), parts_(tree.leaves.size()), first_(marks.front()), last_(marks.back()) {
     for (const CallId call : IdRange<CallId>{first_, last_.next()}) {
       mark(call, Part::somewhere);
@@ -64,7 +64,7 @@ class Body {
     }
   }
 
-  const CallTree& tree_;
+  const CallingContextTree& tree_;
   Column<PlaceId, Part> parts_;
   CallId first_;
   CallId last_;
@@ -82,8 +82,8 @@ Duration usual_stretch(const Calls& calls, const std::vector<CallId>& starts) {
 
 }  // namespace
 
-std::vector<TimeRange> ranges_of_steps(const CallTree& tree, const std::vector<CallId>& marks,
-                                       TimeRange working) {
+std::vector<TimeRange> ranges_of_steps(const CallingContextTree& tree,
+                                       const std::vector<CallId>& marks, TimeRange working) {
   const Calls& calls = tree.process.calls;
   const Body body(tree, marks);
   std::vector<CallId> starts{body.first_call()};

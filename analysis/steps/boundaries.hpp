@@ -3,13 +3,13 @@
 
 #include <vector>
 
-#include "analysis/steps/call_tree.hpp"
+#include "analysis/steps/context_tree.hpp"
 
 namespace landfall::analysis::steps {
 
 /// One range for each of `marks`, within `working`. Each ends where the next begins, unless
 /// recording was off in between.
-std::vector<model::TimeRange> ranges_of_steps(const CallTree& tree,
+std::vector<model::TimeRange> ranges_of_steps(const CallingContextTree& tree,
                                               const std::vector<model::CallId>& marks,
                                               model::TimeRange working);
 

@@ -25,7 +25,7 @@ constexpr std::uint32_t least_period = 5;
 /// than the steps, it must also come too seldom to have a majority.
 constexpr std::uint32_t rare_period = 30;
 /// A loop with this many times the places of the code around it is no solver inside that code.
-constexpr std::size_t overwhelming = 8;
+constexpr std::size_t main_loop_places_ratio = 8;
 
 /// Whether somebody might choose it as a period: 20, 25, 64 or 1,500, but not 28 or 570.
 bool is_round(std::uint32_t number) {
@@ -50,43 +50,44 @@ std::vector<std::uint32_t> rounds_within(const std::vector<CallId>& outer,
 
 class LoopFinder {
  public:
-  LoopFinder(const CallTree& tree, const BytesWritten& written)
-      : tree_(tree), written_(written), rhythms_(rhythms_of(tree)) {}
+  LoopFinder(const CallingContextTree& tree, const BytesWritten& written)
+      : tree_(tree), written_(written), recurrences_(recurrences_of(tree)) {}
 
   Marks run(Duration working) {
-    const auto fullest =
-        std::max_element(rhythms_.begin(), rhythms_.end(),
-                         [](const Rhythm& a, const Rhythm& b) { return a.filled < b.filled; });
-    if (fullest == rhythms_.end() || !is_main(*fullest, working)) {
+    const auto fullest = std::max_element(
+        recurrences_.begin(), recurrences_.end(),
+        [](const Recurrence& a, const Recurrence& b) { return a.filled < b.filled; });
+    if (fullest == recurrences_.end() || !is_main(*fullest, working)) {
       return {};
     }
-    const Rhythm* other = nullptr;
-    for (const Rhythm& rhythm : rhythms_) {
-      if (2 * rhythm.span.overlap(fullest->span) < rhythm.span.length()) {
+    const Recurrence* other = nullptr;
+    for (const Recurrence& recurrence : recurrences_) {
+      if (2 * recurrence.span.overlap(fullest->span) < recurrence.span.length()) {
         continue;
       }
       const bool fills =
-          2 * rhythm.filled >= fullest->filled ||
-          (step_ == nullptr && share(rhythm.filled, fullest->filled) >= least_share_gained &&
-           lies_between_outputs(rhythm));
-      const Relation relation = step_ == nullptr ? Relation::encloses : relation_of(rhythm);
+          2 * recurrence.filled >= fullest->filled ||
+          (step_ == nullptr && share(recurrence.filled, fullest->filled) >= least_share_gained &&
+           lies_between_outputs(recurrence));
+      const Relation relation = step_ == nullptr ? Relation::encloses : relation_of(recurrence);
       if (fills && (relation == Relation::may_enclose || relation == Relation::seems_to_enclose)) {
-        other = relation == Relation::may_enclose ? &rhythm : step_;
+        other = relation == Relation::may_enclose ? &recurrence : step_;
       }
-      if (relation == Relation::counts_steps ||
-          (relation == Relation::may_enclose && rhythm.count() >= least_for_a_majority &&
-           step_->count() / rhythm.count() >= least_decisive_period)) {
+      if (relation == Relation::periodic_work ||
+          (relation == Relation::may_enclose && recurrence.count() >= least_for_a_majority &&
+           step_->count() / recurrence.count() >= least_decisive_period)) {
         break;
       }
       if ((relation == Relation::encloses || relation == Relation::seems_to_enclose) && fills) {
-        step_ = &rhythm;
-        entries_ = tree_.entries_of(rhythm.marker());
-        places_in_step_ += rhythm.places;
+        step_ = &recurrence;
+        entries_ = tree_.entries_of(recurrence.marker());
+        places_in_step_ += recurrence.places;
       }
     }
     const CallSite marker = tree_.callee_of(step_->marker(), entries_[entries_.size() / 2]);
     return {std::move(entries_), marker,
-            other != nullptr && other->count() != step_->count() ? offer(*other) : std::nullopt};
+            other != nullptr && other->count() != step_->count() ? as_other_loop(*other)
+                                                                 : std::nullopt};
   }
 
  private:
@@ -96,13 +97,13 @@ class LoopFinder {
     seems_to_enclose,  ///< Either could be the steps, and it is the likelier.
     may_enclose,       ///< Either could be, and it is the less likely.
     extra,
-    counts_steps,
+    periodic_work,
   };
 
   /// Nothing unless some name gives exactly its rounds.
-  std::optional<OtherLoop> offer(const Rhythm& rhythm) const {
+  std::optional<OtherLoop> as_other_loop(const Recurrence& recurrence) const {
     const Definitions& definitions = tree_.definitions;
-    const Node& node = rhythm.marker();
+    const Node& node = recurrence.marker();
     const CallSite callee = tree_.callee_of(node, node.first_entry);
     std::vector<std::string> names;
     if (callee.path.valid() && callee.path != node.site.path) {
@@ -112,15 +113,15 @@ class LoopFinder {
       names.push_back(definitions.sites[frames.back()].place());
     }
     for (std::string& name : names) {
-      if (!name.empty() && find_named_marks(tree_, name).calls.size() == rhythm.count()) {
-        return OtherLoop{rhythm.count(), std::move(name)};
+      if (!name.empty() && find_named_marks(tree_, name).calls.size() == recurrence.count()) {
+        return OtherLoop{recurrence.count(), std::move(name)};
       }
     }
     return std::nullopt;
   }
 
   /// Whether the node lies in code beside `inner` that writes more than a line of a log each time.
-  bool is_in_output(const Node& node, const Rhythm& inner) const {
+  bool is_in_output(const Node& node, const Recurrence& inner) const {
     const Node* outermost = &node;
     while (!tree_.nodes[outermost->parent].holds(inner.marker())) {
       outermost = &tree_.nodes[outermost->parent];
@@ -131,8 +132,8 @@ class LoopFinder {
   }
 
   /// Whether all that it does beside `inner` is output.
-  bool is_output(const Rhythm& rhythm, const Rhythm& inner) const {
-    std::vector<const Node*> beside = rhythm.nodes;
+  bool is_output(const Recurrence& recurrence, const Recurrence& inner) const {
+    std::vector<const Node*> beside = recurrence.nodes;
     std::erase_if(beside, [&](const Node* node) { return node->holds(inner.marker()); });
     return !beside.empty() && std::ranges::all_of(beside, [&](const Node* node) {
       return is_in_output(*node, inner);
@@ -140,8 +141,8 @@ class LoopFinder {
   }
 
   /// Periodic output can take so long that the steps fill little of the run.
-  bool lies_between_outputs(const Rhythm& inner) const {
-    return std::ranges::any_of(rhythms_, [&](const Rhythm& slower) {
+  bool lies_between_outputs(const Recurrence& inner) const {
+    return std::ranges::any_of(recurrences_, [&](const Recurrence& slower) {
       if (slower.count() * least_period > inner.count() || !is_output(slower, inner)) {
         return false;
       }
@@ -153,7 +154,7 @@ class LoopFinder {
 
   /// The share of `slower`'s time that goes to steps which are long in all of its rounds. A busy
   /// machine holds steps up too, but not the same ones each time.
-  double share_of_long_steps(const Rhythm& slower, std::uint32_t period) const {
+  double share_of_long_steps(const Recurrence& slower, std::uint32_t period) const {
     const auto& enter = tree_.process.calls.enter;
     std::vector<Duration> least(period, Duration::max());
     std::size_t rounds = 0;
@@ -173,7 +174,7 @@ class LoopFinder {
   }
 
   /// The same number of rounds, five or more, come between two of `slower`.
-  Relation relation_at_long_period(const Rhythm& slower, std::uint32_t period) const {
+  Relation relation_at_long_period(const Recurrence& slower, std::uint32_t period) const {
     const bool holds_steps = std::ranges::any_of(
         slower.nodes, [this](const Node* node) { return node->holds(step_->marker()); });
     if (holds_steps && !only_holds_step(slower) && !is_output(slower, *step_)) {
@@ -188,21 +189,22 @@ class LoopFinder {
       }
     }
     return period >= least_decisive_period && slower.count() >= least_for_a_majority
-               ? Relation::counts_steps
+               ? Relation::periodic_work
                : Relation::extra;
   }
 
   /// It must fill much of the run, unless it makes most of the thread's calls.
-  bool is_main(const Rhythm& rhythm, Duration working) const {
-    const Node& marker = rhythm.marker();
+  bool is_main(const Recurrence& recurrence, Duration working) const {
+    const Node& marker = recurrence.marker();
     const std::size_t calls = marker.last_entry.index() - marker.first_entry.index();
     const bool has_most_calls =
-        3 * (calls + calls / (rhythm.count() - 1)) >= 2 * tree_.calls.size();
-    return rhythm.filled > Duration::zero() &&
-           share(rhythm.filled, working) >= (has_most_calls ? least_share_gained : dominant_share);
+        3 * (calls + calls / (recurrence.count() - 1)) >= 2 * tree_.calls.size();
+    return recurrence.filled > Duration::zero() &&
+           share(recurrence.filled, working) >=
+               (has_most_calls ? least_share_gained : dominant_share);
   }
 
-  Relation relation_of(const Rhythm& slower) const {
+  Relation relation_of(const Recurrence& slower) const {
     const std::uint32_t count = step_->count();
     // A loop's condition is tested once more than its body runs, and a step may be tried again.
     if (3 * std::uint64_t{slower.count()} >= 2 * std::uint64_t{count}) {
@@ -221,7 +223,7 @@ class LoopFinder {
       return Relation::extra;
     }
     const bool side_by_side =
-        tree_.definitions.common_path(slower.home, step_->home) == step_->home;
+        tree_.definitions.common_path(slower.enclosing, step_->enclosing) == step_->enclosing;
     if (!is_nearly_all(counts.size() - empty, counts.size()) ||
         (side_by_side && has_alternative(entries))) {
       return Relation::extra;
@@ -231,13 +233,14 @@ class LoopFinder {
     }
     // A varying count is a solver's, unless it looks more like work that is done when needed.
     const bool rare = count / slower.count() >= rare_period;
-    const bool when_needed = side_by_side ? rare || places_in_step_ > overwhelming * slower.places
-                                          : rare && slower.count() < least_for_a_majority;
+    const bool when_needed = side_by_side
+                                 ? rare || places_in_step_ > main_loop_places_ratio * slower.places
+                                 : rare && slower.count() < least_for_a_majority;
     return when_needed || only_holds_step(slower) ? Relation::extra : Relation::encloses;
   }
 
   /// The frames around a loop are entered anew whenever anything else comes between its rounds.
-  bool only_holds_step(const Rhythm& slower) const {
+  bool only_holds_step(const Recurrence& slower) const {
     return std::all_of(slower.nodes.begin(), slower.nodes.end(),
                        [this](const Node* node) { return node->holds(step_->marker()); });
   }
@@ -245,7 +248,7 @@ class LoopFinder {
   /// Whether something else runs in just those steps that lack `entries`: the two are the branches
   /// of a condition.
   bool has_alternative(const std::vector<CallId>& entries) const {
-    return std::any_of(rhythms_.begin(), rhythms_.end(), [&](const Rhythm& other) {
+    return std::any_of(recurrences_.begin(), recurrences_.end(), [&](const Recurrence& other) {
       if (other.count() == entries.size() || other.count() + entries.size() != entries_.size()) {
         return false;
       }
@@ -260,17 +263,18 @@ class LoopFinder {
     });
   }
 
-  const CallTree& tree_;
+  const CallingContextTree& tree_;
   const BytesWritten& written_;
-  const std::vector<Rhythm> rhythms_;
-  const Rhythm* step_ = nullptr;
+  const std::vector<Recurrence> recurrences_;
+  const Recurrence* step_ = nullptr;
   std::vector<CallId> entries_;  ///< Of `step_`.
   std::size_t places_in_step_ = 0;
 };
 
 }  // namespace
 
-Marks find_main_loop(const CallTree& tree, Duration working, const BytesWritten& written) {
+Marks find_main_loop(const CallingContextTree& tree, Duration working,
+                     const BytesWritten& written) {
   return LoopFinder(tree, written).run(working);
 }
 

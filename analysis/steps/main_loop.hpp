@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/steps/call_tree.hpp"
 #include "analysis/steps/choice.hpp"
+#include "analysis/steps/context_tree.hpp"
 
 namespace landfall::analysis::steps {
 
@@ -24,9 +24,10 @@ struct Marks {
 using BytesWritten = std::map<model::PathId, std::uint64_t>;
 
 /// `working` is the time from Init to Finalize that is on record.
-Marks find_main_loop(const CallTree& tree, model::Duration working, const BytesWritten& written);
+Marks find_main_loop(const CallingContextTree& tree, model::Duration working,
+                     const BytesWritten& written);
 
 /// The entries of the function, MPI function or "file:line" that `text` names.
-Marks find_named_marks(const CallTree& tree, std::string_view text);
+Marks find_named_marks(const CallingContextTree& tree, std::string_view text);
 
 }  // namespace landfall::analysis::steps

@@ -18,7 +18,7 @@ struct Match {
   bool is_line = false;
 };
 
-Match match_of(const CallTree& tree, NodeId leaf, std::string_view text) {
+Match match_of(const CallingContextTree& tree, NodeId leaf, std::string_view text) {
   const Definitions& definitions = tree.definitions;
   const CallSite place = tree.nodes[leaf].site;
   if (names_call(definitions.regions[place.region], text)) {
@@ -44,7 +44,7 @@ struct Entries {
   std::vector<CallId> rounds;
 };
 
-Entries entries_of(const CallTree& tree, const Column<PlaceId, Match>& matches) {
+Entries entries_of(const CallingContextTree& tree, const Column<PlaceId, Match>& matches) {
   Entries entries;
   PlaceId first;
   PlaceId previous;
@@ -74,7 +74,8 @@ Entries entries_of(const CallTree& tree, const Column<PlaceId, Match>& matches) 
 }
 
 /// Whether samples show the thread outside the named code before rounds that seem to lie within it.
-bool leaves_between_rounds(const CallTree& tree, const Entries& entries, std::string_view text) {
+bool leaves_between_rounds(const CallingContextTree& tree, const Entries& entries,
+                           std::string_view text) {
   const Definitions& definitions = tree.definitions;
   const Thread& thread = tree.process.threads[tree.process.thread_of(tree.calls.first)];
   const auto is_outside = [&](const Sample& sample) {
@@ -99,7 +100,7 @@ bool leaves_between_rounds(const CallTree& tree, const Entries& entries, std::st
 
 }  // namespace
 
-Marks find_named_marks(const CallTree& tree, std::string_view text) {
+Marks find_named_marks(const CallingContextTree& tree, std::string_view text) {
   Column<PlaceId, Match> matches;
   for (const NodeId leaf : tree.leaves) {
     matches.push_back(match_of(tree, leaf, text));

@@ -15,21 +15,21 @@ namespace {
 using namespace model;
 
 /// Bounds the passes over the calls. Those that last longest are kept.
-constexpr std::size_t most_rhythms = 48;
+constexpr std::size_t most_recurrences = 48;
 
 /// Where long rounds come at no fixed period, as on a busy machine, each counts up to this many
 /// times the mean.
 constexpr double longest_disturbed_round = 1.5;
 
 /// A loop that only posts requests, or only waits for them, goes through a list.
-bool only_posts_or_waits(const CallTree& tree, const Node& node) {
+bool only_posts_or_waits(const CallingContextTree& tree, const Node& node) {
   using enum CallRole;
   const CallRole role = tree.definitions.regions[tree.process.calls.region[node.first_entry]].role;
   return role == wait_all || role == wait_any || role == post_send || role == post_receive ||
          role == start;
 }
 
-Duration time_filled(const CallTree& tree, const Node& marker) {
+Duration time_filled(const CallingContextTree& tree, const Node& marker) {
   const std::vector<CallId> entries = tree.entries_of(marker);
   const auto round = [&](std::size_t at) {
     return tree.process.calls.enter[entries[at + 1]] - tree.process.calls.enter[entries[at]];
@@ -86,7 +86,7 @@ std::uint32_t fixed_period(const std::vector<std::uint32_t>& counts) {
   return is_nearly_all(in_time, counts.size()) ? period : 0;
 }
 
-std::vector<Rhythm> rhythms_of(const CallTree& tree) {
+std::vector<Recurrence> recurrences_of(const CallingContextTree& tree) {
   std::vector<const Node*> nodes;
   for (const Node& node : tree.nodes) {
     if (node.entries >= least_for_a_pattern && tree.nodes[node.parent].entries != node.entries) {
@@ -96,45 +96,47 @@ std::vector<Rhythm> rhythms_of(const CallTree& tree) {
   std::stable_sort(nodes.begin(), nodes.end(), [](const Node* a, const Node* b) {
     return std::tie(b->entries, a->first_entry) < std::tie(a->entries, b->first_entry);
   });
-  std::vector<Rhythm> rhythms;
+  std::vector<Recurrence> recurrences;
   const Calls& calls = tree.process.calls;
   for (const Node* node : nodes) {
-    const PathId home = tree.nodes[node->parent].site.path;
-    if (rhythms.empty() || rhythms.back().count() != node->entries ||
-        rhythms.back().marker().second_entry < node->first_entry) {
-      rhythms.push_back(
-          {.home = home, .span = {calls.enter[node->first_entry], calls.enter[node->last_entry]}});
+    const PathId enclosing = tree.nodes[node->parent].site.path;
+    if (recurrences.empty() || recurrences.back().count() != node->entries ||
+        recurrences.back().marker().second_entry < node->first_entry) {
+      recurrences.push_back(
+          {.enclosing = enclosing,
+           .span = {calls.enter[node->first_entry], calls.enter[node->last_entry]}});
     }
-    Rhythm& rhythm = rhythms.back();
-    rhythm.nodes.push_back(node);
+    Recurrence& recurrence = recurrences.back();
+    recurrence.nodes.push_back(node);
     for (const PlaceId place : node->places) {
-      rhythm.places += 2 * tree.nodes[tree.leaves[place]].entries >= node->entries ? 1 : 0;
+      recurrence.places += 2 * tree.nodes[tree.leaves[place]].entries >= node->entries ? 1 : 0;
     }
     // A place's parent is its own line, not yet the function around that.
-    const bool is_line =
-        node->site.region.valid() && home.valid() && tree.definitions.caller(home).valid();
-    const PathId function = is_line ? tree.definitions.paths[home].parent : home;
-    rhythm.home =
-        rhythm.nodes.size() == 1 ? function : tree.definitions.common_path(rhythm.home, function);
+    const bool is_line = node->site.region.valid() && enclosing.valid() &&
+                         tree.definitions.caller(enclosing).valid();
+    const PathId function = is_line ? tree.definitions.paths[enclosing].parent : enclosing;
+    recurrence.enclosing = recurrence.nodes.size() == 1
+                               ? function
+                               : tree.definitions.common_path(recurrence.enclosing, function);
   }
-  std::stable_sort(rhythms.begin(), rhythms.end(), [](const Rhythm& a, const Rhythm& b) {
-    return a.span.length() > b.span.length();
-  });
-  rhythms.resize(std::min(rhythms.size(), most_rhythms));
-  std::stable_sort(rhythms.begin(), rhythms.end(),
-                   [](const Rhythm& a, const Rhythm& b) { return a.count() > b.count(); });
-  for (Rhythm& rhythm : rhythms) {
-    rhythm.filled = time_filled(tree, rhythm.marker());
+  std::stable_sort(
+      recurrences.begin(), recurrences.end(),
+      [](const Recurrence& a, const Recurrence& b) { return a.span.length() > b.span.length(); });
+  recurrences.resize(std::min(recurrences.size(), most_recurrences));
+  std::stable_sort(recurrences.begin(), recurrences.end(),
+                   [](const Recurrence& a, const Recurrence& b) { return a.count() > b.count(); });
+  for (Recurrence& recurrence : recurrences) {
+    recurrence.filled = time_filled(tree, recurrence.marker());
   }
   // One call that comes again at once moves the pieces of something, and marks no steps.
-  std::erase_if(rhythms, [&](const Rhythm& rhythm) {
+  std::erase_if(recurrences, [&](const Recurrence& recurrence) {
     const std::size_t between =
-        rhythm.marker().last_entry.index() - rhythm.marker().first_entry.index();
-    return 2 * between < 3 * std::size_t{rhythm.count()} &&
-           (rhythm.filled < longest_latency * rhythm.count() ||
-            only_posts_or_waits(tree, rhythm.marker()));
+        recurrence.marker().last_entry.index() - recurrence.marker().first_entry.index();
+    return 2 * between < 3 * std::size_t{recurrence.count()} &&
+           (recurrence.filled < longest_latency * recurrence.count() ||
+            only_posts_or_waits(tree, recurrence.marker()));
   });
-  return rhythms;
+  return recurrences;
 }
 
 }  // namespace landfall::analysis::steps

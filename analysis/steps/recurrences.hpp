@@ -5,15 +5,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/steps/call_tree.hpp"
+#include "analysis/steps/context_tree.hpp"
 
 namespace landfall::analysis::steps {
 
 /// The nodes that are entered equally often, and in turn.
-struct Rhythm {
+struct Recurrence {
   std::vector<const Node*> nodes;  ///< By their first entry. None lies under another.
   std::size_t places = 0;          ///< Under them, and called in half of the rounds or more.
-  model::PathId home;              ///< The path of the innermost function that holds them all.
+  model::PathId enclosing;         ///< The path of the innermost function that holds them all.
   model::TimeRange span;
   model::Duration filled{};  ///< The time that its ordinary rounds take.
 
@@ -22,7 +22,7 @@ struct Rhythm {
 };
 
 /// The most frequent first.
-std::vector<Rhythm> rhythms_of(const CallTree& tree);
+std::vector<Recurrence> recurrences_of(const CallingContextTree& tree);
 
 /// A fixed period this long is taken to count steps, so no slower rhythm is looked at.
 inline constexpr std::uint32_t least_decisive_period = 10;

@@ -104,7 +104,7 @@ Loop loop_on_thread(const Trace& trace, const Process& process, const Thread& th
   if (!marker.empty() && !of_range.ranges.empty()) {
     return of_range;
   }
-  const steps::CallTree tree(trace, process, thread.calls);
+  const steps::CallingContextTree tree(trace, process, thread.calls);
   const steps::Marks marks = marker.empty() ? steps::find_main_loop(tree, on_record, written)
                                             : steps::find_named_marks(tree, marker);
   Loop of_calls{.marker = marks.marker, .other = marks.other};

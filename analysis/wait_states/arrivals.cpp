@@ -60,11 +60,11 @@ void order_locally(const Trace& trace, const Matching& matching, OperationId id,
 }
 
 /// The attendance of a shared operation, of some or all of its members.
-struct Turnout {
+struct PartialAttendance {
   Attendance attendance;
   Time first_return = never;
 
-  void merge(const Turnout& other) {
+  void merge(const PartialAttendance& other) {
     const Attendance& more = other.attendance;
     if (attendance.members == 0 || more.first.call < attendance.first.call) {
       attendance.first = more.first;
@@ -83,17 +83,17 @@ struct Turnout {
 std::vector<OperationId> find_last_arrivals(const Trace& trace, const Matching& matching,
                                             const shards::Exchange& exchange, Arrivals& arrivals) {
   const auto local = [&](OperationId id) {
-    Turnout turnout;
+    PartialAttendance partial;
     for (const CollectiveRef member : matching.members_of(id)) {
       const PeerCall call = as_peer_call(trace, call_of(trace, member));
       const Time returned = range_of(trace, member).end;
-      turnout.merge({{1, call, call, returned}, returned});
+      partial.merge({{1, call, call, returned}, returned});
     }
-    return std::optional(turnout);
+    return std::optional(partial);
   };
   std::vector<OperationId> left_early;
-  const auto use = [&](OperationId id, const Turnout& turnout) {
-    const Attendance& all = turnout.attendance;
+  const auto use = [&](OperationId id, const PartialAttendance& partial) {
+    const Attendance& all = partial.attendance;
     arrivals.copies.push_back(all.first);
     const auto last = static_cast<std::uint32_t>(arrivals.copies.size());
     arrivals.copies.push_back(all.last_to_arrive);
@@ -101,11 +101,12 @@ std::vector<OperationId> find_last_arrivals(const Trace& trace, const Matching& 
     for (const CollectiveRef member : matching.members_of(id)) {
       arrivals.awaited[member.rank][member.id] = last;
     }
-    if (turnout.first_return < all.last_to_arrive.entered) {
+    if (partial.first_return < all.last_to_arrive.entered) {
       left_early.push_back(id);
     }
   };
-  reduce_shared_operations<Turnout>(matching, exchange, local, std::mem_fn(&Turnout::merge), use);
+  reduce_shared_operations<PartialAttendance>(matching, exchange, local,
+                                              std::mem_fn(&PartialAttendance::merge), use);
   return left_early;
 }
 

@@ -12,50 +12,51 @@ namespace landfall::analysis {
 
 using namespace model;
 
-std::size_t RunQueue::samples_until(Time time) const {
+std::size_t RunQueue::readings_until(Time time) const {
   const auto later =
-      std::partition_point(samples_.begin(), samples_.end(),
+      std::partition_point(readings_.begin(), readings_.end(),
                            [time](const SchedulerReading& one) { return one.time <= time; });
-  return static_cast<std::size_t>(later - samples_.begin());
+  return static_cast<std::size_t>(later - readings_.begin());
 }
 
 Duration RunQueue::counter_at(Time time) const {
-  const std::size_t next = samples_until(time);
-  if (next == 0 || next == samples_.size()) {
-    return samples_[next == 0 ? 0 : next - 1].run_queue_wait;
+  const std::size_t next = readings_until(time);
+  if (next == 0 || next == readings_.size()) {
+    return readings_[next == 0 ? 0 : next - 1].run_queue_wait;
   }
-  const SchedulerReading& before = samples_[next - 1];
-  const SchedulerReading& after = samples_[next];
+  const SchedulerReading& before = readings_[next - 1];
+  const SchedulerReading& after = readings_[next];
   return before.run_queue_wait + scaled(after.run_queue_wait - before.run_queue_wait,
                                         share(time - before.time, after.time - before.time));
 }
 
 Duration RunQueue::estimate(TimeRange range) const {
-  if (samples_.empty() || range.length() <= Duration::zero()) {
+  if (readings_.empty() || range.length() <= Duration::zero()) {
     return {};
   }
   return std::clamp(counter_at(range.end) - counter_at(range.begin), {}, range.length());
 }
 
 Duration RunQueue::waited_around(TimeRange range) const {
-  if (samples_.empty()) {
+  if (readings_.empty()) {
     return {};
   }
-  const std::size_t first = std::max<std::size_t>(samples_until(range.begin), 1) - 1;
-  const std::size_t last = std::min(samples_until(range.end - Duration(1)), samples_.size() - 1);
-  return std::max(Duration::zero(), samples_[last].run_queue_wait - samples_[first].run_queue_wait);
+  const std::size_t first = std::max<std::size_t>(readings_until(range.begin), 1) - 1;
+  const std::size_t last = std::min(readings_until(range.end - Duration(1)), readings_.size() - 1);
+  return std::max(Duration::zero(),
+                  readings_[last].run_queue_wait - readings_[first].run_queue_wait);
 }
 
 Duration RunQueue::at_most(TimeRange range) const {
-  const Duration unsampled =
-      samples_.empty() ? Duration::zero() : range.overlap({samples_.back().time, never});
-  return std::min(range.length(), waited_around(range) + unsampled);
+  const Duration after_last_reading =
+      readings_.empty() ? Duration::zero() : range.overlap({readings_.back().time, never});
+  return std::min(range.length(), waited_around(range) + after_last_reading);
 }
 
-std::span<const SchedulerReading> RunQueue::samples_around(TimeRange range) const {
-  const std::size_t first = std::max<std::size_t>(samples_until(range.begin), 1) - 1;
-  const std::size_t end = std::min(samples_until(range.end) + 1, samples_.size());
-  return samples_.subspan(first, end - first);
+std::span<const SchedulerReading> RunQueue::readings_around(TimeRange range) const {
+  const std::size_t first = std::max<std::size_t>(readings_until(range.begin), 1) - 1;
+  const std::size_t end = std::min(readings_until(range.end) + 1, readings_.size());
+  return readings_.subspan(first, end - first);
 }
 
 RunQueue run_queue_of(const Trace& trace, CallRef call) {
@@ -86,20 +87,20 @@ Column<Rank, std::optional<CpuTotals>> sum_cpu_counters(const Trace& trace,
   Column<Rank, std::optional<CpuTotals>> by_rank(trace.ranks.size());
   for (const Rank rank : trace.local_ranks()) {
     const RunQueue queue = run_queue_of(trace.ranks[rank]);
-    const std::span<const SchedulerReading> samples = queue.samples();
-    if (samples.empty()) {
+    const std::span<const SchedulerReading> readings = queue.readings();
+    if (readings.empty()) {
       continue;
     }
     const TimeRange working = efficiency.ranks[rank].working;
     CpuTotals totals{working.length(), queue.estimate(working)};
-    for (std::size_t next = 1; next < samples.size(); ++next) {
-      const SchedulerReading& before = samples[next - 1];
-      if (working.overlap({before.time, samples[next].time}) > Duration::zero()) {
+    for (std::size_t next = 1; next < readings.size(); ++next) {
+      const SchedulerReading& before = readings[next - 1];
+      if (working.overlap({before.time, readings[next].time}) > Duration::zero()) {
         totals.involuntary_switches +=
-            samples[next].involuntary_switches - before.involuntary_switches;
-        totals.migrations += samples[next].migrations - before.migrations;
-        totals.on_cpu += samples[next].cpu_time - before.cpu_time;
-        totals.process_on_cpu += samples[next].process_cpu_time - before.process_cpu_time;
+            readings[next].involuntary_switches - before.involuntary_switches;
+        totals.migrations += readings[next].migrations - before.migrations;
+        totals.on_cpu += readings[next].cpu_time - before.cpu_time;
+        totals.process_on_cpu += readings[next].process_cpu_time - before.process_cpu_time;
       }
     }
     by_rank[rank] = totals;

@@ -14,7 +14,7 @@ namespace landfall::analysis {
 class RunQueue {
  public:
   RunQueue() = default;
-  explicit RunQueue(std::span<const model::SchedulerReading> samples) : samples_(samples) {}
+  explicit RunQueue(std::span<const model::SchedulerReading> readings) : readings_(readings) {}
 
   /// Assumes that the wait between two samples was spread evenly.
   model::Duration estimate(model::TimeRange range) const;
@@ -22,15 +22,15 @@ class RunQueue {
   model::Duration waited_around(model::TimeRange range) const;
   /// An upper bound: all time after the last sample counts as waiting.
   model::Duration at_most(model::TimeRange range) const;
-  std::span<const model::SchedulerReading> samples() const { return samples_; }
+  std::span<const model::SchedulerReading> readings() const { return readings_; }
   /// The samples that `estimate` and `waited_around` need for any part of `range`.
-  std::span<const model::SchedulerReading> samples_around(model::TimeRange range) const;
+  std::span<const model::SchedulerReading> readings_around(model::TimeRange range) const;
 
  private:
-  std::size_t samples_until(model::Time time) const;
+  std::size_t readings_until(model::Time time) const;
   model::Duration counter_at(model::Time time) const;
 
-  std::span<const model::SchedulerReading> samples_;
+  std::span<const model::SchedulerReading> readings_;
 };
 
 /// Of the thread that made `call`.

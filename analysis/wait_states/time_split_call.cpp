@@ -67,7 +67,7 @@ std::span<const WaitState> CallExplainer::explain(const CallActivity& activity) 
   if (!activity.others.empty()) {
     find_other_messages(activity);
     if (late.range.length() >= shortest_state && late.row != WaitState::no_row) {
-      give_way_to_messages_with(peer_of(in_.dependencies, late).call.rank);
+      exclude_messages_with(peer_of(in_.dependencies, late).call.rank);
     }
     add_other_messages();
   }
@@ -297,7 +297,7 @@ void CallExplainer::find_other_messages(const CallActivity& activity) {
 }
 
 /// A peer that is late because it is in MPI, completing our messages, is not a late peer.
-void CallExplainer::give_way_to_messages_with(Rank late_rank) {
+void CallExplainer::exclude_messages_with(Rank late_rank) {
   const WaitState late = wait_states_.front();
   taken_.clear();
   for (const WaitState& message : other_messages_) {

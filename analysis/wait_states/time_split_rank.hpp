@@ -46,7 +46,7 @@ class CallExplainer {
   void add_stalls(const CallActivity& activity, model::Time after, model::Duration shortest);
   void add_absences(const CallActivity& activity, model::Time after);
   void find_other_messages(const CallActivity& activity);
-  void give_way_to_messages_with(model::Rank late_rank);
+  void exclude_messages_with(model::Rank late_rank);
   void add_other_messages();
   /// Until when the call may have waited for a peer whose part is not on record.
   model::Time lacks_peer_until(const CallActivity& activity) const;

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "model/progress.hpp"
-#include "shards/mpi/letters.hpp"
+#include "shards/mpi/point_to_point.hpp"
 
 namespace landfall::shards::mpi {
 namespace {
@@ -47,8 +47,8 @@ constexpr bool finalize_needs_a_pause = false;
 #endif
 constexpr auto pause_before_finalize = 500ms;
 
-/// How long a process is without letters before it first asks whether a sweep has ended.
-constexpr auto first_patience = 50us;
+/// How long a process is without messages before it first asks whether a sweep has ended.
+constexpr auto first_idle_before_counting = 50us;
 
 /// Large enough for a vote or a few counts, while a round's slots stay small in sum.
 std::size_t slot_size(std::size_t processes) {
@@ -63,7 +63,7 @@ class MpiJob final : public Job {
         slot_(slot_size(shards)),
         sent_slots_(slot_ * shards),
         received_slots_(slot_ * shards),
-        letters_(shards) {
+        point_to_point_(shards) {
     MPI_Comm host = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
     MPI_Comm_size(host, &on_this_host_);
@@ -94,26 +94,26 @@ class MpiJob final : public Job {
     return incoming;
   }
 
-  void post(ShardId to, Bytes letter) override {
+  void post(ShardId to, Bytes message) override {
     const std::lock_guard lock(mutex_);
-    letters_.post(to, std::move(letter));
+    point_to_point_.post(to, std::move(message));
   }
 
   /// The end is found by counting, after Mattern. An idle process joins a round with its counts,
-  /// and goes on taking letters. If two rounds in a row sum to the same, and as many letters were
+  /// and goes on taking messages. If two rounds in a row sum to the same, and as many messages were
   /// taken as posted, none was under way between them.
-  std::optional<Bytes> await_letter() override {
+  std::optional<Bytes> await_message() override {
     const std::lock_guard lock(mutex_);
     for (const Clock::time_point start = Clock::now();;) {
-      if (std::optional<Bytes> letter = letters_.take()) {
-        return letter;
+      if (std::optional<Bytes> message = point_to_point_.take()) {
+        return message;
       }
       const Clock::duration idle = Clock::now() - start;
       const bool may_have_ended = counted_ && counted_->posted == counted_->taken;
-      if (requests_.empty() && (may_have_ended || idle >= patience_)) {
-        const Bytes counts = pack(letters_.counts());
+      if (requests_.empty() && (may_have_ended || idle >= idle_before_counting_)) {
+        const Bytes counts = pack(point_to_point_.counts());
         start_swap(State::working, [&](ShardId) -> const Bytes& { return counts; });
-        sent_counts_ = letters_.counts();
+        sent_counts_ = point_to_point_.counts();
       }
       if (!requests_.empty() && are_requests_done() && has_sweep_ended()) {
         return std::nullopt;
@@ -142,7 +142,7 @@ class MpiJob final : public Job {
       return Duty::tell_and_abort;
     }
     if (!requests_.empty()) {
-      end_swap();  // A count of letters was under way.
+      end_swap();  // A count of messages was under way.
     }
     if (!has_ended_) {
       const State state = outcome == Outcome::done     ? State::done
@@ -156,7 +156,7 @@ class MpiJob final : public Job {
       end_swap();
     }
     end_alarm();
-    letters_.close();
+    point_to_point_.close();
     return own == first_to_blame() ? Duty::tell_failure : Duty::none;
   }
 
@@ -224,22 +224,22 @@ class MpiJob final : public Job {
     stop_if_ended();
     ++usage.rounds;
     ++usage.sweep_rounds;
-    LetterCounts sum = sent_counts_;
+    MessageCounts sum = sent_counts_;
     for (const ShardId from : all()) {
       if (from != own) {
         const auto counts =
-            unpack<LetterCounts>({slot_from(from) + sizeof(Header), sizeof(LetterCounts)});
+            unpack<MessageCounts>({slot_from(from) + sizeof(Header), sizeof(MessageCounts)});
         sum = {sum.posted + counts.posted, sum.taken + counts.taken};
       }
     }
     if (sum.posted == sum.taken && counted_ == sum) {
       counted_.reset();
-      patience_ = first_patience;
-      letters_.end_sweep();
+      idle_before_counting_ = first_idle_before_counting;
+      point_to_point_.end_sweep();
       return true;
     }
     // Growing patience keeps the rounds few, however long the sweep is.
-    patience_ *= counted_ || sum.posted != sum.taken ? 2 : 1;
+    idle_before_counting_ *= counted_ || sum.posted != sum.taken ? 2 : 1;
     counted_ = sum;
     return false;
   }
@@ -362,10 +362,10 @@ class MpiJob final : public Job {
   bool in_round_ = false;
   bool has_ended_ = false;
 
-  Letters letters_;
-  LetterCounts sent_counts_;             ///< This process's, in the round that is under way.
-  std::optional<LetterCounts> counted_;  ///< The sum in this sweep's last round.
-  Clock::duration patience_ = first_patience;
+  PointToPoint point_to_point_;
+  MessageCounts sent_counts_;             ///< This process's, in the round that is under way.
+  std::optional<MessageCounts> counted_;  ///< The sum in this sweep's last round.
+  Clock::duration idle_before_counting_ = first_idle_before_counting;
 
   std::mutex mutex_;  ///< Held for every call of MPI.
   Clock::time_point next_look_;
@@ -379,7 +379,7 @@ class MpiJob final : public Job {
 }  // namespace
 
 extern "C" Job* landfall_start_mpi_job() {
-  // The waits here yield by themselves. Open MPI would also yield between a letter's arrival and
+  // The waits here yield by themselves. Open MPI would also yield between a message's arrival and
   // the probe that finds it.
   setenv("OMPI_MCA_mpi_yield_when_idle", "0", 1);
   int provided = 0;

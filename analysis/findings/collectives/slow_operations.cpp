@@ -142,7 +142,7 @@ class Expectations {
  private:
   const Trace& trace_;
   std::uint64_t sharing_a_link_;
-  const ledger::NetworkLedger* network_ = nullptr;
+  const ledger::NetworkBaseline* network_ = nullptr;
   Duration least_ = order_of_magnitude * Yardstick{.ranks = 2}.time();
 };
 

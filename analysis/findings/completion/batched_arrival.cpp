@@ -135,9 +135,9 @@ RankTallies tally_batches(const Context& context, Rank rank, Senders& senders) {
       return;
     }
     const RequestId first = *std::min_element(burst.receives.begin(), burst.receives.end());
-    const TimeRange empty_handed{burst.begin, burst.middle};
-    const Duration time = context.unclaimed(rank, empty_handed);
-    if (2 * time >= empty_handed.length()) {
+    const TimeRange until_half{burst.begin, burst.middle};
+    const Duration time = context.unclaimed(rank, until_half);
+    if (2 * time >= until_half.length()) {
       const CallRef wait{rank, requests.reported_in[first]};
       found.add(call_site_of(context.trace, {rank, requests.posted_in[first]}),
                 {.call = wait,

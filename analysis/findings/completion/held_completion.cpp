@@ -35,7 +35,8 @@ std::map<CallId, RequestId> busy_waits(const Context& context, Rank rank) {
 }
 
 /// Moves the work on other messages to the call that reports them.
-void put_off(const Process& process, const WaitState& work, std::vector<replay::Saving>& savings) {
+void defer_to_reporting_call(const Process& process, const WaitState& work,
+                             std::vector<replay::Saving>& savings) {
   const CallId later = process.requests.reported_in[work.request()];
   if (later.valid() && work.range.length() > Duration::zero()) {
     const TimeRange last_tick{process.calls.leave[later] - Duration(1), process.calls.leave[later]};
@@ -67,7 +68,7 @@ RankTallies tally_held_receives(const Context& context, Rank rank) {
         const TimeRange held = clipped(state.range, {process.requests.completed[request], never});
         time += context.unclaimed(rank, held);
         found.claim(held);
-        put_off(process, state.during(held), found.savings[site]);
+        defer_to_reporting_call(process, state.during(held), found.savings[site]);
       }
     }
     if (time >= longest_latency) {

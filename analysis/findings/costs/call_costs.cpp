@@ -57,7 +57,7 @@ void add_collectives(const Trace& trace, Rank rank, const Dependencies& dependen
         rows.shape[id] != CollectiveShape::neighbourhood) {
       continue;
     }
-    const std::uint64_t bytes = ledger::part_in(trace, {rank, id});
+    const std::uint64_t bytes = ledger::bytes_per_member(trace, {rank, id});
     const CallId working = completing_call(process, id);
     for (const auto& [call, operations] :
          {std::pair(rows.call[id], &Moved::begun), {working, &Moved::done}}) {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/findings/costs/contrasts.hpp"
-#include "analysis/findings/costs/piles.hpp"
+#include "analysis/findings/costs/message_queues.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/recent_entries.hpp"
 
@@ -233,8 +233,8 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
     }
     figures.share_of_run = is_named ? left : paths.at(site);
     figures.cpus_were_seen = context.cpu.totals[rank].has_value();
-    figures.has_pile =
-        context.from_rank(rank, [&] { return Piles::ever_reach(context, rank, least_under_way); });
+    figures.has_pile = context.from_rank(
+        rank, [&] { return MessageQueues::ever_reach(context, rank, least_under_way); });
     const Kind kind = figures.verdict == CostlyCall::Verdict::many_small ? Kind::small_operations
                                                                          : Kind::costly_call;
     Finding& finding = findings.emplace_back(report_cause(context, tallies, tally, kind));

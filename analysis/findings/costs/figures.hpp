@@ -27,14 +27,14 @@ struct SmallOperations {
 
 /// Why a call has much to look through. Each cause here also brings about those listed before it.
 enum class Pile : std::uint8_t {
-  no_brake,        ///< There are just too many messages under way.
-  long_list,       ///< It picks one of many requests.
-  order,           ///< Messages are received in another order than they are sent.
-  never_received,  ///< Some stay in the queue for good.
+  no_flow_control,  ///< There are just too many messages under way.
+  long_list,        ///< It picks one of many requests.
+  order,            ///< Messages are received in another order than they are sent.
+  never_received,   ///< Some stay in the queue for good.
 };
 
 struct MessageBacklog {
-  Pile pile = Pile::no_brake;
+  Pile pile = Pile::no_flow_control;
   // The worst call, for each of its messages.
   std::uint64_t depth = 0;  ///< How many others it had to pass, or were under way.
   model::Duration at_depth{};

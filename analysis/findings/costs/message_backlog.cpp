@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "analysis/findings/costs/contrasts.hpp"
-#include "analysis/findings/costs/piles.hpp"
+#include "analysis/findings/costs/message_queues.hpp"
 #include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
@@ -17,7 +17,7 @@ constexpr std::size_t parts_of_the_run = 10;
 /// The calls of one site at about one depth.
 struct DepthClass {
   CallSite site;
-  Pile pile = Pile::no_brake;
+  Pile pile = Pile::no_flow_control;
   int depth_in_bits = 0;
   bool network = false;
 
@@ -40,68 +40,68 @@ struct MessageTimes {
   }
 };
 
-struct PiledCall {
+struct CallAtDepth {
   DepthClass of_class;
   std::uint64_t depth = 0;
   MessageTimes times;  ///< Less the time for its bytes.
 };
 
 /// What a message costs at a site without the pile.
-struct WithoutPile {
+struct UsualCost {
   Duration each{};
   bool was_seen = false;
 };
 
-using SlowDepths = std::map<DepthClass, WithoutPile>;
+using SlowDepths = std::map<DepthClass, UsualCost>;
 
 /// Reads the calls of this shard's ranks, each with the pile that it had before it.
-class PiledCalls {
+class CallsAtDepth {
  public:
   /// Collective.
-  PiledCalls(const Context& context, const CallCosts& costs)
+  CallsAtDepth(const Context& context, const CallCosts& costs)
       : context_(context), costs_(costs), unreceived_(unreceived_messages(context)) {}
 
-  Piles piles_of(Rank rank) const { return {context_, rank, unreceived_[rank]}; }
+  MessageQueues queues_of(Rank rank) const { return {context_, rank, unreceived_[rank]}; }
 
-  /// Calls `visit(const CallCost&, const PiledCall&)`, if the rank has piles and time in MPI.
+  /// Calls `visit(const CallCost&, const CallAtDepth&)`, if the rank has piles and time in MPI.
   template <class Visit>
   void for_each(Rank rank, Visit visit) const {
     if ((unreceived_[rank].size() >= least_passed ||
-         Piles::ever_reach(context_, rank, least_under_way)) &&
+         MessageQueues::ever_reach(context_, rank, least_under_way)) &&
         costs_.works_for(rank, least_share_gained)) {
-      const Piles piles = piles_of(rank);
+      const MessageQueues queues = queues_of(rank);
       const bool network = link_between(context_, rank, {}).network;
       costs_.for_each(rank, [&](const CallCost& cost) {
-        if (cost.moved.cargo <= Cargo::messages || piles.passed_in(cost.call.id) > 0) {
-          visit(cost, piled_call(piles, cost, network));
+        if (cost.moved.cargo <= Cargo::messages || queues.passed_in(cost.call.id) > 0) {
+          visit(cost, call_at_depth(queues, cost, network));
         }
       });
     }
   }
 
  private:
-  std::pair<Pile, std::uint64_t> pile_before(const Piles& piles, const CallCost& cost,
-                                             std::uint64_t messages) const {
+  std::pair<Pile, std::uint64_t> backlog_before(const MessageQueues& queues, const CallCost& cost,
+                                                std::uint64_t messages) const {
     const Time entered = context_.trace.ranks[cost.call.rank].calls.enter[cost.call.id];
     const CallRole role = context_.trace.region_of(cost.call).role;
-    const std::uint64_t passed = piles.passed_in(cost.call.id) / messages;
-    const std::uint64_t unreceived = piles.unreceived_at(entered);
+    const std::uint64_t passed = queues.passed_in(cost.call.id) / messages;
+    const std::uint64_t unreceived = queues.unreceived_at(entered);
     if (std::max(passed, unreceived) >= least_passed) {
       return passed > unreceived ? std::pair(Pile::order, passed)
                                  : std::pair(Pile::never_received, unreceived);
     }
     if ((role == CallRole::wait_any || role == CallRole::test) &&
-        piles.list_in(cost.call.id) >= least_under_way) {
-      return {Pile::long_list, piles.list_in(cost.call.id)};
+        queues.list_in(cost.call.id) >= least_under_way) {
+      return {Pile::long_list, queues.list_in(cost.call.id)};
     }
-    return {Pile::no_brake, piles.depth_at(entered)};
+    return {Pile::no_flow_control, queues.depth_at(entered)};
   }
 
-  PiledCall piled_call(const Piles& piles, const CallCost& cost, bool network) const {
+  CallAtDepth call_at_depth(const MessageQueues& queues, const CallCost& cost, bool network) const {
     const Fold* fold = context_.trace.ranks[cost.call.rank].calls.fold_of(cost.call.id);
     const std::uint64_t messages = std::max<std::uint64_t>(
         {1, cost.moved.begun.count, cost.moved.done.count, fold != nullptr ? fold->count : 0});
-    const auto [pile, depth] = pile_before(piles, cost, messages);
+    const auto [pile, depth] = backlog_before(queues, cost, messages);
     const Duration for_bytes = time_to_move(cost.moved.done.whole_bytes(), slow_network_rate);
     return {{cost.site, pile, static_cast<int>(std::bit_width(depth)), network},
             depth,
@@ -135,7 +135,7 @@ SlowDepths slow_depths(const std::map<DepthClass, MessageTimes>& classes) {
   SlowDepths slow;
   for (const auto& [key, times] : classes) {
     if (times.messages < least_for_a_majority ||
-        (key.pile == Pile::no_brake && !key.has_at_least(least_under_way))) {
+        (key.pile == Pile::no_flow_control && !key.has_at_least(least_under_way))) {
       continue;
     }
     const Duration assumed = key.network ? longest_quick_call : Yardstick::per_rank;
@@ -152,25 +152,25 @@ SlowDepths slow_depths(const std::map<DepthClass, MessageTimes>& classes) {
 }
 
 /// For the deepest slow class at the site of the worst call of `cause`. Collective.
-MessageBacklog measure_backlog(const Context& context, const PiledCalls& calls,
+MessageBacklog measure_backlog(const Context& context, const CallsAtDepth& calls,
                                const std::map<DepthClass, MessageTimes>& classes,
                                const SlowDepths& slow, const Tally& cause) {
   const Rank rank = cause.worst.call.rank;
   MessageBacklog backlog{.pile = cause.cause<Pile>(), .rank = rank};
   const auto [deepest, over_time] = context.from_rank(rank, [&] {
-    PiledCall found;
-    calls.for_each(rank, [&](const CallCost& cost, const PiledCall& call) {
+    CallAtDepth found;
+    calls.for_each(rank, [&](const CallCost& cost, const CallAtDepth& call) {
       if (cost.site == cause.worst.site && call.of_class.pile == backlog.pile &&
           call.depth >= found.depth && slow.contains(call.of_class)) {
         found = call;
       }
     });
-    const Piles piles = calls.piles_of(rank);
+    const MessageQueues queues = calls.queues_of(rank);
     const TimeRange run = context.efficiency.working;
     const Duration part = run.length() / std::int64_t{parts_of_the_run};
     std::vector<std::pair<Time, std::uint64_t>> depths;
     for (Time begin = run.begin; depths.size() < parts_of_the_run; begin += part) {
-      depths.emplace_back(begin, piles.deepest_within({begin, begin + part}));
+      depths.emplace_back(begin, queues.deepest_within({begin, begin + part}));
     }
     return std::pair(found, depths);
   });
@@ -185,12 +185,12 @@ MessageBacklog measure_backlog(const Context& context, const PiledCalls& calls,
 }  // namespace
 
 std::vector<Finding> find_message_backlog(Context& context, const CallCosts& costs) {
-  const PiledCalls calls(context, costs);
+  const CallsAtDepth calls(context, costs);
   std::map<DepthClass, MessageTimes> classes;
   std::mutex mutex;
   for_each_rank(context.trace, context.progress, looking_for_findings, [&](Rank rank) {
     std::map<DepthClass, MessageTimes> own;
-    calls.for_each(rank, [&own](const CallCost& /*cost*/, const PiledCall& call) {
+    calls.for_each(rank, [&own](const CallCost& /*cost*/, const CallAtDepth& call) {
       own[call.of_class] += call.times;
     });
     const std::lock_guard lock(mutex);
@@ -203,7 +203,7 @@ std::vector<Finding> find_message_backlog(Context& context, const CallCosts& cos
   }
   Tallies tallies = tally_ranks(context, [&](Rank rank) {
     RankTallies found(context);
-    calls.for_each(rank, [&](const CallCost& cost, const PiledCall& call) {
+    calls.for_each(rank, [&](const CallCost& cost, const CallAtDepth& call) {
       const auto usual = slow.find(call.of_class);
       const auto messages = static_cast<std::int64_t>(call.times.messages);
       if (usual != slow.end() && call.times.time > usual->second.each * messages) {
@@ -216,20 +216,20 @@ std::vector<Finding> find_message_backlog(Context& context, const CallCosts& cos
   });
 
   // A receiver that searches slows its sender too, whose own messages then pile up.
-  const std::vector<Tally> by_pile = add_up(context, tallies);
+  const std::vector<Tally> by_cause = add_up(context, tallies);
   Tally all;
-  for (const Tally& tally : by_pile) {
+  for (const Tally& tally : by_cause) {
     all += tally;
   }
   if (all.most_on_one_rank() < std::max(least_cost, context.threshold(least_share_gained))) {
     return {};
   }
-  const Tally* cause = &by_pile.front();
-  for (const Tally& tally : by_pile) {
+  const Tally* cause = &by_cause.front();
+  for (const Tally& tally : by_cause) {
     cause = 4 * tally.most_on_one_rank() >= all.most_on_one_rank() ? &tally : cause;
   }
   all.worst = cause->worst;
-  all.by_likeness = cause->by_likeness;
+  all.by_class = cause->by_class;
   Finding finding = report_cause(context, tallies, all, Kind::message_backlog);
   for (const auto& entry : cause->by_rank) {
     finding.culprits.push_back(entry.first);

@@ -12,7 +12,7 @@ namespace {
 using namespace model;
 
 /// The crowded ranks of one host.
-struct Crowd {
+struct CrowdedHost {
   HostId host;
   std::vector<Rank> ranks;  ///< Whether or not their calls were recorded and loaded.
   Duration off_cpu{};       ///< Without the time that another finding explains.
@@ -35,7 +35,7 @@ Column<Rank, Duration> unexplained_cpu_waits(const Context& context) {
 }
 
 /// The figures of one crowd's host.
-Oversubscription capacity_of(const Trace& trace, const Crowd& crowd) {
+Oversubscription capacity_of(const Trace& trace, const CrowdedHost& crowd) {
   std::set<std::uint32_t> cpus;
   std::set<std::uint32_t> cores;
   std::map<std::string_view, double> quotas;
@@ -66,16 +66,16 @@ Oversubscription capacity_of(const Trace& trace, const Crowd& crowd) {
 }
 
 /// The worst first. Collective.
-std::vector<Crowd> starved_crowds(const Context& context) {
+std::vector<CrowdedHost> starved_hosts(const Context& context) {
   const Column<Rank, Duration> waits = unexplained_cpu_waits(context);
-  std::map<HostId, Crowd> by_host;
+  std::map<HostId, CrowdedHost> by_host;
   for (const Rank rank : context.trace.ranks.ids()) {
     if (!context.cpu.is_crowded(rank)) {
       continue;
     }
     const Process& process = context.trace.ranks[rank];
     const Duration off_cpu = waits[rank];
-    Crowd& crowd = by_host[process.placement.host];
+    CrowdedHost& crowd = by_host[process.placement.host];
     crowd.host = process.placement.host;
     crowd.ranks.push_back(rank);
     crowd.off_cpu += off_cpu;
@@ -84,7 +84,7 @@ std::vector<Crowd> starved_crowds(const Context& context) {
       crowd.worst_rank = rank;
     }
   }
-  std::vector<Crowd> crowds;
+  std::vector<CrowdedHost> crowds;
   const std::vector<Rank> sleepers = ranks_that_only_sleep(context);
   for (auto& [host, crowd] : by_host) {
     const auto awake = std::ranges::count_if(
@@ -96,21 +96,22 @@ std::vector<Crowd> starved_crowds(const Context& context) {
       crowds.push_back(std::move(crowd));
     }
   }
-  std::stable_sort(crowds.begin(), crowds.end(),
-                   [](const Crowd& a, const Crowd& b) { return a.off_cpu > b.off_cpu; });
+  std::stable_sort(crowds.begin(), crowds.end(), [](const CrowdedHost& a, const CrowdedHost& b) {
+    return a.off_cpu > b.off_cpu;
+  });
   return crowds;
 }
 
 /// The few samples over which a rank waited longest: enough to show ranks taking turns.
 TimeRange worst_range(const Context& context, Rank rank) {
   const RunQueue queue = run_queue_of(context.trace.ranks[rank]);
-  const std::span<const SchedulerReading> samples = queue.samples();
+  const std::span<const SchedulerReading> readings = queue.readings();
   TimeRange worst;
   Duration most = Duration::min();
-  for (std::size_t first = 0; first + 1 < samples.size(); ++first) {
-    const std::size_t last = std::min(first + least_for_a_pattern, samples.size() - 1);
-    const TimeRange range =
-        clipped({samples[first].time, samples[last].time}, context.efficiency.ranks[rank].working);
+  for (std::size_t first = 0; first + 1 < readings.size(); ++first) {
+    const std::size_t last = std::min(first + least_for_a_pattern, readings.size() - 1);
+    const TimeRange range = clipped({readings[first].time, readings[last].time},
+                                    context.efficiency.ranks[rank].working);
     if (const Duration wait = queue.estimate(range); wait > most) {
       most = wait;
       worst = range;
@@ -149,14 +150,14 @@ void add_cpu_evidence(const Context& context, Rank rank, Finding& finding) {
 }
 
 std::vector<Finding> find_oversubscription(Context& context) {
-  const std::vector<Crowd> crowds = starved_crowds(context);
+  const std::vector<CrowdedHost> crowds = starved_hosts(context);
   if (crowds.empty()) {
     return {};
   }
   Finding finding{.kind = Kind::oversubscription};
   Oversubscription figures = capacity_of(context.trace, crowds.front());
   figures.crowded_hosts = crowds.size();
-  for (const Crowd& crowd : crowds) {
+  for (const CrowdedHost& crowd : crowds) {
     finding.time += crowd.off_cpu;
     for (const Rank rank : crowd.ranks) {
       if (const std::optional<CpuTotals>& totals = context.cpu.totals[rank]) {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "analysis/findings/deadlock/blocked_neighbours.hpp"
-#include "analysis/findings/deadlock/messages_on_offer.hpp"
 #include "analysis/findings/deadlock/own_needs.hpp"
+#include "analysis/findings/deadlock/posted_envelopes.hpp"
 #include "analysis/findings/tally.hpp"
 #include "shards/sums.hpp"
 
@@ -18,7 +18,7 @@ using namespace model;
 
 /// Removes the needs that are met. If any one need releases the call, all of them go.
 template <class IsMet>
-void strike_out(BlockedCall& call, IsMet is_met) {
+void remove_met_needs(BlockedCall& call, IsMet is_met) {
   std::vector<Need> unmet;
   for (Need& need : call.needs) {
     if (!is_met(need)) {
@@ -120,14 +120,14 @@ BlockedCalls find_blocked_calls(const Context& context) {
   add_needs_of_destinations(context, blocked.by_rank);
   shards::share_by_rank(context.exchange, trace, blocked.by_rank);
 
-  const std::set<Envelope> on_offer = envelopes_on_offer(context, blocked.by_rank);
+  const std::set<Envelope> posted = posted_envelopes(context, blocked.by_rank);
   const std::map<OperationKey, Entrants> entrants = entrants_of(context, blocked.by_rank);
   for (std::vector<BlockedCall>& calls : blocked.by_rank) {
     for (BlockedCall& call : calls) {
-      strike_out(call, [&](Need& need) {
+      remove_met_needs(call, [&](Need& need) {
         if (need.what != Awaited::collective) {
           return need.what < Awaited::collective &&
-                 on_offer.contains(envelope_of(call.call.rank, need));
+                 posted.contains(envelope_of(call.call.rank, need));
         }
         const Entrants& came = entrants.at(need.operation);
         if (!blocked.absent_from.contains(need.operation)) {

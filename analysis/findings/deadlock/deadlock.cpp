@@ -25,13 +25,13 @@ struct Chain {
 
 Chain follow_waits(const Trace& trace, const WaitGraph& graph, Rank rank) {
   const auto is_stuck = [&](Rank other) {
-    return other.index() < graph.prospects.size() && graph.prospects[other] >= Prospect::deadlocked;
+    return other.index() < graph.states.size() && graph.states[other] >= RankState::deadlocked;
   };
   Chain chain;
   std::set<Rank> seen;
   while (rank.valid() && seen.insert(rank).second) {
     chain.ranks.push_back(rank);
-    if (graph.prospects[rank] != Prospect::deadlocked) {
+    if (graph.states[rank] != RankState::deadlocked) {
       return chain;
     }
     const Need& need = graph.blocked.by_rank[rank].front().needs.front();
@@ -129,11 +129,11 @@ Finding measure_deadlock(const Context& context, const WaitGraph& graph, const B
                     .cycle = chain.is_cycle ? chain.ranks : std::vector<Rank>(),
                     .near_miss = near_miss(context, graph, chain),
                     .departure = find_departure(context)};
-  if (graph.prospects[chain.ranks.back()] == Prospect::finalizing) {
+  if (graph.states[chain.ranks.back()] == RankState::finalizing) {
     deadlock.finalized_early = chain.ranks.back();
   }
-  for (const Rank rank : graph.prospects.ids()) {
-    if (graph.prospects[rank] == Prospect::finalizing) {
+  for (const Rank rank : graph.states.ids()) {
+    if (graph.states[rank] == RankState::finalizing) {
       deadlock.finalized_ranks.push_back(rank);
     }
   }
@@ -152,9 +152,9 @@ std::vector<Finding> find_deadlock(Context& context) {
   const WaitGraph graph = build_wait_graph(context);
   BlockedList deadlocked;
   BlockedList waiting;
-  for (const Rank rank : graph.prospects.ids()) {
+  for (const Rank rank : graph.states.ids()) {
     for (const BlockedCall& blocked : graph.blocked.by_rank[rank]) {
-      (graph.prospects[rank] == Prospect::deadlocked ? deadlocked : waiting).push_back(&blocked);
+      (graph.states[rank] == RankState::deadlocked ? deadlocked : waiting).push_back(&blocked);
       if (context.trace.is_local(rank)) {
         context.claim(rank, {blocked.range});
       }

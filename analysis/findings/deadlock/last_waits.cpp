@@ -31,7 +31,7 @@ std::set<Rank> dead_during(const Trace& trace, const WaitGraph& graph, const Blo
       calls, {}, [](const BlockedCall* blocked) { return blocked->range.end; });
   for (const Rank rank : trace.ranks.ids()) {
     const Process& process = trace.ranks[rank];
-    if (last != calls.end() && graph.prospects[rank] == Prospect::may_act && process.selected &&
+    if (last != calls.end() && graph.states[rank] == RankState::may_act && process.selected &&
         is_dead(process.ending) && outlasts((*last)->range, process.recorded.end)) {
       dead.insert(rank);
     }
@@ -90,7 +90,7 @@ std::optional<Finding> measure_last_waits(Context& context, const WaitGraph& gra
     std::erase_if(late, [&](Rank peer) { return dead.contains(peer); });
     for (const Rank peer : late) {
       // A rank that was not loaded may have done its part long ago.
-      if (peer.index() >= graph.prospects.size() || graph.prospects[peer] != Prospect::may_act ||
+      if (peer.index() >= graph.states.size() || graph.states[peer] != RankState::may_act ||
           !context.trace.ranks[peer].selected) {
         continue;
       }

@@ -56,9 +56,9 @@ class Conditions {
 };
 
 /// A node for each rank, and one for each group of ranks that calls wait for.
-class Network {
+class WaitForNodes {
  public:
-  Network(const Trace& trace, const BlockedCalls& blocked)
+  WaitForNodes(const Trace& trace, const BlockedCalls& blocked)
       : trace_(trace), blocked_(blocked), outsiders_(trace.definitions) {
     for (std::size_t rank = 0; rank < trace.ranks.size(); ++rank) {
       conditions.add(false);
@@ -152,7 +152,7 @@ WaitGraph build_wait_graph(const Context& context) {
   shards::share_by_rank(context.exchange, trace, ends);
 
   WaitGraph graph{.blocked = find_blocked_calls(context)};
-  Network network(trace, graph.blocked);
+  WaitForNodes nodes(trace, graph.blocked);
   for (const Rank rank : trace.ranks.ids()) {
     const auto [aborted, finalizing] = ends[rank];
     if (aborted) {
@@ -160,42 +160,41 @@ WaitGraph build_wait_graph(const Context& context) {
       graph.aborted.push_back(rank);
     }
     for (const BlockedCall& call : graph.blocked.by_rank[rank]) {
-      const NodeId returns = network.conditions.add(call.needs_all);
+      const NodeId returns = nodes.conditions.add(call.needs_all);
       for (const Need& need : call.needs) {
-        network.conditions.connect(network.node_of(rank, need), returns);
+        nodes.conditions.connect(nodes.node_of(rank, need), returns);
       }
-      network.conditions.connect(returns, network.node_of(rank));
+      nodes.conditions.connect(returns, nodes.node_of(rank));
     }
-    const Prospect unblocked = !aborted && finalizing ? Prospect::finalizing : Prospect::may_act;
-    graph.prospects.push_back(graph.blocked.by_rank[rank].empty() ? unblocked : Prospect::waiting);
+    const RankState unblocked = !aborted && finalizing ? RankState::finalizing : RankState::may_act;
+    graph.states.push_back(graph.blocked.by_rank[rank].empty() ? unblocked : RankState::waiting);
   }
 
-  network.conditions.release(network.outsider);
+  nodes.conditions.release(nodes.outsider);
   for (const Rank rank : trace.ranks.ids()) {
-    if (graph.prospects[rank] == Prospect::may_act) {
-      network.conditions.release(network.node_of(rank));
+    if (graph.states[rank] == RankState::may_act) {
+      nodes.conditions.release(nodes.node_of(rank));
     }
   }
   std::vector<Rank> unreleased;
   for (const Rank rank : trace.ranks.ids()) {
-    if (graph.prospects[rank] == Prospect::waiting &&
-        !network.conditions.holds(network.node_of(rank))) {
+    if (graph.states[rank] == RankState::waiting && !nodes.conditions.holds(nodes.node_of(rank))) {
       unreleased.push_back(rank);
     }
   }
   for (const Rank rank : unreleased) {
     if (trace.ranks[rank].other_threads == OtherThreads::may_act) {
-      network.conditions.release(network.node_of(rank));
+      nodes.conditions.release(nodes.node_of(rank));
     }
   }
   for (const Rank rank : unreleased) {
-    if (network.conditions.holds(network.node_of(rank))) {
+    if (nodes.conditions.holds(nodes.node_of(rank))) {
       graph.waiting_for_threads.push_back(rank);
     } else {
-      graph.prospects[rank] = Prospect::deadlocked;
+      graph.states[rank] = RankState::deadlocked;
       for (BlockedCall& call : graph.blocked.by_rank[rank]) {
         std::erase_if(call.needs, [&](const Need& need) {
-          return network.conditions.holds(network.node_of(rank, need));
+          return nodes.conditions.holds(nodes.node_of(rank, need));
         });
       }
     }

@@ -46,7 +46,7 @@ struct BlockedCalls {
   std::map<OperationKey, std::vector<model::Rank>> absent_from;
 };
 
-enum class Prospect : std::uint8_t {
+enum class RankState : std::uint8_t {
   may_act,     ///< Outside MPI, about to return, or not known to be otherwise.
   waiting,     ///< Blocked, for ranks or threads that may still act.
   deadlocked,  ///< Blocked for good.
@@ -54,7 +54,7 @@ enum class Prospect : std::uint8_t {
 };
 
 struct WaitGraph {
-  model::Column<model::Rank, Prospect> prospects;
+  model::Column<model::Rank, RankState> states;
   /// Of the waiting and deadlocked ranks. The latter keep only the needs that will never be met.
   BlockedCalls blocked;
   /// The waiting ranks that only a thread outside MPI can release, in rising order.

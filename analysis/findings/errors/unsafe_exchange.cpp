@@ -10,7 +10,7 @@ namespace {
 using namespace model;
 
 /// Collective.
-Time end_of_trial(const Context& context) {
+Time end_of_checked_part(const Context& context) {
   Time end = never;
   for (const Rank rank : context.trace.local_ranks()) {
     const Process& process = context.trace.ranks[rank];
@@ -103,7 +103,7 @@ std::vector<const Hang*> cycle_among(const Trace& trace, const std::map<Rank, Ha
 std::optional<Finding> find_cycle_of_sends(const Context& context) {
   const replay::Graph graph =
       replay::build_graph(context.trace, context.analysis, context.progress, context.exchange,
-                          replay::Unbuffered{end_of_trial(context)});
+                          replay::Unbuffered{end_of_checked_part(context)});
   std::map<Rank, Hang> hangs;
   for (const auto& [rank, need] : replay::needs_never_met(context.trace, graph, context.exchange)) {
     hangs.emplace(rank, hang_at(context, rank, need));

@@ -27,7 +27,7 @@ struct PeerSide {
 struct PeerDelays {
   CallId call;
   std::vector<TimeRange> claims;
-  std::vector<SchedulerReading> samples;
+  std::vector<SchedulerReading> readings;
 };
 
 PeerDelays delays_of(const Context& context, Rank rank, const PeerSide& side) {
@@ -39,10 +39,10 @@ PeerDelays delays_of(const Context& context, Rank rank, const PeerSide& side) {
     }
   }
   const std::span<const TimeRange> claims = touching(context.claims(rank), side.range);
-  const std::span<const SchedulerReading> samples =
-      call.valid() ? run_queue_of(context.trace, {rank, call}).samples_around(side.range)
+  const std::span<const SchedulerReading> readings =
+      call.valid() ? run_queue_of(context.trace, {rank, call}).readings_around(side.range)
                    : std::span<const SchedulerReading>();
-  return {call, {claims.begin(), claims.end()}, {samples.begin(), samples.end()}};
+  return {call, {claims.begin(), claims.end()}, {readings.begin(), readings.end()}};
 }
 
 /// The time that opening the connection cost; empty if that is not what happened.
@@ -57,9 +57,9 @@ std::optional<Duration> cost_of_connecting(const Context& context, const Contact
   };
   const Duration time = own_work_in(context, first) - context.claimed(rank, first.range) -
                         time_within(delays.claims, first.range);
-  const Duration certain =
-      time - context.trace.clock_error_between(rank, peer) -
-      std::max(off_cpu(run_queue_of(context.trace, first.call)), off_cpu(RunQueue(delays.samples)));
+  const Duration certain = time - context.trace.clock_error_between(rank, peer) -
+                           std::max(off_cpu(run_queue_of(context.trace, first.call)),
+                                    off_cpu(RunQueue(delays.readings)));
   // Cold caches make a first message a few times slower, and a connection a hundred times.
   // TCP is known to connect lazily; of another transport, only later messages can show it.
   const bool connected =
@@ -100,22 +100,22 @@ RankTallies tally_connections(const Context& context, std::span<const Contact> c
 
 /// A sender that stands in one call while the connection opens loses that time too. It is no part
 /// of the finding's seconds, but its fix saves it. Collective.
-void spare_senders(const Context& context, const Column<Rank, std::vector<Contact>>& contacts,
-                   Tallies& ranks) {
-  shards::Sweep<std::pair<CallId, TimeRange>> news(context.exchange, context.trace);
+void add_savings_of_senders(const Context& context,
+                            const Column<Rank, std::vector<Contact>>& contacts, Tallies& ranks) {
+  shards::Sweep<std::pair<CallId, TimeRange>> sweep(context.exchange, context.trace);
   for (const Rank rank : context.trace.local_ranks()) {
     for (const replay::Saving& saving : ranks[rank].savings[{}]) {
       const auto contact = std::ranges::find_if(contacts[rank], [&saving](const Contact& one) {
         return one.occurrence.request.valid() && one.occurrence.range.end == saving.range.end;
       });
       if (contact != contacts[rank].end()) {
-        news.send(contact->occurrence.peer.call.rank,
-                  {contact->occurrence.peer.call.id, saving.range});
+        sweep.send(contact->occurrence.peer.call.rank,
+                   {contact->occurrence.peer.call.id, saving.range});
       }
     }
   }
   Column<Rank, std::vector<std::pair<CallId, TimeRange>>> openings(ranks.size());
-  news.run([&](Rank rank, const auto& opening) { openings[rank].push_back(opening); });
+  sweep.run([&](Rank rank, const auto& opening) { openings[rank].push_back(opening); });
   for (const Rank rank : context.trace.local_ranks()) {
     const Process& process = context.trace.ranks[rank];
     std::ranges::sort(openings[rank]);
@@ -168,7 +168,7 @@ std::vector<Finding> find_connection_setup(Context& context) {
       [&](Rank rank, Peers<PeerSide, PeerDelays>& peers) {
         return tally_connections(context, contacts[rank], peers);
       });
-  spare_senders(context, contacts, ranks);
+  add_savings_of_senders(context, contacts, ranks);
   return report_causes(context, std::move(ranks), [&](const Context&, const Tally& tally) {
     return measure_connections(context, contacts, tally);
   });

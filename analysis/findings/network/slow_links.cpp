@@ -16,7 +16,7 @@ std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
   if (trace.definitions.hosts.size() < 2) {
     return {};
   }
-  const ledger::NetworkLedger& network = context.network();
+  const ledger::NetworkBaseline& network = context.network();
   const std::optional<ledger::SlowLinks> slow = network.slow_links();
   if (!slow) {
     return {};
@@ -43,8 +43,8 @@ std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
   };
   const auto appraise = [&](Finding& finding) {
     // Where some workers are slow too, the uneven ends of the batches count as theirs.
-    if (is_dealt_on_demand(context.analysis.roles) && !context.work().slow_ranks()) {
-      finding.fix = context.with_tasks_dealt_anew(finding.fix.value_or(replay::Fix()));
+    if (has_master(context.analysis.roles) && !context.work().slow_ranks()) {
+      finding.fix = context.with_tasks_rescheduled(finding.fix.value_or(replay::Fix()));
       finding.gain_is_upper_bound = true;
     }
     return gain_of_its_time(context, finding);

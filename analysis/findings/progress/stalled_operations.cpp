@@ -47,7 +47,7 @@ std::uint64_t polls_among(const Trace& trace, Rank rank, CallId first, CallId la
 }
 
 /// The first Test from `since` on that said no; invalid if there is none.
-CallId first_vain_test(const Trace& trace, CallRef success, Time since) {
+CallId first_failed_test(const Trace& trace, CallRef success, Time since) {
   const Process& process = trace.ranks[success.rank];
   const CallId oldest = process.threads[process.thread_of(success.id)].calls.first;
   CallId first;
@@ -77,7 +77,7 @@ RankTallies tally_rare_tests(const Context& context, Rank rank) {
     // that time alone does not finish the collective.
     const Time all_came =
         std::max(context.dependencies(rank).of(id).entered, process.posted(request));
-    if (!first_vain_test(trace, success, all_came).valid()) {
+    if (!first_failed_test(trace, success, all_came).valid()) {
       continue;
     }
     const TimeRange open{all_came, process.calls.enter[success.id]};
@@ -96,7 +96,7 @@ RankTallies tally_rare_tests(const Context& context, Rank rank) {
       }
     }
     // A rank that came early would learn of the last one's coming as soon as that happens.
-    const CallId first_test = first_vain_test(trace, success, process.posted(request));
+    const CallId first_test = first_failed_test(trace, success, process.posted(request));
     for (const TimeRange away : ended_absences(
              process, {std::min(process.calls.leave[first_test], open.begin), open.begin})) {
       savings.push_back({.range = away, .call = success.id, .outside_mpi = 1});

@@ -13,7 +13,8 @@ namespace {
 using namespace model;
 
 /// A function that waits by reading MPI's clock spends much of its time in that call's binding.
-std::set<PathId> clock_watchers(const Definitions& definitions, std::span<const Sample> samples) {
+std::set<PathId> callers_of_the_clock(const Definitions& definitions,
+                                      std::span<const Sample> samples) {
   std::set<PathId> frames;
   for (const Sample& sample : samples) {
     if (definitions.kind_of(sample.frame) == CodeKind::mpi_clock) {
@@ -35,7 +36,7 @@ std::vector<Finding> find_binding_costs(Context& context) {
     const auto samples =
         main.valid() ? samples_in(process.threads[main], context.efficiency.ranks[rank].working)
                      : std::span<const Sample>();
-    const std::set<PathId> watchers = clock_watchers(definitions, samples);
+    const std::set<PathId> watchers = callers_of_the_clock(definitions, samples);
     const auto is_cost = [&](const Sample& sample) {
       return sample.is_at_work() && definitions.kind_of(sample.frame) == CodeKind::mpi &&
              !watchers.contains(charged_frame(definitions, sample.frame));

@@ -131,7 +131,7 @@ RankTallies tally_spoke(const Context& context, Rank rank, Rank hub,
 Duration gain_without_funnel(const Context& context, Rank hub, const Finding& finding) {
   const Duration by_its_work = gain_of_its_time(context, finding);
   // Serving is what a master is for, so it is a fault only at a large cost.
-  if (is_dealer(context.analysis.roles, hub)) {
+  if (is_master(context.analysis.roles, hub)) {
     return by_its_work >= context.threshold(large_share) && 2 * finding.time >= by_its_work
                ? by_its_work
                : Duration::zero();

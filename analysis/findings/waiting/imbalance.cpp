@@ -31,7 +31,7 @@ Duration work_on(const Context& context, Rank rank) {
 std::vector<Rank> sharers_of(const Context& context, Rank rank, bool across_roles) {
   const std::vector<Role>& roles = context.analysis.roles;
   const auto shares_with_all = [&](const Role* role) {
-    return across_roles && role != nullptr && !only_dispatches(roles, *role);
+    return across_roles && role != nullptr && !is_master_role(roles, *role);
   };
   const Role* own = role_played(roles, rank);
   std::vector<Rank> ranks;
@@ -118,12 +118,12 @@ std::optional<WorkComparison> compare_culprit(Context& context, Rank rank, Diagn
 
 /// The gain of `fix` if it is worthwhile, also once the other causes are mended. Collective.
 std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fix& fix,
-                                        Duration undeserved = {}) {
+                                        Duration of_other_causes = {}) {
   const Duration least = context.threshold(least_share_gained);
-  const Duration alone = context.gain_of(fix) - undeserved;
+  const Duration alone = context.gain_of(fix) - of_other_causes;
   const Duration left = alone >= least ? context.gain_left_to(fix) : Duration::zero();
   // Tasks that are dealt anew also end the other causes' waits for their master.
-  return left >= least ? std::optional(fix.deals_anew ? std::min(alone, left) : alone)
+  return left >= least ? std::optional(fix.reschedules_tasks ? std::min(alone, left) : alone)
                        : std::nullopt;
 }
 
@@ -133,11 +133,12 @@ std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
   if (!slow) {
     return std::nullopt;
   }
-  Diagnosis found{.fix = context.with_tasks_dealt_anew(context.work().without_slow_ranks()),
+  Diagnosis found{.fix = context.with_tasks_rescheduled(context.work().without_slow_ranks()),
                   .culprits = slow->ranks};
   // Dealing the tasks anew would also even out the pauses, which are not these ranks' fault.
-  const Duration of_pauses =
-      found.fix.deals_anew ? context.gain_of(context.work().without_pauses()) : Duration::zero();
+  const Duration of_pauses = found.fix.reschedules_tasks
+                                 ? context.gain_of(context.work().without_pauses())
+                                 : Duration::zero();
   const std::optional<Duration> gain = worthwhile_gain(context, found.fix, of_pauses);
   const auto work = gain ? compare_culprit(context, slow->slowest, found) : std::nullopt;
   if (!gain || !work) {
@@ -149,7 +150,7 @@ std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
   // If the extra work must be done, every rank of the role gets its share of it.
   const Duration spread =
       found.gain - slow->excess / std::ssize(sharers_of(context, slow->slowest, false));
-  if (found.figures.shape == Shape::steady && !found.fix.deals_anew &&
+  if (found.figures.shape == Shape::steady && !found.fix.reschedules_tasks &&
       !is_nearly_all(spread, found.gain)) {
     found.figures.gain_if_spread = std::max(spread, Duration::zero());
   }
@@ -171,10 +172,10 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
                   .culprits = with_half_of_the_greatest(times)};
   // Under a master, a pause also makes its batch end unevenly. Some of that is there without pauses
   // too, and all of it among a few workers.
-  if (const replay::Fix anew = context.with_tasks_dealt_anew(found.fix);
-      anew.deals_anew && times.size() >= least_for_a_majority &&
-      context.gain_of(anew) >= context.threshold(large_share)) {
-    found.fix = anew;
+  if (const replay::Fix rescheduled = context.with_tasks_rescheduled(found.fix);
+      rescheduled.reschedules_tasks && times.size() >= least_for_a_majority &&
+      context.gain_of(rescheduled) >= context.threshold(large_share)) {
+    found.fix = rescheduled;
   }
   const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
   if (!gain) {
@@ -192,9 +193,9 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   for (const Rank rank : found.culprits) {
     of_culprits += times[rank];
   }
-  const auto struck = static_cast<std::size_t>(
+  const auto with_pauses = static_cast<std::size_t>(
       std::ranges::count_if(times, [](Duration time) { return time > Duration::zero(); }));
-  if (!is_most(of_culprits, all) || (struck > 1 && 2 * found.culprits.size() > struck)) {
+  if (!is_most(of_culprits, all) || (with_pauses > 1 && 2 * found.culprits.size() > with_pauses)) {
     found.culprits.clear();
   }
   ledger::Pauses& sum = found.figures.pauses;
@@ -275,7 +276,7 @@ std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& co
     found.push_back(*std::move(slow));
   }
   // Dealing the tasks anew ends any other imbalance too.
-  if (!found.empty() && found.front().fix.deals_anew) {
+  if (!found.empty() && found.front().fix.reschedules_tasks) {
     return found;
   }
   // In a pipeline or under a master, other ranks make up for a pause, so it shows in no total.

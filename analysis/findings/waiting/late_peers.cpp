@@ -110,7 +110,7 @@ void add_findings_on(Context& context, Reason reason, Kind kind, std::vector<Fin
   for (auto& entry : by_late_rank) {
     tallies.push_back(std::move(entry.second));
   }
-  for (Tally& tally : worth_reporting(std::move(tallies), context.threshold(large_share))) {
+  for (Tally& tally : choose_worth_reporting(std::move(tallies), context.threshold(large_share))) {
     findings.push_back(report_cause(context, ranks, std::move(tally),
                                     [kind](const Context& context, const Tally& one) {
                                       return measure_waiting(context, one, kind);

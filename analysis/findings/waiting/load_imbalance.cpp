@@ -42,7 +42,7 @@ RankTallies tally_waits_for(const Context& context, const std::vector<Rank>& cul
 }
 
 /// Widens the worst instance to its whole step, or else by the wait's length before the wait.
-Finding picture_imbalance(const Context& context, const Tally& tally) {
+Finding measure_imbalance(const Context& context, const Tally& tally) {
   Finding finding = finding_of(context, tally, Kind::load_imbalance);
   TimeRange& range = finding.worst.range;
   const std::optional<Step> step = step_at(context, range.end);
@@ -97,7 +97,7 @@ std::vector<Finding> find_load_imbalance(Context& context) {
         context, [&](Rank rank) { return tally_waits_for(context, found.culprits, rank); });
     for (const Tally& tally : add_up(context, tallies)) {
       Finding& finding =
-          findings.emplace_back(report_cause(context, tallies, tally, picture_imbalance));
+          findings.emplace_back(report_cause(context, tallies, tally, measure_imbalance));
       finding.time = waiting;
       finding.ranks = waiting_ranks(context, found.gain);
       finding.culprits = found.culprits;
@@ -107,7 +107,7 @@ std::vector<Finding> find_load_imbalance(Context& context) {
       finding.figures = figures;
       finding.fix = found.fix;
       finding.gain = found.gain;
-      finding.gain_is_upper_bound = figures.gain_if_spread || found.fix.deals_anew;
+      finding.gain_is_upper_bound = figures.gain_if_spread || found.fix.reschedules_tasks;
       finding.is_remark = figures.may_be_noise;
     }
   }

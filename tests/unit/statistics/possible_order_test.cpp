@@ -80,7 +80,7 @@ TEST(PossibleOrder, KeepsSizesAndTimesWhereBothSidesOverlapAndSizesRepeat) {
   for (unsigned seed = 0; seed < 300; ++seed) {
     const auto [sends, receives] = threaded_channel(seed, true, true, 3);
     const PossibleOrder order = find_possible_order(sends, receives, {});
-    EXPECT_TRUE(order.misfits.empty()) << seed;
+    EXPECT_TRUE(order.size_mismatches.empty()) << seed;
     for (std::size_t at = 0; at < sends.size(); ++at) {
       ASSERT_LE(sends[order.sends[at]].call.begin, receives[order.receives[at]].met_by) << seed;
     }

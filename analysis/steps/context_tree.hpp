@@ -30,10 +30,10 @@ struct Node {
 };
 
 /// Takes four bytes for each call.
-class CallTree {
+class CallingContextTree {
  public:
-  CallTree(const model::Trace& trace, const model::Process& process,
-           model::IdRange<model::CallId> calls);
+  CallingContextTree(const model::Trace& trace, const model::Process& process,
+                     model::IdRange<model::CallId> calls);
 
   const model::Definitions& definitions;
   const model::Process& process;

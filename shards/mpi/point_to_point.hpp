@@ -14,25 +14,25 @@
 
 namespace landfall::shards::mpi {
 
-/// Summed over all processes, the two are equal when no letter is under way.
-struct LetterCounts {
+/// Summed over all processes, the two are equal when no message is under way.
+struct MessageCounts {
   std::uint64_t posted = 0;
   std::uint64_t taken = 0;
 
-  friend bool operator==(LetterCounts, LetterCounts) = default;
+  friend bool operator==(MessageCounts, MessageCounts) = default;
 };
 
-class Letters {
+class PointToPoint {
  public:
   /// Collective.
-  explicit Letters(std::size_t processes) : posted_to_(processes) {
+  explicit PointToPoint(std::size_t processes) : posted_to_(processes) {
     MPI_Comm_dup(MPI_COMM_WORLD, &communicator_);
   }
 
-  LetterCounts counts() const { return counts_; }
+  MessageCounts counts() const { return counts_; }
 
-  void post(model::ShardId to, Bytes letter) {
-    if (letter.size() > std::numeric_limits<int>::max()) {
+  void post(model::ShardId to, Bytes message) {
+    if (message.size() > std::numeric_limits<int>::max()) {
       throw std::length_error("a process has over 2 GB for another at once: use more processes");
     }
     constexpr std::size_t most_untested = 16;
@@ -42,21 +42,21 @@ class Letters {
         outgoing_.pop_front();
       }
     }
-    Outgoing& sent = outgoing_.emplace_back(Outgoing{std::move(letter)});
-    MPI_Isend(sent.letter.data(), static_cast<int>(sent.letter.size()), MPI_BYTE,
+    Outgoing& sent = outgoing_.emplace_back(Outgoing{std::move(message)});
+    MPI_Isend(sent.message.data(), static_cast<int>(sent.message.size()), MPI_BYTE,
               static_cast<int>(to.index()), tag_, communicator_, &sent.request);
     ++posted_to_[to];
     ++counts_.posted;
   }
 
-  /// A letter of the present sweep, if one has come.
+  /// A message of the present sweep, if one has come.
   std::optional<Bytes> take() { return take(tag_); }
 
   /// Another process may have begun the next sweep before this one knows that the last has ended,
   /// so consecutive sweeps have different tags.
   void end_sweep() { tag_ = 1 - tag_; }
 
-  /// Takes the letters that a failure has left, so that MPI can be finalized. Collective.
+  /// Takes the messages that a failure has left, so that MPI can be finalized. Collective.
   void close() {
     std::uint64_t all = 0;
     MPI_Reduce_scatter_block(posted_to_.data(), &all, 1, MPI_UINT64_T, MPI_SUM, communicator_);
@@ -71,34 +71,34 @@ class Letters {
 
  private:
   struct Outgoing {
-    Bytes letter;
+    Bytes message;
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
   std::optional<Bytes> take(int tag) {
     int found = 0;
-    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Message matched = MPI_MESSAGE_NULL;
     MPI_Status status;
     // A probe that finds nothing fetches what has come meanwhile, for the next one.
     for (int probe = 0; probe < 2 && found == 0; ++probe) {
-      MPI_Improbe(MPI_ANY_SOURCE, tag, communicator_, &found, &message, &status);
+      MPI_Improbe(MPI_ANY_SOURCE, tag, communicator_, &found, &matched, &status);
     }
     if (found == 0) {
       return std::nullopt;
     }
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
-    Bytes letter(static_cast<std::size_t>(size), '\0');
-    MPI_Mrecv(letter.data(), size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    Bytes message(static_cast<std::size_t>(size), '\0');
+    MPI_Mrecv(message.data(), size, MPI_BYTE, &matched, MPI_STATUS_IGNORE);
     ++counts_.taken;
-    return letter;
+    return message;
   }
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int tag_ = 0;
   std::deque<Outgoing> outgoing_;
   PerShard<std::uint64_t> posted_to_;
-  LetterCounts counts_;
+  MessageCounts counts_;
 };
 
 }  // namespace landfall::shards::mpi

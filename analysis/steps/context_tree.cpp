@@ -1,4 +1,4 @@
-#include "analysis/steps/call_tree.hpp"
+#include "analysis/steps/context_tree.hpp"
 
 #include <map>
 #include <unordered_map>
@@ -7,7 +7,8 @@ namespace landfall::analysis::steps {
 
 using namespace model;
 
-CallTree::CallTree(const Trace& trace, const Process& of_process, IdRange<CallId> ids)
+CallingContextTree::CallingContextTree(const Trace& trace, const Process& of_process,
+                                       IdRange<CallId> ids)
     : definitions(trace.definitions), process(of_process), calls(ids) {
   std::unordered_map<CallSite, PlaceId, HashCallSite> known;
   std::vector<CallSite> sites;
@@ -30,7 +31,7 @@ CallTree::CallTree(const Trace& trace, const Process& of_process, IdRange<CallId
   count_entries();
 }
 
-void CallTree::add_nodes(const std::vector<CallSite>& sites) {
+void CallingContextTree::add_nodes(const std::vector<CallSite>& sites) {
   std::map<PathId, NodeId> frames;
   for (const CallSite site : sites) {
     for (PathId path = site.path; path.valid() && frames.try_emplace(path).second;) {
@@ -64,7 +65,7 @@ void CallTree::add_nodes(const std::vector<CallSite>& sites) {
   }
 }
 
-void CallTree::count_entries() {
+void CallingContextTree::count_entries() {
   PlaceId previous;
   for (const CallId call : calls) {
     const PlaceId place = place_of(call);
@@ -84,7 +85,7 @@ void CallTree::count_entries() {
   }
 }
 
-std::vector<CallId> CallTree::entries_of(const Node& node) const {
+std::vector<CallId> CallingContextTree::entries_of(const Node& node) const {
   std::vector<CallId> entries;
   entries.reserve(node.entries);
   bool inside = false;
@@ -99,7 +100,7 @@ std::vector<CallId> CallTree::entries_of(const Node& node) const {
   return entries;
 }
 
-CallSite CallTree::callee_of(const Node& node, CallId call) const {
+CallSite CallingContextTree::callee_of(const Node& node, CallId call) const {
   const Node* callee = &nodes[leaves[place_of(call)]];
   while (callee != &node && &nodes[callee->parent] != &node &&
          nodes[callee->parent].entries != node.entries) {

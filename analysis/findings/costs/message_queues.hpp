@@ -12,12 +12,12 @@ inline constexpr std::uint64_t least_under_way = 256;
 /// For each local rank, when the messages that it never receives were sent, in order. Collective.
 model::Column<model::Rank, std::vector<model::Time>> unreceived_messages(const Context& context);
 
-class Piles {
+class MessageQueues {
  public:
-  /// Whether the rank ever has so many messages under way. Much quicker than making Piles.
+  /// Whether the rank ever has so many messages under way. Much quicker than making MessageQueues.
   static bool ever_reach(const Context& context, model::Rank rank, std::size_t depth);
 
-  Piles(const Context& context, model::Rank rank, std::span<const model::Time> unreceived);
+  MessageQueues(const Context& context, model::Rank rank, std::span<const model::Time> unreceived);
 
   /// The messages that one side has posted, and that are not yet done on both.
   std::uint64_t depth_at(model::Time time) const;

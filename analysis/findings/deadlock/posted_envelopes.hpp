@@ -17,6 +17,6 @@ Envelope envelope_of(model::Rank rank, const Need& need);
 
 /// The envelopes of those needs that an unmatched send or receive of some rank would meet.
 /// Collective.
-std::set<Envelope> envelopes_on_offer(const Context& context, const CallsByRank& calls);
+std::set<Envelope> posted_envelopes(const Context& context, const CallsByRank& calls);
 
 }  // namespace landfall::analysis::findings

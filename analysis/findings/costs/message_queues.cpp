@@ -1,4 +1,4 @@
-#include "analysis/findings/costs/piles.hpp"
+#include "analysis/findings/costs/message_queues.hpp"
 
 #include "analysis/findings/unreceived.hpp"
 
@@ -66,7 +66,7 @@ Column<Rank, std::vector<Time>> unreceived_messages(const Context& context) {
   return times;
 }
 
-bool Piles::ever_reach(const Context& context, Rank rank, std::size_t depth) {
+bool MessageQueues::ever_reach(const Context& context, Rank rank, std::size_t depth) {
   // In a pile of that depth, many requests `apart` rows apart are under way together, so checking
   // every few rows finds it.
   const std::size_t apart = depth / 2;
@@ -80,7 +80,7 @@ bool Piles::ever_reach(const Context& context, Rank rank, std::size_t depth) {
   return false;
 }
 
-Piles::Piles(const Context& context, Rank rank, std::span<const Time> unreceived)
+MessageQueues::MessageQueues(const Context& context, Rank rank, std::span<const Time> unreceived)
     : opened_(unreceived.begin(), unreceived.end()),
       passed_(context.trace.ranks[rank].calls.size()),
       lists_(passed_.size()),
@@ -97,7 +97,7 @@ Piles::Piles(const Context& context, Rank rank, std::span<const Time> unreceived
   measure_lists(process);
 }
 
-void Piles::measure_lists(const Process& process) {
+void MessageQueues::measure_lists(const Process& process) {
   const Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
     if (requests.reported_in[id].valid()) {
@@ -113,12 +113,12 @@ void Piles::measure_lists(const Process& process) {
   }
 }
 
-std::uint64_t Piles::unreceived_at(Time time) const {
+std::uint64_t MessageQueues::unreceived_at(Time time) const {
   return static_cast<std::uint64_t>(std::ranges::upper_bound(unreceived_, time) -
                                     unreceived_.begin());
 }
 
-void Piles::count_passed(const Context& context, Rank rank) {
+void MessageQueues::count_passed(const Context& context, Rank rank) {
   const Process& process = context.trace.ranks[rank];
   const Requests& requests = process.requests;
   struct Receive {
@@ -149,12 +149,12 @@ void Piles::count_passed(const Context& context, Rank rank) {
   }
 }
 
-std::uint64_t Piles::depth_at(Time time) const {
+std::uint64_t MessageQueues::depth_at(Time time) const {
   return static_cast<std::uint64_t>((std::ranges::upper_bound(opened_, time) - opened_.begin()) -
                                     (std::ranges::upper_bound(closed_, time) - closed_.begin()));
 }
 
-std::uint64_t Piles::deepest_within(TimeRange range) const {
+std::uint64_t MessageQueues::deepest_within(TimeRange range) const {
   std::uint64_t deepest = depth_at(range.begin);
   for (auto time = std::ranges::upper_bound(opened_, range.begin);
        time != opened_.end() && *time < range.end; ++time) {

@@ -1,4 +1,4 @@
-#include "analysis/findings/deadlock/messages_on_offer.hpp"
+#include "analysis/findings/deadlock/posted_envelopes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -34,11 +34,11 @@ struct ChannelCounts {
   }
 };
 
-struct Tallied {
+struct ChannelTallies {
   std::map<Envelope, ChannelCounts> channels;
   std::set<Envelope> wildcards;  ///< Of open receives.
 
-  Tallied& operator+=(const Tallied& more) {
+  ChannelTallies& operator+=(const ChannelTallies& more) {
     add_by_key(channels, more.channels);
     wildcards.insert(more.wildcards.begin(), more.wildcards.end());
     return *this;
@@ -46,11 +46,11 @@ struct Tallied {
 };
 
 /// Counts the operations that have no partner's row. Pairs of rows would cancel out.
-void tally_channels(const Context& context, Rank rank, Tallied& tallied) {
+void tally_channels(const Context& context, Rank rank, ChannelTallies& tallies) {
   const auto counts_of = [&](RequestKind kind, CommunicatorId communicator, Rank peer,
                              std::int32_t tag) -> ChannelCounts& {
     const bool sends = kind == RequestKind::send;
-    return tallied
+    return tallies
         .channels[{Awaited::message, sends ? peer : rank, communicator, sends ? rank : peer, tag}];
   };
   const Process& process = context.trace.ranks[rank];
@@ -74,7 +74,7 @@ void tally_channels(const Context& context, Rank rank, Tallied& tallied) {
           traits.kind == RequestKind::send ? ChannelCounts{1, 0, open, 0}
                                            : ChannelCounts{0, 1, 0, open};
     } else if (traits.kind == RequestKind::receive && traits.outcome != Outcome::reported) {
-      tallied.wildcards.insert(
+      tallies.wildcards.insert(
           {Awaited::receive, rank, requests.communicator[id], peer, requests.tag[id]});
     }
   }
@@ -88,7 +88,7 @@ Envelope envelope_of(Rank rank, const Need& need) {
           need.tag};
 }
 
-std::set<Envelope> envelopes_on_offer(const Context& context, const CallsByRank& calls) {
+std::set<Envelope> posted_envelopes(const Context& context, const CallsByRank& calls) {
   // For each request that could be out there, the needs that it would meet.
   std::multimap<Envelope, Envelope> wanted;
   for (const Rank rank : calls.ids()) {
@@ -117,14 +117,14 @@ std::set<Envelope> envelopes_on_offer(const Context& context, const CallsByRank&
            std::ranges::any_of(receives_that_take(message),
                                [&](const Envelope& receive) { return wanted.contains(receive); });
   };
-  Tallied tallied;
+  ChannelTallies tallies;
   for (const Rank rank : wanted.empty() ? std::vector<Rank>() : context.trace.local_ranks()) {
-    tally_channels(context, rank, tallied);
-    std::erase_if(tallied.channels, [&](const auto& entry) { return !is_wanted(entry.first); });
+    tally_channels(context, rank, tallies);
+    std::erase_if(tallies.channels, [&](const auto& entry) { return !is_wanted(entry.first); });
   }
-  tallied = context.exchange.sum(std::move(tallied));
-  std::ranges::for_each(tallied.wildcards, offer);
-  for (const auto& [message, counts] : tallied.channels) {
+  tallies = context.exchange.sum(std::move(tallies));
+  std::ranges::for_each(tallies.wildcards, offer);
+  for (const auto& [message, counts] : tallies.channels) {
     const auto& [what, receiver, communicator, sender, tag] = message;
     if (counts.sends > counts.receives - counts.open_receives) {
       std::ranges::for_each(receives_that_take(message), offer);
