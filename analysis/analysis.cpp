@@ -46,7 +46,7 @@ void fill_ledger(const model::Trace& trace, bool are_steps_chosen, const model::
                                         analysis.file_works, progress, exchange);
   analysis.account = ledger::sum_of_accounts(analysis.accounts);
   analysis.region_totals = sum_region_totals(trace, analysis.efficiency, progress, exchange);
-  // What comes before the user's own marker need not be start-up.
+  // If the user has chosen the steps, the time before the first need not be start-up.
   analysis.parts =
       ledger::divide_run(trace, analysis.efficiency,
                          are_steps_chosen ? std::nullopt : analysis.steps, progress, exchange);
@@ -64,7 +64,8 @@ void find_causes(const model::Trace& trace, bool keeps_delays, const model::Prog
   analysis.causes = list_causes(trace, delays, exchange);
   const auto graph = std::make_shared<replay::Graph>();
   findings::Context context(trace, analysis, cpu, delays, *graph, progress, exchange);
-  // This one has a graph of its own, which is gone again before the other is built.
+  // This detector builds a replay graph of its own. It runs first, so that the two graphs are never
+  // in memory together.
   std::vector<findings::Finding> unsafe = findings::find_unsafe_exchanges(context);
   *graph = replay::build_graph(trace, analysis, progress, exchange);
   analysis.graph = {graph};

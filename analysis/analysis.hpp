@@ -30,7 +30,7 @@ struct Graph;
 enum class Depth : std::uint8_t {
   timeline,  ///< Only each rank's working range. It takes next to no time.
   waits,     ///< The steps, the matching and the wait states.
-  ledger,    ///< All up to the roles.
+  ledger,    ///< Also the efficiencies, the ledger, the phases and the roles.
   findings,
 };
 

@@ -10,16 +10,18 @@ namespace landfall::analysis {
 
 /// A call that moves nothing, or the few instructions between two calls, take no longer.
 inline constexpr model::Duration longest_quick_call = std::chrono::microseconds(5);
-/// Below this, a delay is the latency of a network or of a call, and nothing to find fault with.
+/// A shorter delay is ordinary latency, of the network or of the call, and is never reported.
 inline constexpr model::Duration longest_latency = std::chrono::microseconds(20);
 /// A rank that stays outside MPI for this long had something else to do.
 inline constexpr model::Duration shortest_absence = std::chrono::microseconds(100);
 
-/// Among a few ranks, less than this is one hiccup of the operating system, however short the run.
+/// The least loss that can be a finding, however short the run: one hiccup of the operating system
+/// costs as much. From `least_for_a_majority` ranks on, they may share it.
 inline constexpr model::Duration least_time = std::chrono::milliseconds(1);
 /// A smaller loss is what starting up costs any program.
 inline constexpr model::Duration least_cost = std::chrono::milliseconds(20);
-/// A machine's hiccups stay below `beyond_all_hiccups` in sum, and below `beyond_one_hiccup` each.
+/// A busy machine interrupts any program. A loss in many short pieces counts from
+/// `beyond_all_hiccups` in sum, and one in a single piece from `beyond_one_hiccup`.
 inline constexpr model::Duration beyond_all_hiccups = std::chrono::milliseconds(50);
 inline constexpr model::Duration beyond_one_hiccup = std::chrono::milliseconds(250);
 
@@ -34,6 +36,6 @@ inline constexpr double slow_network_rate = 100e6;        ///< Gigabit Ethernet.
 inline constexpr double slow_file_rate = 100e6;           ///< One spinning disk.
 inline constexpr double slowest_formatting_rate = 500e3;  ///< Of text that is written or parsed.
 inline constexpr double busy_memory_rate = 500e6;  ///< Where all cores of a host copy at once.
-inline constexpr double copying_rate = 3e9;        ///< Moving data takes that long in any case.
+inline constexpr double copying_rate = 3e9;        ///< One core's copy, which no remedy avoids.
 
 }  // namespace landfall::analysis

@@ -1,5 +1,5 @@
-// What a process does to a window, a file or a neighbour, apart from the collectives themselves:
-// 56 bytes an access.
+// One-sided transfers and their epochs, MPI-IO transfers, and a rank's part in neighbourhood
+// collectives: 56 bytes an access.
 #pragma once
 
 #include <array>
@@ -59,7 +59,7 @@ struct Access {
   AccessKind kind = AccessKind::put;
   /// A read whose `bytes_in` are those that it asked for. The file may have had fewer.
   bool as_asked = false;
-  /// A lock with MPI_MODE_NOCHECK: the program vouches that it waits for no other, nor any for it.
+  /// A lock with MPI_MODE_NOCHECK: the program promises that no other lock conflicts with it.
   bool unchecked = false;
   CommunicatorId context;  ///< The window, the file, or the neighbours' communicator.
   Rank peer;               ///< Invalid for a file, and for a lock on all of a window's ranks.

@@ -17,11 +17,11 @@ struct Fold {
   std::uint64_t count = 0;
   Duration inside{};  ///< The polls' own time.
 
-  /// The polls' share of a fold that is `whole` long.
+  /// The share of the fold's length, `whole`, that was spent in the polls.
   double density(Duration whole) const {
     return inside >= whole ? 1 : in_seconds(inside) / in_seconds(whole);
   }
-  /// The polls' own time in `part` of it, taken to be spread evenly.
+  /// The polls' own time within `part` of the fold, if they are spread evenly over it.
   Duration inside_of(Duration part, Duration whole) const;
 };
 

@@ -12,7 +12,8 @@ namespace {
 
 using enum CodeKind;
 
-/// Each pattern ends in a space. It matches a whole name, with * for any text.
+/// `patterns` is a list in which each ends in a space. A pattern must match the whole name, and *
+/// stands for any text.
 struct CodeRule {
   CodeKind kind;
   std::string_view patterns;

@@ -13,7 +13,7 @@ enum class CodeKind : std::uint8_t {
   library,  ///< It computes for its caller.
   system,   ///< The C library, the loader and the vDSO. They serve whoever calls them.
   openmp,   ///< An OpenMP runtime, in which a thread waits for the others.
-  // What these call counts as theirs, up to a frame of the user's own.
+  // The kinds below also cover the code that they call, up to the next frame of the user's own.
   spinning,     ///< Any other wait on a CPU, such as that of a BLAS's pool of threads.
   thread_wait,  ///< Asleep until another thread of the process acts.
   files,
@@ -25,7 +25,7 @@ enum class CodeKind : std::uint8_t {
 
 CodeKind kind_of_code(const Site& site);
 
-/// What a stack is in, given what it is in without its innermost frame, and that frame's kind.
+/// The kind of a whole stack, from the kind of its outer frames and that of its innermost one.
 constexpr CodeKind kind_of_stack(CodeKind outer, CodeKind frame) {
   if (frame == CodeKind::own || (frame == CodeKind::mpi_clock && outer == CodeKind::mpi)) {
     return frame;

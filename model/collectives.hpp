@@ -7,7 +7,7 @@
 
 namespace landfall::model {
 
-/// Who must have arrived before whom a collective can finish.
+/// Decides which members must have entered a collective before a given member can finish it.
 enum class CollectiveShape : std::uint8_t {
   barrier,
   one_to_all,     ///< Bcast, Scatter

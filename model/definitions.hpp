@@ -56,8 +56,9 @@ struct Path {
   PathId parent;  ///< Invalid for an outermost frame. Always less than the path's own id.
   SiteId site;
   std::uint32_t depth = 1;  ///< Nodes from the root, this one included.
-  /// Its innermost frame in the user's own code, to which its time is charged. One of Python's
-  /// counts before a native one, and that before one without a name. Invalid if there is none.
+  /// The frame to which the path's time is charged: the innermost in the user's own code. A Python
+  /// frame is preferred to a native one, and a native one to one without a name. Invalid if there
+  /// is none.
   PathId owner;
   CodeKind is_in = CodeKind::own;  ///< See kind_of_stack.
 };

@@ -5,7 +5,7 @@
 namespace landfall::model {
 namespace {
 
-/// See Path::owner. Zero for a frame that owns nothing.
+/// The frame with the highest priority becomes Path::owner. Zero for one that never can.
 int ownership_priority(const Site& site) {
   if (site.code != CodeKind::own) {
     return 0;

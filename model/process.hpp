@@ -30,8 +30,9 @@ struct SchedulerReading {
 
 /// The program's own regions or ranges at one depth of nesting: in order, never overlapping.
 struct RegionLevel {
-  /// An item that does not stand for exactly one entry. With several it is a fold, which lies as a
-  /// FileCall's does. With none it goes on with an earlier item, or a later one goes on with it.
+  /// Listed for each item that does not stand for exactly one entry. With several entries it is a
+  /// fold: see FileCall. With none it is one piece of a range that was cut, and another piece has
+  /// the entry.
   struct Count {
     std::uint32_t item = 0;
     std::uint32_t entries = 0;
@@ -72,7 +73,8 @@ struct Probe {
 /// Operations that took place but have no rows, because recording was off or the reader was asked
 /// for a later part. They keep their places in the order of matching.
 struct Skipped {
-  Time time{};  ///< They come after every row posted before this, and before all others.
+  /// The operations follow all rows that were posted before this time, and precede the others.
+  Time time{};
   RequestKind kind = RequestKind::send;  ///< Send, receive or collective.
   CommunicatorId communicator;
   Rank peer;
@@ -107,11 +109,13 @@ constexpr bool is_interrupted(Ending ending) {
   return ending == Ending::killed || ending == Ending::running || ending == Ending::undetermined;
 }
 
-/// What the threads that are outside MPI could do, when an interrupted record ends, for a thread
-/// that is blocked in it. They include threads that have never called MPI, and so have no record.
+/// Whether a thread outside MPI could still release one that is blocked in it, when an interrupted
+/// record ends. This includes threads that have never called MPI, and so have no record.
 enum class OtherThreads : std::uint8_t {
   unknown,
-  cannot_act,  ///< There are none, the thread level forbids it, or only that thread can wake them.
+  /// There are no such threads, the thread level forbids them to call MPI, or they wait without a
+  /// timeout for the blocked thread itself.
+  cannot_act,
   may_act,
 };
 

@@ -9,8 +9,7 @@
 namespace landfall::model {
 
 struct RankPulse {
-  /// A rank's state is the first in this list that any of its threads is in, of those that may
-  /// still call MPI.
+  /// Of the threads that may still call MPI, the one whose state is listed first gives the rank's.
   enum class State : std::uint8_t {
     unknown,  ///< Its journal cannot be read from here, or it no longer records.
     moving,

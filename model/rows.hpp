@@ -72,7 +72,7 @@ class Rows : public RowVector<T> {
   }
 
  protected:
-  /// Compares addresses, which spares the division in size(). 32 bits cannot make one overflow.
+  /// Compares addresses, to avoid the division in size(). A 32-bit row cannot overflow an address.
   [[gnu::always_inline]] T* checked_address(std::uint32_t row) const {
     static_assert(sizeof(std::uintptr_t) > sizeof row);
     T* const rows = const_cast<T*>(this->data());
@@ -92,7 +92,7 @@ class Rows : public RowVector<T> {
   }
 };
 
-/// Keeps alive the memory that some Rows borrow. It stays in its process.
+/// Keeps alive the mapped files from which some Rows borrow. Packing leaves it out.
 struct Lenders : std::vector<std::shared_ptr<const void>> {
   void fields(auto& /*visit*/) {}
 };

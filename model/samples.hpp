@@ -34,7 +34,8 @@ struct Sample {
 
   bool is_at_work() const { return activity == Activity::program || activity == Activity::kernel; }
 
-  /// Once, after the recorded activity and the stack are known.
+  /// Refines the activity by the kind of the stack. Call it once, after the recorded activity is
+  /// set.
   void note_stack_is_in(CodeKind kind) {
     is_asleep = activity == Activity::asleep;
     if (is_at_work() || is_asleep) {

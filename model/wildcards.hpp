@@ -11,7 +11,7 @@ namespace landfall::model {
 /// Whether the request is such a receive. So is one whose envelope the trace lacks altogether.
 bool is_unresolved_wildcard(const Requests& requests, RequestId id);
 
-/// The receives that were posted after one which covers their channel, in order.
+/// In order, the receives that were posted after such a wildcard, on a channel that it covers.
 std::vector<RequestId> receives_behind_wildcards(const Process& process);
 
 }  // namespace landfall::model

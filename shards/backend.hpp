@@ -1,4 +1,5 @@
-// Moves bytes between shards. The threads of one process fill it in, and so does MPI.
+// Moves bytes between shards. threads.cpp implements it for threads, and mpi/job.cpp for an MPI
+// job.
 #pragma once
 
 #include <cstdint>
@@ -36,8 +37,9 @@ class Backend {
 
   /// Sends a message to another shard, without waiting. Messages may overtake each other.
   virtual void post(model::ShardId to, Bytes message) = 0;
-  /// Waits for the next message. Returns none, on all shards, once all wait and no message is under
-  /// way. Every shard must call it until then, and take no round meanwhile.
+  /// Waits for the next point-to-point message. Returns nothing, on all shards, once all of them
+  /// wait and no message is under way. Every shard must call it until then, and take no round
+  /// meanwhile.
   virtual std::optional<Bytes> await_message() = 0;
 
   const model::ShardId own;

@@ -76,8 +76,8 @@ class Exchange {
     return broadcast(std::move(value), model::ShardId(0));
   }
 
-  /// All shards' values made one by `merge(T& sum, T&& more)`, on every shard. They are merged in
-  /// the order of the shards, which need not be that of the ranks.
+  /// Merges all shards' values by `merge(T& sum, T&& more)`, and gives every shard the result. They
+  /// are merged in the order of the shards, which need not be that of the ranks.
   template <class T, class Merge>
   T reduce(T value, Merge merge) const {
     for (std::size_t stride = 1; stride < size(); stride *= fan_in) {
@@ -159,7 +159,7 @@ class Exchange {
   std::size_t bytes_per_round() const;
 
  private:
-  /// Of the tree along which values are merged: a shard holds this many at a time.
+  /// The fan-in of the reduction tree, and so the most values that a shard holds at a time.
   static constexpr std::size_t fan_in = 8;
 
   template <class T>

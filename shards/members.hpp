@@ -1,4 +1,5 @@
-// What C++20 does not say of a type by itself: an aggregate's members, and an enumeration's size.
+// The reflection that C++20 lacks: an aggregate's members, and the number of an enumeration's
+// values.
 #pragma once
 
 #include <cstddef>

@@ -10,8 +10,9 @@
 
 namespace landfall::shards {
 
-/// Carries tokens from rank to rank until none is left. A token is what lets a rank go on: going
-/// forwards, the time at which its peer posted; going backwards, the news that it was waited for.
+/// Carries tokens from rank to rank until none is left. A token is what a rank needs to continue:
+/// in a forward sweep the time at which its peer posted, and in a backward one the fact that it was
+/// waited for.
 ///
 /// A shard works through all that it can do alone, and then sends each other shard its tokens in
 /// one message. It waits only for messages, so the rounds do not grow with the chains' lengths.

@@ -19,7 +19,8 @@ struct HashCallSite {
   }
 };
 
-/// Whether the function only asks, so that the number of its calls follows the waiting.
+/// Whether the function is a Test or an Iprobe. How often those are called depends on how long the
+/// rank waits, so their counts say nothing of the program's structure.
 inline bool is_poll(const model::Region& region) {
   return region.role == model::CallRole::test || region.role == model::CallRole::poll_probe;
 }

@@ -11,8 +11,8 @@
 
 namespace landfall::analysis {
 
-/// A range within another of its name adds no time. Nor, as in PETSc's own log, does such an event
-/// add to the count.
+/// A range that is nested in another of the same name adds no time. It adds to the count, except
+/// for a PETSc event, which is counted as in PETSc's own log.
 struct RangeRow {
   model::RegionId region;
   std::uint64_t count = 0;

@@ -20,7 +20,8 @@ constexpr std::array activities{&ActivityTimes::program, &ActivityTimes::kernel,
                                 &ActivityTimes::device};
 static_assert(activities.size() == Sample::activities);
 
-/// The outermost frame below `outer` that tells a reader what a stack is in.
+/// The frame by which `stack` enters a library from `outer`: the outermost one inside `outer` that
+/// means something to a reader.
 PathId entry_below(const Definitions& definitions, PathId outer, PathId stack) {
   PathId named;
   PathId nameless;

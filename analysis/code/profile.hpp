@@ -17,9 +17,9 @@ namespace landfall::analysis {
 /// The samples from `range.begin` up to, but not at, `range.end`. A binary search.
 std::span<const model::Sample> samples_in(const model::Thread& thread, model::TimeRange range);
 
-/// Where a sample with this stack counts: its owner or else, in a stack of libraries alone, the
-/// innermost of Python's frames, or the outermost native one with a name. Invalid for an invalid
-/// stack.
+/// The frame to which a sample with this stack is charged: Path::owner. In a stack without code of
+/// the user's, it is the innermost Python frame, or else the outermost native one with a name.
+/// Invalid for an invalid stack.
 model::PathId charged_frame(const model::Definitions& definitions, model::PathId stack);
 /// The function by which that frame enters a library, where the sample was taken; invalid if it was
 /// taken in the frame itself.
@@ -55,7 +55,7 @@ Profile profile_of(const model::Thread& thread, model::TimeRange range);
 /// Of all its workers, less the time that they slept outside any runtime.
 Profile profile_of_workers(const model::Process& process, model::TimeRange range);
 
-/// The time of one activity that is charged to one function.
+/// A row of a flat profile: the time of one activity that is charged to one function.
 struct Occupation {
   model::Sample::Activity activity = model::Sample::Activity::program;
   /// The function's costliest line or address. Without a symbol, it stands for all such code in its

@@ -14,7 +14,7 @@ PathId cut_to_depth(const Definitions& definitions, PathId path, std::uint32_t d
   return path;
 }
 
-/// The start of `path` whose functions `other` is in too.
+/// The longest prefix of `path` whose functions `other` is in too, if need be on another line.
 PathId common_functions(const Definitions& definitions, PathId path, PathId other) {
   const PathId common = definitions.common_path(path, other);
   if (!path.valid() || !other.valid()) {
@@ -52,7 +52,7 @@ PathId callers_throughout(const Definitions& definitions, PathId from, PathId to
   if (has_stacks) {
     return callers;
   }
-  // Of paths that have only each call's caller, nothing says that the function is the outermost.
+  // Some traces record only each call's immediate caller, which need not be the outermost function.
   const bool has_depth = definitions.paths[from].depth > 1 || definitions.paths[to].depth > 1 ||
                          definitions.innermost(callers).function == "main";
   return has_depth ? cut_to_depth(definitions, callers, 1) : PathId();

@@ -1,5 +1,5 @@
 // What the samples say of a stretch. One stretch is often shorter than the sampling period, so the
-// samples of all between the same two calls speak for each of them.
+// samples of all stretches between the same two calls are pooled, and apply to each.
 #pragma once
 
 #include <functional>

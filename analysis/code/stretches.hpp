@@ -1,5 +1,5 @@
-// What counts as a rank's own time: which thread stands for it, and what a trace shows of the
-// stretches between that thread's calls.
+// A stretch is the time between two MPI calls of one thread. This says which thread stands for a
+// rank, and which parts of its stretches the trace shows.
 #pragma once
 
 #include <utility>
@@ -10,7 +10,7 @@
 
 namespace landfall::analysis {
 
-/// The first thread, unless it leaves nearly all calls to another. Invalid if there is none.
+/// The first thread, unless another makes over ten times as many calls. Invalid if there is none.
 model::ThreadId main_thread_of(const model::Process& process);
 
 /// When a thread's program was not seen: the tracer's pauses, and the times with recording off.

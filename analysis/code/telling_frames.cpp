@@ -89,7 +89,7 @@ std::vector<TellingFrames::Frame> TellingFrames::frames_from_inside(PathId path)
   Ending* ending = &all_;
   for (const SiteId site : sites) {
     frames.push_back({site});
-    // A single path has no rivals, however far it goes on.
+    // Once only one path is left in the trie, no frame further out tells it from another.
     if (ending != nullptr && (ending->outer.size() > 1 || !ending->longer.empty())) {
       std::map<Label, Ending>& longer = divided(*ending).longer;
       frames.back().rivals = longer.size();

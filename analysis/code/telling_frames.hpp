@@ -1,5 +1,9 @@
-// Chooses the few frames by which a call path is best known: those in the user's code, and those
-// that tell it apart from the other paths that end in the same function.
+// Chooses the few frames by which a call path is named. A path can have dozens, and in a large
+// program nearly all paths end in the same wrapper.
+//
+// First comes the innermost line of the user's own code, with the library function that it enters.
+// Then come the frames that tell the path apart from the others that end in the same function. A
+// function that calls MPI for three or more others is their wrapper, and is left out.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +29,8 @@ class TellingFrames {
   /// Equal for the sites that read alike: those of one function, unless their lines are known.
   using Label = std::uint32_t;
 
-  /// The paths that end in the same labels. It is divided further out when first needed.
+  /// A node in a trie of the paths, read from their innermost frames outwards. Its children are
+  /// built when they are first needed.
   struct Ending {
     std::vector<model::PathId> outer;  ///< What is left of each path without those frames.
     std::map<Label, Ending> longer;
@@ -46,9 +51,10 @@ class TellingFrames {
   mutable Ending all_;
 };
 
-/// Whether the frame is a language's or a runtime's means to call the next one.
+/// Whether the frame is only glue between two others, such as a binding, the OpenMP runtime or
+/// std::function.
 bool is_plumbing(const model::Site& site);
-/// Whether a reader learns something from the frame: it has a name or a line, and is no plumbing.
+/// Whether a reader learns something from the frame: it has a name or a line, and is not glue.
 bool is_readable(const model::Site& site);
 
 /// The innermost frame with a source line of the user's own, Python's before any other. Invalid if

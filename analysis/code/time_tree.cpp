@@ -29,8 +29,8 @@ class TreeBuilder {
     }
   }
 
-  /// Those with few samples are pooled. One by one, the many that are too short for a sample would
-  /// all stay unexplained.
+  /// Stretches with few samples are pooled under their outermost function. Taken one by one, the
+  /// many that are too short for a sample would all stay unexplained.
   void add_stretches(std::span<const StretchRow> stretches, Duration period) {
     std::map<TimeNodeId, StretchRow> by_root;
     for (const StretchRow& stretch : stretches) {
@@ -84,7 +84,8 @@ class TreeBuilder {
     return node;
   }
 
-  /// Time without a CPU has no stack. It is lost wherever the thread runs, so it is spread.
+  /// Divides the stretch's measured time among its sampled stacks. Time without a CPU has no stack,
+  /// so it is spread over all of them.
   void divide(TimeNodeId root, const StretchRow& stretch) {
     const ActivityTimes& times = stretch.profile.times;
     const Duration sampled = times.total() - times.without_cpu;

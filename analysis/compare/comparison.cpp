@@ -133,7 +133,8 @@ std::optional<MovedRank> first_moved_rank(const Trace& a, const Trace& b) {
   return std::nullopt;
 }
 
-/// What tells the marker from any other in the code. Empty for an MPI function from anywhere.
+/// Names that identify the steps' marker in any build of the program. Empty for an MPI call without
+/// a path.
 std::vector<std::string> identity_of_marker(const Definitions& definitions, CallSite marker) {
   const std::vector<SiteId> frames = definitions.frames(marker.path);
   if (!marker.region.valid()) {
@@ -156,8 +157,9 @@ std::vector<std::string> identity_of_marker(const Definitions& definitions, Call
   return identity;
 }
 
-/// An edit, or another number of ranks, changes the marker of a loop but not its count. A longer
-/// input changes its count but not its marker.
+/// Either the same count or the same marker is enough. An edit or another number of ranks can
+/// change a loop's marker but not its count, and a longer input changes its count but not its
+/// marker.
 bool have_same_loop(const AnalysedRun& a, const AnalysedRun& b, bool steps_are_chosen) {
   if (!a.analysis.steps || !b.analysis.steps) {
     return false;

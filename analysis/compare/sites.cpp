@@ -29,7 +29,8 @@ struct FrameKey {
   friend auto operator<=>(const FrameKey&, const FrameKey&) = default;
 };
 
-/// One way of pairing: what must be equal in two frames. Empty for a frame that it ignores.
+/// One way of pairing: it gives what must be equal in two frames, or nothing for a frame that it
+/// ignores.
 using KeyOfFrame = std::optional<FrameKey> (*)(const Site&);
 
 std::string_view file_of(const Site& site) {

@@ -282,7 +282,8 @@ class BackwardSweep {
     };
     for_each_unsettled([this](Rank rank, const OpenWait& wait) { send_back(rank, wait); });
     run_sweep();
-    // Waits that end at one instant can seem to cause each other. The last of them go first then.
+    // Waits that end at the same instant can seem to cause each other. Such a cycle is broken by
+    // settling the latest unsettled waits regardless.
     for (Time forced = never; forced != Time::min();) {
       for_each_unsettled([&](Rank rank, OpenWait& wait) {
         if (costs_.waits[rank][wait.id].open_effects == 0 ||

@@ -1,4 +1,5 @@
-// Follows every wait back to the ranks and the code that started it, after Böhme and others.
+// Follows every wait back to the ranks and the code that caused it. These are Scalasca's delay
+// costs, from Böhme and others.
 //
 // A wait's cost is its length plus the later waiting that it caused. The cost is split, in
 // proportion, between what the late rank did more of since the two were last in step, and that

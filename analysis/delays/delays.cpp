@@ -27,7 +27,8 @@ void DelayBuilder::add(TimeRange wait, Duration cost) {
     return;
   }
   Delay& next = latest_first_.back();
-  // Joining has a limit, or a rank for which someone always waits would have one delay in all.
+  // Overlapping waits are joined only up to twice a wait's length. Otherwise a rank for which
+  // someone is always waiting would have a single delay.
   if (wait.begin >= next.range.begin || next.range.end - wait.begin <= 2 * wait.length()) {
     next.range.begin = std::min(next.range.begin, wait.begin);
     next.caused_so_far += cost;

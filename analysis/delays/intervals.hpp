@@ -1,5 +1,5 @@
-// Explains one wait by the interval since its two ranks were last in step: what the late rank did
-// more of than the waiting one, and how long it waited itself.
+// Explains one wait by the synchronisation interval before it, which began when its two ranks were
+// last in step: what the late rank did more of than the waiting one, and how long it waited itself.
 #pragma once
 
 #include <array>

@@ -97,7 +97,7 @@ class FunctionTree {
       const Site& site = definitions.innermost(id);
       const PathId outer = definitions.paths[id].parent;
       const NodeId parent = outer.valid() ? of_paths[outer] : NodeId();
-      // Without a symbol, only an address is known to be in one function with itself.
+      // Without a symbol, each address counts as a function of its own.
       const auto [entry, is_new] = known.try_emplace(
           {parent, site.function, site.module, site.function.empty() ? site.offset : 0},
           NodeId(nodes.size()));
@@ -119,13 +119,14 @@ class FunctionTree {
   NodeId outermost_for_files(NodeId start) const {
     NodeId chosen;
     WorkTimes inner;
-    // The outermost function of all is the program.
+    // The outermost function is the whole program, and is never chosen.
     for (NodeId id = start; nodes[id].parent.valid(); id = nodes[id].parent) {
       const WorkTimes& times = nodes[id].times;
       const Duration more_for_files = times.for_files() - inner.for_files();
       const Duration more_of_the_rest = times.for_the_rest() - inner.for_the_rest();
       const bool adds_file_work = more_for_files >= more_of_the_rest && more_for_files > Duration();
-      // Around output that is nearly all of a run, the main loop adds next to nothing too.
+      // The last test keeps the search out of the main loop, which also adds next to nothing where
+      // the output is nearly all of the run.
       const bool adds_nothing = chosen.valid() && is_negligible(more_of_the_rest, inner.all()) &&
                                 !is_most(times.all(), whole.all());
       if (!adds_file_work && !adds_nothing && (!chosen.valid() || times.all() != inner.all())) {
@@ -142,8 +143,8 @@ class FunctionTree {
   WorkTimes whole;
 };
 
-/// A function that does other things too can both read input and write output. Those become two
-/// works, and each of its lines goes with the nearest one that moves bytes.
+/// A function that also does other things may both read input and write output. This makes two
+/// FileWorks of it, and gives each of its lines to the nearest line that reads or writes.
 void separate_input_from_output(const Definitions& definitions, const FunctionTree& tree,
                                 const TimesByPath& times, FileWorks& works) {
   Column<PathId, std::uint64_t> lines;  // In the function of a path's work.

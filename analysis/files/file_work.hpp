@@ -1,9 +1,10 @@
-// The code that is there for the sake of files: their calls, and the formatting, parsing and
-// gathering that go with those.
+// Finds the functions whose purpose is file I/O: the file calls, and the formatting, parsing and
+// gathering that go with them.
 //
-// It starts from the user's function that makes a file call, and moves out to a caller for as long
-// as what that adds is mostly such work too, or is next to nothing. All the time under the last one
-// is then file I/O. Where not even the first is mostly such work, only that work is.
+// The search starts at the user's function that makes a file call. It moves out to a caller as long
+// as the time which that caller adds is mostly I/O work too, or is negligible. All time under the
+// function where it stops is file I/O. If even the first function mostly does other things, only
+// its file calls and its formatting count.
 #pragma once
 
 #include <vector>
@@ -18,6 +19,7 @@ using FileWorkId = model::Id<struct FileWorkTag>;
 struct FileWork {
   /// Its innermost frame is in the function. Invalid for the calls that have no place.
   model::PathId function;
+  /// All time under the function counts, and not only its file calls and its formatting.
   bool is_whole = false;
 };
 

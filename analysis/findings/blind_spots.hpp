@@ -1,4 +1,5 @@
-// What a trace cannot show. A missing finding must not read as a clean bill of health there.
+// What a trace cannot show. The summary lists these, so that a user does not take the lack of a
+// finding for the lack of a fault.
 #pragma once
 
 #include <cstdint>

@@ -54,7 +54,8 @@ replay::Fix Context::with_own_cpus() const {
   replay::Savings savings(trace.ranks.size());
   for (const Rank rank : trace.local_ranks()) {
     const Column<ThreadId, Thread>& threads = trace.ranks[rank].threads;
-    // In a call, a crowded rank loses what its peers do too, each time that it needs one of them.
+    // Within MPI a crowded rank also waits while its peers have no CPU, which about doubles its
+    // loss.
     const float peers_too = cpu.is_crowded(rank) ? 2 : 1;
     for (const ThreadId thread : threads.ids()) {
       for (const CpuLoss& loss : cpu.losses[rank][thread]) {

@@ -1,5 +1,8 @@
 // What every detector looks at, and the record of which time already has an explanation.
 //
+// A detector claims the time that it explains. Later detectors skip claimed time, so that no loss
+// is reported twice. The tracer's pauses and time with recording off are claimed from the start.
+//
 // The functions that take a call or a rank accept only the ranks of this shard.
 #pragma once
 
@@ -49,6 +52,7 @@ class Context {
   model::Duration best_time;
 
   model::Duration run_time() const { return efficiency.working.length(); }
+  /// That share of the run, but no less than `least_time`, which many ranks may share.
   model::Duration threshold(double share_of_run) const;
   /// Collective.
   replay::Replay replay_with(const replay::Fix& fix) const {
@@ -61,8 +65,9 @@ class Context {
   model::Duration gain_left_to(const replay::Fix& fix) const;
   /// The fix that gives every thread a CPU whenever it needs one.
   replay::Fix with_own_cpus() const;
-  /// Where a master deals out tasks, any change to the workers also changes who gets which. A
-  /// replay cannot follow that, so this adds the best outcome, which makes the gain an upper bound.
+  /// Where a master hands out tasks, any change to the workers also changes which worker gets
+  /// which. A replay cannot follow that, so this adds the best possible schedule to `fix`, and its
+  /// gain becomes an upper bound.
   replay::Fix with_tasks_rescheduled(const replay::Fix& fix) const;
 
   /// Of the members; 1 where they are not known.

@@ -10,8 +10,8 @@ namespace {
 
 using namespace model;
 
-/// The margin on either side is the time shown divided by this: a wait that is cut has no known
-/// cause.
+/// An instance is loaded with an eighth of its length on either side, since a wait that is cut has
+/// no known cause.
 constexpr int margin_divisor = 8;
 /// With more, the list would be too long for a command line that people read.
 constexpr std::size_t most_rank_ranges = 32;

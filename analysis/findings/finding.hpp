@@ -1,4 +1,5 @@
-// Something that cost a run time, as figures.
+// A finding as figures: what cost a run time, where, and what a fix would gain. report/ has its
+// words.
 #pragma once
 
 #include <array>
@@ -117,7 +118,8 @@ struct Finding {
   std::optional<model::Duration> gain;
   bool gain_is_upper_bound = false;  ///< The fix removes work that the program may need in part.
   std::optional<std::size_t> caused_by;  ///< For a symptom, the position of its cause.
-  bool is_remark = false;                ///< It is worth a line, and is no finding to a user.
+  /// It gets only a line under "Noticed, but no finding", and `--fail-on` ignores it.
+  bool is_remark = false;
 };
 
 }  // namespace landfall::analysis::findings

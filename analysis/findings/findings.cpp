@@ -1,4 +1,4 @@
-// Runs the detectors, gives each finding its gain, and tells causes from symptoms.
+// Runs the detectors in their order, and gives each finding its gain.
 #include <algorithm>
 
 #include "analysis/findings/costs/call_costs.hpp"
@@ -16,7 +16,7 @@ void predict_gain(Context& context, Finding& finding) {
   if (!finding.gain && finding.fix) {
     finding.gain = context.gain_of(*finding.fix);
   }
-  // Less is within the error of moving that time to where it belongs.
+  // Misattributed time is needed work. A small gain from moving it is within the replay's error.
   if (cost_of(finding.kind) == Cost::misattributed && !gains_enough(context, finding)) {
     finding.gain = Duration::zero();
     finding.fix.reset();
@@ -30,7 +30,7 @@ void predict_gain(Context& context, Finding& finding) {
 }  // namespace
 
 std::vector<Finding> find_all(Context& context, std::vector<Finding> unsafe_exchanges) {
-  // A few selected ranks give no standard for what calls cost, and no gain for the whole run.
+  // With `--ranks`, the selected ranks do not show what is usual, and cannot be replayed.
   const bool has_all_ranks = std::ranges::all_of(context.trace.ranks, &Process::selected);
   const CallCosts costs(context);
   using Detector = std::function<std::vector<Finding>(Context&)>;

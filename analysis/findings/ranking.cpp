@@ -84,7 +84,8 @@ void fold_under_imbalance(const Context& context, std::vector<Finding>& all) {
   }
 }
 
-/// Among many ranks one is always last, by chance.
+/// Among many ranks, one is always last by chance. Waiting for no rank in particular needs a larger
+/// gain.
 bool is_waiting_for_noise(const Context& context, const Finding& finding) {
   const auto* waiting = std::get_if<Waiting>(&finding.figures);
   return waiting != nullptr && is_mere_waiting(finding) && !waiting->mostly_late.valid() &&
@@ -106,9 +107,10 @@ bool is_small_start_up(const Context& context, const Finding& finding) {
          finding.typical.range.end <= steps->range.begin;
 }
 
-/// A failure, the other causes by what they are worth, warnings of wrong code, the symptoms, and
-/// the remarks. Sheer volume has the bound of its gain, of which a fix is taken to reach half. It
-/// is what a cause without a gain makes hard to see, so it comes after such a one.
+/// The key to sort by: a failure, the other causes by their gain, warnings of wrong code, the
+/// symptoms, and the remarks. The gain of communication_bound is an upper bound, so it is ranked by
+/// half of it. It also follows any finding of misattributed time, which has no gain but says more
+/// about the same calls.
 auto place_of(const Finding& finding, bool has_cause_without_gain) {
   const bool is_volume = finding.kind == Kind::communication_bound;
   const int tier = is_failure(finding.kind)                ? 0
@@ -132,7 +134,7 @@ bool is_too_minor(const Context& context, const Finding& finding) {
   const bool is_waiting = std::holds_alternative<Waiting>(finding.figures) ||
                           finding.kind == Kind::oversubscription ||
                           finding.kind == Kind::connection_setup;
-  // Among many ranks, some loss of every kind is always there.
+  // Among many ranks there is always some loss of every kind, so each must gain enough.
   const bool is_among_many = context.trace.ranks.size() >= least_for_a_majority && finding.gain &&
                              cost_of(finding.kind) == Cost::lost;
   const bool is_minor = (is_waiting || is_among_many) &&

@@ -9,7 +9,7 @@
 
 namespace landfall::analysis::findings {
 
-/// Waiting for a peer is what any cause looks like from another rank.
+/// Whether it reports only waiting for a peer, which is how any cause looks from another rank.
 inline bool is_mere_waiting(const Finding& finding) {
   return finding.kind != Kind::serialisation && std::holds_alternative<Waiting>(finding.figures);
 }

@@ -55,7 +55,7 @@ std::vector<Key> keys_of(const std::map<Key, Duration>& sums) {
   return keys;
 }
 
-/// An order that has nothing to do with time, so that an example is seldom the run's first.
+/// A pseudo-random order, so that an example is seldom the run's first occurrence.
 auto shuffled(const Occurrence& occurrence) {
   return std::tuple(scrambled(static_cast<std::uint64_t>(occurrence.range.end.count() + 1)),
                     occurrence.call, occurrence.range);
@@ -117,7 +117,7 @@ Duration Tally::most_on_one_rank() const {
 }
 
 Rank Tally::main_peer() const {
-  // Two ranks that take turns at being late each cause about half.
+  // Half would be too little: two ranks that take turns at being late each cause about that.
   for (const auto& [peer, caused] : by_peer) {
     if (3 * caused >= 2 * time) {
       return peer;

@@ -1,4 +1,4 @@
-// The course that most detectors take: each rank notes its occurrences, the shards add them up by
+// The steps that most detectors share: each rank notes its occurrences, the shards add them up by
 // cause, and the causes that cost enough become findings.
 #pragma once
 
@@ -48,7 +48,7 @@ struct Occurrence {
   model::CollectiveId collective;
 };
 
-/// Occurrences that are alike in all of this can stand for each other.
+/// Occurrences that agree in all of this are interchangeable as examples.
 struct OccurrenceClass {
   bool in_steps = false;
   CallSite site;
@@ -83,7 +83,7 @@ struct Tally {
   /// The rank that spent the most; invalid for an empty tally.
   model::Rank worst_hit_rank() const;
   model::Duration most_on_one_rank() const;
-  /// The peer to blame for most of the time; invalid if there is no such one.
+  /// The peer to blame for two thirds of the time; invalid if there is none.
   model::Rank main_peer() const;
   std::vector<model::Rank> peers() const;
   /// The peers to blame for at least half as much as the one that is to blame most.
@@ -147,8 +147,9 @@ std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measur
 /// Collective.
 using Appraise = std::function<model::Duration(Finding&)>;
 
-/// The gain of a finding's fix or, if the causes that were found before take most of that, what
-/// they leave. Zero where the finding's own time is too little to be the cause. Collective.
+/// The gain of a finding's fix alone. If mending the earlier causes would take away over half of
+/// that, it is the gain that they leave. Zero if the finding's own time is too little to be the
+/// cause. Collective.
 model::Duration gain_of_its_time(const Context& context, const Finding& finding);
 
 /// The finding of all occurrences, which have one cause, with its gain but without figures. Empty,

@@ -1,4 +1,6 @@
-// What a collective should cost at most, from its size and its number of ranks alone.
+// The yardstick: a latency and bandwidth model of what an operation should cost at most, from its
+// size and its number of ranks alone. It is used where the run has nothing of its own to compare
+// with.
 #pragma once
 
 #include <bit>

@@ -12,7 +12,8 @@ namespace {
 
 using namespace model;
 
-/// 100 ms, and the 150 that can pass between two of the sampler's signs of life.
+/// A launcher takes up to 100 ms to kill all ranks, and 150 ms can pass between two of the
+/// sampler's signs of life.
 constexpr Duration time_to_kill_a_job = std::chrono::milliseconds(250);
 
 bool shows_the_end_of_a_killed_job(const Trace& trace) {

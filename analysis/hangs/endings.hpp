@@ -20,8 +20,9 @@ bool is_finalizing(const model::Trace& trace, model::Rank rank);
 /// Whether `wait` went on after `end` for longer than it takes to kill a job's ranks in turn.
 bool outlasts(model::TimeRange wait, model::Time end);
 
-/// Once a rank may have died, a wait for a peer that never comes is no wait for a late one,
-/// directly or through others. This books it as unknown from then on. Collective.
+/// Once a rank may have died, a wait for a peer that never comes may be due to that death, directly
+/// or through other ranks. From then on, this books such waits as unknown and not as a late peer.
+/// Collective.
 void book_waits_after_a_death(const model::Trace& trace, const shards::Exchange& exchange,
                               TimeSplit& split);
 

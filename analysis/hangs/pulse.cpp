@@ -19,6 +19,7 @@ std::optional<Duration> time_stuck(const Pulse& pulse, Duration staleness) {
 }
 
 Rank awaited_rank(const Pulse& pulse) {
+  // In shares of the time. Ranks that are in step differ by less from one look to the next.
   constexpr double least_lead = 0.2;
   std::vector<std::pair<double, Rank>> shares;
   for (const Rank rank : pulse.ids()) {

@@ -7,8 +7,8 @@
 
 namespace landfall::analysis {
 
-/// For how long no rank has been able to go on; empty if one may be. A journal that may be stale
-/// proves nothing of its last `staleness`.
+/// For how long all ranks have been stuck; empty if any may be able to go on. A journal that may be
+/// stale says nothing about its last `staleness`.
 std::optional<model::Duration> time_stuck(const model::Pulse& pulse, model::Duration staleness);
 
 /// The one rank that is far less in MPI than all others; invalid if there is none.

@@ -47,7 +47,7 @@ Loss largest_loss(const Account& account, const Efficiency& efficiency) {
   const double standing = account.share_of(Heading::waiting) + account.share_of(Heading::idle);
   double saved = own + standing;
   if (largest == Heading::waiting || largest == Heading::idle) {
-    // Each can be the other's effect: a rank waits for a sleeping peer, or ends early.
+    // Waiting and idling are bounded together, since each can cause the other.
     saved = standing;
   } else if (largest == Heading::moving_data ||
              (largest == Heading::files &&

@@ -20,8 +20,9 @@ enum class Heading : std::uint8_t {
   files,        ///< In MPI's file calls, apart from waiting for other ranks; or a FileWork.
   moving_data,  ///< The own work of all other calls, and the time sampled in MPI's bindings.
   waiting,      ///< For a peer (in a call, in an empty probe, asleep between two polls) or a GPU.
-  idle,  ///< Any other sleep, a wait for threads, a core without a thread, and before or after a
-         ///< rank.
+  /// Any other sleep, a wait for threads, a core without a thread, and the time for which a rank is
+  /// still in MPI_Init or already in MPI_Finalize.
+  idle,
   without_cpu,  ///< In the run queue, in MPI or outside it.
   tracer,
   unknown,  ///< Not on record, or in a call whose peers the trace does not show.
@@ -39,9 +40,10 @@ struct Account {
   model::Duration asleep{};
   model::Duration naps{};        ///< The part of that between two polls.
   model::Duration for_device{};  ///< The part of `waiting` that is in a GPU's driver.
-  model::Duration
-      files_outside_mpi{};          ///< The part of `files` that threads in MPI have outside it.
-  model::Duration further_cores{};  ///< The part of all headings that no thread in MPI has.
+  /// The part of `files` that threads in MPI have outside it.
+  model::Duration files_outside_mpi{};
+  /// The part of all headings that is on cores beside those of the threads that call MPI.
+  model::Duration further_cores{};
 
   model::Duration& operator[](Heading heading) { return times[static_cast<std::size_t>(heading)]; }
   model::Duration operator[](Heading heading) const {

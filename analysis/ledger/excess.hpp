@@ -1,4 +1,4 @@
-// The groups of excess that the ledger finds, as figures.
+// What work.hpp and network.hpp find to be slower than is usual in the run.
 #pragma once
 
 #include <cstdint>

@@ -128,7 +128,8 @@ Hosts NetworkBaseline::hosts_of(const Route& route) const {
 
 std::optional<Duration> NetworkBaseline::message_time(std::uint64_t bytes,
                                                       bool between_hosts) const {
-  // The quickest few had their links more or less to themselves.
+  // Only the quickest messages had their links to themselves. One of up to `small_bytes` is taken
+  // to cost as much as any smaller one.
   std::optional<Duration> least;
   for (const auto& [key, sizes] : seen_.messages) {
     if (key.first == between_hosts && sizes.times.count() >= least_for_a_majority) {
@@ -153,8 +154,8 @@ void NetworkBaseline::judge_class(const TransferClass& of_class,
   const auto load_of = [&](const Route& route) {
     return static_cast<double>(std::max(loads.at(route.to), loads.at(route.from)) + 1);
   };
-  // Without completion times, a call's other messages seem as slow as its slowest. The other end of
-  // their route then shows the truth.
+  // Without completion times, all messages of a call seem as slow as its slowest. So of the two
+  // directions of a route, only the quicker is used.
   std::vector<std::pair<Route, Transfers>> known;
   for (const auto& [route, transfers] : routes) {
     const auto back = route.group.valid() ? routes.end() : routes.find({route.from, route.to});

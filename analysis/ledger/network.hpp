@@ -1,5 +1,9 @@
 // What this run's own transfers show of its network: how long a message of some size takes, and on
 // which routes between hosts it takes longer.
+//
+// Messages of about one size, and like collectives on different communicators, are compared between
+// routes. A link that every transfer crosses cannot be found, since no quick route is left to
+// compare with.
 #pragma once
 
 #include <cstdint>
@@ -81,7 +85,8 @@ class NetworkBaseline {
   Observations seen_;
 };
 
-/// The size that the program gave, from the volume between the rank and all members.
+/// The size that the program passed to the collective. The trace holds the volume between the rank
+/// and all members.
 std::uint64_t bytes_per_member(const model::Trace& trace, model::CollectiveRef collective);
 
 }  // namespace landfall::analysis::ledger

@@ -34,7 +34,7 @@ struct NamedCode {
   std::map<std::string, CodeId> children;
 };
 
-/// Any other frame leaves its callees to its caller.
+/// Other frames are skipped, and their callees count as their caller's.
 bool names_a_function(const Site& site) {
   // A comprehension or a lambda is a part of the function that holds it.
   return is_readable(site) && !site.function.empty() &&
@@ -110,8 +110,8 @@ class CodeByName {
     if (calls_functions) {
       return code.parent == root || is_most(code.time, booked_);
     }
-    // The name of a library's function says less than that of the user's, unless that is the
-    // program.
+    // It calls only MPI and libraries, whose names say less than the user's function does. So it is
+    // replaced only if it is nearly the whole program.
     return !code.children.empty() && share(code.time, booked_) >= 1 - least_share_gained &&
            (code.parent == root || !is_negligible(time_in_calls(code), code.time));
   }
@@ -157,7 +157,8 @@ class CodeByName {
       } else if (node.code.site.valid() && (parent == root || code_[parent].is_frame)) {
         const Site& site = definitions.sites[node.code.site];
         const bool is_sampled = node.kind == TimeNode::Kind::sampled;
-        // A launcher's frames, and code without a symbol, give way to the user's own under them.
+        // A launcher's frames, and code without a symbol, are skipped if the user's own code lies
+        // under them.
         const bool may_be_skipped =
             !names_a_function(site) || (parent == root && site.code != CodeKind::own);
         if (!may_be_skipped || ((is_sampled || names_a_function(site)) && !is_plumbing(site) &&
@@ -225,7 +226,7 @@ std::vector<Phase> phases_of_code(const CodeByName& code) {
   for (std::vector<CodeId> open{CodeByName::root}; !open.empty();) {
     const CodeId id = open.back();
     open.pop_back();
-    // A recursive function gives way at every depth.
+    // A recursive function that is replaced by its callees is replaced at every depth.
     if (id == CodeByName::root || code.is_replaced_by_callees(id) ||
         (code[id].is_frame && enclosing.contains(code[id].name))) {
       enclosing.insert(code[id].name);

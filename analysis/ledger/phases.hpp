@@ -1,8 +1,8 @@
 // A few functions or ranges, none inside another, that divide a run as its author would.
 //
-// From the outermost function inwards, one that holds most of the time and of the MPI calls gives
-// way to those that it calls. So does one that holds nearly all the time, mostly in its
-// callees. The phases are then usually the callees of the main loop.
+// Starting with the outermost, a function is replaced by its callees if it holds three quarters of
+// the time and of the MPI calls, or nine tenths of the time and most of that in its callees. The
+// phases are then usually the callees of the main loop.
 //
 // Where a program has marked ranges, the outermost are its phases, unless one holds nearly all the
 // others. Functions then divide only the time outside all ranges. A long start-up is one phase.

@@ -28,7 +28,8 @@ Duration transfer(Account& from, Account& to, Duration time) {
   return moved;
 }
 
-/// Workers fill the rank's further cores, then its first while that sleeps, and then spare ones.
+/// The workers' time first fills the rank's other cores, then the main thread's core while that
+/// sleeps, and then more cores, up to the rank's share of the host.
 void add_further_cores(Account workers, const RankCores& cores, Duration length, ThreadTimes& all) {
   Account& account = all.account;
   const auto held = [&] { return account.held() + all.naps + all.other_sleep; };
@@ -50,7 +51,8 @@ Account book_working(const Trace& trace, const StackHeadings& code, const TimeSp
   ThreadTimes all;
   std::vector<TimeRange> spans;
   for (const Thread& thread : process.threads) {
-    // A rank's only thread is its whole time, even where its first or last calls are not loaded.
+    // A rank's only thread covers its whole working range, even where its first or last calls are
+    // not loaded.
     TimeRange span = working;
     if (std::ssize(process.threads) - workers > 1 || thread.is_worker) {
       if (thread.calls.empty()) {
@@ -76,10 +78,10 @@ Account book_working(const Trace& trace, const StackHeadings& code, const TimeSp
     account[Heading::unknown] += off;
     account[Heading::computing] += rest.length() - off;
   });
-  // Beyond the rank's one core, a sleeping thread holds none.
+  // Sleeping threads hold no core of their own, so sleep beyond the rank's working time is dropped.
   all.take_sleep(account.held() + all.naps + all.other_sleep - working.length());
-  // Where no worker is sampled, the process's CPU time still shows that some use the core
-  // meanwhile.
+  // Where no worker is sampled, the process's CPU time still shows that other threads computed
+  // while these slept.
   if (std::ranges::none_of(process.threads, [](const Thread& thread) {
         return thread.is_worker && !thread.samples.empty();
       })) {

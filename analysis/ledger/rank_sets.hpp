@@ -25,7 +25,8 @@ struct RankSet {
   bool is_hardware() const { return !hosts.empty(); }
 };
 
-/// `ranks` must be sorted. A few of a host's ranks may be missing, and a few strangers among them.
+/// `ranks` must be sorted. They count as some hosts' ranks even if a quarter of those hosts' ranks
+/// are missing, or a quarter of `ranks` are elsewhere.
 RankSet common_ground(const model::Trace& trace, std::span<const model::Rank> ranks);
 
 /// The ranks that have a host, by that host.

@@ -97,12 +97,13 @@ std::vector<Hosts> groups_to_blame(std::size_t hosts, std::vector<RouteTotal> ro
     in_use.insert(route.hosts.begin(), route.hosts.end());
     busiest = std::max(busiest, route.expected);
   }
-  // A few small messages pass a narrow link as quickly as a wide one, and so clear nobody.
+  // A few small messages pass a narrow link as quickly as a wide one, so a quick route with little
+  // traffic is no evidence of a sound link.
   std::erase_if(routes, [&](const RouteTotal& route) {
     return !route.is_slow() && share(route.expected, busiest) < trifling_share;
   });
 
-  // Each further suspect must explain much, on routes of its own.
+  // Each further suspect must owe half of its excess to routes that no earlier one explains.
   std::vector<Hosts> groups;
   std::set<HostId> blamed;
   std::set<std::size_t> explained;
@@ -119,7 +120,8 @@ std::vector<Hosts> groups_to_blame(std::size_t hosts, std::vector<RouteTotal> ro
       explained.insert(suspect.slow_routes.begin(), suspect.slow_routes.end());
     }
   }
-  // Many links do not break at once. That is the load on the network, or the way it is built.
+  // Many links do not break at once. If many seem slow, the cause is the network's load or its
+  // topology.
   const bool are_many =
       groups.size() > 1 &&
       static_cast<double>(blamed.size()) > dominant_share * static_cast<double>(in_use.size());

@@ -21,7 +21,9 @@ struct RouteTotal {
   bool is_slow() const { return time >= 2 * expected; }
 };
 
-/// The single hosts, and the sets of hosts behind one uplink, that explain the slow routes.
+/// The single hosts, and the sets of hosts behind one uplink, that explain the slow routes. A set
+/// is to blame if three quarters of its routes to other hosts are slow. One set may have at most
+/// half of the hosts, and several sets together a third.
 std::vector<Hosts> groups_to_blame(std::size_t hosts, std::vector<RouteTotal> routes);
 
 /// Whether some of `hosts` are among `inside`, and some are not. Both must be sorted.

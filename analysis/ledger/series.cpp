@@ -13,12 +13,12 @@ namespace {
 
 using namespace model;
 
-/// Of so many, the median is safe from two pauses.
+/// The median of five rounds is not moved by two pauses among them.
 constexpr std::size_t rounds_compared = 5;
 
 /// The multiple of `per_step` at which the lengths repeat far better than at any shorter one.
 std::size_t period_of_lengths(std::span<const Stretch> stretches, std::size_t per_step) {
-  std::vector<double> orders;  // Logarithms, so that no pause hides a rhythm.
+  std::vector<double> orders;  // Logarithms, so that one long pause cannot hide a period.
   for (const Stretch& stretch : stretches.first(std::min(stretches.size(), long_search))) {
     orders.push_back(std::log1p(static_cast<double>(stretch.time.count())));
   }

@@ -23,11 +23,12 @@ std::map<StretchEnds, std::vector<Stretch>> main_stretches(const model::Trace& t
                                                            const Efficiency& efficiency,
                                                            const CpuWaits& cpu, model::Rank rank);
 
-/// Like stretches. A step may pass one place several times, with other work each time, so they form
-/// rounds, and each is compared only with those at its own place in a round.
+/// The stretches between the same two calls. A step may pass that place several times, with other
+/// work each time. So the stretches form rounds, and each is compared only with those at its own
+/// position in a round.
 class Series {
  public:
-  /// It refers to `stretches`.
+  /// `stretches` must outlive it.
   Series(std::span<const Stretch> stretches, std::size_t steps);
 
   std::size_t rounds() const { return (stretches_.size() + period_ - 1) / period_; }

@@ -55,8 +55,8 @@ Heading heading_of(const StackHeadings& code, const Sample& sample) {
   }
 }
 
-/// The times of some samples. A heading with very few of them has none: those may be chance, in a
-/// run so short that each is much of it.
+/// The time of some samples, by heading. A heading with under three samples gets nothing: in a very
+/// short run, each sample is a large share and may be chance.
 struct SampledAccount {
   Account awake;
   Account asleep;
@@ -90,8 +90,8 @@ void book_stacks(const SampledAccount& sampled, ThreadTimes& times) {
   }
 }
 
-/// File calls are measured, so they count even where too few samples show them. `sampled` is what
-/// those have booked.
+/// File calls are measured, so they count even where too few samples show them. `sampled` is the
+/// time that the samples have already booked to files.
 void book_file_calls(std::span<const FileCall> calls, Duration sampled, ThreadTimes& times) {
   Duration rest = -sampled;
   Duration may_have_slept{};

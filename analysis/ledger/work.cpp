@@ -19,8 +19,12 @@ namespace {
 
 using namespace model;
 
+/// Enough to show when a rank became slow, and few enough for every shard to hold all ranks'
+/// totals.
 constexpr std::size_t most_epochs = 32;
-/// Of normal noise: its standard deviation over the median, and the ninth decile, of its size.
+/// For normal noise, the standard deviation is 1.48 times the median absolute deviation, and 0.61
+/// times the ninth decile of the absolute deviations. Unlike the variance, those ignore the
+/// outliers that are sought.
 constexpr double deviation_per_median = 1.48;
 constexpr double deviation_per_ninth_decile = 0.61;
 
@@ -160,8 +164,9 @@ void WorkBaseline::find_what_is_usual(const std::vector<Rank>& left_out) {
       ++members[role_of(rank)];
     }
   }
-  // A rank at the edge of a grid runs the same code between other calls than most do, so totals are
-  // compared. But a slow worker is given fewer tasks, so there it is each task.
+  // Totals are compared, since a rank at the edge of a grid runs the same code between other calls
+  // than most do. Under a master, a slow worker gets fewer tasks and has the usual total, so there
+  // single stretches are compared.
   const bool by_stretch = has_master(analysis_.roles);
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     Totals& totals =
@@ -252,7 +257,7 @@ std::optional<bool> WorkBaseline::is_uniformly_slow(Rank rank) const {
   for (const auto& [ends, row] : rows_[rank]) {
     const Cell own = std::reduce(row.begin(), row.end());
     const auto like = of_role.find(ends);
-    // Code that a single step runs is too much at the mercy of that step.
+    // Code that ran only once is too noisy to judge by.
     if (like == of_role.end() || own.count < 2) {
       continue;
     }

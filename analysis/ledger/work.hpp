@@ -1,6 +1,6 @@
-// Holds the computing of each rank against what the same code takes on the other ranks of its role,
-// and in the other steps. What is left over is excess: of some ranks, of late steps, or of single
-// stretches.
+// Compares each rank's computing with what the same code takes on the other ranks of its role, and
+// in the other steps. It finds three kinds of excess: slow ranks, growth in late steps, and pauses
+// in single stretches. Slow ranks and pauses must be `clear_of_noise`.
 //
 // Stretches are alike if they lie between the same two calls. Each rank's are divided in their
 // order into epochs of whole steps, so ranks that are not in step with each other can still be
@@ -21,8 +21,9 @@ namespace landfall::analysis::ledger {
 
 class WorkBaseline {
  public:
-  /// Reads the steps, the roles and the efficiency of `analysis`. The ranks `set_aside`, in order,
-  /// are known to have extra work, and are no standard and no suspects. Collective.
+  /// Reads the steps, the roles and the efficiency of `analysis`. The ranks `set_aside`, which must
+  /// be sorted, are known to have extra work. They neither count as usual nor are reported as slow.
+  /// Collective.
   WorkBaseline(const model::Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
                std::span<const model::Rank> set_aside, const model::Progress& progress,
                const shards::Exchange& exchange);
@@ -73,7 +74,9 @@ class WorkBaseline {
   std::vector<model::Rank> ranks_that_stand_out() const;
   SlowRanks describe_slow(std::vector<model::Rank> ranks) const;
   std::optional<bool> is_uniformly_slow(model::Rank rank) const;
-  /// What the stretches of `usual` took before they grew; empty if they did not.
+  /// What the stretches of `usual` took in the quickest epoch of the first quarter. Empty unless
+  /// they grew: three in four epochs of the second half must be slower than any of the first
+  /// quarter.
   std::optional<model::Duration> before_growth(const Row& usual) const;
   static bool have_like_means(const Row& one, const Row& other);
   replay::Saving saving_in(model::Rank rank, const Stretch& stretch, model::Duration saved) const;

@@ -33,7 +33,8 @@ std::vector<replay::Saving> WorkBaseline::savings_of(Rank rank, const SharesSave
   return savings;
 }
 
-/// The rank's excess in all, laid on its stretches as far as each is longer than usual.
+/// Divides the rank's total excess among its stretches, in proportion to how much longer than usual
+/// each is.
 WorkBaseline::SharesSaved WorkBaseline::shares_in_excess(Rank rank) const {
   SharesSaved shares;
   Duration longer{};

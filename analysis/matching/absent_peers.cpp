@@ -31,8 +31,8 @@ std::vector<Absence> absences_of(const Trace& trace, Rank rank, TimeRange window
   return found;
 }
 
-/// The absences that held up what `rank` waited for until `window.end`. None unless together they
-/// explain the wait.
+/// Those of `away` that held up the operation for which `rank` waited until `window.end`. Empty
+/// unless together they explain the wait.
 std::vector<Absence> those_that_stall(const Trace& trace, Rank rank, std::vector<Absence> away,
                                       TimeRange window, std::uint64_t bytes) {
   std::erase_if(away, [&](const Absence& one) {

@@ -1,5 +1,5 @@
 // One rank's table of dependencies: for each of its requests, collectives and links, the call of
-// another rank without which it may be unable to end. Rows that did not bind are there too.
+// another rank without which it may be unable to end. That includes the calls that came in time.
 //
 // This is all that a pass knows of other ranks' events without asking (see
 // analysis/matching/peers.hpp). It reads the same whether the peer is on this shard or on another.
@@ -31,7 +31,7 @@ class Dependencies {
     return peer;
   }
 
-  /// The same without its site, which spares a pass two of the peer's columns.
+  /// The same without the call site, which saves reading two of the peer's columns.
   [[gnu::always_inline]] PeerCall entry_of(model::RequestId id) const {
     const model::RequestId row = partners_[id];
     if (!row.valid()) {

@@ -1,6 +1,7 @@
-// Counting pairs a send with its receive only if every operation before them was counted. This
-// parts the pairs for which that is in doubt, unless the channel's totals show that none is
-// missing.
+// The n-th send of a channel pairs with its n-th receive, which is right only if all earlier
+// operations were counted. This file unpairs the messages for which that is uncertain: behind a
+// wildcard that was never reported, after a gap or an error handler that left operations uncounted,
+// or received before they were sent. Equal totals on a channel can prove that none is missing.
 #include <algorithm>
 #include <map>
 
@@ -99,8 +100,8 @@ class PairJudge {
     return has_all_sends ? Certainty::if_balanced : Certainty::doubtful;
   }
 
-  /// A job that finished has received all that it sent. So with equal totals both sides lack
-  /// equally many operations, and they are in step again once both have passed those.
+  /// A job that finished has received all that it sent. So if the totals are equal, both sides lack
+  /// equally many operations, and their counts agree again once both are past the uncounted time.
   Certainty after_uncounted(RequestId receive, const PeerCall& send) const {
     int sides = 0;
     int begun = 0;

@@ -58,7 +58,8 @@ bool can_be_paired(const Trace& trace, Rank rank, Rank peer) {
          !trace.coverage(rank).gaps.recording_off && !trace.coverage(peer).gaps.recording_off;
 }
 
-/// The call of the epoch that the peer's call holds up, or else would if it came later.
+/// The call of `epoch` that waited for the peer's call, or that would have if the peer had come
+/// later.
 CallId dependent_call(const Trace& trace, Rank rank, const Access& epoch, const PeerCall& peer) {
   if (epoch.kind == AccessKind::exposure_epoch) {
     return epoch.ended_in;

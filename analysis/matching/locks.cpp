@@ -86,7 +86,7 @@ PeerCall last_release_before(std::span<const Release> releases, const Contender&
   return last;
 }
 
-/// Deals slices of the loaded time to the shards in turn.
+/// Assigns slices of the loaded time to the shards, round-robin.
 class Slices {
  public:
   Slices(const Trace& trace, std::size_t shards)
@@ -111,7 +111,8 @@ class Slices {
   Duration length_;
 };
 
-/// Where all locks are shared, nobody waits for one. Collective.
+/// The windows with an exclusive lock. Where all locks are shared, nobody waits for one.
+/// Collective.
 std::set<CommunicatorId> contested_windows(const Trace& trace, const shards::Exchange& exchange) {
   std::set<CommunicatorId> windows;
   for (const Process& process : trace.ranks) {
@@ -147,7 +148,7 @@ std::vector<std::pair<Contender, const Access*>> contenders_of(
   return locks;
 }
 
-/// Which of a window's ranks a lock on all of them waits for is the library's secret.
+/// The trace cannot show which rank an MPI_Win_lock_all waited for, so a long one is unknown time.
 void mark_locks_on_all(const Process& process, Links& links) {
   for (const Access& lock : process.accesses) {
     for (const CallId call : {lock.begun_in, lock.ended_in}) {

@@ -29,7 +29,8 @@ bool has_receive_without_channel(const Trace& trace, const Process& process) {
   return false;
 }
 
-/// Decides, for a send or receive without a partner, whether the program or the record lacks it.
+/// Decides whether a send or receive without a partner really had none, or the partner was only not
+/// recorded.
 class MissingPartners {
  public:
   MissingPartners(const Trace& trace, const Progress& progress, const shards::Exchange& exchange)

@@ -91,7 +91,7 @@ struct Link {
 
   model::CallId call;
   Kind kind = Kind::unknown;
-  /// For how long the peer held the call up, if the two overlap. Only an absence has a beginning.
+  /// The peer held the call up where this overlaps it. It begins at zero, except for an absence.
   model::TimeRange range;
   /// Its rank is valid unless the kind is unknown, but its call only if the record shows one.
   PeerCall peer;
@@ -112,7 +112,8 @@ struct MessageCounts {
   std::uint64_t unmatched_sends = 0;
   std::uint64_t unmatched_receives = 0;
   std::uint64_t received_before_sent = 0;  ///< Only between ranks that share no clock.
-  /// Sends and receives whose other side lies where nothing was recorded or loaded. No fault.
+  /// Sends and receives whose other side lies where nothing was recorded or loaded. They are not
+  /// the program's fault.
   std::uint64_t beyond_the_record = 0;
   std::uint64_t truncated = 0;  ///< Too long for their receives, and in no other count.
   std::uint64_t unpaired = 0;   ///< See Matching::unpaired. They are in no other count.

@@ -41,8 +41,8 @@ void keep_remote(const Trace& trace, Side& side) {
 /// The receives of one rank from one peer that failed with MPI_ERR_TRUNCATE.
 struct Truncations {
   Rank receiver;
-  std::vector<std::pair<ChannelPosition, std::uint64_t>>
-      runs;  ///< The first and the count, in order.
+  /// The first and the count, in order.
+  std::vector<std::pair<ChannelPosition, std::uint64_t>> runs;
 };
 
 /// Truncated receives have no rows, so their positions are those that the rows leave free.
@@ -108,7 +108,7 @@ TruncatedSends find_truncated_sends(
   return found;
 }
 
-/// Names the sends of one rank to another, or its receives from that one.
+/// Identifies either the sends of `owner` to `peer`, or its receives from `peer`.
 struct Direction {
   Rank owner;
   Rank peer;

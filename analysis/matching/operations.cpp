@@ -7,7 +7,7 @@ namespace {
 /// This many consecutive operations share a home, since their rows lie side by side in memory.
 constexpr std::uint64_t places_together = 16;
 
-/// Multiplicative hashing, so that no rhythm in a program's collectives favours one shard.
+/// Multiplicative hashing, so that no period in a program's collectives favours one shard.
 std::uint64_t hash_of(const OperationKey& key) {
   const std::uint64_t first = scrambled(key.communicator.index() + std::uint64_t{1});
   return scrambled(first + key.place / places_together) >> 24U;

@@ -74,8 +74,8 @@ using TruncatedSends = RequestsByRank;
 TruncatedSends match_messages(const model::Trace& trace, const model::Progress& progress,
                               const shards::Exchange& exchange, Matching& matching);
 
-/// The last step of that: parts the pairs that may be wrong, and those of the receives in
-/// `doubtful`. Collective.
+/// The last step of match_messages: unpairs the messages that may be paired wrongly, and those of
+/// the receives in `doubtful`. Collective.
 void unpair_doubtful(const model::Trace& trace, const model::Progress& progress,
                      const shards::Exchange& exchange, RequestsByRank doubtful, Matching& matching);
 

@@ -9,14 +9,14 @@ namespace landfall::analysis {
 /// Whether the function starts such processes, or meets or leaves them.
 bool deals_with_outsiders(const model::Region& region);
 
-/// It refers to the definitions.
+/// The definitions must outlive it.
 class Outsiders {
  public:
   explicit Outsiders(const model::Definitions& definitions);
 
   bool exist() const { return exist_; }
-  /// A group ends before its first member outside the job, so one that was merged with such members
-  /// looks like any other.
+  /// A group is recorded only up to its first member outside the job, so the trace cannot show
+  /// which communicators have such members. Any but MPI_COMM_WORLD and the self-communicators may.
   bool may_be_in(model::CommunicatorId id) const;
 
  private:

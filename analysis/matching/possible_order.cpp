@@ -128,8 +128,8 @@ class OrderSearch {
            (allows_eager || receive.call.begin - clock_error_ <= send.met_by);
   }
 
-  /// Among sizes it prefers the pair that began latest, since a posting that began early can take
-  /// any of many places, and may be needed in one of those.
+  /// Where several sizes fit, it takes the pair that began latest. A posting that began early fits
+  /// many places, and may be needed in an earlier one.
   std::optional<Message> latest_that_fits(bool allows_eager) const {
     std::optional<Message> best;
     const auto began = [this](Message message) {
@@ -153,13 +153,15 @@ class OrderSearch {
     return best;
   }
 
-  /// A large send seldom goes eagerly, but may.
+  /// Prefers a pair in which the send waited for its receive, since a large send seldom goes
+  /// eagerly.
   std::optional<Message> last_message() const {
     const std::optional<Message> found = latest_that_fits(false);
     return found ? found : latest_that_fits(true);
   }
 
-  /// For a place whose other side has no row. It goes to a size of which this side has too many.
+  /// Fills a place whose other side has no row, if possible with a size of which this side has more
+  /// than the other.
   void place_alone(Unplaced& side, std::int64_t sign) {
     const auto spare = std::ranges::find_if(side.may_be_last(), [&](std::uint32_t at) {
       return sign * surplus_of_sends_[side[at].bytes] > 0;

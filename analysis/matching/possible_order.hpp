@@ -17,7 +17,7 @@ namespace landfall::analysis {
 struct Posting {
   static constexpr std::uint64_t unknown_size = UINT64_MAX;
 
-  model::TimeRange call;  ///< It took its place at some moment of this.
+  model::TimeRange call;  ///< It entered MPI's queue at some moment of this call.
   /// The other side was posted by then. It is `never` for a send that may need no receive.
   model::Time met_by = model::never;
   std::uint64_t bytes = unknown_size;
@@ -26,7 +26,7 @@ struct Posting {
 
 /// Positions in the lists of postings.
 struct PossibleOrder {
-  /// For each posting, the one that takes its place.
+  /// For each position in the order of entry, the posting that MPI matched there.
   std::vector<std::uint32_t> sends;
   std::vector<std::uint32_t> receives;
   /// The receives for which no send of their size was left.

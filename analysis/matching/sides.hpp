@@ -38,8 +38,8 @@ inline Channel channel_of(const model::Requests& requests, model::Rank rank, mod
 
 bool by_channel(const model::Skipped& a, const model::Skipped& b);
 
-/// For each request, the one that really has its place: see threads.hpp. Empty if each has
-/// its own.
+/// For each request, the one that MPI really matched at its place: see threads.hpp. Empty if the
+/// order of entry holds.
 using PlaceTakers = model::Column<model::RequestId, model::RequestId>;
 
 /// The rows are ordered by peer, then by channel, then by the entry of the calls that posted them.

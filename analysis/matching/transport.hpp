@@ -9,7 +9,7 @@
 
 namespace landfall::analysis {
 
-/// Every answer is false where the trace does not say. It refers to the trace.
+/// Every answer is false where the trace does not say. The trace must outlive it.
 class Transport {
  public:
   explicit Transport(const model::Trace& trace);

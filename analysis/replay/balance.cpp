@@ -204,8 +204,9 @@ void distribute(const Members& members, double part, StretchTimes& times) {
   });
 }
 
-/// Gives each member `part` of the role's total, which is more than the role had. Scaling its own
-/// stretches up would let their slightest differences decide where the new work lies.
+/// Gives each member `part` of the role's total, for a role that gets more work than it had. The
+/// work is first evened out, since scaling up the ranks' own stretches would magnify their
+/// slightest differences.
 void take_on_work(Members members, double part, StretchTimes& times) {
   distribute(members, 1 / static_cast<double>(members.on_all_shards), times);
   members.totals = {members.total()};

@@ -1,4 +1,4 @@
-// A change to a run, down to single moments of it: what mending a finding's cause would do.
+// What mending a finding's cause would change in the run, in the terms of a replay.
 #pragma once
 
 #include <memory>
@@ -32,7 +32,7 @@ struct Fix {
   bool ideal_files = false;
   std::vector<std::shared_ptr<const Savings>> savings;
 
-  /// A fix stays on its shard.
+  /// Packing leaves a fix out, since its savings are those of one shard.
   void fields(auto& /*visit*/) {}
 
   static Fix of(Savings savings) {

@@ -56,7 +56,8 @@ class ReplayThreads {
   model::Time end_of(model::Rank rank, model::ThreadId thread) const;
 
  private:
-  /// How far one thread has come. It has all that it reads at hand, since thousands take turns.
+  /// How far one thread has come. All that it reads is gathered here, since thousands of threads
+  /// take turns and each would miss the cache.
   struct ThreadState {
     using Follower = std::pair<model::CallId, ThreadStateId>;
 

@@ -1,7 +1,8 @@
 // The run as a graph to replay: which calls cannot return before which others are entered.
 //
-// It holds the dependencies that did not bind too, since after a change they may. Every need runs
-// forwards in measured time, so only calls that all end at one instant can form a cycle.
+// It also holds the dependencies that delayed nobody in the measured run, since after a change they
+// may. Every need runs forwards in measured time, so only calls that all end at one instant can
+// form a cycle.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +33,7 @@ struct Need {
   Kind kind = Kind::data;
   Source source = Source::local_call;
   std::uint8_t hops = 1;  ///< How many messages lie one after another on the way.
-  /// It is the stretch after `call` that waits: for another thread of the rank, or what that needs.
+  /// It is not `call` that waits but the stretch after it, as in a join: see thread_needs.hpp.
   bool is_of_stretch = false;
 };
 
@@ -48,7 +49,8 @@ struct Signal {
   Address to;
 };
 
-/// The last entry into a collective of those that the others need: all members', or the root's.
+/// The moment at which a collective can release its members: the last entry of all of them, or the
+/// root's entry.
 struct Join {
   model::Time measured = model::never;  ///< Stays `never` if none of those entries is on record.
   std::uint32_t parts = 0;  ///< This shard's entries and, where it keeps the join, other shards.
@@ -89,8 +91,8 @@ struct Graph {
   }
 };
 
-/// Another library than the one that was traced: it buffers no standard send. Needs may then run
-/// backwards in measured time, and form a cycle.
+/// Asks for the graph of a library that buffers no standard send. Needs may then run backwards in
+/// measured time, and form a cycle.
 struct Unbuffered {
   model::Time until{};  ///< Later calls need nothing.
 };

@@ -14,7 +14,7 @@ namespace {
 
 using namespace model;
 
-/// A library need not synchronise these, but one that lets a rank go early shows that in the trace.
+/// A library need not synchronise these. Where it let a rank go early, the need is dropped.
 bool is_on_window_or_file(CollectiveShape shape) {
   return shape == CollectiveShape::window || shape == CollectiveShape::file;
 }
@@ -80,8 +80,8 @@ class NeedsOfRank {
  private:
   static bool by_call(const Need& a, const Need& b) { return a.call < b.call; }
 
-  /// Of two calls of one thread, only the later counts. So `need` may merge with one of the last
-  /// few `others`, as far back as those are of its call.
+  /// Merges `need` into one of the last few `others` of the same call, if it can: of two calls of
+  /// one peer's thread, only the later is needed.
   bool is_absorbed(const Need& need, std::span<Need> others) const {
     constexpr std::size_t most_looked_at = 8;
     others = others.last(std::min(others.size(), most_looked_at));
@@ -192,7 +192,8 @@ class NeedsOfRank {
     }
   }
 
-  /// A need that the trace has met only after its call's return counts for nothing.
+  /// A need that was met only after its call had returned did not hold that call up, and is
+  /// dropped.
   void add(const Need& need, Time met) {
     if (need.call.valid() && process_.calls.enter[need.call] >= working_.begin &&
         process_.calls.leave[need.call] <= working_.end && met <= process_.calls.leave[need.call] &&

@@ -121,6 +121,7 @@ std::size_t replays_in_a_sweep(const Trace& trace, const Graph& graph,
   if (exchange.is_alone() && graph.slices >= most_slices / 4) {
     return 1;
   }
+  // The clocks of the replays in one sweep may take 640 MiB on a shard.
   constexpr std::size_t most_times = (640U << 20) / sizeof(Time);
   std::size_t times = 1;
   for (const Rank rank : trace.local_ranks()) {

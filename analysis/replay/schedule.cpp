@@ -150,8 +150,9 @@ class CallScheduler {
            changed(call, left(in_mpi, &Saving::own_work));
   }
 
-  /// What the call did once the last of its peers had come. It waited from `first` on. Where the
-  /// next stretch waited too, it is negative, and takes that wait out of the stretch.
+  /// The call's own work: what it did once its last peer had come. `first` is the first poll of its
+  /// wait. If the stretch after it waited too, the result is negative, and takes that wait out of
+  /// the stretch.
   Duration work_after_needs(CallId first, CallId call) {
     TimeRange work{calls_.enter[first], calls_.leave[call]};
     if (!savings_.empty()) {
@@ -167,7 +168,8 @@ class CallScheduler {
                          (!is_stall || lets_transfers_stall()) &&
                          (!reschedules_tasks_ || need.source == Need::Source::join) &&
                          !savings_.unblocks(call, met, is_stall);
-      // Without its stall, the time until then is own work less the stall.
+      // If the fix ends a stall, the time up to it stays own work. The stall itself is subtracted
+      // below.
       work.begin = holds || !is_stall ? std::max(work.begin, met) : work.begin;
       stalled = stalled || is_stall;
       schedule_.holds.push_back(holds);
@@ -188,7 +190,8 @@ class CallScheduler {
     return changed(call, std::max(time, Duration::zero()));
   }
 
-  /// Such a call takes no time on an ideal network, whatever its peer did.
+  /// A send below every library's eager limit never waits, so even its unknown time goes on an
+  /// ideal network.
   [[gnu::noinline]] bool is_tiny_send(CallId call) const {
     const Requests& requests = in_.trace.ranks[rank_].requests;
     const auto row = std::ranges::lower_bound(requests.posted_in, calls_.enter[call], {},

@@ -91,9 +91,10 @@ std::vector<Time> agree_on_cuts(std::span<const Rank> ranks, std::size_t count,
   return times;
 }
 
-/// What of one rank reaches across cuts.
+/// The needs and signals of one rank that reach across cuts.
 struct Crossings {
-  /// The cuts that something reaches across forwards, or that leave its side in doubt.
+  /// The cuts that cannot be used: a need reaches forwards across them, or is met at their very
+  /// time.
   CutSet spoiled;
   /// The needs that reach backwards, each with the cuts that it crosses.
   std::vector<std::pair<std::size_t, CutSet>> backwards;

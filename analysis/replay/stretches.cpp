@@ -36,8 +36,8 @@ class FunctionFinder {
   Column<SiteId, std::uint8_t> is_named_;
 };
 
-/// The share of a part that goes if `saved` of the chosen work does. It lasts as long as its
-/// slowest thread: the main one or, where that waits, one of the others.
+/// By what share a TeamPart gets shorter, if the share `saved` of its chosen work goes. A part
+/// lasts as long as its slowest thread: the main one or, where that waits, one of the others.
 double share_saved(const TeamPart& part, std::size_t workers, double saved) {
   const Duration of_others =
       is_negligible(part.main_waiting, part.length())

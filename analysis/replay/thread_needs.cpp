@@ -48,7 +48,8 @@ void add_waits_for_threads(const Trace& trace, Rank rank, TimeRange working,
     }
   };
   for (const Thread& thread : process.threads) {
-    // Time without any sample counts as a wait: a journal can serve one thread after another.
+    // Time without any sample counts as waiting too, since one record may hold several threads that
+    // lived one after another.
     const auto at_own_pace = sampled_shares(
         trace, rank, thread, working,
         [&](const Sample& sample) { return waits_for_threads(trace.definitions, sample) ? 0 : 1; });

@@ -21,7 +21,9 @@ struct PopEfficiencies {
 /// Large nonblocking sends and receives whose completion time is known.
 struct Overlap {
   std::uint64_t bytes = 0;
-  /// The bytes known to have moved while their rank computed: a lower bound.
+  /// A lower bound on the bytes that moved while their rank computed. A request counts if it
+  /// completed outside MPI, if its receiver had it while the sender was outside, or if the call
+  /// that completed it was too short to have copied it. Merely being outstanding is no overlap.
   std::uint64_t overlapped_bytes = 0;
 
   /// Empty when there is no such request.

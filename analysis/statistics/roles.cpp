@@ -1,7 +1,8 @@
-// The rank with the most varied calls founds a role, and the ranks that resemble it join. This
-// repeats for the remaining ranks. A rank at the edge of a domain makes only some of its
-// neighbours' calls, and one that writes the output makes more, so two ranks resemble each other if
-// most calls of either one are also made by the other.
+// The rank with the most varied calls represents the first role, and all ranks that resemble it
+// belong to that role. This repeats for the remaining ranks. A rank at the edge of a domain makes
+// only some of its neighbours' calls, and one that writes the output makes more. Neither should get
+// a role of its own, so two ranks resemble each other if half of either one's calls are on paths
+// that the other uses too.
 #include "analysis/statistics/roles.hpp"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ namespace {
 
 using namespace model;
 
-/// With more roles, every rank goes its own way, and there is nothing to group.
+/// With more roles than this, they are no useful summary, and none is reported.
 constexpr std::size_t most_roles = 8;
 
 /// How often a rank makes each call that it makes regularly.

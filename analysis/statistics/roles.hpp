@@ -27,10 +27,12 @@ std::vector<Role> find_roles(const model::Trace& trace,
 const Role* role_played(const std::vector<Role>& roles, model::Rank rank);
 
 /// Whether `role` is a few ranks that hardly compute, such as a master that hands out tasks. They
-/// are idle by design, so work is not uneven for their sake.
+/// are idle by design, and do not count as an imbalance.
 bool is_master_role(const std::vector<Role>& roles, const Role& role);
+/// Whether the rank plays such a role.
 bool is_master(const std::vector<Role>& roles, model::Rank rank);
-/// Whether there is such a role, so that a quicker worker gets more tasks.
+/// Whether there is such a role. Tasks are then taken to be scheduled dynamically, so that a
+/// quicker worker gets more of them.
 bool has_master(const std::vector<Role>& roles);
 
 }  // namespace landfall::analysis

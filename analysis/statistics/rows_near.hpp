@@ -8,8 +8,8 @@
 
 namespace landfall::analysis {
 
-/// Gives a request of the rank such that all before it were over when the range began. The columns
-/// cannot tell that without a scan. If it is empty, all requests count from the first.
+/// Gives a rank's first request that may still have been open when the range began. An index knows
+/// that, while the columns would need a scan. If the function is empty, all requests are looked at.
 using FirstOpenRequest = std::function<model::RequestId(model::Rank)>;
 
 /// The number of rows, of those that are ordered by the entry of `calls`, that come before `time`.

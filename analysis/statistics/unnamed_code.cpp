@@ -13,7 +13,8 @@ using namespace model;
 /// Nearly every run spends a few percent in the stripped insides of the system's libraries.
 constexpr double least_unnamed_share = 0.1;
 
-/// The caller, unless the path has a name that tells where it is. The outermost frame does not.
+/// The innermost frame of a path in which no function but the outermost has a name; otherwise
+/// invalid.
 SiteId caller_of_nameless_path(const Definitions& definitions, PathId path) {
   const std::vector<SiteId> frames = definitions.frames(path);
   const auto is_named = [&](SiteId id) { return !definitions.sites[id].function.empty(); };

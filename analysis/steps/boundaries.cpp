@@ -1,5 +1,6 @@
-// A marker may lie anywhere in the loop's body. The calls just before the first mark show the
-// body's head, and those just after the last mark show its tail.
+// The call that marks a step may lie anywhere in the loop's body. The calls just before the first
+// mark are the part of the body that precedes it, its head. Those just after the last mark are its
+// tail.
 #include "analysis/steps/boundaries.hpp"
 
 #include <algorithm>
@@ -48,7 +49,8 @@ class Body {
       start = start.previous();
       head = part_of(start) == Part::head ? start : head;
     }
-    // Without its usual head, a step has taken another branch in its place.
+    // A step that lacks the usual head has taken another branch, and begins after the previous
+    // tail.
     return head.valid() ? head : start;
   }
 

@@ -1,8 +1,8 @@
-// One thread's calls as a walk through the tree of their paths. The leaves are its places: an MPI
-// function on one path. Polls are left out, since their number follows the waiting.
+// The calling-context tree of one thread, and its calls as a walk through that tree. A leaf, called
+// a place, is one MPI function on one path. Polls are left out: see is_poll.
 //
-// A trace does not show returns. So a frame is entered when a call lies under it and the call
-// before did not, and a place at each of its calls.
+// A trace does not show returns. So a frame counts as entered when a call lies under it and the
+// previous call did not. A place counts as entered at each of its calls.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,13 @@
-// Whatever recurs has a rhythm: the iterations of a solver, the steps, the output at every tenth.
-// Starting from the fastest rhythm that fills the run, each slower one is either the loop around
-// it, and takes its place, or extra work in some of its rounds.
+// A program has several recurrences: the iterations of a solver, the steps, the output in every
+// tenth step. The search starts with the most frequent one that fills the run. Each rarer one is
+// then either the loop around it, and replaces it as the steps, or extra work in some steps. What
+// decides is how many steps lie in one round of the rarer one:
+//
+// - Always the same number, under 5: it is the loop around stages, correctors or dimensions.
+// - Always the same number, 5 or more: it is periodic work, unless it calls the steps and has much
+//   work of its own.
+// - A varying number: it is the loop around a solver, unless it is rare or small.
+// - Sometimes none: it is extra work in some steps. So is one that only writes files.
 #include "analysis/steps/main_loop.hpp"
 
 #include <algorithm>
@@ -21,10 +28,11 @@ using namespace model;
 /// A fixed count below this is an inner loop, over stages, correctors or dimensions. From here on
 /// it is a period that somebody chose, as for output.
 constexpr std::uint32_t least_period = 5;
-/// A rhythm is rare if it comes only every `rare_period` rounds or less often. In another function
-/// than the steps, it must also come too seldom to have a majority.
+/// A recurrence is rare if it comes once in this many steps, or less often. If it lies in another
+/// function than the steps, it must also have fewer than `least_for_a_majority` rounds.
 constexpr std::uint32_t rare_period = 30;
-/// A loop with this many times the places of the code around it is no solver inside that code.
+/// A loop with over this many times as many places as the code around it is the main loop, and not
+/// a solver within that code.
 constexpr std::size_t main_loop_places_ratio = 8;
 
 /// Whether somebody might choose it as a period: 20, 25, 64 or 1,500, but not 28 or 570.
@@ -91,16 +99,18 @@ class LoopFinder {
   }
 
  private:
-  /// What a slower rhythm is to the one that is taken for the steps so far.
+  /// What a rarer recurrence is to the one that is taken for the steps so far.
   enum class Relation : std::uint8_t {
     encloses,
     seems_to_enclose,  ///< Either could be the steps, and it is the likelier.
     may_enclose,       ///< Either could be, and it is the less likely.
+    /// Work in some of the steps.
     extra,
+    /// Work at a long fixed period. That confirms the steps, and ends the search.
     periodic_work,
   };
 
-  /// Nothing unless some name gives exactly its rounds.
+  /// The recurrence as a choice for `--step-at`. Empty unless some name gives exactly its rounds.
   std::optional<OtherLoop> as_other_loop(const Recurrence& recurrence) const {
     const Definitions& definitions = tree_.definitions;
     const Node& node = recurrence.marker();
@@ -131,7 +141,7 @@ class LoopFinder {
            bytes->second >= small_bytes * outermost->entries;
   }
 
-  /// Whether all that it does beside `inner` is output.
+  /// Whether all that `recurrence` does, apart from calling `inner`, is output.
   bool is_output(const Recurrence& recurrence, const Recurrence& inner) const {
     std::vector<const Node*> beside = recurrence.nodes;
     std::erase_if(beside, [&](const Node* node) { return node->holds(inner.marker()); });
@@ -173,7 +183,7 @@ class LoopFinder {
     return 1 - share(least[period / 2] * period, all);
   }
 
-  /// The same number of rounds, five or more, come between two of `slower`.
+  /// For a `slower` that comes every `period` steps, where that is at least `least_period`.
   Relation relation_at_long_period(const Recurrence& slower, std::uint32_t period) const {
     const bool holds_steps = std::ranges::any_of(
         slower.nodes, [this](const Node* node) { return node->holds(step_->marker()); });
@@ -206,7 +216,8 @@ class LoopFinder {
 
   Relation relation_of(const Recurrence& slower) const {
     const std::uint32_t count = step_->count();
-    // A loop's condition is tested once more than its body runs, and a step may be tried again.
+    // The two are about equally frequent, as when a loop's condition is tested once more than its
+    // body runs, or some steps are retried. The one with more places is then the step.
     if (3 * std::uint64_t{slower.count()} >= 2 * std::uint64_t{count}) {
       const std::size_t enough = step_->places * (slower.count() + 1 == count ? 1 : 2);
       return slower.places > enough && !only_holds_step(slower) ? Relation::encloses
@@ -231,7 +242,8 @@ class LoopFinder {
     if (period > 0) {
       return Relation::encloses;
     }
-    // A varying count is a solver's, unless it looks more like work that is done when needed.
+    // A varying count means that the steps so far are a solver's iterations, unless `slower` looks
+    // like work that is done only when needed, such as rebuilding a neighbour list.
     const bool rare = count / slower.count() >= rare_period;
     const bool when_needed = side_by_side
                                  ? rare || places_in_step_ > main_loop_places_ratio * slower.places
@@ -239,7 +251,8 @@ class LoopFinder {
     return when_needed || only_holds_step(slower) ? Relation::extra : Relation::encloses;
   }
 
-  /// The frames around a loop are entered anew whenever anything else comes between its rounds.
+  /// Whether `slower` is only the frames around the steps. Those seem to be entered anew whenever
+  /// any other call comes between two steps, which makes them no loop.
   bool only_holds_step(const Recurrence& slower) const {
     return std::all_of(slower.nodes.begin(), slower.nodes.end(),
                        [this](const Node* node) { return node->holds(step_->marker()); });

@@ -1,4 +1,4 @@
-// Finds what marks a step among a thread's calls. docs/paths.md gives the rules in words.
+// Finds what marks a step among a thread's calls. main_loop.cpp has the rules.
 #pragma once
 
 #include <cstdint>

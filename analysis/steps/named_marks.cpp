@@ -37,8 +37,8 @@ Match match_of(const CallingContextTree& tree, NodeId leaf, std::string_view tex
   return match;
 }
 
-/// An entry from outside the named code is certain. A function that is called twice in a row shows
-/// only by its first place coming round again, which a loop inside it causes too.
+/// An entry from outside the named code is certain. If a function is called twice in a row, the
+/// only sign is that its first place comes again, and a loop inside it looks the same.
 struct Entries {
   std::vector<CallId> from_outside;
   std::vector<CallId> rounds;
@@ -114,12 +114,13 @@ Marks find_named_marks(const CallingContextTree& tree, std::string_view text) {
   const CallId typical = sure[sure.size() / 2];
   const Node& named = tree.nodes[match_at(typical).named];
   Marks marks{sure, match_at(typical).is_line ? tree.callee_of(named, typical) : named.site};
-  // Nobody names as the step what is entered only once.
+  // Code that the user names as the step is hardly entered only once, so its rounds are meant.
   if (entries.rounds.size() > sure.size() &&
       (sure.size() == 1 || leaves_between_rounds(tree, entries, text))) {
     marks.calls = std::move(entries.rounds);
   } else if (entries.rounds.size() > sure.size() && !match_at(typical).is_call) {
-    // It may as well be entered anew for each round, so the user is offered those too.
+    // The code may really be entered anew for each round, so the rounds are offered as the other
+    // loop.
     const PathId path = tree.site_of(typical).path;
     const std::size_t count = entries.rounds.size();
     const std::string place = tree.definitions.innermost(path).place();

@@ -14,14 +14,16 @@ namespace {
 
 using namespace model;
 
-/// Bounds the passes over the calls. Those that last longest are kept.
+/// Each recurrence costs a pass over the calls, so only this many are kept: those that span most
+/// time.
 constexpr std::size_t most_recurrences = 48;
 
 /// Where long rounds come at no fixed period, as on a busy machine, each counts up to this many
 /// times the mean.
 constexpr double longest_disturbed_round = 1.5;
 
-/// A loop that only posts requests, or only waits for them, goes through a list.
+/// A loop that only posts requests, or only waits for them, goes through a list of requests, and is
+/// not the main loop.
 bool only_posts_or_waits(const CallingContextTree& tree, const Node& node) {
   using enum CallRole;
   const CallRole role = tree.definitions.regions[tree.process.calls.region[node.first_entry]].role;
@@ -29,12 +31,14 @@ bool only_posts_or_waits(const CallingContextTree& tree, const Node& node) {
          role == start;
 }
 
+/// The time that the rounds of `marker` take, without what is unusually long in them.
 Duration time_filled(const CallingContextTree& tree, const Node& marker) {
   const std::vector<CallId> entries = tree.entries_of(marker);
   const auto round = [&](std::size_t at) {
     return tree.process.calls.enter[entries[at + 1]] - tree.process.calls.enter[entries[at]];
   };
-  // A prime stride keeps a sample of the rounds from falling in with a period.
+  // A large prime stride, so that the sampled rounds do not coincide with a period of the
+  // program's.
   constexpr std::size_t stride = 2'147'483'647;
   const std::size_t rounds = entries.size() - 1;
   std::vector<Duration> sample;
@@ -42,7 +46,8 @@ Duration time_filled(const CallingContextTree& tree, const Node& marker) {
     sample.push_back(round(at * stride % rounds));
   }
   const Duration median = lower_median(std::move(sample));
-  // A longer round counts no more, so bursts of calls fill little of their span.
+  // Long rounds are capped, so that calls which come in bursts do not seem to fill the time between
+  // the bursts.
   const Duration ordinary = median * clearly_slower;
   Duration filled = median;  // The last round, which no entry ends.
   std::vector<Duration> long_rounds;
@@ -111,7 +116,7 @@ std::vector<Recurrence> recurrences_of(const CallingContextTree& tree) {
     for (const PlaceId place : node->places) {
       recurrence.places += 2 * tree.nodes[tree.leaves[place]].entries >= node->entries ? 1 : 0;
     }
-    // A place's parent is its own line, not yet the function around that.
+    // A place's parent is the line that makes the call. The function is one level further out.
     const bool is_line = node->site.region.valid() && enclosing.valid() &&
                          tree.definitions.caller(enclosing).valid();
     const PathId function = is_line ? tree.definitions.paths[enclosing].parent : enclosing;
@@ -128,7 +133,7 @@ std::vector<Recurrence> recurrences_of(const CallingContextTree& tree) {
   for (Recurrence& recurrence : recurrences) {
     recurrence.filled = time_filled(tree, recurrence.marker());
   }
-  // One call that comes again at once moves the pieces of something, and marks no steps.
+  // One call that is repeated back to back transfers something in pieces, and marks no steps.
   std::erase_if(recurrences, [&](const Recurrence& recurrence) {
     const std::size_t between =
         recurrence.marker().last_entry.index() - recurrence.marker().first_entry.index();

@@ -9,7 +9,8 @@
 
 namespace landfall::analysis::steps {
 
-/// The nodes that are entered equally often, and in turn.
+/// Nodes of the tree that are entered equally often and in turn, as the parts of one loop's body
+/// are.
 struct Recurrence {
   std::vector<const Node*> nodes;  ///< By their first entry. None lies under another.
   std::size_t places = 0;          ///< Under them, and called in half of the rounds or more.
@@ -24,7 +25,7 @@ struct Recurrence {
 /// The most frequent first.
 std::vector<Recurrence> recurrences_of(const CallingContextTree& tree);
 
-/// A fixed period this long is taken to count steps, so no slower rhythm is looked at.
+/// A fixed period of this many rounds is taken to count the program's steps.
 inline constexpr std::uint32_t least_decisive_period = 10;
 
 /// The commonest of `counts`, if nearly all of them equal it or, from `least_decisive_period` on,

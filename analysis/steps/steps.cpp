@@ -35,7 +35,7 @@ Duration active_time(const Process& process, TimeRange working) {
   return working.length() - time_within(process.recording_off, working);
 }
 
-/// Of the ranks that look for the loop: one of them may write for all. Collective.
+/// Summed over the ranks that look for the loop, since one of them may write for all. Collective.
 steps::BytesWritten bytes_written(const Trace& trace, std::span<const Rank> ranks,
                                   const shards::Exchange& exchange) {
   if (trace.definitions.files.empty()) {
@@ -69,8 +69,8 @@ Loop loop_of_range(const Thread& thread, TimeRange working,
   return loop;
 }
 
-/// A range that holds each round is the author's word on the steps, unless the calls show a loop
-/// around it that is no mere period.
+/// A marked range around each round is preferred, since the program's author chose it. The calls
+/// win only if they show a loop around that range which is not just periodic work.
 Loop better_of(Loop of_calls, Loop of_range, const Definitions& definitions) {
   const std::size_t by_calls = of_calls.ranges.size();
   const std::size_t by_range = of_range.ranges.size();
@@ -78,7 +78,7 @@ Loop better_of(Loop of_calls, Loop of_range, const Definitions& definitions) {
       (by_calls > 0 && by_calls < by_range && !is_negligible(by_calls, by_range))) {
     return of_calls;
   }
-  // A library's range is as likely a solver's, within the steps.
+  // PETSc's ranges are not the author's, and may well be a solver's iterations within the steps.
   const bool is_of_library =
       definitions.regions[of_range.marker.region].source == RangeSource::petsc;
   if (is_of_library && by_calls == by_range) {
@@ -132,7 +132,8 @@ Loop loop_of(const Trace& trace, Rank rank, const std::string& marker,
     if (own.ranges.empty()) {
       continue;
     }
-    // A later thread's loop must last much longer than an earlier one's, for the first is main's.
+    // The first thread is normally the main one, so another's loop must last twice as long to
+    // replace it.
     const TimeRange span{own.ranges.front().begin, own.ranges.back().end};
     if (loop.ranges.empty() || span.length() > 2 * longest) {
       longest = span.length();

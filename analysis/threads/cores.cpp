@@ -55,7 +55,7 @@ Column<Rank, RankCores> find_cores(const Trace& trace, const shards::Exchange& e
   for (const Rank rank : trace.ranks.ids()) {
     by_host[trace.ranks[rank].placement.host].push_back(rank);
   }
-  // Processes that ought to be one job, and are not, each take themselves for the host's only rank.
+  // After a launch_error each process seems to be its host's only rank, and would hold all cores.
   for (const auto& [host, ranks] : by_host) {
     if (host.valid() && trace.run.lone_processes == 0) {
       add_given_cores(trace, ranks, cores);

@@ -115,7 +115,8 @@ Team::Team(const Definitions& definitions, const Process& process, TimeRange ran
     return part;
   };
 
-  // Who asks for the work in each region. Any wait of the main thread's may be for other work.
+  // For each parallel region, the main thread's time by the function that opens it. The empty key
+  // has the main thread's waits, which get the workers' time outside all known regions.
   std::map<RegionKey, std::map<TeamPart*, Duration>> callers;
   const std::span<const Sample> own = samples_in(process.threads[main], range);
   for (const auto& [stack, time] : times_by_stack(own, std::mem_fn(&Sample::is_at_work))) {

@@ -29,7 +29,8 @@ struct TeamPart {
   model::Duration main_at_work{};
   model::Duration main_waiting{};  ///< For the other threads.
   model::Duration others_at_work{};
-  // The parts of the first and the third that are in chosen stacks.
+  // The parts of `main_at_work` and `others_at_work` that are in the stacks which Team's
+  // `is_chosen` picks.
   model::Duration main_chosen{};
   model::Duration others_chosen{};
 
@@ -49,7 +50,7 @@ class Team {
   const std::map<OccupationKey, TeamPart>& parts() const { return parts_; }
   /// For a sample of the main thread; null if it is in no part.
   const TeamPart* part_of(const model::Sample& sample) const;
-  /// The workers that did more than a trifle.
+  /// The workers that were at work for at least `trifling_share` of the range.
   std::size_t busy_workers() const { return busy_workers_; }
 
  private:

@@ -18,7 +18,7 @@ bool arrives_before(const PeerCall& a, const PeerCall& b) {
   return std::tie(a.entered, a.call.rank) < std::tie(b.entered, b.call.rank);
 }
 
-/// Whether a rank was let go before the last had come, by more than the clocks may differ.
+/// Whether a rank returned before the last had entered, by more than their clocks may differ.
 bool returns_early(const Trace& trace, Rank rank, Time returned, Rank last, Time last_entered) {
   return returned < last_entered - trace.clock_error_between(last, rank);
 }
@@ -165,8 +165,9 @@ void place_early_returns(const Trace& trace, const Matching& matching,
                                                          awaited_by_each, use);
 }
 
-/// A group ends before its first member outside the job, so the far side of an inter-communicator
-/// to another job is empty. Once that is merged, any communicator may derive from the result.
+/// A group is recorded only up to its first member outside the job, so an inter-communicator to
+/// another job has an empty side. After an MPI_Intercomm_merge, any communicator but MPI_COMM_WORLD
+/// may have such members.
 Column<CommunicatorId, std::uint8_t> find_outsiders(const Definitions& definitions) {
   Column<CommunicatorId, std::uint8_t> has_outsiders;
   for (const Communicator& one : definitions.communicators) {

@@ -15,7 +15,6 @@ namespace {
 using namespace model;
 
 std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& dependencies) {
-  // An eager send may happen to outlast a receive that comes only just after it.
   const Requests& requests = process.requests;
   std::vector<std::int64_t> votes(bit_widths);
   for (const RequestId id : requests.ids()) {
@@ -25,6 +24,7 @@ std::vector<std::int64_t> votes_of(const Process& process, const Dependencies& d
       continue;
     }
     const PeerCall receive = dependencies.entry_of(id);
+    // A receive that comes just after the send proves nothing: an eager send may outlast it too.
     if (receive.valid() && receive.entered - process.posted(id) > longest_latency) {
       votes.at(std::bit_width(requests.bytes[id])) +=
           receive.entered <= requests.completed[id] ? 1 : -1;

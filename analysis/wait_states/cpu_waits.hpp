@@ -1,4 +1,4 @@
-// When ranks were ready to run but had no CPU, from the scheduler's sampled counters.
+// When ranks were ready to run but had no CPU, from periodic readings of the scheduler's counters.
 #pragma once
 
 #include <optional>
@@ -10,20 +10,20 @@
 
 namespace landfall::analysis {
 
-/// One thread's time in the run queue. Without samples every answer is zero.
+/// One thread's time in the kernel's run queue. Without readings, every answer is zero.
 class RunQueue {
  public:
   RunQueue() = default;
   explicit RunQueue(std::span<const model::SchedulerReading> readings) : readings_(readings) {}
 
-  /// Assumes that the wait between two samples was spread evenly.
+  /// Assumes that the wait between two readings was spread evenly.
   model::Duration estimate(model::TimeRange range) const;
   /// What the counter grew by between the readings on either side of `range`.
   model::Duration waited_around(model::TimeRange range) const;
-  /// An upper bound: all time after the last sample counts as waiting.
+  /// An upper bound: all time after the last reading counts as waiting.
   model::Duration at_most(model::TimeRange range) const;
   std::span<const model::SchedulerReading> readings() const { return readings_; }
-  /// The samples that `estimate` and `waited_around` need for any part of `range`.
+  /// The readings that `estimate` and `waited_around` need for any part of `range`.
   std::span<const model::SchedulerReading> readings_around(model::TimeRange range) const;
 
  private:

@@ -19,7 +19,8 @@ Time peer_needed_until(const Process& peer, RequestId side) {
              : peer.requests.completed[side];
 }
 
-/// Shortens each absence to what follows the last like message that completed within it.
+/// A message of similar size that completed during an absence shows that data moved without the
+/// peer. This cuts each absence to what follows the last such completion.
 void drop_time_with_progress(const Requests& requests, RequestId id,
                              std::span<const RequestId> neighbours, std::vector<TimeRange>& away) {
   for (const RequestId other : neighbours) {
@@ -64,7 +65,8 @@ std::vector<TimeRange> absences(const Process& process, TimeRange window) {
 }
 
 std::vector<TimeRange> ended_absences(const Process& process, TimeRange window, Duration shortest) {
-  // One tick more shows whether the rank was still away at the end, and so was not needed.
+  // The window is made one tick longer, to see whether the rank was still away when it ended. The
+  // operation then finished without that rank.
   window.end += Duration(1);
   std::vector<TimeRange> away = absences(process, window);
   if (!away.empty() && away.back().end >= std::min(window.end, process.recorded.end)) {

@@ -1,4 +1,8 @@
 // Decides whether a message waited for its peer to come back into MPI.
+//
+// It did if both sides had posted, and the peer was outside MPI for at least `shortest_absence` and
+// back before the message completed. So a transport that moves data without the peer shows no
+// stall.
 #pragma once
 
 #include <set>
@@ -23,8 +27,8 @@ std::vector<model::TimeRange> ended_absences(const model::Process& process, mode
 /// The first call, on whichever thread, that had not returned by `time`. Invalid if there is none.
 model::CallId call_entered_at(const model::Process& process, model::Time time);
 
-/// Whether a wait that lasted until the end of `window` ended because a peer came back from `away`,
-/// rather than because `bytes` take that long to move.
+/// Whether the peer's absences, `away`, explain a wait that lasted until the end of `window`. To
+/// rule out a coincidence they must be half of the wait, and longer than moving `bytes` can take.
 bool explains_the_wait(std::span<const model::TimeRange> away, model::TimeRange window,
                        std::uint64_t bytes);
 

@@ -29,8 +29,8 @@ Duration& part_for(Parts& parts, Reason reason) {
   return reason == Reason::stalled ? parts.stalled : parts.other_messages;
 }
 
-/// For each function, whether its calls may wait for other ranks and say for which only through a
-/// row in Collectives. Other tools, and format version 1, have none for some of them.
+/// For each function, whether only a row in Collectives can say whom its calls wait for. Other
+/// tools' traces, and those of format version 1, lack that row for some functions.
 Column<RegionId, std::uint8_t> needing_collective_row(const Definitions& definitions) {
   const bool has_windows = definitions.has_windows();
   Column<RegionId, std::uint8_t> needs;
@@ -42,8 +42,8 @@ Column<RegionId, std::uint8_t> needing_collective_row(const Definitions& definit
   return needs;
 }
 
-/// The places where several messages stall. Shorter stalls count there too, so that similar
-/// exchanges get the same label.
+/// The callers at which several messages stall. Shorter stalls count there too, so that similar
+/// exchanges are classed alike.
 std::set<Caller> often_stalled(const Trace& trace, Rank rank,
                                std::span<const WaitState> wait_states) {
   std::map<Caller, std::uint64_t> stalls;

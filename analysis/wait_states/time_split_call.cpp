@@ -103,6 +103,7 @@ WaitState CallExplainer::wait_for(LinkId id, const CallActivity& activity) const
                 : no_wait(activity);
 }
 
+/// Waitall waits for its last peer, and Waitany and Waitsome for their first.
 WaitState CallExplainer::wait_for_requests(const CallActivity& activity) const {
   if (activity.collective.valid()) {
     return wait_for(activity.collective, activity);
@@ -124,8 +125,9 @@ WaitState CallExplainer::wait_for_requests(const CallActivity& activity) const {
   return may_be_exchange ? as_late_sender(chosen, activity) : chosen;
 }
 
-/// The wait for a late receiver, booked to a receive from the same peer if one waited about as
-/// long: a peer posts its send and its receive one after the other, in either order.
+/// Turns a wait for a late receiver into one for a late sender, if a receive from the same peer
+/// waited about as long. In an exchange, the peer posts its send and its receive in either order,
+/// and that order should not decide the kind of wait.
 WaitState CallExplainer::as_late_sender(const WaitState& late, const CallActivity& activity) const {
   for (const RequestId id : activity.own) {
     if (requests_.traits[id].kind == RequestKind::receive &&
@@ -187,6 +189,7 @@ WaitState CallExplainer::wait_for(CollectiveId id, const CallActivity& activity)
                     id.index());
 }
 
+/// A probe waits for the sender of the message that the receive after it takes.
 WaitState CallExplainer::wait_for(const Probe& probe, const CallActivity& activity) const {
   if (const RequestId id = receive_after(process_, probe); id.valid()) {
     const PeerCall send = in_.dependencies.of(id);
@@ -276,7 +279,8 @@ void CallExplainer::find_other_messages(const CallActivity& activity) {
   const double other_share =
       static_cast<double>(other_bytes + 1) /
       (static_cast<double>(other_bytes + 1) + static_cast<double>(own_bytes));
-  // A few bytes that land at the end of a long call do not explain that call.
+  // The other messages get no more time than a very slow link would need for them. A few bytes that
+  // arrive at the end of a long call do not explain that call.
   Duration budget = order_of_magnitude * time_to_move(other_bytes, slow_network_rate) +
                     longest_latency * static_cast<std::int64_t>(activity.others.size());
   other_messages_.clear();
@@ -296,7 +300,8 @@ void CallExplainer::find_other_messages(const CallActivity& activity) {
   }
 }
 
-/// A peer that is late because it is in MPI, completing our messages, is not a late peer.
+/// Takes out of the wait for a late peer the time in which that peer was completing this rank's own
+/// messages. That time is booked as other messages.
 void CallExplainer::exclude_messages_with(Rank late_rank) {
   const WaitState late = wait_states_.front();
   taken_.clear();

@@ -9,7 +9,7 @@
 
 namespace landfall::analysis {
 
-/// A shorter wait state is within the time of a call itself, and counts as own work.
+/// A shorter wait is less than a call itself takes, and counts as own work.
 inline constexpr model::Duration shortest_state = std::chrono::microseconds(1);
 
 /// What one call was asked to do, and what it did besides.

@@ -99,9 +99,9 @@ class MpiJob final : public Job {
     point_to_point_.post(to, std::move(message));
   }
 
-  /// The end is found by counting, after Mattern. An idle process joins a round with its counts,
-  /// and goes on taking messages. If two rounds in a row sum to the same, and as many messages were
-  /// taken as posted, none was under way between them.
+  /// Detects the end of a sweep by Mattern's four-counter method. An idle process joins a round
+  /// with its counts, and goes on taking messages. If two rounds in a row have the same sums, and
+  /// as many messages were taken as posted, none was under way between them.
   std::optional<Bytes> await_message() override {
     const std::lock_guard lock(mutex_);
     for (const Clock::time_point start = Clock::now();;) {
@@ -238,7 +238,8 @@ class MpiJob final : public Job {
       point_to_point_.end_sweep();
       return true;
     }
-    // Growing patience keeps the rounds few, however long the sweep is.
+    // The idle time before the next count doubles, so the rounds stay few however long the sweep
+    // is.
     idle_before_counting_ *= counted_ || sum.posted != sum.taken ? 2 : 1;
     counted_ = sum;
     return false;
@@ -311,8 +312,8 @@ class MpiJob final : public Job {
     return {};
   }
 
-  // The alarm reaches processes that are busy between two rounds. One that fails tells the first,
-  // which then starts a broadcast that all others have awaited from the start.
+  // A process that is busy between two rounds learns of a failure by the alarm. The one that fails
+  // tells the first process, which then starts a broadcast that all others posted at their start.
 
   void join_alarm() {
     if (!has_joined_alarm_) {

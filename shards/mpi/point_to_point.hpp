@@ -1,4 +1,4 @@
-// Messages between two processes, apart from the rounds that all take together.
+// The point-to-point messages of a sweep. They have a communicator apart from that of the rounds.
 #pragma once
 
 #include <mpi.h>
@@ -79,7 +79,7 @@ class PointToPoint {
     int found = 0;
     MPI_Message matched = MPI_MESSAGE_NULL;
     MPI_Status status;
-    // A probe that finds nothing fetches what has come meanwhile, for the next one.
+    // MPI may make progress only after a probe has found nothing, so a second one can succeed.
     for (int probe = 0; probe < 2 && found == 0; ++probe) {
       MPI_Improbe(MPI_ANY_SOURCE, tag, communicator_, &found, &matched, &status);
     }

@@ -1,4 +1,5 @@
-// A collective takes far longer, after its last rank has arrived, than its size explains.
+// slow_collective: a collective takes far longer, after its last rank has arrived, than its size
+// explains. Most often the library has chosen a poor algorithm.
 #include "analysis/findings/collectives/slow_operations.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"

@@ -1,5 +1,7 @@
 // Compares each collective operation with a tree of this run's own messages, and with the
-// yardstick.
+// yardstick. An operation is slow beyond doubt at three times the first, or at ten times the
+// second, which is rough. Messages in flight, waits for a CPU and the clocks' error are allowed
+// for.
 #pragma once
 
 #include <map>
@@ -28,7 +30,8 @@ struct SlowOperation {
 };
 
 /// The slow operations of this shard's ranks, in classes of which at least half are slow beyond
-/// doubt. Collective.
+/// doubt. Where under three are, each must be longer than a connection or a hiccup can be.
+/// Collective.
 std::map<OperationId, SlowOperation> find_slow_operations(Context& context);
 
 }  // namespace landfall::analysis::findings

@@ -1,4 +1,5 @@
-// Many receives are in flight together, and most of them complete at the very end.
+// batched_arrival: many receives are in flight together, and most of them complete at the very end,
+// so that the program cannot work on the first while the others travel.
 #include <set>
 
 #include "analysis/findings/detectors.hpp"
@@ -61,7 +62,7 @@ bool time_burst(const Context& context, Rank rank, Burst& burst) {
   }
   std::sort(senders.begin(), senders.end());
   senders.erase(std::unique(senders.begin(), senders.end()), senders.end());
-  // Where one message has much of the bytes, they arrive together because it does.
+  // If one message has a third of the bytes, those arrive together even in a pipeline.
   if (burst.receives.size() < fewest_per_sender * senders.size() ||
       static_cast<double>(largest) > dominant_share * static_cast<double>(burst.bytes)) {
     return false;
@@ -83,7 +84,8 @@ bool time_burst(const Context& context, Rank rank, Burst& burst) {
   return true;
 }
 
-/// Messages also complete together when either side was elsewhere, and looked only at the end.
+/// Whether both ranks were in a position to move data. Messages also complete together if one side
+/// was elsewhere or had no CPU, and looked only at the end.
 bool both_sides_attended(const Context& context, Rank rank, const Burst& burst, Senders& senders) {
   const Process& process = context.trace.ranks[rank];
   const CallRef call{rank, process.requests.reported_in[burst.receives.front()]};
@@ -91,7 +93,7 @@ bool both_sides_attended(const Context& context, Rank rank, const Burst& burst, 
   const Parts parts = context.parts_within(call, range);
   const Duration off_cpu = std::max(run_queue_of(context.trace, call).estimate(range),
                                     senders.ask(burst.sender, range).value_or(Duration::zero()));
-  // Folded polls are in MPI for only a part of their time, so no more is asked of the receiver.
+  // A third is enough, because a polling receiver is in MPI for only a part of its time.
   return share(parts.own_work + parts.other_messages, range.length()) >= dominant_share &&
          2 * (parts.late_peer + parts.stalled) < range.length() &&
          !is_most(off_cpu, range.length());

@@ -27,7 +27,7 @@ void add_held(const Context& context, CallRef no, CallId yes, RequestId request,
   }
 }
 
-/// No completion shows when a message arrives for a probe, but its sending does.
+/// A probe has no completion time. It counts as false if its message had been sent well before it.
 void add_false_probes(const Context& context, Rank rank, RankTallies& found) {
   const Trace& trace = context.trace;
   const Process& process = trace.ranks[rank];
@@ -98,7 +98,8 @@ std::vector<Finding> find_false_tests(Context& context) {
     for (const Rank rank : finding.ranks) {
       waiting += caused[rank];
     }
-    // What a rank does between its tests may be needed work, unless others wait for it meanwhile.
+    // What a rank does between its tests may be needed work. So there is a gain only if other ranks
+    // wait for it for half of that time.
     if (2 * waiting < finding.time) {
       finding.fix.reset();
     }

@@ -1,4 +1,5 @@
-// A receive completes early, but its Wait goes on with later messages before it returns.
+// held_completion: a receive completes early, but its Wait goes on with later messages before it
+// returns.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
 #include "analysis/ranges.hpp"

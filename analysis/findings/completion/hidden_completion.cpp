@@ -1,5 +1,5 @@
-// Nonblocking requests complete inside a call that has nothing to do with them, such as a barrier,
-// which then gets the blame for their time.
+// hidden_completion: nonblocking requests complete inside a call that has nothing to do with them,
+// such as a barrier, which then gets the blame for their time.
 #include <set>
 
 #include "analysis/findings/detectors.hpp"
@@ -12,7 +12,7 @@ namespace {
 
 using namespace model;
 
-/// Nobody is surprised that a Wait or a Test moves messages.
+/// A Wait, a Test or an Iprobe is expected to move messages, and so hides none.
 bool is_for_progress(CallRole role) {
   return role == CallRole::wait_all || role == CallRole::wait_any || role == CallRole::test ||
          role == CallRole::poll_probe;

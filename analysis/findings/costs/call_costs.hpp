@@ -8,6 +8,7 @@
 
 namespace landfall::analysis::findings {
 
+/// Some messages, collectives or accesses of one call.
 struct Operations {
   std::uint32_t count = 0;
   float bytes = 0;  ///< Of a collective, one rank's part.
@@ -18,7 +19,7 @@ struct Operations {
   std::uint64_t bytes_of_each() const { return count > 1 ? whole_bytes() / count : whole_bytes(); }
 };
 
-/// 32 bytes for each call of one rank.
+/// What one call moved. A pass holds these 32 bytes for each call of one rank.
 struct Moved {
   Operations begun;
   Operations done;                 ///< Those whose work fell into the call.

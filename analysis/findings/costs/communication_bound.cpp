@@ -52,7 +52,7 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
     return found;
   });
   const std::vector<Tally> sums = add_up(context, tallies);
-  // One long call may be a hiccup, and is no volume.
+  // If one call has half of the time, the cause is that call and not the amount of communication.
   if (sums.empty() || 2 * sums.front().worst.time > sums.front().most_on_one_rank()) {
     return {};
   }

@@ -17,6 +17,9 @@ constexpr std::uint64_t least_bytes_across_paths = 1024;
 /// An outlier takes this many times the median, and at most one call in as many is one.
 constexpr int outlying = 20;
 
+/// The usual time of a pair of ranks lies below the median, since many of a few pairs may be slow.
+constexpr double usual_pair_quantile = 0.3;
+
 double ratio_of(std::uint64_t a, std::uint64_t b) {
   return static_cast<double>(a) / static_cast<double>(std::max<std::uint64_t>(b, 1));
 }
@@ -47,7 +50,7 @@ Contrasts::Contrasts(const Context& context, CostClasses classes)
   for (const Rank rank : slow_pairs_.ids()) {
     for (const auto& [key, median] : classes_.by_peer[rank]) {
       const TimeHistogram& pairs = classes_.of_pairs.at(key.first);
-      const Duration usual = pairs.quantile(0.3);
+      const Duration usual = pairs.quantile(usual_pair_quantile);
       if (pairs.count() >= least_for_a_pattern && median >= far_slower * usual) {
         slow_pairs_[rank][key] = {Contrast::pair,  usual,  usual,
                                   key.first.bytes, median, pairs.count()};

@@ -1,4 +1,6 @@
-// Says whether a call is far slower than the same thing elsewhere in its run, and than what.
+// Says whether a call is far slower than the same operation elsewhere in its run, and what sets it
+// apart. A fixed yardstick misses most real faults, so the call is compared with its own path at
+// other times, with a neighbouring size, with other pairs of ranks, and with a contiguous datatype.
 #pragma once
 
 #include "analysis/findings/costs/cost_classes.hpp"
@@ -20,7 +22,7 @@ Yardstick link_between(const Context& context, model::Rank rank, model::Rank pee
 
 class Contrasts {
  public:
-  /// A shorter call is no outlier, however quick its like are.
+  /// A shorter call is no outlier, however quick similar calls are.
   static constexpr model::Duration shortest_outlier = std::chrono::milliseconds(2);
 
   Contrasts(const Context& context, CostClasses classes);

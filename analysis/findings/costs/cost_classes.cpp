@@ -10,6 +10,9 @@ namespace {
 
 using namespace model;
 
+/// Sizes within 3% of each other are one class, which still tells the two sides of a limit apart.
+constexpr int size_bits_kept = 6;
+
 std::uint64_t with_leading_bits(std::uint64_t value, int bits) {
   const int dropped = std::max(0, static_cast<int>(std::bit_width(value)) - bits);
   return value >> dropped << dropped;
@@ -98,7 +101,7 @@ CostClass class_of(const Context& context, const CallCost& cost) {
       : is_between_hosts ? 2
                          : 1;
   return {cost.site,
-          with_leading_bits(bytes, 6),
+          with_leading_bits(bytes, size_bits_kept),
           moved.cargo,
           moved.scattered && bytes > small_bytes,
           hosts,

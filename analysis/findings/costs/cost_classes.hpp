@@ -1,4 +1,5 @@
-// How long like calls take, over the whole run and on all ranks: what a call is held against.
+// How long similar calls take, over the whole run and on all ranks. A single call is compared with
+// these.
 #pragma once
 
 #include <map>

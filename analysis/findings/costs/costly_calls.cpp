@@ -1,5 +1,6 @@
 // Accounts for each call path whose own work holds a tenth of the run, or of the critical path, and
-// that no other finding explains.
+// that no other finding explains. One that is as quick as can be expected gets a remark that says
+// so. Any other is a costly_call, which has figures but no gain.
 #include <mutex>
 #include <unordered_map>
 
@@ -118,7 +119,8 @@ PathSums sums_of_call(const Context& context, const std::map<CostClass, Duration
   sums.by_yardstick = sums.link.time() * static_cast<std::int64_t>(sums.operations) +
                       time_to_move(on_the_link, sums.link.bytes_per_second());
   const auto like = best.find(class_of(context, cost));
-  // Ranks that share a link take turns on it, so the quickest calls are no standard there.
+  // Where ranks share a link, the quickest calls had it to themselves, and the others cannot be
+  // expected to match them.
   sums.at_best = like == best.end() || sharing_a_link > 1 ? cost.time : like->second;
   sums.scattered = cost.moved.scattered;
   sums.time = cost.time;
@@ -159,7 +161,7 @@ bool may_be_a_hiccup(const Tally& tally) {
   return tally.most_on_one_rank() - longest < beyond_all_hiccups;
 }
 
-/// Whether the finding gives the reason why a rank's calls are slow, whichever they are.
+/// Whether the finding explains why all calls of `rank` are slow.
 bool explains_all_on(const Context& context, const Finding& finding, Rank rank) {
   return finding.kind == Kind::oversubscription &&
          finding.gain >= context.threshold(least_share_gained) &&

@@ -15,7 +15,7 @@ enum class Cargo : std::uint8_t { nothing, messages, collective, one_sided, file
 struct SmallOperations {
   Cargo cargo = Cargo::nothing;  ///< Nothing for set-up that a loop repeats.
   std::uint64_t operations = 0;
-  std::uint64_t could_be = 0;  ///< How many would do.
+  std::uint64_t could_be = 0;  ///< How many operations would be left if they were joined.
   std::uint64_t bytes = 0;
 
   SmallOperations& operator+=(const SmallOperations& more) {
@@ -25,7 +25,7 @@ struct SmallOperations {
   }
 };
 
-/// Why a call has much to look through. Each cause here also brings about those listed before it.
+/// Why MPI's queues are long. Each cause also brings about those listed before it.
 enum class Pile : std::uint8_t {
   no_flow_control,  ///< There are just too many messages under way.
   long_list,        ///< It picks one of many requests.
@@ -39,7 +39,8 @@ struct MessageBacklog {
   std::uint64_t depth = 0;  ///< How many others it had to pass, or were under way.
   model::Duration at_depth{};
   model::Duration usual{};
-  bool usual_was_seen = false;  ///< If not, the run has no such call without a pile.
+  /// If not, the run has no such call with short queues, and `usual` is assumed.
+  bool usual_was_seen = false;
   /// The most messages that were under way on the worst-hit rank, in each of a few parts of the
   /// run.
   model::Rank rank;

@@ -1,5 +1,5 @@
-// message_backlog: a call takes far longer for each message while many are piled up than while few
-// are.
+// message_backlog: a call takes far longer for each message while MPI's queues are long than while
+// they are short, because it has to search them.
 #include <bit>
 #include <mutex>
 
@@ -46,7 +46,7 @@ struct CallAtDepth {
   MessageTimes times;  ///< Less the time for its bytes.
 };
 
-/// What a message costs at a site without the pile.
+/// What a message costs at a site while the queues are short.
 struct UsualCost {
   Duration each{};
   bool was_seen = false;
@@ -54,7 +54,7 @@ struct UsualCost {
 
 using SlowDepths = std::map<DepthClass, UsualCost>;
 
-/// Reads the calls of this shard's ranks, each with the pile that it had before it.
+/// Reads the calls of this shard's ranks, each with the depth of the queues at its entry.
 class CallsAtDepth {
  public:
   /// Collective.
@@ -63,7 +63,8 @@ class CallsAtDepth {
 
   MessageQueues queues_of(Rank rank) const { return {context_, rank, unreceived_[rank]}; }
 
-  /// Calls `visit(const CallCost&, const CallAtDepth&)`, if the rank has piles and time in MPI.
+  /// Calls `visit(const CallCost&, const CallAtDepth&)`, if the rank has long queues and much time
+  /// in MPI.
   template <class Visit>
   void for_each(Rank rank, Visit visit) const {
     if ((unreceived_[rank].size() >= least_passed ||
@@ -113,7 +114,8 @@ class CallsAtDepth {
   Column<Rank, std::vector<Time>> unreceived_;
 };
 
-/// The quickest of the site's classes that have under half of its pile.
+/// The time of a message in the site's quickest class that has under half of the depth of `key`, or
+/// a lesser cause.
 std::optional<Duration> at_shallower_depth(const std::map<DepthClass, MessageTimes>& classes,
                                            const DepthClass& key) {
   std::optional<Duration> usual;
@@ -130,7 +132,7 @@ std::optional<Duration> at_shallower_depth(const std::map<DepthClass, MessageTim
 }
 
 SlowDepths slow_depths(const std::map<DepthClass, MessageTimes>& classes) {
-  // With nothing in the run to compare, the pile must be beyond doubt.
+  // If the run has no shorter queue to compare with, only this depth is proof enough.
   constexpr std::uint64_t very_deep = 1024;
   SlowDepths slow;
   for (const auto& [key, times] : classes) {
@@ -215,7 +217,8 @@ std::vector<Finding> find_message_backlog(Context& context, const CallCosts& cos
     return found;
   });
 
-  // A receiver that searches slows its sender too, whose own messages then pile up.
+  // A receiver that searches slows its sender too, whose own queues then grow. So all causes make
+  // one finding, which names the most fundamental cause that has a quarter of the time.
   const std::vector<Tally> by_cause = add_up(context, tallies);
   Tally all;
   for (const Tally& tally : by_cause) {

@@ -67,8 +67,8 @@ Column<Rank, std::vector<Time>> unreceived_messages(const Context& context) {
 }
 
 bool MessageQueues::ever_reach(const Context& context, Rank rank, std::size_t depth) {
-  // In a pile of that depth, many requests `apart` rows apart are under way together, so checking
-  // every few rows finds it.
+  // At that depth, many requests that lie `apart` rows apart are under way together, so it is
+  // enough to check every few rows.
   const std::size_t apart = depth / 2;
   constexpr std::size_t stride = 7;
   for (std::size_t at = 0; at + apart < context.trace.ranks[rank].requests.size(); at += stride) {

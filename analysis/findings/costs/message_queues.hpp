@@ -5,7 +5,8 @@
 
 namespace landfall::analysis::findings {
 
-/// A library handles fewer without a noticeable search.
+/// A library searches shorter queues in no noticeable time. The first counts the entries that one
+/// match passes over, and the second all messages under way.
 inline constexpr std::uint64_t least_passed = 64;
 inline constexpr std::uint64_t least_under_way = 256;
 

@@ -1,4 +1,5 @@
-// slow_transfer, and slow_collective by the run's own standard: see contrasts.hpp.
+// slow_transfer and slow_collective, for calls that are slower than similar ones in the same run:
+// see contrasts.hpp.
 #include <mutex>
 
 #include "analysis/findings/costs/contrasts.hpp"
@@ -88,7 +89,8 @@ Finding measure_slow(const Context& context, const CallCosts& costs, const Contr
   return finding;
 }
 
-/// Whether it is more than the machine's hiccups, and than the ranks' waits for a CPU, explain.
+/// Whether the excess is more than the machine's hiccups and the ranks' waits for a CPU can
+/// explain.
 bool stands_out(const Context& context, const Tally& tally, bool are_outliers) {
   Duration off_cpu{};
   for (const std::optional<CpuTotals>& totals : context.cpu.totals) {

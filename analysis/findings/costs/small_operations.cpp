@@ -15,14 +15,20 @@ using std::chrono::microseconds;
 /// Joining is worthwhile only if it replaces at least this many operations by one.
 constexpr std::uint64_t least_joined = 4;
 
+/// Calls are back to back if next to no computing lies between them. After a call that returns a
+/// result, even a little may be what the next call depends on, so less is allowed there.
+constexpr Duration longest_gap_after_result = microseconds(2);
+/// What Python's interpreter adds between any two calls.
+constexpr Duration interpreter_gap = microseconds(10);
+
 using Counts = std::map<CauseKey, SmallOperations>;
 
-/// What may lie between two calls of a run. A result may be needed at once, so after one even a
-/// little computing may be what the next call depends on.
+/// The longest time between two calls of one run. It grows with the last call's own time, beside
+/// which a little computing is negligible.
 Duration longest_gap_after(const CallCost& last, bool has_result, bool in_python) {
-  const Duration own = has_result ? std::max<Duration>(microseconds(2), last.time / 4)
+  const Duration own = has_result ? std::max(longest_gap_after_result, last.time / 4)
                                   : std::max(longest_quick_call, last.time);
-  return std::min(own, shortest_absence) + (in_python ? microseconds(10) : microseconds(0));
+  return std::min(own, shortest_absence) + (in_python ? interpreter_gap : Duration::zero());
 }
 
 bool is_set_up(const Region& region) {
@@ -50,7 +56,7 @@ CallKinds kinds_of_calls(const Definitions& definitions) {
   }
   CallKinds kinds;
   for (const Region& region : definitions.regions) {
-    // A program that opens many files cannot do with one.
+    // Opening files is repeated set-up only if the same ones are opened again and again.
     const bool repeats = !is_file(region.role) || files >= least_joined * names.size();
     kinds.set_up.push_back(is_set_up(region) && repeats ? 1 : 0);
   }
@@ -110,7 +116,8 @@ class RunFinder {
  private:
   void judge_run() {
     const Duration for_bytes = time_to_move(bytes_, copying_rate);
-    // Where blocking sends and receives alternate, each may be the answer to the last.
+    // Blocking sends and receives that alternate with one peer are requests and replies, and cannot
+    // be joined.
     if (operations_ >= least_joined * std::max<std::size_t>(kinds_seen_.size(), 1) &&
         kinds_seen_.size() < short_search && std::int64_t{least_joined} * for_bytes <= work_ &&
         waited_ <= 2 * work_ && !is_most(turns_, operations_)) {
@@ -166,7 +173,8 @@ class RunFinder {
     }
   }
 
-  /// The first and the last call keep their dependencies, as the one that replaces them all would.
+  /// In the replay, only the first and the last call of the run keep their dependencies, as the one
+  /// call that replaced them all would have.
   void note_run(double saved) {
     const Calls& calls = process_.calls;
     const CallId last = calls_.last.previous();

@@ -18,7 +18,8 @@ TimeRange before_the_wait(const Context& context, CallRef wait, RequestId reques
                  context.trace.loaded);
 }
 
-/// Whether the data cannot have been moving for all of `away` too.
+/// Whether the transfer stood still during `away`. It may instead have been moving all along, on a
+/// slow link.
 bool needs_its_ranks(const Context& context, const CallCost& cost, Duration away) {
   const Transport& transport = context.transport;
   if (transport.over_tcp(cost.call.rank, cost.moved.peer)) {
@@ -42,7 +43,8 @@ RankTallies tally_unused_overlap(const Context& context, const CallCosts& costs,
     const RequestRef partner =
         request.valid() ? context.dependencies(rank).partner(request) : RequestRef();
     const auto bytes = cost.moved.done.whole_bytes();
-    // Within a host, a transfer that is faster than busy memory is all copying.
+    // Within a host, a transfer that is faster than `busy_memory_rate` is only a copy, which some
+    // core has to make in any case.
     if (!partner.valid() || partner.rank == rank ||
         !context.matching.eager_limit.is_exceeded_by(process.requests.bytes[request]) ||
         (context.transport.on_one_host(rank, partner.rank) &&

@@ -1,4 +1,6 @@
-// More ranks than CPUs share a host, a binding or a quota, and they wait for each other's CPUs.
+// oversubscription: more ranks than CPUs share a host, a binding or a quota, and wait for each
+// other's CPUs. Time that an earlier finding explains does not count, nor does a master that only
+// sleeps.
 #include <set>
 
 #include "analysis/findings/detectors.hpp"
@@ -102,7 +104,7 @@ std::vector<CrowdedHost> starved_hosts(const Context& context) {
   return crowds;
 }
 
-/// The few samples over which a rank waited longest: enough to show ranks taking turns.
+/// The few readings over which a rank waited longest: enough to show the ranks taking turns.
 TimeRange worst_range(const Context& context, Rank rank) {
   const RunQueue queue = run_queue_of(context.trace.ranks[rank]);
   const std::span<const SchedulerReading> readings = queue.readings();

@@ -29,7 +29,8 @@ std::map<HostId, Duration> time_of_other_threads(const Context& context) {
   return times;
 }
 
-/// Whether it could not flee to another CPU, and the job's threads are known not to be the reason.
+/// Whether the rank is bound, so that it could not move to a free CPU, and neither a quota nor the
+/// job's own threads explain its waiting.
 bool loses_to_others(const Context& context, const Placement& placement, const CpuTotals& totals,
                      Duration of_other_threads) {
   return placement.allowed_cpus.size() < placement.host_cpus && !placement.cpu_quota &&

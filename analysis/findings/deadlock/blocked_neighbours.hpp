@@ -1,5 +1,5 @@
-// A neighbourhood collective whose sources have all come, and which still stands, is waiting for
-// one of the destinations that have not.
+// A neighbourhood collective that is still blocked although all its sources have entered it is
+// waiting for one of its absent destinations.
 #pragma once
 
 #include "analysis/findings/deadlock/wait_graph.hpp"

@@ -66,8 +66,8 @@ struct Successors {
 };
 
 std::vector<NewSuccession> last_new_successions(const Trace& trace, Rank rank) {
-  // It takes this many turns of a loop to make an order usual, and a rank that has departed gets no
-  // further than as many again.
+  // An order is usual after this many turns of its loop. A departure counts only if the record ends
+  // within as many turns after it.
   constexpr std::size_t turns = 2;
   std::unordered_map<CallSite, Successors, HashCallSite> by_site;
   std::size_t position = 0;

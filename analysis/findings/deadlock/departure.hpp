@@ -8,9 +8,9 @@
 
 namespace landfall::analysis::findings {
 
-/// A rank departs where it follows a call of a loop with one that it had never made there, and
-/// never comes back to the usual order. What most ranks do is no departure, such as leaving the
-/// loop at its end. The earliest departure counts. Collective.
+/// A rank departs from its usual order when a call in a loop is followed by one that has never
+/// followed it before, and the usual order does not return. What most ranks do, such as leaving the
+/// loop at its end, is no departure. The earliest one is returned. Collective.
 std::optional<Deadlock::Departure> find_departure(const Context& context);
 
 }  // namespace landfall::analysis::findings

@@ -27,8 +27,8 @@ struct BlockedGroup {
   Awaited awaited = Awaited::message;
   std::int32_t tag = 0;
   model::CommunicatorId communicator;
-  bool mismatched =
-      false;  ///< All ranks came, but to different collectives or with different roots.
+  /// All ranks came, but to different collectives or with different roots.
+  bool mismatched = false;
   std::vector<model::Rank> ranks;
   std::vector<model::Rank> peers;  ///< Empty for MPI_ANY_SOURCE.
   model::Duration at_least{};

@@ -24,7 +24,8 @@ std::optional<UnfinishedWait::LastCall> last_call_of(const Trace& trace, Rank ra
                                   whereabouts_after(trace, {rank, call})};
 }
 
-/// The ranks that were not themselves blocked, and showed no life in the last part of the `calls`.
+/// The ranks that aborted, or that were not blocked themselves and whose records stop well before
+/// the `calls` end.
 std::set<Rank> dead_during(const Trace& trace, const WaitGraph& graph, const BlockedList& calls) {
   std::set<Rank> dead(graph.aborted.begin(), graph.aborted.end());
   const auto last = std::ranges::max_element(

@@ -1,5 +1,8 @@
-// Releases every rank that may still act, then every call that those could release, and so on.
-// Whoever is left can never go on.
+// Deadlock detection on an AND-OR wait-for graph. It releases every rank that may still act, then
+// every call that those could release, and so on. The ranks that are left can never go on.
+//
+// A rank may still act if it is outside MPI or polling, has a thread that may yet call MPI, has a
+// record that stops early, or has called MPI_Abort. A rank in MPI_Finalize never acts again.
 #include "analysis/findings/deadlock/wait_graph.hpp"
 
 #include <map>

@@ -66,7 +66,8 @@ struct WaitGraph {
 std::span<const model::Rank> senders_on(const model::Trace& trace,
                                         model::CommunicatorId communicator, model::Rank rank);
 
-/// Whether some calls wait for a peer is up to the library. One that lasts this long did wait.
+/// MPI leaves it to the library whether a small send, a rooted collective or a window call waits
+/// for its peer. One that has lasted this long is taken to wait.
 inline constexpr model::Duration proof_of_blocking = std::chrono::milliseconds(100);
 
 /// Gives its needs to each of `calls` that is blocked in a lock's epoch. Collective.

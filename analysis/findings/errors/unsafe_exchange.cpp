@@ -1,5 +1,8 @@
 // unsafe_exchange: the run would have hung had the library not buffered its sends, or it ended with
 // requests that were never completed or messages that were never received.
+//
+// The run is replayed with no send buffered, and the first cycle is reported. A cycle that other
+// timing might have avoided does not count: see Hang::has_a_way_out.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
 #include "analysis/findings/unreceived.hpp"
@@ -15,7 +18,7 @@ Time end_of_checked_part(const Context& context) {
   for (const Rank rank : context.trace.local_ranks()) {
     const Process& process = context.trace.ranks[rank];
     for (const Thread& thread : process.threads) {
-      // An exchange is unsafe from its first time on.
+      // An unsafe exchange shows in its first repetition, so the start of a long run is enough.
       if (thread.calls.size() > longest_scan) {
         end = std::min(end, process.calls.enter[CallId(thread.calls.first.index() + longest_scan)]);
       }

@@ -89,8 +89,9 @@ std::map<FileWorkId, WorkSums> sum_works(const Context& context) {
   return shards::sum_by_key(context.exchange, std::move(sums));
 }
 
-/// The samples say how much the work takes of all stretches that are alike. Within those, it lies
-/// where the file calls do, so far as there is room.
+/// The samples give the work's share of all stretches between the same two calls. That time is then
+/// placed in the stretches that have its file calls, and what does not fit there is spread over the
+/// rest.
 RankTallies tally_work(const Context& context, Rank rank, FileWorkId id, double avoidable) {
   RankTallies found(context);
   const Thread* const thread = main_thread(context, rank);
@@ -180,11 +181,13 @@ void describe_files(const Definitions& definitions, const WorkSums& sums, FileIo
       io.most_readers = std::max(io.most_readers, of_file.readers);
     }
   }
-  // Where the time goes to formatting, it goes with the bytes.
+  // Formatting takes time in proportion to the bytes, so where it dominates, the largest family is
+  // the costliest.
   const bool is_by_bytes = sums.on_text > io.totals.all().time;
   const auto& [name, main] = *std::ranges::max_element(families, {}, [&](const auto& entry) {
     const FileTotals::Of all = entry.second.totals.all();
-    // Input must not lend its name to output.
+    // A finding about output is named after a file that is written, and one about input after one
+    // that is read.
     return std::pair(
         all.bytes == 0 || entry.second.totals.mostly_writes() == io.totals.mostly_writes(),
         is_by_bytes ? static_cast<double>(all.bytes) : in_seconds(all.time));
@@ -196,7 +199,8 @@ void describe_files(const Definitions& definitions, const WorkSums& sums, FileIo
   }
 }
 
-/// One output can reach into the next step, and counts once unless another MPI call divides it.
+/// The number of steps in which the work begins anew. An output that reaches into the next step
+/// counts once, unless an unrelated MPI call divides it.
 std::uint64_t count_steps_with_calls(const Context& context, Rank rank, FileWorkId id,
                                      std::span<const TimeRange> steps) {
   const FileWorks& works = context.analysis.file_works;
@@ -258,7 +262,7 @@ void look_at_busiest(const Context& context, FileWorkId id, FileIo& io) {
   });
 }
 
-/// Whether a quantity is clearly more than another, which it would otherwise equal.
+/// Whether `amount` is at least one and a half times what doing it once would take.
 bool is_repeated(std::uint64_t amount, std::uint64_t once) {
   return once > 0 && 2 * amount >= 3 * once;
 }
@@ -321,7 +325,8 @@ std::optional<Finding> report_work(Context& context, FileWorkId id, const WorkSu
   io.share_of_run = std::min(1.0, share(sums.longest, context.run_time()));
   finding->culprits = io.patterns.one_rank ? std::vector{busiest} : std::vector<Rank>();
   finding->gain_is_upper_bound = true;
-  // Most programs leave some I/O to one rank.
+  // I/O without a pattern is what the program has to do, and is only a remark. So is I/O on one
+  // rank, which most programs have, unless the gain is large.
   FileIo::Patterns others = io.patterns;
   others.one_rank =
       io.patterns.one_rank && finding->gain >= context.threshold(least_share_in_doubt);

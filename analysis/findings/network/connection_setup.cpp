@@ -1,5 +1,8 @@
-// The first contact between two ranks takes far longer than later ones, because the library opens
-// connections only when they are needed.
+// connection_setup: the first contact between two ranks takes far longer than later ones, because
+// the library opens connections only when they are needed.
+//
+// It must take ten times as long as later contacts of its kind and size, and 1 ms more than cold
+// pages or a wait for a CPU explain. Open MPI's shared memory has no connections, and never counts.
 #include <optional>
 
 #include "analysis/findings/detectors.hpp"
@@ -22,8 +25,8 @@ struct PeerSide {
   friend auto operator<=>(const PeerSide&, const PeerSide&) = default;
 };
 
-/// What held the peer up in that range. How much of the range counts depends on the contacts before
-/// it, so the answer serves for any part.
+/// What held the peer up in that range. The asker may yet shorten the range, so the answer has the
+/// claims and readings themselves, and not their sums.
 struct PeerDelays {
   CallId call;
   std::vector<TimeRange> claims;

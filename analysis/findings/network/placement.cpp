@@ -94,7 +94,8 @@ std::vector<Finding> find_scattered_placement(Context& context, const CallCosts&
   if (is_most(crossing.if_consecutive, crossing.as_placed)) {
     return {};
   }
-  // The hosts' links carry that much less. A small transfer's time is latency, which stays.
+  // Large transfers get shorter by the share of the bytes that no longer cross the links. A small
+  // transfer's time is latency, which stays.
   const double less =
       1 - static_cast<double>(crossing.if_consecutive) / static_cast<double>(crossing.as_placed);
   const auto of_message = [&](RequestRef request) {

@@ -42,7 +42,8 @@ std::vector<Finding> find_slow_links(Context& context, const CallCosts& costs) {
                : 0;
   };
   const auto appraise = [&](Finding& finding) {
-    // Where some workers are slow too, the uneven ends of the batches count as theirs.
+    // Under a master, a slow link also makes each batch of tasks end unevenly. If some workers are
+    // slow too, that gain is left to their finding.
     if (has_master(context.analysis.roles) && !context.work().slow_ranks()) {
       finding.fix = context.with_tasks_rescheduled(finding.fix.value_or(replay::Fix()));
       finding.gain_is_upper_bound = true;

@@ -1,5 +1,5 @@
-// stalled_progress of what is no message: a one-sided call whose target is outside MPI, and a
-// nonblocking collective that advances only when its ranks enter MPI.
+// stalled_progress of other operations than messages: a one-sided call whose target is outside MPI,
+// and a nonblocking collective that advances only when its ranks enter MPI.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/progress/stalled.hpp"
 #include "analysis/rates.hpp"
@@ -95,7 +95,8 @@ RankTallies tally_rare_tests(const Context& context, Rank rank) {
         savings.push_back({.range = away, .call = success.id, .outside_mpi = 1});
       }
     }
-    // A rank that came early would learn of the last one's coming as soon as that happens.
+    // With the fix, a rank that posted early would also notice the last arrival at once, so its
+    // absences before that are saved too.
     const CallId first_test = first_failed_test(trace, success, process.posted(request));
     for (const TimeRange away : ended_absences(
              process, {std::min(process.calls.leave[first_test], open.begin), open.begin})) {

@@ -1,4 +1,6 @@
-// Both sides had posted, but the message moved only when the peer came back into MPI.
+// stalled_progress: both sides had posted, but the message moved only when the peer came back into
+// MPI. Stalls are merged by the call that posted the absent side. Even good polling leaves each
+// message waiting a little, so they must cost `least_share_gained`.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/progress/stalled.hpp"
 #include "analysis/findings/tally.hpp"

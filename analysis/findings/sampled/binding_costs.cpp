@@ -12,7 +12,8 @@ namespace {
 
 using namespace model;
 
-/// A function that waits by reading MPI's clock spends much of its time in that call's binding.
+/// The functions that call MPI_Wtime. One that spins on the clock spends much time in the binding,
+/// which is waiting and not the binding's cost.
 std::set<PathId> callers_of_the_clock(const Definitions& definitions,
                                       std::span<const Sample> samples) {
   std::set<PathId> frames;

@@ -22,14 +22,15 @@ struct IdlePart {
   }
 };
 
-/// Threads that lack a CPU are late for that reason.
+/// Threads that lack a CPU finish unevenly for that reason, which is reported as oversubscription.
 bool has_cpus_for_its_team(const Context& context, Rank rank) {
   return context.analysis.cores[rank].team > 1 &&
          context.analysis.accounts[rank].share_of(ledger::Heading::without_cpu) <
              least_share_in_doubt;
 }
 
-/// What the samples alone could make it seem: the variance of a count of samples is that count.
+/// Whether `idle` is over three times the sampling error. The variance of a count of samples is
+/// that count.
 bool stands_clear_of_sampling(const Context& context, const TeamPart& part, Duration idle) {
   const double deviation = std::sqrt(in_seconds(part.main_at_work + part.others_at_work) *
                                      in_seconds(sampling_period(context.trace.run)));
@@ -83,7 +84,7 @@ std::optional<Finding> find_idle_threads_where(Context& context, bool is_serial)
   finding->figures = std::move(figures);
   finding->culprits = finding->ranks;
   finding->gain_is_upper_bound = is_serial;
-  // Every threaded program has a little of both.
+  // Every threaded program has some serial code and some uneven work.
   finding->is_remark = finding->gain < context.threshold(large_share);
   return finding;
 }

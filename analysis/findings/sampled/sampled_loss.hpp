@@ -6,8 +6,8 @@
 
 namespace landfall::analysis::findings {
 
-/// Each stretch of the rank's main thread loses the share that `share_of` has of the samples of its
-/// like. An occurrence's time is what the stretch would save, times `cores`.
+/// Each stretch of the rank's main thread loses the share that `share_of` picks among the samples
+/// between the same two calls. An occurrence's time is what the stretch would save, times `cores`.
 RankTallies tally_sampled_loss(const Context& context, model::Rank rank,
                                const SampleShare& share_of, double cores = 1);
 

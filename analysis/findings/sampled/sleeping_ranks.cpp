@@ -1,5 +1,6 @@
-// Ranks that sleep while others work. A nap between two polls is no wait state, and no replay can
-// hand a sleeper work, so these findings rest on the ledger.
+// Ranks that sleep while others work: idle_cores for a master on a core of its own, and
+// load_imbalance for workers that have run out of tasks. Sleep between two polls is no wait state,
+// and a replay cannot give work to a rank that has none. So these gains come from the ledger.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/sampled/sampled_loss.hpp"
 #include "analysis/rates.hpp"
@@ -58,7 +59,8 @@ std::vector<Finding> find_sleeping_ranks(Context& context) {
   if (!may_have_sleepers(context)) {
     return {};
   }
-  // Sleep that others wait for is that rank's work.
+  // If other ranks wait for a rank's sleep, it stands for that rank's work, and its core is not
+  // spare.
   const Column<Rank, Duration> caused = context.delay_costs_of_computing();
   std::vector<Rank> sleepers = ranks_that_only_sleep(context);
   std::erase_if(sleepers, [&](Rank rank) {
@@ -88,6 +90,7 @@ std::vector<Finding> find_sleeping_ranks(Context& context) {
   return {*std::move(finding)};
 }
 
+/// The gain is the busiest worker's work beyond the mean, but no more than the mean worker slept.
 std::vector<Finding> find_uneven_tasks(Context& context) {
   const auto has_it_already = [](const Finding& one) {
     return one.kind == Kind::load_imbalance && !one.is_remark;

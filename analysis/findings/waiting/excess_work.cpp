@@ -157,7 +157,8 @@ void add_sampled_excess(const Context& context, const RankWork& own, const RankW
   }
 }
 
-/// A stretch of a few microseconds between two calls is mostly the same instructions on any rank.
+/// How many times as long very short stretches take on one rank as on the other. Those are mostly
+/// the same instructions on any rank, so they measure the hardware and not the amount of work.
 std::optional<double> slowdown_of_fixed_work(const RankWork& own, const RankWork& other) {
   constexpr Duration longest = std::chrono::microseconds(2);
   std::vector<double> ratios;
@@ -169,7 +170,7 @@ std::optional<double> slowdown_of_fixed_work(const RankWork& own, const RankWork
     }
   }
 
-  // Some of them do grow with the rank's work, so most must agree.
+  // Some of those stretches do grow with the rank's work, so three quarters must agree.
   return ratios.size() < least_for_a_pattern ? std::nullopt : std::optional(quartile(ratios, 1));
 }
 

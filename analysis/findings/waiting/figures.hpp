@@ -103,8 +103,8 @@ struct LoadImbalance {
 
   /// What `rank` does more of than `other`.
   struct Excess {
-    model::Duration
-        time{};           ///< In all the stretches that are longer, less what the other has more.
+    /// In all the stretches that are longer, less what the other has more.
+    model::Duration time{};
     model::SiteId under;  ///< The innermost function that holds much of `time`.
     model::Duration under_it{};
     CallSite from;  ///< With `to`, the stretch that holds most of `time`.

@@ -1,4 +1,6 @@
-// serialisation: one rank exchanges messages with all others, which takes longer the more they are.
+// serialisation by a funnel: one rank, the hub, exchanges messages with three quarters of the job
+// from one call site, which takes longer the more ranks there are. The gain is an upper bound,
+// since any remedy still has to move the data.
 #include <set>
 
 #include "analysis/findings/detectors.hpp"
@@ -10,6 +12,9 @@ namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
+
+/// Where more ranks talk to all others, that is the program's pattern, and none is a bottleneck.
+constexpr std::size_t most_hubs = 2;
 
 /// The sites at which a rank posts messages with most of the job.
 std::set<CallSite> sites_for_all(const Trace& trace, Rank rank) {
@@ -181,18 +186,18 @@ std::vector<Finding> find_funnels(Context& context) {
   for_each_rank(trace, context.progress, looking_for_findings,
                 [&](Rank rank) { sites[rank] = sites_for_all(trace, rank); });
   shards::share_by_rank(context.exchange, trace, sites);
-  // Where many ranks talk to all, that is the program's pattern, and none is a bottleneck.
   const auto hubs = static_cast<std::size_t>(
       std::ranges::count_if(sites, [](const auto& of_rank) { return !of_rank.empty(); }));
   std::vector<Finding> findings;
-  for (const Rank hub : hubs <= 2 ? sites.ids() : IdRange<Rank>()) {
+  for (const Rank hub : hubs <= most_hubs ? sites.ids() : IdRange<Rank>()) {
     for (const std::set<CallSite>& of_function : by_function(trace.definitions, sites[hub])) {
       if (std::optional<Finding> finding = funnel_at(context, hub, of_function)) {
         findings.push_back(*std::move(finding));
       }
     }
   }
-  // Waiting for a hub that is busy elsewhere looks like being held in step by it.
+  // A hub that is busy in one function makes the ranks wait in its others too. Those only seem to
+  // hold the ranks in step, and are dropped.
   const auto only_holds = [](const Finding& one) {
     return std::get<Funnel>(one.figures).holds_in_step;
   };

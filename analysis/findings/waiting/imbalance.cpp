@@ -80,7 +80,8 @@ std::vector<Rank> with_half_of_the_greatest(const TimeByRank& times) {
   return ranks;
 }
 
-/// The median one of those that are no culprits, or else the one with the least work.
+/// The rank with the median work among those that are no culprits. If all are, the one with the
+/// least work.
 Rank rank_to_compare(const Context& context, std::vector<Rank> sharers, Rank culprit,
                      const std::vector<Rank>& culprits) {
   std::erase(sharers, culprit);
@@ -122,7 +123,8 @@ std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fi
   const Duration least = context.threshold(least_share_gained);
   const Duration alone = context.gain_of(fix) - of_other_causes;
   const Duration left = alone >= least ? context.gain_left_to(fix) : Duration::zero();
-  // Tasks that are dealt anew also end the other causes' waits for their master.
+  // Rescheduling the tasks would also end the waits that other causes explain, so only what those
+  // leave counts.
   return left >= least ? std::optional(fix.reschedules_tasks ? std::min(alone, left) : alone)
                        : std::nullopt;
 }
@@ -135,7 +137,7 @@ std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
   }
   Diagnosis found{.fix = context.with_tasks_rescheduled(context.work().without_slow_ranks()),
                   .culprits = slow->ranks};
-  // Dealing the tasks anew would also even out the pauses, which are not these ranks' fault.
+  // Rescheduling the tasks would also even out the pauses, which are not these ranks' fault.
   const Duration of_pauses = found.fix.reschedules_tasks
                                  ? context.gain_of(context.work().without_pauses())
                                  : Duration::zero();
@@ -170,8 +172,8 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   }
   Diagnosis found{.fix = context.work().without_pauses(),
                   .culprits = with_half_of_the_greatest(times)};
-  // Under a master, a pause also makes its batch end unevenly. Some of that is there without pauses
-  // too, and all of it among a few workers.
+  // Under a master, a pause also makes its batch of tasks end unevenly. Batches end a little
+  // unevenly without pauses too, so that counts only among many workers, and for a large gain.
   if (const replay::Fix rescheduled = context.with_tasks_rescheduled(found.fix);
       rescheduled.reschedules_tasks && times.size() >= least_for_a_majority &&
       context.gain_of(rescheduled) >= context.threshold(large_share)) {
@@ -181,8 +183,9 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   if (!gain) {
     return std::nullopt;
   }
-  // Nobody waits for a pause that all ranks make at once. The mean rank has the whole of such a
-  // one, but of any other only its share.
+  // A pause that all ranks make at once keeps nobody waiting, and is no imbalance. Such a pause
+  // adds its whole length to the mean over the ranks, and a lone one only its share, so subtracting
+  // the mean leaves the lone ones.
   const std::int64_t ranks = std::ssize(times);
   found.gain = std::min(*gain, (*gain - all / ranks) / (ranks - 1) * ranks);
   if (found.gain < context.threshold(least_share_gained) ||
@@ -209,8 +212,8 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   return found;
 }
 
-/// For what no majority of like ranks shows: a few ranks, roles, more tasks, or a load that moves.
-/// Collective.
+/// Diagnoses by the ranks' total work, for what no majority of similar ranks can show: a job of a
+/// few ranks, uneven roles or tasks, or a load that moves. Collective.
 std::optional<Diagnosis> diagnose_by_totals(Context& context, const TimeByRank& costs,
                                             Diagnosis found) {
   TimeByRank excess = steady_excess(context, found.fix.across_roles);
@@ -275,7 +278,7 @@ std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& co
   if (std::optional<Diagnosis> slow = has_majority ? diagnose_slow_ranks(context) : std::nullopt) {
     found.push_back(*std::move(slow));
   }
-  // Dealing the tasks anew ends any other imbalance too.
+  // Rescheduling the tasks ends any other imbalance too.
   if (!found.empty() && found.front().fix.reschedules_tasks) {
     return found;
   }

@@ -22,11 +22,12 @@ struct Diagnosis {
 /// `costs` is the waiting that each rank's longer computing caused. Collective.
 std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& costs);
 
-/// Of an imbalance that the totals of the whole run show.
+/// The shape of an imbalance that shows in the ranks' totals over the whole run.
 LoadImbalance::Shape steady_shape(Context& context, const LoadImbalance& figures,
                                   const std::vector<model::Rank>& culprits,
                                   const WorkComparison& work);
-/// Whether it is more than the noise between the run's steps.
+/// Whether the imbalance stands clear of the noise between the run's steps. A serial section and an
+/// imbalance between roles always do.
 bool stands_clear(Context& context, const LoadImbalance& figures);
 
 }  // namespace landfall::analysis::findings

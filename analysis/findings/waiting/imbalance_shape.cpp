@@ -8,10 +8,11 @@ namespace {
 using namespace model;
 using Shape = LoadImbalance::Shape;
 
-/// Empty unless the culprits' code is slower for the place where it runs. Where they are whole
-/// hosts among many, that is enough unless only some of their code is slower.
+/// The slower host, socket or core, if the hardware is to blame and not the amount of work. For
+/// whole hosts among many, that is assumed unless only some of their code is slower.
 std::optional<Shape> slower_place(const LoadImbalance& figures) {
-  // No hardware makes a sleep longer, but brief code runs with cold caches after a long one.
+  // If the excess is sleep, the hardware is not to blame. Short stretches still look slower then,
+  // since they run with cold caches after a long sleep.
   if (std::ranges::any_of(figures.excess.sampled, [&](const Occupation& more) {
         return more.activity == Sample::Activity::asleep && 2 * more.time > figures.excess.time;
       })) {
@@ -31,7 +32,8 @@ std::optional<Shape> slower_place(const LoadImbalance& figures) {
     case ledger::RankSet::Pattern::part_of_host:
       return Shape::slower_socket;
     default:
-      // More cells make all code longer too, so many ranks need the evidence of fixed work.
+      // More data makes all code take longer too. So several slow ranks without a common host are
+      // blamed on their cores only if fixed work is slower there.
       return is_fixed_work_slower || figures.slow->ranks.size() == 1
                  ? std::optional(Shape::slower_core)
                  : std::nullopt;
@@ -58,8 +60,8 @@ Shape steady_shape(Context& context, const LoadImbalance& figures,
   if (!figures.slow && holds_most(pauses[figures.rank].time - pauses[figures.other].time)) {
     return Shape::rare_pauses;
   }
-  // If its own code takes far longer than the excess, the others were busy with their own
-  // meanwhile.
+  // In a serial section, the code that only this rank runs is about as long as its excess. If it is
+  // far longer, the other ranks were busy with code of their own meanwhile.
   const bool in_own_stretches =
       holds_most(work.in_own_stretches) && 4 * work.in_own_stretches <= 5 * work.excess.time;
   if (culprits.size() == 1 && (in_own_stretches || holds_most(work.in_own_functions))) {
@@ -74,7 +76,7 @@ bool stands_clear(Context& context, const LoadImbalance& figures) {
     case Shape::between_roles:
       return true;
     case Shape::moving:
-      return false;  // It is what the noise between the steps consists of.
+      return false;  // The noise between the steps looks just like this.
     case Shape::rare_pauses:
       return figures.pauses.time >= beyond_one_hiccup ||
              std::min<std::size_t>(context.trace.ranks.size(), figures.pauses.count) >=

@@ -1,5 +1,7 @@
 // late_sender, late_receiver, collective_imbalance, and the serialisation by a lock: the waits for
-// a late peer, as far as that peer's own computing made it late.
+// a late peer, as far as that peer's own computing made it late. Waiting that the peer only passed
+// on, or caused for want of a CPU, does not count. The gain is that of ending the waits altogether,
+// so it can exceed the time counted.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/waiting/wait_occurrence.hpp"
 #include "analysis/rates.hpp"

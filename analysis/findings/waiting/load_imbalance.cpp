@@ -75,7 +75,8 @@ std::vector<Rank> waiting_ranks(const Context& context, Duration gain) {
 }  // namespace
 
 std::vector<Finding> find_load_imbalance(Context& context) {
-  // Even work gives each rank back what the run gains, so that much must have been spent waiting.
+  // Even work cannot gain more than the mean rank waits, so a run with little waiting needs no
+  // replay.
   const TimeByRank costs = context.delay_costs_of_computing();
   Duration waiting = std::reduce(costs.begin(), costs.end());
   std::int64_t ranks = 0;

@@ -9,7 +9,7 @@ using namespace model;
 
 std::vector<Finding> find_slowdown(Context& context) {
   const std::optional<Steps>& steps = context.analysis.steps;
-  // The steps of a farm are its tasks, which have no reason to be alike.
+  // Under a sleeping master the steps are tasks, which need not be equally long.
   if (!steps || !steps->drift || context.trace.is_gap_loaded() ||
       !ranks_that_only_sleep(context).empty()) {
     return {};

@@ -89,7 +89,7 @@ RequestId request_before(const Process& process, RequestId receive, Time time) {
   return found;
 }
 
-/// Whether `server` computes too little to be one of the ranks that it answers.
+/// Whether `server` computes less than half as long as `client`, and so is not just another worker.
 bool serves(const Context& context, Rank server, Rank client) {
   return 2 * context.efficiency.ranks[server].computing <
          context.efficiency.ranks[client].computing;
@@ -181,8 +181,8 @@ Finding measure_order(const Context& context, const Tally& tally) {
   return finding;
 }
 
-/// A replay keeps the order of service, so the gain is what the clients waited in vain: they would
-/// have worked meanwhile. Collective.
+/// A replay keeps the order of service, and so cannot give this gain. It is taken to be how long
+/// ready requests waited, divided among the clients. Collective.
 std::optional<Finding> report_order(const Context& context, Tallies& ranks, const Tally& tally) {
   const Rank server = tally.worst.peer.call.rank;
   const Role* clients = role_played(context.analysis.roles, tally.worst.call.rank);
