@@ -107,7 +107,7 @@ class CallTreeBuilder {
                                            const TimeNode& node) {
     const Definitions& definitions = trace.definitions;
     if (node.kind == TimeNode::Kind::root ||
-        (node.code.site.valid() && analysis::is_plumbing(definitions.sites[node.code.site])) ||
+        (node.code.site.valid() && analysis::is_glue(definitions.sites[node.code.site])) ||
         (node.kind == TimeNode::Kind::function &&
          !analysis::is_readable(definitions.sites[node.code.site]))) {
       return std::nullopt;

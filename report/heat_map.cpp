@@ -75,11 +75,11 @@ Shading shading_for(Figure figure) {
 /// "one rank in every 16", "ranks 80-95 on n005", "ranks 3, 8"
 std::string name_of_ranks(const TraceIndex& index, std::span<const Rank> ranks) {
   using Pattern = analysis::ledger::RankSet::Pattern;
-  const analysis::ledger::RankSet set = analysis::ledger::common_ground(index.trace(), ranks);
+  const analysis::ledger::RankSet set = analysis::ledger::describe_rank_set(index.trace(), ranks);
   if (set.pattern == Pattern::every_nth) {
     return fmt::format("one rank in every {}", set.period);
   }
-  if (set.pattern == Pattern::hosts && set.hosts.size() == 1 && !set.has_strangers) {
+  if (set.pattern == Pattern::hosts && set.hosts.size() == 1 && !set.has_ranks_elsewhere) {
     return fmt::format("{} on {}", format_ranks(ranks), short_host_of(index, ranks.front()));
   }
   return format_ranks(ranks);

@@ -27,8 +27,8 @@ PathId entry_below(const Definitions& definitions, PathId outer, PathId stack) {
   PathId nameless;
   for (; stack != outer; stack = definitions.paths[stack].parent) {
     const Site& site = definitions.innermost(stack);
-    if (!is_plumbing(site) || ((site.code == CodeKind::library || site.code == CodeKind::text) &&
-                               site.function.starts_with("std::"))) {
+    if (!is_glue(site) || ((site.code == CodeKind::library || site.code == CodeKind::text) &&
+                           site.function.starts_with("std::"))) {
       PathId& entry = site.function.empty() ? nameless : named;
       entry = site.function.starts_with('<') && outer.valid() ? entry : stack;
     }
@@ -54,7 +54,7 @@ PathId charged_frame(const Definitions& definitions, PathId stack) {
   }
   for (PathId frame = stack; frame.valid(); frame = definitions.paths[frame].parent) {
     if (const Site& site = definitions.innermost(frame);
-        site.kind == SiteKind::python && !is_plumbing(site)) {
+        site.kind == SiteKind::python && !is_glue(site)) {
       return frame;
     }
   }

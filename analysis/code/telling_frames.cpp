@@ -28,14 +28,14 @@ bool is_users(const Site& site) {
 
 }  // namespace
 
-bool is_plumbing(const Site& site) {
+bool is_glue(const Site& site) {
   return !is_frame(site) || site.code == CodeKind::openmp || site.function.starts_with("__pyx_") ||
          site.function.starts_with("__Pyx_") || site.function.starts_with("std::") ||
          holds(site.file, "/include/c++/") || site.file.starts_with("<frozen ");
 }
 
 bool is_readable(const Site& site) {
-  return !is_plumbing(site) && !(site.function.empty() && site.file.empty());
+  return !is_glue(site) && !(site.function.empty() && site.file.empty());
 }
 
 SiteId users_frame(const Definitions& definitions, PathId path) {

@@ -53,7 +53,7 @@ class TellingFrames {
 
 /// Whether the frame is only glue between two others, such as a binding, the OpenMP runtime or
 /// std::function.
-bool is_plumbing(const model::Site& site);
+bool is_glue(const model::Site& site);
 /// Whether a reader learns something from the frame: it has a name or a line, and is not glue.
 bool is_readable(const model::Site& site);
 

@@ -23,7 +23,7 @@ using Figures =
     std::variant<HiddenCompletion, BatchedArrival, HeldCompletion, ConnectionSetup, StalledProgress,
                  StalledOperation, SlowCollective, Oversubscription, Waiting, SendChain, FixedOrder,
                  LoadImbalance, Deadlock, UnfinishedWait, FalseTest, UnusedOverlap, SharedCpu,
-                 UnsafeExchange, LooseEnds, SmallOperations, MessageBacklog, SlowerThanItsLike,
+                 UnsafeExchange, OpenAtFinalize, SmallOperations, MessageBacklog, SlowerThanSimilar,
                  CostlyCall, LoneProcesses, CommunicationBound, Funnel, TokenChain, SlowLink,
                  ScatteredPlacement, Slowdown, IdleCores, UnevenTasks, BindingCost, FileIo>;
 

@@ -161,7 +161,7 @@ class CodeByName {
         // under them.
         const bool may_be_skipped =
             !names_a_function(site) || (parent == root && site.code != CodeKind::own);
-        if (!may_be_skipped || ((is_sampled || names_a_function(site)) && !is_plumbing(site) &&
+        if (!may_be_skipped || ((is_sampled || names_a_function(site)) && !is_glue(site) &&
                                 !has_own_code_below(definitions, tree, node))) {
           id = function_under(parent, site);
           code_[id].is_frame |=

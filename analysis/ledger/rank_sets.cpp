@@ -62,7 +62,7 @@ std::vector<Rank> ranks_on(const Trace& trace, std::span<const HostId> hosts) {
   return ranks;
 }
 
-RankSet common_ground(const Trace& trace, std::span<const Rank> ranks) {
+RankSet describe_rank_set(const Trace& trace, std::span<const Rank> ranks) {
   const Column<HostId, std::vector<Rank>> by_host = ranks_by_host(trace);
   RankSet set;
   std::size_t on_those_hosts = 0;
@@ -80,7 +80,7 @@ RankSet common_ground(const Trace& trace, std::span<const Rank> ranks) {
   }
   if (!set.hosts.empty() && is_most(on_those_hosts, ranks.size())) {
     set.pattern = RankSet::Pattern::hosts;
-    set.has_strangers = on_those_hosts < ranks.size();
+    set.has_ranks_elsewhere = on_those_hosts < ranks.size();
     return set;
   }
   const std::uint32_t period = period_of(trace, ranks);

@@ -20,14 +20,14 @@ struct RankSet {
   Pattern pattern = Pattern::none;
   std::vector<model::HostId> hosts;  ///< For the first two patterns, in order.
   std::uint32_t period = 0;
-  bool has_strangers = false;  ///< A few of the ranks are on none of `hosts`.
+  bool has_ranks_elsewhere = false;  ///< A few of the ranks are on none of `hosts`.
 
   bool is_hardware() const { return !hosts.empty(); }
 };
 
 /// `ranks` must be sorted. They count as some hosts' ranks even if a quarter of those hosts' ranks
 /// are missing, or a quarter of `ranks` are elsewhere.
-RankSet common_ground(const model::Trace& trace, std::span<const model::Rank> ranks);
+RankSet describe_rank_set(const model::Trace& trace, std::span<const model::Rank> ranks);
 
 /// The ranks that have a host, by that host.
 model::Column<model::HostId, std::vector<model::Rank>> ranks_by_host(const model::Trace& trace);

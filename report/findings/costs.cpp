@@ -14,7 +14,7 @@ struct SmallWords {
   const char* advice;
 };
 
-/// In the order of Cargo.
+/// In the order of TransferKind.
 constexpr std::array<SmallWords, 5> small_words{{
     {"set-up call",
      "If its arguments stay the same, do it once before the loop and keep the handle."},
@@ -49,14 +49,14 @@ std::string ruled_out(const Trace& trace, const CostlyCall& costly) {
   if (costly.cpus_were_seen) {
     causes.emplace_back("a shortage of CPUs");
   }
-  if (costly.cargo != Cargo::nothing && costly.calls >= enough_to_compare) {
+  if (costly.transfer_kind != TransferKind::none && costly.calls >= enough_to_compare) {
     causes.insert(causes.end(),
                   {"a few outliers", "a drift", "a cliff beside another size of this run"});
   }
-  if (costly.cargo == Cargo::messages && !costly.has_pile) {
+  if (costly.transfer_kind == TransferKind::messages && !costly.has_backlog) {
     causes.emplace_back("a pile of messages");
   }
-  if (costly.cargo == Cargo::messages && costly.calls >= enough_to_compare &&
+  if (costly.transfer_kind == TransferKind::messages && costly.calls >= enough_to_compare &&
       trace.ranks.size() > 2) {
     causes.emplace_back("one slow pair among others");
   }
@@ -82,7 +82,7 @@ struct PileWords {
   const char* advice;
 };
 
-/// In the order of Pile.
+/// In the order of BacklogCause.
 constexpr std::array<PileWords, 4> pile_words{{
     {"no_brake", "Messages pile up, because nothing brakes their sender",
      "has up to {} messages under way",
@@ -103,8 +103,8 @@ constexpr std::array<PileWords, 4> pile_words{{
 }  // namespace
 
 FindingText phrase(const Trace& trace, const Finding& finding, const SmallOperations& small) {
-  const auto& [noun, advice] = small_words.at(static_cast<std::size_t>(small.cargo));
-  const bool is_set_up = small.cargo == Cargo::nothing;
+  const auto& [noun, advice] = small_words.at(static_cast<std::size_t>(small.transfer_kind));
+  const bool is_set_up = small.transfer_kind == TransferKind::none;
   const std::string where = describe(trace, finding.sites.front());
   FindingText text{.title = is_set_up
                                 ? "A loop repeats " + function_of(trace, finding.sites.front())
@@ -140,7 +140,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const MessageBack
     table.rows.push_back({{"begin_s", time}, {"messages", depth}});
   }
   FindingText text{.tables = {std::move(table)}, .on_gain = "without the pile"};
-  const PileWords& words = pile_words.at(static_cast<std::size_t>(backlog.pile));
+  const PileWords& words = pile_words.at(static_cast<std::size_t>(backlog.cause));
   text.title = words.reason;
   text.summary = fmt::format(
       "{} {}, and then takes {} for a message {} {}. Under way on {}, by tenths of the run: {}.",
@@ -191,7 +191,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const CostlyCall&
                                figures, rate_text(costly.bytes, finding.time));
   } else {
     text.summary = figures + '.';
-    if (costly.cargo != Cargo::nothing && costly.by_yardstick < finding.time) {
+    if (costly.transfer_kind != TransferKind::none && costly.by_yardstick < finding.time) {
       text.summary += fmt::format(" Even a slow link, assumed to have {}, would need only {}.",
                                   yardstick_text(costly),
                                   format_duration(each_of(costly.by_yardstick, costly.calls)));

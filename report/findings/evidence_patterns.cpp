@@ -192,7 +192,7 @@ Patterns patterns_of(const found::UnsafeExchange& /*figures*/) {
           "The largest of their messages has {bytes}.", on_eager_limit};
 }
 
-Patterns patterns_of(const found::LooseEnds& /*figures*/) {
+Patterns patterns_of(const found::OpenAtFinalize& /*figures*/) {
   return {"{pattern=never_received}No receive took {count|message}.",
           "{pattern=never_completed}The program never completed {count|request}."};
 }
@@ -222,7 +222,7 @@ Patterns patterns_of(const found::MessageBacklog& /*figures*/) {
           "With {deepest} others to pass, a message takes {at_depth_s} instead of {usual_s}."};
 }
 
-Patterns patterns_of(const found::SlowerThanItsLike& /*figures*/) {
+Patterns patterns_of(const found::SlowerThanSimilar& /*figures*/) {
   return {"The trace shows {calls|slow call}. The worst moves {bytes} a transfer.",
           "{contrast=outliers}They take up to {slow_s}, and the same call takes {usual_s} at other "
           "times.",

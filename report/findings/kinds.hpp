@@ -30,11 +30,11 @@ FindingText phrase(const model::Trace&, const Finding&, const analysis::findings
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::UnusedOverlap&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::SharedCpu&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::UnsafeExchange&);
-FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::LooseEnds&);
+FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::OpenAtFinalize&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::SmallOperations&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::MessageBacklog&);
 FindingText phrase(const model::Trace&, const Finding&,
-                   const analysis::findings::SlowerThanItsLike&);
+                   const analysis::findings::SlowerThanSimilar&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::CostlyCall&);
 FindingText phrase(const model::Trace&, const Finding&, const analysis::findings::LoneProcesses&);
 FindingText phrase(const model::Trace&, const Finding&,

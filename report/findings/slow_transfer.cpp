@@ -19,14 +19,14 @@ std::string host_of(const Trace& trace, Rank rank) {
   return std::string(trace.definitions.host_name(trace.ranks[rank].placement.host));
 }
 
-void word_outliers(const Trace& trace, const SlowerThanItsLike& slow, const std::string& call,
+void word_outliers(const Trace& trace, const SlowerThanSimilar& slow, const std::string& call,
                    FindingText& text) {
   constexpr std::size_t most_times_named = 5;
   std::vector<std::string> times;
   std::set<std::string> hosts;
   FactTable& table = text.tables.emplace_back(FactTable{"outliers"});
   Time covered = Time::min();
-  for (const SlowerThanItsLike::Outlier& outlier : slow.outliers) {
+  for (const SlowerThanSimilar::Outlier& outlier : slow.outliers) {
     if (4 * outlier.length >= slow.slow) {
       // The ranks on both sides see the same one.
       if (outlier.time > covered) {
@@ -56,7 +56,7 @@ void word_outliers(const Trace& trace, const SlowerThanItsLike& slow, const std:
   text.on_gain = "without those few";
 }
 
-void word_cliff(const Trace& trace, const Finding& finding, const SlowerThanItsLike& slow,
+void word_cliff(const Trace& trace, const Finding& finding, const SlowerThanSimilar& slow,
                 const std::string& call, FindingText& text) {
   const bool read_alike = format_bytes(slow.bytes) == format_bytes(slow.usual_bytes);
   const auto size_text = [read_alike](std::uint64_t bytes) {
@@ -78,7 +78,7 @@ void word_cliff(const Trace& trace, const Finding& finding, const SlowerThanItsL
   text.on_gain = "if both sizes went the same way";
   const std::optional<Transport::Limit> eager =
       slow.peer.valid() ? Transport(trace).eager_limit(slow.rank, slow.peer) : std::nullopt;
-  if (slow.cargo == Cargo::collective) {
+  if (slow.transfer_kind == TransferKind::collective) {
     text.summary += " A library often changes its algorithm with the size.";
     text.advice = advice_on_algorithm(trace, function_of(trace, finding.worst.site),
                                       trace.definitions.hosts.size() > 1, false);
@@ -101,7 +101,7 @@ void word_cliff(const Trace& trace, const Finding& finding, const SlowerThanItsL
   }
 }
 
-void word_datatype(const SlowerThanItsLike& slow, const std::string& call, FindingText& text) {
+void word_datatype(const SlowerThanSimilar& slow, const std::string& call, FindingText& text) {
   text.title = "A datatype that is not contiguous slows its messages";
   text.summary = fmt::format(
       "{} takes {} for transfers of {} with such a type, on this side or the other. {}", call,
@@ -116,7 +116,7 @@ void word_datatype(const SlowerThanItsLike& slow, const std::string& call, Findi
   text.on_gain = "if the data were contiguous";
 }
 
-void word_drift(const SlowerThanItsLike& slow, const std::string& call, FindingText& text) {
+void word_drift(const SlowerThanSimilar& slow, const std::string& call, FindingText& text) {
   text.title = "The same calls get slower as the run goes on";
   text.summary = fmt::format(
       "{} takes {} for transfers of {} in the first quarter of the run, and {} in the last.", call,
@@ -127,7 +127,7 @@ void word_drift(const SlowerThanItsLike& slow, const std::string& call, FindingT
   text.on_gain = "if they stayed as quick";
 }
 
-void word_pair(const Trace& trace, const Finding& finding, const SlowerThanItsLike& slow,
+void word_pair(const Trace& trace, const Finding& finding, const SlowerThanSimilar& slow,
                const std::string& call, FindingText& text) {
   const std::string place =
       (finding.culprits.size() == 2 ? "between " : "among ") + format_ranks(finding.culprits);
@@ -146,7 +146,7 @@ void word_pair(const Trace& trace, const Finding& finding, const SlowerThanItsLi
 
 }  // namespace
 
-FindingText phrase(const Trace& trace, const Finding& finding, const SlowerThanItsLike& slow) {
+FindingText phrase(const Trace& trace, const Finding& finding, const SlowerThanSimilar& slow) {
   FindingText text{
       .evidence = {
           {"contrast", std::string(contrast_names.at(static_cast<std::size_t>(slow.contrast)))},

@@ -58,7 +58,7 @@ FindingText phrase(const Trace& trace, const Finding& /*finding*/, const UnsafeE
   return text;
 }
 
-FindingText phrase(const Trace& trace, const Finding& finding, const LooseEnds& ends) {
+FindingText phrase(const Trace& trace, const Finding& finding, const OpenAtFinalize& ends) {
   const std::string example =
       ends.peer.valid()
           ? fmt::format(" One is for {}, with {}.", format_rank(ends.peer), format_tag(ends.tag))

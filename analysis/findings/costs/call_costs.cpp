@@ -29,12 +29,12 @@ CallId working_call(const Requests& requests, RequestId id) {
     const Rank peer = requests.peer[id];
     Moved& posting = moved[requests.posted_in[id]];
     add_operation(posting.begun, bytes);
-    posting.cargo = Cargo::messages;
+    posting.transfer_kind = TransferKind::messages;
     posting.peer = peer;
     if (const CallId call = working_call(requests, id); call.valid()) {
       Moved& working = moved[call];
       add_operation(working.done, bytes);
-      working.cargo = Cargo::messages;
+      working.transfer_kind = TransferKind::messages;
       working.lacks_peer =
           working.lacks_peer || (dependencies.lacks_peer(id) && call == requests.reported_in[id]);
       working.scattered = working.scattered || traits.scattered ||
@@ -63,7 +63,7 @@ void add_collectives(const Trace& trace, Rank rank, const Dependencies& dependen
          {std::pair(rows.call[id], &Moved::begun), {working, &Moved::done}}) {
       if (call.valid()) {
         add_operation(moved[call].*operations, bytes);
-        moved[call].cargo = Cargo::collective;
+        moved[call].transfer_kind = TransferKind::collective;
         moved[call].peer = {};
         moved[call].collective = id;
         moved[call].lacks_peer = moved[call].lacks_peer || dependencies.lacks_peer(id);
@@ -77,14 +77,15 @@ void add_accesses(const Accesses& accesses, Column<CallId, Moved>& moved) {
     if (!is_one_sided_transfer(access.kind) && !is_file_transfer(access.kind)) {
       continue;
     }
-    const Cargo cargo = is_file_transfer(access.kind) ? Cargo::file : Cargo::one_sided;
+    const TransferKind transfer_kind =
+        is_file_transfer(access.kind) ? TransferKind::file : TransferKind::one_sided;
     add_operation(moved[access.begun_in].begun, access.bytes());
     // The library may move the data in either call.
     for (const CallId call :
          {access.begun_in, access.ended_in == access.begun_in ? CallId() : access.ended_in}) {
       if (call.valid()) {
         add_operation(moved[call].done, access.bytes());
-        moved[call].cargo = cargo;
+        moved[call].transfer_kind = transfer_kind;
         moved[call].peer = access.peer;
       }
     }

@@ -26,7 +26,7 @@ struct Moved {
   model::RequestId request;        ///< The last of those to complete, if they are messages.
   model::Rank peer;                ///< Of any of them.
   model::CollectiveId collective;  ///< Any of them.
-  Cargo cargo = Cargo::nothing;
+  TransferKind transfer_kind = TransferKind::none;
   bool scattered = false;   ///< On either side of a message.
   bool lacks_peer = false;  ///< See Dependencies::lacks_peer.
 };

@@ -41,7 +41,8 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
     RankTallies found(context);
     std::map<CallSite, Volume> own;
     costs.for_each(rank, [&](const CallCost& cost) {
-      if (cost.moved.cargo != Cargo::nothing && cost.moved.cargo != Cargo::file) {
+      if (cost.moved.transfer_kind != TransferKind::none &&
+          cost.moved.transfer_kind != TransferKind::file) {
         found.add({}, cost.occurrence(cost.range.length()));
         own[cost.site] +=
             {cost.moved.done.count, cost.moved.done.whole_bytes(), cost.range.length()};

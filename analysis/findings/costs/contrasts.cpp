@@ -82,7 +82,8 @@ std::optional<Expectation> Contrasts::against_other_classes(const CostClass& key
 std::optional<Expectation> Contrasts::as_cliff(const CostClass& key,
                                                const ClassTimes& times) const {
   const std::optional<Transport::Limit> eager =
-      key.cargo == Cargo::messages && times.peer.index() < context_.trace.ranks.size()
+      key.transfer_kind == TransferKind::messages &&
+              times.peer.index() < context_.trace.ranks.size()
           ? context_.transport.eager_limit(times.rank, times.peer)
           : std::nullopt;
   const Duration median = times.all.median();

@@ -102,10 +102,11 @@ CostClass class_of(const Context& context, const CallCost& cost) {
                          : 1;
   return {cost.site,
           with_leading_bits(bytes, size_bits_kept),
-          moved.cargo,
+          moved.transfer_kind,
           moved.scattered && bytes > small_bytes,
           hosts,
-          moved.cargo <= Cargo::collective && cost.waited == Duration::zero() && !only_sends};
+          moved.transfer_kind <= TransferKind::collective && cost.waited == Duration::zero() &&
+              !only_sends};
 }
 
 ClassTimes& ClassTimes::operator+=(const ClassTimes& more) {

@@ -15,7 +15,7 @@ using ledger::TimeHistogram;
 struct CostClass {
   CallSite site;
   std::uint64_t bytes = 0;  ///< Rounded down by up to 3%.
-  Cargo cargo = Cargo::nothing;
+  TransferKind transfer_kind = TransferKind::none;
   bool scattered = false;
   std::uint32_t hosts = 1;  ///< Of a message's two ends, or of a collective's members.
   /// It came after its peers, so a small message may have been there already.
@@ -27,8 +27,8 @@ struct CostClass {
   CostClass coarser() const;
   /// Whether the two differ only in their call paths, their sizes and their datatypes.
   bool is_comparable_to(const CostClass& other) const {
-    return site.region == other.site.region && cargo == other.cargo && hosts == other.hosts &&
-           came_last == other.came_last;
+    return site.region == other.site.region && transfer_kind == other.transfer_kind &&
+           hosts == other.hosts && came_last == other.came_last;
   }
 };
 

@@ -80,7 +80,7 @@ struct PathSums : CostlyCall {
 
   void fields(auto& visit) { visit(static_cast<CostlyCall&>(*this), time, operations); }
   PathSums& operator+=(const PathSums& more) {
-    cargo = std::max(cargo, more.cargo);
+    transfer_kind = std::max(transfer_kind, more.transfer_kind);
     calls += more.calls;
     bytes += more.bytes;
     link = {.ranks = std::max(link.ranks, more.link.ranks),
@@ -99,7 +99,7 @@ PathSums sums_of_call(const Context& context, const std::map<CostClass, Duration
                       std::uint64_t sharing_a_link, const CallCost& cost) {
   const Fold* fold = context.trace.ranks[cost.call.rank].calls.fold_of(cost.call.id);
   PathSums sums;
-  sums.cargo = cost.moved.cargo;
+  sums.transfer_kind = cost.moved.transfer_kind;
   sums.calls = fold != nullptr ? fold->count : 1;
   sums.operations = std::max<std::uint64_t>(sums.calls, cost.moved.done.count);
   sums.bytes = cost.moved.done.whole_bytes();
@@ -235,7 +235,7 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
     }
     figures.share_of_run = is_named ? left : paths.at(site);
     figures.cpus_were_seen = context.cpu.totals[rank].has_value();
-    figures.has_pile = context.from_rank(
+    figures.has_backlog = context.from_rank(
         rank, [&] { return MessageQueues::ever_reach(context, rank, least_under_way); });
     const Kind kind = figures.verdict == CostlyCall::Verdict::many_small ? Kind::small_operations
                                                                          : Kind::costly_call;

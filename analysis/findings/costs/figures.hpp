@@ -10,23 +10,23 @@
 namespace landfall::analysis::findings {
 
 /// What a call moves.
-enum class Cargo : std::uint8_t { nothing, messages, collective, one_sided, file };
+enum class TransferKind : std::uint8_t { none, messages, collective, one_sided, file };
 
 struct SmallOperations {
-  Cargo cargo = Cargo::nothing;  ///< Nothing for set-up that a loop repeats.
+  TransferKind transfer_kind = TransferKind::none;  ///< Nothing for set-up that a loop repeats.
   std::uint64_t operations = 0;
   std::uint64_t could_be = 0;  ///< How many operations would be left if they were joined.
   std::uint64_t bytes = 0;
 
   SmallOperations& operator+=(const SmallOperations& more) {
-    *this = {more.cargo, operations + more.operations, could_be + more.could_be,
+    *this = {more.transfer_kind, operations + more.operations, could_be + more.could_be,
              bytes + more.bytes};
     return *this;
   }
 };
 
 /// Why MPI's queues are long. Each cause also brings about those listed before it.
-enum class Pile : std::uint8_t {
+enum class BacklogCause : std::uint8_t {
   no_flow_control,  ///< There are just too many messages under way.
   long_list,        ///< It picks one of many requests.
   order,            ///< Messages are received in another order than they are sent.
@@ -34,7 +34,7 @@ enum class Pile : std::uint8_t {
 };
 
 struct MessageBacklog {
-  Pile pile = Pile::no_flow_control;
+  BacklogCause cause = BacklogCause::no_flow_control;
   // The worst call, for each of its messages.
   std::uint64_t depth = 0;  ///< How many others it had to pass, or were under way.
   model::Duration at_depth{};
@@ -57,7 +57,7 @@ enum class Contrast : std::uint8_t {
 };
 
 /// For slow_transfer, and for a slow_collective that is slow by the run's own standard.
-struct SlowerThanItsLike {
+struct SlowerThanSimilar {
   struct Outlier {
     model::Duration length{};
     model::Time time{};
@@ -69,7 +69,7 @@ struct SlowerThanItsLike {
   Contrast contrast = Contrast::outliers;
   std::uint64_t calls = 0;
   // The worst call, and its class.
-  Cargo cargo = Cargo::nothing;
+  TransferKind transfer_kind = TransferKind::none;
   model::Rank rank;
   model::Rank peer;         ///< Invalid unless it is about messages or a window.
   std::uint64_t bytes = 0;  ///< Of each of its transfers.
@@ -109,7 +109,7 @@ struct CostlyCall {
   };
 
   Verdict verdict = Verdict::unexplained;
-  Cargo cargo = Cargo::nothing;
+  TransferKind transfer_kind = TransferKind::none;
   std::uint64_t calls = 0;
   std::uint64_t bytes = 0;
   double share_of_run = 0;  ///< On the worst-hit rank, or of the critical path if that is more.
@@ -119,7 +119,7 @@ struct CostlyCall {
   model::Duration at_best{};
   bool scattered = false;
   bool cpus_were_seen = false;
-  bool has_pile = false;  ///< Many messages were under way on the worst-hit rank at some time.
+  bool has_backlog = false;  ///< Many messages were under way on the worst-hit rank at some time.
 };
 
 }  // namespace landfall::analysis::findings

@@ -17,7 +17,7 @@ constexpr std::size_t parts_of_the_run = 10;
 /// The calls of one site at about one depth.
 struct DepthClass {
   CallSite site;
-  Pile pile = Pile::no_flow_control;
+  BacklogCause cause = BacklogCause::no_flow_control;
   int depth_in_bits = 0;
   bool network = false;
 
@@ -73,7 +73,8 @@ class CallsAtDepth {
       const MessageQueues queues = queues_of(rank);
       const bool network = link_between(context_, rank, {}).network;
       costs_.for_each(rank, [&](const CallCost& cost) {
-        if (cost.moved.cargo <= Cargo::messages || queues.passed_in(cost.call.id) > 0) {
+        if (cost.moved.transfer_kind <= TransferKind::messages ||
+            queues.passed_in(cost.call.id) > 0) {
           visit(cost, call_at_depth(queues, cost, network));
         }
       });
@@ -81,30 +82,31 @@ class CallsAtDepth {
   }
 
  private:
-  std::pair<Pile, std::uint64_t> backlog_before(const MessageQueues& queues, const CallCost& cost,
-                                                std::uint64_t messages) const {
+  std::pair<BacklogCause, std::uint64_t> backlog_before(const MessageQueues& queues,
+                                                        const CallCost& cost,
+                                                        std::uint64_t messages) const {
     const Time entered = context_.trace.ranks[cost.call.rank].calls.enter[cost.call.id];
     const CallRole role = context_.trace.region_of(cost.call).role;
     const std::uint64_t passed = queues.passed_in(cost.call.id) / messages;
     const std::uint64_t unreceived = queues.unreceived_at(entered);
     if (std::max(passed, unreceived) >= least_passed) {
-      return passed > unreceived ? std::pair(Pile::order, passed)
-                                 : std::pair(Pile::never_received, unreceived);
+      return passed > unreceived ? std::pair(BacklogCause::order, passed)
+                                 : std::pair(BacklogCause::never_received, unreceived);
     }
     if ((role == CallRole::wait_any || role == CallRole::test) &&
         queues.list_in(cost.call.id) >= least_under_way) {
-      return {Pile::long_list, queues.list_in(cost.call.id)};
+      return {BacklogCause::long_list, queues.list_in(cost.call.id)};
     }
-    return {Pile::no_flow_control, queues.depth_at(entered)};
+    return {BacklogCause::no_flow_control, queues.depth_at(entered)};
   }
 
   CallAtDepth call_at_depth(const MessageQueues& queues, const CallCost& cost, bool network) const {
     const Fold* fold = context_.trace.ranks[cost.call.rank].calls.fold_of(cost.call.id);
     const std::uint64_t messages = std::max<std::uint64_t>(
         {1, cost.moved.begun.count, cost.moved.done.count, fold != nullptr ? fold->count : 0});
-    const auto [pile, depth] = backlog_before(queues, cost, messages);
+    const auto [cause, depth] = backlog_before(queues, cost, messages);
     const Duration for_bytes = time_to_move(cost.moved.done.whole_bytes(), slow_network_rate);
-    return {{cost.site, pile, static_cast<int>(std::bit_width(depth)), network},
+    return {{cost.site, cause, static_cast<int>(std::bit_width(depth)), network},
             depth,
             {messages, std::max(Duration::zero(), cost.time - for_bytes)}};
   }
@@ -123,8 +125,8 @@ std::optional<Duration> at_shallower_depth(const std::map<DepthClass, MessageTim
        other != classes.end() && other->first.site == key.site; ++other) {
     const DepthClass& theirs = other->first;
     if (other->second.messages >= least_for_a_majority && theirs.network == key.network &&
-        (theirs.pile == key.pile ? theirs.depth_in_bits + 1 < key.depth_in_bits
-                                 : theirs.pile < key.pile)) {
+        (theirs.cause == key.cause ? theirs.depth_in_bits + 1 < key.depth_in_bits
+                                   : theirs.cause < key.cause)) {
       usual = std::min(usual.value_or(Duration::max()), other->second.each());
     }
   }
@@ -137,7 +139,7 @@ SlowDepths slow_depths(const std::map<DepthClass, MessageTimes>& classes) {
   SlowDepths slow;
   for (const auto& [key, times] : classes) {
     if (times.messages < least_for_a_majority ||
-        (key.pile == Pile::no_flow_control && !key.has_at_least(least_under_way))) {
+        (key.cause == BacklogCause::no_flow_control && !key.has_at_least(least_under_way))) {
       continue;
     }
     const Duration assumed = key.network ? longest_quick_call : Yardstick::per_rank;
@@ -145,7 +147,7 @@ SlowDepths slow_depths(const std::map<DepthClass, MessageTimes>& classes) {
       if (times.each() >= std::max<Duration>(far_slower * *usual, 2 * Yardstick::per_rank)) {
         slow[key] = {*usual, true};
       }
-    } else if ((key.pile >= Pile::order || key.has_at_least(very_deep)) &&
+    } else if ((key.cause >= BacklogCause::order || key.has_at_least(very_deep)) &&
                times.each() >= far_slower * assumed) {
       slow[key] = {assumed, false};
     }
@@ -158,11 +160,11 @@ MessageBacklog measure_backlog(const Context& context, const CallsAtDepth& calls
                                const std::map<DepthClass, MessageTimes>& classes,
                                const SlowDepths& slow, const Tally& cause) {
   const Rank rank = cause.worst.call.rank;
-  MessageBacklog backlog{.pile = cause.cause<Pile>(), .rank = rank};
+  MessageBacklog backlog{.cause = cause.cause<BacklogCause>(), .rank = rank};
   const auto [deepest, over_time] = context.from_rank(rank, [&] {
     CallAtDepth found;
     calls.for_each(rank, [&](const CallCost& cost, const CallAtDepth& call) {
-      if (cost.site == cause.worst.site && call.of_class.pile == backlog.pile &&
+      if (cost.site == cause.worst.site && call.of_class.cause == backlog.cause &&
           call.depth >= found.depth && slow.contains(call.of_class)) {
         found = call;
       }
@@ -209,7 +211,7 @@ std::vector<Finding> find_message_backlog(Context& context, const CallCosts& cos
       const auto usual = slow.find(call.of_class);
       const auto messages = static_cast<std::int64_t>(call.times.messages);
       if (usual != slow.end() && call.times.time > usual->second.each * messages) {
-        found.add_excess_work(cause_key(call.of_class.pile),
+        found.add_excess_work(cause_key(call.of_class.cause),
                               cost.occurrence(call.times.time - usual->second.each * messages));
         found.claims.push_back(cost.range);
       }

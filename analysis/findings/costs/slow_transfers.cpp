@@ -14,7 +14,7 @@ using RankPair = std::pair<Rank, Rank>;
 
 /// What the tallies do not hold, by cause.
 struct SlowDetails {
-  std::set<SlowerThanItsLike::Outlier> outliers;
+  std::set<SlowerThanSimilar::Outlier> outliers;
   std::set<RankPair> pairs;
 
   SlowDetails& operator+=(const SlowDetails& more) {
@@ -39,7 +39,8 @@ RankTallies tally_slow(const Context& context, const CallCosts& costs, const Con
     if (!expected || cost.time <= expected->time) {
       return;
     }
-    const CauseKey cause = cause_key(expected->contrast, cost.moved.cargo == Cargo::collective);
+    const CauseKey cause =
+        cause_key(expected->contrast, cost.moved.transfer_kind == TransferKind::collective);
     found.add_excess_work(cause, cost.occurrence(cost.time - expected->time));
     if (expected->contrast == Contrast::outliers) {
       details[cause] += {.outliers = {{cost.time, cost.range.begin, rank}}};
@@ -66,18 +67,19 @@ Finding measure_slow(const Context& context, const CallCosts& costs, const Contr
   });
   Finding finding =
       finding_of(context, tally,
-                 moved.cargo == Cargo::collective ? Kind::slow_collective : Kind::slow_transfer);
+                 moved.transfer_kind == TransferKind::collective ? Kind::slow_collective
+                                                                 : Kind::slow_transfer);
   std::set<Rank> culprits;
   for (const auto& [a, b] : details.pairs) {
     culprits.insert({a, b});
   }
   finding.culprits.assign(culprits.begin(), culprits.end());
   std::vector outliers(details.outliers.begin(), details.outliers.end());
-  std::ranges::stable_sort(outliers, {}, &SlowerThanItsLike::Outlier::time);
-  finding.figures = SlowerThanItsLike{
+  std::ranges::stable_sort(outliers, {}, &SlowerThanSimilar::Outlier::time);
+  finding.figures = SlowerThanSimilar{
       .contrast = expected.contrast,
       .calls = tally.count,
-      .cargo = moved.cargo,
+      .transfer_kind = moved.transfer_kind,
       .rank = worst.rank,
       .peer = moved.peer.index() < context.trace.ranks.size() ? moved.peer : Rank(),
       .bytes = moved.done.bytes_of_each(),

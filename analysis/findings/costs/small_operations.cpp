@@ -129,7 +129,7 @@ class RunFinder {
   struct Kind {
     CallSite site;
     Rank peer;
-    Cargo cargo = Cargo::nothing;
+    TransferKind transfer_kind = TransferKind::none;
     Duration time{};
   };
 
@@ -169,7 +169,7 @@ class RunFinder {
     if (kind != kinds_seen_.end()) {
       kind->time += cost.time;
     } else if (kinds_seen_.size() < short_search) {
-      kinds_seen_.emplace_back() = {cost.site, moved.peer, moved.cargo, cost.time};
+      kinds_seen_.emplace_back() = {cost.site, moved.peer, moved.transfer_kind, cost.time};
     }
   }
 
@@ -180,7 +180,7 @@ class RunFinder {
     const CallId last = calls_.last.previous();
     const TimeRange range{calls.enter[calls_.first], calls.leave[last]};
     const Kind& main = *std::ranges::max_element(kinds_seen_, {}, &Kind::time);
-    const CauseKey cause = cause_key(main.cargo);
+    const CauseKey cause = cause_key(main.transfer_kind);
     found_.add(cause, {{rank_, calls_.first}, main.site, range, scaled(work_ + waited_, saved)});
     for (const CallId call : IdRange<CallId>{
              calls_.first, CallId(std::min<std::size_t>(calls_.last.index(),
@@ -194,7 +194,7 @@ class RunFinder {
          .call = last,
          .unblocks = true});
     found_.claim({calls.leave[calls_.first], range.end});
-    counts_[cause] += {main.cargo, operations_, kinds_seen_.size(), bytes_};
+    counts_[cause] += {main.transfer_kind, operations_, kinds_seen_.size(), bytes_};
   }
 
   const Trace& trace_;
@@ -234,7 +234,7 @@ void tally_set_up(const Context& context, const CallCosts& costs, const CallKind
   if (repeats.empty()) {
     return;
   }
-  const CauseKey cause = cause_key(Cargo::nothing);
+  const CauseKey cause = cause_key(TransferKind::none);
   costs.for_each(
       rank,
       [&](CallId call) {
@@ -242,7 +242,7 @@ void tally_set_up(const Context& context, const CallCosts& costs, const CallKind
       },
       [&](const CallCost& cost) {
         const bool is_first = std::exchange(repeats[cost.site], 0) > 0;
-        counts[cause] += {Cargo::nothing, 1, is_first ? 1U : 0U};
+        counts[cause] += {TransferKind::none, 1, is_first ? 1U : 0U};
         if (!is_first) {
           found.add_excess_work(cause, cost.occurrence(cost.time));
           found.claim(cost.range);

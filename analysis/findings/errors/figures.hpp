@@ -21,7 +21,7 @@ struct UnsafeExchange {
 };
 
 /// What was still open in MPI_Finalize.
-struct LooseEnds {
+struct OpenAtFinalize {
   bool are_messages = false;  ///< They were sent and never received; otherwise, requests.
   std::uint64_t count = 0;
   // One of them.

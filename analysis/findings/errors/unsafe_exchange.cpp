@@ -164,8 +164,8 @@ Finding measure_loose_ends(const Context& context, const Tally& tally) {
   finding.culprits = finding.ranks;
   finding.figures = context.from_rank(example.call.rank, [&] {
     const Requests& requests = context.trace.ranks[example.call.rank].requests;
-    return LooseEnds{tally.cause<LeftOpen>() == LeftOpen::message, tally.count,
-                     requests.peer[example.request], requests.tag[example.request]};
+    return OpenAtFinalize{tally.cause<LeftOpen>() == LeftOpen::message, tally.count,
+                          requests.peer[example.request], requests.tag[example.request]};
   });
   return finding;
 }

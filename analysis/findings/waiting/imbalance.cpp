@@ -110,7 +110,7 @@ std::optional<WorkComparison> compare_culprit(Context& context, Rank rank, Diagn
   }
   figures.on_rank = work_on(context, rank);
   figures.on_other = work_on(context, figures.other);
-  figures.culprits = ledger::common_ground(context.trace, found.culprits);
+  figures.culprits = ledger::describe_rank_set(context.trace, found.culprits);
   const WorkComparison work = compare_work(context, rank, figures.other);
   figures.excess = work.excess;
   figures.slowdown = work.slowdown;

@@ -22,7 +22,7 @@ std::optional<Shape> slower_place(const LoadImbalance& figures) {
   const bool is_fixed_work_slower = ratio > 1 && figures.slowdown >= 1 + (ratio - 1) / 2;
   const bool is_all_code_slower =
       figures.slow && figures.slow->is_uniform.value_or(figures.culprits.is_hardware() &&
-                                                        !figures.culprits.has_strangers);
+                                                        !figures.culprits.has_ranks_elsewhere);
   if (!is_fixed_work_slower && !is_all_code_slower) {
     return std::nullopt;
   }

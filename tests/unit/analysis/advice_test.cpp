@@ -114,7 +114,7 @@ TEST(Advice, RaisesNoEagerLimitBeyondWhatSharedMemoryCanStartWith) {
     builder[0].call("MPI_Send", 1us);
     const Trace trace = builder.finish();
     finding.worst.site = call_site_of(trace, {Rank(0), CallId(0)});
-    findings::SlowerThanItsLike slow;
+    findings::SlowerThanSimilar slow;
     slow.contrast = findings::Contrast::cliff;
     slow.rank = Rank(0);
     slow.peer = Rank(1);
