@@ -56,8 +56,9 @@ struct Path {
   PathId parent;  ///< Invalid for an outermost frame. Always less than the path's own id.
   SiteId site;
   std::uint32_t depth = 1;  ///< Nodes from the root, this one included.
-  /// Its innermost frame in the user's own code, to which its time is charged. One of Python's
-  /// counts before a native one, and that before one without a name. Invalid if there is none.
+  /// The frame to which the path's time is charged: the innermost in the user's own code. A Python
+  /// frame is preferred to a native one, and a native one to one without a name. Invalid if there
+  /// is none.
   PathId owner;
   CodeKind is_in = CodeKind::own;  ///< See kind_of_stack.
 };
@@ -112,6 +113,8 @@ struct Definitions {
   /// The longest path with which both begin.
   PathId common_path(PathId a, PathId b) const;
 
+  /// The ranks of both of its groups, in the groups' order. Empty for a self-communicator.
+  std::vector<Rank> members_of(CommunicatorId id) const;
   /// The communicator's name, or "communicator 3" when it has none; "file out.h5".
   std::string communicator_label(CommunicatorId id) const;
   /// Without windows, the trace records only the times of one-sided calls.

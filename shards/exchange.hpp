@@ -29,12 +29,12 @@ class Exchange {
   Usage usage() const { return backend_ != nullptr ? backend_->usage : Usage(); }
 
   // See Backend. These two are not collective.
-  void post(model::ShardId to, Bytes letter) const {
-    backend_->usage.bytes_sent += letter.size();
-    backend_->post(to, std::move(letter));
+  void post(model::ShardId to, Bytes message) const {
+    backend_->usage.bytes_sent += message.size();
+    backend_->post(to, std::move(message));
   }
-  std::optional<Bytes> await_letter() const {
-    return is_alone() ? std::nullopt : backend_->await_letter();
+  std::optional<Bytes> await_message() const {
+    return is_alone() ? std::nullopt : backend_->await_message();
   }
 
   /// Sends each shard its entry, and returns what each sent to this one. The caller bounds the
@@ -76,8 +76,8 @@ class Exchange {
     return broadcast(std::move(value), model::ShardId(0));
   }
 
-  /// All shards' values made one by `merge(T& sum, T&& more)`, on every shard. They are merged in
-  /// the order of the shards, which need not be that of the ranks.
+  /// Merges all shards' values by `merge(T& sum, T&& more)`, and gives every shard the result. They
+  /// are merged in the order of the shards, which need not be that of the ranks.
   template <class T, class Merge>
   T reduce(T value, Merge merge) const {
     for (std::size_t stride = 1; stride < size(); stride *= fan_in) {
@@ -104,6 +104,11 @@ class Exchange {
   template <class T>
   T least(T value) const {
     return reduce(value, [](T& least, const T& other) { least = std::min(least, other); });
+  }
+
+  template <class T>
+  T greatest(T value) const {
+    return reduce(value, [](T& greatest, const T& other) { greatest = std::max(greatest, other); });
   }
 
   /// The value of the first shard that has one.
@@ -154,7 +159,7 @@ class Exchange {
   std::size_t bytes_per_round() const;
 
  private:
-  /// Of the tree along which values are merged: a shard holds this many at a time.
+  /// The fan-in of the reduction tree, and so the most values that a shard holds at a time.
   static constexpr std::size_t fan_in = 8;
 
   template <class T>

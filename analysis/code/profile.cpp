@@ -20,14 +20,15 @@ constexpr std::array activities{&ActivityTimes::program, &ActivityTimes::kernel,
                                 &ActivityTimes::device};
 static_assert(activities.size() == Sample::activities);
 
-/// The outermost frame below `outer` that tells a reader what a stack is in.
+/// The frame by which `stack` enters a library from `outer`: the outermost one inside `outer` that
+/// means something to a reader.
 PathId entry_below(const Definitions& definitions, PathId outer, PathId stack) {
   PathId named;
   PathId nameless;
   for (; stack != outer; stack = definitions.paths[stack].parent) {
     const Site& site = definitions.innermost(stack);
-    if (!is_plumbing(site) || ((site.code == CodeKind::library || site.code == CodeKind::text) &&
-                               site.function.starts_with("std::"))) {
+    if (!is_glue(site) || ((site.code == CodeKind::library || site.code == CodeKind::text) &&
+                           site.function.starts_with("std::"))) {
       PathId& entry = site.function.empty() ? nameless : named;
       entry = site.function.starts_with('<') && outer.valid() ? entry : stack;
     }
@@ -53,7 +54,7 @@ PathId charged_frame(const Definitions& definitions, PathId stack) {
   }
   for (PathId frame = stack; frame.valid(); frame = definitions.paths[frame].parent) {
     if (const Site& site = definitions.innermost(frame);
-        site.kind == SiteKind::python && !is_plumbing(site)) {
+        site.kind == SiteKind::python && !is_glue(site)) {
       return frame;
     }
   }
@@ -142,6 +143,10 @@ OccupationKey key_of(const Definitions& definitions, const Occupation& occupatio
   return {occupation.activity, qualified_name(site.function), site.module};
 }
 
+OccupationKey key_of_function(const Definitions& definitions, SiteId site) {
+  return key_of(definitions, {Sample::Activity::program, site});
+}
+
 std::vector<Occupation> occupations_of(const Definitions& definitions, const Profile& profile) {
   struct Times {
     Duration all{};
@@ -179,7 +184,7 @@ std::vector<Occupation> occupations_of(const Definitions& definitions, const Pro
       std::tie(sum.occupation.activity, sum.occupation.site) = place;
     }
     for (const auto& [site, time] : times.by_library) {
-      Occupation& library = sum.libraries[key_of(definitions, {.site = site})];
+      Occupation& library = sum.libraries[key_of_function(definitions, site)];
       library.time += time;
       if (library.time > sum.occupation.in_library) {
         sum.occupation.library = site;

@@ -55,7 +55,7 @@ std::vector<Key> keys_of(const std::map<Key, Duration>& sums) {
   return keys;
 }
 
-/// An order that has nothing to do with time, so that an example is seldom the run's first.
+/// A pseudo-random order, so that an example is seldom the run's first occurrence.
 auto shuffled(const Occurrence& occurrence) {
   return std::tuple(scrambled(static_cast<std::uint64_t>(occurrence.range.end.count() + 1)),
                     occurrence.call, occurrence.range);
@@ -63,7 +63,7 @@ auto shuffled(const Occurrence& occurrence) {
 
 }  // namespace
 
-LikeOccurrences& LikeOccurrences::operator+=(const LikeOccurrences& more) {
+SimilarOccurrences& SimilarOccurrences::operator+=(const SimilarOccurrences& more) {
   if (!example.call.valid() || shuffled(more.example) < shuffled(example)) {
     example = more.example;
   }
@@ -73,7 +73,7 @@ LikeOccurrences& LikeOccurrences::operator+=(const LikeOccurrences& more) {
 
 void Tally::add(const Occurrence& occurrence, TimeRange steps) {
   const int size = std::ilogb(std::pow(static_cast<double>(occurrence.time.count()) + 1, 2));
-  by_likeness[{steps.overlap(occurrence.range) > Duration::zero(), occurrence.site, size}] +=
+  by_class[{steps.overlap(occurrence.range) > Duration::zero(), occurrence.site, size}] +=
       {occurrence.time, occurrence};
   if (count == 0 || is_worse(occurrence, worst)) {
     worst = occurrence;
@@ -100,7 +100,7 @@ Tally& Tally::operator+=(const Tally& other) {
   add_by_key(by_rank, other.by_rank);
   add_by_key(by_peer, other.by_peer);
   add_by_key(by_site, other.by_site);
-  add_by_key(by_likeness, other.by_likeness);
+  add_by_key(by_class, other.by_class);
   causes.insert(other.causes.begin(), other.causes.end());
   return *this;
 }
@@ -117,7 +117,7 @@ Duration Tally::most_on_one_rank() const {
 }
 
 Rank Tally::main_peer() const {
-  // Two ranks that take turns at being late each cause about half.
+  // Half would be too little: two ranks that take turns at being late each cause about that.
   for (const auto& [peer, caused] : by_peer) {
     if (3 * caused >= 2 * time) {
       return peer;
@@ -143,15 +143,15 @@ std::vector<Rank> Tally::main_peers() const {
 Occurrence Tally::typical() const {
   std::array<std::map<CallSite, Duration>, 2> sites;  // Outside the steps, and within.
   Duration in_steps{};
-  for (const auto& [likeness, like] : by_likeness) {
-    sites.at(likeness.in_steps ? 1 : 0)[likeness.site] += like.time;
-    in_steps += likeness.in_steps ? like.time : Duration::zero();
+  for (const auto& [of_class, like] : by_class) {
+    sites.at(of_class.in_steps ? 1 : 0)[of_class.site] += like.time;
+    in_steps += of_class.in_steps ? like.time : Duration::zero();
   }
   const bool is_steady = sites[0].empty() || (!sites[1].empty() && 3 * in_steps >= time);
   const std::map<CallSite, Duration>& candidates = sites.at(is_steady ? 1 : 0);
   const auto [site, at_site] =
       *std::ranges::max_element(candidates, {}, [](const auto& entry) { return entry.second; });
-  auto median = by_likeness.lower_bound({is_steady, site});
+  auto median = by_class.lower_bound({is_steady, site});
   for (Duration shorter = median->second.time; 2 * shorter < at_site;) {
     shorter += (++median)->second.time;
   }
@@ -161,13 +161,13 @@ Occurrence Tally::typical() const {
 RankTallies::RankTallies(const Context& context)
     : steps(context.analysis.steps ? context.analysis.steps->range : TimeRange()) {}
 
-void RankTallies::add(CallSite cause, const Occurrence& occurrence) {
+void RankTallies::add(const CauseKey& cause, const Occurrence& occurrence) {
   Tally& tally = by_cause[cause];
   tally.causes.insert(cause);
   tally.add(occurrence, steps);
 }
 
-void RankTallies::add_excess_work(CallSite cause, const Occurrence& occurrence) {
+void RankTallies::add_excess_work(const CauseKey& cause, const Occurrence& occurrence) {
   add(cause, occurrence);
   const auto part = static_cast<float>(share(occurrence.time, occurrence.range.length()));
   savings[cause].push_back(
@@ -180,18 +180,17 @@ void RankTallies::claim(TimeRange range) {
   }
 }
 
-Tallies tally_ranks(const Context& context,
-                    const std::function<RankTallies(const Context&, Rank)>& pass) {
+Tallies tally_ranks(const Context& context, const std::function<RankTallies(Rank)>& pass) {
   Tallies ranks(context.trace.ranks.size());
   for_each_rank(context.trace, context.progress, looking_for_findings,
-                [&](Rank rank) { ranks[rank] = pass(context, rank); });
+                [&](Rank rank) { ranks[rank] = pass(rank); });
   return ranks;
 }
 
 std::vector<Tally> add_up(Context& context, Tallies& ranks) {
   for_each_rank(context.trace, context.progress, looking_for_findings,
                 [&](Rank rank) { context.claim(rank, std::exchange(ranks[rank].claims, {})); });
-  std::map<CallSite, Tally> by_cause;
+  std::map<CauseKey, Tally> by_cause;
   for (RankTallies& of_rank : ranks) {
     add_by_key(by_cause, std::exchange(of_rank.by_cause, {}));
   }
@@ -202,7 +201,7 @@ std::vector<Tally> add_up(Context& context, Tallies& ranks) {
   return tallies;
 }
 
-std::vector<Tally> worth_reporting(std::vector<Tally> tallies, Duration threshold) {
+std::vector<Tally> choose_worth_reporting(std::vector<Tally> tallies, Duration threshold) {
   std::stable_sort(tallies.begin(), tallies.end(),
                    [](const Tally& a, const Tally& b) { return a.time > b.time; });
   std::vector<Tally> chosen;
@@ -243,10 +242,17 @@ Finding report_cause(const Context& context, const Tallies& ranks, Tally tally,
   return finding;
 }
 
+Finding report_cause(const Context& context, const Tallies& ranks, Tally tally, Kind kind) {
+  return report_cause(
+      context, ranks, std::move(tally),
+      [kind](const Context& context, const Tally& one) { return finding_of(context, one, kind); });
+}
+
 std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measure& measure,
                                    double least_share) {
   std::vector<Finding> findings;
-  for (Tally& tally : worth_reporting(add_up(context, ranks), context.threshold(least_share))) {
+  for (Tally& tally :
+       choose_worth_reporting(add_up(context, ranks), context.threshold(least_share))) {
     findings.push_back(report_cause(context, ranks, std::move(tally), measure));
   }
   return findings;
@@ -271,9 +277,7 @@ std::optional<Finding> report_if_worthwhile(Context& context, Tallies ranks, Kin
   if (tallies.empty()) {
     return std::nullopt;
   }
-  Finding finding = report_cause(
-      context, ranks, tallies.front(),
-      [kind](const Context& same, const Tally& one) { return finding_of(same, one, kind); });
+  Finding finding = report_cause(context, ranks, tallies.front(), kind);
   finding.gain = appraise ? appraise(finding) : gain_of_its_time(context, finding);
   if (finding.gain < context.threshold(least_share_gained)) {
     return std::nullopt;

@@ -1,4 +1,4 @@
-// The course that most detectors take: each rank notes its occurrences, the shards add them up by
+// The steps that most detectors share: each rank notes its occurrences, the shards add them up by
 // cause, and the causes that cost enough become findings.
 #pragma once
 
@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <variant>
 #include <vector>
 
 #include "analysis/findings/context.hpp"
@@ -19,6 +20,23 @@ inline constexpr std::size_t most_highlights = 256;
 /// More findings of one kind than this would bury the other kinds.
 inline constexpr std::size_t most_of_a_kind = 3;
 
+/// One of the few causes that a detector tells apart by an enumeration of its own.
+struct NumberedCause {
+  int number = 0;
+  bool of_collectives = false;  ///< For a detector that reports collectives separately.
+
+  friend auto operator<=>(NumberedCause, NumberedCause) = default;
+};
+
+/// Occurrences with equal keys are merged into one finding. A detector merges by call site, by MPI
+/// function or by a numbered cause. The default key, `{}`, merges all of its occurrences.
+using CauseKey = std::variant<std::monostate, CallSite, model::RegionId, NumberedCause>;
+
+template <class Enum>
+constexpr CauseKey cause_key(Enum cause, bool of_collectives = false) {
+  return NumberedCause{static_cast<int>(cause), of_collectives};
+}
+
 /// One loss of time, on one rank.
 struct Occurrence {
   model::CallRef call;  ///< Where the time was spent.
@@ -30,20 +48,20 @@ struct Occurrence {
   model::CollectiveId collective;
 };
 
-/// Occurrences that are alike in all of this can stand for each other.
-struct Likeness {
+/// Occurrences that agree in all of this are interchangeable as examples.
+struct OccurrenceClass {
   bool in_steps = false;
   CallSite site;
   int size = 0;  ///< Their times differ by less than a factor of 1.5.
 
-  friend auto operator<=>(const Likeness&, const Likeness&) = default;
+  friend auto operator<=>(const OccurrenceClass&, const OccurrenceClass&) = default;
 };
 
-struct LikeOccurrences {
+struct SimilarOccurrences {
   model::Duration time{};
   Occurrence example;  ///< Any one, but the same in whichever order they are added.
 
-  LikeOccurrences& operator+=(const LikeOccurrences& more);
+  SimilarOccurrences& operator+=(const SimilarOccurrences& more);
 };
 
 /// The sum of occurrences that are taken to have one cause. It grows with ranks and call sites, not
@@ -54,8 +72,8 @@ struct Tally {
   std::map<model::Rank, model::Duration> by_rank;
   std::map<model::Rank, model::Duration> by_peer;
   std::map<CallSite, model::Duration> by_site;
-  std::map<Likeness, LikeOccurrences> by_likeness;
-  std::set<CallSite> causes;  ///< Its keys in RankTallies.
+  std::map<OccurrenceClass, SimilarOccurrences> by_class;
+  std::set<CauseKey> causes;  ///< Its keys in RankTallies.
   Occurrence worst;
   std::vector<Occurrence> worst_few;  ///< Worst first, and at most one for each call of a peer.
 
@@ -65,13 +83,18 @@ struct Tally {
   /// The rank that spent the most; invalid for an empty tally.
   model::Rank worst_hit_rank() const;
   model::Duration most_on_one_rank() const;
-  /// The peer to blame for most of the time; invalid if there is no such one.
+  /// The peer to blame for two thirds of the time; invalid if there is none.
   model::Rank main_peer() const;
   std::vector<model::Rank> peers() const;
   /// The peers to blame for at least half as much as the one that is to blame most.
   std::vector<model::Rank> main_peers() const;
   /// See Finding::typical. The tally must not be empty.
   Occurrence typical() const;
+  /// The enumerator that was given to cause_key. The tally must have only that cause.
+  template <class Enum>
+  Enum cause() const {
+    return static_cast<Enum>(std::get<NumberedCause>(*causes.begin()).number);
+  }
 };
 
 using shards::add_by_key;
@@ -82,13 +105,13 @@ struct RankTallies {
   explicit RankTallies(const Context& context);
 
   model::TimeRange steps;
-  std::map<CallSite, Tally> by_cause;
-  std::map<CallSite, std::vector<replay::Saving>> savings;  ///< What a fix of each cause does.
+  std::map<CauseKey, Tally> by_cause;
+  std::map<CauseKey, std::vector<replay::Saving>> savings;  ///< What a fix of each cause does.
   std::vector<model::TimeRange> claims;
 
-  void add(CallSite cause, const Occurrence& occurrence);
+  void add(const CauseKey& cause, const Occurrence& occurrence);
   /// Also notes that a fix would take `occurrence.time` off the own work within its range.
-  void add_excess_work(CallSite cause, const Occurrence& occurrence);
+  void add_excess_work(const CauseKey& cause, const Occurrence& occurrence);
   /// Keeps later detectors from explaining this time on the rank again.
   void claim(model::TimeRange range);
 };
@@ -99,8 +122,7 @@ using Tallies = model::Column<model::Rank, RankTallies>;
 using Measure = std::function<Finding(const Context&, const Tally&)>;
 
 /// Runs `pass` on each rank of this shard, several at once.
-Tallies tally_ranks(const Context& context,
-                    const std::function<RankTallies(const Context&, model::Rank)>& pass);
+Tallies tally_ranks(const Context& context, const std::function<RankTallies(model::Rank)>& pass);
 
 /// Puts the ranks' claims into effect, and returns one tally for each cause over all shards. Only
 /// the savings remain in `ranks`. Collective.
@@ -108,12 +130,14 @@ std::vector<Tally> add_up(Context& context, Tallies& ranks);
 
 /// The tallies that cost some rank at least `threshold`, longest first. The others, and all after
 /// the first few, count as one.
-std::vector<Tally> worth_reporting(std::vector<Tally> tallies, model::Duration threshold);
+std::vector<Tally> choose_worth_reporting(std::vector<Tally> tallies, model::Duration threshold);
 
 /// The finding of one tally, with its typical instance and with the fix that `ranks` have for it.
 /// Collective.
 Finding report_cause(const Context& context, const Tallies& ranks, Tally tally,
                      const Measure& measure);
+/// The same, for a detector that adds the figures afterwards.
+Finding report_cause(const Context& context, const Tallies& ranks, Tally tally, Kind kind);
 
 /// Adds up, chooses the tallies worth reporting, and reports each. Collective.
 std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measure& measure,
@@ -123,8 +147,9 @@ std::vector<Finding> report_causes(Context& context, Tallies ranks, const Measur
 /// Collective.
 using Appraise = std::function<model::Duration(Finding&)>;
 
-/// The gain of a finding's fix or, if the causes that were found before take most of that, what
-/// they leave. Zero where the finding's own time is too little to be the cause. Collective.
+/// The gain of a finding's fix alone. If mending the earlier causes would take away over half of
+/// that, it is the gain that they leave. Zero if the finding's own time is too little to be the
+/// cause. Collective.
 model::Duration gain_of_its_time(const Context& context, const Finding& finding);
 
 /// The finding of all occurrences, which have one cause, with its gain but without figures. Empty,

@@ -1,5 +1,9 @@
 // What this run's own transfers show of its network: how long a message of some size takes, and on
 // which routes between hosts it takes longer.
+//
+// Messages of about one size, and like collectives on different communicators, are compared between
+// routes. A link that every transfer crosses cannot be found, since no quick route is left to
+// compare with.
 #pragma once
 
 #include <cstdint>
@@ -15,11 +19,11 @@
 
 namespace landfall::analysis::ledger {
 
-class NetworkLedger {
+class NetworkBaseline {
  public:
   /// Reads the matching and the split of `analysis`, and only a sample of a large run. Collective.
-  NetworkLedger(const model::Trace& trace, const Analysis& analysis, const GroupHosts& hosts,
-                const model::Progress& progress, const shards::Exchange& exchange);
+  NetworkBaseline(const model::Trace& trace, const Analysis& analysis, const GroupHosts& hosts,
+                  const model::Progress& progress, const shards::Exchange& exchange);
 
   /// What a message of this size needs, by the quicker ones. Empty if the run has no such messages.
   std::optional<model::Duration> message_time(std::uint64_t bytes, bool between_hosts) const;
@@ -81,7 +85,8 @@ class NetworkLedger {
   Observations seen_;
 };
 
-/// The size that the program gave, from the volume between the rank and all members.
-std::uint64_t part_in(const model::Trace& trace, model::CollectiveRef collective);
+/// The size that the program passed to the collective. The trace holds the volume between the rank
+/// and all members.
+std::uint64_t bytes_per_member(const model::Trace& trace, model::CollectiveRef collective);
 
 }  // namespace landfall::analysis::ledger

@@ -34,7 +34,7 @@ struct NamedCode {
   std::map<std::string, CodeId> children;
 };
 
-/// Any other frame leaves its callees to its caller.
+/// Other frames are skipped, and their callees count as their caller's.
 bool names_a_function(const Site& site) {
   // A comprehension or a lambda is a part of the function that holds it.
   return is_readable(site) && !site.function.empty() &&
@@ -60,27 +60,28 @@ TimeTree working_tree(const AnalysedRun& run) {
   const auto is_work = [&](RegionId region) {
     return !is_init_or_finalize(definitions.regions[region]);
   };
-  Statistics working;
-  std::ranges::copy_if(run.statistics.paths, std::back_inserter(working.paths),
+  std::vector<PathRow> paths;
+  std::vector<StretchRow> stretches;
+  std::ranges::copy_if(run.statistics.paths, std::back_inserter(paths),
                        [&](const PathRow& row) { return is_work(row.site.region); });
-  std::ranges::copy_if(run.statistics.computing.stretches,
-                       std::back_inserter(working.computing.stretches), [&](const StretchRow& row) {
+  std::ranges::copy_if(run.statistics.computing.stretches, std::back_inserter(stretches),
+                       [&](const StretchRow& row) {
                          return run.analysis.region_totals.empty() &&
                                 !has_role(row.to.region, CallRole::init) &&
                                 !has_role(row.from.region, CallRole::finalize);
                        });
-  return build_time_tree(run.trace, working);
+  return build_time_tree(run.trace, paths, stretches);
 }
 
 TimeTree tree_of(const Trace& trace, const PartOfRun& part) {
-  Statistics sums;
+  std::vector<PathRow> paths;
   for (const auto& [site, calls] : part.calls) {
     if (site.path.valid()) {
-      sums.paths.push_back({site, {.count = calls.count, .parts = {.own_work = calls.time}}});
+      paths.push_back({site, {.count = calls.count, .parts = {.own_work = calls.time}}});
     }
   }
-  sums.computing.stretches.push_back({.time = part.between_calls, .profile = part.profile});
-  return build_time_tree(trace, sums);
+  const StretchRow between_calls{.time = part.between_calls, .profile = part.profile};
+  return build_time_tree(trace, paths, {&between_calls, 1});
 }
 
 class CodeByName {
@@ -98,7 +99,7 @@ class CodeByName {
   const NamedCode& operator[](CodeId id) const { return code_[id]; }
 
   /// Whether its callees say more about the run than its own name does.
-  bool gives_way(CodeId id) const {
+  bool is_replaced_by_callees(CodeId id) const {
     const NamedCode& code = code_[id];
     const bool calls_functions = std::ranges::any_of(
         code.children, [this](const auto& child) { return code_[child.second].is_frame; });
@@ -109,8 +110,8 @@ class CodeByName {
     if (calls_functions) {
       return code.parent == root || is_most(code.time, booked_);
     }
-    // The name of a library's function says less than that of the user's, unless that is the
-    // program.
+    // It calls only MPI and libraries, whose names say less than the user's function does. So it is
+    // replaced only if it is nearly the whole program.
     return !code.children.empty() && share(code.time, booked_) >= 1 - least_share_gained &&
            (code.parent == root || !is_negligible(time_in_calls(code), code.time));
   }
@@ -156,11 +157,12 @@ class CodeByName {
       } else if (node.code.site.valid() && (parent == root || code_[parent].is_frame)) {
         const Site& site = definitions.sites[node.code.site];
         const bool is_sampled = node.kind == TimeNode::Kind::sampled;
-        // A launcher's frames, and code without a symbol, give way to the user's own under them.
-        const bool may_give_way =
+        // A launcher's frames, and code without a symbol, are skipped if the user's own code lies
+        // under them.
+        const bool may_be_skipped =
             !names_a_function(site) || (parent == root && site.code != CodeKind::own);
-        if (!may_give_way || ((is_sampled || names_a_function(site)) && !is_plumbing(site) &&
-                              !has_own_code_below(definitions, tree, node))) {
+        if (!may_be_skipped || ((is_sampled || names_a_function(site)) && !is_glue(site) &&
+                                !has_own_code_below(definitions, tree, node))) {
           id = function_under(parent, site);
           code_[id].is_frame |=
               names_a_function(site) && (!is_sampled || site.code == CodeKind::own);
@@ -224,8 +226,8 @@ std::vector<Phase> phases_of_code(const CodeByName& code) {
   for (std::vector<CodeId> open{CodeByName::root}; !open.empty();) {
     const CodeId id = open.back();
     open.pop_back();
-    // A recursive function gives way at every depth.
-    if (id == CodeByName::root || code.gives_way(id) ||
+    // A recursive function that is replaced by its callees is replaced at every depth.
+    if (id == CodeByName::root || code.is_replaced_by_callees(id) ||
         (code[id].is_frame && enclosing.contains(code[id].name))) {
       enclosing.insert(code[id].name);
       for (const auto& [name, child] : code[id].children) {

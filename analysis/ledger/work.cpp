@@ -8,6 +8,7 @@
 #include "analysis/code/stretches.hpp"
 #include "analysis/ledger/time_histogram.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/rates.hpp"
 #include "analysis/thresholds.hpp"
 #include "shards/questions.hpp"
@@ -18,18 +19,14 @@ namespace {
 
 using namespace model;
 
+/// Enough to show when a rank became slow, and few enough for every shard to hold all ranks'
+/// totals.
 constexpr std::size_t most_epochs = 32;
-/// Of normal noise: its standard deviation over the median, and the ninth decile, of its size.
+/// For normal noise, the standard deviation is 1.48 times the median absolute deviation, and 0.61
+/// times the ninth decile of the absolute deviations. Unlike the variance, those ignore the
+/// outliers that are sought.
 constexpr double deviation_per_median = 1.48;
 constexpr double deviation_per_ninth_decile = 0.61;
-
-/// The lower one, of an even number.
-template <class T>
-T median_of(std::vector<T> values) {
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 Duration sum_of(std::span<const Duration> times) {
   return std::reduce(times.begin(), times.end());
@@ -37,13 +34,13 @@ Duration sum_of(std::span<const Duration> times) {
 
 }  // namespace
 
-Duration WorkLedger::Totals::excess() const {
+Duration WorkBaseline::Totals::excess() const {
   return sum_of(own) - sum_of(usual);
 }
 
-WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
-                       std::span<const Rank> set_aside, const Progress& progress,
-                       const shards::Exchange& exchange)
+WorkBaseline::WorkBaseline(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
+                           std::span<const Rank> set_aside, const Progress& progress,
+                           const shards::Exchange& exchange)
     : trace_(trace),
       analysis_(analysis),
       cpu_(cpu),
@@ -74,20 +71,20 @@ WorkLedger::WorkLedger(const Trace& trace, const Analysis& analysis, const CpuWa
   }
 }
 
-std::size_t WorkLedger::epoch_of(const Series& series, std::size_t position) const {
+std::size_t WorkBaseline::epoch_of(const Series& series, std::size_t position) const {
   const std::size_t round = series.round_of(position);
   return series.rounds() >= steps_ ? round * steps_ / series.rounds() * epochs_ / steps_
                                    : round * epochs_ / series.rounds();
 }
 
-std::size_t WorkLedger::role_of(Rank rank) const {
+std::size_t WorkBaseline::role_of(Rank rank) const {
   const Role* role = role_played(analysis_.roles, rank);
   return role != nullptr ? static_cast<std::size_t>(role - analysis_.roles.data())
                          : analysis_.roles.size();
 }
 
 /// By how much a stretch must exceed its usual length to stand clear of all ranks' noise.
-std::map<StretchEnds, Duration> WorkLedger::shortest_pauses() const {
+std::map<StretchEnds, Duration> WorkBaseline::shortest_pauses() const {
   std::map<StretchEnds, TimeHistogram> deviations;
   std::mutex mutex;
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
@@ -109,7 +106,7 @@ std::map<StretchEnds, Duration> WorkLedger::shortest_pauses() const {
   return shortest;
 }
 
-void WorkLedger::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& shortest_pauses) {
+void WorkBaseline::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& shortest_pauses) {
   Pauses& pauses = pauses_[rank];
   for (const auto& like : main_stretches(trace_, analysis_.efficiency, cpu_, rank)) {
     const std::vector<Stretch>& stretches = like.second;
@@ -133,14 +130,14 @@ void WorkLedger::fill_rows(Rank rank, const std::map<StretchEnds, Duration>& sho
   }
 }
 
-WorkLedger::Cell WorkLedger::usual_cell(Rank rank, const StretchEnds& ends,
-                                        std::size_t epoch) const {
+WorkBaseline::Cell WorkBaseline::usual_cell(Rank rank, const StretchEnds& ends,
+                                            std::size_t epoch) const {
   const Rows& of_role = usual_[role_of(rank)];
   const auto usual = of_role.find(ends);
   return usual != of_role.end() ? usual->second[epoch] : Cell();
 }
 
-void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
+void WorkBaseline::find_what_is_usual(const std::vector<Rank>& left_out) {
   const auto add = [](Rows& sums, const Rows& more) {
     for (const auto& [ends, row] : more) {
       shards::add_each(sums[ends], row);
@@ -167,9 +164,10 @@ void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
       ++members[role_of(rank)];
     }
   }
-  // A rank at the edge of a grid runs the same code between other calls than most do, so totals are
-  // compared. But a slow worker is given fewer tasks, so there it is each task.
-  const bool by_stretch = is_dealt_on_demand(analysis_.roles);
+  // Totals are compared, since a rank at the edge of a grid runs the same code between other calls
+  // than most do. Under a master, a slow worker gets fewer tasks and has the usual total, so there
+  // single stretches are compared.
+  const bool by_stretch = has_master(analysis_.roles);
   for_each_rank(trace_, progress_, comparing_work, [&](Rank rank) {
     Totals& totals =
         totals_[rank] = {std::vector<Duration>(epochs_), std::vector<Duration>(epochs_)};
@@ -189,7 +187,7 @@ void WorkLedger::find_what_is_usual(const std::vector<Rank>& left_out) {
 }
 
 /// Those with at least half of the greatest excess, if that stands clear of the other ranks'.
-std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
+std::vector<Rank> WorkBaseline::ranks_that_stand_out() const {
   std::map<Rank, Duration> excess;
   std::vector<Duration> all;
   for (const Rank rank : totals_.ids()) {
@@ -201,7 +199,7 @@ std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
   if (all.size() < least_for_a_majority) {
     return {};
   }
-  const Duration usual = median_of(all);
+  const Duration usual = lower_median(all);
   const Duration greatest = std::ranges::max(all) - usual;
   std::vector<Rank> ranks;
   std::vector<Duration> noise;
@@ -212,12 +210,12 @@ std::vector<Rank> WorkLedger::ranks_that_stand_out() const {
       noise.push_back(std::chrono::abs(own - usual));
     }
   }
-  return greatest > scaled(median_of(noise), deviation_per_median * clear_of_noise)
+  return greatest > scaled(lower_median(noise), deviation_per_median * clear_of_noise)
              ? ranks
              : std::vector<Rank>();
 }
 
-SlowRanks WorkLedger::describe_slow(std::vector<Rank> ranks) const {
+SlowRanks WorkBaseline::describe_slow(std::vector<Rank> ranks) const {
   SlowRanks slow{.ranks = std::move(ranks)};
   slow.slowest =
       std::ranges::max(slow.ranks, {}, [&](Rank rank) { return totals_[rank].excess(); });
@@ -251,7 +249,7 @@ SlowRanks WorkLedger::describe_slow(std::vector<Rank> ranks) const {
   return slow;
 }
 
-std::optional<bool> WorkLedger::is_uniformly_slow(Rank rank) const {
+std::optional<bool> WorkBaseline::is_uniformly_slow(Rank rank) const {
   const Duration all = sum_of(totals_[rank].usual);
   const double overall = share(sum_of(totals_[rank].own) - all, all);
   const Rows& of_role = usual_[role_of(rank)];
@@ -259,7 +257,7 @@ std::optional<bool> WorkLedger::is_uniformly_slow(Rank rank) const {
   for (const auto& [ends, row] : rows_[rank]) {
     const Cell own = std::reduce(row.begin(), row.end());
     const auto like = of_role.find(ends);
-    // Code that a single step runs is too much at the mercy of that step.
+    // Code that ran only once is too noisy to judge by.
     if (like == of_role.end() || own.count < 2) {
       continue;
     }
@@ -276,7 +274,7 @@ std::optional<bool> WorkLedger::is_uniformly_slow(Rank rank) const {
   return pieces > 1 ? std::optional(true) : std::nullopt;
 }
 
-bool WorkLedger::differ_clearly(Rank rank, Rank other) const {
+bool WorkBaseline::differ_clearly(Rank rank, Rank other) const {
   double sum = 0;
   double squares = 0;
   double epochs = 0;
@@ -294,7 +292,7 @@ bool WorkLedger::differ_clearly(Rank rank, Rank other) const {
          mean > clear_of_noise * std::sqrt(std::max(0.0, squares / epochs - mean * mean));
 }
 
-std::optional<Duration> WorkLedger::before_growth(const Row& usual) const {
+std::optional<Duration> WorkBaseline::before_growth(const Row& usual) const {
   std::vector<Duration> means;
   for (const Cell& cell : usual) {
     if (cell.count > 0) {
@@ -312,7 +310,7 @@ std::optional<Duration> WorkLedger::before_growth(const Row& usual) const {
   return is_most(longer, std::ssize(late)) ? std::optional(least) : std::nullopt;
 }
 
-std::optional<Growth> WorkLedger::growth() const {
+std::optional<Growth> WorkBaseline::growth() const {
   std::optional<Growth> most;
   Duration most_added{};
   for (const Rows& of_role : usual_) {

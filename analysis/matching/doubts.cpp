@@ -1,6 +1,7 @@
-// Counting pairs a send with its receive only if every operation before them was counted. This
-// parts the pairs for which that is in doubt, unless the channel's totals show that none is
-// missing.
+// The n-th send of a channel pairs with its n-th receive, which is right only if all earlier
+// operations were counted. This file unpairs the messages for which that is uncertain: behind a
+// wildcard that was never reported, after a gap or an error handler that left operations uncounted,
+// or received before they were sent. Equal totals on a channel can prove that none is missing.
 #include <algorithm>
 #include <map>
 
@@ -99,8 +100,8 @@ class PairJudge {
     return has_all_sends ? Certainty::if_balanced : Certainty::doubtful;
   }
 
-  /// A job that finished has received all that it sent. So with equal totals both sides lack
-  /// equally many operations, and they are in step again once both have passed those.
+  /// A job that finished has received all that it sent. So if the totals are equal, both sides lack
+  /// equally many operations, and their counts agree again once both are past the uncounted time.
   Certainty after_uncounted(RequestId receive, const PeerCall& send) const {
     int sides = 0;
     int begun = 0;
@@ -205,7 +206,6 @@ void unpair_doubtful(const Trace& trace, const Progress& progress, const shards:
   const auto unpair = [&](Rank rank, RequestId id) {
     matching.partner[rank][id] = RequestId();
     matching.unpaired[rank].push_back(id);
-    return std::uint8_t{0};
   };
   std::vector<shards::Addressed<RequestId>> sends;
   for (const Rank rank : doubtful.ids()) {
@@ -216,7 +216,7 @@ void unpair_doubtful(const Trace& trace, const Progress& progress, const shards:
       }
     }
   }
-  shards::ask(exchange, trace, sends, unpair);
+  shards::tell(exchange, trace, sends, unpair);
   for (std::vector<RequestId>& ids : matching.unpaired) {
     std::ranges::sort(ids);
   }

@@ -41,8 +41,8 @@ void keep_remote(const Trace& trace, Side& side) {
 /// The receives of one rank from one peer that failed with MPI_ERR_TRUNCATE.
 struct Truncations {
   Rank receiver;
-  std::vector<std::pair<ChannelPosition, std::uint64_t>>
-      runs;  ///< The first and the count, in order.
+  /// The first and the count, in order.
+  std::vector<std::pair<ChannelPosition, std::uint64_t>> runs;
 };
 
 /// Truncated receives have no rows, so their positions are those that the rows leave free.
@@ -99,9 +99,8 @@ TruncatedSends find_truncated_sends(
     all.insert(all.end(), of_receiver.begin(), of_receiver.end());
   }
   TruncatedSends found(trace.ranks.size());
-  shards::ask(exchange, trace, all, [&](Rank sender, const Truncations& truncations) {
+  shards::tell(exchange, trace, all, [&](Rank sender, const Truncations& truncations) {
     find_sends_of(truncations, sends[sender], found[sender]);
-    return std::monostate();
   });
   for (std::vector<RequestId>& ids : found) {
     std::sort(ids.begin(), ids.end());
@@ -109,7 +108,7 @@ TruncatedSends find_truncated_sends(
   return found;
 }
 
-/// Names the sends of one rank to another, or its receives from that one.
+/// Identifies either the sends of `owner` to `peer`, or its receives from `peer`.
 struct Direction {
   Rank owner;
   Rank peer;
@@ -241,7 +240,7 @@ TruncatedSends match_messages(const Trace& trace, const Progress& progress,
   RemotePairing pairing(trace, sends, receives, exchange.size(), matching);
   exchange.stream<Packet>([&](ShardId to) { return pairing.next_for(to); },
                           [&](ShardId from, const Packet& packet) { pairing.take(from, packet); });
-  unpair_doubtful(trace, progress, exchange, std::move(order.misfits), matching);
+  unpair_doubtful(trace, progress, exchange, std::move(order.size_mismatches), matching);
   return truncated;
 }
 

@@ -100,7 +100,7 @@ class CallScheduler {
         needs_(std::span(input.graph.ranks[rank].needs).subspan(schedule.holds.size())),
         thread_(thread.calls),
         start_(input.analysis.efficiency.ranks[rank].working.begin),
-        deals_anew_(input.fix.deals_anew && is_dealer(input.analysis.roles, rank)),
+        reschedules_tasks_(input.fix.reschedules_tasks && is_master(input.analysis.roles, rank)),
         savings_(input.fix, rank, thread.calls),
         parts_(input.trace, input.analysis.split, rank, thread.calls.first),
         schedule_(schedule) {}
@@ -150,8 +150,9 @@ class CallScheduler {
            changed(call, left(in_mpi, &Saving::own_work));
   }
 
-  /// What the call did once the last of its peers had come. It waited from `first` on. Where the
-  /// next stretch waited too, it is negative, and takes that wait out of the stretch.
+  /// The call's own work: what it did once its last peer had come. `first` is the first poll of its
+  /// wait. If the stretch after it waited too, the result is negative, and takes that wait out of
+  /// the stretch.
   Duration work_after_needs(CallId first, CallId call) {
     TimeRange work{calls_.enter[first], calls_.leave[call]};
     if (!savings_.empty()) {
@@ -165,9 +166,10 @@ class CallScheduler {
       const bool is_stall = need.kind == Need::Kind::progress;
       const bool holds = (need.kind != Need::Kind::receive || !what_if_.buffered_sends) &&
                          (!is_stall || lets_transfers_stall()) &&
-                         (!deals_anew_ || need.source == Need::Source::join) &&
+                         (!reschedules_tasks_ || need.source == Need::Source::join) &&
                          !savings_.unblocks(call, met, is_stall);
-      // Without its stall, the time until then is own work less the stall.
+      // If the fix ends a stall, the time up to it stays own work. The stall itself is subtracted
+      // below.
       work.begin = holds || !is_stall ? std::max(work.begin, met) : work.begin;
       stalled = stalled || is_stall;
       schedule_.holds.push_back(holds);
@@ -188,7 +190,8 @@ class CallScheduler {
     return changed(call, std::max(time, Duration::zero()));
   }
 
-  /// Such a call takes no time on an ideal network, whatever its peer did.
+  /// A send below every library's eager limit never waits, so even its unknown time goes on an
+  /// ideal network.
   [[gnu::noinline]] bool is_tiny_send(CallId call) const {
     const Requests& requests = in_.trace.ranks[rank_].requests;
     const auto row = std::ranges::lower_bound(requests.posted_in, calls_.enter[call], {},
@@ -219,7 +222,7 @@ class CallScheduler {
   std::span<const Need> needs_;  ///< Those that are still to be taken.
   IdRange<CallId> thread_;
   Time start_;
-  bool deals_anew_;
+  bool reschedules_tasks_;
   SavingsCursor savings_;
   PartsCursor parts_;
   RankSchedule& schedule_;

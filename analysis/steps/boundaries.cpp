@@ -1,9 +1,11 @@
-// A marker may lie anywhere in the loop's body. The calls just before the first mark show the
-// body's head, and those just after the last mark show its tail.
+// The call that marks a step may lie anywhere in the loop's body. The calls just before the first
+// mark are the part of the body that precedes it, its head. Those just after the last mark are its
+// tail.
 #include "analysis/steps/boundaries.hpp"
 
 #include <algorithm>
 
+#include "analysis/quantiles.hpp"
 #include "analysis/ranges.hpp"
 
 namespace landfall::analysis::steps {
@@ -15,7 +17,7 @@ enum class Part : std::uint8_t { outside, somewhere, head, tail };
 
 class Body {
  public:
-  Body(const CallTree& tree, const std::vector<CallId>& marks)
+  Body(const CallingContextTree& tree, const std::vector<CallId>& marks)
       : tree_(tree), parts_(tree.leaves.size()), first_(marks.front()), last_(marks.back()) {
     for (const CallId call : IdRange<CallId>{first_, last_.next()}) {
       mark(call, Part::somewhere);
@@ -47,7 +49,8 @@ class Body {
       start = start.previous();
       head = part_of(start) == Part::head ? start : head;
     }
-    // Without its usual head, a step has taken another branch in its place.
+    // A step that lacks the usual head has taken another branch, and begins after the previous
+    // tail.
     return head.valid() ? head : start;
   }
 
@@ -63,7 +66,7 @@ class Body {
     }
   }
 
-  const CallTree& tree_;
+  const CallingContextTree& tree_;
   Column<PlaceId, Part> parts_;
   CallId first_;
   CallId last_;
@@ -76,15 +79,13 @@ Duration usual_stretch(const Calls& calls, const std::vector<CallId>& starts) {
   for (std::size_t at = 1; at < starts.size(); ++at) {
     stretches.push_back(calls.enter[starts[at]] - calls.leave[starts[at].previous()]);
   }
-  const auto median = stretches.begin() + std::ssize(stretches) / 2;
-  std::nth_element(stretches.begin(), median, stretches.end());
-  return stretches.empty() ? Duration::zero() : *median;
+  return stretches.empty() ? Duration::zero() : upper_median(std::move(stretches));
 }
 
 }  // namespace
 
-std::vector<TimeRange> ranges_of_steps(const CallTree& tree, const std::vector<CallId>& marks,
-                                       TimeRange working) {
+std::vector<TimeRange> ranges_of_steps(const CallingContextTree& tree,
+                                       const std::vector<CallId>& marks, TimeRange working) {
   const Calls& calls = tree.process.calls;
   const Body body(tree, marks);
   std::vector<CallId> starts{body.first_call()};

@@ -1,16 +1,22 @@
-// Whatever recurs has a rhythm: the iterations of a solver, the steps, the output at every tenth.
-// Starting from the fastest rhythm that fills the run, each slower one is either the loop around
-// it, and takes its place, or extra work in some of its rounds.
+// A program has several recurrences: the iterations of a solver, the steps, the output in every
+// tenth step. The search starts with the most frequent one that fills the run. Each rarer one is
+// then either the loop around it, and replaces it as the steps, or extra work in some steps. What
+// decides is how many steps lie in one round of the rarer one:
+//
+// - Always the same number, under 5: it is the loop around stages, correctors or dimensions.
+// - Always the same number, 5 or more: it is periodic work, unless it calls the steps and has much
+//   work of its own.
+// - A varying number: it is the loop around a solver, unless it is rare or small.
+// - Sometimes none: it is extra work in some steps. So is one that only writes files.
 #include "analysis/steps/main_loop.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <numeric>
 
 #include "analysis/assumptions.hpp"
-#include "analysis/effort.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/steps/recurrences.hpp"
 #include "analysis/thresholds.hpp"
 #include "model/function_names.hpp"
 
@@ -19,53 +25,15 @@ namespace {
 
 using namespace model;
 
-/// Bounds the passes over the calls. Those that last longest are kept.
-constexpr std::size_t most_rhythms = 48;
-
-/// Where long rounds come at no fixed period, as on a busy machine, each counts up to this many
-/// times the mean.
-constexpr double longest_disturbed_round = 1.5;
-
 /// A fixed count below this is an inner loop, over stages, correctors or dimensions. From here on
 /// it is a period that somebody chose, as for output.
 constexpr std::uint32_t least_period = 5;
-/// A fixed period this long is taken to count steps, so no slower rhythm is looked at.
-constexpr std::uint32_t least_decisive_period = 10;
-/// A rhythm is rare if it comes only every `rare_period` rounds or less often. In another function
-/// than the steps, it must also come too seldom to have a majority.
+/// A recurrence is rare if it comes once in this many steps, or less often. If it lies in another
+/// function than the steps, it must also have fewer than `least_for_a_majority` rounds.
 constexpr std::uint32_t rare_period = 30;
-/// A loop with this many times the places of the code around it is no solver inside that code.
-constexpr std::size_t overwhelming = 8;
-
-/// The nodes that are entered equally often, and in turn.
-struct Rhythm {
-  std::vector<const Node*> nodes;  ///< By their first entry. None lies under another.
-  std::size_t places = 0;          ///< Under them, and called in half of the rounds or more.
-  PathId home;                     ///< The path of the innermost function that holds them all.
-  TimeRange span;
-  Duration filled{};  ///< The time that its ordinary rounds take.
-
-  const Node& marker() const { return *nodes.front(); }
-  std::uint32_t count() const { return marker().entries; }
-};
-
-/// The commonest of `counts` if nearly all are that, or for a long period its multiples. Else zero.
-std::uint32_t fixed_period(const std::vector<std::uint32_t>& counts) {
-  std::map<std::uint32_t, std::size_t> frequencies;
-  for (const std::uint32_t count : counts) {
-    ++frequencies[count];
-  }
-  const std::uint32_t period =
-      std::max_element(frequencies.begin(), frequencies.end(), [](const auto& a, const auto& b) {
-        return a.second < b.second;
-      })->first;
-  std::size_t in_time = 0;
-  for (const auto& [count, frequency] : frequencies) {
-    const bool fits = period >= least_decisive_period ? count % period == 0 : count == period;
-    in_time += fits ? frequency : 0;
-  }
-  return is_nearly_all(in_time, counts.size()) ? period : 0;
-}
+/// A loop with over this many times as many places as the code around it is the main loop, and not
+/// a solver within that code.
+constexpr std::size_t main_loop_places_ratio = 8;
 
 /// Whether somebody might choose it as a period: 20, 25, 64 or 1,500, but not 28 or 570.
 bool is_round(std::uint32_t number) {
@@ -74,105 +42,6 @@ bool is_round(std::uint32_t number) {
     number /= 10;
   }
   return is_power_of_two || number < 10 || (number < 100 && number % 5 == 0);
-}
-
-/// A loop that only posts requests, or only waits for them, goes through a list.
-bool only_posts_or_waits(const CallTree& tree, const Node& node) {
-  using enum CallRole;
-  const CallRole role = tree.definitions.regions[tree.process.calls.region[node.first_entry]].role;
-  return role == wait_all || role == wait_any || role == post_send || role == post_receive ||
-         role == start;
-}
-
-Duration time_filled(const CallTree& tree, const Node& marker) {
-  const std::vector<CallId> entries = tree.entries_of(marker);
-  const auto round = [&](std::size_t at) {
-    return tree.process.calls.enter[entries[at + 1]] - tree.process.calls.enter[entries[at]];
-  };
-  // A prime stride keeps a sample of the rounds from falling in with a period.
-  constexpr std::size_t stride = 2'147'483'647;
-  const std::size_t rounds = entries.size() - 1;
-  std::vector<Duration> sample;
-  for (std::size_t at = 0; at < std::min(rounds, enough_for_a_mean); ++at) {
-    sample.push_back(round(at * stride % rounds));
-  }
-  const auto median = sample.begin() + (std::ssize(sample) - 1) / 2;
-  std::nth_element(sample.begin(), median, sample.end());
-  // A longer round counts no more, so bursts of calls fill little of their span.
-  const Duration ordinary = *median * clearly_slower;
-  Duration filled = *median;  // The last round, which no entry ends.
-  std::vector<Duration> long_rounds;
-  std::vector<std::uint32_t> distances;
-  for (std::size_t at = 0, after_last = 0; at < rounds; ++at) {
-    if (const Duration length = round(at); length <= ordinary) {
-      filled += length;
-    } else {
-      long_rounds.push_back(length);
-      distances.push_back(static_cast<std::uint32_t>(at + 1 - std::exchange(after_last, at + 1)));
-    }
-  }
-  const Duration span =
-      tree.process.calls.enter[entries.back()] - tree.process.calls.enter[entries.front()];
-  const Duration most =
-      distances.empty() || fixed_period(distances) > 0
-          ? ordinary
-          : std::max(ordinary, scaled(span, longest_disturbed_round / static_cast<double>(rounds)));
-  for (const Duration length : long_rounds) {
-    filled += std::min(length, most);
-  }
-  return filled;
-}
-
-/// The fastest first.
-std::vector<Rhythm> rhythms_of(const CallTree& tree) {
-  std::vector<const Node*> nodes;
-  for (const Node& node : tree.nodes) {
-    if (node.entries >= least_for_a_pattern && tree.nodes[node.parent].entries != node.entries) {
-      nodes.push_back(&node);
-    }
-  }
-  std::stable_sort(nodes.begin(), nodes.end(), [](const Node* a, const Node* b) {
-    return std::tie(b->entries, a->first_entry) < std::tie(a->entries, b->first_entry);
-  });
-  std::vector<Rhythm> rhythms;
-  const Calls& calls = tree.process.calls;
-  for (const Node* node : nodes) {
-    const PathId home = tree.nodes[node->parent].site.path;
-    if (rhythms.empty() || rhythms.back().count() != node->entries ||
-        rhythms.back().marker().second_entry < node->first_entry) {
-      rhythms.push_back(
-          {.home = home, .span = {calls.enter[node->first_entry], calls.enter[node->last_entry]}});
-    }
-    Rhythm& rhythm = rhythms.back();
-    rhythm.nodes.push_back(node);
-    for (const PlaceId place : node->places) {
-      rhythm.places += 2 * tree.nodes[tree.leaves[place]].entries >= node->entries ? 1 : 0;
-    }
-    // A place's parent is its own line, not yet the function around that.
-    const bool is_line =
-        node->site.region.valid() && home.valid() && tree.definitions.caller(home).valid();
-    const PathId function = is_line ? tree.definitions.paths[home].parent : home;
-    rhythm.home =
-        rhythm.nodes.size() == 1 ? function : tree.definitions.common_path(rhythm.home, function);
-  }
-  std::stable_sort(rhythms.begin(), rhythms.end(), [](const Rhythm& a, const Rhythm& b) {
-    return a.span.length() > b.span.length();
-  });
-  rhythms.resize(std::min(rhythms.size(), most_rhythms));
-  std::stable_sort(rhythms.begin(), rhythms.end(),
-                   [](const Rhythm& a, const Rhythm& b) { return a.count() > b.count(); });
-  for (Rhythm& rhythm : rhythms) {
-    rhythm.filled = time_filled(tree, rhythm.marker());
-  }
-  // One call that comes again at once moves the pieces of something, and marks no steps.
-  std::erase_if(rhythms, [&](const Rhythm& rhythm) {
-    const std::size_t between =
-        rhythm.marker().last_entry.index() - rhythm.marker().first_entry.index();
-    return 2 * between < 3 * std::size_t{rhythm.count()} &&
-           (rhythm.filled < longest_latency * rhythm.count() ||
-            only_posts_or_waits(tree, rhythm.marker()));
-  });
-  return rhythms;
 }
 
 /// For each round of `outer`: how many of `inner` begin in it.
@@ -189,59 +58,62 @@ std::vector<std::uint32_t> rounds_within(const std::vector<CallId>& outer,
 
 class LoopFinder {
  public:
-  LoopFinder(const CallTree& tree, const BytesWritten& written)
-      : tree_(tree), written_(written), rhythms_(rhythms_of(tree)) {}
+  LoopFinder(const CallingContextTree& tree, const BytesWritten& written)
+      : tree_(tree), written_(written), recurrences_(recurrences_of(tree)) {}
 
   Marks run(Duration working) {
-    const auto fullest =
-        std::max_element(rhythms_.begin(), rhythms_.end(),
-                         [](const Rhythm& a, const Rhythm& b) { return a.filled < b.filled; });
-    if (fullest == rhythms_.end() || !is_main(*fullest, working)) {
+    const auto fullest = std::max_element(
+        recurrences_.begin(), recurrences_.end(),
+        [](const Recurrence& a, const Recurrence& b) { return a.filled < b.filled; });
+    if (fullest == recurrences_.end() || !is_main(*fullest, working)) {
       return {};
     }
-    const Rhythm* other = nullptr;
-    for (const Rhythm& rhythm : rhythms_) {
-      if (2 * rhythm.span.overlap(fullest->span) < rhythm.span.length()) {
+    const Recurrence* other = nullptr;
+    for (const Recurrence& recurrence : recurrences_) {
+      if (2 * recurrence.span.overlap(fullest->span) < recurrence.span.length()) {
         continue;
       }
       const bool fills =
-          2 * rhythm.filled >= fullest->filled ||
-          (step_ == nullptr && share(rhythm.filled, fullest->filled) >= least_share_gained &&
-           lies_between_outputs(rhythm));
-      const Relation relation = step_ == nullptr ? Relation::encloses : relation_of(rhythm);
+          2 * recurrence.filled >= fullest->filled ||
+          (step_ == nullptr && share(recurrence.filled, fullest->filled) >= least_share_gained &&
+           lies_between_outputs(recurrence));
+      const Relation relation = step_ == nullptr ? Relation::encloses : relation_of(recurrence);
       if (fills && (relation == Relation::may_enclose || relation == Relation::seems_to_enclose)) {
-        other = relation == Relation::may_enclose ? &rhythm : step_;
+        other = relation == Relation::may_enclose ? &recurrence : step_;
       }
-      if (relation == Relation::counts_steps ||
-          (relation == Relation::may_enclose && rhythm.count() >= least_for_a_majority &&
-           step_->count() / rhythm.count() >= least_decisive_period)) {
+      if (relation == Relation::periodic_work ||
+          (relation == Relation::may_enclose && recurrence.count() >= least_for_a_majority &&
+           step_->count() / recurrence.count() >= least_decisive_period)) {
         break;
       }
       if ((relation == Relation::encloses || relation == Relation::seems_to_enclose) && fills) {
-        step_ = &rhythm;
-        entries_ = tree_.entries_of(rhythm.marker());
-        places_in_step_ += rhythm.places;
+        step_ = &recurrence;
+        entries_ = tree_.entries_of(recurrence.marker());
+        places_in_step_ += recurrence.places;
       }
     }
     const CallSite marker = tree_.callee_of(step_->marker(), entries_[entries_.size() / 2]);
     return {std::move(entries_), marker,
-            other != nullptr && other->count() != step_->count() ? offer(*other) : std::nullopt};
+            other != nullptr && other->count() != step_->count() ? as_other_loop(*other)
+                                                                 : std::nullopt};
   }
 
  private:
-  /// What a slower rhythm is to the one that is taken for the steps so far.
+  /// What a rarer recurrence is to the one that is taken for the steps so far.
   enum class Relation : std::uint8_t {
     encloses,
     seems_to_enclose,  ///< Either could be the steps, and it is the likelier.
     may_enclose,       ///< Either could be, and it is the less likely.
+    /// Work in some of the steps.
     extra,
-    counts_steps,
+    /// Work at a long fixed period. That confirms the steps, and ends the search.
+    periodic_work,
   };
 
-  /// Nothing unless some name gives exactly its rounds.
-  std::optional<OtherLoop> offer(const Rhythm& rhythm) const {
+  /// The recurrence as a choice for `--step-at`. Empty unless some name gives exactly its rounds.
+  std::optional<OtherLoop> as_other_loop(const Recurrence& recurrence) const {
     const Definitions& definitions = tree_.definitions;
-    const Node& node = rhythm.marker();
+    const Node& node = recurrence.marker();
     const CallSite callee = tree_.callee_of(node, node.first_entry);
     std::vector<std::string> names;
     if (callee.path.valid() && callee.path != node.site.path) {
@@ -251,15 +123,15 @@ class LoopFinder {
       names.push_back(definitions.sites[frames.back()].place());
     }
     for (std::string& name : names) {
-      if (!name.empty() && find_named_marks(tree_, name).calls.size() == rhythm.count()) {
-        return OtherLoop{rhythm.count(), std::move(name)};
+      if (!name.empty() && find_named_marks(tree_, name).calls.size() == recurrence.count()) {
+        return OtherLoop{recurrence.count(), std::move(name)};
       }
     }
     return std::nullopt;
   }
 
   /// Whether the node lies in code beside `inner` that writes more than a line of a log each time.
-  bool is_in_output(const Node& node, const Rhythm& inner) const {
+  bool is_in_output(const Node& node, const Recurrence& inner) const {
     const Node* outermost = &node;
     while (!tree_.nodes[outermost->parent].holds(inner.marker())) {
       outermost = &tree_.nodes[outermost->parent];
@@ -269,9 +141,9 @@ class LoopFinder {
            bytes->second >= small_bytes * outermost->entries;
   }
 
-  /// Whether all that it does beside `inner` is output.
-  bool is_output(const Rhythm& rhythm, const Rhythm& inner) const {
-    std::vector<const Node*> beside = rhythm.nodes;
+  /// Whether all that `recurrence` does, apart from calling `inner`, is output.
+  bool is_output(const Recurrence& recurrence, const Recurrence& inner) const {
+    std::vector<const Node*> beside = recurrence.nodes;
     std::erase_if(beside, [&](const Node* node) { return node->holds(inner.marker()); });
     return !beside.empty() && std::ranges::all_of(beside, [&](const Node* node) {
       return is_in_output(*node, inner);
@@ -279,8 +151,8 @@ class LoopFinder {
   }
 
   /// Periodic output can take so long that the steps fill little of the run.
-  bool lies_between_outputs(const Rhythm& inner) const {
-    return std::ranges::any_of(rhythms_, [&](const Rhythm& slower) {
+  bool lies_between_outputs(const Recurrence& inner) const {
+    return std::ranges::any_of(recurrences_, [&](const Recurrence& slower) {
       if (slower.count() * least_period > inner.count() || !is_output(slower, inner)) {
         return false;
       }
@@ -292,7 +164,7 @@ class LoopFinder {
 
   /// The share of `slower`'s time that goes to steps which are long in all of its rounds. A busy
   /// machine holds steps up too, but not the same ones each time.
-  double share_of_long_steps(const Rhythm& slower, std::uint32_t period) const {
+  double share_of_long_steps(const Recurrence& slower, std::uint32_t period) const {
     const auto& enter = tree_.process.calls.enter;
     std::vector<Duration> least(period, Duration::max());
     std::size_t rounds = 0;
@@ -311,8 +183,8 @@ class LoopFinder {
     return 1 - share(least[period / 2] * period, all);
   }
 
-  /// The same number of rounds, five or more, come between two of `slower`.
-  Relation relation_at_long_period(const Rhythm& slower, std::uint32_t period) const {
+  /// For a `slower` that comes every `period` steps, where that is at least `least_period`.
+  Relation relation_at_long_period(const Recurrence& slower, std::uint32_t period) const {
     const bool holds_steps = std::ranges::any_of(
         slower.nodes, [this](const Node* node) { return node->holds(step_->marker()); });
     if (holds_steps && !only_holds_step(slower) && !is_output(slower, *step_)) {
@@ -327,23 +199,25 @@ class LoopFinder {
       }
     }
     return period >= least_decisive_period && slower.count() >= least_for_a_majority
-               ? Relation::counts_steps
+               ? Relation::periodic_work
                : Relation::extra;
   }
 
   /// It must fill much of the run, unless it makes most of the thread's calls.
-  bool is_main(const Rhythm& rhythm, Duration working) const {
-    const Node& marker = rhythm.marker();
+  bool is_main(const Recurrence& recurrence, Duration working) const {
+    const Node& marker = recurrence.marker();
     const std::size_t calls = marker.last_entry.index() - marker.first_entry.index();
     const bool has_most_calls =
-        3 * (calls + calls / (rhythm.count() - 1)) >= 2 * tree_.calls.size();
-    return rhythm.filled > Duration::zero() &&
-           share(rhythm.filled, working) >= (has_most_calls ? least_share_gained : dominant_share);
+        3 * (calls + calls / (recurrence.count() - 1)) >= 2 * tree_.calls.size();
+    return recurrence.filled > Duration::zero() &&
+           share(recurrence.filled, working) >=
+               (has_most_calls ? least_share_gained : dominant_share);
   }
 
-  Relation relation_of(const Rhythm& slower) const {
+  Relation relation_of(const Recurrence& slower) const {
     const std::uint32_t count = step_->count();
-    // A loop's condition is tested once more than its body runs, and a step may be tried again.
+    // The two are about equally frequent, as when a loop's condition is tested once more than its
+    // body runs, or some steps are retried. The one with more places is then the step.
     if (3 * std::uint64_t{slower.count()} >= 2 * std::uint64_t{count}) {
       const std::size_t enough = step_->places * (slower.count() + 1 == count ? 1 : 2);
       return slower.places > enough && !only_holds_step(slower) ? Relation::encloses
@@ -360,7 +234,7 @@ class LoopFinder {
       return Relation::extra;
     }
     const bool side_by_side =
-        tree_.definitions.common_path(slower.home, step_->home) == step_->home;
+        tree_.definitions.common_path(slower.enclosing, step_->enclosing) == step_->enclosing;
     if (!is_nearly_all(counts.size() - empty, counts.size()) ||
         (side_by_side && has_alternative(entries))) {
       return Relation::extra;
@@ -368,15 +242,18 @@ class LoopFinder {
     if (period > 0) {
       return Relation::encloses;
     }
-    // A varying count is a solver's, unless it looks more like work that is done when needed.
+    // A varying count means that the steps so far are a solver's iterations, unless `slower` looks
+    // like work that is done only when needed, such as rebuilding a neighbour list.
     const bool rare = count / slower.count() >= rare_period;
-    const bool when_needed = side_by_side ? rare || places_in_step_ > overwhelming * slower.places
-                                          : rare && slower.count() < least_for_a_majority;
+    const bool when_needed = side_by_side
+                                 ? rare || places_in_step_ > main_loop_places_ratio * slower.places
+                                 : rare && slower.count() < least_for_a_majority;
     return when_needed || only_holds_step(slower) ? Relation::extra : Relation::encloses;
   }
 
-  /// The frames around a loop are entered anew whenever anything else comes between its rounds.
-  bool only_holds_step(const Rhythm& slower) const {
+  /// Whether `slower` is only the frames around the steps. Those seem to be entered anew whenever
+  /// any other call comes between two steps, which makes them no loop.
+  bool only_holds_step(const Recurrence& slower) const {
     return std::all_of(slower.nodes.begin(), slower.nodes.end(),
                        [this](const Node* node) { return node->holds(step_->marker()); });
   }
@@ -384,7 +261,7 @@ class LoopFinder {
   /// Whether something else runs in just those steps that lack `entries`: the two are the branches
   /// of a condition.
   bool has_alternative(const std::vector<CallId>& entries) const {
-    return std::any_of(rhythms_.begin(), rhythms_.end(), [&](const Rhythm& other) {
+    return std::any_of(recurrences_.begin(), recurrences_.end(), [&](const Recurrence& other) {
       if (other.count() == entries.size() || other.count() + entries.size() != entries_.size()) {
         return false;
       }
@@ -399,17 +276,18 @@ class LoopFinder {
     });
   }
 
-  const CallTree& tree_;
+  const CallingContextTree& tree_;
   const BytesWritten& written_;
-  const std::vector<Rhythm> rhythms_;
-  const Rhythm* step_ = nullptr;
+  const std::vector<Recurrence> recurrences_;
+  const Recurrence* step_ = nullptr;
   std::vector<CallId> entries_;  ///< Of `step_`.
   std::size_t places_in_step_ = 0;
 };
 
 }  // namespace
 
-Marks find_main_loop(const CallTree& tree, Duration working, const BytesWritten& written) {
+Marks find_main_loop(const CallingContextTree& tree, Duration working,
+                     const BytesWritten& written) {
   return LoopFinder(tree, written).run(working);
 }
 

@@ -1,4 +1,4 @@
-// When ranks were ready to run but had no CPU, from the scheduler's sampled counters.
+// When ranks were ready to run but had no CPU, from periodic readings of the scheduler's counters.
 #pragma once
 
 #include <optional>
@@ -10,27 +10,27 @@
 
 namespace landfall::analysis {
 
-/// One thread's time in the run queue. Without samples every answer is zero.
+/// One thread's time in the kernel's run queue. Without readings, every answer is zero.
 class RunQueue {
  public:
   RunQueue() = default;
-  explicit RunQueue(std::span<const model::SchedulerReading> samples) : samples_(samples) {}
+  explicit RunQueue(std::span<const model::SchedulerReading> readings) : readings_(readings) {}
 
-  /// Assumes that the wait between two samples was spread evenly.
+  /// Assumes that the wait between two readings was spread evenly.
   model::Duration estimate(model::TimeRange range) const;
-  /// The counter at the samples on either side of `range`: no more was waited within it.
-  model::TimeRange counter_around(model::TimeRange range) const;
-  /// An upper bound: all time after the last sample counts as waiting.
+  /// What the counter grew by between the readings on either side of `range`.
+  model::Duration waited_around(model::TimeRange range) const;
+  /// An upper bound: all time after the last reading counts as waiting.
   model::Duration at_most(model::TimeRange range) const;
-  std::span<const model::SchedulerReading> samples() const { return samples_; }
-  /// The samples that `estimate` and `counter_around` need for any part of `range`.
-  std::span<const model::SchedulerReading> samples_around(model::TimeRange range) const;
+  std::span<const model::SchedulerReading> readings() const { return readings_; }
+  /// The readings that `estimate` and `waited_around` need for any part of `range`.
+  std::span<const model::SchedulerReading> readings_around(model::TimeRange range) const;
 
  private:
-  std::size_t samples_until(model::Time time) const;
+  std::size_t readings_until(model::Time time) const;
   model::Duration counter_at(model::Time time) const;
 
-  std::span<const model::SchedulerReading> samples_;
+  std::span<const model::SchedulerReading> readings_;
 };
 
 /// Of the thread that made `call`.

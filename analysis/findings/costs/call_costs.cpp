@@ -29,12 +29,12 @@ CallId working_call(const Requests& requests, RequestId id) {
     const Rank peer = requests.peer[id];
     Moved& posting = moved[requests.posted_in[id]];
     add_operation(posting.begun, bytes);
-    posting.cargo = Cargo::messages;
+    posting.transfer_kind = TransferKind::messages;
     posting.peer = peer;
     if (const CallId call = working_call(requests, id); call.valid()) {
       Moved& working = moved[call];
       add_operation(working.done, bytes);
-      working.cargo = Cargo::messages;
+      working.transfer_kind = TransferKind::messages;
       working.lacks_peer =
           working.lacks_peer || (dependencies.lacks_peer(id) && call == requests.reported_in[id]);
       working.scattered = working.scattered || traits.scattered ||
@@ -57,13 +57,13 @@ void add_collectives(const Trace& trace, Rank rank, const Dependencies& dependen
         rows.shape[id] != CollectiveShape::neighbourhood) {
       continue;
     }
-    const std::uint64_t bytes = ledger::part_in(trace, {rank, id});
+    const std::uint64_t bytes = ledger::bytes_per_member(trace, {rank, id});
     const CallId working = completing_call(process, id);
     for (const auto& [call, operations] :
          {std::pair(rows.call[id], &Moved::begun), {working, &Moved::done}}) {
       if (call.valid()) {
         add_operation(moved[call].*operations, bytes);
-        moved[call].cargo = Cargo::collective;
+        moved[call].transfer_kind = TransferKind::collective;
         moved[call].peer = {};
         moved[call].collective = id;
         moved[call].lacks_peer = moved[call].lacks_peer || dependencies.lacks_peer(id);
@@ -77,14 +77,15 @@ void add_accesses(const Accesses& accesses, Column<CallId, Moved>& moved) {
     if (!is_one_sided_transfer(access.kind) && !is_file_transfer(access.kind)) {
       continue;
     }
-    const Cargo cargo = is_file_transfer(access.kind) ? Cargo::file : Cargo::one_sided;
+    const TransferKind transfer_kind =
+        is_file_transfer(access.kind) ? TransferKind::file : TransferKind::one_sided;
     add_operation(moved[access.begun_in].begun, access.bytes());
     // The library may move the data in either call.
     for (const CallId call :
          {access.begun_in, access.ended_in == access.begun_in ? CallId() : access.ended_in}) {
       if (call.valid()) {
         add_operation(moved[call].done, access.bytes());
-        moved[call].cargo = cargo;
+        moved[call].transfer_kind = transfer_kind;
         moved[call].peer = access.peer;
       }
     }
@@ -106,10 +107,8 @@ CallCosts::CallCosts(const Context& context)
       }
     }
   }
-  shards::ask(context.exchange, context.trace, notes, [this](Rank rank, RequestId id) {
-    scattered_partners_[rank].push_back(id);
-    return std::uint8_t{0};
-  });
+  shards::tell(context.exchange, context.trace, notes,
+               [this](Rank rank, RequestId id) { scattered_partners_[rank].push_back(id); });
   for (std::vector<RequestId>& ids : scattered_partners_) {
     std::ranges::sort(ids);
   }

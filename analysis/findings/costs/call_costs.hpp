@@ -8,6 +8,7 @@
 
 namespace landfall::analysis::findings {
 
+/// Some messages, collectives or accesses of one call.
 struct Operations {
   std::uint32_t count = 0;
   float bytes = 0;  ///< Of a collective, one rank's part.
@@ -18,14 +19,14 @@ struct Operations {
   std::uint64_t bytes_of_each() const { return count > 1 ? whole_bytes() / count : whole_bytes(); }
 };
 
-/// 32 bytes for each call of one rank.
+/// What one call moved. A pass holds these 32 bytes for each call of one rank.
 struct Moved {
   Operations begun;
   Operations done;                 ///< Those whose work fell into the call.
   model::RequestId request;        ///< The last of those to complete, if they are messages.
   model::Rank peer;                ///< Of any of them.
   model::CollectiveId collective;  ///< Any of them.
-  Cargo cargo = Cargo::nothing;
+  TransferKind transfer_kind = TransferKind::none;
   bool scattered = false;   ///< On either side of a message.
   bool lacks_peer = false;  ///< See Dependencies::lacks_peer.
 };
@@ -118,20 +119,5 @@ void CallCosts::for_each(model::Rank rank, Wanted wanted, Visit visit) const {
   }
   give_back(std::move(moved));
 }
-
-/// A key in RankTallies for a detector that merges occurrences by a few kinds, and not by call
-/// site.
-template <class Enum>
-constexpr CallSite cause_key(Enum kind, bool variant = false) {
-  return {model::RegionId(static_cast<std::size_t>(kind)), model::PathId(variant ? 1 : 0)};
-}
-
-/// The detectors in this folder, in the order in which they must claim time.
-std::vector<Finding> find_message_backlog(Context& context, const CallCosts& costs);
-std::vector<Finding> find_unused_overlap(Context& context, const CallCosts& costs);
-std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& costs);
-std::vector<Finding> find_small_operations(Context& context, const CallCosts& costs);
-std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs);
-std::vector<Finding> find_communication_bound(Context& context, const CallCosts& costs);
 
 }  // namespace landfall::analysis::findings

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "analysis/findings/costs/call_costs.hpp"
+#include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -36,11 +37,12 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
   CommunicationBound figures;
   std::map<CallSite, Volume> by_site;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
     std::map<CallSite, Volume> own;
     costs.for_each(rank, [&](const CallCost& cost) {
-      if (cost.moved.cargo != Cargo::nothing && cost.moved.cargo != Cargo::file) {
+      if (cost.moved.transfer_kind != TransferKind::none &&
+          cost.moved.transfer_kind != TransferKind::file) {
         found.add({}, cost.occurrence(cost.range.length()));
         own[cost.site] +=
             {cost.moved.done.count, cost.moved.done.whole_bytes(), cost.range.length()};
@@ -51,7 +53,7 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
     return found;
   });
   const std::vector<Tally> sums = add_up(context, tallies);
-  // One long call may be a hiccup, and is no volume.
+  // If one call has half of the time, the cause is that call and not the amount of communication.
   if (sums.empty() || 2 * sums.front().worst.time > sums.front().most_on_one_rank()) {
     return {};
   }
@@ -62,10 +64,7 @@ std::vector<Finding> find_communication_bound(Context& context, const CallCosts&
       return {};
     }
   }
-  Finding finding =
-      report_cause(context, tallies, sums.front(), [](const Context& same, const Tally& one) {
-        return finding_of(same, one, Kind::communication_bound);
-      });
+  Finding finding = report_cause(context, tallies, sums.front(), Kind::communication_bound);
   for (const auto& [site, volume] : shards::sum_by_key(context.exchange, std::move(by_site))) {
     figures.all += volume;
     figures.costliest = site == finding.sites.front() ? volume : figures.costliest;

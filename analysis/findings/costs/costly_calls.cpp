@@ -1,10 +1,12 @@
 // Accounts for each call path whose own work holds a tenth of the run, or of the critical path, and
-// that no other finding explains.
+// that no other finding explains. One that is as quick as can be expected gets a remark that says
+// so. Any other is a costly_call, which has figures but no gain.
 #include <mutex>
 #include <unordered_map>
 
 #include "analysis/findings/costs/contrasts.hpp"
-#include "analysis/findings/costs/piles.hpp"
+#include "analysis/findings/costs/message_queues.hpp"
+#include "analysis/findings/detectors.hpp"
 #include "analysis/recent_entries.hpp"
 
 namespace landfall::analysis::findings {
@@ -78,7 +80,7 @@ struct PathSums : CostlyCall {
 
   void fields(auto& visit) { visit(static_cast<CostlyCall&>(*this), time, operations); }
   PathSums& operator+=(const PathSums& more) {
-    cargo = std::max(cargo, more.cargo);
+    transfer_kind = std::max(transfer_kind, more.transfer_kind);
     calls += more.calls;
     bytes += more.bytes;
     link = {.ranks = std::max(link.ranks, more.link.ranks),
@@ -97,7 +99,7 @@ PathSums sums_of_call(const Context& context, const std::map<CostClass, Duration
                       std::uint64_t sharing_a_link, const CallCost& cost) {
   const Fold* fold = context.trace.ranks[cost.call.rank].calls.fold_of(cost.call.id);
   PathSums sums;
-  sums.cargo = cost.moved.cargo;
+  sums.transfer_kind = cost.moved.transfer_kind;
   sums.calls = fold != nullptr ? fold->count : 1;
   sums.operations = std::max<std::uint64_t>(sums.calls, cost.moved.done.count);
   sums.bytes = cost.moved.done.whole_bytes();
@@ -117,7 +119,8 @@ PathSums sums_of_call(const Context& context, const std::map<CostClass, Duration
   sums.by_yardstick = sums.link.time() * static_cast<std::int64_t>(sums.operations) +
                       time_to_move(on_the_link, sums.link.bytes_per_second());
   const auto like = best.find(class_of(context, cost));
-  // Ranks that share a link take turns on it, so the quickest calls are no standard there.
+  // Where ranks share a link, the quickest calls had it to themselves, and the others cannot be
+  // expected to match them.
   sums.at_best = like == best.end() || sharing_a_link > 1 ? cost.time : like->second;
   sums.scattered = cost.moved.scattered;
   sums.time = cost.time;
@@ -158,7 +161,7 @@ bool may_be_a_hiccup(const Tally& tally) {
   return tally.most_on_one_rank() - longest < beyond_all_hiccups;
 }
 
-/// Whether the finding gives the reason why a rank's calls are slow, whichever they are.
+/// Whether the finding explains why all calls of `rank` are slow.
 bool explains_all_on(const Context& context, const Finding& finding, Rank rank) {
   return finding.kind == Kind::oversubscription &&
          finding.gain >= context.threshold(least_share_gained) &&
@@ -181,24 +184,25 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
   const std::set<CallSite> named = named_paths(context);
   std::map<CallSite, PathSums> sums;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
-    if (std::ranges::any_of(same.found,
-                            [&](const Finding& one) { return explains_all_on(same, one, rank); })) {
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
+    if (std::ranges::any_of(context.found, [&](const Finding& one) {
+          return explains_all_on(context, one, rank);
+        })) {
       return found;
     }
     std::map<CallSite, PathSums> own;
     costs.for_each(
         rank,
         [&](CallId call) {
-          return paths.contains(call_site_of(same.trace, {rank, call}));
+          return paths.contains(call_site_of(context.trace, {rank, call}));
         },
         [&](CallCost cost) {
           // A detector may have claimed time that was then too little to report.
           cost.time = named.contains(cost.site) ? cost.time : cost.range.length();
           if (cost.time > Duration::zero()) {
             found.add(cost.site, cost.occurrence(cost.time));
-            own[cost.site] += sums_of_call(same, best, sized_like_bcast, sharing_a_link, cost);
+            own[cost.site] += sums_of_call(context, best, sized_like_bcast, sharing_a_link, cost);
           }
         });
     const std::lock_guard lock(mutex);
@@ -231,13 +235,11 @@ std::vector<Finding> find_costly_calls(Context& context, const CallCosts& costs)
     }
     figures.share_of_run = is_named ? left : paths.at(site);
     figures.cpus_were_seen = context.cpu.totals[rank].has_value();
-    figures.has_pile =
-        context.from_rank(rank, [&] { return Piles::ever_reach(context, rank, least_under_way); });
+    figures.has_backlog = context.from_rank(
+        rank, [&] { return MessageQueues::ever_reach(context, rank, least_under_way); });
     const Kind kind = figures.verdict == CostlyCall::Verdict::many_small ? Kind::small_operations
                                                                          : Kind::costly_call;
-    Finding& finding = findings.emplace_back(report_cause(
-        context, tallies, tally,
-        [kind](const Context& same, const Tally& one) { return finding_of(same, one, kind); }));
+    Finding& finding = findings.emplace_back(report_cause(context, tallies, tally, kind));
     finding.figures = figures;
     finding.is_remark =
         figures.verdict != CostlyCall::Verdict::unexplained || may_be_a_hiccup(tally);

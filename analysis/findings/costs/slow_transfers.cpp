@@ -1,7 +1,9 @@
-// slow_transfer, and slow_collective by the run's own standard: see contrasts.hpp.
+// slow_transfer and slow_collective, for calls that are slower than similar ones in the same run:
+// see contrasts.hpp.
 #include <mutex>
 
 #include "analysis/findings/costs/contrasts.hpp"
+#include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -12,7 +14,7 @@ using RankPair = std::pair<Rank, Rank>;
 
 /// What the tallies do not hold, by cause.
 struct SlowDetails {
-  std::set<SlowerThanItsLike::Outlier> outliers;
+  std::set<SlowerThanSimilar::Outlier> outliers;
   std::set<RankPair> pairs;
 
   SlowDetails& operator+=(const SlowDetails& more) {
@@ -26,7 +28,7 @@ struct SlowDetails {
 };
 
 RankTallies tally_slow(const Context& context, const CallCosts& costs, const Contrasts& contrasts,
-                       Rank rank, std::map<CallSite, SlowDetails>& details) {
+                       Rank rank, std::map<CauseKey, SlowDetails>& details) {
   const Calls& calls = context.trace.ranks[rank].calls;
   const auto may_be_slow = [&, all = contrasts.has_slow_classes(rank)](CallId call) {
     return all || calls.range(call).length() >= Contrasts::shortest_outlier;
@@ -37,7 +39,8 @@ RankTallies tally_slow(const Context& context, const CallCosts& costs, const Con
     if (!expected || cost.time <= expected->time) {
       return;
     }
-    const CallSite cause = cause_key(expected->contrast, cost.moved.cargo == Cargo::collective);
+    const CauseKey cause =
+        cause_key(expected->contrast, cost.moved.transfer_kind == TransferKind::collective);
     found.add_excess_work(cause, cost.occurrence(cost.time - expected->time));
     if (expected->contrast == Contrast::outliers) {
       details[cause] += {.outliers = {{cost.time, cost.range.begin, rank}}};
@@ -64,18 +67,19 @@ Finding measure_slow(const Context& context, const CallCosts& costs, const Contr
   });
   Finding finding =
       finding_of(context, tally,
-                 moved.cargo == Cargo::collective ? Kind::slow_collective : Kind::slow_transfer);
+                 moved.transfer_kind == TransferKind::collective ? Kind::slow_collective
+                                                                 : Kind::slow_transfer);
   std::set<Rank> culprits;
   for (const auto& [a, b] : details.pairs) {
     culprits.insert({a, b});
   }
   finding.culprits.assign(culprits.begin(), culprits.end());
   std::vector outliers(details.outliers.begin(), details.outliers.end());
-  std::ranges::stable_sort(outliers, {}, &SlowerThanItsLike::Outlier::time);
-  finding.figures = SlowerThanItsLike{
+  std::ranges::stable_sort(outliers, {}, &SlowerThanSimilar::Outlier::time);
+  finding.figures = SlowerThanSimilar{
       .contrast = expected.contrast,
       .calls = tally.count,
-      .cargo = moved.cargo,
+      .transfer_kind = moved.transfer_kind,
       .rank = worst.rank,
       .peer = moved.peer.index() < context.trace.ranks.size() ? moved.peer : Rank(),
       .bytes = moved.done.bytes_of_each(),
@@ -87,7 +91,8 @@ Finding measure_slow(const Context& context, const CallCosts& costs, const Contr
   return finding;
 }
 
-/// Whether it is more than the machine's hiccups, and than the ranks' waits for a CPU, explain.
+/// Whether the excess is more than the machine's hiccups and the ranks' waits for a CPU can
+/// explain.
 bool stands_out(const Context& context, const Tally& tally, bool are_outliers) {
   Duration off_cpu{};
   for (const std::optional<CpuTotals>& totals : context.cpu.totals) {
@@ -108,11 +113,11 @@ std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& cost
     return {};
   }
   const Contrasts contrasts(context, classify_calls(context, costs));
-  std::map<CallSite, SlowDetails> details;
+  std::map<CauseKey, SlowDetails> details;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    std::map<CallSite, SlowDetails> own;
-    RankTallies found = tally_slow(same, costs, contrasts, rank, own);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    std::map<CauseKey, SlowDetails> own;
+    RankTallies found = tally_slow(context, costs, contrasts, rank, own);
     const std::lock_guard lock(mutex);
     add_by_key(details, own);
     return found;
@@ -124,8 +129,8 @@ std::vector<Finding> find_slow_transfers(Context& context, const CallCosts& cost
     const SlowDetails& of_cause = details[*tally.causes.begin()];
     if (stands_out(context, tally, !of_cause.outliers.empty())) {
       Finding finding =
-          report_cause(context, tallies, tally, [&](const Context& same, const Tally& one) {
-            return measure_slow(same, costs, contrasts, of_cause, one);
+          report_cause(context, tallies, tally, [&](const Context& context, const Tally& one) {
+            return measure_slow(context, costs, contrasts, of_cause, one);
           });
       // Among many ranks, some always find a link busy while they would have waited anyway.
       finding.gain = context.gain_of(finding.fix.value_or(replay::Fix()));

@@ -4,6 +4,7 @@
 
 #include "analysis/code/stretches.hpp"
 #include "analysis/findings/costs/call_costs.hpp"
+#include "analysis/findings/detectors.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -14,14 +15,20 @@ using std::chrono::microseconds;
 /// Joining is worthwhile only if it replaces at least this many operations by one.
 constexpr std::uint64_t least_joined = 4;
 
-using Counts = std::map<CallSite, SmallOperations>;
+/// Calls are back to back if next to no computing lies between them. After a call that returns a
+/// result, even a little may be what the next call depends on, so less is allowed there.
+constexpr Duration longest_gap_after_result = microseconds(2);
+/// What Python's interpreter adds between any two calls.
+constexpr Duration interpreter_gap = microseconds(10);
 
-/// What may lie between two calls of a run. A result may be needed at once, so after one even a
-/// little computing may be what the next call depends on.
+using Counts = std::map<CauseKey, SmallOperations>;
+
+/// The longest time between two calls of one run. It grows with the last call's own time, beside
+/// which a little computing is negligible.
 Duration longest_gap_after(const CallCost& last, bool has_result, bool in_python) {
-  const Duration own = has_result ? std::max<Duration>(microseconds(2), last.time / 4)
+  const Duration own = has_result ? std::max(longest_gap_after_result, last.time / 4)
                                   : std::max(longest_quick_call, last.time);
-  return std::min(own, shortest_absence) + (in_python ? microseconds(10) : microseconds(0));
+  return std::min(own, shortest_absence) + (in_python ? interpreter_gap : Duration::zero());
 }
 
 bool is_set_up(const Region& region) {
@@ -49,7 +56,7 @@ CallKinds kinds_of_calls(const Definitions& definitions) {
   }
   CallKinds kinds;
   for (const Region& region : definitions.regions) {
-    // A program that opens many files cannot do with one.
+    // Opening files is repeated set-up only if the same ones are opened again and again.
     const bool repeats = !is_file(region.role) || files >= least_joined * names.size();
     kinds.set_up.push_back(is_set_up(region) && repeats ? 1 : 0);
   }
@@ -109,7 +116,8 @@ class RunFinder {
  private:
   void judge_run() {
     const Duration for_bytes = time_to_move(bytes_, copying_rate);
-    // Where blocking sends and receives alternate, each may be the answer to the last.
+    // Blocking sends and receives that alternate with one peer are requests and replies, and cannot
+    // be joined.
     if (operations_ >= least_joined * std::max<std::size_t>(kinds_seen_.size(), 1) &&
         kinds_seen_.size() < short_search && std::int64_t{least_joined} * for_bytes <= work_ &&
         waited_ <= 2 * work_ && !is_most(turns_, operations_)) {
@@ -121,7 +129,7 @@ class RunFinder {
   struct Kind {
     CallSite site;
     Rank peer;
-    Cargo cargo = Cargo::nothing;
+    TransferKind transfer_kind = TransferKind::none;
     Duration time{};
   };
 
@@ -161,17 +169,18 @@ class RunFinder {
     if (kind != kinds_seen_.end()) {
       kind->time += cost.time;
     } else if (kinds_seen_.size() < short_search) {
-      kinds_seen_.emplace_back() = {cost.site, moved.peer, moved.cargo, cost.time};
+      kinds_seen_.emplace_back() = {cost.site, moved.peer, moved.transfer_kind, cost.time};
     }
   }
 
-  /// The first and the last call keep their dependencies, as the one that replaces them all would.
+  /// In the replay, only the first and the last call of the run keep their dependencies, as the one
+  /// call that replaced them all would have.
   void note_run(double saved) {
     const Calls& calls = process_.calls;
     const CallId last = calls_.last.previous();
     const TimeRange range{calls.enter[calls_.first], calls.leave[last]};
     const Kind& main = *std::ranges::max_element(kinds_seen_, {}, &Kind::time);
-    const CallSite cause = cause_key(main.cargo);
+    const CauseKey cause = cause_key(main.transfer_kind);
     found_.add(cause, {{rank_, calls_.first}, main.site, range, scaled(work_ + waited_, saved)});
     for (const CallId call : IdRange<CallId>{
              calls_.first, CallId(std::min<std::size_t>(calls_.last.index(),
@@ -185,7 +194,7 @@ class RunFinder {
          .call = last,
          .unblocks = true});
     found_.claim({calls.leave[calls_.first], range.end});
-    counts_[cause] += {main.cargo, operations_, kinds_seen_.size(), bytes_};
+    counts_[cause] += {main.transfer_kind, operations_, kinds_seen_.size(), bytes_};
   }
 
   const Trace& trace_;
@@ -225,7 +234,7 @@ void tally_set_up(const Context& context, const CallCosts& costs, const CallKind
   if (repeats.empty()) {
     return;
   }
-  const CallSite cause = cause_key(Cargo::nothing);
+  const CauseKey cause = cause_key(TransferKind::none);
   costs.for_each(
       rank,
       [&](CallId call) {
@@ -233,7 +242,7 @@ void tally_set_up(const Context& context, const CallCosts& costs, const CallKind
       },
       [&](const CallCost& cost) {
         const bool is_first = std::exchange(repeats[cost.site], 0) > 0;
-        counts[cause] += {Cargo::nothing, 1, is_first ? 1U : 0U};
+        counts[cause] += {TransferKind::none, 1, is_first ? 1U : 0U};
         if (!is_first) {
           found.add_excess_work(cause, cost.occurrence(cost.time));
           found.claim(cost.range);
@@ -247,14 +256,14 @@ std::vector<Finding> find_small_operations(Context& context, const CallCosts& co
   const CallKinds kinds = kinds_of_calls(context.trace.definitions);
   Counts counts;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    RankTallies found(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    RankTallies found(context);
     Counts own;
     if (costs.works_for(rank, least_share_gained / 2)) {
-      RunFinder runs(same, kinds, rank, found, own);
+      RunFinder runs(context, kinds, rank, found, own);
       costs.for_each(rank, [&runs](const CallCost& cost) { runs.add(cost); });
       runs.finish();
-      tally_set_up(same, costs, kinds, rank, found, own);
+      tally_set_up(context, costs, kinds, rank, found, own);
     }
     const std::lock_guard lock(mutex);
     add_by_key(counts, own);
@@ -266,10 +275,8 @@ std::vector<Finding> find_small_operations(Context& context, const CallCosts& co
   for (const Tally& tally : add_up(context, tallies)) {
     const Duration time = tally.most_on_one_rank();
     if (time >= context.threshold(least_share_gained)) {
-      Finding& finding = findings.emplace_back(
-          report_cause(context, tallies, tally, [](const Context& same, const Tally& one) {
-            return finding_of(same, one, findings::Kind::small_operations);
-          }));
+      Finding& finding =
+          findings.emplace_back(report_cause(context, tallies, tally, Kind::small_operations));
       finding.figures = counts[*tally.causes.begin()];
       finding.is_remark = time < std::max(least_cost, context.threshold(large_share));
     }

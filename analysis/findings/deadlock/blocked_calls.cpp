@@ -6,9 +6,10 @@
 #include <set>
 
 #include "analysis/findings/deadlock/blocked_neighbours.hpp"
-#include "analysis/findings/deadlock/messages_on_offer.hpp"
 #include "analysis/findings/deadlock/own_needs.hpp"
+#include "analysis/findings/deadlock/posted_envelopes.hpp"
 #include "analysis/findings/tally.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -17,7 +18,7 @@ using namespace model;
 
 /// Removes the needs that are met. If any one need releases the call, all of them go.
 template <class IsMet>
-void strike_out(BlockedCall& call, IsMet is_met) {
+void remove_met_needs(BlockedCall& call, IsMet is_met) {
   std::vector<Need> unmet;
   for (Need& need : call.needs) {
     if (!is_met(need)) {
@@ -69,24 +70,14 @@ std::map<OperationKey, Entrants> entrants_of(const Context& context, const Calls
                         root == member.rank};
     }
   }
-  return context.exchange.reduce(std::move(operations), add_by_key<OperationKey, Entrants>);
+  return shards::sum_by_key(context.exchange, std::move(operations));
 }
 
 /// In rising order.
 std::vector<Rank> absent_from(const Definitions& definitions, CommunicatorId id,
                               const Entrants& entrants) {
-  std::vector<Rank> absent;
-  if (!id.valid()) {
-    return absent;
-  }
-  const Communicator& communicator = definitions.communicators[id];
-  for (const GroupId group : {communicator.group, communicator.other_group}) {
-    if (group.valid()) {
-      std::copy_if(definitions.groups[group].begin(), definitions.groups[group].end(),
-                   std::back_inserter(absent),
-                   [&](Rank rank) { return !entrants.ranks.contains(rank); });
-    }
-  }
+  std::vector<Rank> absent = id.valid() ? definitions.members_of(id) : std::vector<Rank>();
+  std::erase_if(absent, [&](Rank rank) { return entrants.ranks.contains(rank); });
   std::sort(absent.begin(), absent.end());
   return absent;
 }
@@ -129,14 +120,14 @@ BlockedCalls find_blocked_calls(const Context& context) {
   add_needs_of_destinations(context, blocked.by_rank);
   shards::share_by_rank(context.exchange, trace, blocked.by_rank);
 
-  const std::set<Envelope> on_offer = envelopes_on_offer(context, blocked.by_rank);
+  const std::set<Envelope> posted = posted_envelopes(context, blocked.by_rank);
   const std::map<OperationKey, Entrants> entrants = entrants_of(context, blocked.by_rank);
   for (std::vector<BlockedCall>& calls : blocked.by_rank) {
     for (BlockedCall& call : calls) {
-      strike_out(call, [&](Need& need) {
+      remove_met_needs(call, [&](Need& need) {
         if (need.what != Awaited::collective) {
           return need.what < Awaited::collective &&
-                 on_offer.contains(envelope_of(call.call.rank, need));
+                 posted.contains(envelope_of(call.call.rank, need));
         }
         const Entrants& came = entrants.at(need.operation);
         if (!blocked.absent_from.contains(need.operation)) {

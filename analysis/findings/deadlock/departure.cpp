@@ -12,6 +12,7 @@
 
 #include "analysis/findings/excerpt.hpp"
 #include "analysis/parallel.hpp"
+#include "shards/sums.hpp"
 
 namespace landfall::analysis::findings {
 namespace {
@@ -65,8 +66,8 @@ struct Successors {
 };
 
 std::vector<NewSuccession> last_new_successions(const Trace& trace, Rank rank) {
-  // It takes this many turns of a loop to make an order usual, and a rank that has departed gets no
-  // further than as many again.
+  // An order is usual after this many turns of its loop. A departure counts only if the record ends
+  // within as many turns after it.
   constexpr std::size_t turns = 2;
   std::unordered_map<CallSite, Successors, HashCallSite> by_site;
   std::size_t position = 0;
@@ -114,11 +115,7 @@ RankCounts count_ranks_making(const Context& context, std::span<const NewSuccess
       ++counts[succession];
     }
   });
-  return context.exchange.reduce(std::move(counts), [](RankCounts& sum, const RankCounts& more) {
-    for (const auto& [succession, count] : more) {
-      sum[succession] += count;
-    }
-  });
+  return shards::sum_by_key(context.exchange, std::move(counts));
 }
 
 }  // namespace

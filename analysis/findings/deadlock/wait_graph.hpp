@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/findings/context.hpp"
-#include "analysis/findings/figures.hpp"
+#include "analysis/findings/deadlock/figures.hpp"
 
 namespace landfall::analysis::findings {
 
@@ -46,7 +46,7 @@ struct BlockedCalls {
   std::map<OperationKey, std::vector<model::Rank>> absent_from;
 };
 
-enum class Prospect : std::uint8_t {
+enum class RankState : std::uint8_t {
   may_act,     ///< Outside MPI, about to return, or not known to be otherwise.
   waiting,     ///< Blocked, for ranks or threads that may still act.
   deadlocked,  ///< Blocked for good.
@@ -54,7 +54,7 @@ enum class Prospect : std::uint8_t {
 };
 
 struct WaitGraph {
-  model::Column<model::Rank, Prospect> prospects;
+  model::Column<model::Rank, RankState> states;
   /// Of the waiting and deadlocked ranks. The latter keep only the needs that will never be met.
   BlockedCalls blocked;
   /// The waiting ranks that only a thread outside MPI can release, in rising order.
@@ -66,7 +66,8 @@ struct WaitGraph {
 std::span<const model::Rank> senders_on(const model::Trace& trace,
                                         model::CommunicatorId communicator, model::Rank rank);
 
-/// Whether some calls wait for a peer is up to the library. One that lasts this long did wait.
+/// MPI leaves it to the library whether a small send, a rooted collective or a window call waits
+/// for its peer. One that has lasted this long is taken to wait.
 inline constexpr model::Duration proof_of_blocking = std::chrono::milliseconds(100);
 
 /// Gives its needs to each of `calls` that is blocked in a lock's epoch. Collective.

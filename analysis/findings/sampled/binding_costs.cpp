@@ -12,8 +12,10 @@ namespace {
 
 using namespace model;
 
-/// A function that waits by reading MPI's clock spends much of its time in that call's binding.
-std::set<PathId> clock_watchers(const Definitions& definitions, std::span<const Sample> samples) {
+/// The functions that call MPI_Wtime. One that spins on the clock spends much time in the binding,
+/// which is waiting and not the binding's cost.
+std::set<PathId> callers_of_the_clock(const Definitions& definitions,
+                                      std::span<const Sample> samples) {
   std::set<PathId> frames;
   for (const Sample& sample : samples) {
     if (definitions.kind_of(sample.frame) == CodeKind::mpi_clock) {
@@ -29,13 +31,13 @@ std::vector<Finding> find_binding_costs(Context& context) {
   const Definitions& definitions = context.trace.definitions;
   Profile profile;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    const Process& process = same.trace.ranks[rank];
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    const Process& process = context.trace.ranks[rank];
     const ThreadId main = main_thread_of(process);
     const auto samples =
-        main.valid() ? samples_in(process.threads[main], same.efficiency.ranks[rank].working)
+        main.valid() ? samples_in(process.threads[main], context.efficiency.ranks[rank].working)
                      : std::span<const Sample>();
-    const std::set<PathId> watchers = clock_watchers(definitions, samples);
+    const std::set<PathId> watchers = callers_of_the_clock(definitions, samples);
     const auto is_cost = [&](const Sample& sample) {
       return sample.is_at_work() && definitions.kind_of(sample.frame) == CodeKind::mpi &&
              !watchers.contains(charged_frame(definitions, sample.frame));
@@ -44,15 +46,15 @@ std::vector<Finding> find_binding_costs(Context& context) {
     for (const Sample& sample : samples) {
       own.add(std::span(&sample, is_cost(sample) ? 1 : 0));
     }
-    if (own.times.total() < same.threshold(least_share_gained) ||
-        !is_well_sampled(same, own.times.total())) {
-      return RankTallies(same);
+    if (own.times.total() < context.threshold(least_share_gained) ||
+        !is_well_sampled(context, own.times.total())) {
+      return RankTallies(context);
     }
     {
       const std::lock_guard lock(mutex);
       profile += own;
     }
-    return tally_sampled_loss(same, rank,
+    return tally_sampled_loss(context, rank,
                               [&](const Sample& sample) { return is_cost(sample) ? 1 : 0; });
   });
   profile = context.exchange.sum(std::move(profile));

@@ -22,14 +22,15 @@ struct IdlePart {
   }
 };
 
-/// Threads that lack a CPU are late for that reason.
+/// Threads that lack a CPU finish unevenly for that reason, which is reported as oversubscription.
 bool has_cpus_for_its_team(const Context& context, Rank rank) {
   return context.analysis.cores[rank].team > 1 &&
          context.analysis.accounts[rank].share_of(ledger::Heading::without_cpu) <
              least_share_in_doubt;
 }
 
-/// What the samples alone could make it seem: the variance of a count of samples is that count.
+/// Whether `idle` is over three times the sampling error. The variance of a count of samples is
+/// that count.
 bool stands_clear_of_sampling(const Context& context, const TeamPart& part, Duration idle) {
   const double deviation = std::sqrt(in_seconds(part.main_at_work + part.others_at_work) *
                                      in_seconds(sampling_period(context.trace.run)));
@@ -39,18 +40,18 @@ bool stands_clear_of_sampling(const Context& context, const TeamPart& part, Dura
 std::optional<Finding> find_idle_threads_where(Context& context, bool is_serial) {
   std::map<OccupationKey, IdlePart> by_function;
   std::mutex mutex;
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    if (!has_cpus_for_its_team(same, rank)) {
-      return RankTallies(same);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    if (!has_cpus_for_its_team(context, rank)) {
+      return RankTallies(context);
     }
-    const double cores = same.analysis.cores[rank].team;
-    const Team team(same.trace.definitions, same.trace.ranks[rank],
-                    same.efficiency.ranks[rank].working);
+    const double cores = context.analysis.cores[rank].team;
+    const Team team(context.trace.definitions, context.trace.ranks[rank],
+                    context.efficiency.ranks[rank].working);
     std::map<const TeamPart*, double> shares;
     for (const auto& [key, part] : team.parts()) {
       const TeamLoss loss = TeamLoss::of(part, cores);
       if (loss.is_serial == is_serial &&
-          (is_serial || stands_clear_of_sampling(same, part, loss.time))) {
+          (is_serial || stands_clear_of_sampling(context, part, loss.time))) {
         shares[&part] = share(loss.time, part.length()) / cores;
         const std::lock_guard lock(mutex);
         by_function[key] += {part, loss.time};
@@ -60,7 +61,7 @@ std::optional<Finding> find_idle_threads_where(Context& context, bool is_serial)
       const auto found = shares.find(team.part_of(sample));
       return found != shares.end() ? found->second : 0;
     };
-    return tally_sampled_loss(same, rank, share_of, cores);
+    return tally_sampled_loss(context, rank, share_of, cores);
   });
   by_function = shards::sum_by_key(context.exchange, std::move(by_function));
   std::optional<Finding> finding =
@@ -83,7 +84,7 @@ std::optional<Finding> find_idle_threads_where(Context& context, bool is_serial)
   finding->figures = std::move(figures);
   finding->culprits = finding->ranks;
   finding->gain_is_upper_bound = is_serial;
-  // Every threaded program has a little of both.
+  // Every threaded program has some serial code and some uneven work.
   finding->is_remark = finding->gain < context.threshold(large_share);
   return finding;
 }

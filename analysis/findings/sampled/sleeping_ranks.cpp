@@ -1,5 +1,6 @@
-// Ranks that sleep while others work. A nap between two polls is no wait state, and no replay can
-// hand a sleeper work, so these findings rest on the ledger.
+// Ranks that sleep while others work: idle_cores for a master on a core of its own, and
+// load_imbalance for workers that have run out of tasks. Sleep between two polls is no wait state,
+// and a replay cannot give work to a rank that has none. So these gains come from the ledger.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/sampled/sampled_loss.hpp"
 #include "analysis/rates.hpp"
@@ -22,8 +23,8 @@ bool may_have_sleepers(const Context& context) {
 /// The finding of the ranks that slept for `time`, with a gain that is known.
 std::optional<Finding> report_sleep(Context& context, Kind kind, const std::vector<Rank>& ranks,
                                     Duration time, Duration gain) {
-  Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-    return tally_stretches(same, rank, std::ranges::binary_search(ranks, rank) ? 1 : 0, 1);
+  Tallies tallies = tally_ranks(context, [&](Rank rank) {
+    return tally_stretches(context, rank, std::ranges::binary_search(ranks, rank) ? 1 : 0, 1);
   });
   std::optional<Finding> finding = report_if_worthwhile(context, std::move(tallies), kind,
                                                         [&](Finding& /*finding*/) { return gain; });
@@ -58,7 +59,8 @@ std::vector<Finding> find_sleeping_ranks(Context& context) {
   if (!may_have_sleepers(context)) {
     return {};
   }
-  // Sleep that others wait for is that rank's work.
+  // If other ranks wait for a rank's sleep, it stands for that rank's work, and its core is not
+  // spare.
   const Column<Rank, Duration> caused = context.delay_costs_of_computing();
   std::vector<Rank> sleepers = ranks_that_only_sleep(context);
   std::erase_if(sleepers, [&](Rank rank) {
@@ -88,6 +90,7 @@ std::vector<Finding> find_sleeping_ranks(Context& context) {
   return {*std::move(finding)};
 }
 
+/// The gain is the busiest worker's work beyond the mean, but no more than the mean worker slept.
 std::vector<Finding> find_uneven_tasks(Context& context) {
   const auto has_it_already = [](const Finding& one) {
     return one.kind == Kind::load_imbalance && !one.is_remark;

@@ -9,6 +9,7 @@
 #include "analysis/code/telling_frames.hpp"
 #include "analysis/findings/detectors.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/quantiles.hpp"
 #include "analysis/rates.hpp"
 #include "shards/sums.hpp"
 
@@ -156,7 +157,8 @@ void add_sampled_excess(const Context& context, const RankWork& own, const RankW
   }
 }
 
-/// A stretch of a few microseconds between two calls is mostly the same instructions on any rank.
+/// How many times as long very short stretches take on one rank as on the other. Those are mostly
+/// the same instructions on any rank, so they measure the hardware and not the amount of work.
 std::optional<double> slowdown_of_fixed_work(const RankWork& own, const RankWork& other) {
   constexpr Duration longest = std::chrono::microseconds(2);
   std::vector<double> ratios;
@@ -167,10 +169,9 @@ std::optional<double> slowdown_of_fixed_work(const RankWork& own, const RankWork
       ratios.push_back(share(ours->second.median, theirs.median));
     }
   }
-  std::ranges::sort(ratios);
-  // Some of them do grow with the rank's work, so most must agree.
-  return ratios.size() < least_for_a_pattern ? std::nullopt
-                                             : std::optional(ratios[ratios.size() / 4]);
+
+  // Some of those stretches do grow with the rank's work, so three quarters must agree.
+  return ratios.size() < least_for_a_pattern ? std::nullopt : std::optional(quartile(ratios, 1));
 }
 
 }  // namespace

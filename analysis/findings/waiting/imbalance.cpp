@@ -31,7 +31,7 @@ Duration work_on(const Context& context, Rank rank) {
 std::vector<Rank> sharers_of(const Context& context, Rank rank, bool across_roles) {
   const std::vector<Role>& roles = context.analysis.roles;
   const auto shares_with_all = [&](const Role* role) {
-    return across_roles && role != nullptr && !only_dispatches(roles, *role);
+    return across_roles && role != nullptr && !is_master_role(roles, *role);
   };
   const Role* own = role_played(roles, rank);
   std::vector<Rank> ranks;
@@ -80,7 +80,8 @@ std::vector<Rank> with_half_of_the_greatest(const TimeByRank& times) {
   return ranks;
 }
 
-/// The median one of those that are no culprits, or else the one with the least work.
+/// The rank with the median work among those that are no culprits. If all are, the one with the
+/// least work.
 Rank rank_to_compare(const Context& context, std::vector<Rank> sharers, Rank culprit,
                      const std::vector<Rank>& culprits) {
   std::erase(sharers, culprit);
@@ -109,7 +110,7 @@ std::optional<WorkComparison> compare_culprit(Context& context, Rank rank, Diagn
   }
   figures.on_rank = work_on(context, rank);
   figures.on_other = work_on(context, figures.other);
-  figures.culprits = ledger::common_ground(context.trace, found.culprits);
+  figures.culprits = ledger::describe_rank_set(context.trace, found.culprits);
   const WorkComparison work = compare_work(context, rank, figures.other);
   figures.excess = work.excess;
   figures.slowdown = work.slowdown;
@@ -118,12 +119,13 @@ std::optional<WorkComparison> compare_culprit(Context& context, Rank rank, Diagn
 
 /// The gain of `fix` if it is worthwhile, also once the other causes are mended. Collective.
 std::optional<Duration> worthwhile_gain(const Context& context, const replay::Fix& fix,
-                                        Duration undeserved = {}) {
+                                        Duration of_other_causes = {}) {
   const Duration least = context.threshold(least_share_gained);
-  const Duration alone = context.gain_of(fix) - undeserved;
+  const Duration alone = context.gain_of(fix) - of_other_causes;
   const Duration left = alone >= least ? context.gain_left_to(fix) : Duration::zero();
-  // Tasks that are dealt anew also end the other causes' waits for their master.
-  return left >= least ? std::optional(fix.deals_anew ? std::min(alone, left) : alone)
+  // Rescheduling the tasks would also end the waits that other causes explain, so only what those
+  // leave counts.
+  return left >= least ? std::optional(fix.reschedules_tasks ? std::min(alone, left) : alone)
                        : std::nullopt;
 }
 
@@ -133,11 +135,12 @@ std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
   if (!slow) {
     return std::nullopt;
   }
-  Diagnosis found{.fix = context.with_tasks_dealt_anew(context.work().without_slow_ranks()),
+  Diagnosis found{.fix = context.with_tasks_rescheduled(context.work().without_slow_ranks()),
                   .culprits = slow->ranks};
-  // Dealing the tasks anew would also even out the pauses, which are not these ranks' fault.
-  const Duration of_pauses =
-      found.fix.deals_anew ? context.gain_of(context.work().without_pauses()) : Duration::zero();
+  // Rescheduling the tasks would also even out the pauses, which are not these ranks' fault.
+  const Duration of_pauses = found.fix.reschedules_tasks
+                                 ? context.gain_of(context.work().without_pauses())
+                                 : Duration::zero();
   const std::optional<Duration> gain = worthwhile_gain(context, found.fix, of_pauses);
   const auto work = gain ? compare_culprit(context, slow->slowest, found) : std::nullopt;
   if (!gain || !work) {
@@ -149,7 +152,7 @@ std::optional<Diagnosis> diagnose_slow_ranks(Context& context) {
   // If the extra work must be done, every rank of the role gets its share of it.
   const Duration spread =
       found.gain - slow->excess / std::ssize(sharers_of(context, slow->slowest, false));
-  if (found.figures.shape == Shape::steady && !found.fix.deals_anew &&
+  if (found.figures.shape == Shape::steady && !found.fix.reschedules_tasks &&
       !is_nearly_all(spread, found.gain)) {
     found.figures.gain_if_spread = std::max(spread, Duration::zero());
   }
@@ -169,19 +172,20 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   }
   Diagnosis found{.fix = context.work().without_pauses(),
                   .culprits = with_half_of_the_greatest(times)};
-  // Under a master, a pause also makes its batch end unevenly. Some of that is there without pauses
-  // too, and all of it among a few workers.
-  if (const replay::Fix anew = context.with_tasks_dealt_anew(found.fix);
-      anew.deals_anew && times.size() >= least_for_a_majority &&
-      context.gain_of(anew) >= context.threshold(large_share)) {
-    found.fix = anew;
+  // Under a master, a pause also makes its batch of tasks end unevenly. Batches end a little
+  // unevenly without pauses too, so that counts only among many workers, and for a large gain.
+  if (const replay::Fix rescheduled = context.with_tasks_rescheduled(found.fix);
+      rescheduled.reschedules_tasks && times.size() >= least_for_a_majority &&
+      context.gain_of(rescheduled) >= context.threshold(large_share)) {
+    found.fix = rescheduled;
   }
   const std::optional<Duration> gain = worthwhile_gain(context, found.fix);
   if (!gain) {
     return std::nullopt;
   }
-  // Nobody waits for a pause that all ranks make at once. The mean rank has the whole of such a
-  // one, but of any other only its share.
+  // A pause that all ranks make at once keeps nobody waiting, and is no imbalance. Such a pause
+  // adds its whole length to the mean over the ranks, and a lone one only its share, so subtracting
+  // the mean leaves the lone ones.
   const std::int64_t ranks = std::ssize(times);
   found.gain = std::min(*gain, (*gain - all / ranks) / (ranks - 1) * ranks);
   if (found.gain < context.threshold(least_share_gained) ||
@@ -192,9 +196,9 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   for (const Rank rank : found.culprits) {
     of_culprits += times[rank];
   }
-  const auto struck = static_cast<std::size_t>(
+  const auto with_pauses = static_cast<std::size_t>(
       std::ranges::count_if(times, [](Duration time) { return time > Duration::zero(); }));
-  if (!is_most(of_culprits, all) || (struck > 1 && 2 * found.culprits.size() > struck)) {
+  if (!is_most(of_culprits, all) || (with_pauses > 1 && 2 * found.culprits.size() > with_pauses)) {
     found.culprits.clear();
   }
   ledger::Pauses& sum = found.figures.pauses;
@@ -208,8 +212,8 @@ std::optional<Diagnosis> diagnose_pauses(Context& context) {
   return found;
 }
 
-/// For what no majority of like ranks shows: a few ranks, roles, more tasks, or a load that moves.
-/// Collective.
+/// Diagnoses by the ranks' total work, for what no majority of similar ranks can show: a job of a
+/// few ranks, uneven roles or tasks, or a load that moves. Collective.
 std::optional<Diagnosis> diagnose_by_totals(Context& context, const TimeByRank& costs,
                                             Diagnosis found) {
   TimeByRank excess = steady_excess(context, found.fix.across_roles);
@@ -274,8 +278,8 @@ std::vector<Diagnosis> diagnose_imbalance(Context& context, const TimeByRank& co
   if (std::optional<Diagnosis> slow = has_majority ? diagnose_slow_ranks(context) : std::nullopt) {
     found.push_back(*std::move(slow));
   }
-  // Dealing the tasks anew ends any other imbalance too.
-  if (!found.empty() && found.front().fix.deals_anew) {
+  // Rescheduling the tasks ends any other imbalance too.
+  if (!found.empty() && found.front().fix.reschedules_tasks) {
     return found;
   }
   // In a pipeline or under a master, other ranks make up for a pause, so it shows in no total.

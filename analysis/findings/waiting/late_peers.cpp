@@ -1,5 +1,7 @@
 // late_sender, late_receiver, collective_imbalance, and the serialisation by a lock: the waits for
-// a late peer, as far as that peer's own computing made it late.
+// a late peer, as far as that peer's own computing made it late. Waiting that the peer only passed
+// on, or caused for want of a CPU, does not count. The gain is that of ending the waits altogether,
+// so it can exceed the time counted.
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/waiting/wait_occurrence.hpp"
 #include "analysis/rates.hpp"
@@ -99,9 +101,8 @@ Finding measure_waiting(const Context& context, const Tally& tally, Kind kind) {
 
 /// Call sites with the same late rank merge.
 void add_findings_on(Context& context, Reason reason, Kind kind, std::vector<Finding>& findings) {
-  Tallies ranks = tally_ranks(context, [reason](const Context& same, Rank rank) {
-    return tally_waits(same, reason, rank);
-  });
+  Tallies ranks =
+      tally_ranks(context, [&](Rank rank) { return tally_waits(context, reason, rank); });
   std::map<Rank, Tally> by_late_rank;
   for (const Tally& tally : add_up(context, ranks)) {
     by_late_rank[tally.main_peer()] += tally;
@@ -111,10 +112,10 @@ void add_findings_on(Context& context, Reason reason, Kind kind, std::vector<Fin
   for (auto& entry : by_late_rank) {
     tallies.push_back(std::move(entry.second));
   }
-  for (Tally& tally : worth_reporting(std::move(tallies), context.threshold(large_share))) {
+  for (Tally& tally : choose_worth_reporting(std::move(tallies), context.threshold(large_share))) {
     findings.push_back(report_cause(context, ranks, std::move(tally),
-                                    [kind](const Context& same, const Tally& one) {
-                                      return measure_waiting(same, one, kind);
+                                    [kind](const Context& context, const Tally& one) {
+                                      return measure_waiting(context, one, kind);
                                     }));
   }
 }

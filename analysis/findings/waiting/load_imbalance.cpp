@@ -42,7 +42,7 @@ RankTallies tally_waits_for(const Context& context, const std::vector<Rank>& cul
 }
 
 /// Widens the worst instance to its whole step, or else by the wait's length before the wait.
-Finding picture_imbalance(const Context& context, const Tally& tally) {
+Finding measure_imbalance(const Context& context, const Tally& tally) {
   Finding finding = finding_of(context, tally, Kind::load_imbalance);
   TimeRange& range = finding.worst.range;
   const std::optional<Step> step = step_at(context, range.end);
@@ -75,7 +75,8 @@ std::vector<Rank> waiting_ranks(const Context& context, Duration gain) {
 }  // namespace
 
 std::vector<Finding> find_load_imbalance(Context& context) {
-  // Even work gives each rank back what the run gains, so that much must have been spent waiting.
+  // Even work cannot gain more than the mean rank waits, so a run with little waiting needs no
+  // replay.
   const TimeByRank costs = context.delay_costs_of_computing();
   Duration waiting = std::reduce(costs.begin(), costs.end());
   std::int64_t ranks = 0;
@@ -93,12 +94,11 @@ std::vector<Finding> find_load_imbalance(Context& context) {
     figures.load_balance = context.efficiency.pop.value_or(PopEfficiencies()).load_balance;
     figures.may_be_noise =
         found.gain < context.threshold(least_share_in_doubt) && !stands_clear(context, figures);
-    Tallies tallies = tally_ranks(context, [&](const Context& same, Rank rank) {
-      return tally_waits_for(same, found.culprits, rank);
-    });
+    Tallies tallies = tally_ranks(
+        context, [&](Rank rank) { return tally_waits_for(context, found.culprits, rank); });
     for (const Tally& tally : add_up(context, tallies)) {
       Finding& finding =
-          findings.emplace_back(report_cause(context, tallies, tally, picture_imbalance));
+          findings.emplace_back(report_cause(context, tallies, tally, measure_imbalance));
       finding.time = waiting;
       finding.ranks = waiting_ranks(context, found.gain);
       finding.culprits = found.culprits;
@@ -108,7 +108,7 @@ std::vector<Finding> find_load_imbalance(Context& context) {
       finding.figures = figures;
       finding.fix = found.fix;
       finding.gain = found.gain;
-      finding.gain_is_upper_bound = figures.gain_if_spread || found.fix.deals_anew;
+      finding.gain_is_upper_bound = figures.gain_if_spread || found.fix.reschedules_tasks;
       finding.is_remark = figures.may_be_noise;
     }
   }

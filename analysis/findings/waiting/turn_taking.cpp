@@ -89,7 +89,7 @@ RequestId request_before(const Process& process, RequestId receive, Time time) {
   return found;
 }
 
-/// Whether `server` computes too little to be one of the ranks that it answers.
+/// Whether `server` computes less than half as long as `client`, and so is not just another worker.
 bool serves(const Context& context, Rank server, Rank client) {
   return 2 * context.efficiency.ranks[server].computing <
          context.efficiency.ranks[client].computing;
@@ -114,9 +114,9 @@ std::optional<HeldUp> question_on(const Context& context, const Occurrence& wait
   return question.request.valid() ? std::optional(question) : std::nullopt;
 }
 
-// The two keys in RankTallies.
-constexpr CallSite chain_of_sends{RegionId(0)};
-constexpr CallSite fixed_order{RegionId(1)};
+enum class TurnTaking : std::uint8_t { by_sends, by_server };
+constexpr CauseKey chain_of_sends = cause_key(TurnTaking::by_sends);
+constexpr CauseKey fixed_order = cause_key(TurnTaking::by_server);
 
 using Turns = Peers<HeldUp, WaitsForOthers>;
 
@@ -181,8 +181,8 @@ Finding measure_order(const Context& context, const Tally& tally) {
   return finding;
 }
 
-/// A replay keeps the order of service, so the gain is what the clients waited in vain: they would
-/// have worked meanwhile. Collective.
+/// A replay keeps the order of service, and so cannot give this gain. It is taken to be how long
+/// ready requests waited, divided among the clients. Collective.
 std::optional<Finding> report_order(const Context& context, Tallies& ranks, const Tally& tally) {
   const Rank server = tally.worst.peer.call.rank;
   const Role* clients = role_played(context.analysis.roles, tally.worst.call.rank);
