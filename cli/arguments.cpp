@@ -76,7 +76,7 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& names, const std::
   return command.add_option_function<std::string>(names, store, help)->type_name(type);
 }
 
-/// The same for one that may be repeated.
+/// Like add_parsed, for an option that may be repeated.
 template <class Value, class Parse>
 CLI::Option* add_each(CLI::App& command, const std::string& names, const std::string& type,
                       std::vector<Value>& values, Parse parse, const std::string& help) {
@@ -142,7 +142,7 @@ void add_parallel(CLI::App& command, ParallelOptions& options) {
   command.add_flag("--progress", options.progress, "Show progress even if no terminal is found");
 }
 
-/// The option adds to the variable, by which it also reaches the viewer.
+/// The paths are added to LANDFALL_DEBUG_FILES, so that the viewer inherits them too.
 void add_debug_files(CLI::App& command) {
   const auto add = [](const std::string& path) {
     if (access(path.c_str(), R_OK) != 0) {
@@ -206,7 +206,8 @@ void declare_run(CLI::App& app, RunOptions& options, std::span<char*> words) {
           ->type_name("")
           ->required();
   command.positionals_at_end();
-  // CLI11 splits a word such as "[a,b]", so it only counts the words, and they come from argv.
+  // CLI11 would split a word such as "[a,b]". So it only counts the program's words, which are then
+  // taken from argv unchanged.
   command.callback([&options, &command, program, words] {
     const auto count =
         std::count(command.parse_order().begin(), command.parse_order().end(), program);
@@ -547,7 +548,8 @@ std::string explain_unknown_option(const CLI::App& app, const CLI::App& command,
                          : "; it belongs to " + CLI::detail::join(takers, ", "));
 }
 
-/// The first word that could not be placed is the cause of whatever else CLI11 finds wrong.
+/// The message for a wrong command line. An unknown word is reported first, since it usually causes
+/// whatever else CLI11 objects to.
 std::string explain(const CLI::App& app, const CLI::ParseError& error) {
   const auto is_option = [](const std::string& word) {
     return word.starts_with('-') && word.find_first_not_of('-') != std::string::npos;

@@ -18,7 +18,7 @@ namespace {
 
 using runs::compare::Answer;
 
-/// One run's figures. Its events are gone again before the next run is read.
+/// One run's figures. Its events are freed on return, so only one run's are ever in memory.
 index::Figures figures_to_compare(const CompareOptions& options, const query::Source& source,
                                   const std::string& label, const Team& team) try {
   if (!source.host.empty()) {
@@ -78,7 +78,7 @@ struct SideToCompare {
   runs::compare::Side times;
 };
 
-/// Collective. Of the repeats it keeps only the times.
+/// Collective. Only the times of the repeated runs are kept.
 SideToCompare load_side(const CompareOptions& options, const std::filesystem::path& first,
                         const std::vector<std::filesystem::path>& repeats, const char* label,
                         const Team& team) {
@@ -102,8 +102,8 @@ std::optional<runs::compare::Result> compare_sides(const CompareOptions& options
   if (!a.first || !b.first) {
     return std::nullopt;
   }
-  // A summary knows less of the code than its trace does. If one side is known only by its summary,
-  // so is the other, or the same code would seem to differ.
+  // A saved summary has less detail about the code than a trace. If one run is a summary, the other
+  // is reduced to one too, or the same code would seem to differ.
   const bool are_traces = a.first->figures && b.first->figures;
   const auto subject_of = [are_traces](RunToCompare& run) -> runs::compare::Subject {
     if (are_traces && run.figures) {

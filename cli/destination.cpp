@@ -16,6 +16,7 @@ namespace {
 
 std::array<char, PATH_MAX> unfinished_file{};
 
+/// A signal handler, so it allocates nothing.
 void remove_unfinished_file(int number) {
   unlink(unfinished_file.data());
   std::signal(number, SIG_DFL);

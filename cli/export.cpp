@@ -42,7 +42,7 @@ Depth depth_for(ExportFormat format) {
   }
 }
 
-/// Whether it shows sums, which an index has without the events.
+/// Whether the format needs only sums, which an index provides without reading events.
 bool shows_only_sums(ExportFormat format) {
   return format == ExportFormat::phases || format == ExportFormat::files ||
          format == ExportFormat::folded;
@@ -86,7 +86,8 @@ void write_export(const ExportOptions& options, report::Output& output) {
   const ExportFormat format = options.format;
   query::Source source = options.trace.source_here("export");
   if (format != ExportFormat::html && format != ExportFormat::steps && !shows_only_sums(format)) {
-    source.selection.spans_gap = !source.steps.range;  // Rows need no common time, but steps do.
+    // These formats have a row for each event, so they include the part before a dropped middle.
+    source.selection.spans_gap = !source.steps.range;
   }
   const auto study =
       open_study(source, shows_only_sums(format) ? Study::Needs::figures : Study::Needs::events,

@@ -15,7 +15,8 @@
 namespace landfall::cli {
 namespace {
 
-/// What can be known before the long work. Returns the trace's stamp.
+/// Fails early if the job is still running or the index cannot be written. Returns the trace's
+/// stamp.
 std::uint64_t check_and_stamp(const std::filesystem::path& trace, const index::Location& location) {
   if (const auto job = formats::journal::JobFolder::find(trace); job && job->is_running()) {
     throw std::runtime_error(trace.string() +
@@ -39,7 +40,7 @@ int index_trace(const IndexOptions& options, const Team& team) try {
   const std::optional<index::Location> location = index::Location::of(source.path);
   const std::uint64_t stamp =
       location && team.is_speaker() ? check_and_stamp(source.path, *location) : 0;
-  // Without a location, this names what is wrong with the path.
+  // If there is no location, the path names no trace, and this throws the error that says why.
   const auto study =
       open_study(source, query::Study::Needs::files, analysis::Depth::findings, team);
   ProgressLine line = team.progress_line();

@@ -16,7 +16,7 @@ using formats::journal::variable;
 
 constexpr const char* list_parameter = "mca_base_env_list";
 
-/// The list's value from the environment or a parameter file.
+/// The value of mca_base_env_list, whether it was set in the environment or in a parameter file.
 std::string configured_list(const fs::path& launcher) {
   const std::string marker = std::string(":param:") + list_parameter + ":value:";
   const std::string text = output_of({launcher.parent_path() / "ompi_info", "--parsable", "--level",
@@ -27,7 +27,8 @@ std::string configured_list(const fs::path& launcher) {
              : text.substr(0, text.find('\n', found)).substr(found + marker.size());
 }
 
-/// The user's own value must hold, and of two -x for one name Open MPI 5 takes the first.
+/// Whether the user passes `-x name=value`. We must then add no -x of our own, since Open MPI 5
+/// takes the first of two.
 bool sets_itself(std::span<const std::string> words, const std::string& name) {
   const auto is_setting = [&](const std::string& option, const std::string& value) {
     return option == "-x" && value.starts_with(name + '=');

@@ -12,7 +12,7 @@ enum class MpiFamily { unknown, open_mpi, mpich };
 MpiFamily family_of_own_launcher();
 /// Whether a program of this name, with or without a suffix such as ".mpich", starts MPI jobs.
 bool is_launcher_name(const std::string& program);
-/// Asks `program`, if it has the name of a launcher such as mpirun.
+/// Runs `program --version` to find its family, if it is named like a launcher.
 MpiFamily family_of_launcher(const std::string& program);
 
 /// A launcher's line may give its ranks an LD_PRELOAD of their own, which takes the place of the

@@ -5,8 +5,9 @@
 #include "cli/terminal.hpp"
 #include "query/heap.hpp"
 
-// In C++20, each file makes its own copies of std::string's functions, and the linker keeps the
-// first. Without these, that would be the unoptimised ones of arguments.cpp, for the whole program.
+// In C++20, each file instantiates its own copy of std::string's functions, and the linker keeps
+// the first. Without this line, the whole program would use the unoptimised copies from
+// arguments.cpp.
 template class std::basic_string<char>;
 
 int main(int argc, char** argv) {

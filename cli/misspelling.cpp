@@ -25,7 +25,7 @@ std::size_t slips_between(const std::string& a, const std::string& b) {
   return slips.back().back();
 }
 
-/// Neither the case nor the number of leading dashes counts as a slip.
+/// The word in lower case and without leading dashes, so that neither counts as an edit.
 std::string letters_of(const std::string& word) {
   std::string letters = word.substr(std::min(word.find_first_not_of('-'), word.size()));
   for (char& letter : letters) {

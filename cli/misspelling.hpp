@@ -7,7 +7,7 @@
 
 namespace landfall::cli {
 
-/// The nearest of `known`, if `word` is its beginning or differs from it by a slip or two.
+/// The nearest of `known` that `word` abbreviates or misspells, if there is one.
 std::optional<std::string> likely_meant(const std::string& word,
                                         const std::vector<std::string>& known);
 

@@ -39,7 +39,7 @@ fs::path mpiexec_on_path() {
   return {};
 }
 
-/// In the order of trying. The empty one leaves the search to the loader.
+/// The folders to try, in order. The empty path stands for the loader's own search.
 std::vector<fs::path> mpi_library_folders() {
   std::vector<fs::path> folders;
   const auto add_beside = [&](const fs::path& program) {

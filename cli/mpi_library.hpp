@@ -1,5 +1,6 @@
-// Finds the MPI library for a `--parallel` module that names none. Those of the tarball do not,
-// since each site keeps its MPI in another place, and MPICH's family has several names for it.
+// Finds the MPI library for a `--parallel` module that is not linked to one. The tarball's modules
+// are not, since each site installs MPI in a different place, and MPICH's family has several names
+// for the library.
 #pragma once
 
 #include "cli/launcher.hpp"

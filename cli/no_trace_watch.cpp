@@ -20,7 +20,7 @@ using formats::journal::change_stamp;
 // Older headers lack this. The number is the same on every processor.
 constexpr long pidfd_open_call = 434;
 
-/// A launcher takes the closing of a rank's descriptors as a sign that it has ended.
+/// The helper must not hold the rank's descriptors open: a launcher waits for them to close.
 void close_all_but(int kept) {
   std::vector<int> open;
   for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd")) {

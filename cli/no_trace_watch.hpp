@@ -5,10 +5,10 @@
 
 namespace landfall::cli {
 
-/// Leaves a helper behind that tells the user if this process, soon to be `program`, ends before
-/// any job has begun to record into `output`. The tracer cannot tell of a program that it was never
-/// loaded into. The helper is not the program's child, and ends as soon as recording begins.
-/// Returns false, and leaves none, where the kernel cannot watch a process.
+/// Starts a background process that warns if this one, which is about to exec `program`, ends
+/// without any job having recorded into `output`. The tracer cannot report that it was never
+/// loaded. The helper is not the program's child, and ends once recording begins. Returns false,
+/// and starts nothing, if the kernel lacks pidfd_open.
 bool watch_for_no_trace(const std::filesystem::path& output, const std::string& program);
 
 }  // namespace landfall::cli

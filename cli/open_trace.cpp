@@ -7,7 +7,7 @@
 namespace landfall::cli {
 namespace {
 
-/// A large answer goes to its file as it is made.
+/// Streams the answer to `output`, since it may be too large to hold in memory.
 template <class Asked>
 void answer_here(const query::Source& source, const Asked& request, report::Output* output,
                  std::string& failure, const Team& team) {

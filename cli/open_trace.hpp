@@ -16,10 +16,10 @@ std::unique_ptr<query::Study> open_study(const query::Source& source, query::Stu
                                          analysis::Depth depth, const Team& team = {},
                                          const std::string& label = "");
 
-/// Tells the hint, if there is one: see Study::hint.
+/// Prints the advice of Study::hint, unless it is empty.
 void tell_hint(const std::string& hint, const Team& team = {});
 
-/// Puts one request to a trace, here or on its host, and passes the reply's warnings on.
+/// Sends one request to a local or remote trace, and prints the warnings in the reply.
 template <class Asked>
 typename Asked::Reply ask_once(const query::Source& source, const Asked& request,
                                const std::string& label = "") {
@@ -30,8 +30,8 @@ typename Asked::Reply ask_once(const query::Source& source, const Asked& request
   return reply;
 }
 
-/// Writes the answer to `output`, or to stdout if that is empty, in a style that suits it. Returns
-/// why a --fail-on condition holds.
+/// Writes the answer to `output`, or to stdout if that is empty. Returns the message for a
+/// --fail-on condition that holds, or an empty string.
 std::string print_answer(const query::Source& source, const query::Summarise& request,
                          const std::filesystem::path& output, const Team& team);
 std::string print_answer(const query::Source& source, const query::Predict& request,

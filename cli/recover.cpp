@@ -21,7 +21,7 @@ namespace recovery = formats::recovery;
 using namespace std::chrono_literals;
 using journal::ConversionClaim;
 
-/// The anchor in a folder that has no journals.
+/// The archive's anchor file in a folder without journals. Throws if there is none.
 fs::path require_archive(const fs::path& folder) {
   fs::path anchor = folder / journal::anchor_name;
   if (!fs::exists(anchor)) {
@@ -95,7 +95,7 @@ void convert_claimed(const journal::JobFolder& job, const RenewedClaim* claim,
   if (claim != nullptr) {
     claim->get().check();
     anchor = job.publish(staging);
-    // It would be one of the journals, and stale from now on.
+    // Any index here was made from the journals, and is stale now that there is an archive.
     index::remove_index(anchor.parent_path() / journal::index_name);
   }
   line.erase();
@@ -130,7 +130,8 @@ bool convert_in_turn(const journal::JobFolder& job, const Team& team) {
       if (claim == nullptr || claim->get().is_held()) {
         throw;
       }
-      // A job that reaches MPI_Finalize takes over. Only a process that is alone can start again.
+      // The claim was lost to a job that reached MPI_Finalize. A single process can wait and try
+      // again, but a parallel conversion must fail.
       if (!team.exchange().is_alone()) {
         claim->get().check();
       }
@@ -146,7 +147,7 @@ int recover(const RecoverOptions& options, const Team& team) {
   if (!job) {
     require_archive(options.folder);
   }
-  // The journals can go between two processes' looks.
+  // Another conversion may remove the journals after only some of our processes have found them.
   if (team.exchange().any(!job) || !job) {
     team.tell("nothing to recover: " + require_archive(options.folder).string() + " is whole");
   } else if (!convert_in_turn(*job, team) && team.is_speaker()) {

@@ -23,12 +23,12 @@ struct RenderOptions {
   std::filesystem::path output;  ///< Ends in .png or .svg, in any case.
   std::optional<PictureSize> size;
   std::string theme = "light";        ///< Or "dark".
-  std::optional<scene::Figure> heat;  ///< Each of these two also asks for its chart.
+  std::optional<scene::Figure> heat;  ///< Giving `heat` or `matrix` also shows that chart.
   std::optional<scene::LinkFigure> matrix;
-  query::Render request;  ///< Without what the members above give.
+  query::Render request;  ///< Still lacks the size, theme and figures above.
 };
 
-/// As SVG or PNG, by its name. For PNG the viewer takes this process's place.
+/// Writes SVG or PNG, as the file's name says. For PNG it execs the viewer, and does not return.
 void write_picture(const std::filesystem::path& file, const std::function<scene::Scene()>& draw);
 
 int render(const RenderOptions& options);

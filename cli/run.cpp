@@ -27,7 +27,7 @@ namespace journal = formats::journal;
 constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
 
-/// The variables that the ranks need.
+/// Sets the variables that the ranks need, and remembers their names for the launcher.
 class Environment {
  public:
   void set(const char* name, const std::string& value) {
@@ -58,8 +58,8 @@ MpiFamily family_named(const std::string& name) {
   return name == "mpich" ? MpiFamily::mpich : MpiFamily::open_mpi;
 }
 
-/// The tracers for other MPIs than the program's stand aside, so all are loaded unless the user has
-/// chosen one. The launcher's family is no guide: starting a program with another's is a classic.
+/// All tracers are preloaded unless the user chose one, since those for another MPI stay inactive.
+/// The launcher is no guide, because starting a program with the wrong MPI's launcher is common.
 std::vector<fs::path> tracers_for(MpiFamily family, const fs::path& folder) {
   std::vector<fs::path> tracers;
   if (family != MpiFamily::mpich) {
@@ -101,8 +101,8 @@ std::string preload(Environment& environment, MpiFamily family) {
   return list;
 }
 
-/// A user who asks for a trace gets it where it would be without a site's tracing, and from this
-/// installation's tracers: the site's may be of another version.
+/// Undoes a site's automatic tracing. A user who asks for a trace gets it in the usual folder, and
+/// from this installation's tracers, since the site's may be of another version.
 void replace_the_sites_tracing() {
   if (journal::variable(journal::site_output_variable).empty()) {
     return;

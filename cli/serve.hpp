@@ -1,4 +1,4 @@
-// `landfall serve`: the far side of HOST:PATH, which ssh starts.
+// `landfall serve`: the remote end of HOST:PATH, which ssh starts.
 #pragma once
 
 namespace landfall::cli {

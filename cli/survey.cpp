@@ -14,7 +14,8 @@
 namespace landfall::cli {
 namespace {
 
-/// A folder of runs can hold any number of their outputs. What is damaged is always named.
+/// A folder of runs can hold any number of the jobs' own output files, so only the first few are
+/// named. A damaged trace or summary is always named.
 constexpr std::size_t most_unrelated_files_named = 20;
 
 SurveyFormat format_of_survey(const SurveyOptions& options) {

@@ -48,7 +48,8 @@ fs::path module_named(const std::string& mpi) {
   return install_prefix() / "lib" / ("liblandfall-parallel-" + mpi + ".so");
 }
 
-/// srun and its like start any MPI. Open MPI speaks only PMIx to them.
+/// Guesses the MPI from the launcher. srun and similar launchers can start either, but Open MPI
+/// works with them only through PMIx.
 std::string likely_mpi() {
   if (const MpiFamily family = family_of_own_launcher(); family != MpiFamily::unknown) {
     return family == MpiFamily::open_mpi ? "openmpi" : "mpich";
@@ -100,7 +101,8 @@ void require_one_job(const Job& job, std::size_t started, const std::string& mpi
   }
 }
 
-/// A launcher gives its processes pipes. If it runs on this host, its own stderr may be a terminal.
+/// A descriptor for progress. The launcher connects our stderr to a pipe, but if it runs on this
+/// host, its own stderr may be a terminal.
 int terminal_of_launcher() {
   for (const fs::path& folder : ancestor_processes()) {
     std::string name;
@@ -207,8 +209,8 @@ int work_as_team(const ParallelOptions& options, const std::function<int(const T
   try {
     job.reset(load_module(mpi)());
   } catch (const std::runtime_error&) {
-    // Without MPI the processes cannot agree who reports this. Those of one host fail alike, so the
-    // first on each host does.
+    // Without MPI the processes cannot agree on who reports the error. All on one host fail in the
+    // same way, so the first on each host reports it.
     if (is_first_on_its_host()) {
       throw;
     }

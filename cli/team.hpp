@@ -14,6 +14,7 @@
 namespace landfall::cli {
 
 struct ParallelOptions {
+  // Whether --parallel was given.
   bool wanted = false;
   std::string mpi;        ///< Empty for that of the launcher.
   bool progress = false;  ///< Show progress even if no terminal is found.

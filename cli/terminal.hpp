@@ -33,7 +33,7 @@ class ProgressLine {
 
   /// Must not outlive this object.
   model::Progress progress();
-  /// Makes way for a message, once the work has stopped.
+  /// Erases the line, so that a message can follow. Call it only once the work has stopped.
   void erase();
 
  private:

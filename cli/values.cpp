@@ -139,7 +139,7 @@ double parse_percent(const std::string& text) {
 }
 
 analysis::Speedup parse_speedup(const std::string& text) {
-  // With less, a long run's time could overflow.
+  // A smaller factor could overflow the predicted time of a long run.
   constexpr double least_factor = 0.001;
   const std::size_t sign = text.rfind('=');
   std::string_view rest = sign == std::string::npos ? "" : std::string_view(text).substr(sign + 1);

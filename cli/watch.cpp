@@ -31,7 +31,8 @@ using formats::journal::JobFolder;
 using Clock = std::chrono::steady_clock;
 
 constexpr Clock::duration between_looks = 250ms;
-/// A folder that holds a finished job may be about to get a new one.
+/// How long to wait for a new job in a folder that holds a finished one, since `watch` is often
+/// started just before the job.
 constexpr Clock::duration time_for_a_new_job = 10s;
 
 void print_line(const std::string& line) {
@@ -41,7 +42,7 @@ void print_line(const std::string& line) {
 
 /// A line for each of the first few ranks that stay outside MPI, where samples show their code.
 void print_whereabouts(const JobFolder& job, const model::Pulse& pulse) {
-  // Each can take a second, to read a large program's debug information.
+  // Each rank can take a second, to read a large program's debug information.
   constexpr int most_ranks = 3;
   int looked_at = 0;
   for (const model::Rank rank : pulse.ids()) {
@@ -104,14 +105,15 @@ Standstill examine(const fs::path& folder, model::Duration since) try {
   return {};
 }
 
-/// Decides whether a job hangs. The looks show that no rank moves, and the trace shows whether one
-/// of their calls can still end by itself.
+/// Decides whether a job hangs. Polling the journals shows that no rank makes progress, and the
+/// whole trace then shows whether one of their calls can still end by itself.
 class HangJudge {
  public:
   HangJudge(fs::path folder, model::Duration hang_after)
       : folder_(std::move(folder)), hang_after_(hang_after), due_(hang_after) {}
 
-  /// After each look. Reading the trace takes time, so only the next look can confirm a hang.
+  /// Call it after each poll. Reading the trace takes time, so only the next poll can confirm a
+  /// hang.
   bool finds_hang(std::optional<model::Duration> stuck, model::Duration age) {
     if (!stuck) {
       standstill_.reset();
@@ -218,7 +220,7 @@ int watch(const WatchOptions& options) {
                      model::format_duration(time_for_a_new_job) + " for a new one"
                : "waiting for a job in " + folder.string());
     }
-    // Spend at most a fifth of the time on the looks, to spare a large job's file system.
+    // Spend at most a fifth of the time on polling, to spare a large job's file system.
     const Clock::duration pause = std::max(between_looks, 4 * (Clock::now() - look_began));
     if (judge.finds_hang(analysis::time_stuck(pulse, formats::recovery::longest_staleness),
                          job_watch.age())) {

@@ -26,7 +26,7 @@ void require_rows(std::size_t rows, const Table&... tables) {
   require(((tables.size() == rows) && ...));
 }
 
-/// Mapped rows have not been through an Unpacker.
+/// A bool in a mapped row may hold any byte, since no Unpacker has checked it.
 void require_bools(const auto&... values) {
   require(((std::bit_cast<unsigned char>(values) <= 1) && ...));
 }
@@ -130,7 +130,8 @@ void check_thread(const Trace& trace, const Process& process, const Thread& thre
     require_none_or_in(trace.definitions.regions, call.region);
     require_none_or_in(trace.definitions.paths, call.path);
   }
-  // Two searches in these give the ends of a span.
+  // Binary searches in these columns give the two ends of a span, which would be reversed if they
+  // were not sorted.
   require(std::ranges::is_sorted(thread.scheduler, {}, &SchedulerReading::time) &&
           std::ranges::is_sorted(thread.samples, {}, &Sample::time));
   for (const Sample& sample : thread.samples) {
@@ -187,7 +188,8 @@ void check_collectives(const Trace& trace, const Process& process) {
   require_each_none_or_in(trace.ranks, all.root);
 }
 
-/// A part of a run is cut from these events and analysed anew, by code that trusts its reader.
+/// A selection is cut from these events and analysed again, by code that trusts the reader to have
+/// checked them.
 void check_events(const Trace& trace, const Process& process) {
   check_outline(trace.definitions, process);
   check_calls(trace, process);

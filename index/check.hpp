@@ -1,6 +1,7 @@
-// Anyone can give a forged index the right checksums. Rows check every number that indexes them, so
-// what is left to check here is what the code takes for granted in other ways: spans, searches,
-// chains of parents, and the ranges of enumerations.
+// Checks that keep a forged index from crashing Landfall, since anyone can compute the checksums.
+// They cannot tell invented figures from true ones. model::Rows already checks every subscript, so
+// these cover what the code assumes in other ways: spans, sorted columns, chains of parents, and
+// the ranges of enumerations.
 #pragma once
 
 #include "index/index.hpp"

@@ -13,9 +13,10 @@ namespace {
 
 using formats::journal::File;
 
-/// It stays in the cache between its checksum and its write.
+/// Small enough to stay in the CPU's cache between its checksum and its write.
 constexpr std::size_t chunk_size = 1U << 20U;
-/// Linux caches a write as one unit, and maps all of that for a reader who touches a byte of it.
+/// Linux may cache one write as one large folio, and maps all of that when a reader touches a byte
+/// of it. Small writes keep the reader's resident size down.
 constexpr std::size_t largest_write = 64U << 10U;
 constexpr std::size_t table_alignment = 8;
 /// A smaller table is quicker to write than to look up.

@@ -1,4 +1,5 @@
-// One file of an index: tables that can be mapped, and after them the packed values that own those.
+// One file of an index: tables that can be mapped, followed by the packed values that refer to
+// them.
 #pragma once
 
 #include <array>
@@ -19,7 +20,8 @@ struct Unusable : std::runtime_error {
 
 std::uint64_t checksum_of(std::string_view bytes);
 
-/// What the kernel changes with every write to a file, and no program can set.
+/// Identifies one version of a file. The kernel changes it with every write, and no program can set
+/// it.
 struct Seal {
   std::uint64_t inode = 0;
   std::int64_t changed_s = 0;
@@ -91,7 +93,8 @@ class DataFile {
   /// Throws Unusable if it is missing, or its size or its values are not those of `entry`.
   DataFile(const std::filesystem::path& folder, DataFileEntry entry);
 
-  /// Whether it is this user's, and is as its writer left it. It reads nothing.
+  /// Whether the file belongs to this user and is unchanged since it was written, so that its
+  /// contents need no check. It reads nothing.
   bool is_sealed() const { return is_sealed_; }
   /// Reads all of it, with little memory. Throws Unusable.
   void verify() const;

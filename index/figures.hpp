@@ -6,7 +6,7 @@
 
 namespace landfall::index {
 
-/// What a shard would hold that has none of the ranks.
+/// It has the shape of a shard that holds none of the ranks.
 struct Figures {
   model::Trace trace;
   analysis::Analysis analysis;
@@ -19,7 +19,7 @@ struct Figures {
 Figures figures_of(const analysis::AnalysedRun& run);
 
 shards::Bytes pack(const Figures& figures);
-/// Checks them as those of an index are. Throws std::runtime_error.
+/// Validates the figures like those of an index. Throws std::runtime_error.
 Figures unpack_figures(std::string_view bytes);
 
 }  // namespace landfall::index

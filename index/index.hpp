@@ -14,19 +14,21 @@
 
 namespace landfall::index {
 
-/// What a first look at a run asks for, and would take a pass over all events.
+/// Results that the first view needs, and that would otherwise take a pass over all events.
 struct Prepared {
   report::RangeTimes working;  ///< Of Efficiency::working.
   scene::BarChart steps;
   analysis::Prediction standard_what_ifs;
 };
 
-/// What is in the file that is written last, and read first.
+/// The contents of the file `head`, which is written last and read first.
 struct Head {
   std::string trace_file;  ///< Without its folder.
   std::string trace_name;  ///< Location::name, when it was written.
   std::uint64_t stamp = 0;
-  std::string debug_files;  ///< Where its writer looked for names.
+  /// LANDFALL_DEBUG_FILES at writing. The index keeps the names found then, so it is not used with
+  /// another value.
+  std::string debug_files;
   Figures figures;
   Prepared prepared;
   scene::DrawingTables drawing;  ///< Without its processes.
@@ -54,7 +56,7 @@ class Index {
   std::jthread resident_limit_;
 };
 
-/// Leaves whatever else is in its folder.
+/// Removes the index's files, and its folder if nothing else is in it.
 void remove_index(const std::filesystem::path& folder);
 
 /// Replaces the index at `location`. `run` must be of the default selection, and `stamp` from

@@ -37,7 +37,8 @@ Head parse_head(std::string_view file) {
   return shards::unpack<Head>(file);
 }
 
-// Here, since packing the head instantiates all of this too.
+// These two are defined here because packing the head instantiates the same templates, which are
+// slow to compile.
 shards::Bytes pack(const Figures& figures) {
   return shards::pack(figures);
 }

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 using formats::journal::index_name;
 
-/// Without an index, which lies among the journals where those are in no output folder.
+/// Skips the index, which lies among the journals if those are not inside an output folder.
 void add_files_in(const fs::path& folder, std::vector<std::string>& files) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {

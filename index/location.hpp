@@ -19,9 +19,11 @@ struct Location {
   /// Empty if `path` names no trace; loading it then says why.
   static std::optional<Location> of(const std::filesystem::path& path);
 
-  /// Changes with the name, size or time of any of the trace's files. It reads only the anchor.
+  /// Changes with the name, size or modification time of any of the trace's files, so `mv` and `cp
+  /// -a` keep an index valid and `cp -r` does not. It reads only the anchor.
   std::uint64_t stamp() const;
-  /// The most that a folder of `group` may allow without showing the trace to anyone new.
+  /// The widest permissions for an index folder of `group` that show the trace to nobody who cannot
+  /// read it already.
   std::filesystem::perms readers(gid_t group) const;
 };
 

@@ -14,12 +14,12 @@ using namespace std::chrono_literals;
 
 /// Enough for Qt's libraries, and for the frames of a few seconds' zooming.
 constexpr std::int64_t most_resident_bytes = 192 << 20;
-/// A pass maps some 10 MB in this time.
+/// A pass over the events touches about 10 MB of new pages in this time.
 constexpr auto between_looks = 4ms;
 constexpr auto between_idle_looks = 16ms;
 constexpr auto idle_after = 2s;
 
-/// Of all the process's mapped files.
+/// The resident bytes of all files that this process has mapped.
 std::int64_t resident_file_bytes() {
   std::int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages >> pages;

@@ -34,8 +34,8 @@ void remove_data_files(const fs::path& folder, const auto& is_meant) {
   }
 }
 
-/// The files of one writing. They have names of their own, so an older index stays whole until the
-/// new head takes the place of its own.
+/// The files of an index that is being written. They have a random prefix, so an older index stays
+/// whole until the new head replaces its own.
 class Draft {
  public:
   /// Collective.
@@ -70,7 +70,7 @@ class Draft {
     remove_files(false);
     return bytes.size();
   }
-  /// On the other shards, which then leave it to that one to clean up.
+  /// Called on all shards but the first, which from then on cleans up for them.
   void hand_over() { is_published_ = true; }
 
  private:
@@ -90,19 +90,20 @@ class Draft {
     }
   }
 
-  /// Those of this writing, or those of all others.
+  /// Removes the files of this index, or else those of all earlier ones.
   void remove_files(bool own) const {
     remove_data_files(folder_,
                       [&](const std::string& name) { return name.starts_with(name_) == own; });
   }
 
   fs::path folder_;
-  std::optional<formats::journal::File> turn_;  ///< Another writing waits for this one.
+  /// Locked, so that a second `landfall index` waits.
+  std::optional<formats::journal::File> turn_;
   std::string name_;
   bool is_published_ = false;
 };
 
-/// Each request's other side by its row on its own rank, as on one shard.
+/// For each request, its partner's row on the partner's own rank, as a single shard would store it.
 Column<RequestId, RequestId> partners_of(const Trace& trace, const Matching& matching, Rank rank) {
   Column<RequestId, RequestId> partners = matching.partner[rank];
   for (const RequestId id : partners.ids()) {
@@ -123,8 +124,8 @@ void add_process(const scene::TraceIndex& index, ProcessId id, DataFileWriter& f
 
 using FilesUnderWay = std::vector<std::future<DataFileEntry>>;
 
-/// Those of this shard. The processes outside MPI are on that of the last rank. Each file has a
-/// thread of its own, which often waits for the disk.
+/// Starts writing this shard's processes. Those outside MPI belong to the shard of the last rank.
+/// Each file has a thread of its own, since it often waits for the disk.
 FilesUnderWay start_writing_processes(const scene::TraceIndex& index, const Draft& draft,
                                       const Progress& progress) {
   const Trace& trace = index.trace();

@@ -15,8 +15,9 @@ namespace {
 constexpr std::size_t least_for_huge_pages = 64 << 20;
 constexpr std::size_t least_counted = 4 << 10;
 constexpr std::size_t huge_page = 2 << 20;
-/// The heap grows in such steps, so that it has room for huge pages before it is touched. Any but
-/// the main thread's is padded only when it is made, and this is glibc's largest size for those.
+/// The heap grows in steps of this size, so that huge pages can be requested before it is touched.
+/// It is also the size of glibc's largest heap for other threads, which are padded only when they
+/// are made.
 constexpr int heap_step = 64 << 20;
 
 bool is_tuned = false;

@@ -40,7 +40,7 @@ struct StepRanges : std::vector<model::TimeRange> {
   }
 };
 
-/// Of the job, when its trace was read.
+/// The state of the job at the time when its trace was read.
 enum class JobState : std::uint8_t {
   finished,  ///< Or another tool's trace, which does not say.
   unfinished,
@@ -49,7 +49,7 @@ enum class JobState : std::uint8_t {
 };
 
 struct Outline {
-  /// If not, only frames can be asked for yet, and they show no waiting.
+  /// Until it is analysed, only frames can be requested, and they show no waiting.
   bool is_analysed = false;
   std::string headline;
   JobState job = JobState::finished;
@@ -58,7 +58,7 @@ struct Outline {
   bool has_gap = false;
   std::vector<scene::ProcessId> order;
   scene::Contents contents;
-  /// At first, alone and beside another run.
+  /// The first view of the run when it is shown alone, and when it is beside another.
   std::array<scene::View, 2> first_views;
 
   StepRanges step_ranges;
@@ -74,7 +74,7 @@ struct Outline {
   /// What qualifies the verdict and the findings, and then what the trace cannot answer.
   std::vector<std::string> caveats;
   std::vector<FindingCard> findings;
-  std::string without_findings;  ///< It stands in their place.
+  std::string without_findings;  ///< The text to show if there are no findings.
   std::vector<std::string> remarks;
 
   scene::StepList steps() const {

@@ -33,7 +33,7 @@ class PairMaker {
       if (run == 1 && probes_[0].finding) {
         requests_[1].range = same_part_of_second(probes_[0].range);
       }
-      // The cheapest part tells the range, the finding and the warnings.
+      // Render the cheapest part first, only to learn the range, the finding and the warnings.
       probes_[run] = ask(run, Part::arrivals, {});
     }
   }
@@ -138,7 +138,8 @@ class PairMaker {
       *height -= height_of_run_name;
     }
     std::array<Picture, 2> pictures;
-    // The second takes in the first's scale, and the first is then drawn again on that.
+    // The second run's scale is widened to include the first's, and the first is then drawn again
+    // on it.
     for (const std::size_t run : {0U, 1U, 0U}) {
       requests_[run].least_scale = pictures[1 - run].scale;
       pictures[run] = ask(run, part, height);
@@ -160,7 +161,8 @@ class PairMaker {
     return both;
   }
 
-  /// Over many steps, any two curves are two slopes. So without a finding it shows a typical step.
+  /// Over many steps, both curves would be plain slopes. So without a finding this shows one
+  /// typical step.
   scene::Scene draw_arrivals(std::optional<double> height) {
     const Render kept = requests_[0];
     TimeRange of_second = probes_[1].range;

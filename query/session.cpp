@@ -11,7 +11,7 @@ namespace {
 
 using model::Progress;
 
-/// Fewer are analysed before a user has seen a first picture.
+/// A trace with fewer calls is analysed so quickly that a preview would not be seen.
 constexpr std::size_t least_calls_worth_a_preview = 200'000;
 
 class LocalSession final : public Session {

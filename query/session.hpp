@@ -8,7 +8,8 @@
 
 namespace landfall::query {
 
-/// A new session for the same source connects again.
+/// Thrown when ssh has ended or gone silent. Opening a new session for the same source connects
+/// again.
 struct ConnectionLost : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -30,8 +31,9 @@ class Session {
 
 /// Nothing is read, and no host is called, before the first request.
 std::shared_ptr<Session> open_session(const Source& source);
-/// Reads the path on this machine. The source's host only names the trace in what it says.
+/// Reads the path on this machine. Source::host is used only to name the trace in messages.
 std::shared_ptr<Session> open_session_here(const Source& source);
+/// A session on a trace that is already in memory, for tests and benchmarks.
 std::shared_ptr<Session> session_on(const Source& source, model::Trace trace);
 
 // These take two runs, which may lie on different hosts.

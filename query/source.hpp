@@ -24,7 +24,7 @@ struct Source {
   /// Throws for a host that ssh or a shell could take for more than a name.
   static Source named(const std::string& name, model::Selection selection = {},
                       analysis::StepChoice steps = {});
-  /// The reverse.
+  /// The name that `named` would take: "HOST:PATH", or only the path.
   std::string name() const;
   bool is_whole() const {
     return selection.time == model::all_time && selection.ranks.empty() && !steps.range;

@@ -20,7 +20,8 @@ using namespace model;
 
 namespace {
 
-/// An opening is worth an index from this time on, unless a busy machine alone can explain that.
+/// The hint suggests an index if opening took this long, and the trace has so many calls that a
+/// busy machine is not the only reason.
 constexpr auto slow_opening = std::chrono::seconds(2);
 constexpr std::size_t least_calls_worth_an_index = 1'000'000;
 
@@ -90,7 +91,9 @@ void Study::open_index(Needs needs, const Progress& progress) {
       return;
     }
     has_index_ = true;
-    // Where the middle of a run was dropped, an index has only the newest part.
+    // The trace's own files are read, without a warning, in two cases. The index of a run whose
+    // middle was dropped has only the newest part. And a part cut from the index must equal one
+    // read from the files, which holds only for some traces.
     const Trace& whole = index_->head.figures.trace;
     if (source_.is_whole() ? whole.gap && source_.selection.spans_gap
                            : !formats::has_exact_excerpts(whole)) {

@@ -1,4 +1,5 @@
-// One trace with all that is worked out about it, from its index wherever that serves.
+// One trace with its analysis and statistics. They come from the trace's index wherever that can be
+// used.
 #pragma once
 
 #include <chrono>
@@ -10,7 +11,8 @@
 
 namespace landfall::query {
 
-/// After `analyse`, threads may share it. With an exchange of several shards, all is collective.
+/// Threads may share it after `analyse`. With an exchange of several shards, its work is
+/// collective.
 class Study {
  public:
   enum class Needs : std::uint8_t {
@@ -26,7 +28,7 @@ class Study {
   Study(Source source, model::Trace trace);
   Study(const Study&) = delete;
 
-  /// Goes at least that far. Call it once, before all that is below `notes`.
+  /// Analyses at least to `depth`. Call it once, before `analysis` and the members after that.
   void analyse(analysis::Depth depth, const model::Progress& progress);
   bool is_analysed() const { return is_analysed_; }
   /// Whether another shard has all that is needed, and this one has nothing.
@@ -34,10 +36,10 @@ class Study {
 
   const Source& source() const { return source_; }
   const model::Trace& trace() const { return figures_->trace; }
-  /// Of this shard.
+  /// The number of MPI calls on this shard.
   std::size_t calls() const;
-  /// What to tell of the opening, apart from the trace's own warnings: an index that was passed
-  /// over, a selection that reaches beyond the trace.
+  /// Warnings about the opening, apart from the trace's own: an index that was not used, or a
+  /// selection that reaches beyond the trace.
   const std::vector<std::string>& notes() const { return notes_; }
   /// Names `landfall index`, if it would have saved much time. Otherwise it is empty.
   std::string hint() const;
@@ -82,10 +84,10 @@ class Study {
   std::vector<std::string> notes_;
   std::unique_ptr<index::Index> index_;
   index::Figures own_;
-  index::Figures* figures_ = &own_;  ///< Or those of the index, which then has the answers too.
+  index::Figures* figures_ = &own_;  ///< Points into the index if its stored results are used.
   std::optional<analysis::Steps> chosen_steps_;
   std::optional<scene::DrawingTables> stored_drawing_;
-  bool has_index_ = false;  ///< Even if it cannot serve.
+  bool has_index_ = false;  ///< True even if the index cannot be used for this selection.
   bool is_analysed_ = false;
   bool is_idle_ = false;
 

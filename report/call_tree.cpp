@@ -16,12 +16,13 @@ using namespace model;
 using analysis::TimeNode;
 using analysis::TimeNodeId;
 
-/// A function joins its only callee if it has less than one part in this many besides.
+/// A function shares a node with its only callee if at most 1/500 of its time is its own.
 constexpr int negligible_beside_callee = 500;
-/// More would not fit a column, and the outermost has the line in the user's code.
+/// More functions in one node would not fit the column, and would hide the outermost, which has the
+/// line in the user's code.
 constexpr int most_joined = 3;
 
-/// One of the functions above some time.
+/// One frame of a stack whose time is added to the tree.
 struct TreeFrame {
   std::string function;
   std::string called_at;
@@ -267,7 +268,8 @@ TreeSide tree_side(const scene::TraceIndex& index, RangeTimes times) {
 }
 
 CallTree build_call_tree(std::span<const TreeSide> sides, TreeDirection direction) {
-  // An edit between two runs moves the lines, and a region has none at which it is called.
+  // Lines are left out when two runs are compared, since an edit would move them, and for regions,
+  // which have no line of call.
   CallTreeBuilder builder(
       direction, sides.front().trace == sides.back().trace && sides.front().regions.empty());
   for (std::size_t which = 0; which < sides.size(); ++which) {

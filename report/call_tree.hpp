@@ -44,22 +44,22 @@ struct CallTreeNode {
   /// Times are means over a side's ranks.
   struct Figures {
     scene::TimeParts parts;
-    model::Duration own{};    ///< In no function below it.
-    std::uint64_t calls = 0;  ///< Of MPI, on all those ranks.
+    model::Duration own{};  ///< The time that is in none of its callees.
+    std::uint64_t calls = 0;  ///< MPI calls, summed over the side's ranks.
     model::CallRef longest_call;
     model::Duration longest{};
   };
 
   CallTreeId parent;
-  std::size_t place = 0;  ///< Among its parent's children.
+  std::size_t place = 0;  ///< Its position among its parent's children.
   /// "MPI_Send at halo.c:58": the line is where it is called.
   /// "main › solve", where one function takes no time but in the next. "~" marks what only samples
   /// show, whose time is an estimate.
   std::string label;
-  std::string function;  ///< The last of those.
+  std::string function;  ///< The last function in the label.
   std::array<Figures, 2> sides;
-  /// For each side, the places of the label from the outside in: where its first function is
-  /// called, and the costliest line of each.
+  /// For each side, the source lines behind the label, outermost first: where its first function is
+  /// called, and then the costliest line of each function.
   std::array<std::vector<model::SiteId>, 2> frames;
   std::vector<CallTreeId> children;  ///< The costliest first, or those that differ most.
 };

@@ -18,7 +18,8 @@ namespace {
 
 /// As many as a wide panel has room for.
 constexpr std::size_t most_step_bars = 400;
-/// A bar is cut at this many times the height that nine in ten stay below, lest it flatten them.
+/// Bars are cut at this multiple of the 90th percentile, so that one slow step does not flatten the
+/// rest.
 constexpr int tallest_step_factor = 4;
 constexpr std::size_t most_function_bars = 18;
 
@@ -69,8 +70,8 @@ Column<Rank, std::string> groups_of(const TraceIndex& index, RankOrder::Grouping
   return groups;
 }
 
-/// Groups come in the order of their lowest ranks. Each bar is as prominent as its computing is far
-/// from that of its group's median.
+/// Sorts the bars by group, in the order of the groups' lowest ranks. A bar's prominence is the
+/// distance of its computing from its group's median.
 void arrange(std::vector<Bar>& bars, RankOrder::Sorting sorting) {
   struct Group {
     std::size_t lowest_rank = 0;

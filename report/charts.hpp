@@ -7,7 +7,8 @@
 
 namespace landfall::report {
 
-/// Means over the ranks. A bar's key is its step; of very many steps, the slowest of each few.
+/// Each bar is a mean over the ranks, and its key is its step. Of very many steps, each bar shows
+/// the slowest of several.
 scene::BarChart chart_of_steps(const scene::TraceIndex& index,
                                const model::Progress& progress = {});
 
@@ -19,7 +20,7 @@ struct RankOrder {
   Sorting sorting = Sorting::number;
 };
 
-/// By role where there are several, or else by host where there are.
+/// Groups the ranks by role if there are several roles, or else by host if there are several hosts.
 RankOrder default_rank_order(const scene::TraceIndex& index);
 /// A bar's key is its rank.
 scene::BarChart chart_of_ranks(const scene::TraceIndex& index, model::TimeRange range,

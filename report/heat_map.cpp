@@ -23,12 +23,12 @@ constexpr std::size_t most_heat_cells = 2'000'000;
 constexpr std::int64_t slices_of_a_run = 128;
 /// With fewer steps, slices of time show more.
 constexpr std::size_t least_steps_for_columns = 3;
-/// The scale ends at this many times the peak that nine columns in ten stay below, lest a single
-/// slow step make all others pale.
+/// The scale ends at this multiple of the 90th percentile of the columns' peaks, so that one slow
+/// step does not make all others pale.
 constexpr double darkest_peak_factor = 2;
 /// Differences below this share of a step stay pale, so that a sound run looks calm.
 constexpr double least_share_of_step = 0.15;
-/// So does all caused waiting, where it is less than this share of the ranks' time.
+/// Caused waiting stays pale too, if all of it is less than this share of the ranks' time.
 constexpr double least_share_of_waiting = 0.05;
 /// A row is named if it is on average this much darker than the median row.
 constexpr double notable_darkness = 0.15;
@@ -44,7 +44,7 @@ bool counts_bytes(Figure figure) {
   return figure == Figure::bytes_sent || figure == Figure::bytes_received;
 }
 
-/// It ends at the timeline's amber, since a darker one would be brown.
+/// The darkest shade is the timeline's amber, since a darker one would be brown.
 Color shade_of_waiting(const Theme& theme, double darkness) {
   return blend(theme.panel, theme.of(Category::late_collective), darkness);
 }
@@ -205,7 +205,8 @@ void HeatMap::choose_scale(double sum) {
     lengths.push_back(in_seconds(period.length()));
   }
   ScaleEnds& extent = grid.scale.extent;
-  // Ranks differ little in their computing, compared with all of it.
+  // Differences in computing are small beside its total, so that scale starts near the least value
+  // and not at zero.
   extent.low = figure_ == Figure::computing ? quantile_of(troughs, 0.1) : 0;
   const double usual_peak = quantile_of(peaks, 0.9) - extent.low;
   double span = std::ranges::max(peaks) - extent.low;
@@ -227,7 +228,9 @@ void HeatMap::choose_scale(double sum) {
   extent.high = extent.low + span;
 }
 
-/// A collective's waiting all goes to its last rank, so a host is judged by the sum of its ranks.
+/// Names the rank or host at which most waiting begins. A collective's waiting is all charged to
+/// its last rank, which may vary within a slow host, so hosts are tried with the sum of their
+/// ranks.
 void HeatMap::note_origin(const Column<Rank, double>& sums, double all) {
   for (const Unit unit : {units_.unit(), Unit::host}) {
     const Units units(index_, unit, Units::Order::as_in_timeline);
@@ -237,7 +240,7 @@ void HeatMap::note_origin(const Column<Rank, double>& sums, double all) {
       for (const Rank rank : ranks) {
         sum += sums[rank];
       }
-      // Of two or three, one has a majority by chance.
+      // Among two or three, one has a majority by chance, so those need a larger share.
       if (sum / all > std::min(0.9, std::max(0.5, 2 / static_cast<double>(units.size())))) {
         grid.note +=
             fmt::format("{} of it begins at {}.", format_percent(sum / all), units.name(at));

@@ -8,13 +8,13 @@
 
 namespace landfall::report {
 
-/// Of the whole run. A host has the mean of its ranks. Without steps, it has equal slices of time.
-/// It refers to the index, which must outlive it.
+/// It covers the whole run, by step or else in equal slices of time. A host's row is the mean of
+/// its ranks. It refers to the index, which must outlive it.
 class HeatMap {
  public:
   /// Where a cell leads.
   struct Place {
-    model::Rank rank;  ///< Of a host, the one with the highest figure.
+    model::Rank rank;  ///< For a host, its rank with the highest figure.
     model::TimeRange range;
     std::optional<std::size_t> step;
   };

@@ -14,11 +14,12 @@ using namespace scene;
 
 namespace {
 
-/// A low panel has two pixels for each of this many.
+/// With more ranks, a row would get under two pixels in a low panel.
 constexpr std::size_t most_ranks_with_own_row = 64;
 /// The faintest cell that has a message must still differ from an empty one.
 constexpr double faintest_pair = 0.16;
-/// A rank is named if it has this many times the median's partners, and at least that many.
+/// The note names a rank that has this many times the median number of partners, and at least
+/// `least_notable_fan` of them.
 constexpr std::size_t notable_fan_factor = 4;
 constexpr std::size_t least_notable_fan = 8;
 /// A scale of times spans at least this factor, so that small differences stay small.
@@ -83,7 +84,7 @@ std::string format_link_figure(LinkFigure figure, double value) {
   }
 }
 
-/// The rank that has far more partners at one end of its pairs than is usual.
+/// A rank that sends to, or receives from, far more ranks than the median one.
 struct Fan {
   Rank rank;
   std::size_t partners = 0;

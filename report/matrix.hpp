@@ -18,7 +18,7 @@ class Matrix {
  public:
   struct Choice {
     scene::LinkFigure figure = scene::LinkFigure::bytes;
-    /// Without one, it is the host where the ranks are too many for a row each.
+    /// If empty, rows are hosts when there are too many ranks for a row each.
     std::optional<scene::Unit> unit;
     TrafficKind traffic = TrafficKind::messages;
   };
@@ -49,7 +49,7 @@ class Matrix {
 
   Choice choice_;
   scene::Units units_;
-  std::vector<Pair> pairs_;  ///< By a cell's detail.
+  std::vector<Pair> pairs_;  ///< Indexed by GridCell::detail.
 };
 
 }  // namespace landfall::report

@@ -17,9 +17,9 @@ constexpr RowLimit limit_of_paths{.rows = 2000, .frames = 24'000};
 constexpr RowLimit limit_of_stretches{.rows = 200, .frames = 8000};
 constexpr RowLimit limit_of_other_lists{.rows = 2000, .frames = 8000};
 
-/// `limit`, or less if the later rows are trifles. A stretch or a piece of the critical path spells
-/// out two paths, and a program has several for each of its calls, so they would be most of a
-/// summary.
+/// Lowers `limit` to leave out rows with under a thousandth of the time. A stretch or a piece of
+/// the critical path spells out two paths, and a program has several for each call site, so they
+/// would otherwise be most of a summary.
 RowLimit without_trifles(RowLimit limit, const auto& longest_first) {
   constexpr std::size_t rows_always_kept = 40;
   constexpr int parts_of_the_whole = 1000;
@@ -41,7 +41,7 @@ void add_missing_ranks(std::vector<Rank>& sorted, const std::vector<Rank>& more)
   }
 }
 
-// Each of these adds a row to a sum, which begins empty and takes all but the row's place.
+// Each of these adds a row to a sum, which starts empty and has no place in the code.
 
 void merge_row(PathRow& sum, const PathRow& row) {
   sum.site.region = row.site.region;
@@ -182,8 +182,8 @@ RowList<PathPiece> listed_pieces(const AnalysedRun& run, Extent extent) {
 }
 
 RowList<Cause> listed_causes(const AnalysedRun& run, Extent extent) {
-  // Beside its two ends, a cause has the frames that were running, which are about as many as
-  // one's.
+  // A cause also spells out the frames that were running, which are about as many as those of its
+  // first call.
   const auto frames = [&](const Cause& row) {
     return frames_of_ends(run, row.origin.from, row.origin.to) +
            frames_in(run.trace.definitions, row.origin.from.path);

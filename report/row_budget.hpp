@@ -17,7 +17,7 @@ struct RowLimit {
   std::size_t frames = 0;
 };
 
-/// Is offered a list's rows in order, the most important first.
+/// Decides which rows of a list are written. Ask it about each in turn, the most important first.
 class RowBudget {
  public:
   RowBudget(RowLimit limit, Extent extent) : limit_(limit), extent_(extent) {}

@@ -17,7 +17,7 @@ const std::vector<Lane>& receive_lanes(const TraceIndex& index, Rank rank) {
   return index.of(process_of(rank)).lanes.group(LaneKind::receives).lanes;
 }
 
-/// A curve from another run may have come from anyone.
+/// Also checks the curve's shape, since that of another run may have come from a remote host.
 bool has_receives(const ArrivalCurve& curve) {
   return curve.receives > 0 && curve.completed.size() == ArrivalCurve::bins + 1 &&
          curve.reported.size() == ArrivalCurve::bins + 1 && -never / 4 <= curve.range.begin &&
@@ -103,7 +103,7 @@ void draw_counts(std::uint32_t most, const std::string& whose, const Box& plot, 
   out.emplace_back(Label{{14, plot.top}, "receives", theme.faint_text, Align::left, small_font});
 }
 
-/// Here a colour stands for a run, so the two kinds of curve differ only by their dashes.
+/// Draws two runs in one chart. Each run has a colour, so only dashes tell reported from completed.
 Scene draw_overlaid(const ArrivalCurve& own, const OtherArrivals& other, Size size,
                     const Theme& theme) {
   struct Run {
@@ -133,7 +133,7 @@ Scene draw_overlaid(const ArrivalCurve& own, const OtherArrivals& other, Size si
     key.x += 27 + text_width(text, small_font) + 16;
   };
   Color color = theme.text;
-  double width = 4;  // So the first shows where the second lies on it.
+  double width = 4;  // The first is wider, so that it shows under the second.
   for (const auto& [curve, name] : runs) {
     const bool is_drawn = has_receives(*curve);
     add_key(elide_front(name, small_font, plot.width() / 5) +

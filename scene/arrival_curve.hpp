@@ -31,8 +31,8 @@ struct ArrivalCurve {
 struct OtherArrivals {
   ArrivalCurve curve;
   std::string name;
-  std::string own_name;   ///< Of the run that it is drawn over.
-  bool is_first = false;  ///< Of the two runs, so that each keeps its colour.
+  std::string own_name;  ///< The name of the run that it is drawn over.
+  bool is_first = false;  ///< Whether it is the first of the two runs, which sets its colour.
 };
 
 /// Visits every receive that is alive in `range`, so call it off the GUI thread.

@@ -13,13 +13,14 @@ namespace {
 
 /// More arrows than this hide the rows.
 constexpr std::size_t most_arrows = 160;
-/// More arrows than this from one square merge into a wedge, and hide the lanes behind it.
+/// More arrows than this from one place would merge into a wedge and hide the lanes, so they are
+/// bundled. Arrows start in one place if they share a square of that many pixels.
 constexpr std::size_t widest_fan = 12;
 constexpr double side_of_fan_square = 16;
-/// Arrows that were chosen for their waits should each be worth a look.
+/// When only the messages with long waits are drawn, more than this would not stand out.
 constexpr std::size_t most_awaited_arrows = 48;
-/// If more waits are long enough, only those count that are this many times as long as the rest.
-/// Otherwise a few of many like waits would be drawn, as if they were special.
+/// If too many waits are long, only those this many times as long as the rest get arrows. Otherwise
+/// an arbitrary few of many equal waits would look special.
 constexpr double longer_than_the_rest = 1.5;
 /// As a share of the view. A shorter wait can hardly be seen.
 constexpr double shortest_awaited_share = 0.005;
@@ -40,7 +41,8 @@ std::optional<Flight> flight_in_view(const Layout& layout, RequestRef request) {
   return in_view ? flight : std::nullopt;
 }
 
-/// Each of the visible rows' processes, once. Of very many, only those with a row to themselves.
+/// The ranks in the visible rows, each once. If they are too many to search, only those that have a
+/// row to themselves.
 struct VisibleProcesses {
   explicit VisibleProcesses(const Layout& layout)
       : is_among(layout.index().tables().processes.size()) {
@@ -65,7 +67,7 @@ struct VisibleProcesses {
   bool are_all = true;
 };
 
-/// Empty if they are too many to look at.
+/// All messages in view, or nothing if they are too many to search.
 std::optional<std::vector<Flight>> all_flights(const Layout& layout,
                                                const VisibleProcesses& visible) {
   std::vector<std::pair<Rank, IdRange<RequestId>>> runs;
@@ -138,7 +140,8 @@ bool stays_within_a_row(const Layout& layout, const Flight& flight) {
 /// Empty if even the bundles are too many.
 std::optional<Arrows> bundled(const Layout& layout, std::vector<Flight> flights) {
   Arrows result;
-  // Those that arrive much later would lie along the rows, and quick ones would run into a smudge.
+  // Arrows that arrive out of view would run along the rows, and very short ones would blur
+  // together.
   const Duration quick = layout.scale().duration_of(side_of_fan_square);
   const auto says_little = [&](const Flight& one) {
     return !layout.scale().range().contains(one.arrived) || one.range().length() < quick;

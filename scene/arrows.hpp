@@ -13,18 +13,17 @@ struct Arrow {
   Point from;  ///< Both ends are cut to the plot's sides.
   Point to;
   bool ends_in_view = true;
-  /// A bundle runs as the one of its messages that arrives last.
+  /// More than 1 for a bundle, which is drawn along the message that arrives last.
   std::size_t messages = 1;
 };
 
 struct Arrows {
   std::vector<Arrow> arrows;
-  /// Where the messages are too many: only those are drawn for which a call waited longer.
+  /// Set if the messages are too many: then only those with a longer wait than this are drawn.
   std::optional<model::Duration> least_wait;
   /// Whether some are left out since both their ranks are in one row.
   bool lacks_those_within_a_row = false;
-  /// Whether some of many are left out, since they take only a few pixels or arrive beyond the
-  /// view.
+  /// Whether, of very many, those that span only a few pixels or arrive out of view are left out.
   bool lacks_quick_ones = false;
 };
 

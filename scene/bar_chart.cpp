@@ -23,10 +23,10 @@ constexpr double widest_column = 60;
 constexpr double thinnest_bar_row = 17;
 constexpr double thickest_bar_row = 28;
 constexpr double width_of_indent = 12;
-/// A picture has rows for no more bars than this, unless they can only be rows.
+/// With more bars than this, Style::rows_if_all_fit gets the height of columns in a picture.
 constexpr std::size_t most_rows_in_picture = 12;
 
-/// A part that has less of every bar's full length is too thin to see, and has no key.
+/// A part that is below this share in every bar is too thin to see, and is left out of the legend.
 constexpr double least_share_with_key = 0.002;
 
 /// The keys lie beside the title where both fit, and otherwise under it.

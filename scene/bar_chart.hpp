@@ -14,7 +14,7 @@ struct Bar {
   std::string label;
   TimeParts parts;
   std::string group;  ///< Neighbours of one group are set off from the others, under this name.
-  /// Where several bars share a pixel, the one with the most of this is drawn.
+  /// Where several bars share a pixel, the most prominent one is drawn.
   model::Duration prominence{};
   std::size_t indent = 0;
   std::string note;  ///< Written after a row, or above a column.

@@ -15,7 +15,8 @@ namespace landfall::scene {
 /// What a row stands for.
 enum class Unit : std::uint8_t { rank, host };
 
-/// What a cell of the matrix shows. The last three exist only for messages.
+/// What a cell of the matrix shows. Only point-to-point messages have a time, a bandwidth and an
+/// excess.
 enum class LinkFigure : std::uint8_t { bytes, count, time, bandwidth, excess };
 
 /// For a command line, in the order of LinkFigure.
@@ -25,8 +26,8 @@ inline constexpr std::array<std::string_view, 5> link_figure_names{"bytes", "cou
 /// The part of a chart's columns and rows that is in view, as fractions of all.
 inline constexpr Box whole_chart{0, 0, 1, 1};
 
-/// Magnifies by `across` and `down` around a point of a chart of that size. It stops where one of
-/// `finest` columns or rows would fill the view.
+/// Magnifies by `across` and `down` around the point `at`. It stops when the view is one
+/// `finest`-th of the chart.
 Box zoomed(Box window, Size size, Point at, double across, double down, std::size_t finest);
 /// Follows a drag by so many pixels.
 Box panned(Box window, Size size, Point by);

@@ -11,7 +11,7 @@ using namespace model;
 
 namespace {
 
-/// So few ranks can be compared where they stand.
+/// Up to this many ranks can be compared at a glance, so none is pinned.
 constexpr std::size_t most_ranks_without_pins = 8;
 constexpr std::size_t most_culprits_pinned = 2;
 constexpr std::size_t most_links_pinned = 5;
@@ -36,8 +36,8 @@ ProcessId typical_rank(const TraceIndex& index, const std::set<ProcessId>& set_a
   return *middle;
 }
 
-/// The instance, and all of the culprit's delay that it lies in: one of 255 receives in turn does
-/// not show that they come in turn.
+/// Widens the instance to the culprit's whole delay around it. One receive out of 255 would not
+/// show that they are served in turn.
 TimeRange with_its_delay(const TraceIndex& index, ProcessId culprit, TimeRange instance) {
   const std::span<const analysis::Delay> delays = delays_of(index, culprit);
   const auto found = std::ranges::partition_point(
@@ -89,8 +89,8 @@ void pin_culprits(const TraceIndex& index, const analysis::findings::Finding& fi
     view.time = confined(hull(view.time, padded(wider, margin_around_delay)), index.bounds());
   }
 
-  // Where time is only booked to the wrong call, the lanes show it. Otherwise the culprit's code
-  // does.
+  // For misattributed time, open the rank whose requests show it. Otherwise open the culprit, whose
+  // code shows the cause.
   const ProcessId foremost = foremost_process(instance);
   const bool opens_foremost =
       rows.pinned.empty() || cost_of(finding.kind) == analysis::findings::Cost::misattributed;

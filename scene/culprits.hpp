@@ -5,7 +5,7 @@
 
 namespace landfall::scene {
 
-/// Its culprits, or else the ranks of its culprit hosts.
+/// The finding's culprit ranks or, if it names none, the ranks on its culprit hosts.
 std::set<ProcessId> culprits_of(const TraceIndex& index,
                                 const analysis::findings::Finding& finding);
 
@@ -15,7 +15,7 @@ std::set<ProcessId> culprits_of(const TraceIndex& index,
 /// rank. At most one of them stays open.
 void pin_culprits(const TraceIndex& index, const analysis::findings::Finding& finding,
                   const analysis::findings::Instance& instance, View& view);
-/// The ranks of a short chain, in its order. A long one needs all rows, so nothing stays folded.
+/// Pins the ranks of a short chain, in its order. For a long chain it unfolds all rows instead.
 void pin_chain(const TraceIndex& index, const analysis::WaitChain& chain, View& view);
 
 }  // namespace landfall::scene

@@ -14,14 +14,15 @@ constexpr double grid_padding = 14;
 constexpr double grid_line_height = 14;
 /// More shades cannot be told apart, and would swell an SVG.
 constexpr int grid_shades = 24;
-/// A dark cell is drawn at least this large, while such cells take at most that share of the plot.
+/// A dark cell is enlarged to this many pixels, as long as such cells are at most that share of
+/// all.
 constexpr double least_outlier = 4;
 constexpr double most_share_of_outliers = 0.04;
 constexpr double darkness_of_outlier = 0.5;
 /// From this size on, cells have a gap between them.
 constexpr double least_cell_with_gap = 9;
 
-/// Deals the visible part of an axis into slots, each of which has one or several positions.
+/// Divides the visible part of an axis into slots, each of which holds one or several positions.
 class GridSlots {
  public:
   GridSlots(std::size_t count, std::pair<double, double> window, std::pair<double, double> pixels,

@@ -23,7 +23,7 @@ struct GridCell {
   std::uint32_t row = 0;
   std::uint32_t column = 0;
   float value = 0;           ///< NaN where the trace does not show it.
-  std::uint32_t detail = 0;  ///< For the grid's maker.
+  std::uint32_t detail = 0;  ///< An index into the tables of whoever fills the grid.
 };
 
 /// The values at the two ends of a chart's scale.

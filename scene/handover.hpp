@@ -1,5 +1,5 @@
 // Passes a scene from `landfall`, which has no Qt, to `landfall-view`, which paints it as PNG. The
-// bytes copy the structs as they lie in memory, so both programs must be of one build.
+// bytes are a copy of the structs in memory, so both programs must be of the same build.
 #pragma once
 
 #include <string>

@@ -9,7 +9,7 @@
 
 namespace landfall::scene {
 
-/// A stretch of a row that is no rank's MPI call.
+/// Any part of a row that is not an MPI call of a rank.
 struct Span {
   enum class Kind : std::uint8_t {
     compute,

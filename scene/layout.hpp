@@ -90,7 +90,8 @@ class Layout {
   double full_figure() const { return full_figure_; }
   /// From the top down.
   std::span<const Row> visible_rows() const { return visible_; }
-  /// Its pinned row, or else its own, or else its group's. Null if it is hidden or not loaded.
+  /// The process's pinned row, or else its own, or else its group's. Null if it is hidden or not
+  /// loaded.
   const Row* row_of(ProcessId process) const;
   /// Null between and beyond the rows.
   const Row* row_at(double y) const;
@@ -125,7 +126,7 @@ class Layout {
   double single_height_ = 0;
   double group_height_ = 0;
   double pinned_height_ = 0;
-  double head_height_ = 0;  ///< Of an open row's first band, with its insets.
+  double head_height_ = 0;  ///< The height of an open row's first band, with insets.
   double lane_pitch_ = 0;
   double scroll_limit_ = 0;
   double scroll_ = 0;

@@ -76,8 +76,9 @@ class LinkTimer {
     link.in_flight += std::max(
         Duration::zero(), requests.completed[receive.id] - trace_.ranks[send.rank].posted(send.id));
 
-    // Without completion times, all messages of a call seem as slow as its slowest. That is seldom
-    // one within the host.
+    // Without completion times, all messages of one call seem as slow as its slowest, which is
+    // seldom one within the host. So a local message that was reported together with a remote one
+    // is not timed.
     const bool is_bound = !completion_is_known(process, receive.id);
     const bool is_far = is_between_hosts(receive);
     if (is_bound && !is_far &&
@@ -92,7 +93,8 @@ class LinkTimer {
     }
   }
 
-  /// Holds the links that carry one class against the one at their first quartile.
+  /// Compares each link that carries one class of messages with the link at the first quartile. So
+  /// there is no excess where all links are equally slow.
   void judge(const std::map<LinkKey, TimedMessages>& of_class) {
     // Where a time is only an upper bound, a quicker way back shows that the link is not to blame.
     const auto mean_of = [&of_class](LinkKey key, const TimedMessages& timed) {

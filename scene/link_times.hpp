@@ -13,10 +13,12 @@ struct LinkTimes {
   /// end.
   std::uint64_t ended = 0;
   model::Duration in_flight{};
-  /// The rest is of those whose transfer could be timed: see analysis::ledger::transfer_time.
+  /// The members below cover only the messages whose transfer could be timed: see
+  /// analysis::ledger::transfer_time.
   std::uint64_t bytes = 0;
   model::Duration transfer{};
-  /// What they take on the quicker of the links that carry such messages.
+  /// The time that they would take on a link at the first quartile of those that carry such
+  /// messages.
   model::Duration usual{};
   model::Duration excess{};
 };

@@ -12,7 +12,7 @@ using namespace model;
 
 namespace {
 
-/// Arrows cross everything, so they take a more exact aim.
+/// In pixels. Arrows cross everything else, so they must be hit more exactly.
 constexpr double arrow_reach = 2;
 
 struct Aim {
@@ -111,7 +111,7 @@ Item pick_code(const TraceIndex& index, ProcessId id, const Band& band, const Ai
   const std::span<const Sample> samples = thread.samples();
   const auto later = static_cast<std::size_t>(
       std::ranges::lower_bound(samples, aim.time, {}, &Sample::time) - samples.begin());
-  // First the sample that stands for the moment, and only then a thin one beside it.
+  // Prefer the sample that covers the moment to a thin one that is only within reach.
   for (const Duration reach : {Duration::zero(), aim.reach}) {
     for (const std::size_t sample : {later - 1, later}) {
       if (sample >= samples.size()) {

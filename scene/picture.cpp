@@ -16,7 +16,7 @@ constexpr double margin = 14;
 constexpr double caption_line_height = 17;
 constexpr double tallest_timeline = 800;
 constexpr double curve_height = 170;
-/// A picture of a given height gives up its curve, and then its summary, to keep this for rows.
+/// To keep this much height for the rows, a picture drops its arrival curve and then its summary.
 constexpr double shortest_timeline = 240;
 constexpr double shortest_timeline_with_title = 200;
 
@@ -60,7 +60,8 @@ bool shows_pinned_rows(const Layout& layout) {
   });
 }
 
-/// Of a few ranks none is pinned, unless the picture is too small to name the culprit otherwise.
+/// A run of few ranks has no pins. This adds one if the picture is too small to show the culprit's
+/// name otherwise.
 void pin_lost_culprit(const TraceIndex& index, View& view, const Surface& surface) {
   const std::set<ProcessId> culprits =
       culprits_of(index, index.analysis().findings[view.evidence->finding]);

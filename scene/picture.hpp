@@ -29,8 +29,8 @@ struct PictureOptions {
   double width = 1600;
   /// Without one, the picture is as tall as its rows need, up to about a screen.
   std::optional<double> height;
-  /// One of the analysis's, to frame and highlight. With neither this nor `range`, the picture
-  /// shows the part between Init and Finalize.
+  /// The finding to frame and highlight, which must be an element of Analysis::findings. With
+  /// neither this nor `range`, the picture shows the part between Init and Finalize.
   const analysis::findings::Finding* finding = nullptr;
   bool typical = false;  ///< Shows its typical instance, and not its worst.
   std::optional<model::TimeRange> range;

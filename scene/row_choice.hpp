@@ -43,7 +43,7 @@ struct RowChoice {
   /// The highest comes first. A group has the figure of its first rank.
   std::optional<Figure> sorted_by;
   bool rising = false;
-  std::size_t most = 0;  ///< Of sorted rows, all after so many are hidden. 0 hides none.
+  std::size_t most = 0;  ///< Only the first `most` sorted rows are shown; 0 shows all.
   std::optional<model::TimeRange> range;  ///< What `sorted_by` covers, if not the whole run.
   double zoom = 1;                        ///< Multiplies the height of the closed rows.
 

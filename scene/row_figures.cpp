@@ -127,7 +127,8 @@ std::shared_ptr<const Figures> kept_figures_of(const TraceIndex& index, Figure f
   if (const std::lock_guard lock(kept.mutex); kept.figures && kept.key == key) {
     return kept.figures;
   }
-  // Without the lock, as this thread may be given other work while it waits for the others.
+  // Computed without the lock: while this thread waits for the parallel loop, TBB may give it a
+  // task that needs the lock too.
   auto figures = std::make_shared<const Figures>(figures_of(index, figure, range));
   const std::lock_guard lock(kept.mutex);
   kept.key = key;

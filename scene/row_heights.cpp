@@ -14,7 +14,7 @@ constexpr double tallest_zoomed_row = 2 * tallest_row;
 constexpr double modest_row = 36;
 constexpr double shortest_open_row = 30;
 constexpr double shortest_labelled_row = 22;
-/// It has room for two lines of labels.
+/// A row of this height has room for two lines of labels.
 constexpr double roomy_row = 32;
 constexpr double shortest_pinned_row = 12;
 /// Below this, rows merge: a single pixel is too thin to judge its colour.
@@ -30,7 +30,8 @@ constexpr double gap_under_pinned_rows = 5;
 constexpr double least_share_for_closed_rows = 0.35;
 /// Closed pinned rows shrink to fit into this.
 constexpr double share_for_pinned_rows = 0.4;
-/// Pinned rows that take more scroll with the others, which could not be reached otherwise.
+/// If the pinned rows take more than this, they scroll with the others, which could not be reached
+/// otherwise.
 constexpr double most_share_that_stays = 0.7;
 /// Groups keep this much for their labels, however many of their ranks are unfolded.
 constexpr double share_for_groups = 0.5;
@@ -126,11 +127,12 @@ void Layout::choose_closed_heights(double singles, double groups, double room) {
   group_height_ = zoomed_height(group_height_, row_zoom_.allowed(view_.rows.zoom));
 }
 
-/// Leaves each row's height in its `bottom`.
+/// Merges rows that are too thin to see. It leaves each row's height in its `bottom`, for
+/// place_rows.
 void Layout::join_thin_rows() {
   auto in_a_line =
       static_cast<std::size_t>(std::min(std::ceil(thinnest_row / single_height_), 1e9));
-  // Lines then begin where the index's mean rows do.
+  // Merged lines are aligned with the prepared means, so that those can be used.
   const bool follows_means = !index_.tables().means.empty() && !view_.rows.sorted_by &&
                              in_a_line >= MeanCalls::processes * 3 / 4;
   if (follows_means) {
@@ -178,7 +180,8 @@ void Layout::place_rows() {
     Row& row = rows_[at];
     double shift = plot_.top;
     if (!row.is_pinned || staying == 0) {
-      // What has gone under the pinned rows goes on above the plot, where arrows then point.
+      // A row that has scrolled under the pinned ones is placed above the plot, so that arrows to
+      // it point out of view.
       shift -= scroll_ + (row.bottom - scroll_ <= staying ? staying : 0);
     }
     row.top += shift;

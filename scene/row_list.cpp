@@ -43,7 +43,7 @@ bool RowList::precedes(double figure, double other) const {
   return choice_.sorted_by && choice_.rising ? figure < other : figure > other;
 }
 
-/// Where the figure does not tell them apart, the one that computes longer in the whole run is.
+/// Where the figures are equal, the rank that computes longer in the whole run counts as worse.
 bool RowList::is_worse(ProcessId id, ProcessId than) const {
   if (figure_of(id) != figure_of(than)) {
     return precedes(figure_of(id), figure_of(than));
@@ -55,7 +55,7 @@ bool RowList::is_worse(ProcessId id, ProcessId than) const {
   return computing(id) > computing(than);
 }
 
-/// Outside the pinned rows.
+/// Whether the process is open among the scrolling rows. A pinned one opens in its pinned row.
 bool RowList::is_open(ProcessId id) const {
   return view_.opened.contains(id) && std::ranges::find(choice_.pinned, id) == choice_.pinned.end();
 }

@@ -18,9 +18,9 @@ struct Row {
   bool is_pinned = false;
   bool is_member = false;            ///< It stands under the row of its group.
   std::optional<std::size_t> group;  ///< Its position in TraceIndex::groups.
-  /// The one that comes first by the figure. A group shows it beside its mean, or the selected one.
+  /// The process with the highest figure, or the selected one. A group shows it beside its mean.
   ProcessId worst;
-  double figure = 0;  ///< That of `worst`; of Figure::caused, the sum.
+  double figure = 0;  ///< That of `worst`, or for Figure::caused the sum over `processes`.
   /// For an open row, how many lanes of each LaneKind are in use in the view. A row that is
   /// scrolled out of sight counts all its lanes.
   std::array<std::size_t, lane_kinds.size()> lanes{};

@@ -92,7 +92,7 @@ void offer_regions(const Process& process, ProcessId id, const std::vector<bool>
   }
 }
 
-/// When a freed receive completes is never known, so it counts where it was posted.
+/// The completion of a freed receive is unknown, so it counts at the time of its posting.
 Time arrival_of(const Process& process, RequestId receive) {
   const Time completed = process.requests.completed[receive];
   return completed == never ? process.posted(receive) : completed;

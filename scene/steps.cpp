@@ -11,7 +11,7 @@ namespace {
 
 constexpr double margin_around_step = 0.04;
 
-/// The last that begins by `time`, or else the first.
+/// The last step that begins by `time`, or else the first step.
 std::size_t step_near(std::span<const TimeRange> steps, Time time) {
   const auto later = std::ranges::upper_bound(steps, time, {}, &TimeRange::begin);
   return later == steps.begin() ? 0 : static_cast<std::size_t>(later - steps.begin()) - 1;

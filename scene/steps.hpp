@@ -1,5 +1,5 @@
-// Finding one's way by steps. A step is named here by its position among those that are loaded; a
-// user knows it by its number.
+// Navigation by steps. Here a step is its position among the loaded ones, which differs from the
+// number that a user sees.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,7 @@ struct StepList {
   std::uint64_t first_number = 1;
   std::uint64_t slowest_number = 0;
   model::Duration median{};
-  model::Time start_up{};  ///< When that begins.
+  model::Time start_up{};  ///< When the start-up before the first step begins.
 };
 
 inline std::span<const model::TimeRange> steps_of(const StepList& steps) {
@@ -40,7 +40,8 @@ std::size_t step_beside(const StepList& list, const View& view, Direction direct
 View view_of_step(const StepList& list, std::size_t step, View view);
 
 /// The moment of run `to` that is as far into the step of the same number as `time` is in `from`.
-/// Before the steps that both have, it goes by the share of the start-up, and after them by time.
+/// Before their common steps it is the same share of the start-up, and after them the same distance
+/// in time.
 model::Time same_moment_by_step(const StepList& from, const StepList& to, model::Time time);
 /// Whether some step number is loaded in both runs.
 bool have_common_steps(const StepList& a, const StepList& b);

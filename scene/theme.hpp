@@ -63,12 +63,12 @@ struct Theme {
 const Theme& light_theme();
 const Theme& dark_theme();
 
-/// The lines over the part of a call of `family` that is `late_peer` or a later one.
+/// The colour of the hatching over a waiting or unknown `part` of a call of `family`.
 Color hatching_for(const Theme& theme, Category family, Category part);
 /// `from` at 0, `to` at 1.
 Color blend(Color from, Color to, double fraction);
-/// The colour for an amount of what `color` means: nearly the panel's at 0, and at 1 as far from
-/// that as it takes to stand out. Its lightness changes evenly in between.
+/// A shade of `color` for a heat map: the panel's colour at 0, and at 1 far enough from it to stand
+/// out. Its lightness changes evenly in between.
 Color shade_of(const Theme& theme, Color color, double fraction);
 /// Dark or white, whichever reads better on `background`.
 Color ink_on(Color background);

@@ -28,8 +28,9 @@ class ThreadCode {
 
   ThreadCode(const TraceIndex& index, ProcessId process, model::ThreadId thread);
 
-  /// Those of its flame chart in an open row; zero if it has none. Of a worker, and of the further
-  /// threads of a rank with many, one level shows what each sample is charged to.
+  /// The number of levels in the thread's flame chart; zero if it has none. A worker, or any but
+  /// the main thread of a rank with many, has one level, with the function that each sample is
+  /// charged to.
   std::size_t levels() const;
   bool has_chart() const { return levels() > 0; }
   bool has_whole_chart() const;

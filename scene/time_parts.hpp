@@ -34,7 +34,7 @@ Color color_of(TimePart part, const Theme& theme);
 class TimeParts {
  public:
   TimeParts() = default;
-  /// `family` is that of the calls.
+  /// `family` is the category of the calls that `in_mpi` was spent in.
   TimeParts(model::Duration computing, const analysis::Parts& in_mpi,
             Category family = Category::other);
 

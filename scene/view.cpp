@@ -25,9 +25,10 @@ constexpr double margin_around_finding = 0.08;
 /// The range of an instance in `next_worst` is only its wait, so a wide margin shows what led to
 /// it.
 constexpr double margin_around_wait = 1.5;
-/// A target that takes less of the view than one part in this many is too small to look at.
+/// A jump zooms in if its target would take less than 1/200 of the view.
 constexpr int smallest_visible_part = 200;
-// A target is shown with this many calls on each side and, outside the steps, this part of the run.
+// A jump's target is shown with this many calls on each side and, outside the steps, with 1/100 of
+// the run.
 constexpr std::size_t calls_around_target = 16;
 constexpr int run_around_target = 100;
 
@@ -161,7 +162,7 @@ std::optional<Chain> cycle_of(const TraceIndex& index) {
         return CallRef{rank, thread.calls.last.previous()};
       }
     }
-    // A rank that polls is between two of its polls as often as in one.
+    // A rank that polls may have ended between two polls, so its last call stands for the wait.
     const Process& process = index.trace().ranks[rank];
     const ThreadId main = index.of(process_of(rank)).main_thread;
     const bool has_calls = main.valid() && !process.threads[main].calls.empty();

@@ -12,7 +12,7 @@ namespace landfall::scene {
 
 struct Chain {
   analysis::WaitChain waits;
-  std::string caption;  ///< Its cause, in a few words.
+  std::string caption;  ///< The cause of the waits, in a few words.
   /// For a deadlock: each link's late call is the next one's call, the last leads to the first, and
   /// `waits` has nothing else.
   bool is_cycle = false;
@@ -48,7 +48,7 @@ struct View {
   std::optional<std::size_t> step;  ///< The one that `time` was fitted to; see scene/steps.hpp.
   std::string function;             ///< The function whose bars are highlighted.
   std::optional<Chain> chain;
-  std::optional<Evidence> evidence;  ///< It is highlighted.
+  std::optional<Evidence> evidence;  ///< The instance of a finding that is highlighted.
 };
 
 struct Surface {
@@ -65,8 +65,9 @@ struct Surface {
   std::optional<model::Duration> beside;
 };
 
-/// The part between Init and Finalize. With few ranks, their lanes are open, and many are folded by
-/// host. Where several `runs` share the screen, they share those limits, and the rows are fitted.
+/// The first view, which shows the part between Init and Finalize. A few ranks are opened, and many
+/// are folded by host. Where several `runs` share the screen, their ranks count together for that,
+/// and the rows are fitted.
 View default_view(const TraceIndex& index, std::size_t runs = 1);
 /// One instance of a finding, with the lanes that matter open. Of more than a few ranks, its
 /// culprits are pinned beside a typical one. It keeps the user's switches.

@@ -142,7 +142,7 @@ int main(int argc, char** argv) {
   }
   query::tune_heap();
   qInstallMessageHandler(explain_failed_start);
-  // A prompt comes from the far side, and must not pass for one of Qt's options.
+  // ssh's prompt may come from the remote host, and must not be taken for one of Qt's options.
   const std::optional<QString> prompt = is_started_by_ssh() && argc == 2
                                             ? std::optional(QString::fromLocal8Bit(argv[1]))
                                             : std::nullopt;

@@ -6,7 +6,7 @@
 
 namespace landfall::query {
 
-/// Without all that needs the analysis.
+/// The outline for a preview, which lacks all that needs the analysis.
 Outline outline_of(const scene::TraceIndex& index);
 Outline outline_of(Study& study, const model::Progress& progress);
 

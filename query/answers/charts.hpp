@@ -14,7 +14,7 @@ using Chart = std::variant<scene::BarChart, scene::ArrivalCurve, report::Matrix,
 
 /// It may refer to the study.
 Chart make_chart(Study& study, const ChartChoice& choice, const model::Progress& progress);
-/// `choice` is what it was made for, but may differ in what it marks and in its window.
+/// `choice` must be the one that the chart was made for, apart from its marks and its window.
 scene::Scene draw_chart(const Chart& chart, const scene::TraceIndex& index,
                         const ChartChoice& choice, scene::Size size, const scene::Theme& theme);
 

@@ -7,7 +7,7 @@
 
 namespace landfall::query {
 
-// What each must have read.
+// How much of a trace each request needs.
 
 inline Study::Needs needs_of(const Summarise& /*request*/) {
   return Study::Needs::figures;
@@ -22,14 +22,15 @@ inline Study::Needs needs_of(const Predict& request) {
   return request.what_if == analysis::WhatIf() ? Study::Needs::figures : Study::Needs::events;
 }
 
-/// The trace's own, and then the study's notes.
+/// The trace's own warnings, followed by Study::notes.
 std::vector<std::string> warnings_of(const Study& study);
 
-/// The last stage that those below tell of, before they write anything.
+/// write_answer reports this stage just before it writes, so that the caller can erase its progress
+/// line.
 inline constexpr std::string_view ready_to_write = "Writing";
 
-// Both are collective, and write only on the shard that has an `output`. `failure` gets why
-// `fail_on` holds, before any write that may throw.
+// Both are collective, and write only on the shard that has an `output`. If `fail_on` holds,
+// `failure` gets the message, before any write that may throw.
 void write_answer(Study& study, const Summarise& request, report::Output* output,
                   std::string& failure, const model::Progress& progress);
 void write_answer(Study& study, const Predict& request, report::Output* output,

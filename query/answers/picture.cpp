@@ -53,7 +53,8 @@ double natural_height_of(const Chart& chart, double width) {
       chart);
 }
 
-/// Widens the chart's scale to take in `least`, and returns it. Empty for a chart that has none.
+/// Widens the chart's scale to include `least`, and returns the new scale. Empty for a chart
+/// without one.
 std::optional<scene::ScaleEnds> widen_scale(Chart& chart, std::optional<scene::ScaleEnds> least) {
   const auto widen = [&least](scene::ScaleEnds own) {
     const bool applies = least && least->low >= 0 && least->high < 1e18;

@@ -29,7 +29,7 @@ void check_within(double least, double most, std::initializer_list<double> value
       std::ranges::all_of(values, [&](double value) { return least <= value && value <= most; }));
 }
 
-/// What a zoom has left far outside the picture is still a number.
+/// A point may lie far outside the picture after a zoom, but it must be finite.
 void check(Point point) {
   require(std::isfinite(point.x) && std::isfinite(point.y));
 }

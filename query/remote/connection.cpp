@@ -19,9 +19,10 @@
 namespace landfall::query::remote {
 namespace {
 
-/// The server sends a pulse every two seconds.
+/// The connection counts as lost after this silence. The server sends a heartbeat every two
+/// seconds.
 constexpr int longest_silence_ms = 30'000;
-/// Of a login script's output, and of a line on stderr.
+/// The most bytes that are buffered of a login script's output, or of one line on stderr.
 constexpr std::size_t longest_noise = 1 << 20;
 
 /// Takes the first line off the front of `text`, if it has ended.
@@ -102,7 +103,7 @@ class Connection {
     }
   }
 
-  /// The first message that is no progress.
+  /// Passes progress messages on, and returns the first other message.
   Message await_end(std::deque<Message>& inbox, const model::Progress& progress) {
     for (;;) {
       std::unique_lock lock(mutex_);
@@ -241,8 +242,8 @@ class Connection {
   std::thread reader_;
 };
 
-/// A connection lasts until the program ends, so that a user logs in once. A login that was given
-/// up is not taken up again.
+/// A connection lasts until the program ends, so that a user logs in once. One that was lost, or
+/// whose login was abandoned, is replaced.
 std::shared_ptr<Connection> connection_to(const std::string& host) {
   static std::mutex mutex;
   static std::map<std::string, std::shared_ptr<Connection>> open;

@@ -16,7 +16,8 @@ constexpr std::size_t fewest_changes_kept = 64;
 // In pixels.
 constexpr double widest_cell_in_draft = 32;
 constexpr double widest_cell_when_finished = 2;
-/// Of 255, for each channel of a mixed colour. The error of half as much cannot be seen.
+/// Mixed colours are rounded to steps of this much, out of 255, so that more neighbours are equal.
+/// The error cannot be seen.
 constexpr std::uint32_t step_of_mixed_colours = 6;
 
 std::size_t changes_in(const Strip& strip) {

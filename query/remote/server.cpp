@@ -22,7 +22,8 @@ using MessageKind = Message::Kind;
 constexpr std::chrono::milliseconds between_pulses{2000};
 constexpr std::chrono::milliseconds between_steps{100};
 
-/// No shell has seen the path. ssh starts the server in the home folder.
+/// Expands a leading "~", since no shell has seen the path. A relative path needs nothing: ssh
+/// starts the server in the home folder.
 std::string without_tilde(const std::string& path) {
   const char* const home = std::getenv("HOME");
   return home != nullptr && (path == "~" || path.starts_with("~/")) ? home + path.substr(1) : path;

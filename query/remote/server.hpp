@@ -1,4 +1,4 @@
-// `landfall serve`: the far side of a connection. It opens no port.
+// `landfall serve`: the remote end of a connection. It opens no port.
 #pragma once
 
 namespace landfall::query::remote {

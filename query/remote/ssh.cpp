@@ -35,8 +35,8 @@ std::string far_program() {
   return variable_or("LANDFALL_REMOTE", "landfall");
 }
 
-/// LANDFALL_SSH is a program, or the start of a shell command. A terminal would change bytes, and
-/// the two options undo what a host's configuration may have for interactive logins.
+/// LANDFALL_SSH is a program, or the start of a shell command. By default -T keeps a terminal from
+/// changing the bytes, and the two -o options undo settings that are meant for interactive logins.
 std::vector<std::string> command_for(const std::string& host) {
   const std::string ssh =
       variable_or("LANDFALL_SSH", "ssh -T -o RemoteCommand=none -o ClearAllForwardings=yes");

@@ -9,7 +9,8 @@
 namespace landfall::query::remote {
 namespace {
 
-/// Compressed or not. The largest picture that can be asked for has a quarter of this.
+/// The limit holds before and after compression. The largest picture that can be requested has a
+/// quarter of this size.
 constexpr std::size_t largest_message = std::size_t{1} << 30U;
 using Length = std::uint32_t;
 

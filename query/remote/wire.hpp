@@ -52,7 +52,7 @@ std::string encode(const Message& message);
 /// Takes the first message off the front of `received`, if all of it is there. Throws Garbled.
 std::optional<Message> take_message(std::string& received);
 
-// These are instantiated once, since that takes long.
+// These are not inline, since packing the variants takes long to compile.
 std::string pack_request(const Request& request);
 Request unpack_request(std::string_view bytes);
 std::string pack_reply(const Reply& reply);
@@ -64,7 +64,7 @@ class Sender {
  public:
   explicit Sender(int descriptor) : descriptor_(descriptor) {}
 
-  /// A broken pipe is for the reader of the other direction to notice.
+  /// Ignores a broken pipe. The thread that reads from the other side notices the loss.
   void send(std::string_view bytes);
   void send(const Message& message) { send(encode(message)); }
 

@@ -22,9 +22,9 @@ struct ChartChoice {
   std::optional<scene::Evidence> evidence;
   scene::Figure figure = scene::Figure::computing;  ///< Of the heat map.
   scene::LinkFigure link_figure = scene::LinkFigure::bytes;
-  /// Of the heat map and the matrix. Without one, each takes what suits the run.
+  /// The rows of the heat map and the matrix. If empty, each chart takes what suits the run.
   std::optional<scene::Unit> unit;
-  scene::Box window = scene::whole_chart;  ///< Of those two.
+  scene::Box window = scene::whole_chart;  ///< The zoomed part of a heat map or a matrix.
   std::optional<scene::OtherArrivals> other;
 };
 
@@ -36,7 +36,7 @@ struct CountArrivals {
 };
 
 struct DrawChart {
-  using Reply = scene::Scene;  ///< That of the time shares has a height of its own.
+  using Reply = scene::Scene;  ///< The chart of time shares chooses its own height.
   ChartChoice chart;
   Canvas canvas;
 };
@@ -46,7 +46,7 @@ struct PointAtChart {
   ChartChoice chart;
   scene::Size size;
   scene::Point point;
-  bool is_click = false;  ///< Only then is it worth a search for the item.
+  bool is_click = false;  ///< Only a click searches for the item, which can be slow.
 };
 
 struct Picture {
@@ -59,7 +59,7 @@ struct Picture {
   model::TimeRange shown;  ///< That of the timeline.
   std::vector<model::Rank> pinned;
   std::optional<scene::ScaleEnds> scale;  ///< Of its last chart.
-  model::Rank receiver;                   ///< Whose arrivals say most.
+  model::Rank receiver;  ///< The rank whose arrivals are drawn.
   std::optional<scene::Evidence> finding;
   std::string title;  ///< These two are the finding's.
   std::string summary;

@@ -9,7 +9,7 @@
 
 namespace landfall::query {
 
-/// A scene::Surface without its pointer.
+/// A scene::Surface as a plain value, with a flag in place of the pointer to the theme.
 struct Canvas {
   scene::Size size;
   double pixel_ratio = 1;
@@ -40,7 +40,7 @@ struct Geometry {
 struct Frame {
   scene::Scene scene;
   Geometry geometry;
-  bool is_finished = true;               ///< A draft is too, where it lacks nothing.
+  bool is_finished = true;  ///< Also true of a draft that lacks no detail.
   std::vector<scene::ProcessId> closed;  ///< See DrawFrame::may_close_rows.
 };
 
@@ -49,7 +49,8 @@ struct DrawFrame {
   scene::View view;
   Canvas canvas;
   scene::ProcessId revealed;  ///< If it is valid, the frame scrolls to its row.
-  /// The rows that the first view opens are closed, from the top, while a rank is out of sight.
+  /// Lets the frame close rows that the first view has opened, from the top, until every rank is in
+  /// sight.
   bool may_close_rows = false;
 };
 

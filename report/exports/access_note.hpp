@@ -1,4 +1,4 @@
-// What qualifies an access in the CSV and Perfetto exports.
+// The note on a one-sided or file access, in the CSV and Perfetto exports.
 #pragma once
 
 #include <string_view>

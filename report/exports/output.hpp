@@ -14,8 +14,9 @@ class Output {
  public:
   using Announce = void (*)(const std::filesystem::path&);
 
-  /// An empty path, or "-", is stdout. An existing file stays as it is until `finish`.
-  /// `announce` is told of the temporary file before that is made, for a signal handler's sake.
+  /// An empty path, or "-", is stdout. An existing file stays as it is until `finish`, and keeps
+  /// its permissions; a symbolic link is followed. `announce` gets the temporary file's name before
+  /// that is made, so that a signal handler can remove it.
   explicit Output(const std::filesystem::path& path, Announce announce = nullptr);
   /// Appends to `text`.
   explicit Output(std::string* text) : text_(text) {}

@@ -100,7 +100,8 @@ class Timeline {
     for (const Process& process : trace.other_processes) {
       processes_.push_back(&process);
     }
-    // Perfetto expects a system's thread ids: unique, and unlike those of other processes.
+    // Perfetto expects thread ids like an operating system's: unique across all processes, and
+    // different from every process id.
     std::size_t tid = processes_.size();
     for (const Process* process : processes_) {
       first_tid_.push_back(tid);

@@ -9,7 +9,7 @@ namespace {
 using namespace model;
 using namespace analysis;
 
-/// A part of a step that lies in neither is not on record.
+/// Whatever is left of the step's length after these two was not recorded.
 struct TimeInStep {
   Duration outside_mpi{};
   Parts in_mpi;

@@ -61,7 +61,8 @@ class Writer {
     out_ += fmt::format("<rect {} {}/>\n", geometry(rect.box), style);
   }
 
-  /// In the strip's own coordinates, where each run of cells is a short stroke along y = 0.5.
+  /// Uses a nested <svg> with one unit for each cell, where each run of cells is a stroke along y =
+  /// 0.5.
   void operator()(const Strip& strip) {
     std::map<std::uint32_t, std::string> runs;
     for (std::size_t first = 0, end = 0; first < strip.cells.size(); first = end) {

@@ -71,7 +71,8 @@ class CollComponents {
     if (are_known()) {
       return 0;
     }
-    // The defaults, of those that such a trace shows to be there.
+    // The trace does not list the components, so assume Open MPI's defaults for those that it
+    // implies.
     const int version = std::atoi(run_.library.c_str() + std::string_view("Open MPI").size());
     return name == "tuned"                                              ? 30
            : name == "han" && version >= 5                              ? 35
@@ -100,7 +101,8 @@ std::string own_settings(const Trace& trace, const std::string& operation, bool 
   for (const auto& [name, value] : trace.run.settings) {
     const std::string lower = lower_case(name);
     const bool is_ignored = name.starts_with("coll_tuned_") && !tuned_chooses;
-    // Changing a switch that keeps another component out of the way only brings that one back.
+    // A setting that only disables another component is not suggested, since changing it would just
+    // bring that component back.
     const bool only_makes_way = tuned_chooses && name.starts_with("coll_") &&
                                 name.ends_with("_enable") && !Transport(trace).is_on(name);
     if (!is_ignored && !only_makes_way &&

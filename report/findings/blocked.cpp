@@ -1,4 +1,4 @@
-// The words for ranks that are blocked when the record ends, for good or not.
+// The words for deadlocks, and for other waits that are unfinished when the record ends.
 #include "model/function_names.hpp"
 #include "report/findings/kinds.hpp"
 #include "report/text/open_calls.hpp"
@@ -173,7 +173,8 @@ FindingText phrase(const Trace& trace, const Finding& finding, const Deadlock& d
       text.evidence.push_back({"departed_in_step", *departure->step});
     }
   }
-  // A rank that sent with the wrong tag had every reason to finish.
+  // If a send just missed its receive, as with a wrong tag, its rank was right to finalize and is
+  // not blamed for that.
   if (deadlock.finalized_early.valid() && !deadlock.near_miss) {
     text.advice = fmt::format(
         "{} went to MPI_Finalize while others still needed it. Look for a return, a break or an "

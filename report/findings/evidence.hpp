@@ -9,7 +9,7 @@
 
 namespace landfall::report {
 
-/// Sentences that state each of the finding's facts.
+/// Sentences that together state all of the finding's facts.
 std::vector<std::string> evidence_sentences(const FindingText& finding);
 std::vector<Table> evidence_tables(const FindingText& finding, std::size_t most_rows);
 

@@ -37,7 +37,7 @@ std::string where(const Trace& trace, const FileIo& io) {
   return "";
 }
 
-/// What the costliest calls that move no bytes do.
+/// The verb for the costliest kind of file call that moves no bytes.
 const char* besides_transfers(const FileTotals& totals) {
   using enum FileOperation;
   const std::array<std::pair<Duration, const char*>, 4> kinds{

@@ -32,7 +32,8 @@ struct FindingText {
   std::string advice;
   std::vector<Fact> evidence;
   std::vector<FactTable> tables;  ///< More evidence.
-  /// Follows a gain: "if the work were even". Where the kind has no gain, it says why instead.
+  /// The condition that follows a gain: "if the work were even". For a kind of finding without a
+  /// gain, the reason why it has none.
   std::string on_gain;
   std::string remark;  ///< A sentence for a remark that needs more than its title and its gain.
   std::vector<std::string_view> patterns;  ///< Put the evidence into sentences: see evidence.hpp.

@@ -35,8 +35,8 @@ std::string_view launcher_of(const model::Run& run) {
   return run.library.starts_with("Open MPI") ? "openmpi" : "hydra";
 }
 
-/// What binds the ranks. MVAPICH does so itself, in MPI_Init, and Intel's build of Hydra ignores
-/// Hydra's options.
+/// The program that binds the ranks to CPUs. MVAPICH does so itself in MPI_Init, and Intel's build
+/// of Hydra ignores Hydra's options.
 std::string_view binder_of(const model::Run& run) {
   if (run.library.find("MVAPICH") != std::string::npos) {
     const bool is_2 = run.library.find("MVAPICH2") != std::string::npos;

@@ -16,7 +16,8 @@ using namespace analysis::findings;
 
 namespace {
 
-/// Where the finding counts less than this much of the time without a CPU, it says why.
+/// If the finding counts less than this share of the time without a CPU, its text explains the
+/// rest.
 constexpr double most_share_left_unsaid = 0.8;
 
 std::string describe_capacity(const Oversubscription& crowd) {
@@ -48,7 +49,8 @@ std::uint64_t ranks_on(const Trace& trace, HostId host) {
       trace.ranks, [host](const Process& process) { return process.placement.host == host; }));
 }
 
-/// Adds the ranks of the crowd that were bound anew after MPI_Init, if they had more CPUs before.
+/// Names the ranks on the crowded host that were bound again after MPI_Init, if they had more CPUs
+/// before.
 void add_moves(const Trace& trace, const Finding& finding, const Oversubscription& crowd,
                FindingText& text) {
   std::vector<Rank> moved;
@@ -77,7 +79,7 @@ void add_moves(const Trace& trace, const Finding& finding, const Oversubscriptio
   text.evidence.push_back({"moved_ranks", moved});
 }
 
-/// Whether the host has cores to spare that a binding keeps from the crowd.
+/// Whether the host has free cores that the ranks' binding keeps them from using.
 bool is_held_by_binding(const Trace& trace, const Finding& finding, const Oversubscription& crowd) {
   const auto member = std::ranges::find(
       finding.ranks, crowd.host, [&](Rank rank) { return trace.ranks[rank].placement.host; });

@@ -54,7 +54,8 @@ std::string brief_worth(const Finding& finding) {
 
 std::string seen_text(const Trace& trace, const Finding& finding) {
   std::string text = time_and_ranks(finding);
-  // Time without a CPU is lost wherever a rank is, and the site is only that of the example.
+  // Oversubscription costs time in all of a rank's code, so naming the example's call site would
+  // mislead.
   if (!finding.sites.empty() && finding.kind != Kind::oversubscription) {
     const bool is_sampled = finding.kind == Kind::idle_cores || finding.kind == Kind::file_io ||
                             std::holds_alternative<UnevenTasks>(finding.figures) ||

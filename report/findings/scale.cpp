@@ -1,5 +1,5 @@
-// The words for the losses that come with a cluster: links, placement, funnels, tokens, sheer
-// volume and steps that grow.
+// The words for the findings of large runs: slow links, placement, one rank that serves all, a
+// message that passes through all ranks, communication that dominates, and steps that slow down.
 #include "analysis/rates.hpp"
 #include "report/findings/kinds.hpp"
 #include "report/text/computing.hpp"

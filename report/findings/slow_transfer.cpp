@@ -1,4 +1,4 @@
-// The words for calls that are far slower than their like.
+// The words for calls that are far slower than comparable ones.
 #include <bit>
 #include <set>
 
@@ -28,7 +28,7 @@ void word_outliers(const Trace& trace, const SlowerThanItsLike& slow, const std:
   Time covered = Time::min();
   for (const SlowerThanItsLike::Outlier& outlier : slow.outliers) {
     if (4 * outlier.length >= slow.slow) {
-      // The ranks on both sides see the same one.
+      // The sender and the receiver see the same stall, which is listed only once.
       if (outlier.time > covered) {
         times.push_back(fmt::format("{:.3f}s", in_seconds(outlier.time)));
       }

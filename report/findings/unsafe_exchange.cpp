@@ -33,7 +33,7 @@ FindingText phrase(const Trace& trace, const Finding& /*finding*/, const UnsafeE
     }
     if (const std::optional<std::uint64_t> bytes = cycle[at].sends) {
       largest = std::max(largest, *bytes);
-      // All of the cycle's sends must block.
+      // The job hangs only once all sends of the cycle block, so the highest eager limit counts.
       const std::optional<Transport::Limit> own =
           Transport(trace).eager_limit(cycle[at].rank, next);
       limit = own && (!limit || own->bytes > limit->bytes) ? own : limit;

@@ -106,7 +106,8 @@ FindingText late_side(const Trace& trace, const Finding& finding, const Waiting&
 
 FindingText late_arrival(const Trace& trace, const Finding& finding, const Waiting& waiting) {
   const Rank late = waiting.mostly_late;
-  // The ranks may wait in a Wait, which the late one need never call.
+  // For a nonblocking collective the ranks wait in a Wait or Test, so the title names the call that
+  // the late rank made instead.
   const CallRole role = trace.definitions.regions[finding.sites.front().region].role;
   const bool waits_apart =
       role == CallRole::wait_all || role == CallRole::wait_any || role == CallRole::test;

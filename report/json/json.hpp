@@ -7,7 +7,7 @@
 
 namespace landfall::report {
 
-/// `path` is the trace's, for the commands that show its findings. `selection` is the one that the
+/// `path` names the trace in the commands that show its findings. `selection` is the one that the
 /// run's statistics were gathered for.
 void write_summary_json(const analysis::AnalysedRun& run, const std::string& path,
                         const model::Selection& selection, Output& output,

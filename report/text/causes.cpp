@@ -40,7 +40,7 @@ std::string cause_name(const Trace& trace, const Cause& cause) {
   return (origin.kind == Origin::Kind::stall ? "away from " : "in ") + describe(trace, origin.from);
 }
 
-/// The causes that read alike.
+/// The sum of the causes that have the same name.
 struct JoinedCause {
   Duration waiting{};
   std::map<Rank, Duration> by_rank;  ///< The ranks of one cause count for equal shares.

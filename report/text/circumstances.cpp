@@ -163,7 +163,7 @@ std::string describe_thread_variable(const Trace& trace, const std::string& name
   });
 }
 
-/// A run is not said to lack a variable that its tracer did not look for.
+/// `other`'s thread variables count as "not set" here only if this run's tracer looked for them.
 std::map<std::string, std::string> description_by_name(const Trace& trace, const Trace& other) {
   std::map<std::string, std::string> values;
   for (const Circumstance& entry : describe_run(trace)) {

@@ -6,8 +6,8 @@
 
 namespace landfall::report {
 
-/// The line to show for a call: that of the user's script, or the innermost of the telling ones, or
-/// else the call's own.
+/// The source line to show for a call: that of the user's Python script, or else the innermost of
+/// the frames that name its place, or else its immediate caller.
 model::SiteId source_of(const scene::TraceIndex& index, model::CallRef call);
 /// From the inside out, as a debugger lists it.
 void add_stack(Description& description, const model::Definitions& definitions, model::PathId path);
@@ -20,7 +20,7 @@ void add_function(Description& description, const scene::TraceIndex& index,
 void add_sample(Description& description, const scene::TraceIndex& index,
                 const scene::Span& sample);
 
-/// For a chain that has links. Its title is the cause, or says that they form a cycle.
+/// The chain must have links. The title is its cause, or says that the waits form a cycle.
 Description describe(const scene::TraceIndex& index, const analysis::WaitChain& chain);
 /// The call, or the time between two, with which such a chain began. Nothing if it has none.
 scene::Item cause_of(const scene::TraceIndex& index, const analysis::WaitChain& chain);

@@ -19,7 +19,7 @@ namespace {
 using namespace model;
 using namespace analysis;
 
-/// Of fewer samples, shares are little more than chance.
+/// With fewer samples, shares are little more than chance.
 constexpr int least_samples = 10;
 /// Less would be printed as 0.0%.
 constexpr double least_share = 0.001;
@@ -29,7 +29,8 @@ bool has_enough(const Trace& trace, const ActivityTimes& times) {
 }
 
 std::string split_text(const Computing& computing) {
-  // The error of sampling alone leaves less than this share of the time without samples.
+  // Sampling error alone leaves less than this share of the time uncovered, so only more is shown
+  // as "not sampled".
   constexpr double least_unsampled = 0.2;
   constexpr double least_shown = 0.005;
   const ActivityTimes& times = computing.sampled;
@@ -52,7 +53,7 @@ std::string split_text(const Computing& computing) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
-/// Short names, but for those that two of `occupations` would share.
+/// Short names. Two that would be the same get their full function and module instead.
 std::vector<std::string> distinct_names(const Trace& trace,
                                         std::span<const Occupation> occupations) {
   std::map<std::string, std::size_t> uses;

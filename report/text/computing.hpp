@@ -10,7 +10,7 @@ namespace landfall::report {
 
 /// "PCG::solve", "libblas.so.3 (no symbol)", "load (asleep)", "(in the kernel)"
 std::string occupation_name(const model::Trace& trace, const analysis::Occupation& occupation);
-/// That, or the name of an MPI function, or "(worker threads)".
+/// Like occupation_name, but a node may also be an MPI function or "(worker threads)".
 std::string node_name(const model::Trace& trace, const analysis::TimeNode& node);
 /// To follow "was" or a time: "in PCG::solve", "asleep in load".
 std::string occupation_phrase(const model::Trace& trace, const analysis::Occupation& occupation);
@@ -19,7 +19,7 @@ std::string main_occupations(const model::Trace& trace, const analysis::Profile&
 
 /// How the time divides, and what kept samples from being taken.
 std::vector<Line> computing_overview(const analysis::AnalysedRun& run);
-/// Only the latter.
+/// Only the line on what kept samples from being taken, if anything did.
 std::vector<Line> sampling_lines(const model::Trace& trace);
 
 // Each is empty where there are too few samples, and leaves out what is under a thousandth.

@@ -162,7 +162,7 @@ Description describe_call(const TraceIndex& index, CallRef call) {
   return description;
 }
 
-/// Of what is still pending, a part of a trace cannot say that it never happened.
+/// If the trace was cut, a pending request may have ended after the loaded part.
 std::string before_the_end(const TraceIndex& index) {
   return index.is_cut() ? "within the loaded part" : "before the record ended";
 }
@@ -287,7 +287,7 @@ Description describe_accesses(const TraceIndex& index, const Span& span) {
   return description;
 }
 
-/// A fold's range is the sum of its parts, and no moment of any one.
+/// Folded calls are drawn with their total length, not at the time of any single one.
 Detail detail_of_fold(std::uint64_t count, Duration length) {
   return {"folded",
           fmt::format("{} within 10 ms of here, of {} each on average", format_count(count),

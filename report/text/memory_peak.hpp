@@ -9,14 +9,14 @@
 
 namespace landfall::report {
 
-/// That of the rank which had most.
+/// The peak of the rank that used most memory.
 struct MemoryPeak {
   std::uint64_t bytes = 0;
   model::Rank rank;
   bool is_lower_bound = false;  ///< Some rank's record ends early, so it may have had more.
 };
 
-/// Nothing if the trace has no rank's.
+/// Nothing if the trace records no rank's peak.
 std::optional<MemoryPeak> memory_peak(const model::Trace& trace);
 
 /// "1.2 GB on rank 3", "at least 1.2 GB on rank 3"

@@ -51,7 +51,8 @@ bool continues_a_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U;
 }
 
-/// Cuts before the end, which has the line or the address. No character is wider than its bytes.
+/// Leaves out the middle of `text`, since its end has the line or the address. It counts bytes, and
+/// no character is wider than its bytes.
 std::string elided(const std::string& text, std::size_t width) {
   constexpr std::string_view dots = "...";
   constexpr std::size_t kept_at_end = 10;

@@ -16,7 +16,8 @@ class TextPage {
   /// After an empty line, unless it opens the page.
   void heading(std::string_view text);
   void empty_line() { text_ += '\n'; }
-  /// Wrapped. `lead` is our own text; it opens the first line, and the others hang below its end.
+  /// Wraps `text`, with a hanging indent after `lead`. `lead` is not escaped, so it must not come
+  /// from a trace.
   void paragraph(std::string_view text, std::string_view lead = "");
   /// The same, but a line breaks after a comma where it has one.
   void list(std::string_view items, std::string_view lead);

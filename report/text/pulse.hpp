@@ -7,7 +7,7 @@
 
 namespace landfall::report {
 
-/// A rank may be in any state for a shorter time in the ordinary course of a step.
+/// A state that has lasted less than this is an ordinary part of a step, and is not mentioned.
 inline constexpr model::Duration time_worth_saying = std::chrono::seconds(1);
 
 /// "1,200 calls/s, 43% in MPI; the others wait for rank 3, which is 12% in MPI"

@@ -36,8 +36,7 @@ std::vector<std::string> notices(const analysis::AnalysedRun& run);
 std::string gap_notice(const model::Trace& trace);
 /// Where the time went, efficiencies, overlap, messages and the critical path.
 std::vector<Line> overview(const analysis::AnalysedRun& run);
-/// Those of its lines that tell of trouble: messages that do not match, or samples that are
-/// lacking.
+/// The lines of the overview that report a problem: unmatched messages, or missing samples.
 std::vector<Line> irregularities(const analysis::AnalysedRun& run);
 /// What stands in the place of findings: "No findings", qualified unless the whole of a finished
 /// run was examined. Its text may be empty.
@@ -74,7 +73,7 @@ std::vector<Table> evidence(const FindingText& finding, std::size_t most_rows);
 
 /// "B takes 12% more time than A: 1.12 s against 1 s from Init to Finalize."
 std::string verdict(const analysis::AnalysedRun& a, const analysis::AnalysedRun& b);
-/// The same of two times, which may be lower bounds unless the runs `are_whole`.
+/// The same for two times. Unless the runs `are_whole`, those are only lower bounds.
 std::string verdict(model::Seconds a, model::Seconds b, bool are_whole);
 /// Sentences on why a difference may mislead.
 std::vector<std::string> caveats(const model::Trace& a, const model::Trace& b);

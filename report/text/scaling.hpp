@@ -11,7 +11,7 @@ struct Growth {
   bool in_mpi = false;
   model::Duration in_a{};
   model::Duration in_b{};
-  double share_of_time = 0;  ///< What it grew by, of all the larger run's time.
+  double share_of_time = 0;  ///< Its growth, as a share of the larger run's time.
 };
 
 /// The largest first, down to a hundredth of the larger run's time. Empty without scaling.

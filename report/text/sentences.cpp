@@ -70,7 +70,8 @@ std::string time_text(const AnalysedRun& run) {
     tracer += run.analysis.efficiency.ranks[row.rank].tracer.total();
     init_and_finalize = std::max(init_and_finalize, row.init_and_finalize);
   }
-  // Less is left out, so that the shares that are shown add up.
+  // A smaller share of the tracer's is left out of the total too, so that the printed shares add
+  // up.
   constexpr double least_share_of_tracer = 0.01;
   const bool shows_tracer = share(tracer, computing + in_mpi + tracer) >= least_share_of_tracer;
   const Duration whole = computing + in_mpi + (shows_tracer ? tracer : Duration());

@@ -30,7 +30,7 @@ bool makes_the_call(const Definitions& definitions, PathId path, SiteId site) {
   return frames.empty() || frames.back() == site;
 }
 
-/// The telling frames, after as many of the readable ones outside them as a line has room for.
+/// The frames that name the place, preceded by as many of their named callers as fit on a line.
 std::vector<SiteId> with_outer_frames(const Definitions& definitions, PathId path,
                                       const std::vector<SiteId>& telling) {
   constexpr std::size_t most_frames = 4;

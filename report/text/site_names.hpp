@@ -19,7 +19,7 @@ std::string brief_label(const model::Site& site);
 std::string frame_label(const model::Site& site);
 
 enum class SiteDetail : std::uint8_t {
-  brief,  ///< For a sentence: a line stands alone where the call is made on it.
+  brief,  ///< For a sentence: only file and line, if the call is made on that line.
   named,  ///< Each line has its function.
   full,   ///< With the outer frames too, of which the middle may be left out.
 };
@@ -38,7 +38,7 @@ std::string stack_name(const model::Definitions& definitions, model::PathId path
 std::string describe(const analysis::TellingFrames& frames, analysis::CallSite site,
                      SiteDetail detail = SiteDetail::brief);
 
-/// For a column that a description does not fit: ones that say less and less.
+/// Ever shorter descriptions, for a column that is too narrow for the full one.
 std::vector<std::string> shorter_descriptions(const analysis::TellingFrames& frames,
                                               analysis::CallSite site);
 

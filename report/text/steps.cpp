@@ -33,7 +33,7 @@ std::string lengths_text(const Steps& steps) {
   return text;
 }
 
-/// Empty where the steps are all but the whole of what was loaded.
+/// Empty if the steps cover nearly all of what was loaded.
 std::string phases_text(const AnalysedRun& run, const Steps& steps) {
   constexpr int negligible_divisor = 50;
   const TimeRange working = run.analysis.efficiency.working;

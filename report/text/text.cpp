@@ -92,7 +92,7 @@ void add_findings(const AnalysedRun& run, const std::string& path, bool all, Tex
   std::size_t brief = 0;
   for (std::size_t position = in_full; position < findings.size(); ++position) {
     const analysis::findings::Finding& finding = findings[position];
-    // A symptom has its line under a cause that is in full.
+    // A symptom is already listed under its cause, if that was printed in full.
     if (finding.caused_by.value_or(position) < in_full) {
       continue;
     }
@@ -125,8 +125,8 @@ void add_remarks(const AnalysedRun& run, bool all, TextPage& page) {
   }
 }
 
-/// The blind spots that follow from how a trace was recorded are the same for each of its kind, and
-/// get one line. Empty for the others.
+/// A short form for the blind spots that follow from the way of recording, and so are the same in
+/// every such trace. Empty for the others.
 std::string_view in_one_line(const analysis::findings::BlindSpot& spot) {
   if (const auto* coarse = std::get_if<analysis::findings::CoarseTiming>(&spot)) {
     return coarse->timing == model::Timing::bounded

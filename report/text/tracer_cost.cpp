@@ -23,7 +23,7 @@ TracerCost::TracerCost(const AnalysedRun& run) {
 }
 
 std::string tracer_notice(const AnalysedRun& run) {
-  // One rank is enough, since the others may all be waiting for it.
+  // The notice is given if any one rank is over this share, since all others may be waiting for it.
   constexpr double least_share_noticed = 0.05;
   constexpr double least_ratio_of_one_rank = 1.25;
   const TracerCost cost(run);

@@ -146,7 +146,8 @@ std::string verdict_on_finding(const AnalysedRun& run, const findings::Finding& 
   if (account.held() == Duration::zero()) {
     return first + '.';
   }
-  // A finding that gains most of what the largest loss is worth has given that bound already.
+  // If the finding's gain is most of what the largest loss could save, that bound would only repeat
+  // it.
   if (gain > Duration::zero() && analysis::is_most(gain, loss.bound)) {
     return fmt::format("{}. {}; their largest loss is {} ({}).", first, computing_clause(run),
                        name_of_loss(run.analysis.account, loss.heading),

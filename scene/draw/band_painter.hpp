@@ -9,7 +9,7 @@ namespace landfall::scene {
 
 class BandPainter {
  public:
-  /// A mean of several processes has only colours, however tall it is.
+  /// A band that `is_mean` of several processes gets no labels or hatching, however tall it is.
   BandPainter(const Layout& layout, const Box& box, bool is_mean = false)
       : scale_(layout.scale()),
         theme_(layout.theme()),
@@ -35,7 +35,8 @@ class BandPainter {
            box_of(range).width() >= least_width_for_label;
   }
 
-  /// Sets a wide item off from the one before, and keeps a short one visible outside a crowd.
+  /// Draws a separator before a wide item. A very short item is widened to stay visible, unless it
+  /// is one of many close together.
   void outline(model::TimeRange range, Color color) {
     if (!detailed()) {
       return;

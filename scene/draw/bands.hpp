@@ -7,7 +7,7 @@ namespace landfall::scene {
 
 /// How many of the row's processes the frame draws: in a draft, only some of many.
 std::size_t drawn_processes(const Layout& layout, const Row& row);
-/// Of a band without a process of its own, each pixel shows the mean of the row's.
+/// If the band has no process of its own, each pixel shows the mean of the row's processes.
 void draw_calls(const Layout& layout, const Row& row, const Band& band, model::Duration grain,
                 Shapes& out);
 /// Along a band of calls: true completions, time off the CPU, and the tracer's pauses.

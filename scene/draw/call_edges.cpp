@@ -29,7 +29,7 @@ void draw_completions(const Layout& layout, const Process& process, const Thread
   const CompletionTrack track{process.requests, thread.completions};
   const Duration distance = scale.duration_of(distance_between_marks);
 
-  // A crowd of completions, drawn once it ends.
+  // Completions that are close together are collected here, and drawn as one line.
   std::optional<TimeRange> crowd;
   std::size_t first = 0;
   const auto flush = [&] {

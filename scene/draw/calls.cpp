@@ -91,7 +91,7 @@ class CallPainter {
       return;
     }
     const TimeRange visible = analysis::clipped(gap, layout_.view().time);
-    // No ink can be read on both colours.
+    // A gap that is partly file I/O has two colours, and no label would be legible on both.
     if (const Duration in_files = thread_.file_calls.time_in(file_calls_, visible);
         in_files > visible.length() / 10) {
       if (in_files > visible.length() * 3 / 4) {
@@ -239,7 +239,7 @@ void explain_ending(const Layout& layout, const Process& process, BandPainter& b
 }  // namespace
 
 std::size_t drawn_processes(const Layout& layout, const Row& row) {
-  // Each may have to be paged in from an index.
+  // Each process that is drawn may have to be paged in from an index.
   constexpr std::size_t most_in_draft = 512;
   const std::size_t most = std::max<std::size_t>(most_in_draft / layout.visible_rows().size(), 1);
   return layout.surface().draft ? std::min(row.processes.size(), most) : row.processes.size();
@@ -265,7 +265,8 @@ void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration
   }
   Shapes shapes;
   painter.finish(shapes);
-  // In the calls' colouring, a group's mean has the delays of its worst rank too.
+  // A group's mean already shows its worst rank's delays, so that rank's own band repeats them only
+  // when delays are the subject.
   const bool is_in_the_mean = !is_mean && row.processes.size() > 1;
   if (shows_delays(index, layout.view()) &&
       (is_mean || band.thread == index.of(band.process).main_thread) &&

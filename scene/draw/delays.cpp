@@ -10,9 +10,9 @@ using analysis::Delay;
 
 namespace {
 
-/// What is left of a call's colour.
+/// The strength of a call's colour when delays are the subject.
 constexpr double receded_strength = 0.22;
-/// The colour is at full strength from one in so many of the ranks on.
+/// A delay has its full colour if it keeps a quarter of all ranks waiting.
 constexpr std::size_t ranks_for_one_waiting = 4;
 /// Delays that would give one pixel less strength than this, all together, are drawn as one.
 constexpr double faintest_strength = 0.04;
@@ -26,7 +26,7 @@ constexpr double tallest_edge = 6;
 /// How many ranks are kept waiting, as the mean over each cell of a strip.
 class KeptWaiting {
  public:
-  /// Fewer ranks than `faintest` cannot be seen.
+  /// `faintest` is the least number of waiting ranks that would be visible.
   KeptWaiting(TimeRange view, std::size_t cells, Duration grain, double faintest)
       : cells_(view, 0, static_cast<double>(cells)),
         grain_(grain),
@@ -51,7 +51,8 @@ class KeptWaiting {
   }
 
  private:
-  /// Halves the delays until they are too short or too cheap to be told apart.
+  /// Splits the list in halves, until a part is too short or too cheap for its delays to be told
+  /// apart.
   void add(std::span<const Delay> delays, Duration caused_before) {
     const TimeRange range{delays.front().range.begin, delays.back().range.end};
     const Duration cost = delays.back().caused_so_far - caused_before;
@@ -127,7 +128,8 @@ void paint_delays(const Layout& layout, std::span<const ProcessId> processes, Du
     band.insert(band.begin() + 1, std::move(edge));
   }
   Strip& strip = std::get<Strip>(band[on_edge ? 1 : 0]);
-  // The root keeps a few waiting ranks visible beside hundreds. Over the calls it would muddy them.
+  // The square root keeps a few waiting ranks visible beside hundreds. On top of the calls' own
+  // colours it would only muddy them.
   const auto strength_at = [&](std::size_t cell) {
     const double share = std::clamp(waiting[cell] / full, 0.0, 1.0);
     return is_subject ? std::sqrt(share) : share;

@@ -5,14 +5,14 @@
 
 namespace landfall::scene {
 
-/// Under Coloring::delays, the calls' colours recede.
+/// The theme for the calls, which is faded under Coloring::delays.
 Theme theme_for_calls(const View& view, const Theme& theme);
 
 /// A rank that keeps so many others waiting has Theme::delay at full strength.
 std::size_t ranks_waiting_at_full_strength(const TraceIndex& index);
 
-/// Whether delays are drawn: always in their own colouring, and else where the rows are too many to
-/// find a late one by its grey.
+/// Whether delays are drawn: always under Coloring::delays, and otherwise when there are too many
+/// rows to spot a late rank by its longer computing.
 bool shows_delays(const TraceIndex& index, const View& view);
 
 /// Lays the delays of all `processes` over a band, whose shapes begin with its strip. In the calls'

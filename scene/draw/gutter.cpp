@@ -26,7 +26,7 @@ constexpr double label_distance = 16;
 /// A row of this height always has a name. Thinner ones share the room.
 constexpr double least_height_for_name = 11;
 constexpr double least_height_for_two_lines = 24;
-/// A thin row whose bar is this full has the first claim to a label.
+/// A thin row whose bar is at least this full is labelled before the others.
 constexpr double share_that_stands_out = 0.3;
 /// Less caused waiting than this, as a share of all time, gets no number.
 constexpr double least_share_with_number = 0.005;
@@ -193,7 +193,8 @@ class Gutter {
     return row.figure > least_share_with_number * all ? format_percent(row.figure / all) : "";
   }
 
-  /// A thin line goes by its first rank, unless another stands out.
+  /// The rank that names a row of several: the selected one, or one that stands out, or else the
+  /// first.
   ProcessId named_process(const Row& row) const {
     const ProcessId selected = process_of(layout_.view().selected);
     if (std::ranges::find(row.processes, selected) != row.processes.end()) {
@@ -253,7 +254,7 @@ class Gutter {
                               tiny_font});
     } else if (!aside.empty()) {
       const double spare = room - text_width(name, font) - 4;
-      // Half a rank's number would be another rank's.
+      // A rank's name is never cut short, since "rank 12" would read as "rank 1".
       if (row.group && text_width(aside, tiny_font) > spare) {
         aside = stands_out(row) ? aside : "";
         room -= text_width(aside, tiny_font) + 4;

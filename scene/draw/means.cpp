@@ -10,7 +10,8 @@ using namespace model;
 
 namespace {
 
-/// Those of the means whose ranks are all among `processes`, which then lack these ranks.
+/// Returns the prepared means whose ranks are all among `processes`, and removes those ranks from
+/// it.
 std::vector<const MeanCalls*> take_means(const TraceIndex& index,
                                          std::vector<ProcessId>& processes) {
   const auto position = [&index](ProcessId id) { return index.position_of(id); };

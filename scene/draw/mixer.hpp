@@ -94,8 +94,8 @@ class Mixer {
 inline constexpr double distance_between_faint_pixels = 3;
 inline constexpr double faint_pixel = 0.45;
 
-/// Tells short things that stand alone, which would be invisible by their share of a pixel and
-/// deserve a mark, from those in a crowd, where marks would overstate their time.
+/// Finds short items that stand alone. Those would be invisible at their share of a pixel, and need
+/// a mark. Marks on many close together would overstate their time.
 class IsolationTest {
  public:
   explicit IsolationTest(model::Duration distance) : distance_(distance) {}

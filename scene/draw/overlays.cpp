@@ -67,7 +67,7 @@ void highlight(const Layout& layout, std::optional<Box> box, Color color, Shapes
   if (box->height() >= code_pitch - 1) {
     out.emplace_back(Rect{*box, color, Fill::outline});
   } else {
-    // Row under row, these ends join into a contour.
+    // In neighbouring rows, these marks join into one contour.
     out.emplace_back(Rect{*box, color.with_alpha(0.06)});
     for (const double x : {box->left, box->right}) {
       out.emplace_back(Rect{{x - 1, box->top, x + 1, box->bottom}, color});

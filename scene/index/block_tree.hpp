@@ -121,8 +121,8 @@ class BlockTree {
     return totals;
   }
 
-  /// Whether it has no more blocks than so many items fill. Any more would give out items that are
-  /// not there.
+  /// Whether the tree has the shape for this many items. A forged one with more blocks would refer
+  /// to items that do not exist.
   bool fits(std::size_t items) const {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       if (items == 0 || (level > 0 && levels_[level - 1].size() == 1) ||

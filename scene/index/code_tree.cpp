@@ -18,7 +18,7 @@ using namespace model;
 
 namespace {
 
-/// Deeper levels are left out while they hold no more than one part in this many of the time.
+/// The deepest levels are left out as long as they together hold at most 1% of the time.
 constexpr int time_below_the_levels = 100;
 /// More would fill a window with one rank.
 constexpr std::size_t most_levels = 16;
@@ -78,7 +78,8 @@ CodeUse find_code_use(const Trace& trace, const Progress& progress,
             recent[key_of(follows ? calls.path[id.previous()] : PathId(), calls.path[id])];
         stretch.time +=
             follows ? on_record({calls.leave[id.previous()], calls.enter[id]}) : Duration::zero();
-        // A hang would outweigh all that came before it.
+        // A call that never returned is left out, since a hang would outweigh all that came before
+        // it.
         if (!thread.ends_inside_call || id.next() != thread.calls.last) {
           stretch.in_next_call += on_record(calls.range(id));
         }
@@ -203,8 +204,8 @@ void CodeTree::build_nodes() {
                            : nodes_.add({parent, parent.valid() ? nodes_[parent].level + 1 : 0}));
     CodeNode& node = nodes_[joined.back()];
     node.functions.push_back(invocation.function);
-    // Joined functions that call only MPI end in wrappers, so the outermost names the node.
-    // Otherwise the innermost does, as the work divides there.
+    // A chain of functions that ends in MPI calls ends in wrappers, so its outermost names the
+    // node. Any other is named by its innermost, where the work branches.
     node.main = invocation.callees == 0 ? node.functions.front() : invocation.function;
   }
   for (CodeId& node : of_paths_) {

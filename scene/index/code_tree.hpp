@@ -27,7 +27,7 @@ struct CodeNode {
   FunctionId main;                    ///< The one that gives the bar its colour and short label.
 };
 
-/// What the events say of the code.
+/// Which call paths and sampled stacks occur in the run, and how much time each has.
 struct CodeUse {
   /// All the time between two calls with the same paths.
   struct Stretch {
@@ -56,8 +56,8 @@ class CodeTree {
   const CodeNode& operator[](CodeId id) const { return nodes_[id]; }
   /// The innermost node of a call's path.
   CodeId of_call(model::PathId path) const { return path.valid() ? of_paths_[path] : CodeId(); }
-  /// That of the function that a sample is charged to, or of what that function was doing: in a
-  /// library, asleep, waiting.
+  /// The node of the function that a sample is charged to or, below it, of the library call, sleep
+  /// or wait that it was in.
   CodeId of_sample(const model::Sample& sample) const;
   /// The functions that run throughout the gap between two consecutive calls with these paths.
   /// Invalid if none is known.
@@ -69,7 +69,7 @@ class CodeTree {
   CodeId ancestor(CodeId node, std::size_t level) const;
 
   FunctionId function_of(model::SiteId site) const { return of_sites_[site]; }
-  /// The one that it is charged to or, unless that is at work, its activity.
+  /// The function that the sample is charged to or, if the thread was not working, its activity.
   FunctionId function_of(const model::Sample& sample) const {
     return function_of({sample.activity, sample.frame});
   }

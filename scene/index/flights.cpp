@@ -35,7 +35,7 @@ Time arrival_of(const Process& process, RequestId receive, ArrowEnd end) {
   return reported ? process.reported(receive) : never;
 }
 
-/// What holds a message's flight, whichever end its arrow has.
+/// The range that covers a message's flight, whether its arrow ends at completion or at the report.
 TimeRange longest_flight(Time sent, const Process& receiver, RequestId receive) {
   TimeRange range = no_flights;
   for (const ArrowEnd end : {ArrowEnd::completed, ArrowEnd::reported}) {

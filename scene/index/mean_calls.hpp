@@ -13,14 +13,14 @@
 namespace landfall::scene {
 
 struct MeanCalls {
-  /// So many in a row of TraceIndex::order have one, from each multiple of this number on.
+  /// Each group of this many consecutive processes in TraceIndex::order has one mean.
   static constexpr std::size_t processes = 8;
   /// After the slots of the Categories comes the share of the time that is on record.
   static constexpr std::size_t recorded = category_count;
   static constexpr std::size_t fewest_columns = 64;
   static constexpr float whole = 255;
 
-  /// The most into which TraceIndex::bounds is divided: a power of two, and the same in all.
+  /// The number of columns at the finest level: a power of two, and the same in all means.
   std::size_t columns = 0;
   /// For each slot, its share of each column out of `whole`: the finest level, and then each
   /// coarser one. Empty for a slot that does not occur.

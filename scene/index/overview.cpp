@@ -22,7 +22,8 @@ constexpr std::size_t calls_looked_at = 64;
 /// With fewer ranks, or fewer calls on each, a frame is quick enough without mean rows.
 constexpr std::size_t fewest_ranks_with_means = 512;
 constexpr std::size_t fewest_calls_with_means = 256;
-/// The mean rows then serve until a rank has only a few hundred calls in view.
+/// With this resolution, the means are fine enough until a rank has only a few hundred calls in
+/// view.
 constexpr std::size_t mean_columns_for_a_call = 2;
 constexpr std::size_t most_mean_columns = 1U << 19U;
 
@@ -103,7 +104,8 @@ class MeanBuilder {
     step(range.end, -share);
   }
 
-  /// Uses up `values`, which come as changes.
+  /// Appends all levels to `shares`. `values` holds each column's difference from the one before,
+  /// and is overwritten.
   void add_levels(std::vector<double>& values, Rows<std::uint8_t>& shares) const {
     std::partial_sum(values.begin(), values.end(), values.begin());
     constexpr double unit = MeanCalls::whole / MeanCalls::processes;
@@ -212,7 +214,8 @@ Contents contents_of(const TraceIndex& index, const shards::Exchange& exchange) 
       for (std::size_t slot = 0; slot < category_count; ++slot) {
         contents.categories[slot] |= totals[slot] > 0;
       }
-      // Calls that take no time are drawn too. A program's first few have most kinds.
+      // Calls that take no time are drawn too, and need a key. Looking at the first few finds most
+      // kinds.
       for (std::size_t item = 0; item < std::min(calls.size(), calls_looked_at); ++item) {
         contents.categories[slot_of(calls.category(item))] |=
             calls.range(item).length() == Duration::zero();

@@ -15,7 +15,8 @@ using namespace model;
 
 namespace {
 
-/// The first thread lives as long as its process. Of the others only the events are known.
+/// The first thread lives as long as its process. Any other is only known to live from its first
+/// event to its last.
 TimeRange lifetime(const Process& process, ThreadId id, Time loaded_from) {
   const Thread& thread = process.threads[id];
   TimeRange alive = id.index() == 0 ? process.recorded : TimeRange{never, Time::zero()};

@@ -24,7 +24,7 @@ constexpr ProcessId process_of(model::Rank rank) {
 }
 
 struct ThreadIndex {
-  model::TimeRange alive;  ///< As far as the trace shows.
+  model::TimeRange alive;  ///< When the thread existed, as far as the trace shows.
   BlockTree calls;
   std::vector<BlockTree> levels;
   BlockTree file_calls;
@@ -122,7 +122,7 @@ class TraceIndex {
   const std::vector<ProcessId>& order() const { return order_; }
   /// The process's index in `order()`, or `order().size()` if it was not loaded.
   std::size_t position_of(ProcessId id) const { return positions_[id]; }
-  /// They hold each loaded process once. Without folding, one group has all.
+  /// Each loaded process is in exactly one group. Folding::none has a single group.
   const std::vector<Group>& groups(Folding folding) const {
     return groups_.at(static_cast<std::size_t>(folding));
   }

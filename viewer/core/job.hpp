@@ -31,7 +31,8 @@ class Job : public QObject {
   ~Job() override;
 
   void start(Work work);
-  /// Lets the work under way deliver first. Of all that is given meanwhile, only the last runs.
+  /// Like `start`, but lets the running work deliver first. If it is called again meanwhile, only
+  /// the last work runs.
   void start_next(Work work);
   void cancel();
   // Both are about all jobs in this program.
@@ -55,7 +56,7 @@ class Job : public QObject {
   QThreadPool pool_;
 };
 
-/// The work of putting `request` to a run, and giving its reply to `use`.
+/// Work that sends `request` to a run, and gives the reply to `use` on the GUI thread.
 template <class Asked>
 Job::Work asking(const Document& document, Asked request,
                  std::function<void(typename Asked::Reply&)> use) {

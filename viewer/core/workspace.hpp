@@ -27,7 +27,7 @@ class Workspace : public QObject {
 
   Workspace();
 
-  /// For a job that has no place of its own to say that it failed.
+  /// A failure handler that reports in the status bar, for jobs that have no better place.
   Job::OnFailure as_notice();
 
   void open(const std::vector<DocumentPtr>& documents);
@@ -35,11 +35,13 @@ class Workspace : public QObject {
   void refresh(const std::vector<DocumentPtr>& documents);
   /// The same runs, now with their analysis.
   void complete(const std::vector<DocumentPtr>& documents);
-  /// Until then, there is a timeline of the events, and no panel and no selection.
+  /// Until the runs are analysed there is only a preview of the timeline, with no panels and no
+  /// selection.
   bool is_analysed() const;
   /// Whether no reply is awaited, anywhere in the window, and none is about to be asked for.
   bool is_idle() const { return turns_.empty() && !rest_.isActive() && !Job::is_any_busy(); }
-  /// The scope does not rest while `frames` is busy, since the panels would slow it down.
+  /// Delays scope_rested while `frames` is busy, since refreshing the panels would slow the frames
+  /// down.
   void put_before_panels(const Job& frames);
 
   std::size_t runs() const { return runs_.size(); }
@@ -76,7 +78,7 @@ class Workspace : public QObject {
   void go_to(const scene::Item& item);
   /// Like go_to, but the present selection stays in view too.
   void follow_to(const scene::Item& item);
-  /// Carries it out on the active run's view.
+  /// Sends the command to the active run, and applies the reply to its view.
   void navigate(const query::Command& command);
   /// Calls `turn` when the commands before it have taken effect.
   void in_turn(std::function<void()> turn);
@@ -116,7 +118,8 @@ class Workspace : public QObject {
   void theme_changed();
   void view_changed();
   void scope_changed();
-  /// It has stopped moving. While the user zooms or drags, the cores are better spent on frames.
+  /// The scope has stopped changing. Panels refresh on this, so that frames have the cores while
+  /// the user zooms or drags.
   void scope_rested();
   void selection_changed();
   void finding_chosen();
@@ -134,7 +137,7 @@ class Workspace : public QObject {
   struct Run {
     DocumentPtr document;
     scene::View view;
-    model::TimeRange first_time;  ///< That of its first view.
+    model::TimeRange first_time;  ///< The time range of its first view.
 
     model::Time origin() const { return document->outline.working.begin; }
   };
@@ -160,7 +163,8 @@ class Workspace : public QObject {
   void show_step(std::size_t step);
   void take_turns();
   void send(Job& job, std::size_t run, const query::Command& command);
-  /// Takes what a command has made of `sent`, and keeps what the user has changed meanwhile.
+  /// Applies a command's changes to the view that was `sent`, and keeps what the user has changed
+  /// meanwhile.
   void arrive(std::size_t run, const scene::View& sent, query::Destination& destination);
   void announce_documents();
 

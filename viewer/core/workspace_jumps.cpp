@@ -169,7 +169,7 @@ void Workspace::show_step(std::size_t step) {
   }
   Q_EMIT view_changed();
   Q_EMIT scope_changed();
-  // Half a window has no room for an open rank beside the others.
+  // With two runs, each has too little height to open a rank beside the others.
   if (runs() == 1 && view().opened.empty()) {
     navigate(command::ShowSomeCode());
   } else if (view().opened.size() == 1) {

@@ -20,7 +20,7 @@ namespace landfall::viewer {
 namespace {
 
 constexpr int least_width_of_functions = 250;
-/// With more, the eye loses the row on its way to the figures.
+/// In a wider column, the eye loses the row on its way from the name to the figures.
 constexpr int most_width_of_functions = 680;
 constexpr int width_of_bars = 80;
 /// A node is unfolded at first if a child has this much of the weight of the heaviest node.
@@ -145,7 +145,7 @@ class CallTreePanel : public Panel {
     });
   }
 
-  /// Of the active run, unless only the other has the function.
+  /// Shows the active run's source, unless only the other run has the function.
   void show_source(const report::CallTreeNode& node) {
     std::size_t chosen = 0;
     for (std::size_t side = 1; side < runs_.size(); ++side) {
@@ -170,7 +170,7 @@ class CallTreePanel : public Panel {
     two_runs.setVisible(has_two);
   }
 
-  /// Those that compute least and most.
+  /// Starts with the ranks that compute least and most.
   void choose_ranks() {
     const query::Outline& outline = workspace_.outline();
     for (std::size_t side = 0; side < ranks_.size(); ++side) {

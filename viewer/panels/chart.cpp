@@ -109,7 +109,7 @@ void Chart::mouseMoveEvent(QMouseEvent* event) {
     }
     return;
   }
-  // A question about the last chart would have to make it again.
+  // While a new chart is being made, asking about the old one would make the session rebuild that.
   if (shown_ && !drawing_.busy()) {
     pointing_.start_next(
         pointing_at(event->position(), false, [this, at = event->pos()](query::Pointed& pointed) {

@@ -24,7 +24,7 @@ class Chart : public QWidget {
   void show_chart(const query::ChartChoice& choice, std::function<void()> when_shown = {});
   /// From now on the wheel zooms and a drag pans, until one of `finest` rows or columns is left.
   void allow_zoom(std::size_t finest) { finest_ = finest; }
-  /// It takes the place of any choice's own.
+  /// Sets the zoomed part of the chart, which overrides ChartChoice::window.
   void set_window(const scene::Box& window);
   /// Draws what it shows now. Only for a receiver of `saving_wanted`.
   Drawing snapshot() const;
@@ -55,11 +55,12 @@ class Chart : public QWidget {
   std::optional<query::ChartChoice> wanted_;
   std::size_t finest_ = 0;
   scene::Box window_ = scene::whole_chart;
-  std::optional<QPointF> pressed_at_;  ///< Or, in a drag, where the pointer was last.
+  /// Where the button went down or, in a drag, where the pointer was last.
+  std::optional<QPointF> pressed_at_;
   bool is_dragging_ = false;
   std::function<void()> when_shown_;
   std::optional<query::DrawChart> shown_;  ///< What the painter's image is of.
-  std::string painted_trace_;  ///< Its name. The image stays while that trace is read again.
+  std::string painted_trace_;  ///< The trace's name. The image stays while it is reloaded.
   ScenePainter painter_;
   HoverCard* card_;
   Job drawing_{workspace_.as_notice()};

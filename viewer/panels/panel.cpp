@@ -13,7 +13,7 @@
 namespace landfall::viewer {
 namespace {
 
-/// Half of this holds a chart with its axes, or a few columns.
+/// Half of this width is enough for a chart with its axes, or for a few columns.
 constexpr int least_width_for_two_parts = 640;
 
 }  // namespace

@@ -22,7 +22,7 @@ class Panel : public QWidget {
  protected:
   /// Called only while the runs are analysed.
   virtual void refresh() = 0;
-  /// Of `job_`. By default it goes to the status bar.
+  /// Reports a failure of `job_`, by default in the status bar.
   virtual void show_failure(const Job::Failure& failure);
 
   template <class Sender, class Signal>

@@ -18,7 +18,8 @@ using query::TableRow;
 
 namespace {
 
-/// Measuring more rows would be felt. In a longer table, text loses its middle and does not wrap.
+/// Measuring more rows would cause a noticeable delay. In a longer table, text is elided and does
+/// not wrap.
 constexpr int most_rows_measured = 500;
 constexpr int cell_margin = 7;
 constexpr int row_padding = 6;
@@ -42,7 +43,7 @@ int count_wrapped_lines(const QString& text, const QFont& font, int width) {
   return layout.lineCount();
 }
 
-/// Qt's own breaks a line only at a space, which a function's name or a path does not have.
+/// Qt's own delegate breaks lines only at spaces, which function names and paths do not have.
 class WrappingDelegate : public QStyledItemDelegate {
  public:
   using QStyledItemDelegate::QStyledItemDelegate;

@@ -18,7 +18,7 @@ using scene::View;
 namespace {
 
 constexpr double row_zoom_per_key = 1.5;
-/// So many rows have their names in any window.
+/// This many rows are tall enough for their names in any window.
 constexpr std::size_t first_rows = 16;
 
 constexpr const char* bar_style = R"(
@@ -90,7 +90,8 @@ bool is_arranged(const View& view) {
          rows.zoom != 1;
 }
 
-/// Over what the panels cover.
+/// Sorts by the figure over the panels' present range. That range is kept, so the order stays while
+/// the user zooms.
 void sort_rows(Workspace& workspace, std::optional<Figure> figure) {
   std::vector<std::optional<model::TimeRange>> ranges;
   for (std::size_t run = 0; run < workspace.runs(); ++run) {

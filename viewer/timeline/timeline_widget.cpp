@@ -12,8 +12,10 @@
 namespace landfall::viewer {
 namespace {
 
+/// A draft is refined once the view has been still for this long, so that a zoom never waits for a
+/// slow frame.
 constexpr int milliseconds_before_refining = 80;
-/// A change that comes later than this after the last is taken to stand alone.
+/// A change of view that comes later than this after the last one is not part of the same gesture.
 constexpr int milliseconds_within_a_gesture = 300;
 constexpr int scroll_bar_width = 10;
 
@@ -121,7 +123,8 @@ void TimelineWidget::invalidate() {
 void TimelineWidget::ask_for_frames() {
   asked_version_ = version_;
   draft_.start_next(drawing(true));
-  // Over a slow link, it would take twice as long to wait for the draft first.
+  // For a single change, the finished frame is requested at once. Waiting for the draft first would
+  // take two round trips over a slow link.
   const bool stands_alone =
       !last_change_.isValid() || last_change_.hasExpired(milliseconds_within_a_gesture);
   last_change_.start();
@@ -245,7 +248,8 @@ void TimelineWidget::zoom_rows(double factor, double y) {
   const double after = zoom.allowed(zoom.allowed(view().rows.zoom) * factor);
   const double growth = zoom.height_at(after) / zoom.height_at(view().rows.zoom);
   const double depth = std::max(0.0, y - geometry.scrolled_top);
-  // Until its frame has come, the last zoom's scroll may lie beyond the limit that is known.
+  // Until the last zoom's frame has arrived, the known scroll limit may be too small, so it is not
+  // applied.
   const double scrolled = shows_present_view() ? scroll() : view().scroll;
   workspace_.activate(run_);
   workspace_.change_rows([after](scene::RowChoice& rows) { rows.zoom = after; });

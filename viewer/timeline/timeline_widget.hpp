@@ -22,7 +22,7 @@ class TimelineWidget : public QWidget {
   /// It is hidden while the workspace has no such run. `on_click` follows a click on an item.
   TimelineWidget(Workspace& workspace, std::size_t run, std::function<void()> on_click);
 
-  /// That of the finished frames.
+  /// The canvas for a finished frame, as opposed to a draft.
   query::Canvas canvas() const;
   /// The finished frame of the present view.
   Drawing snapshot() const;
@@ -90,7 +90,7 @@ class TimelineWidget : public QWidget {
   Workspace& workspace_;
   std::size_t run_;
   std::function<void()> on_click_;
-  std::string trace_;  ///< The name of the one that is shown.
+  std::string trace_;  ///< The name of the trace that is shown.
   bool is_analysed_ = false;
   bool may_close_rows_ = false;  ///< Until the first frame of a run, and of its analysis.
   ScenePainter painter_;

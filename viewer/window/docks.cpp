@@ -187,7 +187,7 @@ void Docks::follow_documents() {
   } else if (workspace_.is_analysed() &&
              std::exchange(compared_, first + second) != first + second) {
     comparison_->show();
-    // The workspace goes on to set the first view.
+    // Queued, because the workspace sets the first view after this signal.
     QMetaObject::invokeMethod(this, &Docks::open_on_the_change, Qt::QueuedConnection);
   }
 }

@@ -62,7 +62,8 @@ Files::Files(Workspace& workspace, QWidget& window)
                                 : as_dialog("The trace could not be analysed.")(failure);
       }),
       saving_(as_dialog("The file could not be written.")) {
-  // An opening that failed, or was cancelled, has stopped the analysis of what is open.
+  // A failed or cancelled opening has stopped the analysis of the runs that are open, so it is
+  // restarted.
   connect(&loading_, &Job::busy_changed, this, &Files::analyse, Qt::QueuedConnection);
 }
 
@@ -96,7 +97,8 @@ void Files::reload() {
 
 void Files::load(std::vector<Source> sources, Documents kept, query::GetOutline request,
                  void (Workspace::*deliver)(const Documents&)) {
-  // Whether a trace fits in memory shows only once the others take no more.
+  // Other analyses are stopped or finished first, or the estimate of free memory for this trace
+  // would be wrong.
   analysing_.cancel();
   loading_.start([this, request, deliver, sources = std::move(sources),
                   kept = std::move(kept)](const model::Progress& progress) {

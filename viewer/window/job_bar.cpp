@@ -16,8 +16,8 @@ namespace {
 
 using query::JobState;
 
-/// Each look reads all of the journals. It takes at most a quarter of the time, so that a large
-/// job's file system and the login node stay usable.
+/// Each refresh reads all of the journals. Refreshing takes at most a quarter of the time, so that
+/// a large job's file system and the login node stay usable.
 constexpr int least_milliseconds_between_looks = 2000;
 constexpr int pauses_per_reading = 3;
 /// What is shown of the end, unless the user has zoomed in.
@@ -76,7 +76,7 @@ void JobBar::follow_documents() {
     read_at_ = QTime::currentTime().toString();
   }
   if (is_following() && workspace_.is_analysed()) {
-    // The workspace goes on to set the view, and the end is shown after that.
+    // Deferred, because the workspace sets the view after this signal.
     QTimer::singleShot(0, this, &JobBar::show_end);
     const auto reading = static_cast<int>(last_reading_.count());
     pause_.start(std::max(least_milliseconds_between_looks, pauses_per_reading * reading));

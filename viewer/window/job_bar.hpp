@@ -33,9 +33,9 @@ class JobBar : public QWidget {
   Workspace& workspace_;
   QLabel* text_;
   QToolButton* follow_;
-  std::string live_trace_;  ///< The name of the last one that was seen while its job ran.
+  std::string live_trace_;  ///< The last trace that was seen while its job ran.
   std::weak_ptr<const Document> worded_;
-  QString read_at_;  ///< When that was read.
+  QString read_at_;  ///< When the active document was read.
   model::Duration length_of_view_{};
   std::optional<model::TimeRange> end_shown_;  ///< Set while the user's moves are watched.
   QTimer pause_;

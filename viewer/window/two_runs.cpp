@@ -31,7 +31,7 @@ std::optional<std::size_t> step_of_the_change(const scene::StepList& a, const sc
   if (std::abs(in_b - in_a) <= least_change_shown * std::min(in_a, in_b)) {
     return std::nullopt;
   }
-  // The median by weight: half of the difference lies in steps that have changed more.
+  // Take the weighted median: half of the total difference lies in steps that have changed more.
   for (auto& [change, step] : changes) {
     change *= in_b > in_a ? 1 : -1;
   }

@@ -27,8 +27,9 @@ class ClockComparison {
   std::vector<model::TimeRange> together_;
 };
 
-/// Gives the reason for `reported` timing, warns of requests whose completion the tool did not
-/// record and of clocks that disagree, and sets each rank's clock error. Collective.
+/// Gives the reason for `reported` timing, and warns of requests whose completion the tool did not
+/// record. If clocks disagree, it warns and sets each rank's clock error, but shifts no time.
+/// Collective.
 void describe_foreign_run(model::Trace& trace, model::Duration clock_error,
                           const shards::Exchange& exchange);
 

@@ -33,7 +33,8 @@ TimeRange settle_gap(const std::vector<RankFacts>& facts, const Timebase& timeba
   if (!trace.gap || selection.time != all_time || selection.spans_gap) {
     return selection.time;
   }
-  // A running rank can drop the moment at which all are read, before its turn comes.
+  // A running rank may drop even the newest common part before its journal is read. Then only the
+  // start is common to all.
   return trace.gap->end < end ? TimeRange{trace.gap->end, all_time.end}
                               : TimeRange{all_time.begin, trace.gap->begin};
 }

@@ -8,8 +8,8 @@
 
 namespace landfall::formats::otf2 {
 
-/// Notes the gap in `trace`, and returns the time to read for `selection`. Each rank drops at its
-/// own pace, so unless a time was asked for, that is the newest part which all of them have.
+/// Notes the gap in `trace`, and returns the time to read for `selection`. Ranks drop different
+/// parts, so unless a time was asked for, that is the newest part that all of them still have.
 model::TimeRange settle_gap(const std::vector<RankFacts>& facts, const Timebase& timebase,
                             const model::Selection& selection, model::Trace& trace);
 

@@ -26,7 +26,7 @@ using namespace model;
 
 /// Each thread has one file open, so this many stay well within `ulimit -n 256`.
 constexpr int most_threads = 64;
-/// When a whole job's files are cut, the first few say it all.
+/// If all of a job's files are cut, the first few warnings are enough. The rest are only counted.
 constexpr std::size_t most_file_warnings = 12;
 
 // A shard holds a run of neighbouring processes, so merging in the order of the shards keeps

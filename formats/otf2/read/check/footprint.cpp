@@ -11,7 +11,8 @@ namespace {
 
 using namespace model;
 
-/// The memory for one row, with what the analyses add. A test checks these against the real peak.
+/// The memory for one row, with what the analyses add. A test checks that the estimate is near the
+/// real peak. It leaves out the viewer's tables for drawing.
 constexpr std::uint64_t bytes_per_call = 37;
 constexpr std::uint64_t bytes_per_request = 54;
 constexpr std::uint64_t bytes_per_collective = 56;
@@ -21,7 +22,8 @@ constexpr std::uint64_t bytes_per_sample = 44;
 /// A call's two events take at least four bytes of a file.
 constexpr std::uint64_t most_memory_per_file_byte = 16;
 
-/// The samples of a shard's files take under a second, unless it has thousands of files.
+/// How many chunks of each file to look at. A shard's files then take under a second, unless it has
+/// thousands.
 std::uint64_t samples_per_file(std::uint64_t files) {
   constexpr std::uint64_t in_all = 4096;
   return std::max<std::uint64_t>(in_all / std::max<std::uint64_t>(files, 1), 2);
@@ -33,7 +35,8 @@ std::uint64_t bytes_of(const std::string& file) {
   return error ? 0 : size;
 }
 
-/// The memory for `file_bytes` that lie between two samples, and are taken to be like them.
+/// The memory for `file_bytes` between two sampled chunks, assuming that they hold the same mix of
+/// events.
 std::uint64_t memory_between(const ChunkSample& a, const ChunkSample& b, std::uint64_t file_bytes) {
   return file_bytes * (memory_for(a.events) + memory_for(b.events)) / (a.bytes + b.bytes);
 }

@@ -1,4 +1,5 @@
-// What the reader accepts. Each limit lies far above real use; docs/reading.md states them.
+// What the reader accepts. Each limit lies far above real use, and keeps a garbled count from
+// exhausting memory.
 #pragma once
 
 #include <cstdint>

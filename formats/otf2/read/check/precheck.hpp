@@ -1,7 +1,8 @@
 // Finds how much of a file libotf2 can safely be asked to read.
 //
 // libotf2 replays a cut file for ever, and trusts the counts inside a record. The pre-check walks
-// the frames of the records without decoding them, at a small fraction of the cost of reading.
+// the frames of the records without decoding them, at a small fraction of the cost of reading. OTF2
+// has no checksums, so a changed byte that leaves a valid record goes unnoticed.
 #pragma once
 
 #include <cstdint>

@@ -100,8 +100,8 @@ void survey_location(const Archive& archive, const GlobalDefinitions& all, bool 
   location.times = {corrected(first, *offsets), corrected(last, *offsets)};
 }
 
-/// Local definitions are optional. But where others have them, events read without theirs would
-/// silently have the wrong ids and times.
+/// Local definitions are optional. But if other locations have them, one that lacks its own is
+/// given up, since its events would silently get the wrong ids and times.
 void require_local_definitions(const Archive& archive, std::vector<ProcessLayout>& layout,
                                const shards::Exchange& exchange) {
   bool needed = declares_everything(archive);

@@ -58,7 +58,8 @@ RangeSource source_of(const GlobalDefinitions& all, const GlobalDefinitions::Reg
                                                    : RangeSource::none;
 }
 
-/// A function of the program's can have such a name too, but not the role.
+/// The operation of a POSIX or stdio function. Its role is checked too, since the program may have
+/// a function of the same name.
 std::optional<FileOperation> operation_of(const GlobalDefinitions& all,
                                           const GlobalDefinitions::Region& region) {
   return region.role == OTF2_REGION_ROLE_FILE_IO || region.role == OTF2_REGION_ROLE_FILE_IO_METADATA
@@ -71,7 +72,8 @@ void add_regions(const GlobalDefinitions& all, Catalog& catalog,
   const bool marks_mpi = std::any_of(all.regions.begin(), all.regions.end(), [](const auto& entry) {
     return entry.second.paradigm == OTF2_PARADIGM_MPI;
   });
-  // Where the tracer has ceased to name the members of a family, all of them are that one range.
+  // When a program has very many numbered ranges, the tracer stops naming each and writes '#' for
+  // the number. Those that it did name are then merged into that one range too.
   std::set<std::pair<RangeSource, std::string>> families;
   for (const auto& [ref, defined] : all.regions) {
     if (all.strings[defined.name].find('#') != std::string::npos) {

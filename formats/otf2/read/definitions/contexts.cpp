@@ -73,8 +73,8 @@ Site site_at(const GlobalDefinitions& all, OTF2_SourceCodeLocationRef ref) {
   return line != nullptr ? Site{.file = all.text(line->file), .line = line->line} : Site{};
 }
 
-/// Another tool's context is known by its region. An unwound one is a frame of the machine, and any
-/// other a region that the tool has instrumented.
+/// Names another tool's calling context after its region. An unwound context is a machine frame,
+/// and any other is a region that the tool has instrumented.
 void describe_foreign(const GlobalDefinitions& all, OTF2_RegionRef ref,
                       const Description& description, Site& site) {
   const GlobalDefinitions::Region* region = find_in(all.regions, ref);
@@ -138,7 +138,8 @@ std::map<ModuleBuild, BareAddresses> bare_addresses(const GlobalDefinitions& all
   return modules;
 }
 
-/// `path`, and inside it the site: by its late names, if it has any, with what is inlined there.
+/// Appends `site` to `path`. If a debug file has named the site, it appends those frames, inlined
+/// ones included.
 PathId with_site(PathId path, Site site, const LateNames& late, PathInterner& paths) {
   const LateNames::Module* module =
       site.build_id.empty() ? nullptr : find_in(late.modules, {site.module, site.build_id});
@@ -161,7 +162,8 @@ PathId with_site(PathId path, Site site, const LateNames& late, PathInterner& pa
   return path;
 }
 
-/// The path of a call of `function`, with the bindings that only late names have shown.
+/// Marks the innermost frames of a call of `function` as language bindings, where only the names
+/// from debug files show that they are.
 PathId with_bindings(PathId path, const std::string& function, const Definitions& definitions,
                      PathInterner& paths) {
   std::vector<PathId> outwards;

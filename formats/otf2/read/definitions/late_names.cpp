@@ -11,7 +11,7 @@ namespace {
 using symbols::Detail;
 using WantedModules = std::map<ModuleBuild, BareAddresses>;
 
-/// With less, a file could only repeat what the archive says.
+/// The least that a debug file must have to add anything to the archive's names.
 Detail least_useful_detail(const BareAddresses& addresses) {
   return !addresses.some_lack_a_function  ? Detail::lines
          : addresses.some_have_a_function ? Detail::symbols

@@ -149,8 +149,9 @@ std::optional<TickRange> dropped_ticks(const Properties& properties) {
   return first && last && *first <= *last ? std::optional(TickRange{*first, *last}) : std::nullopt;
 }
 
-/// Ranks that read one clock are on one host, and were given one error. Different clocks under one
-/// host name, as in containers, are told apart by their errors, which are measured in nanoseconds.
+/// Tells which ranks read the same clock: those with the same host and the same clock error.
+/// Different clocks under one host name, as in containers, differ in that error, which is measured
+/// in nanoseconds.
 class Clocks {
  public:
   ClockId of(const Process& process) {
@@ -162,7 +163,7 @@ class Clocks {
   std::map<std::pair<HostId, Duration>, ClockId> ids_;
 };
 
-/// Gathers what the ranks say into one account of the run.
+/// Merges the ranks' properties into one description of the run.
 class RunAccount {
  public:
   void add(Rank rank, const Properties& properties, Run& run) {

@@ -8,7 +8,8 @@ using namespace model;
 
 namespace {
 
-/// No call both opens and closes an epoch.
+/// Whether the row stands for the end of an epoch that another thread opened. No real epoch begins
+/// and ends in one call.
 bool is_lone_end(const Access& access) {
   return is_epoch(access.kind) && access.begun_in == access.ended_in;
 }

@@ -11,7 +11,7 @@ namespace {
 /// A call with more than this many inside it is taken to have lost its Leave. MPI-IO, the deepest
 /// user of MPI from within MPI, makes a few calls for each rank that it exchanges data with.
 constexpr std::size_t most_inner_calls = 100'000;
-/// Real nesting is a wrapper, a function and a callback deep.
+/// Real calls nest only three deep: a wrapper, a function and a callback.
 constexpr std::size_t most_open_calls = 16;
 
 }  // namespace

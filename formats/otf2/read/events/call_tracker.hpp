@@ -50,7 +50,8 @@ class CallTracker {
   bool in_call() const { return !open_.empty(); }
   const Call& current() const { return open_.back(); }
 
-  /// Notes that a request refers to the current call, in case that is taken back.
+  /// Notes that a request refers to the current call, in case that call is later merged into an
+  /// outer one.
   void used_by(model::RequestId request) {
     if (open_.size() > 1 && request.valid()) {
       nested_uses_.push_back({current().id, request});

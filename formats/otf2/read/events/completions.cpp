@@ -72,7 +72,8 @@ CallId call_running(const Process& process, RequestId id) {
 [[gnu::flatten]] void settle_completions(Process& process, Timing timing) {
   Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
-    // A record can fall to an earlier call that was never left.
+    // If an earlier call was never left, the report may have been given to that call, and so
+    // precede the posting.
     if (process.reported(id) < process.posted(id)) {
       requests.reported_in[id] = requests.posted_in[id];
     }

@@ -30,7 +30,7 @@ template <auto handler>
 constexpr std::integral_constant<decltype(handler), handler> as;
 
 /// Gives `add` each handler, with the functions by which libotf2 writes and reads its record. The
-/// commonest come first.
+/// commonest come first. Records that are not listed here are ignored.
 template <class Add>
 void for_each_record(Add add) {
   using B = ThreadBuilder;

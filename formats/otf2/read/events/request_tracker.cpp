@@ -26,7 +26,8 @@ void RequestTracker::post(RequestKey key, const Request& request) {
   if (several_threads_) {
     postings_.push_back({key, earlier});
   } else {
-    // It is over by now, which lets a selection that begins later drop it.
+    // The earlier request must have ended by now. Noting that lets a selection that begins later
+    // drop it.
     process_.requests.completed[earlier] = process_.posted(row);
   }
 }

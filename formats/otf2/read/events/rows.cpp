@@ -7,7 +7,7 @@ namespace {
 
 using namespace model;
 
-/// `action` gets one column at a time, with its like of any `others`.
+/// Calls `action` with each column of the table, followed by the same column of each of `others`.
 template <class Action>
 void each_column(Calls& calls, Action action, const auto&... others) {
   action(calls.enter, others.enter...);

@@ -12,7 +12,8 @@ constexpr std::size_t most_gaps = 4096;
 constexpr std::size_t least_gaps = 4;
 /// Linux ticks at least 100 times a second.
 constexpr Duration longest_kernel_tick = std::chrono::milliseconds(10);
-/// A longer gap than a core this slow explains has had a break in it.
+/// If a gap is longer than even a core this slow would need for the cycles, the thread was not
+/// running throughout.
 constexpr double slowest_core_hz = 4e8;
 
 }  // namespace
@@ -34,8 +35,8 @@ bool SamplePeriod::note(OTF2_InterruptGeneratorRef generator, SampleInterval int
   return true;
 }
 
-/// Breaks and lost samples only lengthen a gap, so this is the median of the short ones: those
-/// within half as much again as the shortest tenth.
+/// The usual time between two samples. Breaks and lost samples only lengthen a gap, so this is the
+/// median of the gaps that are at most 1.5 times the 10th percentile.
 Duration SamplePeriod::usual_gap() const {
   if (gaps_.size() < least_gaps) {
     return {};

@@ -113,7 +113,8 @@ void ThreadBuilder::calling_context_sample(const Attributes& /*attributes*/,
                                            OTF2_CallingContextRef context,
                                            std::uint32_t /*unwind_distance*/,
                                            OTF2_InterruptGeneratorRef generator) {
-  // A sample without a context marks where Score-P sets a thread aside.
+  // Score-P writes a sample without a context where it suspends a thread, so no gap is measured
+  // across it.
   if (context == OTF2_UNDEFINED_CALLING_CONTEXT) {
     last_foreign_sample_.reset();
   } else if (state_.sample_period.note(generator, catalog().sample_intervals[generator], now_,
@@ -166,7 +167,8 @@ void ThreadBuilder::drop_rows_outside_window() {
   const std::size_t kept = process_.calls.size() + process_.requests.size() +
                            process_.accesses.size() + process_.skipped.size();
   calls_at_next_drop_ = process_.calls.size() + kept + calls_between_drops;
-  // Samples are written only with the scheduler's next reading.
+  // The tracer writes samples only with the scheduler's next reading, so earlier ones may follow
+  // until then.
   const Time known_until = thread_.scheduler.empty() ? now_ : thread_.scheduler.back().time;
   past_window_ = !context_.wants_totals && known_until > context_.window.end &&
                  !requests.awaits_one_posted_by(context_.window.end);

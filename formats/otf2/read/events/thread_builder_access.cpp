@@ -133,7 +133,8 @@ void ThreadBuilder::rma_release_lock(const Attributes& /*attributes*/, OTF2_RmaW
   }
 }
 
-/// Landfall's own archives have a parameter for every collective call on a file.
+/// Adds the collective for another tool's collective file call. Landfall's own archives record
+/// those explicitly, as a parameter.
 void ThreadBuilder::add_foreign_file_call(OTF2_IoHandleRef file) {
   const CommunicatorId context = file_of(file);
   if (context.valid() && !context_.archive.is_own() &&

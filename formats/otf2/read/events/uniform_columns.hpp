@@ -1,5 +1,6 @@
-// Many programs use one communicator or one tag, and other tools' traces have no call of
-// completion. All processes share one copy of such a column.
+// Lets all processes share one copy of a column in which every row has the same value. Many
+// programs use one communicator or one tag, and other tools' traces never say in which call a
+// request completed.
 #pragma once
 
 #include <algorithm>

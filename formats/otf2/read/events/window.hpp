@@ -2,7 +2,8 @@
 //
 // A request that is in flight at the range's beginning stays, and so does the call that posted it,
 // with its true times. One that was over by then becomes a Skipped entry, so that the others keep
-// their places in the order of matching. One that is in flight at the end becomes pending.
+// their places in the order of matching. All earlier events must therefore be read, and a late
+// beginning saves memory but little time. A request in flight at the end becomes pending.
 #pragma once
 
 #include <vector>
