@@ -39,7 +39,7 @@ namespace {
 constexpr const char* trace_help =
     "An OTF2 anchor file, its folder, or the folder of a running or killed job";
 
-constexpr const char* far_trace_help =
+constexpr const char* remote_trace_help =
     "An OTF2 anchor file, its folder, or a job's folder; HOST:PATH through ssh";
 
 constexpr const char* run_help = "A trace, HOST:PATH, or a saved `landfall summary --json`";
@@ -222,7 +222,7 @@ void declare_summary(CLI::App& app, SummaryOptions& options, ParallelOptions& pa
                                   "  landfall summary landfall-trace --begin 2s --ranks 0-3\n"
                                   "  landfall summary landfall-trace --fail-on stalled_progress\n"
                                   "  mpirun -n 64 landfall summary --parallel landfall-trace");
-  add_path(command, "TRACE", "", options.trace.name, far_trace_help)->required();
+  add_path(command, "TRACE", "", options.trace.name, remote_trace_help)->required();
   command.add_flag("--json", options.json, "Write JSON");
   command.add_flag("--all", options.all,
                    "Print every finding with its evidence, and all tables, also in JSON");
@@ -287,7 +287,7 @@ void declare_predict(CLI::App& app, PredictOptions& options, ParallelOptions& pa
                                   "  landfall predict landfall-trace --balanced --faster solve=2\n"
                                   "  landfall predict landfall-trace --add-latency 20us --json");
   analysis::WhatIf& what_if = options.what_if;
-  add_path(command, "TRACE", "", options.trace.name, far_trace_help)->required();
+  add_path(command, "TRACE", "", options.trace.name, remote_trace_help)->required();
   command.add_flag("--balanced", what_if.balanced, "The ranks of a role have equal work");
   command.add_flag("--ideal-network", what_if.ideal_network, "Transfers take no time");
   command.add_flag("--async-progress", what_if.async_progress,
@@ -348,7 +348,7 @@ void declare_view(CLI::App& app, ViewOptions& options) {
                                   "  landfall view before after\n"
                                   "  landfall view me@cluster:runs/landfall-trace");
   const auto store = [&options](const std::string& path) { options.traces.emplace_back(path); };
-  command.add_option_function<std::string>("TRACE", store, far_trace_help)->type_name("");
+  command.add_option_function<std::string>("TRACE", store, remote_trace_help)->type_name("");
   command.add_option_function<std::string>("TRACE_B", store, "A second run, shown below the first")
       ->type_name("");
   command.add_flag("--follow", options.follows, "Keep up with a running job, and show its end");
@@ -422,7 +422,7 @@ void declare_render(CLI::App& app, RenderOptions& options) {
     }
     return std::filesystem::path(text);
   };
-  add_path(command, "TRACE", "", options.trace.name, far_trace_help)->required();
+  add_path(command, "TRACE", "", options.trace.name, remote_trace_help)->required();
   add_path(command, "TRACE_B", "", options.second, "A second run, drawn below the first");
   add_parsed(command, "-o,--output", "FILE", options.output, parse_picture, "FILE.png or FILE.svg")
       ->required();

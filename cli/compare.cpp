@@ -42,14 +42,14 @@ struct RunToCompare {
   std::optional<index::Figures> figures;  ///< Of a trace.
 };
 
-/// Collective. Only the speaker gets the run.
+/// Collective. Only the root process gets the run.
 std::optional<RunToCompare> load_to_compare(const CompareOptions& options,
                                             const std::filesystem::path& name,
                                             const std::string& label, const Team& team) {
   const query::Source source =
       TraceOptions{name, {.spans_gap = true}, {options.step_marker}}.source(team);
   if (source.host.empty() && runs::is_saved_summary(source.path)) {
-    if (!team.is_speaker()) {
+    if (!team.is_root()) {
       return std::nullopt;
     }
     RunToCompare run{runs::load_in_detail(source)};
@@ -63,7 +63,7 @@ std::optional<RunToCompare> load_to_compare(const CompareOptions& options,
     return run;
   }
   index::Figures figures = figures_to_compare(options, source, label, team);
-  if (!team.is_speaker()) {
+  if (!team.is_root()) {
     return std::nullopt;
   }
   // No comparison reads these, and they may have a row for each pair of ranks.
@@ -94,7 +94,7 @@ SideToCompare load_side(const CompareOptions& options, const std::filesystem::pa
   return side;
 }
 
-/// Collective. Only the speaker gets the result.
+/// Collective. Only the root process gets the result.
 std::optional<runs::compare::Result> compare_sides(const CompareOptions& options,
                                                    const Team& team) {
   SideToCompare a = load_side(options, options.trace_a, options.also_before, "A: ", team);
@@ -126,7 +126,7 @@ std::optional<runs::compare::Result> compare_sides(const CompareOptions& options
 }  // namespace
 
 int compare(const CompareOptions& options, const Team& team) {
-  if (!team.is_speaker()) {
+  if (!team.is_root()) {
     compare_sides(options, team);
     return exit_status::done;
   }

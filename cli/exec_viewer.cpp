@@ -22,7 +22,7 @@ std::filesystem::path find_viewer(std::string_view purpose) {
 
 void exec_viewer(const std::filesystem::path& viewer, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), viewer);
-  throw std::system_error(become(std::move(arguments)), std::generic_category(),
+  throw std::system_error(exec_command(std::move(arguments)), std::generic_category(),
                           "cannot start " + viewer.string());
 }
 

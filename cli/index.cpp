@@ -39,7 +39,7 @@ int index_trace(const IndexOptions& options, const Team& team) try {
   const query::Source source = TraceOptions{options.trace}.source_here("index");
   const std::optional<index::Location> location = index::Location::of(source.path);
   const std::uint64_t stamp =
-      location && team.is_speaker() ? check_and_stamp(source.path, *location) : 0;
+      location && team.is_root() ? check_and_stamp(source.path, *location) : 0;
   // If there is no location, the path names no trace, and this throws the error that says why.
   const auto study =
       open_study(source, query::Study::Needs::files, analysis::Depth::findings, team);

@@ -27,7 +27,7 @@ template <class Asked>
 std::string print_any_answer(const query::Source& source, Asked request,
                              const std::filesystem::path& path, const Team& team) {
   std::string failure;
-  if (!team.is_speaker()) {
+  if (!team.is_root()) {
     answer_here(source, request, nullptr, failure, team);
     return failure;
   }

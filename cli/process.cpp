@@ -24,7 +24,7 @@ std::vector<char*> argument_vector(std::vector<std::string>& command) {
 
 }  // namespace
 
-int become(std::vector<std::string> command) {
+int exec_command(std::vector<std::string> command) {
   const std::vector<char*> words = argument_vector(command);
   execvp(words[0], words.data());
   return errno;

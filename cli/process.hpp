@@ -8,7 +8,7 @@
 namespace landfall::cli {
 
 /// Replaces this process with the command. It returns only on failure, with the error number.
-int become(std::vector<std::string> command);
+int exec_command(std::vector<std::string> command);
 
 /// What the command prints on stdout and stderr; nothing if it cannot be run.
 std::string output_of(std::vector<std::string> command);

@@ -83,7 +83,7 @@ std::shared_ptr<const RenewedClaim> wait_for_claim(const journal::JobFolder& job
   }
 }
 
-/// Only the speaker has a `claim`. All processes build the archive in its folder, `staging`.
+/// Only the root process has a `claim`. All processes build the archive in its folder, `staging`.
 void convert_claimed(const journal::JobFolder& job, const RenewedClaim* claim,
                      const fs::path& staging, const Team& team) {
   const shards::Exchange exchange = team.exchange();
@@ -116,7 +116,7 @@ void convert_claimed(const journal::JobFolder& job, const RenewedClaim* claim,
 bool convert_in_turn(const journal::JobFolder& job, const Team& team) {
   for (;;) {
     const std::shared_ptr<const RenewedClaim> claim =
-        team.is_speaker() ? wait_for_claim(job) : nullptr;
+        team.is_root() ? wait_for_claim(job) : nullptr;
     team.keep_until_all_have_ended(claim);
     const std::string folder = team.exchange().from_first(
         claim != nullptr ? claim->get().folder().string() : std::string());
@@ -150,7 +150,7 @@ int recover(const RecoverOptions& options, const Team& team) {
   // Another conversion may remove the journals after only some of our processes have found them.
   if (team.exchange().any(!job) || !job) {
     team.tell("nothing to recover: " + require_archive(options.folder).string() + " is whole");
-  } else if (!convert_in_turn(*job, team) && team.is_speaker()) {
+  } else if (!convert_in_turn(*job, team) && team.is_root()) {
     const std::optional<fs::path> anchor = job->anchor_beside();
     tell("another process has converted these journals: " +
          (anchor ? *anchor : require_archive(options.folder)).string() + " is whole");

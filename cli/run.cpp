@@ -187,7 +187,7 @@ int run(const RunOptions& options) {
     command = forwarding(command, environment.names());
   }
 
-  const int error = become(command);
+  const int error = exec_command(command);
   tell(command.front() + ": " + std::generic_category().message(error));
   return error == ENOENT ? not_found : cannot_execute;
 }

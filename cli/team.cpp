@@ -132,7 +132,7 @@ void tell_cost(const Team& team) {
       exchange.reduce(static_cast<std::uint64_t>(resources.ru_maxrss) * 1024,
                       [](std::uint64_t& most, std::uint64_t more) { most = std::max(most, more); });
   const std::uint64_t bytes = exchange.sum(usage.bytes_sent);
-  if (team.is_speaker() && !exchange.is_alone()) {
+  if (team.is_root() && !exchange.is_alone()) {
     tell(fmt::format("{} processes exchanged {} in {} ({} in sweeps); the largest held {}",
                      exchange.size(), model::format_bytes(bytes),
                      model::format_count(usage.rounds, "round"),
@@ -143,8 +143,8 @@ void tell_cost(const Team& team) {
 int work_in(Job& job, const ParallelOptions& options, const std::function<int(const Team&)>& work) {
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
                                     fair_share_of_threads(job));
-  const bool is_speaker = job.own.index() == 0;
-  const int terminal = !is_speaker        ? no_terminal
+  const bool is_root = job.own.index() == 0;
+  const int terminal = !is_root           ? no_terminal
                        : options.progress ? STDERR_FILENO
                                           : terminal_of_launcher();
   const Team team(&job, terminal);
@@ -168,19 +168,19 @@ int work_in(Job& job, const ParallelOptions& options, const std::function<int(co
     case Job::Duty::none:
       break;
   }
-  return is_speaker ? status : exit_status::done;
+  return is_root ? status : exit_status::done;
 }
 
 }  // namespace
 
 void Team::tell(std::string_view message) const {
-  if (is_speaker()) {
+  if (is_root()) {
     cli::tell(message);
   }
 }
 
 void Team::warn(std::string_view message) const {
-  if (is_speaker()) {
+  if (is_root()) {
     cli::warn(message);
   }
 }

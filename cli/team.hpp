@@ -30,8 +30,8 @@ class Team {
     return job_ != nullptr ? shards::Exchange(*job_) : shards::Exchange();
   }
   /// One process writes the result and the warnings.
-  bool is_speaker() const { return exchange().is_first(); }
-  /// For messages that every process has: only the speaker prints them.
+  bool is_root() const { return exchange().is_first(); }
+  /// For messages that every process has: only the root process prints them.
   void tell(std::string_view message) const;
   void warn(std::string_view message) const;
 
@@ -53,8 +53,9 @@ class Team {
   std::optional<int> terminal_;  ///< The descriptor for progress; empty for ProgressLine's default.
 };
 
-/// Returns what `work` returns on the speaker, and 0 elsewhere. If it throws on any processes, all
-/// end, and exactly one of them throws here. So a launcher reports one status, with one message.
+/// Returns what `work` returns on the root process, and 0 elsewhere. If it throws on any processes,
+/// all end, and exactly one of them throws here. So a launcher reports one status, with one
+/// message.
 int work_as_team(const ParallelOptions& options, const std::function<int(const Team&)>& work);
 
 /// Whether a launcher has started this process as any but its first.

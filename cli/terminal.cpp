@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* erase_line = "\r\x1b[K";
 constexpr std::chrono::milliseconds between_updates{100};
-constexpr std::chrono::milliseconds blink{300};
+constexpr std::chrono::milliseconds before_first_update{300};
 
 }  // namespace
 
@@ -43,7 +43,7 @@ int tell_failure(const std::exception_ptr& failure) {
 
 ProgressLine::ProgressLine()
     : terminal_(isatty(STDERR_FILENO) != 0 ? STDERR_FILENO : no_terminal),
-      next_update_(Clock::now() + blink) {}
+      next_update_(Clock::now() + before_first_update) {}
 
 void ProgressLine::erase() {
   if (std::exchange(visible_, false)) {

@@ -30,7 +30,7 @@ using namespace std::chrono_literals;
 using formats::journal::JobFolder;
 using Clock = std::chrono::steady_clock;
 
-constexpr Clock::duration between_looks = 250ms;
+constexpr Clock::duration between_polls = 250ms;
 /// How long to wait for a new job in a folder that holds a finished one, since `watch` is often
 /// started just before the job.
 constexpr Clock::duration time_for_a_new_job = 10s;
@@ -77,7 +77,7 @@ class PulsePrinter {
 
  private:
   Clock::time_point began_ = Clock::now();
-  Clock::time_point due_ = began_ + 2 * between_looks;
+  Clock::time_point due_ = began_ + 2 * between_polls;
 };
 
 /// What the whole trace says of a job in which no rank has moved for a while.
@@ -194,7 +194,7 @@ int watch(const WatchOptions& options) {
   std::string run_name;
   bool has_seen_it_run = false;
   for (bool is_first = true;; is_first = false) {
-    const Clock::time_point look_began = Clock::now();
+    const Clock::time_point poll_began = Clock::now();
     const std::optional<JobFolder> job = find_job(folder);
     if (job && job->run_name() != run_name) {
       run_name = job->run_name();
@@ -205,7 +205,7 @@ int watch(const WatchOptions& options) {
     const bool is_over =
         job ? !pulse.empty() && has_ended(pulse, *job) : has_seen_it_run || archive;
     const bool is_this_job =
-        has_seen_it_run || archive != earlier_archive || look_began - began > time_for_a_new_job;
+        has_seen_it_run || archive != earlier_archive || poll_began - began > time_for_a_new_job;
     if (options.launcher ? !formats::journal::is_alive(*options.launcher).value_or(true)
                          : is_over && is_this_job) {
       print_line("The job has ended.");
@@ -221,7 +221,7 @@ int watch(const WatchOptions& options) {
                : "waiting for a job in " + folder.string());
     }
     // Spend at most a fifth of the time on polling, to spare a large job's file system.
-    const Clock::duration pause = std::max(between_looks, 4 * (Clock::now() - look_began));
+    const Clock::duration pause = std::max(between_polls, 4 * (Clock::now() - poll_began));
     if (judge.finds_hang(analysis::time_stuck(pulse, formats::recovery::longest_staleness),
                          job_watch.age())) {
       print_line("The job hangs: " + report::pulse_text(pulse) + ".\n");

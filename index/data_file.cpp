@@ -30,7 +30,7 @@ struct stat status_of(const File& file) {
   return status;
 }
 
-Seal seal_of(const struct stat& status) {
+FileVersion version_of(const struct stat& status) {
   return {status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
@@ -87,7 +87,7 @@ DataFileEntry DataFileWriter::finish() {
   file_.sync();
   entry_.size_of_values = values_.size();
   entry_.checksum_of_values = checksum_of(values_);
-  entry_.seal = seal_of(status_of(file_));
+  entry_.version = version_of(status_of(file_));
   return std::move(entry_);
 }
 
@@ -110,7 +110,7 @@ DataFile::DataFile(const std::filesystem::path& folder, DataFileEntry entry)
   check_size(folder, entry_);
   const File file = open_part(path_);
   const struct stat status = status_of(file);
-  is_sealed_ = status.st_uid == geteuid() && seal_of(status) == entry_.seal;
+  is_unmodified_ = status.st_uid == geteuid() && version_of(status) == entry_.version;
   void* const start = mmap(nullptr, entry_.size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
   if (start == MAP_FAILED) {
     throw std::system_error(errno, std::generic_category(), path_);

@@ -22,12 +22,12 @@ std::uint64_t checksum_of(std::string_view bytes);
 
 /// Identifies one version of a file. The kernel changes it with every write, and no program can set
 /// it.
-struct Seal {
+struct FileVersion {
   std::uint64_t inode = 0;
   std::int64_t changed_s = 0;
   std::int64_t changed_ns = 0;
 
-  friend bool operator==(const Seal&, const Seal&) = default;
+  friend bool operator==(const FileVersion&, const FileVersion&) = default;
 };
 
 /// What the index's head knows of a data file.
@@ -37,7 +37,7 @@ struct DataFileEntry {
   std::uint64_t size_of_values = 0;
   std::uint64_t checksum_of_values = 0;
   std::vector<std::uint64_t> checksums;  ///< Of each of its chunks.
-  Seal seal;
+  FileVersion version;
 };
 
 struct TablePlace {
@@ -95,7 +95,7 @@ class DataFile {
 
   /// Whether the file belongs to this user and is unchanged since it was written, so that its
   /// contents need no check. It reads nothing.
-  bool is_sealed() const { return is_sealed_; }
+  bool is_unmodified() const { return is_unmodified_; }
   /// Reads all of it, with little memory. Throws Unusable.
   void verify() const;
   shards::Unpacker<const DataFile> values() const { return shards::Unpacker(values_, this); }
@@ -119,7 +119,7 @@ class DataFile {
 
   std::filesystem::path path_;
   DataFileEntry entry_;
-  bool is_sealed_ = false;
+  bool is_unmodified_ = false;
   std::unique_ptr<char, Unmap> mapping_;
   std::string_view values_;
 };

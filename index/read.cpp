@@ -77,7 +77,7 @@ scene::DrawingTables Index::map_tables(const model::Progress& progress) {
     values(drawing.means);
     resident_limit_ = limit_resident_pages(files_);
 
-    if (!std::ranges::all_of(files_, &DataFile::is_sealed)) {
+    if (!std::ranges::all_of(files_, &DataFile::is_unmodified)) {
       for (std::size_t at = 0; at < files_.size(); ++at) {
         progress.step("Checking the index",
                       static_cast<double>(at) / static_cast<double>(files_.size()));

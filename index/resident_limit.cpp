@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 /// Enough for Qt's libraries, and for the frames of a few seconds' zooming.
 constexpr std::int64_t most_resident_bytes = 192 << 20;
 /// A pass over the events touches about 10 MB of new pages in this time.
-constexpr auto between_looks = 4ms;
-constexpr auto between_idle_looks = 16ms;
+constexpr auto between_polls = 4ms;
+constexpr auto between_idle_polls = 16ms;
 constexpr auto idle_after = 2s;
 
 /// The resident bytes of all files that this process has mapped.
@@ -32,7 +32,7 @@ void watch_pages(const std::stop_token& stop, const std::vector<std::span<char>>
   std::condition_variable_any sleeper;
   std::int64_t last = 0;
   for (auto quiet = 0ms; !stop.stop_requested();) {
-    const auto pause = quiet < idle_after ? between_looks : between_idle_looks;
+    const auto pause = quiet < idle_after ? between_polls : between_idle_polls;
     sleeper.wait_for(lock, stop, pause, [] { return false; });
     const std::int64_t resident = resident_file_bytes();
     quiet = std::exchange(last, resident) == resident ? quiet + pause : 0ms;

@@ -36,20 +36,21 @@ void remove_data_files(const fs::path& folder, const auto& is_meant) {
 
 /// The files of an index that is being written. They have a random prefix, so an older index stays
 /// whole until the new head replaces its own.
-class Draft {
+class PendingIndex {
  public:
   /// Collective.
-  Draft(const Location& location, const shards::Exchange& exchange) : folder_(location.folder) {
+  PendingIndex(const Location& location, const shards::Exchange& exchange)
+      : folder_(location.folder) {
     if (exchange.is_first()) {
       make_folder(location);
-      turn_ = formats::journal::File::open(folder_);
-      flock(turn_->descriptor(), LOCK_EX);
+      lock_ = formats::journal::File::open(folder_);
+      flock(lock_->descriptor(), LOCK_EX);
     }
     name_ = exchange.from_first(fmt::format("{:08x}-", std::random_device()()));
   }
-  Draft(const Draft&) = delete;
+  PendingIndex(const PendingIndex&) = delete;
 
-  ~Draft() {
+  ~PendingIndex() {
     if (!is_published_) {
       remove_files(true);
       std::error_code ignored;
@@ -98,7 +99,7 @@ class Draft {
 
   fs::path folder_;
   /// Locked, so that a second `landfall index` waits.
-  std::optional<formats::journal::File> turn_;
+  std::optional<formats::journal::File> lock_;
   std::string name_;
   bool is_published_ = false;
 };
@@ -126,7 +127,7 @@ using FilesUnderWay = std::vector<std::future<DataFileEntry>>;
 
 /// Starts writing this shard's processes. Those outside MPI belong to the shard of the last rank.
 /// Each file has a thread of its own, since it often waits for the disk.
-FilesUnderWay start_writing_processes(const scene::TraceIndex& index, const Draft& draft,
+FilesUnderWay start_writing_processes(const scene::TraceIndex& index, const PendingIndex& pending,
                                       const Progress& progress) {
   const Trace& trace = index.trace();
   const Rank last = trace.ranks.ids().last.previous();
@@ -143,9 +144,9 @@ FilesUnderWay start_writing_processes(const scene::TraceIndex& index, const Draf
   const std::size_t count =
       std::min({own.size(), calls / least_calls_in_a_file + 1, most_files_of_a_shard});
   const auto done = std::make_shared<std::atomic<std::size_t>>(0);
-  const auto write = [&index, &draft, &progress, done,
+  const auto write = [&index, &pending, &progress, done,
                       total = own.size()](const std::vector<ProcessId>& processes) {
-    DataFileWriter file(draft.file(std::to_string(processes.front().index())));
+    DataFileWriter file(pending.file(std::to_string(processes.front().index())));
     for (const ProcessId id : processes) {
       progress.step("Writing the index",
                     static_cast<double>((*done)++) / static_cast<double>(total));
@@ -165,9 +166,9 @@ FilesUnderWay start_writing_processes(const scene::TraceIndex& index, const Draf
 
 /// Adds what takes all ranks at once: the collective operations, the mean rows and the chart of
 /// the steps.
-void complete(const scene::TraceIndex& whole, const Draft& draft, const Progress& progress,
+void complete(const scene::TraceIndex& whole, const PendingIndex& pending, const Progress& progress,
               Head& head) {
-  DataFileWriter file(draft.file("operations"));
+  DataFileWriter file(pending.file("operations"));
   visit_operations(whole.analysis().matching, [&](const auto&... tables) { file.add(tables...); });
   const std::vector<scene::MeanCalls>& means = whole.tables().means;
   means.empty() ? file.add(scene::means_of(whole, progress)) : file.add(means);
@@ -177,8 +178,8 @@ void complete(const scene::TraceIndex& whole, const Draft& draft, const Progress
 
 /// Each shard has numbered the operations for itself, so they are matched once more, from the
 /// files.
-void complete_from_files(const fs::path& folder, const Draft& draft, const Progress& progress,
-                         Head& head) {
+void complete_from_files(const fs::path& folder, const PendingIndex& pending,
+                         const Progress& progress, Head& head) {
   std::vector<std::unique_ptr<DataFile>> files;
   for (const DataFileEntry& entry : head.processes) {
     try {
@@ -193,7 +194,7 @@ void complete_from_files(const fs::path& folder, const Draft& draft, const Progr
   scene::DrawingTables drawing = head.drawing;
   take_processes(files, whole, drawing);
   analysis::match_operations(whole.trace, progress, {}, whole.analysis.matching);
-  complete({whole.trace, whole.analysis, std::move(drawing)}, draft, progress, head);
+  complete({whole.trace, whole.analysis, std::move(drawing)}, pending, progress, head);
 }
 
 }  // namespace
@@ -209,7 +210,7 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
                           const analysis::AnalysedRun& run, const Progress& progress,
                           const shards::Exchange& exchange) {
   const auto& [trace, analysis, statistics] = run;
-  Draft draft(location, exchange);
+  PendingIndex pending(location, exchange);
   Head head{location.trace.filename(), location.name, stamp, present_debug_files(),
             figures_of(run)};
   if (std::optional<analysis::Steps>& steps = head.figures.analysis.steps) {
@@ -217,7 +218,7 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
   }
   const scene::TraceIndex index(trace, analysis, progress, exchange);
   head.drawing = {index.tables().code, {}, index.overview(), index.contents()};
-  FilesUnderWay under_way = start_writing_processes(index, draft, progress);
+  FilesUnderWay under_way = start_writing_processes(index, pending, progress);
   const Progress meanwhile{.stop = progress.stop};
   head.prepared.standard_what_ifs =
       analysis::predict(trace, analysis, analysis::standard_what_ifs(), meanwhile, exchange);
@@ -242,15 +243,15 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
         std::ranges::move(more, std::back_inserter(all));
       });
   if (!exchange.is_first()) {
-    draft.hand_over();
+    pending.hand_over();
     return 0;
   }
-  exchange.is_alone() ? complete(index, draft, progress, head)
-                      : complete_from_files(location.folder, draft, progress, head);
+  exchange.is_alone() ? complete(index, pending, progress, head)
+                      : complete_from_files(location.folder, pending, progress, head);
   if (location.stamp() != stamp) {
     throw std::runtime_error(location.name + " has changed while it was indexed");
   }
-  std::uint64_t bytes = draft.publish(head) + head.operations.size;
+  std::uint64_t bytes = pending.publish(head) + head.operations.size;
   for (const DataFileEntry& entry : head.processes) {
     bytes += entry.size;
   }

@@ -19,7 +19,7 @@ using Request =
                  Describe, BuildCallTree, GetTreeSide, AskWhatIf, HasFunction, Summarise, Predict,
                  Render, GetFigures, ReadSource, ListWhatIfs, CountArrivals>;
 using Reply = std::variant<Outline, Frame, Pointed, Destination, scene::Match, scene::Scene,
-                           TableContents, Page, Details, Tree, NamedSide, Forecast, bool, Printout,
-                           Picture, PackedFigures, SourceText, scene::ArrivalCurve>;
+                           TableContents, Page, Details, Tree, NamedSide, WhatIfAnswer, bool,
+                           Printout, Picture, PackedFigures, SourceText, scene::ArrivalCurve>;
 
 }  // namespace landfall::query

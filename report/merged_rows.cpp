@@ -20,7 +20,7 @@ constexpr RowLimit limit_of_other_lists{.rows = 2000, .frames = 8000};
 /// Lowers `limit` to leave out rows with under a thousandth of the time. A stretch or a piece of
 /// the critical path spells out two paths, and a program has several for each call site, so they
 /// would otherwise be most of a summary.
-RowLimit without_trifles(RowLimit limit, const auto& longest_first) {
+RowLimit without_negligible_rows(RowLimit limit, const auto& longest_first) {
   constexpr std::size_t rows_always_kept = 40;
   constexpr int parts_of_the_whole = 1000;
   Duration whole{};
@@ -28,9 +28,9 @@ RowLimit without_trifles(RowLimit limit, const auto& longest_first) {
     whole += row.time;
   }
   const Duration least = whole / parts_of_the_whole;
-  const auto weighty = static_cast<std::size_t>(
+  const auto significant = static_cast<std::size_t>(
       std::ranges::count_if(longest_first, [least](const auto& row) { return row.time >= least; }));
-  return {std::min(limit.rows, std::max(weighty, rows_always_kept)), limit.frames};
+  return {std::min(limit.rows, std::max(significant, rows_always_kept)), limit.frames};
 }
 
 void add_missing_ranks(std::vector<Rank>& sorted, const std::vector<Rank>& more) {
@@ -169,14 +169,14 @@ RowList<StretchRow> listed_stretches(const AnalysedRun& run, Extent extent) {
     return frames_of_ends(run, row.from, row.to) + frames_in(run.trace.definitions, row.callers);
   };
   const std::vector<StretchRow>& rows = run.statistics.computing.stretches;
-  return merged_beyond({without_trifles(limit_of_stretches, rows), extent}, rows, frames,
+  return merged_beyond({without_negligible_rows(limit_of_stretches, rows), extent}, rows, frames,
                        in_one_sum);
 }
 
 RowList<PathPiece> listed_pieces(const AnalysedRun& run, Extent extent) {
   const auto& pieces = run.analysis.critical_path.pieces;
   return merged_beyond(
-      {without_trifles(limit_of_other_lists, pieces), extent}, pieces,
+      {without_negligible_rows(limit_of_other_lists, pieces), extent}, pieces,
       [&](const PathPiece& row) { return frames_of_ends(run, row.from, row.to); },
       [](const PathPiece& row) { return row.in_mpi; });
 }

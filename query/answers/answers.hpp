@@ -28,7 +28,7 @@ SourceText answer(Study& study, const ReadSource& request, const model::Progress
 
 Tree answer(Study& study, const BuildCallTree& request, const model::Progress& progress);
 NamedSide answer(Study& study, const GetTreeSide& request, const model::Progress& progress);
-Forecast answer(Study& study, const AskWhatIf& request, const model::Progress& progress);
+WhatIfAnswer answer(Study& study, const AskWhatIf& request, const model::Progress& progress);
 Page answer(Study& study, const ListWhatIfs& request, const model::Progress& progress);
 bool answer(Study& study, const HasFunction& request, const model::Progress& progress);
 

@@ -54,7 +54,7 @@ Tree compare_call_trees(Session& a, const model::Selection& in_a, Session& b,
   return tree_of(sides, direction);
 }
 
-Forecast answer(Study& study, const AskWhatIf& request, const model::Progress& progress) {
+WhatIfAnswer answer(Study& study, const AskWhatIf& request, const model::Progress& progress) {
   for (const analysis::Speedup& speedup : request.what_if.faster) {
     if (!analysis::has_function(study.trace(), speedup.function)) {
       return {"The trace has no function named " + speedup.function + '.'};

@@ -23,7 +23,7 @@ namespace {
 /// seconds.
 constexpr int longest_silence_ms = 30'000;
 /// The most bytes that are buffered of a login script's output, or of one line on stderr.
-constexpr std::size_t longest_noise = 1 << 20;
+constexpr std::size_t longest_stray_output = 1 << 20;
 
 /// Takes the first line off the front of `text`, if it has ended.
 std::optional<std::string> take_line(std::string& text) {
@@ -114,7 +114,7 @@ class Connection {
       if (message.kind != Message::Kind::progress) {
         return message;
       }
-      const auto [stage, fraction] = shards::unpack<Step>(message.body);
+      const auto [stage, fraction] = shards::unpack<ProgressStep>(message.body);
       progress.step(model::printable(stage), fraction > 0 ? std::min(fraction, 1.0) : 0);
     }
   }
@@ -179,7 +179,7 @@ class Connection {
   /// ssh's banners, and the instructions of a second factor, are for the user.
   bool pass_on_errors() {
     const bool has_more = receive(ssh_.errors, errors_);
-    if (!has_more || errors_.size() > longest_noise) {
+    if (!has_more || errors_.size() > longest_stray_output) {
       errors_ += '\n';
     }
     while (const std::optional<std::string> line = take_line(errors_)) {
@@ -194,7 +194,7 @@ class Connection {
   void deliver(std::string& received) {
     while (!is_greeted_) {
       const std::optional<std::string> line = take_line(received);
-      if (!line && received.size() > longest_noise) {
+      if (!line && received.size() > longest_stray_output) {
         throw std::runtime_error(host_ + " answers, but not as `landfall serve` does");
       }
       if (!line) {

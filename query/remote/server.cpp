@@ -19,7 +19,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using MessageKind = Message::Kind;
 
-constexpr std::chrono::milliseconds between_pulses{2000};
+constexpr std::chrono::milliseconds between_heartbeats{2000};
 constexpr std::chrono::milliseconds between_steps{100};
 
 /// Expands a leading "~", since no shell has seen the path. A relative path needs nothing: ssh
@@ -37,7 +37,7 @@ void answer_question(Session& session, const Message& asked, const std::stop_tok
     if (Clock::now() >= due &&
         next_step.compare_exchange_strong(due, Clock::now() + between_steps)) {
       sender.send({MessageKind::progress, asked.session, asked.question,
-                   shards::pack(Step{std::string(stage), fraction})});
+                   shards::pack(ProgressStep{std::string(stage), fraction})});
     }
   };
   Failure failure;
@@ -98,10 +98,10 @@ class Server {
     }
   }
 
-  void pulse() {
-    if (Clock::now() >= next_pulse_) {
+  void heartbeat() {
+    if (Clock::now() >= next_heartbeat_) {
       sender_.send(Message());
-      next_pulse_ = Clock::now() + between_pulses;
+      next_heartbeat_ = Clock::now() + between_heartbeats;
     }
   }
 
@@ -112,7 +112,7 @@ class Server {
   };
 
   Sender sender_;
-  Clock::time_point next_pulse_ = Clock::now() + between_pulses;
+  Clock::time_point next_heartbeat_ = Clock::now() + between_heartbeats;
   std::map<std::uint64_t, std::shared_ptr<Session>> sessions_;
   std::map<std::uint64_t, Question> questions_;
 };
@@ -122,8 +122,8 @@ class Server {
 void serve(int input, int output) {
   Server server(output);
   std::string received;
-  for (pollfd waiting{input, POLLIN, 0};; server.pulse()) {
-    if (poll(&waiting, 1, between_pulses.count()) > 0 && !receive(input, received)) {
+  for (pollfd waiting{input, POLLIN, 0};; server.heartbeat()) {
+    if (poll(&waiting, 1, between_heartbeats.count()) > 0 && !receive(input, received)) {
       return;
     }
     while (std::optional<Message> message = take_message(received)) {

@@ -31,7 +31,7 @@ std::string variable_or(const char* name, const char* otherwise) {
   return value.empty() ? otherwise : value;
 }
 
-std::string far_program() {
+std::string remote_program() {
   return variable_or("LANDFALL_REMOTE", "landfall");
 }
 
@@ -41,9 +41,10 @@ std::vector<std::string> command_for(const std::string& host) {
   const std::string ssh =
       variable_or("LANDFALL_SSH", "ssh -T -o RemoteCommand=none -o ClearAllForwardings=yes");
   if (access(ssh.c_str(), X_OK) == 0 && ssh.find('/') != std::string::npos) {
-    return {ssh, host, far_program() + " serve"};
+    return {ssh, host, remote_program() + " serve"};
   }
-  return {"/bin/sh", "-c", "exec env " + ssh + R"( "$@")", "ssh", host, far_program() + " serve"};
+  return {"/bin/sh", "-c", "exec env " + ssh + R"( "$@")",
+          "ssh",     host, remote_program() + " serve"};
 }
 
 }  // namespace
@@ -86,14 +87,12 @@ Ssh::~Ssh() {
 }
 
 int Ssh::end() {
-  constexpr int patience_ms = 500;
+  constexpr int grace_ms = 500;
   const pid_t process = std::exchange(process_, 0);
   int status = 0;
   for (int waited_ms = 0; process > 0 && waitpid(process, &status, WNOHANG) == 0; ++waited_ms) {
-    if (waited_ms >= patience_ms) {
-      kill(process, waited_ms == patience_ms       ? SIGTERM
-                    : waited_ms >= 2 * patience_ms ? SIGKILL
-                                                   : 0);
+    if (waited_ms >= grace_ms) {
+      kill(process, waited_ms == grace_ms ? SIGTERM : waited_ms >= 2 * grace_ms ? SIGKILL : 0);
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -114,7 +113,7 @@ std::string explain_failed_start(const std::string& host, int status,
         "`{}` was not found on {}{}. Set LANDFALL_REMOTE to its path there, or to a command such "
         "as "
         "'module load landfall; landfall'",
-        far_program(), host, said);
+        remote_program(), host, said);
   }
   if (status == unknown_subcommand) {
     return fmt::format(
@@ -123,7 +122,7 @@ std::string explain_failed_start(const std::string& host, int status,
         "and name it in LANDFALL_REMOTE",
         host, index::build_identity());
   }
-  return fmt::format("`{} serve` did not start on {}{}", far_program(), host, said);
+  return fmt::format("`{} serve` did not start on {}{}", remote_program(), host, said);
 }
 
 }  // namespace landfall::query::remote

@@ -19,19 +19,19 @@ struct Message {
     close,     ///< The session.
     ask,       ///< A Request to the session.
     cancel,    ///< That question. It then gets no reply.
-    progress,  ///< A Step.
+    progress,  ///< A ProgressStep.
     reply,
-    failure,  ///< A Failure.
-    pulse,    ///< The server is still there.
+    failure,    ///< A Failure.
+    heartbeat,  ///< The server is still there.
   };
 
-  Kind kind = Kind::pulse;
+  Kind kind = Kind::heartbeat;
   std::uint64_t session = 0;
   std::uint64_t question = 0;
   std::string body;
 };
 
-struct Step {
+struct ProgressStep {
   std::string stage;
   double fraction = 0;
 };

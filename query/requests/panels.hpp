@@ -92,14 +92,14 @@ struct GetTreeSide {
   model::Selection selection;
 };
 
-struct Forecast {
+struct WhatIfAnswer {
   std::string answer;
   std::string command;
   std::vector<std::string> caveats;
 };
 
 struct AskWhatIf {
-  using Reply = Forecast;
+  using Reply = WhatIfAnswer;
   analysis::WhatIf what_if;
 };
 

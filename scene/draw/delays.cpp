@@ -11,7 +11,7 @@ using analysis::Delay;
 namespace {
 
 /// The strength of a call's colour when delays are the subject.
-constexpr double receded_strength = 0.22;
+constexpr double faded_strength = 0.22;
 /// A delay has its full colour if it keeps a quarter of all ranks waiting.
 constexpr std::size_t ranks_for_one_waiting = 4;
 /// Delays that would give one pixel less strength than this, all together, are drawn as one.
@@ -30,9 +30,9 @@ class KeptWaiting {
   KeptWaiting(TimeRange view, std::size_t cells, Duration grain, double faintest)
       : cells_(view, 0, static_cast<double>(cells)),
         grain_(grain),
-        trifle_(cells_.duration_of(faintest)) {}
+        negligible_(cells_.duration_of(faintest)) {}
 
-  bool is_trifling() const { return total_ <= trifle_; }
+  bool is_negligible() const { return total_ <= negligible_; }
 
   void add(std::span<const Delay> all) {
     const TimeRange view = cells_.range();
@@ -56,7 +56,7 @@ class KeptWaiting {
   void add(std::span<const Delay> delays, Duration caused_before) {
     const TimeRange range{delays.front().range.begin, delays.back().range.end};
     const Duration cost = delays.back().caused_so_far - caused_before;
-    if (delays.size() > 1 && range.length() > grain_ && cost > trifle_) {
+    if (delays.size() > 1 && range.length() > grain_ && cost > negligible_) {
       const std::size_t half = delays.size() / 2;
       add(delays.first(half), caused_before);
       add(delays.subspan(half), delays[half - 1].caused_so_far);
@@ -78,7 +78,7 @@ class KeptWaiting {
 
   TimeScale cells_;
   Duration grain_;
-  Duration trifle_;
+  Duration negligible_;
   Duration total_{};
   std::vector<double> changes_;
 };
@@ -86,14 +86,14 @@ class KeptWaiting {
 }  // namespace
 
 Theme theme_for_calls(const View& view, const Theme& theme) {
-  Theme receded = theme;
+  Theme faded = theme;
   if (view.coloring == Coloring::delays) {
-    receded.compute = blend(theme.background, theme.compute, 0.7);
-    for (Color& color : receded.categories) {
-      color = blend(theme.background, color, receded_strength);
+    faded.compute = blend(theme.background, theme.compute, 0.7);
+    for (Color& color : faded.categories) {
+      color = blend(theme.background, color, faded_strength);
     }
   }
-  return receded;
+  return faded;
 }
 
 std::size_t ranks_waiting_at_full_strength(const TraceIndex& index) {
@@ -116,7 +116,7 @@ void paint_delays(const Layout& layout, std::span<const ProcessId> processes, Du
   for (const ProcessId id : processes) {
     sum.add(delays_of(layout.index(), id));
   }
-  if (sum.is_trifling()) {
+  if (sum.is_negligible()) {
     return;
   }
   const std::vector<double> waiting = std::move(sum).by_cell();

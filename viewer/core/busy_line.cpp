@@ -6,7 +6,7 @@
 namespace landfall::viewer {
 
 void show_busy_line(QWidget& widget, Job& job) {
-  constexpr int milliseconds_unfelt = 400;
+  constexpr int milliseconds_before_showing = 400;
   constexpr int height = 3;
   auto* const line = new QProgressBar(&widget);
   line->setObjectName("busy");
@@ -14,7 +14,7 @@ void show_busy_line(QWidget& widget, Job& job) {
   line->hide();
   auto* const delay = new QTimer(line);
   delay->setSingleShot(true);
-  delay->setInterval(milliseconds_unfelt);
+  delay->setInterval(milliseconds_before_showing);
   QObject::connect(delay, &QTimer::timeout, line, [line] {
     line->setGeometry(0, 0, line->parentWidget()->width(), height);
     line->raise();

@@ -190,7 +190,7 @@ class HeatMapPanel : public GridPanel {
       "heat map figure", {"Computing", "Waiting", "Caused delay", "In MPI", "Files", "No CPU"});
 };
 
-Chart::OnClick listing_messages(Workspace& workspace, const ListThem& list) {
+Chart::OnClick listing_messages(Workspace& workspace, const MessageLister& list) {
   return [&workspace, list](const query::Pointed& part) {
     part.messages ? list(*part.messages) : workspace.go_to(part.item);
   };
@@ -198,7 +198,7 @@ Chart::OnClick listing_messages(Workspace& workspace, const ListThem& list) {
 
 class MatrixPanel : public GridPanel {
  public:
-  MatrixPanel(Workspace& workspace, const ListThem& list)
+  MatrixPanel(Workspace& workspace, const MessageLister& list)
       : GridPanel("Matrix", "Matrix chart", ChartKind::matrix, workspace,
                   listing_messages(workspace, list)) {
     add_grid_controls();
@@ -281,11 +281,11 @@ Panel* make_arrivals_panel(Workspace& workspace) {
   return (new ArrivalsPanel(workspace))->with_saving();
 }
 
-Panel* make_matrix_panel(Workspace& workspace, const ListThem& list) {
+Panel* make_matrix_panel(Workspace& workspace, const MessageLister& list) {
   return (new MatrixPanel(workspace, list))->with_saving();
 }
 
-Panel* make_sizes_panel(Workspace& workspace, const ListThem& list) {
+Panel* make_sizes_panel(Workspace& workspace, const MessageLister& list) {
   return (new ChartPanel("Sizes", "Sizes chart", ChartKind::sizes, workspace,
                          listing_messages(workspace, list)))
       ->with_saving();

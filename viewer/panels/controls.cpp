@@ -49,7 +49,7 @@ FoldedText::FoldedText(std::string noun, const char* role)
   box->setSpacing(2);
   box->addWidget(line_);
   box->addWidget(whole_);
-  connect(line_, &QPushButton::toggled, this, &FoldedText::word_line);
+  connect(line_, &QPushButton::toggled, this, &FoldedText::update_line);
   set_texts({});
 }
 
@@ -59,15 +59,15 @@ void FoldedText::set_texts(const std::vector<std::string>& texts) {
     texts_.append(shown(text));
   }
   whole_->setText(texts_.join("\n\n"));
-  word_line();
+  update_line();
   setHidden(texts.empty());
 }
 
 void FoldedText::resizeEvent(QResizeEvent* /*event*/) {
-  word_line();
+  update_line();
 }
 
-void FoldedText::word_line() {
+void FoldedText::update_line() {
   constexpr int padding = 14;
   const QString count =
       shown(model::format_count(static_cast<std::uint64_t>(texts_.size()), noun_));

@@ -48,7 +48,7 @@ class FoldedText : public QWidget {
   void resizeEvent(QResizeEvent* event) override;
 
  private:
-  void word_line();
+  void update_line();
 
   std::string noun_;
   QStringList texts_;

@@ -14,7 +14,7 @@ class MessageList : public Panel {
 };
 
 /// Takes the messages that the user has clicked on.
-using ListThem = std::function<void(const scene::MessageSet&)>;
+using MessageLister = std::function<void(const scene::MessageSet&)>;
 
 // These follow the scope.
 Panel* make_ranks_panel(Workspace& workspace);
@@ -22,9 +22,9 @@ Panel* make_call_tree_panel(Workspace& workspace);
 Panel* make_arrivals_panel(Workspace& workspace);
 Panel* make_calls_panel(Workspace& workspace);
 MessageList* make_messages_panel(Workspace& workspace);
-Panel* make_matrix_panel(Workspace& workspace, const ListThem& list);
-Panel* make_pairs_panel(Workspace& workspace, const ListThem& list);
-Panel* make_sizes_panel(Workspace& workspace, const ListThem& list);
+Panel* make_matrix_panel(Workspace& workspace, const MessageLister& list);
+Panel* make_pairs_panel(Workspace& workspace, const MessageLister& list);
+Panel* make_sizes_panel(Workspace& workspace, const MessageLister& list);
 Panel* make_time_panel(Workspace& workspace);
 
 Panel* make_heat_map_panel(Workspace& workspace);

@@ -86,8 +86,8 @@ class MessagesPanel : public TablePanel<MessageList> {
 
 class PairsPanel : public TablePanel<Panel> {
  public:
-  PairsPanel(Workspace& workspace, ListThem list_them)
-      : TablePanel("Pairs", "pairs", workspace), list_them_(std::move(list_them)) {}
+  PairsPanel(Workspace& workspace, MessageLister list_messages)
+      : TablePanel("Pairs", "pairs", workspace), list_messages_(std::move(list_messages)) {}
 
  private:
   void refresh() override {
@@ -103,12 +103,12 @@ class PairsPanel : public TablePanel<Panel> {
     const auto rank_in = [](const query::Cell& cell) {
       return model::Rank(QString::fromStdString(cell.text).toUInt());
     };
-    list_them_({.senders = {rank_in(row.cells[0])},
-                .receivers = {rank_in(row.cells[1])},
-                .caption = "rank " + row.cells[0].text + " → rank " + row.cells[1].text});
+    list_messages_({.senders = {rank_in(row.cells[0])},
+                    .receivers = {rank_in(row.cells[1])},
+                    .caption = "rank " + row.cells[0].text + " → rank " + row.cells[1].text});
   }
 
-  ListThem list_them_;
+  MessageLister list_messages_;
   ButtonRow* traffic_ = add_choice("kind of traffic", names_of_traffic());
 };
 
@@ -118,7 +118,7 @@ Panel* make_calls_panel(Workspace& workspace) {
   return new CallsPanel(workspace);
 }
 
-Panel* make_pairs_panel(Workspace& workspace, const ListThem& list) {
+Panel* make_pairs_panel(Workspace& workspace, const MessageLister& list) {
   return new PairsPanel(workspace, list);
 }
 

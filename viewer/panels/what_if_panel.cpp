@@ -97,10 +97,10 @@ class WhatIfPanel : public Panel {
     return wanted;
   }
 
-  void say(const query::Forecast& forecast) {
-    answer_->setText(shown(forecast.answer));
-    command_->setText(shown(forecast.command));
-    caveats_->set_texts(forecast.caveats);
+  void say(const query::WhatIfAnswer& answer) {
+    answer_->setText(shown(answer.answer));
+    command_->setText(shown(answer.command));
+    caveats_->set_texts(answer.caveats);
   }
 
   /// Takes the selected function, unless it is no function, such as "(asleep)". A name that was
@@ -148,7 +148,7 @@ class WhatIfPanel : public Panel {
       return;
     }
     say({"Replaying the run…"});
-    ask(query::AskWhatIf{wanted}, [this](query::Forecast& forecast) { say(forecast); });
+    ask(query::AskWhatIf{wanted}, [this](query::WhatIfAnswer& answer) { say(answer); });
   }
 
   QLineEdit* function_ = new QLineEdit;

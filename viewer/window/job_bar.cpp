@@ -18,7 +18,7 @@ using query::JobState;
 
 /// Each refresh reads all of the journals. Refreshing takes at most a quarter of the time, so that
 /// a large job's file system and the login node stay usable.
-constexpr int least_milliseconds_between_looks = 2000;
+constexpr int least_milliseconds_between_refreshes = 2000;
 constexpr int pauses_per_reading = 3;
 /// What is shown of the end, unless the user has zoomed in.
 constexpr model::Duration first_length_of_end = std::chrono::seconds(10);
@@ -72,16 +72,16 @@ bool JobBar::has_live_job() const {
 void JobBar::follow_documents() {
   reading_.cancel();
   end_shown_.reset();
-  if (std::exchange(worded_, workspace_.document()).lock() != workspace_.document()) {
+  if (std::exchange(described_, workspace_.document()).lock() != workspace_.document()) {
     read_at_ = QTime::currentTime().toString();
   }
   if (is_following() && workspace_.is_analysed()) {
     // Deferred, because the workspace sets the view after this signal.
     QTimer::singleShot(0, this, &JobBar::show_end);
     const auto reading = static_cast<int>(last_reading_.count());
-    pause_.start(std::max(least_milliseconds_between_looks, pauses_per_reading * reading));
+    pause_.start(std::max(least_milliseconds_between_refreshes, pauses_per_reading * reading));
   }
-  word();
+  update_text();
 }
 
 void JobBar::start_or_stop() {
@@ -102,7 +102,7 @@ void JobBar::start_or_stop() {
     show_end();
     read_again();
   }
-  word();
+  update_text();
 }
 
 void JobBar::read_again() {
@@ -158,7 +158,7 @@ void JobBar::watch_view() {
   }
 }
 
-void JobBar::word() {
+void JobBar::update_text() {
   const Document& document = *workspace_.document();
   live_trace_ = is_live(document) ? document.source.name() : live_trace_;
   setVisible(document.source.name() == live_trace_);

@@ -28,13 +28,13 @@ class JobBar : public QWidget {
   void read_again();
   void show_end();
   void watch_view();
-  void word();
+  void update_text();
 
   Workspace& workspace_;
   QLabel* text_;
   QToolButton* follow_;
   std::string live_trace_;  ///< The last trace that was seen while its job ran.
-  std::weak_ptr<const Document> worded_;
+  std::weak_ptr<const Document> described_;
   QString read_at_;  ///< When the active document was read.
   model::Duration length_of_view_{};
   std::optional<model::TimeRange> end_shown_;  ///< Set while the user's moves are watched.

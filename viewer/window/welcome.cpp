@@ -24,7 +24,7 @@ QLabel* one_line(const QString& text, const char* role) {
 
 void add_mouse(QFormLayout& form) {
   form.addRow(one_line("Mouse", "heading"));
-  const std::initializer_list<std::pair<const char*, const char*>> habits{
+  const std::initializer_list<std::pair<const char*, const char*>> gestures{
       {"Ctrl+wheel", "Zoom at the pointer"},
       {"Wheel", "Scroll the rows"},
       {"Shift+wheel", "Pan"},
@@ -36,7 +36,7 @@ void add_mouse(QFormLayout& form) {
       {"Alt+wheel", "Zoom the rows"},
       {"Right click", "On a name: pin, hide or sort"},
       {"Drag the minimap", "Move through the run"}};
-  for (const auto& [gesture, effect] : habits) {
+  for (const auto& [gesture, effect] : gestures) {
     form.addRow(one_line(gesture, "title"), one_line(effect, ""));
   }
 }

@@ -50,7 +50,7 @@ struct Extent {
 };
 
 /// What reading the processes has to tell about the whole trace.
-struct Account {
+struct TraceReport {
   std::vector<std::string> warnings;  ///< The first few.
   std::size_t warning_count = 0;
   std::string program;
@@ -58,7 +58,7 @@ struct Account {
   ClockComparison clocks;
   std::uint32_t sample_rate = 0;  ///< Of another tool's samples: the highest.
 
-  void add(const Account& more) {
+  void add(const TraceReport& more) {
     warnings.insert(warnings.end(), more.warnings.begin(), more.warnings.end());
     warnings.resize(std::min(warnings.size(), most_file_warnings));
     warning_count += more.warning_count;
@@ -123,9 +123,9 @@ Timebase timebase_of(const Archive& archive, const EventSource& source,
   return timebase;
 }
 
-Account read_processes(const ReadingContext& context, const std::vector<ProcessLayout>& layout,
-                       const std::vector<RankFacts>& facts, Trace& trace,
-                       std::vector<PathsOfProcess>& region_paths, const Progress& progress) {
+TraceReport read_processes(const ReadingContext& context, const std::vector<ProcessLayout>& layout,
+                           const std::vector<RankFacts>& facts, Trace& trace,
+                           std::vector<PathsOfProcess>& region_paths, const Progress& progress) {
   std::vector<std::size_t> local;
   std::uint64_t to_read = 0;
   for (std::size_t index = 0; index < layout.size(); ++index) {
@@ -153,31 +153,31 @@ Account read_processes(const ReadingContext& context, const std::vector<ProcessL
   for (std::size_t at = 0; at < local.size(); ++at) {
     region_paths.push_back({&process_at(trace, local[at]), std::move(reports[at].paths)});
   }
-  Account account;
+  TraceReport of_trace;
   for (const ProcessReport& report : reports) {
-    account.add({report.warnings,
-                 report.warnings.size(),
-                 report.program,
-                 report.end,
-                 {},
-                 report.sample_rate});
-    account.clocks.add(report.synchronising_calls);
+    of_trace.add({report.warnings,
+                  report.warnings.size(),
+                  report.program,
+                  report.end,
+                  {},
+                  report.sample_rate});
+    of_trace.clocks.add(report.synchronising_calls);
   }
-  return account;
+  return of_trace;
 }
 
-void add_account(const EventSource& source, const Account& account, Trace& trace) {
-  trace.duration = account.end;
+void add_report(const EventSource& source, const TraceReport& of_trace, Trace& trace) {
+  trace.duration = of_trace.end;
   if (trace.run.program.empty()) {
-    trace.run.program = account.program;
+    trace.run.program = of_trace.program;
   }
-  for (const std::string& warning : account.warnings) {
+  for (const std::string& warning : of_trace.warnings) {
     trace.warnings.push_back(valid_utf8(warning));
   }
-  if (account.warning_count > most_file_warnings) {
+  if (of_trace.warning_count > most_file_warnings) {
     trace.warnings.push_back(
         valid_utf8(source.name()) + " has " +
-        format_count(account.warning_count - most_file_warnings, "more fault") + " like these.");
+        format_count(of_trace.warning_count - most_file_warnings, "more fault") + " like these.");
   }
 }
 
@@ -227,13 +227,13 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
   const ReadingContext context{archive,       source,   all,       catalog,
                                communicators, timebase, part.time, trace.has_whole_run};
   std::vector<PathsOfProcess> region_paths;
-  const Account account = of_all_shards(
+  const TraceReport of_trace = of_all_shards(
       read_processes(context, layout, facts, trace, region_paths, progress), exchange);
   define_region_paths(region_paths, trace.definitions, paths, exchange);
   interpret_stacks(trace);
   shards::share_outlines(exchange, trace);
 
-  add_account(source, account, trace);
+  add_report(source, of_trace, trace);
   trace.loaded = clamped(part.time, {Time::zero(), trace.duration});
   if (trace.gap) {
     trace.warnings.push_back(describe_gap(trace));
@@ -241,9 +241,9 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
   if (archive.is_own()) {
     describe_own_run(archive, trace);
   } else {
-    trace.run.sample_rate = account.sample_rate;
+    trace.run.sample_rate = of_trace.sample_rate;
     trace.run.sampling_refusal = why_samples_are_unused(all);
-    describe_foreign_run(trace, account.clocks.disagreement(), exchange);
+    describe_foreign_run(trace, of_trace.clocks.disagreement(), exchange);
   }
   return trace;
 }

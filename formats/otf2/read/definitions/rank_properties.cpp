@@ -164,7 +164,7 @@ class Clocks {
 };
 
 /// Merges the ranks' properties into one description of the run.
-class RunAccount {
+class RunProperties {
  public:
   void add(Rank rank, const Properties& properties, Run& run) {
     for (const auto& [number, sentence] : properties.under(rank_property::warning)) {
@@ -258,7 +258,7 @@ std::vector<RankFacts> read_rank_properties(const GlobalDefinitions& all,
   }
 
   std::vector<RankFacts> facts(layout.size());
-  RunAccount account;
+  RunProperties of_run;
   Clocks clocks;
   for (const Rank rank : trace.ranks.ids()) {
     Properties properties;
@@ -271,7 +271,7 @@ std::vector<RankFacts> read_rank_properties(const GlobalDefinitions& all,
     if (!properties[rank_property::clock_error].empty()) {
       process.clock = clocks.of(process);
     }
-    account.add(rank, properties, trace.run);
+    of_run.add(rank, properties, trace.run);
     facts[rank.index()] = {timing_named(properties[rank_property::timing]),
                            number_in<Ticks>(properties[rank_property::recorded_until]),
                            dropped_ticks(properties),
@@ -282,7 +282,7 @@ std::vector<RankFacts> read_rank_properties(const GlobalDefinitions& all,
       trace.uncounted[rank] = all_time;
     }
   }
-  account.add_warnings(trace);
+  of_run.add_warnings(trace);
   return facts;
 }
 

@@ -163,17 +163,17 @@ class ProcessReader {
                        : ": there is no record of " + owner + "."));
   }
 
-  void warn_of(const Oddities& oddities, const std::string& file) {
+  void warn_of(const Anomalies& anomalies, const std::string& file) {
     const auto warn = [&](std::uint64_t count, const char* noun, const char* rest) {
       if (count > 0) {
         report_.warnings.push_back(file + " has " + format_count(count, noun) + rest);
       }
     };
-    warn(oddities.unknown, "event", " of an unknown kind: it is garbled, or from a newer OTF2.");
-    warn(oddities.undefined, "event",
+    warn(anomalies.unknown, "event", " of an unknown kind: it is garbled, or from a newer OTF2.");
+    warn(anomalies.undefined, "event",
          " naming a region, communicator or rank that does not exist, so some calls or messages "
          "are lost.");
-    warn(oddities.unpaired, "MPI call",
+    warn(anomalies.unpaired, "MPI call",
          " with only one end recorded. A call that is never left is taken to last until the next.");
   }
 

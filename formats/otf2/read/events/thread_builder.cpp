@@ -83,7 +83,7 @@ void ThreadBuilder::enter_region(OTF2_RegionRef ref, PathId path) {
     regions_.enter(region.id, now_);
     enforce(limit::nesting, regions_.depth(), file_);
   } else if (!region.is_ignored) {
-    ++oddities_.undefined;
+    ++anomalies_.undefined;
   }
 }
 
@@ -100,7 +100,7 @@ void ThreadBuilder::leave(const Attributes& attributes, OTF2_RegionRef region) {
   } else if (known.id.valid()) {
     regions_.leave(known.id, now_, count_of(attributes));
   } else if (!known.is_ignored) {
-    ++oddities_.undefined;
+    ++anomalies_.undefined;
   }
 }
 
@@ -241,10 +241,10 @@ void ThreadBuilder::program_begin(const Attributes& /*attributes*/, OTF2_StringR
 }
 
 void ThreadBuilder::unknown(const Attributes& /*attributes*/) {
-  ++oddities_.unknown;
+  ++anomalies_.unknown;
 }
 
-Oddities ThreadBuilder::finish(Time time) {
+Anomalies ThreadBuilder::finish(Time time) {
   now_ = std::max(now_, time);
   regions_.finish(now_);
   thread_.calls.last = CallId(process_.calls.size());
@@ -252,8 +252,8 @@ Oddities ThreadBuilder::finish(Time time) {
       calls_.finish(now_) || (unfinished_.valid() && unfinished_.next() == thread_.calls.last);
   state_.requests.end_thread();
   state_.accesses.end_thread();
-  oddities_.unpaired = calls_.unpaired();
-  return oddities_;
+  anomalies_.unpaired = calls_.unpaired();
+  return anomalies_;
 }
 
 }  // namespace landfall::formats::otf2

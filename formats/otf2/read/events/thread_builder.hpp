@@ -52,7 +52,7 @@ struct ProcessState {
 };
 
 /// Records that were passed over or mended, for a warning.
-struct Oddities {
+struct Anomalies {
   std::uint64_t unknown = 0;    ///< Of a kind that this libotf2 does not know.
   std::uint64_t undefined = 0;  ///< They refer to a region, communicator or rank that is none.
   std::uint64_t unpaired = 0;   ///< An MPI function's Enter without a Leave, or the reverse.
@@ -76,7 +76,7 @@ class ThreadBuilder {
   /// Whether no later record can matter to the window.
   bool is_past_window() const { return past_window_; }
   /// Ends what is still open at `time`.
-  Oddities finish(model::Time time);
+  Anomalies finish(model::Time time);
 
   // Regions and the thread's own state: thread_builder.cpp.
   void enter(const Attributes& attributes, OTF2_RegionRef region);
@@ -198,7 +198,7 @@ class ThreadBuilder {
   model::Time now_{};
   std::optional<model::Time> last_foreign_sample_;
   model::CallId unfinished_;
-  Oddities oddities_;
+  Anomalies anomalies_;
   OTF2_CommRef newest_communicator_ = OTF2_UNDEFINED_COMM;
   Peers newest_peers_;
   std::size_t calls_at_next_drop_;

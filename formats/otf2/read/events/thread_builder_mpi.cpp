@@ -82,7 +82,7 @@ const Peers& ThreadBuilder::peers_on(OTF2_CommRef communicator) {
     newest_peers_ =
         context_.communicators.seen_by(state_.rank, ContextKind::communicator, communicator);
   }
-  oddities_.undefined += newest_peers_.communicator.valid() ? 0 : 1;
+  anomalies_.undefined += newest_peers_.communicator.valid() ? 0 : 1;
   return newest_peers_;
 }
 
@@ -102,7 +102,7 @@ Request ThreadBuilder::envelope(RequestTraits traits, std::uint32_t peer, OTF2_C
   // In Landfall's archives such a peer is a process outside the job.
   if (peer >= peers.ranks.size() && !is_no_process(peer) && peers.communicator.valid() &&
       !context_.archive.is_own()) {
-    ++oddities_.undefined;
+    ++anomalies_.undefined;
   }
   return {.traits = traits,
           .peer = peers[peer],

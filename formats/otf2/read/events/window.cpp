@@ -57,22 +57,23 @@ class SkippedSums {
   std::array<std::pair<const Key, Skipped>*, 64> recent_{};
 };
 
-enum class Fate : std::uint8_t { kept, before, after };
+enum class Position : std::uint8_t { inside, before, after };
 
-/// Keeps the rows whose fate says so, and counts those `before` in Process::skipped.
-class Sieve {
+/// Keeps the rows inside the window, and counts those before it in Process::skipped.
+class WindowFilter {
  public:
-  Sieve(Process& process, TimeRange window, const std::vector<RequestId>& pinned)
-      : process_(process), window_(window), fates_(process.requests.size()) {
+  WindowFilter(Process& process, TimeRange window, const std::vector<RequestId>& pinned)
+      : process_(process), window_(window), positions_(process.requests.size()) {
     for (const RequestId id : process.requests.ids()) {
       // A freed request whose completion is not known is over for the program.
       const Time completed = process.requests.completed[id];
       const bool is_lost =
           completed == never && process.requests.traits[id].outcome == Outcome::freed;
-      fates_[id] = fate_of({process.posted(id), is_lost ? process.reported(id) : completed});
+      positions_[id] =
+          position_of({process.posted(id), is_lost ? process.reported(id) : completed});
     }
     for (const RequestId id : pinned) {
-      fates_[id] = Fate::kept;
+      positions_[id] = Position::inside;
     }
   }
 
@@ -82,24 +83,24 @@ class Sieve {
       entry.truncated = entry.truncated && window_.contains(entry.time);
       sums.add(entry);
     }
-    keep_collectives(process_.collectives, sift_collectives(sums));
-    const std::vector<RequestId> kept = sift_requests(sums);
+    keep_collectives(process_.collectives, filter_collectives(sums));
+    const std::vector<RequestId> kept = filter_requests(sums);
     process_.skipped = sums.entries();
     return keep_requests(process_, kept);
   }
 
  private:
-  Fate fate_of(TimeRange range) const {
+  Position position_of(TimeRange range) const {
     if (range.begin > window_.end) {
-      return Fate::after;
+      return Position::after;
     }
-    return range.end < window_.begin ? Fate::before : Fate::kept;
+    return range.end < window_.begin ? Position::before : Position::inside;
   }
 
-  Fate fate_of(CollectiveId id) const {
+  Position position_of(CollectiveId id) const {
     const RequestId request = process_.collectives.request[id];
-    return request.valid() ? fates_[request]
-                           : fate_of(process_.calls.range(process_.collectives.call[id]));
+    return request.valid() ? positions_[request]
+                           : position_of(process_.calls.range(process_.collectives.call[id]));
   }
 
   Time entered(CollectiveId id) const {
@@ -109,24 +110,24 @@ class Sieve {
   std::vector<Time> times_of_kept_rows() const {
     std::vector<Time> times;
     for (const RequestId id : process_.requests.ids()) {
-      if (fates_[id] == Fate::kept) {
+      if (positions_[id] == Position::inside) {
         times.push_back(process_.posted(id));
       }
     }
     for (const CollectiveId id : process_.collectives.ids()) {
-      if (fate_of(id) == Fate::kept) {
+      if (position_of(id) == Position::inside) {
         times.push_back(entered(id));
       }
     }
     return times;
   }
 
-  std::vector<CollectiveId> sift_collectives(SkippedSums& sums) const {
+  std::vector<CollectiveId> filter_collectives(SkippedSums& sums) const {
     std::vector<CollectiveId> kept;
     for (const CollectiveId id : process_.collectives.ids()) {
-      if (fate_of(id) == Fate::kept) {
+      if (position_of(id) == Position::inside) {
         kept.push_back(id);
-      } else if (fate_of(id) == Fate::before) {
+      } else if (position_of(id) == Position::before) {
         sums.add({.time = entered(id),
                   .kind = RequestKind::collective,
                   .communicator = process_.collectives.communicator[id],
@@ -136,13 +137,13 @@ class Sieve {
     return kept;
   }
 
-  std::vector<RequestId> sift_requests(SkippedSums& sums) const {
+  std::vector<RequestId> filter_requests(SkippedSums& sums) const {
     const Requests& requests = process_.requests;
     std::vector<RequestId> kept;
     for (const RequestId id : requests.ids()) {
-      if (fates_[id] == Fate::kept) {
+      if (positions_[id] == Position::inside) {
         kept.push_back(id);
-      } else if (fates_[id] == Fate::before &&
+      } else if (positions_[id] == Position::before &&
                  (requests.peer[id].valid() || is_unresolved_wildcard(requests, id)) &&
                  requests.traits[id].outcome != Outcome::cancelled) {
         // MPI_Startall posts several at one time, so add 1 ns to sort this after the kept request.
@@ -160,7 +161,7 @@ class Sieve {
 
   Process& process_;
   TimeRange window_;
-  Column<RequestId, Fate> fates_;
+  Column<RequestId, Position> positions_;
 };
 
 void drop_unused_calls(Process& process, TimeRange window) {
@@ -235,7 +236,7 @@ void cut_calls(Process& process, TimeRange window) {
 
 NewRequestIds drop_outside(Process& process, TimeRange window,
                            const std::vector<RequestId>& pinned) {
-  NewRequestIds new_ids = Sieve(process, window, pinned).run();
+  NewRequestIds new_ids = WindowFilter(process, window, pinned).run();
   drop_unused_calls(process, window);
   return new_ids;
 }
