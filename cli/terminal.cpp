@@ -27,6 +27,11 @@ void warn(std::string_view message) {
   tell(fmt::format("warning: {}", message));
 }
 
+void print_line(const std::string& line) {
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
 int tell_failure(const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);

@@ -1,9 +1,10 @@
-// What `landfall` says on stderr. Messages may hold any bytes.
+// What `landfall` says besides its results, mostly on stderr. Messages may hold any bytes.
 #pragma once
 
 #include <chrono>
 #include <exception>
 #include <mutex>
+#include <string>
 #include <string_view>
 
 #include "model/progress.hpp"
@@ -14,6 +15,9 @@ namespace landfall::cli {
 void tell(std::string_view message);
 /// "landfall: warning: MESSAGE"
 void warn(std::string_view message);
+
+/// Writes a line to stdout at once, even if that is a file that someone follows.
+void print_line(const std::string& line);
 
 /// Tells what `failure` was, and returns the exit status for it.
 int tell_failure(const std::exception_ptr& failure);

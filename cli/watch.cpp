@@ -3,20 +3,16 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <memory>
 #include <thread>
 
 #include "analysis/hangs/pulse.hpp"
-#include "analysis/hangs/standstill.hpp"
-#include "cli/destination.hpp"
 #include "cli/exit_status.hpp"
-#include "cli/open_trace.hpp"
+#include "cli/hang_judge.hpp"
 #include "cli/terminal.hpp"
 #include "formats/journal/liveness.hpp"
 #include "formats/recovery/job_survey.hpp"
 #include "formats/recovery/job_watch.hpp"
 #include "formats/recovery/newest_samples.hpp"
-#include "formats/room.hpp"
 #include "model/printable.hpp"
 #include "model/wording.hpp"
 #include "report/text/open_calls.hpp"
@@ -34,11 +30,6 @@ constexpr Clock::duration between_polls = 250ms;
 /// How long to wait for a new job in a folder that holds a finished one, since `watch` is often
 /// started just before the job.
 constexpr Clock::duration time_for_a_new_job = 10s;
-
-void print_line(const std::string& line) {
-  fmt::print("{}\n", line);
-  std::fflush(stdout);
-}
 
 /// A line for each of the first few ranks that stay outside MPI, where samples show their code.
 void print_whereabouts(const JobFolder& job, const model::Pulse& pulse) {
@@ -78,80 +69,6 @@ class PulsePrinter {
  private:
   Clock::time_point began_ = Clock::now();
   Clock::time_point due_ = began_ + 2 * between_polls;
-};
-
-/// What the whole trace says of a job in which no rank has moved for a while.
-struct Standstill {
-  model::Duration longest_healthy{};
-  std::unique_ptr<query::Study> study;  ///< Null if the trace could not be read.
-};
-
-/// A failure here is only a warning, so that the exit status still reports the hang.
-Standstill examine(const fs::path& folder, model::Duration since) try {
-  const auto open = [&folder](const model::Selection& selection) {
-    return open_study({folder, selection}, query::Study::Needs::files, analysis::Depth::findings);
-  };
-  std::unique_ptr<query::Study> study;
-  try {
-    study = open({});
-  } catch (const formats::TooLarge&) {
-    study = open({.time = {std::max(since - 1s, model::Duration(1)), model::all_time.end}});
-  }
-  const model::Duration longest =
-      analysis::longest_healthy_standstill(study->trace(), study->analysis());
-  return {longest, std::move(study)};
-} catch (const std::exception& error) {
-  warn(error.what());
-  return {};
-}
-
-/// Decides whether a job hangs. Polling the journals shows that no rank makes progress, and the
-/// whole trace then shows whether one of their calls can still end by itself.
-class HangJudge {
- public:
-  HangJudge(fs::path folder, model::Duration hang_after)
-      : folder_(std::move(folder)), hang_after_(hang_after), due_(hang_after) {}
-
-  /// Call it after each poll. Reading the trace takes time, so only the next poll can confirm a
-  /// hang.
-  bool finds_hang(std::optional<model::Duration> stuck, model::Duration age) {
-    if (!stuck) {
-      standstill_.reset();
-      due_ = hang_after_;
-    }
-    if (!stuck || *stuck < due_ || standstill_) {
-      return standstill_.has_value();
-    }
-    Standstill standstill = examine(folder_, age - *stuck);
-    if (standstill.longest_healthy <= *stuck) {
-      standstill_ = std::move(standstill);
-    } else {
-      due_ = standstill.longest_healthy;
-      print_line(due_ == model::Duration::max()
-                     ? "No rank moves, but one waits for a file, for work inside a call, or for a "
-                       "process outside the job."
-                     : "No rank moves, but the transfers under way may need " +
-                           model::format_duration(due_) + ".");
-    }
-    return false;
-  }
-
-  void explain() const try {
-    if (standstill_ && standstill_->study) {
-      const analysis::AnalysedRun run = standstill_->study->run({});
-      write_result({}, [&](report::Output& output) {
-        output.write(report::hang_text(run, folder_, text_style_for(output, false)));
-      });
-    }
-  } catch (const std::exception& error) {
-    warn(error.what());
-  }
-
- private:
-  fs::path folder_;
-  model::Duration hang_after_;
-  model::Duration due_;  ///< How long the job must have been stuck before its trace is read.
-  std::optional<Standstill> standstill_;
 };
 
 std::optional<fs::file_time_type> archive_time(const fs::path& folder) {
