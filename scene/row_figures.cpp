@@ -49,13 +49,6 @@ double seconds_in_slot(const BlockTree& tree, const Track& track, std::size_t sl
 
 }  // namespace
 
-std::optional<Figure> figure_named(std::string_view name) {
-  const auto* const found = std::ranges::find(figure_names, name);
-  return found == figure_names.end()
-             ? std::nullopt
-             : std::optional(static_cast<Figure>(found - figure_names.begin()));
-}
-
 std::string_view name_of(Figure figure) {
   constexpr std::array<std::string_view, figure_names.size()> names{
       "computing",          "waiting",    "waiting caused", "time in MPI",  "file I/O",

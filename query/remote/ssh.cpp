@@ -111,15 +111,13 @@ std::string explain_failed_start(const std::string& host, int status,
   if (status == not_found || status == cannot_execute) {
     return fmt::format(
         "`{}` was not found on {}{}. Set LANDFALL_REMOTE to its path there, or to a command such "
-        "as "
-        "'module load landfall; landfall'",
+        "as 'module load landfall; landfall'",
         remote_program(), host, said);
   }
   if (status == unknown_subcommand) {
     return fmt::format(
         "the Landfall on {} is another version, which cannot serve; this is {}. Install that "
-        "there, "
-        "and name it in LANDFALL_REMOTE",
+        "there, and name it in LANDFALL_REMOTE",
         host, index::build_identity());
   }
   return fmt::format("`{} serve` did not start on {}{}", remote_program(), host, said);

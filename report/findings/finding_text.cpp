@@ -60,9 +60,8 @@ std::string sentences_on(const UnrecordedEnds& spot) {
 std::string sentences_on(CoarseTiming spot) {
   if (spot.timing == Timing::bounded) {
     return "This trace shows in which call each request completed, but not when within it. It "
-           "cannot "
-           "tell whether messages arrived all at once (batched_arrival) or were reported late "
-           "(held_completion).";
+           "cannot tell whether messages arrived all at once (batched_arrival) or were reported "
+           "late (held_completion).";
   }
   return "This trace shows when requests were reported, not when they completed. It cannot tell "
          "whether messages completed inside other calls (hidden_completion), arrived all at once "

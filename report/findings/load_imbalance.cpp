@@ -130,8 +130,7 @@ void word_slower_place(const Trace& trace, const Finding& finding, const LoadImb
     text.summary += " All of its code is slower alike, as on a slower core or with more data.";
     text.advice = fmt::format(
         "Check {} for a lower clock, a busy sibling thread or remote memory. Run the rank "
-        "elsewhere "
-        "and compare, before you divide the work anew.",
+        "elsewhere and compare, before you divide the work anew.",
         placement_of(trace, imbalance.rank));
   }
   text.on_gain = "if all ranks were equally fast";

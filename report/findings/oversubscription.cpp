@@ -32,8 +32,8 @@ std::string describe_capacity(const Oversubscription& crowd) {
 
 constexpr const char* advice_on_moving =
     "No option of the launcher prevents that. Find what sets the affinity, such as a task or "
-    "thread "
-    "runtime, and turn its pinning off or have it choose among the CPUs that the rank was given.";
+    "thread runtime, and turn its pinning off or have it choose among the CPUs that the rank was "
+    "given.";
 
 std::string describe_cpus_at_start(const Placement& placement) {
   return describe_cpus({.allowed_cpus = placement.cpus_at_start});

@@ -3,6 +3,7 @@
 #include "analysis/rates.hpp"
 #include "report/text/files_and_ranges.hpp"
 #include "report/text/phrases.hpp"
+#include "report/text/verdict.hpp"
 
 namespace landfall::report {
 namespace {
@@ -26,8 +27,6 @@ std::string time_and_ranks(const Finding& finding) {
 
 std::string gain_text(const Trace& trace, const Analysis& analysis, const Finding& finding,
                       const FindingText& text) {
-  // Less would print as 0.0%.
-  constexpr double least_share = 0.0005;
   if (finding.caused_by) {
     return fmt::format("none of its own: it is a symptom of finding {}", *finding.caused_by + 1);
   }
@@ -37,7 +36,7 @@ std::string gain_text(const Trace& trace, const Analysis& analysis, const Findin
                : "unknown, since a replay needs all ranks";
   }
   const Duration run = analysis.efficiency.working.length();
-  if (share(*finding.gain, run) < least_share) {
+  if (share(*finding.gain, run) < least_share_printed) {
     return cost_of(finding.kind) == Cost::misattributed
                ? "none: this work is needed, and only shows in another place than one expects"
                : fmt::format("none, even {}: other work sets the run's length", text.on_gain);

@@ -72,8 +72,7 @@ void word_team(const Trace& trace, const Finding& finding, const IdleCores& idle
       format_percent(std::min(1.0, share(worst.others_at_work, worst.length) / (threads - 1))));
   text.advice = fmt::format(
       "Deal the iterations of {} out more evenly, as schedule(dynamic) or schedule(guided) does. "
-      "If "
-      "its regions are very short or take locks, make them fewer and larger instead.",
+      "If its regions are very short or take locks, make them fewer and larger instead.",
       function);
   text.on_gain = "if the threads had equal work";
 }
@@ -103,9 +102,8 @@ FindingText phrase(const Trace& trace, const Finding& finding, const IdleCores& 
         code.empty() ? "" : " Meanwhile a rank runs " + code + '.');
     text.advice =
         "Start a rank for each core or, if the program has threads, set OMP_NUM_THREADS to the "
-        "cores "
-        "of a rank. If the cores are left free for their memory or for other steps, all is well; "
-        "otherwise ask for fewer.";
+        "cores of a rank. If the cores are left free for their memory or for other steps, all is "
+        "well; otherwise ask for fewer.";
     text.on_gain = "if the work were spread over all of those cores";
   } else if (idle.why == IdleCores::Why::sleeping_rank) {
     const bool is_one = finding.ranks.size() == 1;
@@ -118,8 +116,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const IdleCores& 
         code.empty() ? "" : " The sleep is in " + code + '.');
     text.advice =
         "A master that only hands out tasks needs no core of its own. Start one more rank on the "
-        "same "
-        "cores (with Open MPI, add --oversubscribe), or let the master do tasks too.";
+        "same cores (with Open MPI, add --oversubscribe), or let the master do tasks too.";
     text.on_gain = "if those cores did their share of the work";
   } else {
     word_team(trace, finding, idle, text);

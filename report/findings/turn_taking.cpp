@@ -21,8 +21,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const SendChain& 
       describe(trace, finding.sites), format_ranks(finding.ranks));
   text.advice =
       "Post each receive with MPI_Irecv before the send, or use MPI_Isend and wait for it after "
-      "the "
-      "receive.";
+      "the receive.";
   text.evidence = {
       {"pattern", std::string("chain_of_sends")}, {"sends", chain.sends}, {"bytes", chain.bytes}};
   const std::optional<Transport::Limit> eager =

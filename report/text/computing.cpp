@@ -11,6 +11,7 @@
 #include "analysis/thresholds.hpp"
 #include "model/function_names.hpp"
 #include "model/wording.hpp"
+#include "report/text/phrases.hpp"
 #include "report/text/site_names.hpp"
 
 namespace landfall::report {
@@ -50,7 +51,7 @@ std::string split_text(const Computing& computing) {
       items.push_back(format_percent(part) + ' ' + std::string(phrase));
     }
   }
-  return fmt::format("{}", fmt::join(items, ", "));
+  return joined(items);
 }
 
 /// Short names. Two that would be the same get their full function and module instead.
@@ -119,7 +120,7 @@ std::string main_occupations(const Trace& trace, const Profile& profile) {
       items.push_back(format_percent(part) + ' ' + occupation_phrase(trace, occupation));
     }
   }
-  return has_enough(trace, profile.times) ? fmt::format("{}", fmt::join(items, ", ")) : "";
+  return has_enough(trace, profile.times) ? joined(items) : "";
 }
 
 std::vector<Line> sampling_lines(const Trace& trace) {

@@ -6,6 +6,7 @@
 #include "model/wording.hpp"
 #include "report/text/circumstances.hpp"
 #include "report/text/code_description.hpp"
+#include "report/text/phrases.hpp"
 #include "report/text/site_names.hpp"
 #include "scene/time_scale.hpp"
 
@@ -40,8 +41,7 @@ std::string title_of(const Trace& trace, RequestRef ref) {
   return fmt::format("{}{}, rank {} → {}, {}", is_send ? "Send" : "Receive",
                      size_known ? " of " + format_bytes(request.bytes) : "",
                      rank_name(is_send ? ref.rank : request.peer),
-                     rank_name(is_send ? request.peer : ref.rank),
-                     request.tag == any_tag ? "any tag" : fmt::format("tag {}", request.tag));
+                     rank_name(is_send ? request.peer : ref.rank), format_tag(request.tag));
 }
 
 void add_range(Description& description, TimeRange range, bool is_lower_bound = false) {

@@ -45,9 +45,7 @@ std::vector<WordsForChange> words_for(const WhatIf& what_if) {
 /// In the order of Caveat.
 constexpr std::array caveat_sentences{
     "The run is incomplete. The prediction covers what was recorded, and a call that never "
-    "returned "
-    "keeps its length, "
-    "unless it is a send too small to need its receive.",
+    "returned keeps its length, unless it is a send too small to need its receive.",
     "Some ranks are not selected. A call that may have waited for one of them keeps its length.",
     "Much of the waiting ends with whichever request or lock comes first. The replay keeps the "
     "order that this run had, so a real gain may be larger.",
@@ -59,8 +57,7 @@ constexpr std::array caveat_sentences{
     "The ranks competed for CPUs. Their waits for one stay as they were, and ranks that now take "
     "turns might compete more.",
     "By the ranks' clocks, some messages arrive before they were sent. The replay does not wait "
-    "for "
-    "those.",
+    "for those.",
     "Without exact completion times the trace does not show every stall, so transfers that never "
     "stall may gain more.",
     "The trace has no samples. A function is made faster only where it encloses MPI calls."};

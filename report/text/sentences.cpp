@@ -13,6 +13,7 @@
 #include "report/text/tracer_cost.hpp"
 #include "report/text/traffic.hpp"
 #include "report/text/unnamed_code.hpp"
+#include "report/text/verdict.hpp"
 
 namespace landfall::report {
 namespace {
@@ -94,15 +95,13 @@ std::string time_text(const AnalysedRun& run) {
 }
 
 std::string split_text(const AnalysedRun& run) {
-  // Less would print as 0.0%.
-  constexpr double least_share_shown = 0.0005;
   const Parts& parts = run.statistics.totals.parts;
   const bool coarse = run.trace.run.timing == Timing::reported;
   std::vector<std::string> items;
   // Beside unknown time, "0% late peer" would say that nobody waited.
-  const bool in_doubt = share(parts.unknown, parts.total()) >= least_share_shown;
+  const bool in_doubt = share(parts.unknown, parts.total()) >= least_share_printed;
   const auto add = [&](Duration time, bool zero_is_known, const char* name) {
-    if (in_doubt ? share(time, parts.total()) >= least_share_shown
+    if (in_doubt ? share(time, parts.total()) >= least_share_printed
                  : zero_is_known || time > Duration::zero()) {
       items.push_back(percent_of(time, parts.total()) + name);
     }

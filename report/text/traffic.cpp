@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "model/wording.hpp"
+#include "report/text/phrases.hpp"
 
 namespace landfall::report {
 namespace {
@@ -74,7 +75,7 @@ std::vector<Line> traffic_lines(const AnalysedRun& run) {
   if (items.empty()) {
     return {};
   }
-  return {{"Other traffic", fmt::format("{}", fmt::join(items, "; "))}};
+  return {{"Other traffic", joined(items, "; ")}};
 }
 
 Table files(const AnalysedRun& run, std::size_t most_rows) {

@@ -138,7 +138,8 @@ void Chart::wheelEvent(QWheelEvent* event) {
   }
   constexpr double zoom_per_notch = 1.4;
   // With Alt held, X11 reports the wheel as horizontal.
-  const double notches = (event->angleDelta().x() + event->angleDelta().y()) / 120.0;
+  const double notches = (event->angleDelta().x() + event->angleDelta().y()) /
+                         double{QWheelEvent::DefaultDeltasPerStep};
   const double factor = std::pow(zoom_per_notch, notches);
   const Qt::KeyboardModifiers held = event->modifiers();
   set_window(scene::zoomed(window_, to_scene(size()), to_scene(event->position()),
