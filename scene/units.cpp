@@ -35,10 +35,13 @@ Units::Units(const TraceIndex& index, Unit unit, Order order)
   }
 }
 
-std::string short_host_of(const TraceIndex& index, Rank rank) {
-  const std::string_view host = index.host_of(process_of(rank));
+std::string_view without_domain(std::string_view host) {
   const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return std::string(is_address ? host : host.substr(0, host.find('.')));
+  return is_address ? host : host.substr(0, host.find('.'));
+}
+
+std::string short_host_of(const TraceIndex& index, Rank rank) {
+  return std::string(without_domain(index.host_of(process_of(rank))));
 }
 
 bool has_several_hosts(const TraceIndex& index) {

@@ -30,7 +30,10 @@ class Units {
   model::Column<model::Rank, std::uint32_t> positions_;
 };
 
-/// Without its domain. Empty when unknown.
+/// "n005" for "n005.example.org". An IPv4 address stays whole.
+std::string_view without_domain(std::string_view host);
+
+/// The rank's host without its domain. Empty when unknown.
 std::string short_host_of(const TraceIndex& index, model::Rank rank);
 /// Whether the loaded ranks are known to lie on more than one host.
 bool has_several_hosts(const TraceIndex& index);

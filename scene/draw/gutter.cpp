@@ -7,6 +7,7 @@
 #include "model/wording.hpp"
 #include "scene/text.hpp"
 #include "scene/thread_code.hpp"
+#include "scene/units.hpp"
 
 namespace landfall::scene {
 
@@ -88,10 +89,6 @@ bool can_open(const TraceIndex& index, ProcessId id) {
          (main.valid() &&
           (!process.threads[main].levels.empty() || !process.threads[main].file_calls.empty() ||
            ThreadCode(index, id, main).has_chart()));
-}
-
-std::string_view without_domain(std::string_view host) {
-  return host.substr(0, host.find('.'));
 }
 
 class Gutter {

@@ -289,5 +289,17 @@ TEST(TwoRuns, TheShorterOneEndsEarlyOnTheScaleOfTheLonger) {
   EXPECT_FALSE(says(stage.draw(), "shorter"));
 }
 
+TEST(Rows, AHostLosesItsDomainButAnAddressStaysWhole) {
+  model::Trace trace = heavy_rank_trace(64, 0);
+  trace.definitions.hosts[model::HostId(0)].name = "10.0.0.7";
+  trace.definitions.hosts[model::HostId(1)].name = "n1.example.org";
+  Stage stage(std::move(trace));
+  stage.view.rows.folding = Folding::host;
+  const Scene scene = stage.draw();
+  EXPECT_TRUE(says(scene, "10.0.0.7"));
+  EXPECT_TRUE(says(scene, "n1"));
+  EXPECT_FALSE(says(scene, "example"));
+}
+
 }  // namespace
 }  // namespace landfall::scene
