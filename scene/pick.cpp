@@ -109,8 +109,7 @@ Item pick_code(const TraceIndex& index, ProcessId id, const Band& band, const Ai
   const auto level = static_cast<std::size_t>((aim.point.y - band.box.top) / code_pitch);
   const ThreadCode thread(index, id, band.thread);
   const std::span<const Sample> samples = thread.samples();
-  const auto later = static_cast<std::size_t>(
-      std::ranges::lower_bound(samples, aim.time, {}, &Sample::time) - samples.begin());
+  const std::size_t later = thread.first_sample_from(aim.time);
   // Prefer the sample that covers the moment to a thin one that is only within reach.
   for (const Duration reach : {Duration::zero(), aim.reach}) {
     for (const std::size_t sample : {later - 1, later}) {

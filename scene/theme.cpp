@@ -111,6 +111,10 @@ const Theme& dark_theme() {
   return theme;
 }
 
+Color Theme::asleep() const {
+  return blend(background, compute, 0.3);
+}
+
 Color hatching_for(const Theme& theme, Category family, Category part) {
   return part == Category::stalled ? Color::rgb(0x000000).with_alpha(0.22)
                                    : theme.of(family).with_alpha(0.32);

@@ -57,6 +57,8 @@ struct Theme {
   Palette categories;
   Palette regions;  ///< For the program's own regions, chosen by a region's id.
 
+  /// Paler than computing, since nothing runs.
+  Color asleep() const;
   Color of(Category category) const { return categories[slot_of(category)]; }
 };
 

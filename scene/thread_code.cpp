@@ -81,9 +81,8 @@ ThreadCode::Piece ThreadCode::at(Time time) const {
   return piece(position_at(time));
 }
 
-ThreadCode::SampleBars ThreadCode::bars_of(std::size_t sample) const {
+TimeRange ThreadCode::range_within(const Piece& around, std::size_t sample) const {
   const Rows<Sample>& all = thread_.samples;
-  const Piece around = at(all[sample].time);
   const auto edge = [&](std::size_t other, int side) {
     const Duration distance =
         other < all.size() ? std::chrono::abs(all[other].time - all[sample].time) : Duration::max();
@@ -91,7 +90,23 @@ ThreadCode::SampleBars ThreadCode::bars_of(std::size_t sample) const {
     const Duration weight = all[sample].weight;
     return all[sample].time + side * (distance < 2 * weight ? distance : weight) / 2;
   };
-  SampleBars bars{analysis::clipped({edge(sample - 1, -1), edge(sample + 1, 1)}, around.range)};
+  return analysis::clipped({edge(sample - 1, -1), edge(sample + 1, 1)}, around.range);
+}
+
+std::size_t ThreadCode::first_sample_from(Time time) const {
+  const std::span<const Sample> all = samples();
+  return static_cast<std::size_t>(std::ranges::lower_bound(all, time, {}, &Sample::time) -
+                                  all.begin());
+}
+
+TimeRange ThreadCode::range_of_sample(std::size_t sample) const {
+  return range_within(at(thread_.samples[sample].time), sample);
+}
+
+ThreadCode::SampleBars ThreadCode::bars_of(std::size_t sample) const {
+  const Rows<Sample>& all = thread_.samples;
+  const Piece around = at(all[sample].time);
+  SampleBars bars{range_within(around, sample)};
   if (!has_whole_chart()) {
     bars.functions = {code_.function_of(all[sample])};
     return bars;

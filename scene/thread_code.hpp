@@ -1,6 +1,7 @@
 // What code one thread was running: at a moment, between two calls, and when it was sampled.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "scene/index/trace_index.hpp"
@@ -42,6 +43,20 @@ class ThreadCode {
   Piece at(model::Time time) const;
 
   std::span<const model::Sample> samples() const { return thread_.samples; }
+  /// The time around the sample that it stands for, within its gap between calls.
+  model::TimeRange range_of_sample(std::size_t sample) const;
+  /// Calls `visit(sample, end)` for the samples that may reach into `view`, but for only one in
+  /// each `grain`. It then also stands for the others before `end`.
+  void for_each_sample(model::TimeRange view, model::Duration grain, auto visit) const {
+    const std::size_t end = std::min(samples().size(), first_sample_from(view.end) + 1);
+    for (std::size_t at = std::max<std::size_t>(first_sample_from(view.begin), 1) - 1; at < end;) {
+      const std::size_t next = std::max(at + 1, first_sample_from(samples()[at].time + grain));
+      visit(at, next);
+      at = next;
+    }
+  }
+  /// The number of samples if none is that late.
+  std::size_t first_sample_from(model::Time time) const;
   SampleBars bars_of(std::size_t sample) const;
   /// The function that most of the gap's samples are in; invalid if there is none.
   FunctionId sampled_function(const Piece& gap) const;
@@ -60,6 +75,7 @@ class ThreadCode {
   /// Counts gaps and calls in turn, from the gap before the first call.
   std::size_t position_at(model::Time time) const;
   Piece piece(std::size_t position) const;
+  model::TimeRange range_within(const Piece& around, std::size_t sample) const;
 
   const model::Definitions& definitions_;
   const CodeTree& code_;

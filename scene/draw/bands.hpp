@@ -7,6 +7,9 @@ namespace landfall::scene {
 
 /// How many of the row's processes the frame draws: in a draft, only some of many.
 std::size_t drawn_processes(const Layout& layout, const Row& row);
+/// Whether the process sleeps enough for its row to show that. Only such rows search their samples.
+bool shows_sleep(const TraceIndex& index, ProcessId process);
+
 /// If the band has no process of its own, each pixel shows the mean of the row's processes.
 void draw_calls(const Layout& layout, const Row& row, const Band& band, model::Duration grain,
                 Shapes& out);

@@ -35,10 +35,13 @@ class CallPainter {
         weight_(weight),
         computing_since_(thread_.alive.begin) {}
 
-  void paint(Duration grain) {
+  void paint(Duration grain, bool with_sleep) {
     const Tint recorded = (tint_of(theme_.compute) - tint_of(theme_.background)) * weight_;
     band_.mixer().add(thread_.alive, recorded);
     paint_recording_off(-recorded, grain);
+    if (with_sleep) {
+      paint_sleep(grain);
+    }
     thread_.calls.walk(
         track_, layout_.view().time, grain,
         [this](std::size_t item, TimeRange range) { paint_call(item, range); },
@@ -74,6 +77,19 @@ class CallPainter {
           band_.mixer().add(block.range,
                             blank * static_cast<float>(block.shares[0] / Block::whole));
         });
+  }
+
+  void paint_sleep(Duration grain) {
+    const Tint paler = (tint_of(theme_.asleep()) - tint_of(theme_.compute)) * weight_;
+    code_.for_each_sample(layout_.view().time, grain, [&](std::size_t first, std::size_t end) {
+      const Sample& sample = source_.samples[first];
+      // Sleep inside a file call keeps the colour of file I/O.
+      if (sample.activity == Sample::Activity::asleep &&
+          thread_.file_calls.overlapping(file_calls_, {sample.time, sample.time}).size() == 0) {
+        band_.mixer().add(hull(code_.range_of_sample(first), code_.range_of_sample(end - 1)),
+                          paler);
+      }
+    });
   }
 
   /// Moves on past `calls`, and labels the time outside MPI before them.
@@ -238,6 +254,14 @@ void explain_ending(const Layout& layout, const Process& process, BandPainter& b
 
 }  // namespace
 
+bool shows_sleep(const TraceIndex& index, ProcessId process) {
+  constexpr double least_share_asleep = 0.01;
+  const analysis::Analysis& all = index.analysis();
+  return process.index() < all.accounts.size() &&
+         analysis::share(all.accounts[index.rank_of(process)].asleep,
+                         all.efficiency.working.length()) >= least_share_asleep;
+}
+
 std::size_t drawn_processes(const Layout& layout, const Row& row) {
   // Each process that is drawn may have to be paged in from an index.
   constexpr std::size_t most_in_draft = 512;
@@ -259,7 +283,7 @@ void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration
     const ThreadId thread = is_mean ? index.of(id).main_thread : band.thread;
     const float weight = static_cast<float>(rest.size()) / static_cast<float>(drawn * all.size());
     if (thread.valid()) {
-      CallPainter(layout, theme, painter, id, thread, weight).paint(grain);
+      CallPainter(layout, theme, painter, id, thread, weight).paint(grain, shows_sleep(index, id));
     }
     explain_ending(layout, index.process(id), painter);
   }

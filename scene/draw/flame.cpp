@@ -55,18 +55,9 @@ class FlamePainter {
   }
 
   void paint_samples() {
-    const std::span<const Sample> samples = thread_.samples();
-    const TimeRange view = layout_.view().time;
     const Duration narrowest = layout_.scale().duration_of(narrowest_sample);
-    const auto first_from = [samples](Time time) {
-      return static_cast<std::size_t>(std::ranges::lower_bound(samples, time, {}, &Sample::time) -
-                                      samples.begin());
-    };
-    // Those just outside the view may reach into it.
-    const std::size_t end = std::min(samples.size(), first_from(view.end) + 1);
     std::vector<SampleBar> open(levels_.size());
-    for (std::size_t sample = std::max<std::size_t>(first_from(view.begin), 1) - 1; sample < end;
-         sample = std::max(sample + 1, first_from(samples[sample].time + narrowest))) {
+    const auto add = [&](std::size_t sample, std::size_t /*end*/) {
       const ThreadCode::SampleBars bars = thread_.bars_of(sample);
       bool has_same_callers = true;
       for (std::size_t at = 0; at < bars.functions.size(); ++at) {
@@ -80,7 +71,8 @@ class FlamePainter {
           paint_sample(std::exchange(last, bar));
         }
       }
-    }
+    };
+    thread_.for_each_sample(layout_.view().time, narrowest, add);
     for (const SampleBar& bar : open) {
       paint_sample(bar);
     }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/wording.hpp"
+#include "scene/draw/bands.hpp"
 #include "scene/draw/delays.hpp"
 #include "scene/text.hpp"
 
@@ -38,6 +39,10 @@ std::vector<Entry> entries_for(const TraceIndex& index, const View& view, const 
   }
   if (!index.trace().ranks.empty()) {
     entries.push_back({"computing", theme.compute});
+  }
+  if (index.analysis().account.asleep > model::Duration::zero() &&
+      std::ranges::any_of(index.order(), [&](ProcessId id) { return shows_sleep(index, id); })) {
+    entries.push_back({"asleep", theme.asleep()});
   }
   for (std::size_t slot = 0; slot < category_count; ++slot) {
     const auto category = static_cast<Category>(slot);

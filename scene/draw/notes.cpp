@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/code/profile.hpp"
 #include "model/wording.hpp"
 
 namespace landfall::scene {
@@ -91,15 +92,24 @@ void note_arrows(const Layout& layout, const Arrows& arrows, Notes& notes) {
   }
 }
 
+bool has_sample_in(const Process& process, TimeRange view) {
+  // A sample is drawn over the time that it stands for, so one just outside may show.
+  return std::ranges::any_of(process.threads, [view](const Thread& thread) {
+    const Duration reach = thread.samples.empty() ? Duration() : thread.samples.front().weight;
+    return !analysis::samples_in(thread, {view.begin - reach, view.end + reach}).empty();
+  });
+}
+
 void note_threads(const Layout& layout, Notes& notes) {
   const TraceIndex& index = layout.index();
   bool hides_threads = false;
-  bool shows_code = false;
+  bool shows_samples = false;
   for (const Row& row : layout.visible_rows()) {
-    shows_code |= row.open && index.code().levels() > 0;
+    shows_samples |= row.open && index.code().levels() > 0 &&
+                     has_sample_in(index.process(row.processes.front()), layout.view().time);
     hides_threads |= !row.open && index.process(row.processes.front()).threads.size() > 1;
   }
-  if (shows_code && index.trace().run.sample_rate > 0) {
+  if (shows_samples) {
     notes.emplace_back("Darker bars (~) are samples.");
   }
   if (hides_threads) {

@@ -206,5 +206,45 @@ TEST(Jumps, KeepTheTargetItsStepAndTheirOriginInView) {
   }
 }
 
+/// Rank 0 sleeps for 100 ms, or else works, while rank 1 works.
+Trace master_and_worker(Sample::Activity of_master) {
+  synthetic::SampledRun run(2);
+  run.builder[0].init();
+  run.builder[1].init();
+  run.spend(0, {.activity = of_master, .is_asleep = of_master == Sample::Activity::asleep}, 100ms)
+      .finalize();
+  run.run(1, "work", 100ms).finalize();
+  return run.finish();
+}
+
+TEST(Code, ASleepingRankIsPalerThanOneThatComputes) {
+  Stage stage(master_and_worker(Sample::Activity::asleep));
+  stage.view.opened.clear();
+  const Scene scene = stage.draw();
+  const auto middle_of_row = [&](std::size_t row) {
+    const Layout layout = stage.layout();
+    const Point point = layout.bands_of(layout.visible_rows()[row]).front().box.middle();
+    for (const Strip& strip : all_of<Strip>(scene)) {
+      if (strip.box.contains(point)) {
+        return strip.cells[strip.cells.size() / 2];
+      }
+    }
+    return Color();
+  };
+  EXPECT_EQ(middle_of_row(0), light_theme().asleep());
+  EXPECT_EQ(middle_of_row(1), light_theme().compute);
+  EXPECT_TRUE(says(scene, "asleep"));
+  EXPECT_FALSE(says(Stage(master_and_worker(Sample::Activity::program)).draw(), "asleep"));
+}
+
+TEST(Code, TheNoteOnSamplesIsLeftOutWhereNoneIsInView) {
+  Stage stage(master_and_worker(Sample::Activity::program));
+  EXPECT_TRUE(says(stage.draw(), "are samples"));
+  for (Process& process : stage.trace.ranks) {
+    process.threads.front().samples.clear();
+  }
+  EXPECT_FALSE(says(stage.draw(), "are samples"));
+}
+
 }  // namespace
 }  // namespace landfall::scene
