@@ -68,13 +68,13 @@ int main(int argc, char** argv) {
   }
   waits += MPI_Wtime();
 
+  end_mpi(&sample);
   if (sample.rank == receiver) {
     printf("barrier_s %f\nwaits_s %f\n", barrier, waits);
   }
   if (sample.rank == receiver && sample.prints_conditions) {
     printf("full_after_posting %d\n", early);
   }
-  end_mpi(&sample);
   free(statuses);
   free(requests);
   free(buffers);

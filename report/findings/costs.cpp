@@ -181,10 +181,9 @@ FindingText phrase(const Trace& trace, const Finding& finding, const CostlyCall&
     text.summary = figures + ". Each is quick, so the time goes with how often the program polls.";
   } else if (costly.verdict == CostlyCall::Verdict::many_small) {
     text.title = "Many small calls that depend on what lies between them";
-    text.summary =
-        figures +
-        ". The time goes with the number of operations, but computing or an answer lies between "
-        "them, so they cannot simply be joined.";
+    text.summary = figures +
+                   ". Their number sets the time, not their size. The program computes or waits "
+                   "for a reply between them, so they cannot simply be joined.";
   } else if (costly.verdict == CostlyCall::Verdict::full_speed) {
     text.title = function_of(trace, finding.sites.front()) + " moves much data";
     text.summary = fmt::format("{}. At {}, it moves such data about as fast as this run ever does.",

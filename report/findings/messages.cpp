@@ -93,8 +93,8 @@ FindingText phrase(const Trace& trace, const Finding& finding, const HiddenCompl
       format_duration(hidden.parts.total()), summed_over(finding.ranks),
       format_duration(finding.time), format_duration(hidden.parts.late_peer));
   text.advice = fmt::format(
-      "Count this time as the messages', or wait for the requests before {0} so that it shows "
-      "there. Removing {0} moves the time to the waits; it does not save it.",
+      "Wait for the requests before {0}, so that their time shows in the waits. Removing {0} would "
+      "only move the time there, not save it.",
       name);
   text.evidence = {{"receives", hidden.receives},
                    {"sends", hidden.sends},

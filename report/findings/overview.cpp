@@ -38,7 +38,7 @@ std::string gain_text(const Trace& trace, const Analysis& analysis, const Findin
   const Duration run = analysis.efficiency.working.length();
   if (share(*finding.gain, run) < least_share_printed) {
     return cost_of(finding.kind) == Cost::misattributed
-               ? "none: this work is needed, and only shows in another place than one expects"
+               ? "none, since this work is needed and only shows in an unexpected place"
                : fmt::format("none, even {}: other work sets the run's length", text.on_gain);
   }
   return fmt::format("{} {} of {} ({}), {}", finding.gain_is_upper_bound ? "up to" : "about",

@@ -104,13 +104,16 @@ std::string loss_clause(const AnalysedRun& run, const ledger::Loss& loss) {
   if (loss.share < least_share_printed) {
     return "the trace shows no loss worth naming";
   }
+  // A program cannot stop moving its data, so that bound is the one of an ideal network.
+  const char* const remedy =
+      loss.heading == Heading::moving_data ? "an ideal network" : "ending it";
   const bool in_doubt = run.analysis.account.share_of(Heading::unknown) > loss.share;
   const Duration length = run.analysis.efficiency.working.length();
   return fmt::format(
-      "the largest {}loss is {} ({} of the cores' time{}), and ending it could save up to {} of {}",
+      "the largest {}loss is {} ({} of the cores' time{}), and {} could save up to {} of {}",
       in_doubt ? "known " : "", name_of_loss(run.analysis.account, loss.heading),
-      format_percent(loss.share), where_lost(run, loss.heading), format_duration(loss.bound),
-      format_duration(length));
+      format_percent(loss.share), where_lost(run, loss.heading), remedy,
+      format_duration(loss.bound), format_duration(length));
 }
 
 std::string verdict_without_findings(const AnalysedRun& run, const ledger::Phases& phases,

@@ -106,6 +106,11 @@ QWidget* make_connection_bar(Workspace& workspace, Files& files) {
   return bar;
 }
 
+QString hint_on_keys(bool has_steps) {
+  return QString("W/S zoom · A/D pan · ") + (has_steps ? "< > steps · L slowest step · " : "") +
+         "Y why it waits · / search or go to · ? all keys";
+}
+
 std::vector<Source> sources_in(const QMimeData& data) {
   std::vector<Source> sources;
   for (const QUrl& url : data.urls()) {
@@ -194,10 +199,9 @@ void MainWindow::build_centre() {
 }
 
 void MainWindow::build_status_bar() {
-  QLabel* const hint = make_label(
-      "W/S zoom · A/D pan · < > steps · L slowest step · Y why it waits · / search or go to · ? "
-      "all keys",
-      "faint");
+  QLabel* const hint = make_label(hint_on_keys(false), "faint");
+  connect(&workspace_, &Workspace::documents_changed, hint,
+          [this, hint] { hint->setText(hint_on_keys(!workspace_.outline().step_ranges.empty())); });
   hint->setWordWrap(false);
   hint->setContentsMargins(10, 2, 10, 2);
   statusBar()->setSizeGripEnabled(false);
