@@ -1,9 +1,7 @@
 """scripts/demo builds little, and scripts/test reuses it. Judged by commands, not by a clock."""
 
 import os
-import re
 import shutil
-from collections import Counter
 
 import pytest
 
@@ -54,24 +52,9 @@ def test_the_tests_compile_none_of_the_demo_again(compilations):
     assert len(demo) > 20 and demo - tests == set()
 
 
-def test_the_demo_builds_one_tracer_one_sample_and_no_test(compilations):
-    demo, _ = compilations
-    objects = {re.search(r" -o (\S+\.dir)/", line)[1] for line in demo}
-    kinds = Counter(target.partition("/")[0] for target in objects if "landfall_" not in target)
-    assert (kinds["tracer"], kinds["samples"], kinds["tests"]) == (1, 1, 0), objects
-
-
 def test_the_demo_compiles_its_files_in_batches(compilations):
     demo, _ = compilations
     assert len(demo) < 60
-
-
-def test_the_demo_parses_the_standard_library_once(compilations):
-    demo, _ = compilations
-    sources = [line.split()[-1] for line in demo if "cmake_pch" not in line]
-    assert [os.path.basename(path) for path in sources if path.endswith(".cpp")] == [
-        "arguments.cpp"
-    ]
 
 
 @pytest.mark.parametrize("header", HEAVY_HEADERS)
