@@ -29,6 +29,9 @@ inline constexpr std::array<std::string_view, 9> figure_names{
     "computing",   "waiting", "caused",   "mpi",          "io",
     "without-cpu", "sent",    "received", "critical-path"};
 
+/// "waiting caused", "time in MPI"
+std::string_view name_of(Figure figure);
+
 struct RowChoice {
   Folding folding = Folding::none;
   std::set<std::size_t> unfolded;  ///< Positions in TraceIndex::groups.

@@ -1,6 +1,9 @@
 // The loaded ranks, one by one or by host: the rows of the heat map and the matrix.
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "scene/chart_choice.hpp"
 #include "scene/index/trace_index.hpp"
 

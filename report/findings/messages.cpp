@@ -93,8 +93,8 @@ FindingText phrase(const Trace& trace, const Finding& finding, const HiddenCompl
       format_duration(hidden.parts.total()), summed_over(finding.ranks),
       format_duration(finding.time), format_duration(hidden.parts.late_peer));
   text.advice = fmt::format(
-      "Wait for the requests before {0}, so that their time shows in the waits. Removing {0} would "
-      "only move the time there, not save it.",
+      "Wait for the requests before {0}, so that their time shows in the waits. Removing {0} "
+      "only moves the time there; it does not save it.",
       name);
   text.evidence = {{"receives", hidden.receives},
                    {"sends", hidden.sends},

@@ -209,11 +209,13 @@ TEST(Jumps, KeepTheTargetItsStepAndTheirOriginInView) {
 /// Rank 0 sleeps for 100 ms, or else works, while rank 1 works.
 Trace master_and_worker(Sample::Activity of_master) {
   synthetic::SampledRun run(2);
-  run.builder[0].init();
-  run.builder[1].init();
-  run.spend(0, {.activity = of_master, .is_asleep = of_master == Sample::Activity::asleep}, 100ms)
-      .finalize();
-  run.run(1, "work", 100ms).finalize();
+  run.builder[0].call("MPI_Init", 1ms);
+  run.builder[1].call("MPI_Init", 1ms);
+  run.spend(0, {.activity = of_master, .is_asleep = of_master == Sample::Activity::asleep}, 100ms);
+  run.run(1, "work", 100ms);
+  for (const int rank : {0, 1}) {
+    run.builder[rank].call("MPI_Finalize", 102ms);
+  }
   return run.finish();
 }
 

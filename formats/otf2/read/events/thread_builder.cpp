@@ -96,7 +96,7 @@ void ThreadBuilder::leave(const Attributes& attributes, OTF2_RegionRef region) {
     }
   } else if (known.file_operation) {
     file_calls_.note_file(posix_file_of(attributes.get32(Attribute::file)));
-    file_calls_.leave(now_, count_of(attributes));
+    file_calls_.leave(now_, std::max(count_of(attributes), 1U));
   } else if (known.id.valid()) {
     regions_.leave(known.id, now_, count_of(attributes));
   } else if (!known.is_ignored) {
