@@ -1,4 +1,8 @@
 // The band of a thread's MPI calls, with the time between them.
+#include <algorithm>
+#include <utility>
+
+#include "analysis/code/profile.hpp"
 #include "analysis/ranges.hpp"
 #include "model/function_names.hpp"
 #include "model/wording.hpp"
@@ -79,15 +83,55 @@ class CallPainter {
         });
   }
 
+  /// A sample tells only of its own gap between calls. Where the gaps outnumber the samples, as
+  /// between polls, the scheduler's counters say how much the thread slept.
   void paint_sleep(Duration grain) {
     const Tint paler = (tint_of(theme_.asleep()) - tint_of(theme_.compute)) * weight_;
-    code_.for_each_sample(layout_.view().time, grain, [&](std::size_t first, std::size_t end) {
+    const std::span<const SchedulerReading> readings = source_.scheduler;
+    const auto first_from = [readings](Time time) {
+      return static_cast<std::size_t>(
+          std::ranges::lower_bound(readings, time, {}, &SchedulerReading::time) - readings.begin());
+    };
+    TimeRange rest = layout_.view().time;
+    std::size_t at = std::max<std::size_t>(first_from(rest.begin), 1) - 1;
+    while (at + 1 < readings.size() && readings[at].time < rest.end) {
+      const SchedulerReading& before = readings[at];
+      at = std::clamp(first_from(before.time + grain), at + 1, readings.size() - 1);
+      const SchedulerReading& after = readings[at];
+      const TimeRange range{before.time, after.time};
+      if (needs_scheduler_for_sleep(range)) {
+        paint_sampled_sleep({std::exchange(rest.begin, range.end), range.begin}, paler, grain);
+        const Duration awake =
+            (after.cpu_time - before.cpu_time) + (after.run_queue_wait - before.run_queue_wait);
+        const double asleep = std::clamp(1 - analysis::share(awake, range.length()), 0.0, 1.0);
+        band_.mixer().add(range, paler * static_cast<float>(asleep));
+      }
+    }
+    paint_sampled_sleep(rest, paler, grain);
+  }
+
+  /// Not if the thread may have slept in a file call, or in calls that were not recorded.
+  bool needs_scheduler_for_sleep(TimeRange range) const {
+    constexpr std::size_t calls_at_the_ends = 2;
+    return thread_.calls.overlapping(track_, range).size() >
+               analysis::samples_in(source_, range).size() + calls_at_the_ends &&
+           thread_.file_calls.overlapping(file_calls_, range).size() == 0 &&
+           !touches_recording_off(range);
+  }
+
+  void paint_sampled_sleep(TimeRange part, Tint paler, Duration grain) {
+    if (part.length() <= Duration::zero()) {
+      return;
+    }
+    code_.for_each_sample(part, grain, [&](std::size_t first, std::size_t end) {
       const Sample& sample = source_.samples[first];
       // Sleep inside a file call keeps the colour of file I/O.
       if (sample.activity == Sample::Activity::asleep &&
           thread_.file_calls.overlapping(file_calls_, {sample.time, sample.time}).size() == 0) {
-        band_.mixer().add(hull(code_.range_of_sample(first), code_.range_of_sample(end - 1)),
-                          paler);
+        const TimeRange range = hull(code_.range_of_sample(first), code_.range_of_sample(end - 1));
+        if (range.overlap(part) > Duration::zero()) {
+          band_.mixer().add(analysis::clipped(range, part), paler);
+        }
       }
     });
   }

@@ -219,24 +219,46 @@ Trace master_and_worker(Sample::Activity of_master) {
   return run.finish();
 }
 
+Color middle_of_row(Stage& stage, std::size_t row) {
+  const Layout layout = stage.layout();
+  const Point point = layout.bands_of(layout.visible_rows()[row]).front().box.middle();
+  const Scene scene = stage.draw();
+  for (const Strip& strip : all_of<Strip>(scene)) {
+    if (strip.box.contains(point)) {
+      return strip.cells[strip.cells.size() / 2];
+    }
+  }
+  return {};
+}
+
 TEST(Code, ASleepingRankIsPalerThanOneThatComputes) {
   Stage stage(master_and_worker(Sample::Activity::asleep));
   stage.view.opened.clear();
   const Scene scene = stage.draw();
-  const auto middle_of_row = [&](std::size_t row) {
-    const Layout layout = stage.layout();
-    const Point point = layout.bands_of(layout.visible_rows()[row]).front().box.middle();
-    for (const Strip& strip : all_of<Strip>(scene)) {
-      if (strip.box.contains(point)) {
-        return strip.cells[strip.cells.size() / 2];
-      }
-    }
-    return Color();
-  };
-  EXPECT_EQ(middle_of_row(0), light_theme().asleep());
-  EXPECT_EQ(middle_of_row(1), light_theme().compute);
+  EXPECT_EQ(middle_of_row(stage, 0), light_theme().asleep());
+  EXPECT_EQ(middle_of_row(stage, 1), light_theme().compute);
   EXPECT_TRUE(says(scene, "asleep"));
   EXPECT_FALSE(says(Stage(master_and_worker(Sample::Activity::program)).draw(), "asleep"));
+}
+
+TEST(Code, SleepBetweenPollsShowsWithoutSamples) {
+  synthetic::TraceBuilder builder(2);
+  for (const int rank : {0, 1}) {
+    synthetic::ThreadBuilder& thread = builder[rank].call("MPI_Init", 1ms);
+    const auto read_scheduler = [&] {
+      thread.sample({.time = thread.now(), .cpu_time = rank == 0 ? Time() : thread.now()});
+    };
+    read_scheduler();
+    for (int poll = 0; poll < 9; ++poll) {
+      thread.compute(10ms).call("MPI_Iprobe", thread.now() + 1us);
+    }
+    read_scheduler();
+    thread.call("MPI_Finalize", thread.now() + 1ms);
+  }
+  Stage stage(builder.finish());
+  stage.view.opened.clear();
+  EXPECT_EQ(middle_of_row(stage, 0), light_theme().asleep());
+  EXPECT_EQ(middle_of_row(stage, 1), light_theme().compute);
 }
 
 TEST(Code, TheNoteOnSamplesIsLeftOutWhereNoneIsInView) {
