@@ -180,7 +180,7 @@ void forge_index(const Genuine& genuine, std::string_view edits) {
     entry->checksums = {index::checksum_of(bytes)};
     entry->checksum_of_values =
         index::checksum_of(std::string_view(bytes).substr(bytes.size() - entry->size_of_values));
-    entry->seal = {};
+    entry->version = {};
     replace_file(folder / entry->name, bytes);
   }
 
