@@ -18,7 +18,7 @@ namespace {
 
 using runs::compare::Answer;
 
-/// One run's figures. Its events are gone again before the next run is read.
+/// One run's figures. Its events are freed on return, so only one run's are ever in memory.
 index::Figures figures_to_compare(const CompareOptions& options, const query::Source& source,
                                   const std::string& label, const Team& team) try {
   if (!source.host.empty()) {
@@ -42,14 +42,14 @@ struct RunToCompare {
   std::optional<index::Figures> figures;  ///< Of a trace.
 };
 
-/// Collective. Only the speaker gets the run.
+/// Collective. Only the root process gets the run.
 std::optional<RunToCompare> load_to_compare(const CompareOptions& options,
                                             const std::filesystem::path& name,
                                             const std::string& label, const Team& team) {
   const query::Source source =
       TraceOptions{name, {.spans_gap = true}, {options.step_marker}}.source(team);
   if (source.host.empty() && runs::is_saved_summary(source.path)) {
-    if (!team.is_speaker()) {
+    if (!team.is_root()) {
       return std::nullopt;
     }
     RunToCompare run{runs::load_in_detail(source)};
@@ -63,7 +63,7 @@ std::optional<RunToCompare> load_to_compare(const CompareOptions& options,
     return run;
   }
   index::Figures figures = figures_to_compare(options, source, label, team);
-  if (!team.is_speaker()) {
+  if (!team.is_root()) {
     return std::nullopt;
   }
   // No comparison reads these, and they may have a row for each pair of ranks.
@@ -78,7 +78,7 @@ struct SideToCompare {
   runs::compare::Side times;
 };
 
-/// Collective. Of the repeats it keeps only the times.
+/// Collective. Only the times of the repeated runs are kept.
 SideToCompare load_side(const CompareOptions& options, const std::filesystem::path& first,
                         const std::vector<std::filesystem::path>& repeats, const char* label,
                         const Team& team) {
@@ -94,7 +94,7 @@ SideToCompare load_side(const CompareOptions& options, const std::filesystem::pa
   return side;
 }
 
-/// Collective. Only the speaker gets the result.
+/// Collective. Only the root process gets the result.
 std::optional<runs::compare::Result> compare_sides(const CompareOptions& options,
                                                    const Team& team) {
   SideToCompare a = load_side(options, options.trace_a, options.also_before, "A: ", team);
@@ -102,8 +102,8 @@ std::optional<runs::compare::Result> compare_sides(const CompareOptions& options
   if (!a.first || !b.first) {
     return std::nullopt;
   }
-  // A summary knows less of the code than its trace does. If one side is known only by its summary,
-  // so is the other, or the same code would seem to differ.
+  // A saved summary has less detail about the code than a trace. If one run is a summary, the other
+  // is reduced to one too, or the same code would seem to differ.
   const bool are_traces = a.first->figures && b.first->figures;
   const auto subject_of = [are_traces](RunToCompare& run) -> runs::compare::Subject {
     if (are_traces && run.figures) {
@@ -126,7 +126,7 @@ std::optional<runs::compare::Result> compare_sides(const CompareOptions& options
 }  // namespace
 
 int compare(const CompareOptions& options, const Team& team) {
-  if (!team.is_speaker()) {
+  if (!team.is_root()) {
     compare_sides(options, team);
     return exit_status::done;
   }

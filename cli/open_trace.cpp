@@ -7,7 +7,7 @@
 namespace landfall::cli {
 namespace {
 
-/// A large answer goes to its file as it is made.
+/// Streams the answer to `output`, since it may be too large to hold in memory.
 template <class Asked>
 void answer_here(const query::Source& source, const Asked& request, report::Output* output,
                  std::string& failure, const Team& team) {
@@ -27,7 +27,7 @@ template <class Asked>
 std::string print_any_answer(const query::Source& source, Asked request,
                              const std::filesystem::path& path, const Team& team) {
   std::string failure;
-  if (!team.is_speaker()) {
+  if (!team.is_root()) {
     answer_here(source, request, nullptr, failure, team);
     return failure;
   }

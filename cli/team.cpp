@@ -48,7 +48,8 @@ fs::path module_named(const std::string& mpi) {
   return install_prefix() / "lib" / ("liblandfall-parallel-" + mpi + ".so");
 }
 
-/// srun and its like start any MPI. Open MPI speaks only PMIx to them.
+/// Guesses the MPI from the launcher. srun and similar launchers can start either, but Open MPI
+/// works with them only through PMIx.
 std::string likely_mpi() {
   if (const MpiFamily family = family_of_own_launcher(); family != MpiFamily::unknown) {
     return family == MpiFamily::open_mpi ? "openmpi" : "mpich";
@@ -100,7 +101,8 @@ void require_one_job(const Job& job, std::size_t started, const std::string& mpi
   }
 }
 
-/// A launcher gives its processes pipes. If it runs on this host, its own stderr may be a terminal.
+/// A descriptor for progress. The launcher connects our stderr to a pipe, but if it runs on this
+/// host, its own stderr may be a terminal.
 int terminal_of_launcher() {
   for (const fs::path& folder : ancestor_processes()) {
     std::string name;
@@ -130,7 +132,7 @@ void tell_cost(const Team& team) {
       exchange.reduce(static_cast<std::uint64_t>(resources.ru_maxrss) * 1024,
                       [](std::uint64_t& most, std::uint64_t more) { most = std::max(most, more); });
   const std::uint64_t bytes = exchange.sum(usage.bytes_sent);
-  if (team.is_speaker() && !exchange.is_alone()) {
+  if (team.is_root() && !exchange.is_alone()) {
     tell(fmt::format("{} processes exchanged {} in {} ({} in sweeps); the largest held {}",
                      exchange.size(), model::format_bytes(bytes),
                      model::format_count(usage.rounds, "round"),
@@ -141,8 +143,8 @@ void tell_cost(const Team& team) {
 int work_in(Job& job, const ParallelOptions& options, const std::function<int(const Team&)>& work) {
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
                                     fair_share_of_threads(job));
-  const bool is_speaker = job.own.index() == 0;
-  const int terminal = !is_speaker        ? no_terminal
+  const bool is_root = job.own.index() == 0;
+  const int terminal = !is_root           ? no_terminal
                        : options.progress ? STDERR_FILENO
                                           : terminal_of_launcher();
   const Team team(&job, terminal);
@@ -166,19 +168,19 @@ int work_in(Job& job, const ParallelOptions& options, const std::function<int(co
     case Job::Duty::none:
       break;
   }
-  return is_speaker ? status : exit_status::done;
+  return is_root ? status : exit_status::done;
 }
 
 }  // namespace
 
 void Team::tell(std::string_view message) const {
-  if (is_speaker()) {
+  if (is_root()) {
     cli::tell(message);
   }
 }
 
 void Team::warn(std::string_view message) const {
-  if (is_speaker()) {
+  if (is_root()) {
     cli::warn(message);
   }
 }
@@ -207,8 +209,8 @@ int work_as_team(const ParallelOptions& options, const std::function<int(const T
   try {
     job.reset(load_module(mpi)());
   } catch (const std::runtime_error&) {
-    // Without MPI the processes cannot agree who reports this. Those of one host fail alike, so the
-    // first on each host does.
+    // Without MPI the processes cannot agree on who reports the error. All on one host fail in the
+    // same way, so the first on each host reports it.
     if (is_first_on_its_host()) {
       throw;
     }

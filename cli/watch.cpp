@@ -3,20 +3,16 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <memory>
 #include <thread>
 
 #include "analysis/hangs/pulse.hpp"
-#include "analysis/hangs/standstill.hpp"
-#include "cli/destination.hpp"
 #include "cli/exit_status.hpp"
-#include "cli/open_trace.hpp"
+#include "cli/hang_judge.hpp"
 #include "cli/terminal.hpp"
 #include "formats/journal/liveness.hpp"
 #include "formats/recovery/job_survey.hpp"
 #include "formats/recovery/job_watch.hpp"
 #include "formats/recovery/newest_samples.hpp"
-#include "formats/room.hpp"
 #include "model/printable.hpp"
 #include "model/wording.hpp"
 #include "report/text/open_calls.hpp"
@@ -30,18 +26,14 @@ using namespace std::chrono_literals;
 using formats::journal::JobFolder;
 using Clock = std::chrono::steady_clock;
 
-constexpr Clock::duration between_looks = 250ms;
-/// A folder that holds a finished job may be about to get a new one.
+constexpr Clock::duration between_polls = 250ms;
+/// How long to wait for a new job in a folder that holds a finished one, since `watch` is often
+/// started just before the job.
 constexpr Clock::duration time_for_a_new_job = 10s;
-
-void print_line(const std::string& line) {
-  fmt::print("{}\n", line);
-  std::fflush(stdout);
-}
 
 /// A line for each of the first few ranks that stay outside MPI, where samples show their code.
 void print_whereabouts(const JobFolder& job, const model::Pulse& pulse) {
-  // Each can take a second, to read a large program's debug information.
+  // Each rank can take a second, to read a large program's debug information.
   constexpr int most_ranks = 3;
   int looked_at = 0;
   for (const model::Rank rank : pulse.ids()) {
@@ -76,80 +68,7 @@ class PulsePrinter {
 
  private:
   Clock::time_point began_ = Clock::now();
-  Clock::time_point due_ = began_ + 2 * between_looks;
-};
-
-/// What the whole trace says of a job in which no rank has moved for a while.
-struct Standstill {
-  model::Duration longest_healthy{};
-  std::unique_ptr<query::Study> study;  ///< Null if the trace could not be read.
-};
-
-/// A failure here is only a warning, so that the exit status still reports the hang.
-Standstill examine(const fs::path& folder, model::Duration since) try {
-  const auto open = [&folder](const model::Selection& selection) {
-    return open_study({folder, selection}, query::Study::Needs::files, analysis::Depth::findings);
-  };
-  std::unique_ptr<query::Study> study;
-  try {
-    study = open({});
-  } catch (const formats::TooLarge&) {
-    study = open({.time = {std::max(since - 1s, model::Duration(1)), model::all_time.end}});
-  }
-  const model::Duration longest =
-      analysis::longest_healthy_standstill(study->trace(), study->analysis());
-  return {longest, std::move(study)};
-} catch (const std::exception& error) {
-  warn(error.what());
-  return {};
-}
-
-/// Decides whether a job hangs. The looks show that no rank moves, and the trace shows whether one
-/// of their calls can still end by itself.
-class HangJudge {
- public:
-  HangJudge(fs::path folder, model::Duration hang_after)
-      : folder_(std::move(folder)), hang_after_(hang_after), due_(hang_after) {}
-
-  /// After each look. Reading the trace takes time, so only the next look can confirm a hang.
-  bool finds_hang(std::optional<model::Duration> stuck, model::Duration age) {
-    if (!stuck) {
-      standstill_.reset();
-      due_ = hang_after_;
-    }
-    if (!stuck || *stuck < due_ || standstill_) {
-      return standstill_.has_value();
-    }
-    Standstill standstill = examine(folder_, age - *stuck);
-    if (standstill.longest_healthy <= *stuck) {
-      standstill_ = std::move(standstill);
-    } else {
-      due_ = standstill.longest_healthy;
-      print_line(due_ == model::Duration::max()
-                     ? "No rank moves, but one waits for a file, for work inside a call, or for a "
-                       "process outside the job."
-                     : "No rank moves, but the transfers under way may need " +
-                           model::format_duration(due_) + ".");
-    }
-    return false;
-  }
-
-  void explain() const try {
-    if (standstill_ && standstill_->study) {
-      const analysis::AnalysedRun run = standstill_->study->run({});
-      write_result({}, [&](report::Output& output) {
-        output.write(report::hang_text(run, folder_, text_style_for(output, false)));
-      });
-    }
-  } catch (const std::exception& error) {
-    warn(error.what());
-  }
-
- private:
-  fs::path folder_;
-  model::Duration hang_after_;
-  model::Duration due_;  ///< How long the job must have been stuck before its trace is read.
-  std::optional<Standstill> standstill_;
+  Clock::time_point due_ = began_ + 2 * between_polls;
 };
 
 std::optional<fs::file_time_type> archive_time(const fs::path& folder) {
@@ -192,7 +111,7 @@ int watch(const WatchOptions& options) {
   std::string run_name;
   bool has_seen_it_run = false;
   for (bool is_first = true;; is_first = false) {
-    const Clock::time_point look_began = Clock::now();
+    const Clock::time_point poll_began = Clock::now();
     const std::optional<JobFolder> job = find_job(folder);
     if (job && job->run_name() != run_name) {
       run_name = job->run_name();
@@ -203,7 +122,7 @@ int watch(const WatchOptions& options) {
     const bool is_over =
         job ? !pulse.empty() && has_ended(pulse, *job) : has_seen_it_run || archive;
     const bool is_this_job =
-        has_seen_it_run || archive != earlier_archive || look_began - began > time_for_a_new_job;
+        has_seen_it_run || archive != earlier_archive || poll_began - began > time_for_a_new_job;
     if (options.launcher ? !formats::journal::is_alive(*options.launcher).value_or(true)
                          : is_over && is_this_job) {
       print_line("The job has ended.");
@@ -218,8 +137,8 @@ int watch(const WatchOptions& options) {
                      model::format_duration(time_for_a_new_job) + " for a new one"
                : "waiting for a job in " + folder.string());
     }
-    // Spend at most a fifth of the time on the looks, to spare a large job's file system.
-    const Clock::duration pause = std::max(between_looks, 4 * (Clock::now() - look_began));
+    // Spend at most a fifth of the time on polling, to spare a large job's file system.
+    const Clock::duration pause = std::max(between_polls, 4 * (Clock::now() - poll_began));
     if (judge.finds_hang(analysis::time_stuck(pulse, formats::recovery::longest_staleness),
                          job_watch.age())) {
       print_line("The job hangs: " + report::pulse_text(pulse) + ".\n");

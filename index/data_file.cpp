@@ -13,9 +13,10 @@ namespace {
 
 using formats::journal::File;
 
-/// It stays in the cache between its checksum and its write.
+/// Small enough to stay in the CPU's cache between its checksum and its write.
 constexpr std::size_t chunk_size = 1U << 20U;
-/// Linux caches a write as one unit, and maps all of that for a reader who touches a byte of it.
+/// Linux may cache one write as one large folio, and maps all of that when a reader touches a byte
+/// of it. Small writes keep the reader's resident size down.
 constexpr std::size_t largest_write = 64U << 10U;
 constexpr std::size_t table_alignment = 8;
 /// A smaller table is quicker to write than to look up.
@@ -29,7 +30,7 @@ struct stat status_of(const File& file) {
   return status;
 }
 
-Seal seal_of(const struct stat& status) {
+FileVersion version_of(const struct stat& status) {
   return {status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
@@ -86,7 +87,7 @@ DataFileEntry DataFileWriter::finish() {
   file_.sync();
   entry_.size_of_values = values_.size();
   entry_.checksum_of_values = checksum_of(values_);
-  entry_.seal = seal_of(status_of(file_));
+  entry_.version = version_of(status_of(file_));
   return std::move(entry_);
 }
 
@@ -109,7 +110,7 @@ DataFile::DataFile(const std::filesystem::path& folder, DataFileEntry entry)
   check_size(folder, entry_);
   const File file = open_part(path_);
   const struct stat status = status_of(file);
-  is_sealed_ = status.st_uid == geteuid() && seal_of(status) == entry_.seal;
+  is_unmodified_ = status.st_uid == geteuid() && version_of(status) == entry_.version;
   void* const start = mmap(nullptr, entry_.size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
   if (start == MAP_FAILED) {
     throw std::system_error(errno, std::generic_category(), path_);

@@ -1,4 +1,5 @@
-// One file of an index: tables that can be mapped, and after them the packed values that own those.
+// One file of an index: tables that can be mapped, followed by the packed values that refer to
+// them.
 #pragma once
 
 #include <array>
@@ -19,13 +20,14 @@ struct Unusable : std::runtime_error {
 
 std::uint64_t checksum_of(std::string_view bytes);
 
-/// What the kernel changes with every write to a file, and no program can set.
-struct Seal {
+/// Identifies one version of a file. The kernel changes it with every write, and no program can set
+/// it.
+struct FileVersion {
   std::uint64_t inode = 0;
   std::int64_t changed_s = 0;
   std::int64_t changed_ns = 0;
 
-  friend bool operator==(const Seal&, const Seal&) = default;
+  friend bool operator==(const FileVersion&, const FileVersion&) = default;
 };
 
 /// What the index's head knows of a data file.
@@ -35,7 +37,7 @@ struct DataFileEntry {
   std::uint64_t size_of_values = 0;
   std::uint64_t checksum_of_values = 0;
   std::vector<std::uint64_t> checksums;  ///< Of each of its chunks.
-  Seal seal;
+  FileVersion version;
 };
 
 struct TablePlace {
@@ -91,8 +93,9 @@ class DataFile {
   /// Throws Unusable if it is missing, or its size or its values are not those of `entry`.
   DataFile(const std::filesystem::path& folder, DataFileEntry entry);
 
-  /// Whether it is this user's, and is as its writer left it. It reads nothing.
-  bool is_sealed() const { return is_sealed_; }
+  /// Whether the file belongs to this user and is unchanged since it was written, so that its
+  /// contents need no check. It reads nothing.
+  bool is_unmodified() const { return is_unmodified_; }
   /// Reads all of it, with little memory. Throws Unusable.
   void verify() const;
   shards::Unpacker<const DataFile> values() const { return shards::Unpacker(values_, this); }
@@ -116,7 +119,7 @@ class DataFile {
 
   std::filesystem::path path_;
   DataFileEntry entry_;
-  bool is_sealed_ = false;
+  bool is_unmodified_ = false;
   std::unique_ptr<char, Unmap> mapping_;
   std::string_view values_;
 };

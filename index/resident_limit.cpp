@@ -14,12 +14,12 @@ using namespace std::chrono_literals;
 
 /// Enough for Qt's libraries, and for the frames of a few seconds' zooming.
 constexpr std::int64_t most_resident_bytes = 192 << 20;
-/// A pass maps some 10 MB in this time.
-constexpr auto between_looks = 4ms;
-constexpr auto between_idle_looks = 16ms;
+/// A pass over the events touches about 10 MB of new pages in this time.
+constexpr auto between_polls = 4ms;
+constexpr auto between_idle_polls = 16ms;
 constexpr auto idle_after = 2s;
 
-/// Of all the process's mapped files.
+/// The resident bytes of all files that this process has mapped.
 std::int64_t resident_file_bytes() {
   std::int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages >> pages;
@@ -32,7 +32,7 @@ void watch_pages(const std::stop_token& stop, const std::vector<std::span<char>>
   std::condition_variable_any sleeper;
   std::int64_t last = 0;
   for (auto quiet = 0ms; !stop.stop_requested();) {
-    const auto pause = quiet < idle_after ? between_looks : between_idle_looks;
+    const auto pause = quiet < idle_after ? between_polls : between_idle_polls;
     sleeper.wait_for(lock, stop, pause, [] { return false; });
     const std::int64_t resident = resident_file_bytes();
     quiet = std::exchange(last, resident) == resident ? quiet + pause : 0ms;

@@ -29,7 +29,6 @@ inline constexpr std::array<std::string_view, 9> figure_names{
     "computing",   "waiting", "caused",   "mpi",          "io",
     "without-cpu", "sent",    "received", "critical-path"};
 
-std::optional<Figure> figure_named(std::string_view name);
 /// "waiting caused", "time in MPI"
 std::string_view name_of(Figure figure);
 
@@ -43,7 +42,7 @@ struct RowChoice {
   /// The highest comes first. A group has the figure of its first rank.
   std::optional<Figure> sorted_by;
   bool rising = false;
-  std::size_t most = 0;  ///< Of sorted rows, all after so many are hidden. 0 hides none.
+  std::size_t most = 0;  ///< Only the first `most` sorted rows are shown; 0 shows all.
   std::optional<model::TimeRange> range;  ///< What `sorted_by` covers, if not the whole run.
   double zoom = 1;                        ///< Multiplies the height of the closed rows.
 

@@ -49,13 +49,6 @@ double seconds_in_slot(const BlockTree& tree, const Track& track, std::size_t sl
 
 }  // namespace
 
-std::optional<Figure> figure_named(std::string_view name) {
-  const auto* const found = std::ranges::find(figure_names, name);
-  return found == figure_names.end()
-             ? std::nullopt
-             : std::optional(static_cast<Figure>(found - figure_names.begin()));
-}
-
 std::string_view name_of(Figure figure) {
   constexpr std::array<std::string_view, figure_names.size()> names{
       "computing",          "waiting",    "waiting caused", "time in MPI",  "file I/O",
@@ -127,7 +120,8 @@ std::shared_ptr<const Figures> kept_figures_of(const TraceIndex& index, Figure f
   if (const std::lock_guard lock(kept.mutex); kept.figures && kept.key == key) {
     return kept.figures;
   }
-  // Without the lock, as this thread may be given other work while it waits for the others.
+  // Computed without the lock: while this thread waits for the parallel loop, TBB may give it a
+  // task that needs the lock too.
   auto figures = std::make_shared<const Figures>(figures_of(index, figure, range));
   const std::lock_guard lock(kept.mutex);
   kept.key = key;

@@ -1,6 +1,7 @@
 // What code one thread was running: at a moment, between two calls, and when it was sampled.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "scene/index/trace_index.hpp"
@@ -28,8 +29,9 @@ class ThreadCode {
 
   ThreadCode(const TraceIndex& index, ProcessId process, model::ThreadId thread);
 
-  /// Those of its flame chart in an open row; zero if it has none. Of a worker, and of the further
-  /// threads of a rank with many, one level shows what each sample is charged to.
+  /// The number of levels in the thread's flame chart; zero if it has none. A worker, or any but
+  /// the main thread of a rank with many, has one level, with the function that each sample is
+  /// charged to.
   std::size_t levels() const;
   bool has_chart() const { return levels() > 0; }
   bool has_whole_chart() const;
@@ -41,6 +43,20 @@ class ThreadCode {
   Piece at(model::Time time) const;
 
   std::span<const model::Sample> samples() const { return thread_.samples; }
+  /// The time around the sample that it stands for, within its gap between calls.
+  model::TimeRange range_of_sample(std::size_t sample) const;
+  /// Calls `visit(sample, end)` for the samples that may reach into `view`, but for only one in
+  /// each `grain`. It then also stands for the others before `end`.
+  void for_each_sample(model::TimeRange view, model::Duration grain, auto visit) const {
+    const std::size_t end = std::min(samples().size(), first_sample_from(view.end) + 1);
+    for (std::size_t at = std::max<std::size_t>(first_sample_from(view.begin), 1) - 1; at < end;) {
+      const std::size_t next = std::max(at + 1, first_sample_from(samples()[at].time + grain));
+      visit(at, next);
+      at = next;
+    }
+  }
+  /// The number of samples if none is that late.
+  std::size_t first_sample_from(model::Time time) const;
   SampleBars bars_of(std::size_t sample) const;
   /// The function that most of the gap's samples are in; invalid if there is none.
   FunctionId sampled_function(const Piece& gap) const;
@@ -59,6 +75,7 @@ class ThreadCode {
   /// Counts gaps and calls in turn, from the gap before the first call.
   std::size_t position_at(model::Time time) const;
   Piece piece(std::size_t position) const;
+  model::TimeRange range_within(const Piece& around, std::size_t sample) const;
 
   const model::Definitions& definitions_;
   const CodeTree& code_;

@@ -19,10 +19,11 @@
 namespace landfall::query::remote {
 namespace {
 
-/// The server sends a pulse every two seconds.
+/// The connection counts as lost after this silence. The server sends a heartbeat every two
+/// seconds.
 constexpr int longest_silence_ms = 30'000;
-/// Of a login script's output, and of a line on stderr.
-constexpr std::size_t longest_noise = 1 << 20;
+/// The most bytes that are buffered of a login script's output, or of one line on stderr.
+constexpr std::size_t longest_stray_output = 1 << 20;
 
 /// Takes the first line off the front of `text`, if it has ended.
 std::optional<std::string> take_line(std::string& text) {
@@ -102,7 +103,7 @@ class Connection {
     }
   }
 
-  /// The first message that is no progress.
+  /// Passes progress messages on, and returns the first other message.
   Message await_end(std::deque<Message>& inbox, const model::Progress& progress) {
     for (;;) {
       std::unique_lock lock(mutex_);
@@ -113,7 +114,7 @@ class Connection {
       if (message.kind != Message::Kind::progress) {
         return message;
       }
-      const auto [stage, fraction] = shards::unpack<Step>(message.body);
+      const auto [stage, fraction] = shards::unpack<ProgressStep>(message.body);
       progress.step(model::printable(stage), fraction > 0 ? std::min(fraction, 1.0) : 0);
     }
   }
@@ -178,7 +179,7 @@ class Connection {
   /// ssh's banners, and the instructions of a second factor, are for the user.
   bool pass_on_errors() {
     const bool has_more = receive(ssh_.errors, errors_);
-    if (!has_more || errors_.size() > longest_noise) {
+    if (!has_more || errors_.size() > longest_stray_output) {
       errors_ += '\n';
     }
     while (const std::optional<std::string> line = take_line(errors_)) {
@@ -193,7 +194,7 @@ class Connection {
   void deliver(std::string& received) {
     while (!is_greeted_) {
       const std::optional<std::string> line = take_line(received);
-      if (!line && received.size() > longest_noise) {
+      if (!line && received.size() > longest_stray_output) {
         throw std::runtime_error(host_ + " answers, but not as `landfall serve` does");
       }
       if (!line) {
@@ -241,8 +242,8 @@ class Connection {
   std::thread reader_;
 };
 
-/// A connection lasts until the program ends, so that a user logs in once. A login that was given
-/// up is not taken up again.
+/// A connection lasts until the program ends, so that a user logs in once. One that was lost, or
+/// whose login was abandoned, is replaced.
 std::shared_ptr<Connection> connection_to(const std::string& host) {
   static std::mutex mutex;
   static std::map<std::string, std::shared_ptr<Connection>> open;

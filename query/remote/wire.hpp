@@ -19,19 +19,19 @@ struct Message {
     close,     ///< The session.
     ask,       ///< A Request to the session.
     cancel,    ///< That question. It then gets no reply.
-    progress,  ///< A Step.
+    progress,  ///< A ProgressStep.
     reply,
-    failure,  ///< A Failure.
-    pulse,    ///< The server is still there.
+    failure,    ///< A Failure.
+    heartbeat,  ///< The server is still there.
   };
 
-  Kind kind = Kind::pulse;
+  Kind kind = Kind::heartbeat;
   std::uint64_t session = 0;
   std::uint64_t question = 0;
   std::string body;
 };
 
-struct Step {
+struct ProgressStep {
   std::string stage;
   double fraction = 0;
 };
@@ -52,7 +52,7 @@ std::string encode(const Message& message);
 /// Takes the first message off the front of `received`, if all of it is there. Throws Garbled.
 std::optional<Message> take_message(std::string& received);
 
-// These are instantiated once, since that takes long.
+// These are not inline, since packing the variants takes long to compile.
 std::string pack_request(const Request& request);
 Request unpack_request(std::string_view bytes);
 std::string pack_reply(const Reply& reply);
@@ -64,7 +64,7 @@ class Sender {
  public:
   explicit Sender(int descriptor) : descriptor_(descriptor) {}
 
-  /// A broken pipe is for the reader of the other direction to notice.
+  /// Ignores a broken pipe. The thread that reads from the other side notices the loss.
   void send(std::string_view bytes);
   void send(const Message& message) { send(encode(message)); }
 

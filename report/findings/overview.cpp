@@ -3,6 +3,7 @@
 #include "analysis/rates.hpp"
 #include "report/text/files_and_ranges.hpp"
 #include "report/text/phrases.hpp"
+#include "report/text/verdict.hpp"
 
 namespace landfall::report {
 namespace {
@@ -26,8 +27,6 @@ std::string time_and_ranks(const Finding& finding) {
 
 std::string gain_text(const Trace& trace, const Analysis& analysis, const Finding& finding,
                       const FindingText& text) {
-  // Less would print as 0.0%.
-  constexpr double least_share = 0.0005;
   if (finding.caused_by) {
     return fmt::format("none of its own: it is a symptom of finding {}", *finding.caused_by + 1);
   }
@@ -37,9 +36,9 @@ std::string gain_text(const Trace& trace, const Analysis& analysis, const Findin
                : "unknown, since a replay needs all ranks";
   }
   const Duration run = analysis.efficiency.working.length();
-  if (share(*finding.gain, run) < least_share) {
+  if (share(*finding.gain, run) < least_share_printed) {
     return cost_of(finding.kind) == Cost::misattributed
-               ? "none: this work is needed, and only shows in another place than one expects"
+               ? "none, since this work is needed and only shows in an unexpected place"
                : fmt::format("none, even {}: other work sets the run's length", text.on_gain);
   }
   return fmt::format("{} {} of {} ({}), {}", finding.gain_is_upper_bound ? "up to" : "about",
@@ -54,7 +53,8 @@ std::string brief_worth(const Finding& finding) {
 
 std::string seen_text(const Trace& trace, const Finding& finding) {
   std::string text = time_and_ranks(finding);
-  // Time without a CPU is lost wherever a rank is, and the site is only that of the example.
+  // Oversubscription costs time in all of a rank's code, so naming the example's call site would
+  // mislead.
   if (!finding.sites.empty() && finding.kind != Kind::oversubscription) {
     const bool is_sampled = finding.kind == Kind::idle_cores || finding.kind == Kind::file_io ||
                             std::holds_alternative<UnevenTasks>(finding.figures) ||

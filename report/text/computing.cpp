@@ -11,6 +11,7 @@
 #include "analysis/thresholds.hpp"
 #include "model/function_names.hpp"
 #include "model/wording.hpp"
+#include "report/text/phrases.hpp"
 #include "report/text/site_names.hpp"
 
 namespace landfall::report {
@@ -19,7 +20,7 @@ namespace {
 using namespace model;
 using namespace analysis;
 
-/// Of fewer samples, shares are little more than chance.
+/// With fewer samples, shares are little more than chance.
 constexpr int least_samples = 10;
 /// Less would be printed as 0.0%.
 constexpr double least_share = 0.001;
@@ -29,7 +30,8 @@ bool has_enough(const Trace& trace, const ActivityTimes& times) {
 }
 
 std::string split_text(const Computing& computing) {
-  // The error of sampling alone leaves less than this share of the time without samples.
+  // Sampling error alone leaves less than this share of the time uncovered, so only more is shown
+  // as "not sampled".
   constexpr double least_unsampled = 0.2;
   constexpr double least_shown = 0.005;
   const ActivityTimes& times = computing.sampled;
@@ -49,10 +51,10 @@ std::string split_text(const Computing& computing) {
       items.push_back(format_percent(part) + ' ' + std::string(phrase));
     }
   }
-  return fmt::format("{}", fmt::join(items, ", "));
+  return joined(items);
 }
 
-/// Short names, but for those that two of `occupations` would share.
+/// Short names. Two that would be the same get their full function and module instead.
 std::vector<std::string> distinct_names(const Trace& trace,
                                         std::span<const Occupation> occupations) {
   std::map<std::string, std::size_t> uses;
@@ -118,7 +120,7 @@ std::string main_occupations(const Trace& trace, const Profile& profile) {
       items.push_back(format_percent(part) + ' ' + occupation_phrase(trace, occupation));
     }
   }
-  return has_enough(trace, profile.times) ? fmt::format("{}", fmt::join(items, ", ")) : "";
+  return has_enough(trace, profile.times) ? joined(items) : "";
 }
 
 std::vector<Line> sampling_lines(const Trace& trace) {

@@ -6,6 +6,7 @@
 #include "model/wording.hpp"
 #include "report/text/circumstances.hpp"
 #include "report/text/code_description.hpp"
+#include "report/text/phrases.hpp"
 #include "report/text/site_names.hpp"
 #include "scene/time_scale.hpp"
 
@@ -40,8 +41,7 @@ std::string title_of(const Trace& trace, RequestRef ref) {
   return fmt::format("{}{}, rank {} → {}, {}", is_send ? "Send" : "Receive",
                      size_known ? " of " + format_bytes(request.bytes) : "",
                      rank_name(is_send ? ref.rank : request.peer),
-                     rank_name(is_send ? request.peer : ref.rank),
-                     request.tag == any_tag ? "any tag" : fmt::format("tag {}", request.tag));
+                     rank_name(is_send ? request.peer : ref.rank), format_tag(request.tag));
 }
 
 void add_range(Description& description, TimeRange range, bool is_lower_bound = false) {
@@ -162,7 +162,7 @@ Description describe_call(const TraceIndex& index, CallRef call) {
   return description;
 }
 
-/// Of what is still pending, a part of a trace cannot say that it never happened.
+/// If the trace was cut, a pending request may have ended after the loaded part.
 std::string before_the_end(const TraceIndex& index) {
   return index.is_cut() ? "within the loaded part" : "before the record ended";
 }
@@ -287,7 +287,7 @@ Description describe_accesses(const TraceIndex& index, const Span& span) {
   return description;
 }
 
-/// A fold's range is the sum of its parts, and no moment of any one.
+/// Folded calls are drawn with their total length, not at the time of any single one.
 Detail detail_of_fold(std::uint64_t count, Duration length) {
   return {"folded",
           fmt::format("{} within 10 ms of here, of {} each on average", format_count(count),

@@ -13,6 +13,7 @@
 #include "report/text/tracer_cost.hpp"
 #include "report/text/traffic.hpp"
 #include "report/text/unnamed_code.hpp"
+#include "report/text/verdict.hpp"
 
 namespace landfall::report {
 namespace {
@@ -70,7 +71,8 @@ std::string time_text(const AnalysedRun& run) {
     tracer += run.analysis.efficiency.ranks[row.rank].tracer.total();
     init_and_finalize = std::max(init_and_finalize, row.init_and_finalize);
   }
-  // Less is left out, so that the shares that are shown add up.
+  // A smaller share of the tracer's is left out of the total too, so that the printed shares add
+  // up.
   constexpr double least_share_of_tracer = 0.01;
   const bool shows_tracer = share(tracer, computing + in_mpi + tracer) >= least_share_of_tracer;
   const Duration whole = computing + in_mpi + (shows_tracer ? tracer : Duration());
@@ -93,15 +95,13 @@ std::string time_text(const AnalysedRun& run) {
 }
 
 std::string split_text(const AnalysedRun& run) {
-  // Less would print as 0.0%.
-  constexpr double least_share_shown = 0.0005;
   const Parts& parts = run.statistics.totals.parts;
   const bool coarse = run.trace.run.timing == Timing::reported;
   std::vector<std::string> items;
   // Beside unknown time, "0% late peer" would say that nobody waited.
-  const bool in_doubt = share(parts.unknown, parts.total()) >= least_share_shown;
+  const bool in_doubt = share(parts.unknown, parts.total()) >= least_share_printed;
   const auto add = [&](Duration time, bool zero_is_known, const char* name) {
-    if (in_doubt ? share(time, parts.total()) >= least_share_shown
+    if (in_doubt ? share(time, parts.total()) >= least_share_printed
                  : zero_is_known || time > Duration::zero()) {
       items.push_back(percent_of(time, parts.total()) + name);
     }

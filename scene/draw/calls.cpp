@@ -1,4 +1,8 @@
-// A thread's calls and regions, and a rank's accesses.
+// The band of a thread's MPI calls, with the time between them.
+#include <algorithm>
+#include <utility>
+
+#include "analysis/code/profile.hpp"
 #include "analysis/ranges.hpp"
 #include "model/function_names.hpp"
 #include "model/wording.hpp"
@@ -35,10 +39,13 @@ class CallPainter {
         weight_(weight),
         computing_since_(thread_.alive.begin) {}
 
-  void paint(Duration grain) {
+  void paint(Duration grain, bool with_sleep) {
     const Tint recorded = (tint_of(theme_.compute) - tint_of(theme_.background)) * weight_;
     band_.mixer().add(thread_.alive, recorded);
     paint_recording_off(-recorded, grain);
+    if (with_sleep) {
+      paint_sleep(grain);
+    }
     thread_.calls.walk(
         track_, layout_.view().time, grain,
         [this](std::size_t item, TimeRange range) { paint_call(item, range); },
@@ -76,6 +83,59 @@ class CallPainter {
         });
   }
 
+  /// A sample tells only of its own gap between calls. Where the gaps outnumber the samples, as
+  /// between polls, the scheduler's counters say how much the thread slept.
+  void paint_sleep(Duration grain) {
+    const Tint paler = (tint_of(theme_.asleep()) - tint_of(theme_.compute)) * weight_;
+    const std::span<const SchedulerReading> readings = source_.scheduler;
+    const auto first_from = [readings](Time time) {
+      return static_cast<std::size_t>(
+          std::ranges::lower_bound(readings, time, {}, &SchedulerReading::time) - readings.begin());
+    };
+    TimeRange rest = layout_.view().time;
+    std::size_t at = std::max<std::size_t>(first_from(rest.begin), 1) - 1;
+    while (at + 1 < readings.size() && readings[at].time < rest.end) {
+      const SchedulerReading& before = readings[at];
+      at = std::clamp(first_from(before.time + grain), at + 1, readings.size() - 1);
+      const SchedulerReading& after = readings[at];
+      const TimeRange range{before.time, after.time};
+      if (needs_scheduler_for_sleep(range)) {
+        paint_sampled_sleep({std::exchange(rest.begin, range.end), range.begin}, paler, grain);
+        const Duration awake =
+            (after.cpu_time - before.cpu_time) + (after.run_queue_wait - before.run_queue_wait);
+        const double asleep = std::clamp(1 - analysis::share(awake, range.length()), 0.0, 1.0);
+        band_.mixer().add(range, paler * static_cast<float>(asleep));
+      }
+    }
+    paint_sampled_sleep(rest, paler, grain);
+  }
+
+  /// Not if the thread may have slept in a file call, or in calls that were not recorded.
+  bool needs_scheduler_for_sleep(TimeRange range) const {
+    constexpr std::size_t calls_at_the_ends = 2;
+    return thread_.calls.overlapping(track_, range).size() >
+               analysis::samples_in(source_, range).size() + calls_at_the_ends &&
+           thread_.file_calls.overlapping(file_calls_, range).size() == 0 &&
+           !touches_recording_off(range);
+  }
+
+  void paint_sampled_sleep(TimeRange part, Tint paler, Duration grain) {
+    if (part.length() <= Duration::zero()) {
+      return;
+    }
+    code_.for_each_sample(part, grain, [&](std::size_t first, std::size_t end) {
+      const Sample& sample = source_.samples[first];
+      // Sleep inside a file call keeps the colour of file I/O.
+      if (sample.activity == Sample::Activity::asleep &&
+          thread_.file_calls.overlapping(file_calls_, {sample.time, sample.time}).size() == 0) {
+        const TimeRange range = hull(code_.range_of_sample(first), code_.range_of_sample(end - 1));
+        if (range.overlap(part) > Duration::zero()) {
+          band_.mixer().add(analysis::clipped(range, part), paler);
+        }
+      }
+    });
+  }
+
   /// Moves on past `calls`, and labels the time outside MPI before them.
   void pass(TimeRange calls) {
     const TimeRange gap{computing_since_, calls.begin};
@@ -91,7 +151,7 @@ class CallPainter {
       return;
     }
     const TimeRange visible = analysis::clipped(gap, layout_.view().time);
-    // No ink can be read on both colours.
+    // A gap that is partly file I/O has two colours, and no label would be legible on both.
     if (const Duration in_files = thread_.file_calls.time_in(file_calls_, visible);
         in_files > visible.length() / 10) {
       if (in_files > visible.length() * 3 / 4) {
@@ -238,8 +298,16 @@ void explain_ending(const Layout& layout, const Process& process, BandPainter& b
 
 }  // namespace
 
+bool shows_sleep(const TraceIndex& index, ProcessId process) {
+  constexpr double least_share_asleep = 0.01;
+  const analysis::Analysis& all = index.analysis();
+  return process.index() < all.accounts.size() &&
+         analysis::share(all.accounts[index.rank_of(process)].asleep,
+                         all.efficiency.working.length()) >= least_share_asleep;
+}
+
 std::size_t drawn_processes(const Layout& layout, const Row& row) {
-  // Each may have to be paged in from an index.
+  // Each process that is drawn may have to be paged in from an index.
   constexpr std::size_t most_in_draft = 512;
   const std::size_t most = std::max<std::size_t>(most_in_draft / layout.visible_rows().size(), 1);
   return layout.surface().draft ? std::min(row.processes.size(), most) : row.processes.size();
@@ -259,13 +327,14 @@ void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration
     const ThreadId thread = is_mean ? index.of(id).main_thread : band.thread;
     const float weight = static_cast<float>(rest.size()) / static_cast<float>(drawn * all.size());
     if (thread.valid()) {
-      CallPainter(layout, theme, painter, id, thread, weight).paint(grain);
+      CallPainter(layout, theme, painter, id, thread, weight).paint(grain, shows_sleep(index, id));
     }
     explain_ending(layout, index.process(id), painter);
   }
   Shapes shapes;
   painter.finish(shapes);
-  // In the calls' colouring, a group's mean has the delays of its worst rank too.
+  // A group's mean already shows its worst rank's delays, so that rank's own band repeats them only
+  // when delays are the subject.
   const bool is_in_the_mean = !is_mean && row.processes.size() > 1;
   if (shows_delays(index, layout.view()) &&
       (is_mean || band.thread == index.of(band.process).main_thread) &&
@@ -273,88 +342,6 @@ void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration
     paint_delays(layout, all, grain, shapes);
   }
   std::ranges::move(shapes, std::back_inserter(out));
-}
-
-void draw_accesses(const Layout& layout, ProcessId process, const Band& band, Duration grain,
-                   Shapes& out) {
-  const TraceIndex& index = layout.index();
-  const Theme& theme = layout.theme();
-  const AccessLane& lane = index.of(process).access_lanes[band.level];
-  const bool is_file = lane.family == AccessLane::Family::files;
-  const Palette palette{blend(theme.background,
-                              theme.of(is_file ? Category::file : Category::one_sided),
-                              lane.family == AccessLane::Family::epochs ? 0.35 : 0.8)};
-  const Tints tints(palette, theme.background);
-  BandPainter painter(layout, band.box);
-  lane.tree.walk(
-      lane, layout.view().time, grain,
-      [&](std::size_t item, TimeRange range) {
-        painter.mixer().add(range, tints[0]);
-        painter.outline(range, palette[0]);
-        if (painter.takes_label(range)) {
-          painter.label(
-              range, {name_of(index.trace().definitions, index.process(process), lane.bars[item])},
-              ink_on(palette[0]), true);
-        }
-      },
-      [&](const Block& block, ItemRange /*items*/) {
-        painter.add_block(block, tints, palette, 1);
-      });
-  painter.finish(out);
-}
-
-void draw_file_calls(const Layout& layout, ProcessId process, const Band& band, Duration grain,
-                     Shapes& out) {
-  const TraceIndex& index = layout.index();
-  const Theme& theme = layout.theme();
-  const FileCallTrack track{index.process(process).threads[band.thread].file_calls};
-  const Tints tints(theme.categories, theme.background);
-  const Color color = theme.of(Category::file);
-  BandPainter painter(layout, band.box);
-  index.of(process).threads[band.thread].file_calls.walk(
-      track, layout.view().time, grain,
-      [&](std::size_t item, TimeRange range) {
-        painter.mixer().add(range, tints[slot_of(Category::file)]);
-        painter.outline(range, color);
-        if (painter.takes_label(range)) {
-          const Definitions& definitions = index.trace().definitions;
-          const FileCall& call = track.calls[item];
-          const std::string name = name_of(definitions, call);
-          painter.label(range, {name + ": " + definitions.files[call.file].name, name},
-                        ink_on(color), true);
-        }
-      },
-      [&](const Block& block, ItemRange /*items*/) {
-        painter.add_block(block, tints, theme.categories, 1);
-      });
-  painter.finish(out);
-}
-
-void draw_regions(const Layout& layout, ProcessId process, const Band& band, Duration grain,
-                  Shapes& out) {
-  const TraceIndex& index = layout.index();
-  const Theme& theme = layout.theme();
-  const RegionTrack track{index.process(process).threads[band.thread].levels[band.level]};
-  const Tints tints(theme.regions, theme.background);
-  BandPainter painter(layout, band.box);
-  index.of(process).threads[band.thread].levels[band.level].walk(
-      track, layout.view().time, grain,
-      [&](std::size_t item, TimeRange range) {
-        painter.mixer().add(range, tints[track.slot(item)]);
-        painter.outline(range, theme.regions[track.slot(item)]);
-        if (painter.takes_label(range)) {
-          const Region& region = index.trace().definitions.regions[track.level.region[item]];
-          const std::uint32_t entries = track.level.entries_of(item);
-          painter.label(range,
-                        {entries > 1 ? format_count(entries) + " x " + region.name : region.name,
-                         region.name},
-                        theme.text, true);
-        }
-      },
-      [&](const Block& block, ItemRange /*items*/) {
-        painter.add_block(block, tints, theme.regions, 1);
-      });
-  painter.finish(out);
 }
 
 }  // namespace landfall::scene

@@ -109,7 +109,7 @@ void Chart::mouseMoveEvent(QMouseEvent* event) {
     }
     return;
   }
-  // A question about the last chart would have to make it again.
+  // While a new chart is being made, asking about the old one would make the session rebuild that.
   if (shown_ && !drawing_.busy()) {
     pointing_.start_next(
         pointing_at(event->position(), false, [this, at = event->pos()](query::Pointed& pointed) {
@@ -138,7 +138,8 @@ void Chart::wheelEvent(QWheelEvent* event) {
   }
   constexpr double zoom_per_notch = 1.4;
   // With Alt held, X11 reports the wheel as horizontal.
-  const double notches = (event->angleDelta().x() + event->angleDelta().y()) / 120.0;
+  const double notches = (event->angleDelta().x() + event->angleDelta().y()) /
+                         double{QWheelEvent::DefaultDeltasPerStep};
   const double factor = std::pow(zoom_per_notch, notches);
   const Qt::KeyboardModifiers held = event->modifiers();
   set_window(scene::zoomed(window_, to_scene(size()), to_scene(event->position()),

@@ -206,5 +206,69 @@ TEST(Jumps, KeepTheTargetItsStepAndTheirOriginInView) {
   }
 }
 
+/// Rank 0 sleeps for 100 ms, or else works, while rank 1 works.
+Trace master_and_worker(Sample::Activity of_master) {
+  synthetic::SampledRun run(2);
+  run.builder[0].call("MPI_Init", 1ms);
+  run.builder[1].call("MPI_Init", 1ms);
+  run.spend(0, {.activity = of_master, .is_asleep = of_master == Sample::Activity::asleep}, 100ms);
+  run.run(1, "work", 100ms);
+  for (const int rank : {0, 1}) {
+    run.builder[rank].call("MPI_Finalize", 102ms);
+  }
+  return run.finish();
+}
+
+Color middle_of_row(Stage& stage, std::size_t row) {
+  const Layout layout = stage.layout();
+  const Point point = layout.bands_of(layout.visible_rows()[row]).front().box.middle();
+  const Scene scene = stage.draw();
+  for (const Strip& strip : all_of<Strip>(scene)) {
+    if (strip.box.contains(point)) {
+      return strip.cells[strip.cells.size() / 2];
+    }
+  }
+  return {};
+}
+
+TEST(Code, ASleepingRankIsPalerThanOneThatComputes) {
+  Stage stage(master_and_worker(Sample::Activity::asleep));
+  stage.view.opened.clear();
+  const Scene scene = stage.draw();
+  EXPECT_EQ(middle_of_row(stage, 0), light_theme().asleep());
+  EXPECT_EQ(middle_of_row(stage, 1), light_theme().compute);
+  EXPECT_TRUE(says(scene, "asleep"));
+  EXPECT_FALSE(says(Stage(master_and_worker(Sample::Activity::program)).draw(), "asleep"));
+}
+
+TEST(Code, SleepBetweenPollsShowsWithoutSamples) {
+  synthetic::TraceBuilder builder(2);
+  for (const int rank : {0, 1}) {
+    synthetic::ThreadBuilder& thread = builder[rank].call("MPI_Init", 1ms);
+    const auto read_scheduler = [&] {
+      thread.sample({.time = thread.now(), .cpu_time = rank == 0 ? Time() : thread.now()});
+    };
+    read_scheduler();
+    for (int poll = 0; poll < 9; ++poll) {
+      thread.compute(10ms).call("MPI_Iprobe", thread.now() + 1us);
+    }
+    read_scheduler();
+    thread.call("MPI_Finalize", thread.now() + 1ms);
+  }
+  Stage stage(builder.finish());
+  stage.view.opened.clear();
+  EXPECT_EQ(middle_of_row(stage, 0), light_theme().asleep());
+  EXPECT_EQ(middle_of_row(stage, 1), light_theme().compute);
+}
+
+TEST(Code, TheNoteOnSamplesIsLeftOutWhereNoneIsInView) {
+  Stage stage(master_and_worker(Sample::Activity::program));
+  EXPECT_TRUE(says(stage.draw(), "are samples"));
+  for (Process& process : stage.trace.ranks) {
+    process.threads.front().samples.clear();
+  }
+  EXPECT_FALSE(says(stage.draw(), "are samples"));
+}
+
 }  // namespace
 }  // namespace landfall::scene

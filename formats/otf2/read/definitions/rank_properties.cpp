@@ -149,8 +149,9 @@ std::optional<TickRange> dropped_ticks(const Properties& properties) {
   return first && last && *first <= *last ? std::optional(TickRange{*first, *last}) : std::nullopt;
 }
 
-/// Ranks that read one clock are on one host, and were given one error. Different clocks under one
-/// host name, as in containers, are told apart by their errors, which are measured in nanoseconds.
+/// Tells which ranks read the same clock: those with the same host and the same clock error.
+/// Different clocks under one host name, as in containers, differ in that error, which is measured
+/// in nanoseconds.
 class Clocks {
  public:
   ClockId of(const Process& process) {
@@ -162,8 +163,8 @@ class Clocks {
   std::map<std::pair<HostId, Duration>, ClockId> ids_;
 };
 
-/// Gathers what the ranks say into one account of the run.
-class RunAccount {
+/// Merges the ranks' properties into one description of the run.
+class RunProperties {
  public:
   void add(Rank rank, const Properties& properties, Run& run) {
     for (const auto& [number, sentence] : properties.under(rank_property::warning)) {
@@ -257,7 +258,7 @@ std::vector<RankFacts> read_rank_properties(const GlobalDefinitions& all,
   }
 
   std::vector<RankFacts> facts(layout.size());
-  RunAccount account;
+  RunProperties of_run;
   Clocks clocks;
   for (const Rank rank : trace.ranks.ids()) {
     Properties properties;
@@ -270,7 +271,7 @@ std::vector<RankFacts> read_rank_properties(const GlobalDefinitions& all,
     if (!properties[rank_property::clock_error].empty()) {
       process.clock = clocks.of(process);
     }
-    account.add(rank, properties, trace.run);
+    of_run.add(rank, properties, trace.run);
     facts[rank.index()] = {timing_named(properties[rank_property::timing]),
                            number_in<Ticks>(properties[rank_property::recorded_until]),
                            dropped_ticks(properties),
@@ -281,7 +282,7 @@ std::vector<RankFacts> read_rank_properties(const GlobalDefinitions& all,
       trace.uncounted[rank] = all_time;
     }
   }
-  account.add_warnings(trace);
+  of_run.add_warnings(trace);
   return facts;
 }
 
