@@ -44,7 +44,7 @@ struct CallTreeNode {
   /// Times are means over a side's ranks.
   struct Figures {
     scene::TimeParts parts;
-    model::Duration own{};  ///< The time that is in none of its callees.
+    model::Duration own{};    ///< The time that is in none of its callees.
     std::uint64_t calls = 0;  ///< MPI calls, summed over the side's ranks.
     model::CallRef longest_call;
     model::Duration longest{};

@@ -1,6 +1,7 @@
 #include "report/charts.hpp"
 
 #include <map>
+#include <mutex>
 
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
@@ -23,17 +24,30 @@ constexpr std::size_t most_step_bars = 400;
 constexpr int tallest_step_factor = 4;
 constexpr std::size_t most_function_bars = 18;
 
-Bar bar_of_step(const TraceIndex& index, std::size_t step) {
-  Bar bar{step, std::to_string(number_of_step(index, step))};
-  std::size_t ranks = 0;
-  for (const ProcessId id : index.order()) {
-    const TimeParts parts = parts_within(index, id, steps_of(index)[step]);
-    bar.parts += parts;
-    ranks += parts.total() > Duration::zero() ? 1 : 0;
+/// Gives each bar the mean over the ranks of the step that is its key. It goes rank by rank, since
+/// one rank's steps lie together in memory.
+void sum_steps(const TraceIndex& index, const Progress& progress, std::vector<Bar>& bars) {
+  const std::span<const TimeRange> steps = steps_of(index);
+  std::vector<std::size_t> ranks(bars.size());
+  std::mutex mutex;
+  analysis::for_each_block(index.order().size(), [&](std::size_t first, std::size_t end) {
+    std::vector<TimeParts> parts(bars.size());
+    for (std::size_t position = first; position < end; ++position) {
+      progress.step("Summing the steps", 0);
+      std::ranges::transform(bars, parts.begin(), [&](const Bar& bar) {
+        return parts_within(index, index.order()[position], steps[bar.key]);
+      });
+      const std::lock_guard lock(mutex);
+      for (std::size_t at = 0; at < bars.size(); ++at) {
+        bars[at].parts += parts[at];
+        ranks[at] += parts[at].total() > Duration::zero() ? 1 : 0;
+      }
+    }
+  });
+  for (std::size_t at = 0; at < bars.size(); ++at) {
+    bars[at].parts = bars[at].parts / ranks[at];
+    bars[at].prominence = bars[at].parts.total();
   }
-  bar.parts = bar.parts / ranks;
-  bar.prominence = bar.parts.total();
-  return bar;
 }
 
 /// Empty unless that part has a notable share of the bars' time.
@@ -109,19 +123,17 @@ BarChart chart_of_steps(const TraceIndex& index, const Progress& progress) {
                  .title = fmt::format("{}; median {}.", format_count(steps.size(), "step"),
                                       format_duration(figures->median)),
                  .when_merged = "Each bar is the slowest of several."};
-  analysis::for_each_block(chart.bars.size(), [&](std::size_t first, std::size_t end) {
-    for (std::size_t at = first; at < end; ++at) {
-      progress.step("Summing the steps", 0);
-      const std::size_t from = at * steps.size() / chart.bars.size();
-      const auto among = steps.subspan(from, (at + 1) * steps.size() / chart.bars.size() - from);
-      const auto slowest = std::ranges::max_element(among, {}, &TimeRange::length);
-      Bar& bar = chart.bars[at];
-      bar = bar_of_step(index, from + static_cast<std::size_t>(slowest - among.begin()));
-      if (bar.key == slowest_step(index)) {
-        bar.note = fmt::format("slowest: {}, {}", bar.label, format_duration(slowest->length()));
-      }
+  for (std::size_t at = 0; at < chart.bars.size(); ++at) {
+    const std::size_t from = at * steps.size() / chart.bars.size();
+    const auto among = steps.subspan(from, (at + 1) * steps.size() / chart.bars.size() - from);
+    const auto slowest = std::ranges::max_element(among, {}, &TimeRange::length);
+    const std::size_t step = from + static_cast<std::size_t>(slowest - among.begin());
+    Bar& bar = chart.bars[at] = {step, std::to_string(number_of_step(index, step))};
+    if (step == slowest_step(index)) {
+      bar.note = fmt::format("slowest: {}, {}", bar.label, format_duration(slowest->length()));
     }
-  });
+  }
+  sum_steps(index, progress, chart.bars);
   std::vector<Duration> heights;
   heights.reserve(chart.bars.size());
   for (const Bar& bar : chart.bars) {

@@ -22,6 +22,7 @@ ReplayThreads::ReplayThreads(const Trace& trace, const Graph& graph, Duration ad
   joins.resize(graph.joins.size());
   clocks.remote_entries.resize(trace.ranks.size());
   clocks.joins.resize(graph.joins.size(), never);
+  states_.reserve(trace.local_ranks().size());
   for (const Rank rank : trace.local_ranks()) {
     const RankGraph& own = graph.ranks[rank];
     RankSchedule& schedule = clocks.schedule[rank];
@@ -52,6 +53,7 @@ void ReplayThreads::run_ready_threads() {
   while (!ready_.empty()) {
     const ThreadStateId id = ready_.back();
     ready_.pop_back();
+    prefetch_next_threads();
     ThreadState& state = states_[id];
     while (meets_its_needs(state, id) && !state.unentered.empty()) {
       enter_next_call(state);
@@ -60,6 +62,27 @@ void ReplayThreads::run_ready_threads() {
          state.followers.pop()) {
       ready_.push_back(state.followers.top().second);
     }
+  }
+}
+
+/// A collective makes thousands of threads ready at once, whose rows have all left the cache.
+inline void ReplayThreads::prefetch_next_threads() const {
+  constexpr std::size_t ahead = 4;
+  if (ready_.size() < 2 * ahead) {
+    return;
+  }
+  const auto* later = reinterpret_cast<const char*>(&states_[ready_[ready_.size() - 2 * ahead]]);
+  __builtin_prefetch(later);
+  __builtin_prefetch(later + sizeof(ThreadState) - 1);
+  const ThreadState& next = states_[ready_[ready_.size() - ahead]];
+  __builtin_prefetch(next.needs.data());
+  __builtin_prefetch(
+      next.needs.last(next.needs.size() - std::min(next.needs.size(), ahead)).data());
+  __builtin_prefetch(next.signals.data());
+  if (next.entries != nullptr) {
+    __builtin_prefetch(next.entries + next.unentered.first.index());
+    __builtin_prefetch(next.entries + std::min(next.unentered.first.index() + 2 * ahead,
+                                               std::size_t{next.unentered.last.index()}));
   }
 }
 

@@ -80,6 +80,7 @@ class ReplayThreads {
   };
 
   model::Time blocked_until(const ThreadState& state) const;
+  void prefetch_next_threads() const;
   void enter_next_call(ThreadState& state);
   bool meets_its_needs(ThreadState& state, ThreadStateId id);
   model::Time met_or_await(const Need& need, ThreadState& state, ThreadStateId id);

@@ -34,6 +34,7 @@ const Member& last_come_by(const std::vector<Member>& members, Time time) {
 struct LocalEntry {
   Time entered;
   std::uint32_t position;
+  Time returned;
 
   friend auto operator<=>(const LocalEntry&, const LocalEntry&) = default;
 };
@@ -45,17 +46,24 @@ void order_locally(const Trace& trace, const Matching& matching, OperationId id,
   Arrivals::OfOperation& row = arrivals.operations[id];
   entries.clear();
   for (const CollectiveRef member : members) {
-    entries.push_back({range_of(trace, member).begin, row.members++});
+    const TimeRange range = range_of(trace, member);
+    entries.push_back({range.begin, row.members++, range.end});
+    row.last_return = std::max(row.last_return, range.end);
   }
-  std::sort(entries.begin(), entries.end());
-  row.last = entries.back().position;
-  for (const CollectiveRef member : members) {
-    const Time returned = range_of(trace, member).end;
-    row.last_return = std::max(row.last_return, returned);
+  const LocalEntry last = std::ranges::max(entries);
+  row.last = last.position;
+  const auto is_early = [&](const LocalEntry& entry) {
+    return entry.returned < last.entered &&
+           returns_early(trace, members[entry.position].rank, entry.returned,
+                         members[row.last].rank, last.entered);
+  };
+  if (std::ranges::any_of(entries, is_early)) {
+    std::ranges::sort(entries);
+  }
+  for (const LocalEntry& entry : entries) {
+    const CollectiveRef member = members[entry.position];
     arrivals.awaited[member.rank][member.id] =
-        returns_early(trace, member.rank, returned, members[row.last].rank, entries.back().entered)
-            ? last_come_by(entries, returned).position
-            : row.last;
+        is_early(entry) ? last_come_by(entries, entry.returned).position : row.last;
   }
 }
 

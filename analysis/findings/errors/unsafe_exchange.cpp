@@ -3,6 +3,8 @@
 //
 // The run is replayed with no send buffered, and the first cycle is reported. A cycle that other
 // timing might have avoided does not count: see Hang::has_a_way_out.
+#include <atomic>
+
 #include "analysis/findings/detectors.hpp"
 #include "analysis/findings/tally.hpp"
 #include "analysis/findings/unreceived.hpp"
@@ -102,11 +104,39 @@ std::vector<const Hang*> cycle_among(const Trace& trace, const std::map<Rank, Ha
   return chain;
 }
 
+/// Whether any send before `until` had returned by the time that its receive was posted. If none
+/// had, this very run shows that no buffering is needed. Collective.
+bool has_buffered_sends(const Context& context, Time until) {
+  std::atomic<bool> has_any = false;
+  for_each_rank(context.trace, context.progress, looking_for_findings, [&](Rank rank) {
+    const Process& process = context.trace.ranks[rank];
+    const Dependencies dependencies = context.dependencies(rank);
+    for (const RequestId id : process.requests.ids()) {
+      if (has_any.load(std::memory_order_relaxed) || process.posted(id) > until) {
+        break;
+      }
+      if (const RequestTraits traits = process.requests.traits[id];
+          traits.kind != RequestKind::receive && traits.outcome == Outcome::reported &&
+          process.requests.reported_in[id].valid()) {
+        const PeerCall receive = dependencies.entry_of(id);
+        if (receive.valid() &&
+            receive.entered >= process.calls.leave[process.requests.reported_in[id]]) {
+          has_any = true;
+        }
+      }
+    }
+  });
+  return context.exchange.any(has_any);
+}
+
 /// Collective.
 std::optional<Finding> find_cycle_of_sends(const Context& context) {
-  const replay::Graph graph =
-      replay::build_graph(context.trace, context.analysis, context.progress, context.exchange,
-                          replay::Unbuffered{end_of_checked_part(context)});
+  const Time until = end_of_checked_part(context);
+  if (!has_buffered_sends(context, until)) {
+    return std::nullopt;
+  }
+  const replay::Graph graph = replay::build_graph(context.trace, context.analysis, context.progress,
+                                                  context.exchange, replay::Unbuffered{until});
   std::map<Rank, Hang> hangs;
   for (const auto& [rank, need] : replay::needs_never_met(context.trace, graph, context.exchange)) {
     hangs.emplace(rank, hang_at(context, rank, need));

@@ -120,6 +120,11 @@ void read_events(const Archive& archive, const Location& location, ThreadBuilder
   prepare_location(archive, reader.get(), location);
   check(OTF2_Reader_OpenEvtFiles(reader.get()), path);
   OTF2_EvtReader* events = checked(OTF2_Reader_GetEvtReader(reader.get(), location.id), path);
+  if (location.definitions.records == 0) {
+    // There are none, and libotf2 would look for them at every event.
+    check(OTF2_EvtReader_ApplyMappingTables(events, false), path);
+    check(OTF2_EvtReader_ApplyClockOffsets(events, false), path);
+  }
   Reading reading{builder};
   check(OTF2_EvtReader_SetCallbacks(events, make_callbacks().get(), &reading), path);
 

@@ -1,6 +1,7 @@
 #include "formats/otf2/read/events/request_tracker.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 namespace landfall::formats::otf2 {
@@ -18,11 +19,10 @@ bool stands_alone(const Request& end) {
 
 void RequestTracker::post(RequestKey key, const Request& request) {
   const RequestId row = process_.requests.add(request);
-  const auto [entry, is_new] = open_.try_emplace(key, row);
-  if (is_new) {
+  const RequestId earlier = open_.exchange(key, row);
+  if (!earlier.valid()) {
     return;
   }
-  const RequestId earlier = std::exchange(entry->second, row);
   if (several_threads_) {
     postings_.push_back({key, earlier});
   } else {
@@ -35,10 +35,10 @@ void RequestTracker::post(RequestKey key, const Request& request) {
 RequestId RequestTracker::end(RequestKey key, const End& end) {
   Requests& requests = process_.requests;
   RequestId row;
-  const auto found = open_.find(key);
-  if (found != open_.end() &&
-      (!end.knows_kind || requests.traits[found->second].kind == end.request.traits.kind)) {
-    row = found->second;
+  if (RowsByKey::Entry& found = open_.find(key);
+      found.row.valid() &&
+      (!end.knows_kind || requests.traits[found.row].kind == end.request.traits.kind)) {
+    row = found.row;
     open_.erase(found);
     apply(row, end.request);
   } else if (several_threads_ && process_.calls.size() > 0) {
@@ -78,11 +78,11 @@ void RequestTracker::apply(RequestId row, const Request& end) {
 
 void RequestTracker::end_thread() {
   if (several_threads_) {
-    for (const auto& [key, row] : open_) {
+    for (const auto& [key, row] : open_.entries()) {
       postings_.push_back({key, row});
     }
   }
-  open_.clear();
+  open_ = {};
 }
 
 void RequestTracker::join_halves() {
@@ -146,7 +146,7 @@ void RequestTracker::finish() {
 
 std::vector<RequestId> RequestTracker::unresolved() const {
   std::vector<RequestId> rows;
-  for (const auto& [key, row] : open_) {
+  for (const auto& [key, row] : open_.entries()) {
     rows.push_back(row);
   }
   for (const std::vector<Half>* halves : {&postings_, &ends_}) {
@@ -158,8 +158,8 @@ std::vector<RequestId> RequestTracker::unresolved() const {
 }
 
 void RequestTracker::renumber(const NewRequestIds& new_ids) {
-  for (auto& [key, row] : open_) {
-    row = new_ids[row];
+  for (const auto& [key, row] : open_.entries()) {
+    open_.exchange(key, new_ids[row]);
   }
   for (std::vector<Half>* halves : {&postings_, &ends_}) {
     for (Half& half : *halves) {
@@ -173,8 +173,8 @@ void RequestTracker::renumber(const NewRequestIds& new_ids) {
 }
 
 bool RequestTracker::awaits_one_posted_by(Time time) const {
-  return several_threads_ || std::any_of(open_.begin(), open_.end(), [&](const auto& entry) {
-           return process_.posted(entry.second) <= time;
+  return several_threads_ || std::ranges::any_of(open_.entries(), [&](RowsByKey::Entry entry) {
+           return process_.posted(entry.row) <= time;
          });
 }
 

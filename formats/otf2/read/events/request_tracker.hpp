@@ -5,16 +5,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory_resource>
-#include <unordered_map>
 #include <vector>
 
 #include "formats/otf2/read/events/rows.hpp"
+#include "formats/otf2/read/events/rows_by_key.hpp"
 
 namespace landfall::formats::otf2 {
-
-/// An OTF2 request id. Other tools use one again as soon as it is free.
-using RequestKey = std::uint64_t;
 
 class RequestTracker {
  public:
@@ -60,8 +56,7 @@ class RequestTracker {
 
   model::Process& process_;
   bool several_threads_;
-  std::pmr::unsynchronized_pool_resource pool_;
-  std::pmr::unordered_map<RequestKey, model::RequestId> open_{&pool_};  ///< Of this thread.
+  RowsByKey open_;              ///< Of this thread.
   std::vector<Half> postings_;  ///< Postings that their own thread did not end.
   std::vector<Half> ends_;      ///< Ends that their own thread did not post.
   std::vector<model::RequestId> void_rows_;
