@@ -1,5 +1,6 @@
 // A trace's index: its events, their analysis and their drawing tables in files that can be mapped.
-// It is a cache, tied to the trace and to the build that wrote it. docs/formats.md has its layout.
+// It is a cache, tied to the trace and to the build that wrote it. See
+// docs/contributors/formats.md.
 #pragma once
 
 #include <memory>
