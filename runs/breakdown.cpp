@@ -1,9 +1,8 @@
 #include "runs/breakdown.hpp"
 
-#include <algorithm>
+#include <string_view>
 #include <utility>
 
-#include "analysis/thresholds.hpp"
 #include "model/call_role.hpp"
 #include "model/function_names.hpp"
 #include "runs/read_summary.hpp"
@@ -54,29 +53,62 @@ TimeByFunction read_sampled(const Value& functions) {
   return times;
 }
 
-model::Duration read_hub_at_work(const Value& ranks) {
-  const std::vector<Value> rows = ranks.items();
-  const auto messages_of = [](const Value& row) {
-    return row["messages_sent"].number() + row["messages_received"].number();
+/// Leaves out a stretch that ends in another function than it begins in.
+void add_stretch(const Value& row, std::uint64_t count, model::Duration time,
+                 std::vector<Stretch>& stretches) {
+  Stretch stretch{row["from"]["call"].text(), row["to"]["call"].text(),
+                  names_of_frames(row["from"]["frames"]), count, time};
+  const auto is_ordinary = [](const std::string& call) {
+    return !call.empty() && !starts_or_ends_mpi(call);
   };
-  double all = 0;
-  for (const Value& row : rows) {
-    all += messages_of(row);
+  if (is_ordinary(stretch.from_call) && is_ordinary(stretch.to_call) &&
+      stretch.callers == names_of_frames(row["to"]["frames"])) {
+    stretches.push_back(std::move(stretch));
   }
-  const auto hub = std::ranges::max_element(rows, {}, messages_of);
-  if (hub == rows.end() ||
-      messages_of(*hub) * static_cast<double>(rows.size()) <= analysis::far_slower * all) {
-    return {};
+}
+
+std::vector<RankTotals> read_rank_totals(const Value& root) {
+  std::map<std::uint64_t, std::string> hosts;
+  for (const Value& row : root["placement"].items()) {
+    hosts[row["rank"].count()] = row["host"].text();
   }
-  const analysis::Parts parts = read_parts(*hub);
-  return (*hub)["computing_s"].duration() + parts.own_work + parts.other_messages;
+  std::vector<RankTotals> ranks;
+  for (const Value& row : root["ranks"].items()) {
+    const auto sum_of = [&row](std::string_view sent, std::string_view received) {
+      return static_cast<double>(row[sent].count()) + static_cast<double>(row[received].count());
+    };
+    const analysis::Parts parts = read_parts(row);
+    const Value critical = row["critical_path_s"];
+    ranks.push_back({.rank = row["rank"].count(),
+                     .host = hosts[row["rank"].count()],
+                     .computing = row["computing_s"].duration(),
+                     .moving_data = parts.own_work + parts.other_messages,
+                     .on_critical_path = critical ? critical.duration() : model::Duration(),
+                     .messages = sum_of("messages_sent", "messages_received"),
+                     .bytes = sum_of("bytes_sent", "bytes_received")});
+  }
+  return ranks;
+}
+
+std::vector<PairTraffic> read_pair_traffic(const Value& matrix) {
+  const std::vector<Value> rows = matrix.items();
+  std::vector<PairTraffic> pairs;
+  if (rows.size() < most_matrix_rows) {
+    for (const Value& row : rows) {
+      pairs.push_back({row["sender"].count(), row["receiver"].count(),
+                       static_cast<double>(row["bytes"].count())});
+    }
+  }
+  return pairs;
 }
 
 void read_critical_path(const Value& path, Breakdown& breakdown) {
   for (const Value& piece : path["steps"].items()) {
     const model::Duration time = piece["seconds"].duration();
     std::string call = piece["from"]["call"].text();
+    breakdown.critical_length += time;
     if (!piece["in_mpi"].is_true()) {
+      add_stretch(piece, 0, time, breakdown.critical_stretches);
       breakdown.critical_outside_mpi += time;
     } else if (!call.empty() && !starts_or_ends_mpi(call)) {
       breakdown.critical_calls.push_back(
@@ -102,7 +134,11 @@ Breakdown read_breakdown(const Document& document) {
       breakdown.file_calls[name_of_frame(place["frame"])] += place["total_s"].duration();
     }
   }
-  breakdown.hub_at_work = read_hub_at_work(root["ranks"]);
+  for (const Value& row : root["stretches"].items()) {
+    add_stretch(row, row["count"].count(), row["total_s"].duration(), breakdown.stretches);
+  }
+  breakdown.ranks = read_rank_totals(root);
+  breakdown.matrix = read_pair_traffic(root["matrix"]);
   read_critical_path(root["critical_path"], breakdown);
   for (const Value& cause : root["causes"].items()) {
     const std::vector<std::string> functions = names_of_frames(cause["frames"]);

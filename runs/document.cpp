@@ -31,9 +31,9 @@ constexpr std::string_view summary_schema = "landfall.summary/1";
 }
 
 /// Takes the parser's events, and builds the wanted part of the document from them.
-class Sieve {
+class FilteringParser {
  public:
-  Sieve(Json& root, const Wanted& wanted, const std::string& file)
+  FilteringParser(Json& root, const Wanted& wanted, const std::string& file)
       : root_(root), next_(&wanted), file_(file) {}
 
   bool null() { return put(nullptr); }
@@ -83,6 +83,11 @@ class Sieve {
 
   bool is_wanted() const { return skipped_depth_ == 0 && next_ != nullptr; }
 
+  bool has_all_wanted_rows() const {
+    return !open_.empty() && open_.back().json->is_array() &&
+           open_.back().json->size() >= open_.back().wanted->most_rows;
+  }
+
   Json& next_place() {
     if (open_.empty()) {
       return root_;
@@ -103,7 +108,7 @@ class Sieve {
         (open_.empty() && type != Json::value_t::object)) {
       refuse_other_json(file_);
     }
-    if (is_wanted()) {
+    if (is_wanted() && !has_all_wanted_rows()) {
       open_.push_back({&(next_place() = Json(type)), next_});
     } else {
       ++skipped_depth_;
@@ -158,11 +163,11 @@ Document::Document(std::istream& stream, std::string name, const Wanted& wanted)
   if (stream.peek() == std::istream::traits_type::eof()) {
     throw std::runtime_error(name_ + (stream.bad() ? " cannot be read" : " is empty"));
   }
-  Sieve sieve(*json_, wanted, name_);
-  const bool is_whole = Json::sax_parse(stream, &sieve);
+  FilteringParser parser(*json_, wanted, name_);
+  const bool is_whole = Json::sax_parse(stream, &parser);
   const bool has_schema = json_->contains("schema") && json_->at("schema") == summary_schema;
   if (!is_whole) {
-    const std::string place = place_of_error(sieve.error());
+    const std::string place = place_of_error(parser.error());
     if (!has_schema) {
       throw std::runtime_error(fmt::format("{} is not valid JSON, at {}", name_, place));
     }

@@ -2,8 +2,10 @@
 // through values that name their place when they are not what they should be.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
@@ -23,6 +25,8 @@ using Json = nlohmann::json;
 struct Wanted {
   std::string_view key;
   std::vector<Wanted> members;
+  /// Of an array of objects, only so many are kept.
+  std::size_t most_rows = std::numeric_limits<std::size_t>::max();
 };
 
 /// A value in a Document, which must outlive it. A member that is missing counts as null. Those

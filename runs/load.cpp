@@ -17,9 +17,7 @@ LoadedRun with_summary(Document document) {
 }
 
 LoadedRun load_file(const std::filesystem::path& file, const Wanted& wanted) {
-  LoadedRun run = with_summary(Document::of_file(file, wanted));
-  run.summary.is_saved = true;
-  return run;
+  return with_summary(Document::of_file(file, wanted));
 }
 
 LoadedRun load_source(const query::Source& source, const Wanted& wanted,

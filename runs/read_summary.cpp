@@ -45,22 +45,13 @@ Factors read_factors(const Value& factors) {
           factors["transfer"].number()};
 }
 
-Loop read_loop(const Value& steps) {
-  return {steps["count"].count(),
-          steps["marker"].text(),
-          {steps["begin_s"].moment(), steps["end_s"].moment()},
-          steps["median_s"].duration()};
-}
-
 Finding read_finding(const Value& finding) {
   return {.kind = finding["kind"].text(),
           .title = finding["title"].text(),
           .time = finding["seconds"].duration(),
           .gain = finding["gain_s"] ? std::optional(finding["gain_s"].moment()) : std::nullopt,
           .gain_is_upper_bound = finding["gain_is_upper_bound"].is_true(),
-          .is_symptom = static_cast<bool>(finding["caused_by"]),
-          .culprit_hosts = finding["culprit_hosts"].texts(),
-          .pattern = finding["evidence"]["pattern"].text()};
+          .culprit_hosts = finding["culprit_hosts"].texts()};
 }
 
 /// A record can end early even in another tool's trace, which does not say how the run ended.
@@ -86,28 +77,23 @@ bool is_excerpt(const Value& root) {
 }  // namespace
 
 const Wanted& members_of_summary() {
-  static const Wanted members{"",
-                              {{"schema"},
-                               {"run"},
-                               {"selection"},
-                               {"gap", {{"begin_s"}}},
-                               {"job"},
-                               {"verdict"},
-                               {"ledger"},
-                               {"phases", {{"name"}, {"total_s"}}},
-                               {"efficiency"},
-                               {"steps"},
-                               {"findings",
-                                {{"kind"},
-                                 {"title"},
-                                 {"seconds"},
-                                 {"gain_s"},
-                                 {"gain_is_upper_bound"},
-                                 {"caused_by"},
-                                 {"culprit_hosts"}}},
-                               {"warnings"},
-                               {"ranks", {{"ended"}}},
-                               {"placement", {{"host"}}}}};
+  static const Wanted members{
+      "",
+      {{"schema"},
+       {"run"},
+       {"selection"},
+       {"gap", {{"begin_s"}}},
+       {"job"},
+       {"verdict"},
+       {"ledger"},
+       {"phases", {{"name"}, {"total_s"}}},
+       {"efficiency"},
+       {"steps"},
+       {"findings",
+        {{"kind"}, {"title"}, {"seconds"}, {"gain_s"}, {"gain_is_upper_bound"}, {"culprit_hosts"}}},
+       {"warnings"},
+       {"ranks", {{"ended"}}},
+       {"placement", {{"host"}}}}};
   return members;
 }
 
@@ -120,9 +106,10 @@ const Wanted& members_in_detail() {
           "findings",  "warnings",  "causes",        "messages",   "split",
           "unknown_s", "io_s",      "calls",         "call_sites", "call_paths",
           "sampling",  "functions", "critical_path", "settings",   "settings_in_force",
-          "ranks",     "placement", "files"}) {
+          "ranks",     "placement", "files",         "stretches"}) {
       all.members.push_back({key});
     }
+    all.members.push_back({"matrix", {{"sender"}, {"receiver"}, {"bytes"}}, most_matrix_rows});
     return all;
   }();
   return members;
@@ -149,7 +136,6 @@ Summary read_summary(const Document& document) {
   }
   Summary summary{.name = document.name(),
                   .program = run["program"].text(),
-                  .library = run["library"].text(),
                   .ranks = run["ranks"].count(),
                   .time = run["working_s"].duration(),
                   .is_incomplete = is_incomplete(root),
@@ -168,7 +154,7 @@ Summary read_summary(const Document& document) {
     summary.factors = read_factors(factors);
   }
   if (const Value steps = root["steps"]) {
-    summary.steps = read_loop(steps);
+    summary.steps = {steps["count"].count(), steps["marker"].text()};
   }
   for (const Value& finding : root["findings"].items()) {
     summary.findings.push_back(read_finding(finding));

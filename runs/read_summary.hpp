@@ -6,14 +6,18 @@
 
 namespace landfall::runs {
 
+/// Enough for 26 neighbours of each of 7,000 ranks. Where all pairs of ranks exchange messages, the
+/// whole matrix could take gigabytes.
+inline constexpr std::size_t most_matrix_rows = 200'000;
+
 /// What `read_summary` reads.
 const Wanted& members_of_summary();
-/// All but the tables that no command on many runs reads, such as the matrices.
+/// What `scale` and `compare` read.
 const Wanted& members_in_detail();
 
 /// Of a row that has a `split`.
 analysis::Parts read_parts(const Value& row);
-/// Throws if the document is damaged. It leaves `is_saved` false.
+/// Throws if the document is damaged.
 Summary read_summary(const Document& document);
 
 }  // namespace landfall::runs

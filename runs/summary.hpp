@@ -38,8 +38,6 @@ struct Factors : analysis::PopEfficiencies {
 struct Loop {
   std::uint64_t count = 0;
   std::string marker;  ///< As the summary words it.
-  model::TimeRange range;
-  model::Duration median{};
 };
 
 struct Finding {
@@ -48,16 +46,12 @@ struct Finding {
   model::Duration time{};               ///< Summed over ranks.
   std::optional<model::Duration> gain;  ///< By how much a fix would shorten the run.
   bool gain_is_upper_bound = false;
-  bool is_symptom = false;  ///< Another finding is its cause.
   std::vector<std::string> culprit_hosts;
-  std::string pattern;  ///< Of its evidence. It is read only in detail.
 };
 
 struct Summary {
-  std::string name;       ///< The path of its trace or file.
-  bool is_saved = false;  ///< It was read from a file of JSON.
+  std::string name;  ///< The path of its trace or file.
   std::string program;
-  std::string library;
   std::size_t ranks = 0;
   model::Duration time{};  ///< From MPI_Init to MPI_Finalize.
   /// The job did not finish, so `time` is a lower bound.

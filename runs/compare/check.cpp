@@ -60,7 +60,8 @@ bool holds_whatever_the_machine_took(const Check& check, bool is_slower, double 
 }
 
 /// The interval may reach across the limit by a difference that is not worth a user's time, but
-/// never as far as no change at all. Otherwise a few runs could hardly ever give an answer.
+/// never as far as no change at all. Otherwise a few runs could hardly ever give an answer. With a
+/// limit of 5%, "slower" needs an interval above 0%, and "not slower" one below 10%.
 bool stands_clear_of_spread(Interval interval, bool is_slower, double limit) {
   const double leeway = std::min(limit, analysis::least_share_gained);
   return is_slower ? interval.low > limit - leeway : interval.high <= limit + leeway;

@@ -21,7 +21,7 @@ enum class Answer : std::uint8_t {
   incomplete,  ///< Its time is a lower bound.
   excerpt,     ///< Some runs are whole, and others not.
   machine,     ///< It depends on how much the machine took.
-  spread,
+  spread,      ///< The repeats differ too much.
 };
 
 constexpr bool is_open(Answer answer) {
@@ -44,7 +44,7 @@ struct Check {
   std::optional<double> measured_change;
   std::optional<double> change;      ///< Without what the machine took.
   std::optional<Interval> interval;  ///< Of `change`. Empty unless some run is repeated.
-  Answer answer = Answer::no_time;   ///< Without a limit, that to a limit of zero.
+  Answer answer = Answer::no_time;   ///< Without a limit, zero is taken as the limit.
   std::string run_at_fault;          ///< With `no_time`, `incomplete` and `excerpt`.
 
   bool has_repeats() const { return a.size() + b.size() > 2; }

@@ -1,4 +1,7 @@
 // A run's time, and the part of it that the machine took and not the program.
+//
+// What a neighbour takes in memory bandwidth or clock speed is not seen here, and shows only as the
+// spread of repeats.
 #pragma once
 
 #include <optional>
@@ -19,7 +22,7 @@ struct TimedRun {
   /// While other work had its CPUs. What its own ranks took from each other is not in it. Empty
   /// where the trace does not say.
   std::optional<model::Seconds> without_cpu;
-  model::Seconds by_slow_hosts{};  ///< Or their links.
+  model::Seconds by_slow_hosts{};  ///< The gains of the findings that blame a host or its link.
   std::vector<std::string> slow_hosts;
 
   model::Seconds by_machine() const {

@@ -31,9 +31,9 @@ double value_of_term(double exponent, Rise rise, double ratio) {
   return std::pow(ratio, exponent) * std::max(factor, 0.0);
 }
 
-class Ballot {
+class Ensemble {
  public:
-  Ballot(std::span<const Measure> measures, double ranks) : measures_(measures), ranks_(ranks) {
+  Ensemble(std::span<const Measure> measures, double ranks) : measures_(measures), ranks_(ranks) {
     for (const Measure& measure : measures) {
       measured_.push_back(measure.value / measure.tolerance);
     }
@@ -49,12 +49,20 @@ class Ballot {
     return term;
   }
 
-  void fit(const SampledTerm& term) {
-    vote(term, dot(term.weighted, measured_) / dot(term.weighted, term.weighted), term, 0,
-         term.plausibility);
+  SampledTerm sample(const TabulatedTerm& tabulated) const {
+    SampledTerm term{tabulated.at_measures, tabulated.at_target, tabulated.plausibility};
+    for (std::size_t at = 0; at < measures_.size(); ++at) {
+      term.weighted.at(at) /= measures_[at].tolerance;
+    }
+    return term;
   }
 
-  /// By least squares. No part of a time is negative, so such a law has no vote.
+  void fit(const SampledTerm& term) {
+    add_law(term, dot(term.weighted, measured_) / dot(term.weighted, term.weighted), term, 0,
+            term.plausibility);
+  }
+
+  /// By least squares. No part of a time is negative, so such a law is left out.
   void fit(const SampledTerm& a, const SampledTerm& b, double plausibility) {
     const double aa = dot(a.weighted, a.weighted);
     const double ab = dot(a.weighted, b.weighted);
@@ -64,34 +72,36 @@ class Ballot {
     const double determinant = aa * bb - ab * ab;
     const double of_a = (ay * bb - by * ab) / determinant;
     const double of_b = (by * aa - ay * ab) / determinant;
-    if (determinant > 0 && of_a > 0 && of_b > 0) {
-      vote(a, of_a, b, of_b, plausibility);
+    // Terms that are proportional at the measures leave only rounding errors of the determinant.
+    constexpr double rounding = 1e-9;
+    if (determinant > rounding * aa * bb && of_a > 0 && of_b > 0) {
+      add_law(a, of_a, b, of_b, plausibility);
     }
   }
 
-  Votes count() {
+  Percentiles percentiles() {
     constexpr double tail = 0.05;
-    std::ranges::sort(votes_);
+    std::ranges::sort(predictions_);
     double all = 0;
-    for (const auto& [value, weight] : votes_) {
+    for (const auto& [value, weight] : predictions_) {
       all += weight;
     }
     const auto percentile = [&](double share) {
       double below = 0;
-      for (const auto& [value, weight] : votes_) {
+      for (const auto& [value, weight] : predictions_) {
         below += weight;
         if (below >= share * all) {
           return value;
         }
       }
-      return votes_.back().first;
+      return predictions_.back().first;
     };
     return {percentile(tail), percentile(0.5), percentile(1 - tail)};
   }
 
  private:
-  void vote(const SampledTerm& a, double of_a, const SampledTerm& b, double of_b,
-            double plausibility) {
+  void add_law(const SampledTerm& a, double of_a, const SampledTerm& b, double of_b,
+               double plausibility) {
     Values corrections;
     double squares = 0;
     for (std::size_t at = 0; at < measured_.size(); ++at) {
@@ -103,8 +113,8 @@ class Ballot {
     constexpr double freedom = 2;
     const double likelihood =
         std::pow(1 + squares / freedom, -(freedom + static_cast<double>(measured_.size())) / 2);
-    votes_.emplace_back((of_a * a.at_target + of_b * b.at_target) * at_target(corrections),
-                        plausibility * likelihood);
+    predictions_.emplace_back((of_a * a.at_target + of_b * b.at_target) * at_target(corrections),
+                              plausibility * likelihood);
   }
 
   /// Between two measures it is interpolated, and beyond them it is the nearest one's.
@@ -122,7 +132,7 @@ class Ballot {
   std::span<const Measure> measures_;
   double ranks_;
   Values measured_;
-  std::vector<std::pair<double, double>> votes_;  ///< Each law's value, and its weight.
+  std::vector<std::pair<double, double>> predictions_;  ///< Each law's value, and its weight.
 };
 
 }  // namespace
@@ -149,31 +159,38 @@ std::optional<PowerLaw> fit_power_law(std::span<const Measure> measures) {
                   x.size() > 2 ? std::sqrt(squares / static_cast<double>(x.size() - 2)) : 0};
 }
 
-void Terms::add(double exponent, double plausibility, Rise rise) {
+double rounded_exponent(double exponent) {
   constexpr double parts = 6;
   // Sizes that are close together can show any exponent, and its powers must stay finite.
   constexpr double steepest = 3;
-  terms_[{std::round(std::clamp(exponent, -steepest, steepest) * parts) / parts, rise}] +=
-      plausibility;
+  return std::round(std::clamp(exponent, -steepest, steepest) * parts) / parts;
 }
 
-Votes extrapolate(std::span<const Measure> measures, const Terms& terms, double ranks) {
-  Ballot ballot(measures, ranks);
+void Terms::add(double exponent, double plausibility, Rise rise) {
+  terms_[{rounded_exponent(exponent), rise}] += plausibility;
+}
+
+Percentiles extrapolate(std::span<const Measure> measures, const Terms& terms, double ranks) {
+  Ensemble ensemble(measures, ranks);
   std::vector<SampledTerm> sampled;
   double all = 0;
   for (const auto& [term, plausibility] : terms.plausibilities()) {
-    sampled.push_back(ballot.sample(term.first, term.second, plausibility));
+    sampled.push_back(ensemble.sample(term.first, term.second, plausibility));
     all += plausibility;
   }
+  for (const TabulatedTerm& term : terms.tabulated()) {
+    sampled.push_back(ensemble.sample(term));
+    all += term.plausibility;
+  }
   for (auto a = sampled.begin(); a != sampled.end(); ++a) {
-    ballot.fit(*a);
+    ensemble.fit(*a);
     // Two terms fit more easily than one, so all pairs together count for less than the single
     // ones.
     for (auto b = sampled.begin(); b != a; ++b) {
-      ballot.fit(*a, *b, a->plausibility * b->plausibility / (2 * all));
+      ensemble.fit(*a, *b, a->plausibility * b->plausibility / (2 * all));
     }
   }
-  return ballot.count();
+  return ensemble.percentiles();
 }
 
 }  // namespace landfall::runs::scale

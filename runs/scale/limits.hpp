@@ -10,7 +10,8 @@
 
 namespace landfall::runs::scale {
 
-/// It reads the study's sizes and its kind of problem. The greatest loss comes first.
+/// A limit loses at least `least_share_of_cause` of the largest run against perfect scaling. The
+/// greatest loss comes first. Of the study, only the sizes and the kind of problem are read.
 std::vector<Limit> find_limits(const Study& study);
 
 }  // namespace landfall::runs::scale

@@ -88,7 +88,7 @@ void tell_problem(Study& study, std::optional<Problem> given) {
   study.problem = given.value_or(study.problem);
 }
 
-/// `like` is the measured size whose cores for each rank it has.
+/// Each rank is taken to hold as many cores as in the measured size `like`.
 Point point_at(const Study& study, std::size_t ranks, Estimate estimate, const Size& like) {
   constexpr double seconds_in_an_hour = 3600;
   const Size& smallest = study.sizes.front();
@@ -103,7 +103,7 @@ Point point_at(const Study& study, std::size_t ranks, Estimate estimate, const S
   return point;
 }
 
-void trace_curve(Study& study, const std::set<std::size_t>& asked) {
+void fill_curve(Study& study, const std::set<std::size_t>& asked) {
   std::map<std::size_t, Point> curve;
   for (const Size& size : study.sizes) {
     curve[size.ranks] = point_at(
@@ -198,7 +198,7 @@ Study study_runs(std::vector<Run> runs, const Request& request) {
   Study study{.least_efficiency = request.least_efficiency};
   sort_into_sizes(std::move(runs), study);
   tell_problem(study, request.problem);
-  trace_curve(study, {request.ranks.begin(), request.ranks.end()});
+  fill_curve(study, {request.ranks.begin(), request.ranks.end()});
   study.limits = find_limits(study);
   return study;
 }

@@ -17,7 +17,7 @@ struct Run {
   Summary summary;
   Breakdown breakdown;
 
-  /// Those that it held. Empty if its summary has no ledger.
+  /// How many cores it held. Empty if its summary has no ledger.
   std::optional<double> cores() const;
 };
 

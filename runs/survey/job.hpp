@@ -1,4 +1,5 @@
-// What a survey keeps of one run, and what a fix would save there.
+// What a survey keeps of one job, and what a fix would save there. A job is one run of an MPI
+// program, so a batch script that starts three makes three jobs.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,8 @@ struct SurveyedJob {
   std::uint64_t hosts = 0;  ///< Zero where the trace does not say.
   std::optional<std::uint64_t> peak_memory_bytes;
   model::Duration time{};
-  /// False if the job did not finish, or the figures are those of a part of it.
+  /// False if the job did not finish, or the figures are those of a part of it. Only what is on
+  /// record counts, so such a job can rank lower than it deserves.
   bool is_whole_run = true;
   /// Without a ledger, one core is taken for each rank.
   std::optional<analysis::ledger::Account> ledger;
@@ -36,8 +38,8 @@ struct SurveyedJob {
   std::vector<std::string> warnings;
 };
 
-/// What all the job's cores would save by the shorter run. A failure has no such gain, and counts
-/// with the time that it has wasted.
+/// What all the job's cores would save by the shorter run. A deadlock or a launch error has no such
+/// gain, and counts with the time that it has wasted.
 model::Duration gain_of(const Summary& summary, const Finding& finding);
 
 SurveyedJob surveyed(const Summary& summary);

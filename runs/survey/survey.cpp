@@ -42,7 +42,8 @@ Loaded load_found(const Found& found, const model::Progress& progress) try {
       found.path, cause.find(found.path) == std::string::npos ? found.path + ": " + cause : cause};
 }
 
-/// Equal for a trace, its summary and their copies. Two runs differ at least in their nanoseconds.
+/// A run that is found twice counts once. This is equal for a trace, its summary and their copies,
+/// while two runs differ at least in their nanoseconds.
 std::size_t fingerprint_of(const Summary& summary, const SurveyedJob& job) {
   return std::hash<shards::Bytes>()(
       shards::pack(std::tuple(job.program, job.id, job.started, job.ranks, job.time, job.held,
@@ -132,6 +133,7 @@ void Survey::add(const Summary& summary) {
   }
 }
 
+/// A finding that names several hosts counts for each of them.
 void Survey::add_to_hosts(const Summary& summary, const SurveyedJob& job) {
   std::map<std::string, const Finding*> blame;
   for (const Finding& finding : summary.findings) {

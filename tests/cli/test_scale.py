@@ -96,6 +96,19 @@ def test_a_drawn_law_is_predicted_within_its_range(tmp_path, seed):
         assert row["low_s"] <= true <= row["high_s"] and row["seconds"] == approx(true, rel=0.15)
 
 
+@pytest.mark.parametrize("key", ["critical_path", "stretches", "matrix", "ranks", "efficiency"])
+def test_summaries_that_lack_a_table_still_predict(saved, tmp_path, key):
+    runs = [edited(run, tmp_path / run.name, lambda document: document.pop(key)) for run in saved]
+    (row,) = scale(*runs, "--to", 32)["predicted"]
+    assert row["seconds"] == approx(AMDAHL.seconds(32), rel=0.15)
+
+
+def test_a_matrix_of_very_many_pairs_is_passed_over(saved, tmp_path):
+    rows = [{"sender": 0, "receiver": 1, "bytes": 8}] * 200_000 + [{"sender": "not read"}]
+    dense = edited(saved[2], tmp_path / "dense.json", lambda run: run.update(matrix=rows))
+    assert flowed(*saved[:2], dense, "--to", 32) == flowed(*saved, "--to", 32)
+
+
 def test_a_growing_problem_is_efficient_while_its_time_stays(tmp_path):
     runs = write_study(Solver(grows=True), tmp_path)
     assert [row["efficiency"] for row in scale(*runs)["measured"]] == approx([1, 1, 1])

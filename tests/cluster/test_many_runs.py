@@ -5,7 +5,7 @@ import json
 import harness
 import pytest
 from pytest import approx
-from scaling_studies import Study
+from scaling_studies import Study, draw_study
 from scenarios import Case, Fault, Machine, Noise, Program, Scenario, Slowing, Turns, slowing
 from simulated_runs import write_run
 
@@ -36,6 +36,38 @@ def test_a_funnel_has_its_best_size_and_its_limit_named(tmp_path):
     limit = result["limits"][0]
     assert (limit["function"], limit["call"]) == ("collect_probes", "MPI_Recv")
     assert limit["heading"] == "waiting" and limit["per_doubling"] == approx(2, rel=0.15)
+
+
+def assert_predicts_1024_ranks(study, folder):
+    (row,) = scale(study, folder, "--to", 1024)["predicted"]
+    true = study.seconds_on(1024)
+    assert row["seconds"] == approx(true, rel=0.15)
+    assert row["low_s"] <= true <= row["high_s"]
+
+
+def test_a_token_that_costs_little_on_few_ranks_is_foreseen(tmp_path):
+    assert_predicts_1024_ranks(draw_study(5088), tmp_path)
+
+
+def test_a_gather_that_hides_behind_a_wavefront_is_foreseen(tmp_path):
+    assert_predicts_1024_ranks(draw_study(5004), tmp_path)
+
+
+def test_a_pipeline_fills_with_the_side_of_its_grid(tmp_path):
+    assert_predicts_1024_ranks(draw_study(5120), tmp_path)
+
+
+def test_halos_take_as_long_as_the_busiest_link_needs(tmp_path):
+    assert_predicts_1024_ranks(draw_study(6184), tmp_path)
+
+
+def test_pauses_cost_no_more_once_every_step_has_one(tmp_path):
+    assert_predicts_1024_ranks(draw_study(6106), tmp_path)
+
+
+def test_ranks_that_are_always_slow_are_not_taken_for_pauses(tmp_path):
+    scenario = stencil(slowings=[Slowing(list(range(5, 1024, 32)), 1.3)])
+    assert_predicts_1024_ranks(Study(scenario, False, []), tmp_path)
 
 
 @pytest.mark.parametrize("is_fixed_size", [True, False])
