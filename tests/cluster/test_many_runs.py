@@ -54,7 +54,7 @@ def test_a_gather_that_hides_behind_a_wavefront_is_foreseen(tmp_path):
 
 
 def test_a_pipeline_fills_with_the_side_of_its_grid(tmp_path):
-    assert_predicts_1024_ranks(draw_study(5120), tmp_path)
+    assert_predicts_1024_ranks(draw_study(5199), tmp_path)
 
 
 def test_halos_take_as_long_as_the_busiest_link_needs(tmp_path):
