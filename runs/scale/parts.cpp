@@ -117,6 +117,25 @@ HubKind kind_of_hub(std::span<const Size> sizes) {
   return computes_less ? HubKind::master : HubKind::ordinary_rank;
 }
 
+/// Whether one and the same rank computes longest at every size, and clearly so at the largest. Its
+/// extra work is then serial code, which is as steady as any computing.
+bool has_steady_busiest_rank(std::span<const Size> sizes) {
+  std::set<std::uint64_t> busiest;
+  double longest = 0;
+  for (const Size& size : sizes) {
+    const std::vector<RankTotals>& ranks = size.typical().breakdown.ranks;
+    const auto rank = std::ranges::max_element(ranks, {}, &RankTotals::computing);
+    if (rank == ranks.end()) {
+      return false;
+    }
+    busiest.insert(rank->rank);
+    longest = computing_of(*rank);
+  }
+  const double excess = longest - median_of_ranks(sizes.back().typical().breakdown, computing_of);
+  return busiest.size() == 1 &&
+         excess > analysis::least_share_of_cause * sizes.back().time().count();
+}
+
 NetworkLoad network_load_of(const Breakdown& run, const RankTotals* hub) {
   std::map<std::uint64_t, std::string> host_of_rank;
   std::set<std::string> hosts;
@@ -154,11 +173,12 @@ NetworkLoad network_load_of(const Breakdown& run, const RankTotals* hub) {
 
 class RunDivider {
  public:
-  RunDivider(const Size& size, HubKind hub_kind)
+  RunDivider(const Size& size, HubKind hub_kind, bool follows_busiest_rank)
       : summary_(size.typical().summary),
         run_(size.typical().breakdown),
         length_(size.time().count()),
         hub_kind_(hub_kind),
+        follows_busiest_rank_(follows_busiest_rank),
         hub_(hub_kind == HubKind::none ? nullptr : rank_with_most_messages(run_)),
         scale_(length_ / in_seconds(run_.critical_length > model::Duration::zero()
                                         ? run_.critical_length
@@ -215,7 +235,9 @@ class RunDivider {
 
   void add_computing(double least_outlier) {
     const Factors factors = summary_.factors.value_or(Factors{{0, 0, 0}});
-    double mean = factors.parallel * length_ * set_outliers_apart(least_outlier);
+    double mean = follows_busiest_rank_
+                      ? factors.communication * length_
+                      : factors.parallel * length_ * set_outliers_apart(least_outlier);
     double critical = run_.critical_length > model::Duration::zero()
                           ? in_seconds(run_.critical_outside_mpi) * scale_
                           : factors.communication * length_;
@@ -226,7 +248,7 @@ class RunDivider {
       }
     }
     critical = std::clamp(critical, 0.0, length_);
-    parts_.computing = std::clamp(mean, 0.0, critical);
+    parts_.computing = summary_.factors ? std::clamp(mean, 0.0, critical) : critical;
     parts_.imbalance = critical - parts_.computing;
   }
 
@@ -318,6 +340,7 @@ class RunDivider {
   const Breakdown& run_;
   double length_;
   HubKind hub_kind_;
+  bool follows_busiest_rank_;
   const RankTotals* hub_;
   /// From the times on record to those of the size, which differ with repeats and with a gap.
   double scale_;
@@ -341,9 +364,11 @@ std::vector<RunParts> divide_into_parts(std::span<const Size> sizes) {
   const std::set<CodePlace> in_turn = code_in_turn(sizes);
   const HubKind hub_kind = kind_of_hub(sizes);
   const double least_outlier = analysis::least_share_of_cause * sizes.back().time().count();
+  const bool follows_busiest_rank = hub_kind == HubKind::none && has_steady_busiest_rank(sizes);
   std::vector<RunParts> parts;
   for (const Size& size : sizes) {
-    parts.push_back(RunDivider(size, hub_kind).divide(in_turn, least_outlier));
+    parts.push_back(
+        RunDivider(size, hub_kind, follows_busiest_rank).divide(in_turn, least_outlier));
   }
   return parts;
 }

@@ -65,7 +65,7 @@ struct NetworkLoad {
 struct RunParts {
   double ranks = 0;
   // With `turns` and `transfers`, these three add up to the size's time.
-  double computing = 0;
+  double computing = 0;  ///< An ordinary rank's, or the busiest one's if that is always the same.
   double imbalance = 0;
   double files = 0;
   /// The code that few ranks run at a time.
