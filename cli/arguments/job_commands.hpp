@@ -82,10 +82,10 @@ inline void declare_recover(CLI::App& app, RecoverOptions& options, ParallelOpti
 }
 
 inline void declare_watch(CLI::App& app, WatchOptions& options) {
-  CLI::App& command =
-      add_command(app, "watch", "Show how a running job is doing, and whether it hangs",
-                  "  landfall watch landfall-trace\n"
-                  "  landfall watch landfall-trace --hang-after 10min || scancel $SLURM_JOB_ID");
+  CLI::App& command = add_command(
+      app, "watch", "Show how a running job is doing, and whether it hangs",
+      "  landfall watch landfall-trace\n"
+      "  landfall watch landfall-trace --hang-after 10min; [ $? = 3 ] && scancel $SLURM_JOB_ID");
   const auto parse = [](const std::string& text) {
     const model::Time time = parse_time(text);
     if (time <= model::Time::zero()) {

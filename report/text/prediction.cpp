@@ -65,7 +65,7 @@ static_assert(caveat_sentences.size() == static_cast<std::size_t>(Caveat::no_sam
 
 std::string signed_change(Duration from, Duration to) {
   const Duration size = std::chrono::abs(to - from);
-  return size == Duration::zero()
+  return size == Duration::zero() || share(size, from) < 0.0005  // It would read "-0.0%".
              ? "-"
              : fmt::format("{}{}", to < from ? '-' : '+', format_percent(share(size, from)));
 }

@@ -29,8 +29,9 @@ std::string more_or_less(double change) {
 }
 
 std::string interval_text(Interval interval) {
-  return fmt::format("between {} and {} time", more_or_less(interval.low),
-                     more_or_less(interval.high));
+  const std::string low = more_or_less(interval.low);
+  const std::string high = more_or_less(interval.high);
+  return low == high ? low + " time" : fmt::format("between {} and {} time", low, high);
 }
 
 std::string names_of(const Side& side) {
