@@ -32,7 +32,7 @@ long cores_by_open_mpi() {
 
 Properties describe_allocation() {
   namespace rank_property = formats::otf2::rank_property;
-  // Slurm's CPUs are hardware threads on many clusters, and a core with one thread is in use.
+  // On many clusters Slurm counts hardware threads as CPUs, but one thread is enough to use a core.
   const long per_core = hardware_threads_per_core();
   Properties properties;
   for (const auto& [name, cores] :

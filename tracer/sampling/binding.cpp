@@ -7,7 +7,8 @@
 namespace landfall::tracer {
 namespace {
 
-/// A healthy rank on a shared machine can wait for a tenth as long as it runs.
+/// Running counts a tenth as much as waiting, since a healthy rank on a shared machine can wait for
+/// a tenth as long as it runs.
 constexpr std::uint64_t running_per_wait = 10;
 constexpr std::size_t most_bindings = 8;
 

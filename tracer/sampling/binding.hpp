@@ -19,7 +19,7 @@ class Binding {
   /// Records the calling thread's binding.
   explicit Binding(formats::journal::DefinitionsWriter& definitions);
 
-  /// Books what the calling thread has done since its last call to the binding that it has now.
+  /// Adds the calling thread's running and waiting time since its last call to its present binding.
   void note(std::uint64_t running_ns, std::uint64_t run_queue_ns);
 
  private:

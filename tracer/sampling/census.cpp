@@ -19,7 +19,8 @@ using formats::journal::CheckedWord;
 using formats::journal::ThreadLevel;
 
 constexpr double least_time_between_looks_ns = 100e6;
-/// Looks take at most one part in this many of a thread's time, however many threads there are.
+/// Scanning the threads takes at most one part in this many of a thread's time, however many there
+/// are.
 constexpr double time_per_look_cost = 500;
 
 constexpr unsigned no_count_of_threads = 0;
@@ -96,8 +97,8 @@ unsigned Census::living_library_threads() const {
   return std::min(static_cast<unsigned>(living), library_threads_);
 }
 
-/// Threads may count at once. Each checks afterwards that its count still holds, so the last to
-/// publish is right.
+/// Several threads may count at once. Each checks afterwards that its count still holds, so the
+/// last one to publish is right.
 unsigned Census::publish_count(unsigned ending) {
   for (;;) {
     const unsigned living = living_threads(living_);
@@ -125,7 +126,7 @@ void Census::note_attached(std::uint32_t number) {
 
 void Census::note_ending() {
   publish_count(1);
-  // A new thread could bring glibc's count back to where it is now.
+  // Force a recount, since a new thread could bring glibc's count back to its present value.
   counted_ = living_ == &no_count_of_threads ? no_count_of_threads : UINT_MAX;
 }
 

@@ -15,12 +15,14 @@ class Census {
  public:
   using Tick = formats::journal::Tick;
 
-  /// Just before MPI_Init. The threads that begin from then until it returns are the library's.
+  /// Call it just before MPI_Init. The threads that start from then until it returns are the
+  /// library's.
   static void note_threads_before_init();
 
-  /// After MPI_Init.
+  /// Make it after MPI_Init.
   Census(formats::journal::CensusWords& words, bool is_thread_multiple, double ns_per_tick);
-  /// Before all else, and after the sampler has started its thread, which counts as the library's.
+  /// Call it before any other member, and after the sampler has started its thread, which counts as
+  /// the library's.
   void note_library_threads();
 
   /// Whether MPI_Init has started the calling thread.
@@ -37,12 +39,13 @@ class Census {
   /// The calling thread is about to end, and its journal says so already.
   void note_ending();
 
-  /// Whether a thread that has been inside one call since `since` should look.
+  /// Whether a thread that has been inside one call since `since` should call `look`.
   bool is_look_due_in_call(Tick since, Tick time) const {
     return is_thread_multiple_ && time > since + least_interval_ && is_look_due(time);
   }
   bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
-  /// Records which threads are awake. It is for a thread that has nothing to do but wait.
+  /// Records which threads are awake. This is slow, so only a thread that is waiting anyway calls
+  /// it.
   void look(Tick time);
 
  private:

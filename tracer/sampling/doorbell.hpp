@@ -1,4 +1,5 @@
-// Lets one thread sleep until a time, or until another wants it. A signal handler may ring.
+// A futex on which one thread sleeps until a deadline, or until another wakes it. A signal handler
+// may call `ring`.
 #pragma once
 
 #include <linux/futex.h>

@@ -22,7 +22,8 @@ namespace fs = std::filesystem;
 namespace property = formats::otf2::rank_property;
 using formats::journal::first_line;
 
-/// Of the first CPU. Arm's have no name there, only the numbers of their maker and design.
+/// Describes the first CPU. On Arm, /proc/cpuinfo has no name, only the implementer and part
+/// numbers.
 void describe_cpu_model(Properties& properties) {
   std::ifstream file("/proc/cpuinfo");
   std::string maker;
@@ -94,7 +95,7 @@ void describe_cpus_of_host(Properties& properties) {
       std::to_string(std::max(1L, cpus / hardware_threads_per_core()));
 }
 
-/// A launcher that runs within a batch system's step inherits its variables, so those come last.
+/// A launcher inside a batch system's step inherits the step's variables, so those are tested last.
 const char* launcher_name() {
   constexpr std::array<std::pair<const char*, const char*>, 7> marks{
       {{"OMPI_COMM_WORLD_SIZE", "openmpi"},
@@ -131,7 +132,7 @@ void describe_quota(Properties& properties) {
     if (const long quota = quota_of(group); quota > 0 && (tightest == 0 || quota < tightest)) {
       tightest = quota;
       properties[property::cpu_quota] = std::to_string(quota);
-      // The path itself can name the user.
+      // Only a hash is recorded, since the path can contain the user's name.
       properties[property::quota_group] =
           std::to_string(formats::journal::fingerprint(group.native()));
     }

@@ -26,20 +26,20 @@ class ModuleHistory {
 
   /// Call it before asking about new samples, and on both sides of a dlclose.
   void look();
-  /// After `look` and before a dlclose, which takes away the means to tell the file of a module
-  /// without a build id.
+  /// Call it after `look` and before a dlclose. Once it is unmapped, the file of a module without a
+  /// build id can no longer be identified.
   void note_file_of(std::uintptr_t bias);
 
-  /// Nothing for generated code.
+  /// The module that held the address at that time. Empty for generated code.
   std::optional<Home> home_of(std::uintptr_t address, Tick time);
-  /// Addresses have had the same homes since then.
+  /// No module has been unloaded since this time.
   Tick last_unloading() const { return last_unloading_; }
 
  private:
   struct MappedModule {
     LoadedModule module;
     Tick since = 0;  ///< The earliest time at which it may have been loaded.
-    Tick until = 0;  ///< The latest such time.
+    Tick until = 0;  ///< The latest time at which it may still have been loaded.
     std::optional<formats::journal::Module> file;  ///< Asked for when it is first needed.
   };
 

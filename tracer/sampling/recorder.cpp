@@ -13,7 +13,8 @@
 namespace landfall::tracer {
 namespace {
 
-/// Such a timer fires at the same ticks as ours, and would find the thread in our handler.
+/// Whether the program has a profiling timer. It would fire at the same ticks as ours, and so
+/// sample our handler.
 bool has_profiling_timer() {
   return std::ranges::any_of(std::array{ITIMER_PROF, ITIMER_VIRTUAL}, [](auto which) {
     itimerval timer{};
@@ -53,7 +54,7 @@ void Recorder::begin(const ThreadSlot& slot) {
   is_recording_ = true;
   set_timer(cpu_ns);
   if (!timer_) {
-    bell_.ring();  // For a task clock, before a short thread has ended.
+    bell_.ring();  // Ask for a task clock now, before a short-lived thread ends.
   }
 }
 
@@ -101,12 +102,12 @@ RawSample Recorder::weigh(SampleSource source, bool follows_kernel, std::int64_t
     const std::int64_t weight = !has_task_clock ? unsampled : follows_kernel ? own : 0;
     (follows_kernel ? sample.kernel_ns : sample.program_ns) = weight;
   } else {
-    // A longer time had ticks in the kernel. With a timer, those of system calls are counted
-    // already, and the rest are page faults of about this code.
+    // The task clock does not fire in the kernel, so a longer interval was partly spent there. With
+    // a timer, system calls are counted already, and the rest is page faults near this code.
     sample.program_ns = unsampled > 2 * sampling_.longest_period_ns() ? period : unsampled;
     sample.kernel_ns = unsampled - sample.program_ns;
     sample.is_kernel_under_stack = had_timer;
-    // But if a call has returned meanwhile, they may have been MPI's.
+    // But if an MPI call has returned meanwhile, that kernel time may have been MPI's.
     if (const Thread* thread = this_thread.thread; std::exchange(task_clock_fired_at_, now()) <
                                                    (thread != nullptr ? thread->last_return : 0)) {
       sample.kernel_ns = 0;

@@ -1,5 +1,5 @@
 // Carries a thread's samples from its signal handler to the sampler's thread, without a lock. It
-// holds addresses of code and of frames, and nothing else of a stack.
+// holds only the addresses of code and frames, so the data on a stack never reaches a file.
 #pragma once
 
 #include <array>

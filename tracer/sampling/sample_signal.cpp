@@ -53,8 +53,9 @@ bool handle_sample_signal(SampleHandler handler) {
   sample_handler = handler;
   action.handler = on_sample_signal;
   action.flags |= SA_ONSTACK | SA_RESTART;
-  // With these, collectors of garbage stop a thread to read its stack, so they wait until it is
-  // back on that. The others stay open, or the kernel would give them to another thread.
+  // Garbage collectors use these signals to stop a thread and scan its stack, so they must wait
+  // until it has left the signal stack. Others stay unblocked, or the kernel would give them to
+  // another thread.
   action.mask = std::uint64_t{1} << (SIGPWR - 1) | UINT64_MAX << sample_signal;
   return syscall(SYS_rt_sigaction, sample_signal, &action, nullptr, sizeof action.mask) == 0;
 }

@@ -1,9 +1,8 @@
 // The signal that takes a sample, and its two sources.
 //
-// It is the one with which the C library tells threads of a new user id. A program cannot block,
-// wait for or handle that through the C library, so no program notices it there. Both sources raise
-// it only as the thread is about to run the program's instructions, so it interrupts no system
-// call.
+// The signal is glibc's SIGSETXID, with which it tells threads of a new user id. The C library does
+// not let a program block, wait for or handle it, and glibc's own uses are passed on. Both sources
+// raise it only as the thread returns to user code, so it interrupts no system call.
 #pragma once
 
 #include <sys/types.h>
@@ -24,8 +23,8 @@ enum class SampleSource : std::uint8_t {
 
 using SampleHandler = void (*)(SampleSource, const ucontext_t&);
 
-/// Once, when the process has more than one thread: the C library has its own handler then. Returns
-/// false if it cannot.
+/// Call it once, when the process already has a second thread, since only then has the C library
+/// installed its own handler. Returns false on failure.
 bool handle_sample_signal(SampleHandler handler);
 InterruptedRegisters registers_of(const ucontext_t& context);
 
@@ -43,7 +42,7 @@ struct CpuTimer {
 /// A perf event on a thread's time on a CPU. It fires at any moment, unless that is in the kernel.
 class TaskClock {
  public:
-  /// It starts with the first `allow`. Zero stands for the calling thread.
+  /// It starts with the first `allow`. A `thread` of zero means the calling thread.
   TaskClock(pid_t thread, std::int64_t period_ns);
   TaskClock(const TaskClock&) = delete;
   TaskClock& operator=(const TaskClock&) = delete;

@@ -21,11 +21,12 @@ namespace {
 
 namespace journal = formats::journal;
 
-/// How often samples are written, and how rarely the threads are looked at while none sleeps.
+/// Samples are written about this often. While no thread sleeps, the threads are checked this
+/// rarely.
 constexpr std::int64_t longest_round_ns = 100'000'000;
-/// At the default rate, the looks take at most one part in this many of a core.
+/// At the default rate, checking the threads takes at most one part in this many of a core.
 constexpr std::int64_t time_per_cost_of_looks = 250;
-/// Each thread takes so many descriptors, and the sampler's own files take up to the second.
+/// The descriptors that each sampled thread needs, and those set aside for the sampler's own files.
 constexpr rlim_t descriptors_per_thread = 3;
 constexpr rlim_t descriptors_in_reserve = 16;
 
@@ -35,7 +36,7 @@ constinit std::mutex listing_modules;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool holds_listing = false;
 
-/// Not for long: the thread that forks could be the one that the loader's lock waits for.
+/// It gives up after a second or so, since the forking thread may itself hold the loader's lock.
 void hold_listing_for_fork() {
   for (int naps = 0; naps < 20'000 && !(holds_listing = listing_modules.try_lock()); ++naps) {
     std::this_thread::sleep_for(std::chrono::microseconds(50));
@@ -158,7 +159,8 @@ class Sampler::Loop {
     }
   }
 
-  /// While threads sleep, it looks as often as they are sampled, and then ever more rarely.
+  /// Samples the threads that are off their CPU. While any sleeps, this runs at the sampling rate,
+  /// and otherwise less and less often.
   void look_at_threads(std::int64_t time) {
     const Sampling& sampling = sampler_.sampling_;
     const std::int64_t began = read_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -231,8 +233,8 @@ void Sampler::start(Journal journal) {
   }
   is_joinable_ = true;
   pthread_atfork(hold_listing_for_fork, release_listing_in_parent, forget_sampler_in_child);
-  // The folder's path may hold a descriptor's number, which is right only until the program goes
-  // on.
+  // Wait until the thread has opened its files. The folder's path may contain a descriptor's
+  // number, which is valid only until the program runs on.
   for (const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
        !started_.wait_until(deadline) && read_ns(CLOCK_MONOTONIC) < deadline;) {
   }
@@ -311,7 +313,8 @@ void Sampler::note_attached(std::uint32_t journal) {
 }
 
 void Sampler::note_thread_ended() {
-  // A process ends with its last thread, and that must not be one without its descriptors.
+  // A process exits with its last thread. That must not be the sampler's, which lacks the program's
+  // descriptors.
   if (std::ranges::none_of(ThreadSlot::all(), [](const ThreadSlot* slot) {
         return slot != nullptr && slot->state != ThreadSlot::State::free;
       })) {

@@ -1,8 +1,8 @@
-// Samples all threads of a rank. Their signal handlers take the stacks, and a thread of the
-// sampler's own names them and writes them out, so they reach the journal whatever the rank does.
+// Samples all threads of a rank. Their signal handlers unwind the stacks. The sampler's own thread
+// resolves the addresses and writes them out, so they reach the journal whatever the rank does.
 //
-// That thread blocks every signal, and has descriptors of its own: the program may count on getting
-// the lowest free one, or close them all.
+// That thread blocks every signal, and has its own descriptor table, since the program may count on
+// getting the lowest free descriptor, or close them all.
 #pragma once
 
 #include <pthread.h>
@@ -33,21 +33,22 @@ class Sampler {
 
   Sampler(const Sampling& sampling, const Sites& sites) : sampling_(sampling), sites_(sites) {}
 
-  /// Inside MPI_Init. It does nothing if the rate is zero.
+  /// Call it inside MPI_Init. It does nothing if the rate is zero.
   void start(Journal journal);
-  /// For a sampler's thread that is stuck, as on a file system that hangs.
+  /// How long to wait for the sampler's thread, which may be stuck on a file system that hangs.
   static constexpr std::int64_t patience_ns = 30'000'000'000;
   /// Returns once the last samples are on file.
   void stop(std::int64_t longest_wait_ns = patience_ns);
   /// A signal handler may call it.
   void ask_to_stop();
 
-  /// With the slot's mutex held.
+  /// The caller must hold the slot's mutex.
   void begin_recording(ThreadSlot& slot);
   /// The calling thread writes this journal from now on.
   void note_attached(std::uint32_t journal);
   void note_thread_ended();
-  /// On a slot's thread, once it lacks signal room. Returns when no more signals can come.
+  /// Call it on the slot's thread after setting `lacks_signal_room`. Returns when no more samples
+  /// can come.
   void wait_until_left_alone(ThreadSlot& slot);
 
   /// Why some or all threads have no samples; empty if there is nothing new to tell.

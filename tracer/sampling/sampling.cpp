@@ -38,8 +38,8 @@ constexpr const char* forbidden_by_filter =
     "a seccomp filter or security policy forbids perf_event_open; allow that call (in Docker, with "
     "--cap-add PERFMON)";
 
-/// A seccomp filter may kill whoever makes a call, as systemd's does. So a child tries it first,
-/// with arguments that every one of our calls rejects.
+/// A seccomp filter may kill the process that makes a forbidden call, as systemd's does. So a child
+/// tries the call first, with invalid arguments that make it harmless.
 bool is_call_fatal(long number) {
   if (prctl(PR_GET_SECCOMP) <= 0) {
     return false;
@@ -134,7 +134,8 @@ const char* find_obstacle_in_process() {
 }  // namespace
 
 const char* obstacle_in_process() {
-  // Not a guarded static: a thread can hold the loader's lock and wait for the guard.
+  // A guarded static could deadlock, since a thread can hold the loader's lock while it waits for
+  // the guard.
   static constinit std::atomic<const char*> obstacle = "";
   if (const char* known = obstacle; known != nullptr && *known == '\0') {
     obstacle = find_obstacle_in_process();
@@ -188,7 +189,8 @@ bool Sampling::prefers_timers() const {
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
            action.sa_handler != SIG_IGN;
   };
-  // A rate that the timer cannot give is kept, except from handlers that often jump out.
+  // Above the timer's highest rate, give up the task clock only for SIGALRM, whose handlers often
+  // longjmp.
   if (rate_ > ticks_of_scheduler_per_second()) {
     return is_handled(SIGALRM);
   }
@@ -209,7 +211,7 @@ bool Sampling::leave_descriptors() const {
   if (unshare(CLONE_FILES) != 0) {
     return false;
   }
-  // A copy that stayed open would keep a pipe of the program's from ending.
+  // Close the copies, or a reader of one of the program's pipes would never see its end.
   std::error_code error;
   int highest = 0;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/thread-self/fd", error)) {

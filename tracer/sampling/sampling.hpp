@@ -12,13 +12,15 @@ const char* obstacle_in_process();
 
 class Sampling {
  public:
-  /// Before MPI_Init, which hides a delay: a host's first perf event takes some 10 ms to open.
+  /// Make it before MPI_Init, where the 10 ms that a host's first perf event takes to open go
+  /// unnoticed.
   Sampling();
 
   /// Zero if sampling is off or refused.
   std::uint32_t rate() const { return rate_; }
   std::int64_t period_ns() const { return 1'000'000'000 / rate_; }
-  /// Periods vary by a quarter each way, so that they cannot beat with the program's steps.
+  /// Periods vary at random by a quarter each way, so that they cannot alias with the program's
+  /// steps.
   std::int64_t longest_period_ns() const { return period_ns() + period_ns() / 4; }
   std::int64_t draw_period_ns(std::minstd_rand& random) const {
     return longest_period_ns() - static_cast<std::int64_t>(random()) % (period_ns() / 2);
@@ -26,11 +28,12 @@ class Sampling {
 
   bool has_cpu_timers() const { return has_cpu_timers_; }
   bool has_task_clocks() const { return has_task_clocks_; }
-  /// Whether threads that have a timer should do without a task clock for now. That can leave its
-  /// signal pending on a thread that is being preempted, and Linux then gives a signal for the
-  /// whole process to another thread, where the program's handler may not expect to run.
+  /// Whether threads that have a timer should do without a task clock for now, because the program
+  /// has signal handlers. A task clock can leave its signal pending on a preempted thread. Linux
+  /// then gives a process-wide signal to another thread, where the program's handler may not expect
+  /// to run.
   bool prefers_timers() const;
-  /// Gives the calling thread a table of descriptors of its own, and empty. False if it cannot.
+  /// Gives the calling thread an empty descriptor table of its own. Returns false if it cannot.
   bool leave_descriptors() const;
 
   /// Why there are no samples, and what would change that. Empty unless they are refused.

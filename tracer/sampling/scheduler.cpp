@@ -36,7 +36,7 @@ std::optional<std::uint64_t> number_after(const formats::journal::PooledFile& po
 }  // namespace
 
 void SchedulerProbe::attach() {
-  close();  // They were opened by another thread, and so stand for that one.
+  close();  // /proc/thread-self was resolved for the earlier thread.
   previous_reading_ = {};
   previous_reading_ = read();
 }

@@ -9,7 +9,7 @@ namespace journal = formats::journal;
 
 /// A frame costs some 700 bytes by the end of the conversion.
 constexpr std::size_t most_sampled_frames = 16'000;
-/// The share of the frames after which those of whole functions get the rest.
+/// From this fullness on, a new innermost frame stands for its whole function and has no line.
 constexpr double fullness_for_lines = 0.5;
 // The caches are emptied at these sizes.
 constexpr std::size_t most_places = 32'768;

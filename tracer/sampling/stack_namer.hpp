@@ -55,9 +55,9 @@ class StackNamer {
 
   Place place_before(std::uintptr_t return_address, Tick time);
   void add_python_frame(const Python::SampledFrame& frame);
-  /// From 0 to 1 and beyond.
+  /// The share of the limit on frames that is used. It can exceed 1.
   double fullness() const;
-  /// Of `path_`.
+  /// Defines the frames of `path_`, and returns the number of the stack.
   std::uint16_t number_path(bool is_cut, std::optional<Frame> whole_function);
 
   formats::journal::SampleWriter& writer_;

@@ -14,8 +14,8 @@ namespace {
 
 namespace journal = formats::journal;
 
-/// A thread that is off its CPU for less than one part in this many has only met the kernel's work,
-/// or the sampler's.
+/// Time off the CPU below one part in this many is ignored. It is only the kernel's or the
+/// sampler's work.
 constexpr std::int64_t quiet_divisor = 25;
 constexpr std::int64_t most_missed_intervals = 8;
 /// A new period discards the part of the old one that has passed, so each lasts for a few samples.
@@ -81,7 +81,8 @@ void ThreadObserver::add(std::uint32_t journal_number, journal::Tick time, Activ
   if (weight_us <= 0) {
     return;
   }
-  // A pool's threads that never work would be rows of nothing but sleep.
+  // A worker gets a number only once it runs. Idle threads of a pool would be rows of nothing but
+  // sleep.
   if (is_worker && !worker_ && (activity == Activity::program || activity == Activity::kernel)) {
     worker_ = tools_.workers++;
   }

@@ -1,9 +1,9 @@
 // The sampler's work for one slot: it collects the recorder's samples, keeps the task clock going,
 // and samples the time off the CPU, in which no signal comes.
 //
-// That is found by looking at the thread now and then, which neither stops nor wakes it. One that
-// is asleep gets a sample for the time since about the last look, but never for more than it has
-// slept.
+// Time off the CPU is found by reading the thread's files in /proc now and then, which neither
+// stops nor wakes it. A sleeping thread gets a sample for the time since about the last check, but
+// never for more than it has slept. So naps much shorter than a period get few stacks.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +38,7 @@ class ThreadObserver {
 
   /// Names and writes what the recorder has taken.
   void collect();
-  // With the slot's mutex held.
+  // The caller of these two must hold the slot's mutex.
   /// Starts, renews or ends the task clock.
   void keep_task_clock();
   /// Returns whether the thread should be looked at again soon.
@@ -57,7 +57,7 @@ class ThreadObserver {
   struct Occupant {
     Occupant(const ThreadSlot& slot, bool has_descriptors);
     std::int64_t run_queue_ns() const;
-    /// Nothing unless the thread is blocked. They are zero if they cannot be read.
+    /// Empty unless the thread is blocked. The registers are zero if they cannot be read.
     std::optional<InterruptedRegisters> registers_if_blocked(bool has_run) const;
 
     std::uint64_t number;
@@ -67,11 +67,11 @@ class ThreadObserver {
     int signals_since_new_period = 0;
 
     Times last;
-    // The readings of the clocks for these states, up to which there are samples.
+    // How much of the thread's total time in the run queue, and asleep, has been accounted for.
     std::int64_t queued_until = 0;
     std::int64_t asleep_until = 0;
-    /// The time off the CPU in the last few intervals, if each look found the thread awake. The
-    /// interrupt that wakes the sampler often ends a short nap too.
+    /// The time off the CPU in the last few intervals, if each check found the thread awake. That
+    /// happens because the interrupt that wakes the sampler often ends a short nap too.
     std::int64_t missed_ns = 0;
     bool is_asleep = false;
     std::optional<std::uint16_t> sleeping_stack;  ///< Nothing if it sleeps in MPI.
@@ -88,7 +88,8 @@ class ThreadObserver {
   ObserverTools& tools_;
   bool has_descriptors_;
   std::optional<Occupant> occupant_;
-  std::optional<std::uint32_t> worker_;  ///< Given at the first sample on a CPU.
+  /// Its worker number, given at its first sample on a CPU.
+  std::optional<std::uint32_t> worker_;
 };
 
 }  // namespace landfall::tracer

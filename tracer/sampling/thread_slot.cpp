@@ -29,7 +29,7 @@ constexpr std::size_t signal_stack_bytes = 512 << 10;
 constinit std::array<std::atomic<ThreadSlot*>, ThreadSlot::most> slots{};
 constinit std::atomic<std::size_t> slots_begun = 0;
 
-/// It ends where the slot begins.
+/// The signal stack lies just below its slot in memory.
 stack_t signal_stack_of(ThreadSlot& slot) {
   return {.ss_sp = reinterpret_cast<std::byte*>(&slot) - signal_stack_bytes,
           .ss_size = signal_stack_bytes};
@@ -39,7 +39,8 @@ bool is_disabled(const stack_t& stack) {
   return (stack.ss_flags & SS_DISABLE) != 0;
 }
 
-/// For the kernel's frames of a sample and of one signal of the program's, and for their handlers.
+/// Whether the stack holds the kernel's frames of a sample and of one other signal, and their
+/// handlers.
 bool has_signal_room(const stack_t& stack) {
 #ifdef __aarch64__
   constexpr std::size_t least_frame = 5120;  // MINSIGSTKSZ

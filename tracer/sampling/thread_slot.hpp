@@ -1,5 +1,7 @@
 // The threads that can be sampled. Each gets a slot when it is created, which may be long before
-// MPI_Init, and with it a stack for signals: the one that it runs on may be a small fiber's.
+// MPI_Init. The slot has a signal stack, since the thread may be running on a fiber's small stack.
+// Apart from the main thread, one that pthread_create did not start gets a slot only if it calls
+// MPI.
 #pragma once
 
 #include <pthread.h>
@@ -18,7 +20,8 @@ namespace landfall::tracer {
 
 class Recorder;
 
-/// The one after this tracer's. It may be another MPI's tracer's, with a stack of its own to hide.
+/// Calls the next definition of sigaltstack. That may be another MPI's tracer's, which hides its
+/// own stack too.
 int next_sigaltstack(const stack_t* wanted, stack_t* before);
 
 /// Never freed. When its thread has ended, it serves a later one.
@@ -28,20 +31,22 @@ struct ThreadSlot {
 
   /// All that there are so far. An entry is null while its slot is being made.
   static std::span<const std::atomic<ThreadSlot*>> all();
-  /// Whether a thread has found none.
+  /// Whether any thread has failed to get a slot because all were in use.
   static bool has_run_short();
   /// For a thread that is about to be created. Null if there is none.
   static ThreadSlot* claim();
   /// The calling thread's, which it gets now if it has none. Null if there is none.
   static ThreadSlot* own();
 
-  /// On the thread that it was claimed for.
+  /// Call it on the thread that the slot was claimed for.
   void occupy(std::size_t stack_bytes);
-  /// As sigaltstack on its thread, but the program sees only a stack of its own.
+  /// Does sigaltstack for the slot's thread, but shows the program only a stack that it has set
+  /// itself.
   int exchange_signal_stack(const stack_t* wanted, stack_t* before);
 
   std::atomic<State> state = State::claimed;
-  void* (*start)(void*) = nullptr;  ///< With the next two, from the creator to the new thread.
+  /// This and the next two pass from pthread_create to the new thread.
+  void* (*start)(void*) = nullptr;
   void* argument = nullptr;
   std::size_t stack_bytes = 0;
 

@@ -26,7 +26,8 @@ std::optional<std::size_t> count_without_start(std::span<FrameOwner> owners,
   while (count > 0 && owners[count - 1] == Owner::c_library) {
     --count;
   }
-  // Linkers put `main` apart from the program's other code. Only its stack ends in _start.
+  // Linkers place `main` apart from the program's other code, so it can pass for the interpreter's.
+  // It is the outermost frame if the stack ends in _start.
   if (interpreter.is_linked_in() && count > 0 && owners.back() != Owner::c_library) {
     owners[count - 1] = Owner::program;
   }
@@ -55,7 +56,8 @@ CallPath read_call_path(Caller caller, std::size_t outer_frames, LoadedCode& loa
   CallPath path{.caller = stack.frames[first].return_address,
                 .is_cut = !whole,
                 .marks = std::move(stack.marks)};
-  // A handler of Python's is the interpreter's code. Any other ends in a frame of the program's.
+  // If the outermost frame is the interpreter's, this is Python's own signal handler, and its
+  // frames may be half built. Any other handler is the program's code.
   path.may_be_in_handler = stack.ends_without_call;
   path.is_in_python = outer_frames > 0 &&
                       (!path.may_be_in_handler || owners.back() != Owner::interpreter) &&

@@ -14,15 +14,15 @@
 
 namespace landfall::tracer {
 
-/// How many frames, from the innermost, are left without those that started the process or the
-/// thread. Nothing if the stack does not end in those, and so has more frames than were found. It
-/// may correct the owner of the outermost.
+/// The number of frames, from the innermost, without the C library's start-up frames. Empty if the
+/// stack does not end in those, which means that frames are missing. It may correct the owner of
+/// the outermost frame.
 std::optional<std::size_t> count_without_start(std::span<FrameOwner> owners,
                                                const InterpreterCode& interpreter);
 
 /// Calls `visit` with each frame that belongs in a path, from the innermost outwards: a return
-/// address, or one of `python_frames`. Only the first `count` native frames can. Returns the Python
-/// frames that lie beyond the last native one.
+/// address, or one of `python_frames`. Native frames from `count` on are left out. Returns the
+/// Python frames that lie beyond the last native one.
 template <class PythonFrame, class Visit>
 std::span<const PythonFrame> for_each_frame(std::span<const Caller> frames,
                                             std::span<const FrameOwner> owners, std::size_t count,
@@ -51,10 +51,10 @@ struct CallPath {
   bool is_cut = false;       ///< There are further frames, or may be.
   StackMarks marks;          ///< If `is_in_python`, they do not identify the Python frames.
   bool is_in_python = false;
-  bool may_be_in_handler = false;  ///< Of a signal.
+  bool may_be_in_handler = false;  ///< The call may come from a signal handler.
 };
 
-/// With at most `outer_frames`. `caller` must be on the stack.
+/// Reads the caller and at most `outer_frames` more. `caller` must be on the stack.
 CallPath read_call_path(Caller caller, std::size_t outer_frames, LoadedCode& loaded,
                         const Python& python, const InterpreterCode& interpreter);
 

@@ -9,7 +9,8 @@
 namespace landfall::tracer {
 
 bool is_readable(std::uintptr_t address) {
-  // The kernel copies the set of signals before it refuses the invalid operation.
+  // rt_sigprocmask reads its signal set before it rejects the operation. So it fails with EFAULT
+  // for an unreadable address and with EINVAL for a readable one, and changes nothing.
   constexpr int no_operation = -1;
   constexpr std::uintptr_t set_bytes = 8;
   const std::uintptr_t word = address & ~(set_bytes - 1);

@@ -9,16 +9,16 @@
 
 namespace landfall::tracer {
 
-/// Asks the kernel.
+/// Asks the kernel, at the cost of one system call.
 bool is_readable(std::uintptr_t address);
 
 class CheckedMemory {
  public:
-  /// For memory that only the calling thread could unmap. It asks the kernel once for each page, so
-  /// keep it only while the program stands still.
+  /// For memory that only the calling thread could unmap. It remembers which pages were readable,
+  /// so do not keep it once the program runs on.
   CheckedMemory() = default;
-  /// For any memory, through a descriptor of /proc/self/mem. Each read is a system call, and
-  /// fails if that is not valid.
+  /// For any memory, through a descriptor of /proc/self/mem. Each read is a system call, which
+  /// fails for an invalid address.
   explicit CheckedMemory(int descriptor) : descriptor_(descriptor) {}
 
   /// Zero where the address is not readable, or not aligned.

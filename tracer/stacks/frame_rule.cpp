@@ -62,8 +62,9 @@ class FrameState {
   alignas(long) std::array<std::uint8_t, head_bytes + most_registers * bytes_per_register> bytes_;
 };
 
-/// libgcc's context begins with the address of each register's value, and cannot change that, since
-/// its copies in different libraries share contexts. It has no call that gives them.
+/// libgcc has no call that gives the address of a register's saved value. But its context begins
+/// with those addresses, and that cannot change, since its copies in different libraries share
+/// contexts.
 const std::uintptr_t*& slot_in(_Unwind_Context* context, int number) {
   return reinterpret_cast<const std::uintptr_t**>(context)[number];
 }
@@ -80,8 +81,9 @@ template <class Visit>
   asm volatile("" : : "r"(__builtin_frame_address(0)));
 }
 
-/// A made-up stack with one frame of some code, on which libgcc can evaluate that code's rule. The
-/// words around the frame pointer all differ, so the result shows which of them is the top.
+/// A fake stack with one frame of the given code, on which libgcc can safely evaluate that code's
+/// rule. The words around the frame pointer all differ, so the result shows which of them holds the
+/// top.
 class MadeUpStack {
  public:
   MadeUpStack(std::uintptr_t return_address, MadeUpWords& room) : words_(room) {

@@ -45,7 +45,7 @@ struct Caller {
   std::uintptr_t stack_pointer = 0;
 };
 
-/// A return address or a saved register, where it lay.
+/// A return address or a saved register, with the address at which it was found.
 struct StackWord {
   const std::uintptr_t* slot = nullptr;
   std::uintptr_t value = 0;
@@ -53,7 +53,8 @@ struct StackWord {
   friend bool operator==(StackWord, StackWord) = default;
 };
 
-/// A frame's top is its caller's stack pointer. Offsets are in bytes.
+/// One row of an unwind table. A frame's top is its caller's stack pointer, which DWARF calls the
+/// CFA. Offsets are in bytes.
 struct FrameRule {
   static constexpr std::int16_t stack_pointer = -1;
 
@@ -84,20 +85,20 @@ inline bool has_unwind_table(std::uintptr_t return_address) {
   return start_of_function(return_address) != 0;
 }
 
-/// Nothing for code without a table, for the outermost frame, and for one whose top is given by an
-/// expression.
+/// Empty for code without a table, for the outermost frame, and for a frame whose top is given by a
+/// DWARF expression.
 std::optional<FrameRule> rule_at(std::uintptr_t return_address);
 bool has_expression_for_top(std::uintptr_t return_address);
 
-/// With a link register: a rule that needs only the frame pointer, if the code has a frame record.
-/// It stands in for `rule` where the stack pointer is not known. Without `rule` it stands in for an
-/// expression, which a frame has whose size depends on the length of SVE's vectors.
+/// On Arm: a rule that needs only the frame pointer, if the code has a frame record. It replaces
+/// `rule` where the stack pointer is not known. With an empty `rule`, it replaces a DWARF
+/// expression, as in a frame whose size depends on the length of SVE's vectors.
 std::optional<FrameRule> rule_by_frame_record(std::uintptr_t return_address,
                                               std::optional<FrameRule> rule, CheckedMemory& code);
 
 using MadeUpWords = std::array<std::uintptr_t, 768>;
-/// On x86-64, for an expression, if the frame looks like one that GCC has realigned. That keeps its
-/// top in a word near its frame pointer.
+/// On x86-64: turns a DWARF expression into a rule, if the frame looks like one that GCC has
+/// realigned. Such a frame keeps its top in a word near its frame pointer.
 std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address, MadeUpWords& room);
 
 /// The frame's value of a register, with the slot in which an inner frame has saved it; null if

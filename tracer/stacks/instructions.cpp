@@ -18,12 +18,12 @@ std::uint32_t code_at(std::uintptr_t address, int count, CheckedMemory& memory) 
   return value;
 }
 
-/// What an instruction refers to by the distance in its last four bytes.
+/// The address that an instruction gives relative to its end, in its last four bytes.
 std::uintptr_t relative_to(std::uintptr_t end, CheckedMemory& memory) {
   return end + static_cast<std::uintptr_t>(static_cast<std::int32_t>(code_at(end - 4, 4, memory)));
 }
 
-/// The length of the instruction `ff /2`, from its operand's byte and the one after that.
+/// The length of an indirect call (`ff /2`), from its ModR/M and SIB bytes.
 int length_of_indirect_call(unsigned operand, unsigned index) {
   const unsigned mode = operand >> 6;
   const bool has_index = mode != 3 && (operand & 7) == 4;

@@ -1,4 +1,4 @@
-// The little that the tracer reads of machine code. A signal handler may call all of it.
+// The few machine instructions that the tracer decodes. A signal handler may call all of this.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,8 @@
 
 namespace landfall::tracer {
 
-/// What the bytes before an address can be. On a processor whose code the tracer does not read,
-/// they can always be an indirect call.
+/// The kinds of call that the bytes before an address could be. On a processor whose code the
+/// tracer does not decode, an indirect call is always possible.
 struct CallInstruction {
   bool may_be_indirect = false;
   std::uintptr_t target = 0;  ///< Zero unless they can be a direct call.
@@ -17,7 +17,7 @@ struct CallInstruction {
 };
 
 CallInstruction call_before(std::uintptr_t return_address, CheckedMemory& memory);
-/// Where the linker's stub at `address` leads; zero if there is none.
+/// The target of the PLT stub at `address`; zero if there is no stub.
 std::uintptr_t target_of_stub(std::uintptr_t address, CheckedMemory& memory);
 /// Whether Arm's code between the start of a function and an address in it makes a frame record.
 bool sets_frame_pointer(std::uintptr_t function, std::uintptr_t until, CheckedMemory& memory);

@@ -117,8 +117,8 @@ class InterruptedUnwinder::Search {
     }
   }
 
-  /// Whether the call before `return_address` can have led to `function`. Frames that have returned
-  /// leave their addresses on the stack, and this tells most of them from the living.
+  /// Whether the call before `return_address` can have led to `function`. This rejects most of the
+  /// stale return addresses that finished calls have left on the stack.
   bool may_have_called(std::uintptr_t return_address, std::uintptr_t function) {
     const CallInstruction call = call_before(return_address, memory_);
     return call.may_be_indirect || (call.target != 0 && function != 0 &&
@@ -136,7 +136,8 @@ class InterruptedUnwinder::Search {
     return is_whole;
   }
 
-  /// For the innermost frame. Had it called anything, the link register would lead into itself.
+  /// On Arm, finds the innermost frame's caller from the link register. If the frame has called
+  /// anything, that register points into its own function and is of no use.
   bool go_on_by_link(std::uintptr_t function, RegisterSlots unchanged) {
     const Caller caller{link(), registers_.stack_pointer};
     if (!may_be_code(link()) || start_of_function(link()) == function ||
@@ -157,7 +158,8 @@ class InterruptedUnwinder::Search {
     if (has_link_register && stack_.count == 1 && go_on_by_link(code.function, unchanged)) {
       return true;
     }
-    // Only the link register says who has called a leaf. The stack begins with that one's caller.
+    // Only the link register names a leaf's caller, and Linux does not show it for a sleeping
+    // thread. The first return address on the stack is then that of the caller's caller.
     const bool skips_a_frame = code.rule.is_leaf && link() == 0;
     const std::uintptr_t end = std::min(top_, last.stack_pointer + longest_search);
     int candidates = 0;

@@ -1,9 +1,10 @@
 // Unwinds a stack from any instruction: in a signal handler, or for another thread that sleeps. It
 // takes no lock, allocates nothing and never faults.
 //
-// Generated code has no unwind table, the kernels of some BLAS have a wrong one, and of a sleeping
-// thread most registers are unknown. Where the rules lead nowhere, the stack is searched for a
-// return address from which they lead all the way to its start. Frames in between are then missing.
+// Generated code has no unwind table, the kernels of some BLAS have a wrong one, and most registers
+// of a sleeping thread are unknown. So where unwinding fails, the stack is scanned for a return
+// address from which it succeeds all the way to the stack's start. The frames in between are then
+// missing.
 #pragma once
 
 #include <array>
@@ -50,7 +51,7 @@ struct NativeStack {
   std::array<Caller, most_frames> all;
 };
 
-/// It keeps the rules that it has met, so each thread that unwinds needs its own.
+/// It caches the rules that it has used, so each thread that unwinds needs its own.
 class InterruptedUnwinder {
  public:
   /// While a library is being unloaded, it finds only the innermost frame.

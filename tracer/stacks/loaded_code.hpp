@@ -1,5 +1,5 @@
-// The loaded modules, with what unwinding has found out about their code. New stacks consist mostly
-// of return addresses that earlier ones had, and libgcc takes a microsecond for each.
+// The loaded modules, with a cache of their code's unwind rules. New stacks consist mostly of
+// return addresses that earlier ones had, and libgcc takes a microsecond to look up each.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,8 @@ namespace landfall::tracer {
 
 enum class FrameOwner : std::uint8_t { program, tracer, mpi, c_library, interpreter };
 
-/// For a module that may be unloaded by now. It cannot tell MPI from the program.
+/// Goes by the file name alone, so the module may be unloaded by now. It cannot tell MPI from the
+/// program.
 FrameOwner owner_by_name(const LoadedModule& module);
 
 /// Make a new one whenever a module was loaded or unloaded. Only one thread may use it at a time.
@@ -27,11 +28,11 @@ class LoadedCode {
   const LoadedModule* module_at(std::uintptr_t address) const {
     return module_containing(modules_, address);
   }
-  /// For an address on the calling thread's stack. It is never the interpreter.
+  /// The address must be on the calling thread's stack. The result is never `interpreter`.
   FrameOwner owner_at(std::uintptr_t return_address);
   /// False for a signal's trampoline, so a path inside a handler ends at the handler.
   bool is_return_address(std::uintptr_t address, CheckedMemory& code);
-  /// As the function of that name, but quick once `is_return_address` has accepted the address.
+  /// Like the free function rule_at, but cached once `is_return_address` has accepted the address.
   std::optional<FrameRule> rule_at(std::uintptr_t return_address) const;
 
  private:
@@ -39,7 +40,7 @@ class LoadedCode {
   static constexpr std::size_t most_rules = 12'000;
 
   std::vector<LoadedModule> modules_;
-  std::vector<std::optional<FrameOwner>> owners_;  ///< Of `modules_`.
+  std::vector<std::optional<FrameOwner>> owners_;  ///< One for each of `modules_`.
   /// By return address. Generated code has none here, since it can change.
   std::unordered_map<std::uintptr_t, std::optional<FrameRule>> rules_;
 };

@@ -80,7 +80,7 @@ int copy_mapped_file(const LoadedModule& module) {
   }
   constexpr int dont_unmap = 4;  // Older C libraries lack MREMAP_DONTUNMAP.
   auto length = static_cast<std::size_t>(getpagesize());
-  // Not through the C library, where MPI's hooks would take the page for released.
+  // A raw system call, since MPI's memory hooks would think that the page was released.
   long view = syscall(SYS_mremap, module.begin, length, length, MREMAP_MAYMOVE | dont_unmap, 0L);
   if (view == -1) {
     return -1;
@@ -122,7 +122,8 @@ journal::Module file_of_loaded(const LoadedModule& module) {
   }
   journal::Module file = journal::Module::at(mapping->path, module.build_id);
   if (file.inode != mapping->inode) {
-    // Some file systems give two numbers to one file, so ask again whether the name was still its.
+    // Some file systems show two inode numbers for one file, so check again whether it was removed
+    // or renamed.
     mapping = first_mapping(module).value_or(*mapping);
     if (mapping->is_removed || mapping->path != file.path) {
       file = journal::Module::at(link_to(module, *mapping), module.build_id);
@@ -147,7 +148,8 @@ int open_mapped_file(const journal::Module& wanted) {
   for (const LoadedModule& module : loaded_modules()) {
     const std::optional<FileMapping> mapping =
         module.build_id == wanted.build_id ? first_mapping(module) : std::nullopt;
-    // A file that has kept its name but changed was written over, and its mapping changed with it.
+    // A file that has changed under the same name and inode was overwritten, and so was its
+    // mapping.
     if (!mapping ||
         (wanted.build_id.empty() && (mapping->inode != wanted.inode ||
                                      (mapping->path == wanted.path && !mapping->is_removed)))) {

@@ -7,12 +7,13 @@
 
 namespace landfall::tracer {
 
-/// Of a module that is loaded. It never has the size or date of a file that has taken its place.
+/// Describes a loaded module's file. It never gives the size or date of a file that has replaced
+/// it.
 formats::journal::Module file_of_loaded(const LoadedModule& module);
-/// Of one that may be gone. Only a build id can then tell its file.
+/// Describes a module that may have been unloaded. Only a build id can then identify its file.
 formats::journal::Module file_of_unloaded(const LoadedModule& module);
 
-/// For each module that the process has unloaded.
+/// Call it for each module that the process has unloaded.
 void note_unloading(const LoadedModule& module);
 
 /// Opens the file that `wanted` describes, or a copy, if this process still has it mapped. Returns

@@ -87,8 +87,8 @@ bool LoadedModule::is_c_library() const {
 }
 
 bool LoadedModule::is_mpi() const {
-  // Only MPI has the profiling names. Programs hardly call this function, so a library that has
-  // linked a part of a binding into itself lacks it.
+  // Only MPI defines the profiling names. Programs hardly ever call MPI_Graph_map, so a library
+  // that has linked a part of a binding statically does not define it.
   static constexpr std::array marks{"PMPI_Graph_map",       "pmpi_graph_map_",
                                     "pmpi_graph_map_f08_",  "pmpir_graph_map_f08_",
                                     "_ZN3MPI10COMM_WORLDE", "ompi_mpi_comm_world"};

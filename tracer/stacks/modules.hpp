@@ -28,12 +28,12 @@ struct LoadedModule {
   /// The rest of the segment from `address` on, if that cannot be written; else empty.
   std::string_view constants_from(std::uintptr_t address) const;
   bool is_tracer() const { return file_name().starts_with("liblandfall"); }
-  /// An MPI library or one of its language bindings, by its symbols and whatever its name. Only
-  /// while it is loaded.
+  /// Whether it is an MPI library or one of its language bindings, by its symbols and whatever its
+  /// name. It must still be loaded.
   bool is_mpi() const;
   /// A component that Open MPI loads, and that may call MPI in turn.
   bool is_mpi_component() const;
-  /// One that starts processes and threads.
+  /// Whether it is libc, libpthread or the loader, which start processes and threads.
   bool is_c_library() const;
 };
 

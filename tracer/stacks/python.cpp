@@ -90,7 +90,7 @@ struct Characters {
   unsigned width = 1;
 };
 
-/// Its bytes are only located, not read.
+/// Finds a string's characters without reading them.
 template <class Memory = SoundMemory>
 Characters characters_of(std::uintptr_t string, const Python::Layout& layout,
                          Memory&& memory = {}) {
@@ -169,7 +169,7 @@ std::uintptr_t Python::own_state() const {
 }
 
 /// `frames(index, code, instruction)` stores a frame, and `frames(index)` gives it back. Returns
-/// how many have their stack addresses.
+/// the number of frames whose stack addresses were found.
 template <class Memory, class Frames>
 std::size_t Python::read_frames(std::uintptr_t state, Memory& memory, std::size_t most,
                                 std::size_t most_steps, Frames frames) const {
@@ -241,7 +241,7 @@ std::size_t Python::read_sampled(std::uintptr_t state, CheckedMemory& memory,
       all[index] = {python.identity_of(code, memory), instruction};
     }
   };
-  // Above Python's own limit on recursion. It also ends a chain that has become a circle.
+  // This is above Python's default recursion limit. It also ends a damaged chain that has a cycle.
   constexpr std::size_t most_steps = 2048;
   return read_frames(state, memory, frames.size(), most_steps, Store{*this, memory, frames});
 }

@@ -1,9 +1,9 @@
 // Reads a thread's Python frames. All that the tracer knows of CPython's private
 // layouts is here.
 //
-// mpi4py releases the GIL around MPI calls, so Python's frame API is closed to us, and taking the
-// GIL would change the program. But no other thread can change this one's frames, and they keep
-// their code objects, whose names and line tables never change, alive.
+// mpi4py releases the GIL around MPI calls, so Python's frame API cannot be used, and taking the
+// GIL would change the program. Reading the frames directly is safe: no other thread can change
+// them, they keep their code objects alive, and those never change their names or line tables.
 //
 // A sample can interrupt the interpreter while a frame is half built, and is named later, when its
 // code may be gone. So all that is read for samples goes through a CheckedMemory.
@@ -49,7 +49,7 @@ class Python {
     friend auto operator<=>(const CodeIdentity&, const CodeIdentity&) = default;
   };
 
-  /// As a Frame.
+  /// A Frame of a sample, whose code object may be freed before it is named.
   struct SampledFrame {
     CodeIdentity identity;
     std::intptr_t instruction = 0;

@@ -18,7 +18,8 @@ std::optional<std::uint32_t> PythonCache::find(const Python& python, std::uint32
   for (const Python::Frame& frame : frames_) {
     key_.push_back(number_of(python, frame.code) << 32 |
                    static_cast<std::uint32_t>(frame.instruction));
-    // Whether another native frame runs it. Its address would change with any stack array's size.
+    // Note only whether a different native frame runs it. The address would vary with any stack
+    // array's size.
     key_.push_back(std::exchange(last_address, frame.stack_address) != frame.stack_address ? 1 : 0);
   }
   const auto found = sites_.find(key_);

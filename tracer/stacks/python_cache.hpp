@@ -18,7 +18,7 @@ class PythonCache {
   /// Reads the thread's innermost `depth` frames. `native_stack` is a StackCache's number.
   std::optional<std::uint32_t> find(const Python& python, std::uint32_t native_stack,
                                     std::size_t depth);
-  /// For the stack that `find` has just missed.
+  /// Adds the site of the stack that `find` has just missed.
   void add(std::uint32_t site);
   bool is_full() const { return bytes_ > most_bytes; }
 

@@ -31,7 +31,7 @@ class SiteFinder {
     return site_of(*known);
   }
 
-  /// For a stack that `find` has missed.
+  /// Unwinds and defines a stack that `find` has missed.
   std::uint32_t learn(const char* function, Caller caller);
   /// The same for a file call, which can be left without a place: see Sites::define_file_call.
   std::uint32_t learn_file_call(const char* function, Caller caller);
@@ -39,7 +39,8 @@ class SiteFinder {
   bool is_under_import(Caller caller) {
     return sites_.python().is_readable() && is_python_importing(caller);
   }
-  /// On any thread, after a library was unloaded: another may get its addresses.
+  /// Any thread may call this after a library was unloaded, since another library may get its
+  /// addresses.
   void forget() { is_stale_ = true; }
 
  private:
@@ -57,7 +58,7 @@ class SiteFinder {
   StackCache stacks_;
   Sites& sites_;
   WalkCache walks_;
-  std::vector<std::uint8_t> stacks_by_site_;  ///< How many each has in `stacks_`.
+  std::vector<std::uint8_t> stacks_by_site_;  ///< How many stacks each site has in `stacks_`.
   PythonCache python_stacks_;
   std::uint32_t stacks_in_python_ = 0;
   std::vector<Python::Frame> innermost_;

@@ -18,8 +18,9 @@ struct Bound {
   std::size_t outer_frames;
 };
 
-/// An entry costs some 700 bytes by the end of the conversion, and a rank has 32 MB. Without outer
-/// frames, the size of the code bounds the sites.
+/// An entry costs some 700 bytes by the end of the conversion, and the tracer aims to add at most
+/// 32 MB to a rank. Once paths have no outer frames, the size of the code limits the number of
+/// sites.
 constexpr std::array bounds{Bound{28'000, 5}, Bound{35'000, 0}};
 
 /// The number of `key`, which `define` gives it if it is new.
@@ -66,9 +67,10 @@ std::optional<Sites::Defined> Sites::define_file_call(const char* function, Call
   constexpr std::size_t most_entries = 8000;
   constexpr std::int64_t free_ns = 100'000'000;
   constexpr std::int64_t run_time_per_cost = 100;
-  // Enough to get out of a signal's handler, however short the paths are to be.
+  // Enough frames to notice a signal handler, however small the call depth is.
   constexpr std::size_t least_frames = 24;
-  // An older libgcc takes the loader's lock to unwind, and this thread may hold that.
+  // Do not block on the mutex. With an older libgcc its holder may be waiting for the loader's
+  // lock, which this thread may hold.
   constexpr int most_tries = 100'000;
 
   const std::int64_t began_ns = read_ns(CLOCK_MONOTONIC);
@@ -179,7 +181,7 @@ std::uint32_t Sites::number_of(const CallPath::Frame& frame, std::uint32_t calle
     entry.source = code.module;
     entry.position = code.offset;
   }
-  // A new frame makes a new site, with which it is written.
+  // A new frame always leads to a new site, and is written together with that.
   return number_in(frames_, entry, [&] { return definitions_.add_with_next(entry); });
 }
 

@@ -1,6 +1,5 @@
-// Numbers a rank's sites, each a function of MPI or on files with the path of calls that led to it,
-// and defines them in the journal. Threads come here only for a stack that they have not seen
-// before.
+// Numbers a rank's sites, and defines them in the journal. A site is an MPI or file function with
+// the call path that led to it. Threads come here only for a stack that they have not seen before.
 #pragma once
 
 #include <atomic>
@@ -37,17 +36,20 @@ class Sites {
 
   /// Unwinds the stack, so `caller` has to be on it. `function` is compared by address.
   Defined define(const char* function, Caller caller);
-  /// The same for a file call. These have bounds of their own, in number and in time, so that a
-  /// program's start-up can neither be slow for them nor use up the paths of its MPI calls. Nothing
-  /// past those. In what may be a signal's handler, the site is the one without a place.
+  /// The same for a file call. File calls have their own limits on entries and on time, so that a
+  /// program's start-up is not slowed down and does not use up the entries for MPI calls. Empty
+  /// past those limits. In what may be a signal handler, the site is that of `without_place`.
   std::optional<Defined> define_file_call(const char* function, Caller caller);
-  /// For a file call whose stack is not read. None of these calls malloc.
+  /// The site, with no call path, of a file call whose stack is not unwound. This and the next
+  /// three never call malloc.
   std::uint32_t without_place(const char* function) { return apart(function, false); }
-  /// Only if it is defined already; else journal::no_number. It needs next to no stack.
+  /// The same if that site is defined already, and otherwise journal::no_number. It needs very
+  /// little stack.
   std::uint32_t known_without_place(const char* function);
   bool has_no_place(std::uint32_t site);
   std::uint32_t under_import(const char* function) { return apart(function, true); }
-  /// After a library was unloaded: one that is loaded under its name may be another.
+  /// Call it after a library was unloaded, since a later one of the same name may be a different
+  /// file.
   void forget_unloaded();
 
   const Python& python() const { return python_; }
@@ -73,7 +75,8 @@ class Sites {
     }
   };
 
-  /// Takes the loader's lock, under which a program may use a file, and so needs `mutex_` free.
+  /// Takes the loader's lock, so call it without `mutex_`: a program may make a file call while it
+  /// holds the loader's lock.
   void list_modules_if_changed();
   Defined define_path(const char* function, CallPath path);
   std::uint32_t apart(const char* function, bool is_under_import);

@@ -75,11 +75,11 @@ class Unwinder {
     return rule_of_realigned_frame(code, *std::make_unique<MadeUpWords>());
   }
 
-  /// Of a register, in the present frame; zero if it is lost.
+  /// A register's value in the present frame; zero if it is lost.
   Word value_of(int number) {
     const StackWord followed = walk_.saved(number);
     StackWord word = followed;
-    // A wrapper that ends in a jump has given up its slot.
+    // A wrapper that ends in a tail call no longer has the saved register in its frame.
     if (reinterpret_cast<Word>(followed.slot) < first_.stack_pointer) {
       word = saved_register(walk_.frame(), number);
       can_repeat_steps_ = can_repeat_steps_ && word.slot != nullptr && word == followed;

@@ -20,8 +20,8 @@ struct WalkStep {
   std::uintptr_t return_address = 0;
 };
 
-/// Two ways to know a stack again that has the same first return address. Either is missing if the
-/// frames depend on a register that it cannot get at.
+/// Two ways to recognise a stack that has the same first return address. Each is empty if the
+/// frames depend on a register that it cannot read.
 struct StackMarks {
   /// A stack with the same first frame has the same frames if it has all these words. Each lies in
   /// a live frame if those before it are unchanged, so compare them in order.
@@ -34,7 +34,8 @@ struct StackMarks {
 struct UnwoundStack {
   std::vector<Caller> frames;  ///< From the first outwards, so never empty.
   StackMarks marks;
-  bool was_stopped = false;  ///< By `wants_more`, and not by the end of what can be unwound.
+  /// It ended because `wants_more` said so or it was too deep, and not because unwinding failed.
+  bool was_stopped = false;
   /// Its outermost frame was not called: it is a signal's handler, or the start of a fiber.
   bool ends_without_call = false;
 };

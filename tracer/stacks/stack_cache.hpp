@@ -1,8 +1,9 @@
-// The stacks that one thread has unwound, so that it knows them again by comparing their words.
+// The stacks that one thread has unwound. It recognises them again by comparing a few of their
+// words.
 //
-// Stacks with the same first frame form a tree. Each node holds the words that its parent has not
-// vouched for, and a word that differs leads, with the value found there, to the next node. So a
-// search reads each word about once, however many stacks there are.
+// Stacks with the same first frame form a tree. Each node holds the words that were not yet
+// compared on the way to it. A word that differs, together with the value found there, is the key
+// of the next node. So a search reads each word about once, however many stacks there are.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,7 @@ namespace landfall::tracer {
 
 class StackCache {
  public:
-  /// Some 6,000 stacks of 30 frames. A cache that is full begins anew.
+  /// Enough for some 6,000 stacks of 30 frames. A full cache is cleared.
   static constexpr std::size_t most_bytes = std::size_t{4} << 20;
 
   struct Known {
@@ -39,7 +40,7 @@ class StackCache {
     return nullptr;
   }
 
-  /// For the present stack, which `find` does not know.
+  /// Adds the present stack, which `find` does not know.
   void add(const char* function, Caller caller, const std::vector<StackWord>& words, Known known);
   bool is_full() const { return bytes_ > most_bytes; }
   void clear();

@@ -11,11 +11,13 @@ namespace landfall::tracer {
 /// How far the calling thread's own stack can grow below `address`. Zero on any other stack, such
 /// as a fiber's or one for signals, and where its bounds are not known. It never allocates.
 std::uintptr_t stack_room_below(std::uintptr_t address);
-/// Asks the C library for those bounds, which allocates. A sampled thread knows them without.
+/// Asks the C library for those bounds, which allocates. A thread with a ThreadSlot does not need
+/// this.
 void learn_thread_stack();
 
-/// The calling thread's present stack, from one of its frames upwards. On the thread's own stack a
-/// question costs a comparison. A fiber's has no known end, so each page costs two system calls.
+/// The calling thread's present stack, from one of its frames upwards. On the thread's own stack,
+/// checking an address costs a comparison. A fiber's stack has no known end, so each page costs two
+/// system calls.
 class StackMemory {
  public:
   explicit StackMemory(std::uintptr_t bottom);
@@ -36,7 +38,7 @@ class StackMemory {
 
   std::uintptr_t bottom_;
   std::uintptr_t known_end_ = 0;  ///< All from the bottom up to here can be read.
-  std::uintptr_t last_page_ = 0;  ///< One beyond that which can.
+  std::uintptr_t last_page_ = 0;  ///< The last page above that which was found readable.
   bool is_end_final_ = false;
 };
 

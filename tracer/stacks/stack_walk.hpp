@@ -56,9 +56,9 @@ class StackWalk {
     return {};
   }
 
-  /// Whether the present frame looks like one that GCC has realigned. That has a copy of its return
-  /// address above its frame pointer, and its top among the saved registers below. Only its rule
-  /// tells which of them that is: others can look alike.
+  /// Whether the present frame looks like one that GCC has realigned. Such a frame has a copy of
+  /// its return address above its frame pointer, and its top among the saved registers below. Only
+  /// the unwind table tells which of those words is the top, since others can look alike.
   bool is_realigned_frame(std::uintptr_t frame_pointer) {
     constexpr std::uintptr_t word = sizeof(std::uintptr_t);
     constexpr std::uintptr_t most_saved_registers = 16;
@@ -102,7 +102,7 @@ class StackWalk {
     }
   }
 
-  /// After the step from a leaf.
+  /// Sets the return address from the link register, after the step from a leaf.
   void return_to(std::uintptr_t link) { frame_.return_address = without_signature(link); }
 
  private:
@@ -117,7 +117,7 @@ class StackWalk {
   RegisterSlots slots_;
 };
 
-/// Up the calling thread's stack, from the caller of a wrapper.
+/// A walk up the calling thread's stack, from the caller of a wrapper.
 inline StackWalk<StackMemory> walk_from_wrapper(Caller first) {
   const std::uintptr_t slot = wrappers_slot(first);
   RegisterSlots slots{};

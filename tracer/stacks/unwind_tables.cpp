@@ -54,7 +54,8 @@ int visit_module_of(std::uintptr_t code, ModuleVisitor visit, void* data) {
       }
       dl_phdr_info info{module.bias, "", module.segments.data(),
                         static_cast<ElfW(Half)>(module.segments.size())};
-      // Without the loader's counts, libgcc leaves alone a cache that the loader's lock guards.
+      // The short size hides the loader's counts. libgcc then skips its cache, which needs the
+      // loader's lock.
       return visit(&info, offsetof(dl_phdr_info, dlpi_adds), data);
     }
   }
@@ -94,7 +95,8 @@ std::uint64_t ModulesHeld::unloadings() {
 ModulesReleased::ModulesReleased() {
   const OwnWork own;
   ++unloaders;
-  // A handler of the program's can interrupt a holder, and jump out of it.
+  // The wait is bounded, since a signal handler of the program's can interrupt a holder and longjmp
+  // out.
   constexpr int most_naps = 20'000;
   for (int naps = 0; holders != 0; ++naps) {
     if (naps == most_naps) {

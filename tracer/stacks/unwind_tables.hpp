@@ -24,8 +24,8 @@ void publish_unwind_tables(std::span<const LoadedModule> modules);
 /// Lists the modules with the loader's own function, whatever `avoids_loader` says.
 extern "C" int __real_dl_iterate_phdr(int (*visit)(dl_phdr_info*, std::size_t, void*), void* data);
 
-/// While a valid one lives, dlclose waits. A search of a stack can meet the address of any module,
-/// and reads that module's tables. A signal handler may make one.
+/// A shared lock that makes dlclose wait. Scanning a stack can meet an address in any module, and
+/// then reads that module's tables. A signal handler may take it.
 class ModulesHeld {
  public:
   ModulesHeld();
@@ -35,14 +35,14 @@ class ModulesHeld {
 
   /// False while a library is being unloaded.
   explicit operator bool() const { return is_valid_; }
-  /// Differs whenever one has been.
+  /// A count that changes with every dlclose.
   static std::uint64_t unloadings();
 
  private:
   bool is_valid_;
 };
 
-/// Around dlclose.
+/// Lives around a dlclose. It waits for all ModulesHeld, and makes new ones invalid.
 class ModulesReleased {
  public:
   ModulesReleased();

@@ -1,7 +1,7 @@
-// The call paths that one thread has unwound, so that it knows them again whatever the sizes of
-// their frames. A stack array whose size follows the data moves all inner frames, which makes each
-// call a new stack to the StackCache. A search here walks the stack by the rules that were found
-// the first time, at a few nanoseconds a frame.
+// The call paths that one thread has unwound, which it recognises again whatever the sizes of their
+// frames. A variable-length array moves all inner frames, which makes each call a new stack to the
+// StackCache. A search here walks the stack by the rules that were found the first time, at a few
+// nanoseconds a frame.
 #pragma once
 
 #include <cstdint>
@@ -17,12 +17,12 @@ class WalkCache {
  public:
   /// `function` is compared by address. Null for a path that is not known.
   const StackCache::Known* find(const char* function, Caller caller) const;
-  /// For the present stack, which `find` does not know.
+  /// Adds the present stack, which `find` does not know.
   void add(const char* function, Caller caller, const StackMarks& marks, StackCache::Known known);
   void clear();
 
  private:
-  /// Some 3 MB. A cache that is full begins anew.
+  /// Some 3 MB. A full cache is cleared.
   static constexpr std::size_t most_nodes = 12'000;
 
   /// A frame. Paths run from the MPI function outwards.
