@@ -1,6 +1,6 @@
 // Numbers the names of a rank's files or ranges, and defines them in the journal. A program can
-// make up any number of them, so past a bound one name stands for a whole family, and at last for
-// all.
+// make up any number of names. So past one bound, names that differ only in their digits share an
+// entry (a family, such as "dump.#.txt"), and past another, all further names share one.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +17,14 @@ class BoundedNames {
  public:
   struct Bounds {
     std::size_t of_a_family = 0;
-    std::size_t names = 0;  ///< A quarter as many families come on top.
+    std::size_t names = 0;  ///< Up to a quarter as many family entries can be added to these.
   };
 
   BoundedNames(Bounds bounds, const char* name_of_the_rest)
       : bounds_(bounds), name_of_the_rest_(name_of_the_rest) {}
 
-  /// `identity` tells things of one name apart. For a new entry, `define(name, is_exact)` returns
-  /// its number. An entry that is not exact has `identity_of_many`.
+  /// `identity` tells apart things that have the same name. For a new entry, `define(name,
+  /// is_exact)` must return its number. An entry that several things share gets `identity_of_many`.
   template <class Define>
   std::uint32_t number_of(const std::string& name, std::uint64_t identity,
                           std::uint64_t identity_of_many, Define define) {

@@ -1,13 +1,13 @@
-// One call of the program's, from its entry to its last record. This is the fast path: two clock
-// readings, and stores into the thread's window. All of it is inline, so that a Call whose address
-// is given to no other file lives in registers.
+// Records one MPI call, from its entry to its last record. This is the fast path: two clock
+// readings, and stores into the thread's window. All of it is inline, so that the compiler can keep
+// a Call in registers as long as its address is not passed to another file.
 #pragma once
 
 #include "tracer/session.hpp"
 
 namespace landfall::tracer {
 
-/// Who is calling what.
+/// The MPI function that is being called, and its caller.
 struct Origin {
   Session& session;
   const char* function;
@@ -21,14 +21,14 @@ class Call {
  public:
   enum class Style {
     plain,
-    poll,    ///< Folded into a run if nothing comes of it.
+    poll,    ///< Folded into a run of empty polls if it finds nothing.
     always,  ///< Recorded even while recording is off.
   };
 
   explicit Call(const Origin& origin, Style style = Style::plain)
       : Call(origin, style, style == Style::poll ? origin.entered : 0) {}
 
-  /// With an `enter` other than zero, for a call that has begun already.
+  /// A nonzero `enter` is the entry time of a call that has already begun.
   Call(const Origin& origin, Style style, Tick enter)
       : session(origin.session), thread(session.thread()), off_since_(session.off_since()) {
     site_ = thread.site_of(origin.function, origin.caller, enter == 0 && off_since_ == 0);
@@ -70,7 +70,7 @@ class Call {
   Tick off_since() const { return off_since_; }
   const CallTimes& times() const { return times_; }
 
-  /// Nothing unless its Enter is on record.
+  /// Empty unless the call's Enter record has been written.
   std::optional<std::uint32_t> written_site() const {
     return is_written_ ? std::optional(site_) : std::nullopt;
   }
@@ -85,7 +85,8 @@ class Call {
     thread.journal().commit();
   }
 
-  /// Like `begin`, for an operation whose sizes set_sizes gives straight after `returned`.
+  /// Like `begin`, for an operation whose sizes are not known yet. Call set_sizes straight after
+  /// `returned`.
   void begin_unsized(journal::PackedOperation operation) {
     if (!is_written_) [[unlikely]] {
       return begin(operation);
@@ -111,7 +112,7 @@ class Call {
     }
   }
 
-  /// Straight after MPI has returned. True for success.
+  /// Call it straight after MPI has returned. Returns true if the call succeeded.
   bool returned(int code) { return returned(code, now()); }
 
   bool returned(int code, Tick time) {
@@ -140,14 +141,14 @@ class Call {
     }
   }
 
-  /// Where to put one result, with its description, after `returned`.
+  /// Returns the journal, with room for one result and its description. Call it after `returned`.
   journal::ThreadWriter& result() {
     reveal();
     thread.make_room();
     return thread.journal();
   }
 
-  /// Records what an access did, after `returned`.
+  /// Records the result of a one-sided, file or neighbourhood operation. Call it after `returned`.
   void did(journal::PackedOperation access) {
     if (off_since_ == 0) [[likely]] {
       result().put_operation(access, journal::RecordType::found);
@@ -162,8 +163,8 @@ class Call {
     }
   }
 
-  /// Notes the datatype of `message`, if there is one and it is not contiguous, after MPI has
-  /// accepted it.
+  /// Calls note_scattered if there is a message and its datatype is not contiguous. MPI must have
+  /// accepted the datatype.
   void note_layout(journal::PackedOperation message, MPI_Count count, MPI_Datatype type) {
     if (message && thread.is_scattered(count, type)) [[unlikely]] {
       note_scattered();

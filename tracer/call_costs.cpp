@@ -8,7 +8,7 @@
 namespace landfall::tracer {
 
 void MeasuredCall::begin(void* real_function) {
-  // A fixed distance could fall in step with the program's loop.
+  // The interval is random, since a fixed one could hit the same call of a loop every time.
   calls_until_next = 1 + static_cast<std::uint32_t>(now() * 0x9e3779b97f4a7c15 >> 55);
   function = real_function;
   called = returned = 0;
@@ -21,7 +21,7 @@ void MeasuredCall::end() {
 }
 
 void CallCosts::add(const MeasuredCall& call, Recorded recorded, Tick longest) {
-  // Pauses are on record by themselves, and a call that is not recorded is not counted.
+  // Skip calls that had a pause, which has its own record, and calls that were not recorded.
   if (recorded.last_pause_end >= call.began || recorded.enter < call.began ||
       call.called < recorded.enter || call.returned < call.called) {
     return;

@@ -24,11 +24,11 @@ inline formats::journal::Tick now_in_order() {
 struct MeasuredCall {
   using Tick = formats::journal::Tick;
 
-  /// Counts a call.
+  /// Counts a call, and returns whether it is the one to measure.
   bool is_due() { return --calls_until_next == 0; }
-  /// As the wrapper begins.
+  /// Call it when the wrapper is entered.
   void begin(void* real_function);
-  /// As it ends.
+  /// Call it just before the wrapper returns.
   void end();
 
   std::uint32_t calls_until_next = 32;
@@ -37,7 +37,7 @@ struct MeasuredCall {
   Tick called = 0;
   Tick returned = 0;
   Tick ended = 0;
-  Tick reading = 0;  ///< What each of these readings cost.
+  Tick reading = 0;  ///< The cost of one of these clock readings.
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local MeasuredCall measured_call;
@@ -62,9 +62,10 @@ class CallCosts {
     bool is_folded = false;  ///< It is one of a run of empty polls.
   };
 
-  /// A cost above `longest` is taken for a loss of the CPU.
+  /// A measurement above `longest` is discarded, since the thread has probably lost its CPU.
   void add(const MeasuredCall& call, Recorded recorded, Tick longest);
-  /// Writes the means, if they rest on a quarter more measurements than those written last.
+  /// Writes the mean costs, if the number of measurements has grown by a quarter since the last
+  /// time.
   void write_if_due(formats::journal::DefinitionsWriter& definitions, double ns_per_tick);
 
  private:
@@ -72,8 +73,8 @@ class CallCosts {
     std::atomic<std::int64_t> count;
     std::atomic<std::int64_t> count_written;
     std::atomic<std::int64_t> total;
-    std::atomic<std::int64_t>
-        greatest;                      ///< Left out, since one page fault would stand for hundreds.
+    /// The largest cost. It is left out of the mean, which one page fault would distort.
+    std::atomic<std::int64_t> greatest;
     std::atomic<std::int64_t> inside;  ///< Between the call's recorded entry and return.
   };
 

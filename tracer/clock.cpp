@@ -52,7 +52,7 @@ void choose_clock() {
 }
 
 journal::ClockPair read_clock_pair() {
-  // The quickest of a few tries is the one that no interrupt fell into.
+  // Take the quickest of a few tries, which is the least likely to have been interrupted.
   journal::ClockPair best;
   journal::Tick shortest = UINT64_MAX;
   for (int attempt = 0; attempt < 5; ++attempt) {

@@ -11,7 +11,7 @@ namespace landfall::tracer {
 
 namespace detail {
 inline bool clock_is_counter = false;
-/// Arm's counter can be as slow as 25 MHz, and is then multiplied.
+/// Arm's counter can be as slow as 25 MHz, so it is shifted left by this many bits.
 inline unsigned counter_shift = 0;
 }  // namespace detail
 
@@ -46,7 +46,7 @@ inline std::int64_t read_ns(clockid_t clock) {
   return static_cast<formats::journal::Tick>(read_ns(CLOCK_MONOTONIC));
 }
 
-/// Once, before the first reading.
+/// Call it once, before the first reading of the clock.
 void choose_clock();
 formats::journal::ClockPair read_clock_pair();
 /// Equal in processes that read one and the same clock.

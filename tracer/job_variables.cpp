@@ -22,7 +22,7 @@ constexpr std::array blas_variables{
     "MKL_DYNAMIC",          "BLIS_NUM_THREADS", "BLIS_JC_NT",      "BLIS_PC_NT",
     "BLIS_IC_NT",           "BLIS_JR_NT",       "BLIS_IR_NT"};
 
-/// On one line, and no longer than a list of places for a large host.
+/// The variable's value on one line, cut to a length that still holds a large host's OMP_PLACES.
 std::string one_line_variable(const char* name) {
   constexpr std::size_t longest = 2048;
   std::string value = formats::journal::variable(name);
@@ -37,7 +37,7 @@ std::string array_index(const char* name, const char* before, const char* after)
   return std::atol(index.c_str()) > 0 ? before + index + after : "";
 }
 
-/// As the batch system's own commands take it.
+/// The job's id, in the form that the batch system's own commands accept.
 std::string batch_job_id() {
   // Within a batch job of Flux, FLUX_JOB_ID has a meaning only to that job's own instance.
   for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "FLUX_ENCLOSING_ID", "COBALT_JOBID",
@@ -49,7 +49,7 @@ std::string batch_job_id() {
   if (const std::string id = one_line_variable("LSB_JOBID"); !id.empty()) {
     return id + array_index("LSB_JOBINDEX", "[", "]");
   }
-  // Grid Engine's name for it could be anyone's.
+  // JOB_ID is a common name, so it is trusted only under Grid Engine.
   if (const std::string id = one_line_variable("JOB_ID");
       !id.empty() && !one_line_variable("SGE_ROOT").empty()) {
     return id + array_index("SGE_TASK_ID", ".", "");

@@ -1,4 +1,5 @@
-// The way into the tracer for a file call or the edge of a range, on any thread and at any moment.
+// The entry point for recording an event, which is a file call or the start or end of a range. It
+// can be reached on any thread and at any moment.
 #pragma once
 
 #include <atomic>
@@ -24,7 +25,8 @@ template <class Note>
   const int programs_errno = errno;
   this_thread.is_in_tracer = true;
   std::atomic_ref(this_thread.function).store(noting_event, std::memory_order_relaxed);
-  // Session::end_events runs on the first thread, and must see any other that has passed the test.
+  // Session::end_events runs on the first thread, and must see every other thread that has already
+  // found `takes_events` true.
   if (this_thread.is_first) [[likely]] {
     std::atomic_signal_fence(std::memory_order_seq_cst);
   } else {

@@ -47,7 +47,7 @@ std::uint64_t PeakMemory::read_high_water_mark() {
   return line != nullptr ? std::strtoull(line + std::strlen(key), nullptr, 10) * bytes_per_kib : 0;
 }
 
-/// getrusage needs no descriptor, so it serves wherever it can.
+/// Prefers getrusage, which needs no file descriptor.
 std::uint64_t PeakMemory::measure() {
   const std::uint64_t bytes = peak_by_getrusage();
   return bytes > inherited_ ? bytes : read_high_water_mark();

@@ -1,5 +1,6 @@
 // Records the most memory that the rank has had resident. It does so while the rank runs, so that
-// the trace of a killed job has a lower bound.
+// the trace of a killed job has a lower bound. The figure is the kernel's VmHWM, which includes
+// shared pages and the tracer's own memory.
 #pragma once
 
 #include <array>
@@ -15,13 +16,13 @@ class PeakMemory {
  public:
   using Tick = formats::journal::Tick;
 
-  /// This and all that records throw journal::Error.
+  /// The constructor, `look` and `record_exactly` throw journal::Error.
   PeakMemory(formats::journal::DefinitionsWriter& definitions, double ns_per_tick);
 
   bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
-  /// Records a peak that has clearly grown. On any thread, also inside a call.
+  /// Records the peak if it has clearly grown. Any thread may call it, even inside an MPI call.
   void look(Tick time);
-  /// As recording ends.
+  /// Records any growth, however small. Call it when recording ends.
   void record_exactly();
 
  private:
@@ -35,7 +36,8 @@ class PeakMemory {
   std::atomic<Tick> look_due_;
 
   std::mutex mutex_;
-  /// What getrusage says, if that is the peak of what ran in this process before `exec`.
+  /// getrusage also counts what ran in this process before `exec`. This is that peak, if it was
+  /// higher than the program's own at the start.
   std::uint64_t inherited_ = 0;
   std::uint64_t recorded_ = 0;
   std::array<char, 8192> status_{};  ///< Not on the stack, which may be a fiber's.

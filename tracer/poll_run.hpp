@@ -31,7 +31,7 @@ class PollRun {
     formats::journal::GrowingPolls* record = nullptr;
     std::uint32_t site = 0;
     std::uint32_t untimed_left = 0;
-    Tick recent = 0;  ///< A moving mean of the quick timed polls, times `weight`.
+    Tick recent = 0;  ///< The moving mean of the quick timed polls' lengths, times `weight`.
   };
 
   /// No poll goes untimed if `longest_quick_poll` is zero.
@@ -52,7 +52,7 @@ class PollRun {
     return nullptr;
   }
 
-  /// At the entry of every call.
+  /// Call it at the entry of every MPI call.
   void note_entry(Tick time) {
     if (estimated_end_ != 0) {
       const Tick gap = time - std::min(time, std::exchange(estimated_end_, 0));
@@ -62,7 +62,7 @@ class PollRun {
     }
   }
 
-  /// Straight after an empty poll has returned.
+  /// Whether the empty poll that has just returned can do without a second clock reading.
   bool may_go_untimed(const Member& member, Tick enter) {
     if (member.untimed_left == 0 || enter < timed_until_) {
       return false;
@@ -71,7 +71,7 @@ class PollRun {
     return std::exchange(coarse_ns_, coarse) == coarse;
   }
 
-  /// Returns its estimated end.
+  /// Adds an untimed poll, and returns its estimated end.
   Tick add_untimed(Member& member, Tick enter) {
     --member.untimed_left;
     estimated_end_ = enter + member.recent / weight;
@@ -79,7 +79,7 @@ class PollRun {
     return estimated_end_;
   }
 
-  /// Returns whether untimed ones may follow.
+  /// Adds a timed poll, and returns whether untimed ones may follow.
   bool add_timed(Member& member, Tick enter, Tick returned) {
     member.record->add(enter, returned);
     const Tick length = returned - enter;
@@ -107,7 +107,7 @@ class PollRun {
     return false;
   }
 
-  /// For a poll that took `length`, or may have.
+  /// Has all polls timed for a while, after one that took `length` or may have done so.
   void time_all_after(Tick time, Tick length) {
     constexpr Tick timed_per_doubtful = 50;
     timed_until_ =

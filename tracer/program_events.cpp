@@ -12,9 +12,9 @@ using formats::journal::FoldKind;
 using formats::journal::low_bits;
 using formats::journal::RecordType;
 
-/// So many ranges between two MPI calls keep their own times.
+/// This many events between two MPI calls keep their own times before ranges are folded.
 constexpr std::uint32_t most_unfolded_events = 32;
-/// More are a loop of polls alone, which has a run of its own.
+/// More polls in a row than this are a polling loop, which PollRun records.
 constexpr std::uint32_t most_polls_in_a_row = 16;
 
 }  // namespace
@@ -58,7 +58,8 @@ std::uint8_t ProgramEvents::add_member(FoldKey key, Tick time) {
 }
 
 void ProgramEvents::end_run() {
-  // What an open range has had of the run stays in it, and its entry counts for the rest.
+  // An open range's time so far stays in the fold. The rest of it gets a RangeEdge, which counts as
+  // the entry.
   for (; edges_ < recorded_; ++edges_) {
     const OpenRange& range = open_[edges_];
     GrowingFold& fold = *members_[range.member];
@@ -82,7 +83,7 @@ void ProgramEvents::add_file_call(std::uint32_t site, std::uint32_t file, Tick e
   if (stands_alone) {
     end_run();
   }
-  // A signal's handler can have had events meanwhile.
+  // A signal handler may have recorded later events while this call was under way.
   enter = std::clamp(last_event_, enter, std::max(enter, returned));
   GrowingFold& fold = *members_[member_for(
       FoldKey{

@@ -1,10 +1,10 @@
 // Writes what one thread does between its MPI calls: its calls on files, and its ranges.
 //
-// Events that follow one another closely form a run, with one record that grows in place for each
-// kind of event. A file call always joins one. A range does only if it was quick the last time, and
-// many events have come since the last MPI call; so do the empty polls among such ranges. When a
-// run ends, the ranges that are open in it are written out. Any other record ends it, so its writer
-// must call `end_run` first.
+// Events that follow one another closely are folded into a run, which has one record for each kind
+// of event and updates it in place. File calls are always folded. A range is folded only if it was
+// short the last time and there have been many events since the last MPI call; empty polls among
+// such ranges are folded too. When a run ends, the ranges that are still open get records of their
+// own. Call `end_run` before writing any other record.
 #pragma once
 
 #include <array>
@@ -37,17 +37,17 @@ class ProgramEvents {
   /// Returns false, having ended the run, if the poll is no part of it.
   bool add_poll(std::uint32_t site, Tick enter, Tick returned);
 
-  // While recording is off, ranges are kept in mind, and only ends are written.
+  // While recording is off, ranges are still tracked, but only their ends are written.
   void begin_range(RangeKey key, std::uint32_t name, Tick time, bool is_recording);
   /// Ranges inside it end too, and resume at once. Returns false if none with this key is open.
   bool end_range(RangeKey key, Tick time, bool is_recording);
   bool is_open(RangeKey key) const;
-  /// When recording is turned on.
+  /// Writes the beginnings of the open ranges, when recording is turned on again.
   void resume_ranges(Tick time);
-  /// As the thread ends.
+  /// Call it when the thread ends.
   void end_all_ranges(Tick time);
 
-  /// On any thread: this one is to end a range.
+  /// Asks this object's thread to end a range. Any thread may call it.
   void hand_over_end(RangeKey key, Tick time);
   struct HandedEnd {
     RangeKey key = 0;
@@ -60,7 +60,7 @@ class ProgramEvents {
   void end_run();
   /// Whether there has been an event since the last `note_call`, or there are handed ends.
   bool is_active() const { return is_active_.load(std::memory_order_relaxed); }
-  /// Before the records of an MPI call.
+  /// Call it before writing the records of an MPI call.
   void note_call();
 
  private:
@@ -76,7 +76,7 @@ class ProgramEvents {
 
   /// Ends the run unless an event at `time` can go on with it.
   void begin_event(Tick time);
-  /// Its position in the run, which it joins or begins if need be.
+  /// Returns the key's position in the run. It adds the key, or begins a run, if need be.
   std::uint8_t member_for(FoldKey key, Tick time);
   std::uint8_t add_member(FoldKey key, Tick time);
   void write_ends_down_to(std::size_t depth, Tick time);
@@ -88,7 +88,8 @@ class ProgramEvents {
   const Tick longest_run_;
   Tick last_event_ = 0;
   Tick run_begin_ = 0;
-  std::uint32_t close_events_ = 0;  ///< In a row, with no gap and no MPI call between them.
+  /// The number of events in a row with no long gap and no MPI call between them.
+  std::uint32_t close_events_ = 0;
   std::uint32_t polls_in_a_row_ = 0;
   std::atomic<bool> is_active_ = false;
   std::atomic<bool> has_handed_ends_ = false;
@@ -98,14 +99,15 @@ class ProgramEvents {
   std::array<std::uint64_t, formats::journal::most_folds_in_a_run> keys_{};
   std::array<GrowingFold*, formats::journal::most_folds_in_a_run> members_{};
 
-  // Of the open ranges, the outermost `edges_` have a RangeEdge, and those up to `recorded_` are
-  // folded. Those beyond `open_` are only counted.
+  // Of the open ranges, the outermost `edges_` have a RangeEdge record, and the next ones up to
+  // `recorded_` are folded. `beyond_` counts those that did not fit into `open_`.
   std::size_t edges_ = 0;
   std::size_t recorded_ = 0;
   std::size_t depth_ = 0;
   std::size_t beyond_ = 0;
   std::array<OpenRange, 2 * formats::journal::deepest_range> open_{};
-  std::bitset<4096> was_quick_;  ///< By a range's name, which can share its bit.
+  /// Whether a range was short the last time, by its name's number. Names can share a bit.
+  std::bitset<4096> was_quick_;
 
   std::mutex mutex_;
   std::vector<HandedEnd> handed_ends_;

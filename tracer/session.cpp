@@ -19,14 +19,14 @@ namespace {
 /// How often a thread writes its counters: about three time slices, at a cost of some
 /// 0.05% of the run.
 constexpr double chore_interval_ns = 10e6;
-/// Anything longer is worth seeing on a timeline, as a stretch outside MPI or as a poll that
-/// worked.
+/// Polls and the gaps between them are folded up to this length. Longer ones are worth seeing on a
+/// timeline.
 constexpr double longest_poll_ns = 100e3;
-/// Each takes some 400 bytes in conversion. A small size limit allows fewer.
+/// Each MPI-IO file name takes some 400 bytes in conversion. A small size limit allows fewer.
 constexpr std::size_t most_file_names = 16'384;
 /// Each journal is a file with a window of up to 256 KB.
 constexpr std::size_t most_threads_with_events = 512;
-/// Clock pairs thin out as the run goes on, to this. NTP changes a clock's rate no more often.
+/// The interval between clock pairs grows to this. NTP changes a clock's rate no more often.
 constexpr double longest_pair_interval_ns = 60e9;
 /// Some 80 million calls.
 constexpr std::uint64_t default_size_limit = std::uint64_t{2} << 30;
@@ -64,7 +64,8 @@ journal::PinnedPath prepared_state_file(const Membership& member) {
   return member.records_folder().child(journal::state_name(member.rank));
 }
 
-/// Shows how long a rank that is later killed had been waiting.
+/// Open MPI calls this heartbeat while it waits, so that the trace of a killed rank shows how long
+/// it had been waiting. MPICH has no such hook, so a rank that is blocked there does none of this.
 int beat() {
   constexpr unsigned calls_per_beat = 16;
   [[gnu::tls_model("initial-exec")]] static thread_local unsigned calls = 0;
@@ -77,7 +78,8 @@ int beat() {
         const OwnWork own;
         or_stop(*session, [&] { session->census.look(time); });
       }
-      // The others often wait while one rank writes the job's output.
+      // Waiting ranks must give space back too, since one rank often writes the output while they
+      // wait.
       if (session->upkeep.is_look_due(time)) {
         const OwnWork own;
         or_stop(*session, [&] { session->upkeep.watch_free_space(time); });
@@ -136,7 +138,8 @@ Session::Session(Membership& own_member, const Sampling& sampling, int thread_le
     member.definitions->add(journal::Property{name, value});
   }
 
-  // Programs that start a thread for each task would otherwise need a journal for each.
+  // A thread that ends leaves its journal to the next. Programs that start a thread for each task
+  // would otherwise need a journal for each.
   pthread_key_create(&thread_exit_, [](void* session) {
     const OwnWork own;
     auto& self = *static_cast<Session*>(session);
@@ -173,7 +176,7 @@ Thread* Session::thread_for_events() {
     return this_thread.with_events;
   }
   const OwnWork own;
-  // The threads that MPI starts are the ones without a slot.
+  // A thread that MPI has started has no ThreadSlot, though one was available.
   const bool is_of_mpi = census.is_library_thread() ||
                          (this_thread.slot == nullptr && obstacle_in_process() == nullptr &&
                           !ThreadSlot::has_run_short() && syscall(SYS_gettid) != getpid());
@@ -203,7 +206,7 @@ Thread* Session::thread_numbered(std::uint32_t number) {
 
 void Session::end_events() {
   takes_events_ = false;
-  // A signal's handler can keep a thread there for any time.
+  // The wait is bounded, since a signal handler can hold a thread up for any length of time.
   constexpr int most_naps = 20'000;
   const auto is_noting = [](const Thread& thread) {
     return thread.function_under_way() == noting_event;
@@ -235,7 +238,7 @@ Thread& Session::attach_journal(bool calls_mpi) {
 }
 
 Tick Session::longest_quick_poll() const {
-  // Timing a longer one adds no more than a few percent to it.
+  // Timing a longer poll adds no more than a few percent to it.
   constexpr double longest_ns = 400;
   return requests.is_concurrent() || completions.is_bounded() ? 0 : ticks_of(longest_ns);
 }
@@ -310,7 +313,7 @@ void Session::stop(const std::string& reason) {
 void Session::stop(const journal::Error& error) {
   const OwnWork own;
   upkeep.give_back_after(error);
-  // A write from a mapping that has just been abandoned fails too, but that is not the cause.
+  // After a SIGBUS the mappings are abandoned and later writes fail too. Report the first cause.
   const char* cause = journal::why_mappings_were_abandoned();
   stop(std::string(cause != nullptr ? cause : error.what()));
 }

@@ -38,16 +38,17 @@ inline std::atomic<Session*> recording_session;
 
 class Session {
  public:
-  /// After MPI_Init, when `member` has two clock pairs. Throws journal::Error.
+  /// Make it after MPI_Init, once `member` has two clock pairs. Throws journal::Error.
   Session(Membership& member, const Sampling& sampling, int thread_level);
 
   Thread& thread() { return this_thread.thread != nullptr ? *this_thread.thread : attach_thread(); }
-  /// The calling thread's, for a file call or a range. Null if it is to have none.
+  /// The calling thread's Thread, for a file call or a range. Null if its events are not recorded.
   Thread* thread_for_events();
   /// Null if there is no such thread.
   Thread* thread_numbered(std::uint32_t number);
   bool takes_events() const { return takes_events_.load(std::memory_order_relaxed); }
-  /// As MPI_Finalize begins. Any thread may be recording an event just then, so it waits for that.
+  /// Stops recording file calls and ranges, as MPI_Finalize begins. It waits up to a second or so
+  /// for threads that are recording one just then.
   void end_events();
 
   journal::PinnedPath thread_file(std::uint32_t number) const;
@@ -62,7 +63,7 @@ class Session {
   /// The kernel's coarse clock ticks 100 times a second at least.
   Tick longest_coarse_tick() const { return ticks_of(10e6); }
 
-  /// As the wrapper of this thread's `measured_call` ends.
+  /// Call it when the wrapper of this thread's `measured_call` ends.
   void end_measured_call();
   void write_call_costs() { call_costs_.write_if_due(*member.definitions, ns_per_tick_); }
 
@@ -73,23 +74,23 @@ class Session {
     sampler.is_recording_off = time != 0;
   }
 
-  /// Leaves a sign of life and, now and then, a clock pair and the peak of memory.
+  /// Records that the rank is alive and, now and then, a clock pair and the peak memory.
   void note_alive(Tick time);
 
-  /// Inside MPI_Init, once nothing else can fail.
+  /// Call it inside MPI_Init, once nothing else can fail.
   void start_sampler();
   /// Tells the trace's readers if some threads have no samples.
   void write_sampling_shortfall();
-  /// After a library was unloaded.
+  /// Call it after a library was unloaded, since another may get its addresses.
   void forget_unloaded_sites();
 
-  /// Leaves a sentence for those who read the trace, unless there is one on this topic already.
-  /// Returns whether it did.
+  /// Adds a warning to the trace, unless it has one on this topic already. Returns whether it did.
   bool warn_in_trace(const std::string& topic, const std::string& sentence);
   /// Ends recording early, and warns. The job runs on untraced.
   void stop(const std::string& reason);
   void stop(const journal::Error& error);
-  /// In MPI_Finalize, for each thread that is outside MPI.
+  /// In MPI_Finalize: writes the counts of unrecorded operations, for the calling thread and all
+  /// that are outside MPI.
   void write_all_skipped();
   /// The MPI function that some other thread is inside; null if none is.
   const char* function_of_other_thread();
@@ -120,7 +121,7 @@ class Session {
 
  private:
   Thread& attach_thread();
-  /// With `mutex_` held.
+  /// The caller must hold `mutex_`.
   Thread& attach_journal(bool calls_mpi);
 
   double ns_per_tick_;

@@ -41,7 +41,8 @@ void Thread::attach_to_mpi() {
 
 void Thread::detach() {
   function_ = nullptr;
-  // Otherwise the journal is closed already, or is that of the parent of this process.
+  // Without a session, the journal is closed already, or belongs to the parent of this forked
+  // process.
   if (recording_session.load() != nullptr) {
     if (session_.takes_events()) {
       or_stop(session_, [this] {
@@ -66,7 +67,8 @@ std::uint32_t Thread::learn_site(const char* function, Caller caller, bool may_p
   const OwnWork own;
   const Tick begin = now();
   if (begin >= chores_due_) {
-    keep_handling_bus_errors();  // The pause is stored before this call's chores.
+    // The pause is stored before this call's chores check the SIGBUS handler.
+    keep_handling_bus_errors();
   }
   const std::uint32_t site = sites_.learn(function, caller);
   if (may_pause) {
@@ -108,7 +110,8 @@ Tick Thread::do_chores(Tick begin) {
                             std::to_string(PollRun::polls_per_timed_one)});
     }
   }
-  const Tick due = chores_due_;  // A flush brings it forward, for the segment that begins here.
+  // A flush may ask for chores at once to begin a segment, but that is done here already.
+  const Tick due = chores_due_;
   if (!journal_.has_room(room_for_a_call + room_for_a_step)) {
     flush();
   }

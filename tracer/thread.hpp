@@ -1,5 +1,6 @@
-// What the tracer keeps for one thread: its journal, its run of empty polls, its ranges, and its
-// chores, the slow work between calls (writing counters, emptying the window).
+// What the tracer keeps for one thread: its journal, its run of empty polls and its ranges.
+// "Chores" are the periodic slow work between calls, such as writing the scheduler's counters and
+// flushing the window.
 #pragma once
 
 #include <array>
@@ -27,7 +28,8 @@ namespace landfall::tracer {
 
 class Session;
 
-/// A call that is withdrawn for each call inside it: see callbacks.hpp.
+/// A call whose callbacks may call MPI. Its Enter is withdrawn for each inner call: see
+/// callbacks.hpp.
 struct OuterCall {
   std::optional<std::uint32_t> site;  ///< Nothing while recording is off.
   std::uintptr_t first_argument = 0;
@@ -44,15 +46,16 @@ class Thread {
 
   Thread(Session& session, std::uint32_t number, std::size_t window_bytes);
 
-  /// Begins to serve the calling thread: a Thread is used again once its first one has ended.
+  /// Binds this object to the calling thread. It is reused once its earlier thread has ended.
   void attach();
-  /// At its first MPI call, which may come after its first file call or range.
+  /// Call it at the thread's first MPI call, which may come after its first file call or range.
   void attach_to_mpi();
-  /// As the thread ends.
+  /// Call it when the thread ends.
   void detach();
-  /// Lets go of its files.
+  /// Closes its files.
   void close();
-  /// The MPI function that its thread is inside, or null. On any thread, while it cannot detach.
+  /// The MPI function that its thread is inside, or null. Any thread may call it while it holds the
+  /// session's mutex, which keeps this one from detaching.
   const char* function_under_way() const {
     return function_ != nullptr ? std::atomic_ref(*function_).load() : nullptr;
   }
@@ -66,7 +69,7 @@ class Thread {
     const std::uint32_t site = sites_.find(function, caller);
     return site != SiteFinder::unknown ? site : learn_site(function, caller, may_pause);
   }
-  /// On any thread.
+  /// Any thread may call it.
   void forget_stacks() { sites_.forget(); }
   /// The size of one element; zero unless `type` is one that is_safe_type accepts.
   std::uint64_t size_of(MPI_Datatype type) {
@@ -102,8 +105,8 @@ class Thread {
     return time < event_chores_due_ && journal_.has_room(ProgramEvents::room_for_an_event) &&
            !events_.has_handed_ends();
   }
-  /// Makes room, and does those of the chores that are due. In a signal's handler, which may have
-  /// interrupted malloc, it leaves out all that can wait.
+  /// Makes room, and does the chores that are due. In a signal handler, which may have interrupted
+  /// malloc, it skips those that can wait.
   void prepare_for_event(Tick time, bool may_be_in_handler);
   /// Runs `write` on the thread's events, once it is ready for one.
   template <class Write>
@@ -116,7 +119,7 @@ class Thread {
   /// Has the next call write the scheduler's counters, however recent they are.
   void do_chores_soon() { chores_due_ = event_chores_due_ = 0; }
 
-  /// Before each record that begin_call has not made room for.
+  /// Call it before each record for which begin_call has not made room.
   void make_room() {
     if (!journal_.has_room(room_for_a_step)) [[unlikely]] {
       const Tick begin = now();
@@ -134,7 +137,7 @@ class Thread {
     }
   }
 
-  /// Straight after it has returned empty. Returns false if it was too long to be folded.
+  /// Folds a poll that has just returned empty. Returns false if it was too long to be folded.
   [[gnu::always_inline]] bool fold_quick_poll(PollRun::Member& member, Tick enter) {
     if (polls_.may_go_untimed(member, enter)) [[likely]] {
       last_return = polls_.add_untimed(member, enter);
@@ -149,7 +152,7 @@ class Thread {
     return true;
   }
 
-  /// Before any record that is no part of a run of polls or of events.
+  /// Call it before any record that is not part of a run of polls or of events.
   void end_runs() {
     polls_.end();
     if (events_.is_active()) [[unlikely]] {
@@ -158,7 +161,7 @@ class Thread {
   }
   void end_poll_run() { polls_.end(); }
 
-  /// The part of the run that a poll from here belongs to; null unless it may be a quick one.
+  /// The run's entry for polls from this caller. Null if the poll must take the ordinary path.
   [[gnu::always_inline]] PollRun::Member* quick_poll(const char* function, Caller caller) {
     const std::uint32_t site = polls_.is_open() && polls_.allows_quick_polls()
                                    ? sites_.find(function, caller)
@@ -172,7 +175,7 @@ class Thread {
     return time <= last_return + longest_poll_ && time < chores_due_;
   }
 
-  /// Of the call that has just ended.
+  /// What was recorded of the call that has just ended.
   CallCosts::Recorded last_call() const { return {last_entry_, last_pause_end_, polls_.is_open()}; }
 
   /// Counts an operation that is not recorded, to keep its place in the order of matching.
@@ -181,7 +184,7 @@ class Thread {
   void skip_truncated(journal::PackedOperation receive, Tick place);
   /// Skips the first `count` of `unrecorded`.
   void skip_unrecorded(std::size_t count, Tick place);
-  /// Not between a call's Enter and its Return.
+  /// Writes the counts of skipped operations. Do not call it between a call's Enter and its Return.
   void write_skipped();
   bool has_skipped() const { return !skipped_.empty(); }
 
@@ -213,7 +216,7 @@ class Thread {
     polls_.note_entry(time);
   }
 
-  /// The chores tell the trace's readers, once, that polls go untimed.
+  /// Has the next chores note in the trace, once, that some polls are not timed.
   void note_if_steady(bool is_steady) {
     if (is_steady && !has_untimed_polls_) [[unlikely]] {
       has_untimed_polls_ = true;

@@ -20,16 +20,18 @@ namespace journal = formats::journal;
 using namespace std::chrono_literals;
 using journal::FreeSpace;
 
-/// An older note makes a rank ask again, if it has its turn. Ranks in step all find it old at once.
+/// When a note is older than this, a rank asks the file system again. Ranks take turns in that,
+/// since they all find the note old at the same moment.
 constexpr std::chrono::nanoseconds life_of_a_note = 1s;
 constexpr std::uint32_t askers_per_turn = 4;
-/// Holds a job to a thousand readings of a note in a second.
+/// Limits a job to a thousand reads of the note in a second.
 constexpr std::chrono::nanoseconds time_per_reader = 1ms;
-/// Looking costs a thousandth of the run, and a slow server is asked less often.
+/// The wait is this many times as long as a check took. So checks cost a thousandth of the run, and
+/// a slow server is asked less often.
 constexpr int wait_per_look = 1000;
 constexpr std::chrono::nanoseconds longest_wait_for_slowness = 10s;
 
-/// Its folders and tokens, and the archive's own files.
+/// The files that belong to no rank: the job's folders and tokens, and the archive's global files.
 constexpr std::uint64_t files_of_a_job = 20;
 
 struct FreeSpaceNote {
@@ -74,7 +76,7 @@ void write_note(const fs::path& path, const FreeSpace& free) {
   }
 }
 
-/// At most so many, by what the launcher says.
+/// An upper bound, from the launcher's variables.
 std::uint32_t ranks_on_this_host(std::uint32_t world_size) {
   long ranks = 0;
   for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"}) {
@@ -191,10 +193,11 @@ std::chrono::nanoseconds DiskShare::look() {
     look_at(disk);
     is_networked = is_networked || !disk.free.is_local;
   }
-  // The shorter of the last two, since one may have been interrupted.
+  // Go by the shorter of the last two checks, since one may have been interrupted.
   const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - began;
   const std::chrono::nanoseconds usual = std::min(took, std::exchange(last_look_took_, took));
-  // All ranks take their first two looks as they start, so the wait after those spreads them.
+  // All ranks make their first two checks as they start. The next wait depends on the rank, which
+  // spreads out the later ones.
   const std::uint32_t readers = ++looks_ == 2 ? rank_ : world_size_;
   return std::max<std::chrono::nanoseconds>(
       std::min(usual * wait_per_look, longest_wait_for_slowness),

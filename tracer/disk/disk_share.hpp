@@ -1,6 +1,7 @@
-// The job's share of the free disk space, and this rank's part of that. Ranks send each other
-// nothing, so each takes an equal part. Of a network file system, they leave what they have found
-// out in the job's folder, so that a job of any size asks its servers about once a second.
+// The job's share of the free disk space, and this rank's part of it. Ranks send each other no
+// messages, so each takes an equal part. On a network file system they pass the free space on
+// through a small file (a "note") in the job's folder, so that a job of any size asks the servers
+// only a few times a second.
 #pragma once
 
 #include <chrono>
@@ -31,25 +32,27 @@ struct DiskPart {
   double share = 1;  ///< The job's, from 0 to 1.
 };
 
-/// For one thread at a time.
+/// Only one thread may use it at a time.
 class DiskShare {
  public:
-  /// A rank with the smallest window, and its two files of the archive.
+  /// What a rank needs at least: a journal with the smallest window, and two files in the archive.
   static DiskUse least_to_record();
 
-  /// Takes a first look. Rank 0 should make one before MPI_Init, for the others to find its notes.
-  /// Processes that were launched together count as ranks, even if they have become `jobs` jobs.
+  /// Checks the free space. Rank 0 should make one before MPI_Init, so that the others find its
+  /// notes. Processes that were launched together share the space, even if they have become `jobs`
+  /// separate jobs.
   DiskShare(const formats::journal::JobFolder& job, std::uint32_t rank, std::uint32_t world_size,
             std::uint32_t jobs = 1);
 
-  /// As of the last look.
+  /// This rank's part, as of the last `look`.
   DiskPart part() const;
   /// If the share cannot hold even the start of every rank, only the first ranks have room.
   bool has_room_to_record() const;
-  /// Returns how long to wait until the next.
+  /// Checks the free space again, and returns how long to wait until the next check.
   std::chrono::nanoseconds look();
 
-  /// What the share leaves for the archive beside the journals of all ranks, by a fresh look.
+  /// What the share leaves for the archive beside the journals of all ranks. It asks the file
+  /// system again.
   DiskUse left_for_archive(DiskUse journals) const;
   /// A sentence on the share, and on how to get more.
   std::string advice() const;
@@ -64,7 +67,7 @@ class DiskShare {
 
   bool is_unlimited() const;
   std::uint64_t share_of(std::uint64_t free) const;
-  /// Of the job's share, for all the ranks on that disk.
+  /// The part of the job's share that is for all the ranks on that disk.
   DiskUse for_ranks(const Disk& disk) const;
   std::uint32_t ranks_on(const Disk& disk) const;
   void look_at(Disk& disk) const;

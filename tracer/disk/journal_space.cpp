@@ -12,16 +12,17 @@
 namespace landfall::tracer {
 namespace {
 
-/// For the folders, and for the ends of the files, which take whole blocks of the disk.
+/// Allows for folders, and for files being rounded up to whole disk blocks.
 constexpr std::uint64_t slack = 32 << 10;
 /// The rest of a rank's part is for the archive, which is up to four times as large for all but
 /// unusual calls.
 constexpr std::uint64_t parts_per_journal = 5;
 /// A rank's definitions, state, samples and token.
 constexpr std::uint64_t files_of_a_rank = 4;
-/// What a thread will need beside its own file: a folder of segments, and two in the archive.
+/// The files that a thread will need later: a folder for its segments, and two in the archive.
 constexpr std::uint64_t files_to_come_per_thread = 3;
-/// Under a quota that cannot be asked, nearly all should be in segments, which can be given back.
+/// Under a quota that cannot be queried, only this much is kept as the start, so that nearly all
+/// space can be given back.
 constexpr std::uint64_t start_under_hidden_quota = 4 << 20;
 
 }  // namespace
@@ -179,7 +180,7 @@ bool JournalSpace::is_past_start() const {
 std::uint64_t JournalSpace::bytes_per_segment() const {
   constexpr std::uint64_t segments = 16;
   const std::lock_guard lock(mutex_);
-  // The newest segment cannot be given back, so it is never much of what is held.
+  // The newest segment cannot be dropped, so keep it a small part of the journal.
   return std::min(limit() / segments, taken_.bytes / 4) / std::max<std::uint64_t>(threads_, 1);
 }
 

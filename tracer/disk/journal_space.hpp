@@ -1,6 +1,7 @@
 // Keeps a rank's journal within its size limit, and within its part of the free disk space, which
-// changes as the job runs. The first quarter is the start of the run, and stays. The rest is
-// segments, of which the oldest make room for the newest.
+// changes as the job runs. The first quarter of the limit holds the start of the run, which is
+// never dropped. The rest holds segments, of which the oldest are removed to make room for new
+// ones.
 #pragma once
 
 #include <cstddef>
@@ -17,22 +18,24 @@ namespace landfall::tracer {
 /// Any thread may call it.
 class JournalSpace {
  public:
-  /// `other_bytes` gives the size of the files that grow without asking. `on_shortage` is called
-  /// the first time that records are dropped for lack of free space.
+  /// `other_bytes` gives the size of the files that grow without calling `take`. `on_shortage` is
+  /// called the first time that records are dropped for lack of free space.
   JournalSpace(std::uint64_t size_limit, DiskPart part, std::function<std::uint64_t()> other_bytes,
                std::function<void()> on_shortage);
 
   /// Drops at once what no longer fits.
   void set_part(DiskPart part);
-  /// After a write has failed for lack of space, as it does under a quota that could not be asked.
-  /// Takes what the rank holds for all that there is, and returns whether that made it drop any.
+  /// Call it after a write has failed for lack of space, as under a quota that could not be
+  /// queried. It assumes that the rank already holds all the space there is, and shrinks the
+  /// journal to the job's share of that. Returns whether anything was dropped.
   bool give_back();
 
-  /// Before a file grows, or is made. Throws journal::Error if dropping all that may go is not
-  /// enough; at the size limit, it then drops nothing.
+  /// Call it before a file grows or is made. Throws journal::Error if even dropping all segments
+  /// would not make room. If the size limit is the cause, it then drops nothing.
   void take(DiskUse more);
-  /// For a new thread's file: returns the bytes of its window. The size limit never refuses it, but
-  /// lack of free space can, unless it is the first.
+  /// Takes space for a new thread's file, and returns the size of its window. The size limit never
+  /// refuses this, so very many threads can exceed a small limit. Lack of free space can refuse any
+  /// thread but the first.
   std::size_t add_thread();
   /// The same for a thread that has not called MPI. All such windows get an eighth of the limit.
   std::size_t add_worker();
@@ -74,7 +77,8 @@ class JournalSpace {
   DiskUse taken_;
   std::uint64_t others_ = 0;
   std::uint64_t offered_bytes_ = 0;
-  /// What could not be dropped when free space shrank. The limit counts from there.
+  /// The bytes that could not be dropped when the free space shrank. The limit counts only growth
+  /// beyond them.
   std::uint64_t sunk_bytes_ = 0;
   std::uint64_t threads_ = 0;
   std::uint64_t bytes_of_workers_ = 0;

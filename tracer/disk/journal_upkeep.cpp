@@ -44,7 +44,7 @@ void JournalUpkeep::do_chores(Tick time, journal::ThreadWriter& own_journal, Tic
 
 void JournalUpkeep::watch_free_space(Tick time) {
   constexpr Tick never = UINT64_MAX;
-  // Only one thread looks at a time.
+  // Only one thread checks the free space at a time.
   if (Tick due = look_due_; time < due || !look_due_.compare_exchange_strong(due, never)) {
     return;
   }
@@ -70,7 +70,7 @@ void JournalUpkeep::give_back_after(const journal::Error& error) {
       session_.space.give_back();
     }
   } catch (const journal::Error&) {
-    // The first error is the one to tell.
+    // The first error is the one to report.
   }
 }
 

@@ -1,5 +1,7 @@
-// The chores that keep a rank's journal from harming the job, and the journal itself whole: the
-// handler of SIGBUS, looks at the free space, and writing out heads that could not be mapped.
+// Periodic work that keeps a rank's journal whole and harmless to the job: restoring the SIGBUS
+// handler, checking the free space, and writing out the threads' heads where they could not be
+// mapped. It runs only inside the tracer's hooks, so a rank that makes no calls gives no space
+// back.
 #pragma once
 
 #include <atomic>
@@ -16,21 +18,23 @@ class JournalUpkeep {
  public:
   using Tick = formats::journal::Tick;
 
-  /// Once the session has its state file.
+  /// Make it once the session has its state file.
   explicit JournalUpkeep(Session& session);
 
-  /// Between two calls, before anything is stored. `write_back_due` is the thread's own. Throws
-  /// journal::Error if recording must stop.
+  /// Call it between two calls, before anything is stored. `write_back_due` belongs to the calling
+  /// thread. Throws journal::Error if recording must stop.
   void do_chores(Tick time, formats::journal::ThreadWriter& own_journal, Tick& write_back_due);
-  /// On any thread, also inside a call. Throws journal::Error.
+  /// Any thread may call it, even inside an MPI call. Throws journal::Error.
   void watch_free_space(Tick time);
   bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
 
-  /// When the calling thread may never do its chores again. A signal handler may call it.
+  /// Writes out the calling thread's head if that is not mapped, since the thread may never do its
+  /// chores again. A signal handler may call it.
   static void save_own_thread();
-  /// After `error`, which ends the recording.
+  /// Frees disk space for the job, if `error`, which ends the recording, was a lack of it.
   void give_back_after(const formats::journal::Error& error);
-  /// In MPI_Finalize, once all threads' heads are in their files. Throws journal::Error.
+  /// Withdraws the warning that the last calls may be missing. Call it in MPI_Finalize, once all
+  /// threads' heads are in their files. Throws journal::Error.
   void note_whole();
 
  private:

@@ -20,7 +20,7 @@ class Segmenter {
   /// Empties the window, once there is room for it.
   void flush();
   bool is_segment_due() const { return is_segment_due_; }
-  /// Between two calls, straight after a flush.
+  /// Call it between two MPI calls, straight after a flush.
   void begin_segment(journal::Tick time, journal::RequestNumber last_posted);
 
  private:
@@ -28,7 +28,7 @@ class Segmenter {
   journal::ThreadWriter& journal_;
   std::unique_ptr<journal::Digest> digest_;  ///< Null before the first segment.
   std::optional<journal::PinnedPath> segment_;
-  // The two parts of that file.
+  // The sizes of the current segment's two parts.
   std::uint64_t digest_bytes_ = 0;
   std::uint64_t stream_bytes_ = 0;
   bool is_segment_due_ = false;

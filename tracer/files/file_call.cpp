@@ -8,9 +8,9 @@
 namespace landfall::tracer {
 namespace {
 
-/// Reading a stack and defining its frames takes about half of this.
+/// The free stack that the slow path wants. Unwinding and defining frames take about half of it.
 constexpr std::uintptr_t stack_for_slow_work = 24 << 10;
-/// Less of the tracer's own work is not worth a record.
+/// A shorter pause for the tracer's own work is not worth a record.
 constexpr double shortest_pause_ns = 20e3;
 
 pid_t process_of_rank = 0;
@@ -24,7 +24,7 @@ std::uint32_t look_up_file(Session& session, const FileCall& call, bool is_under
                              : call.descriptor >= 0
                                  ? names.of_descriptor(call.descriptor)
                                  : names.of_path(call.folder, call.path, call.path_exists);
-  // A folder's descriptor can be closed unseen.
+  // A folder's descriptor is not cached, since closedir closes it without the tracer seeing that.
   if (!names.is_folders(file)) {
     Descriptors::set(call.descriptor, file);
   }

@@ -1,8 +1,8 @@
-// Records a call on a file, once it has returned. So nothing of the tracer's is alive while the
-// call blocks, and the thread can be cancelled there, or leave by a jump, as it could untraced.
+// Records a file call after it has returned. No object of the tracer's is alive while the call
+// blocks, so the thread can be cancelled there, or leave by longjmp, as it could untraced.
 //
-// The call can come from anywhere: a signal's handler, a fiber with a small stack, the child of
-// vfork. The fast path is safe in all of them, and the slow one looks where it is.
+// The call can come from anywhere: a signal handler, a fiber with a small stack, the child of
+// vfork. The fast path is safe in all of them, and the slow path first checks which it is in.
 #pragma once
 
 #include <fcntl.h>
@@ -26,7 +26,7 @@ struct FileCall {
   bool path_exists = false;
 };
 
-/// From MPI_Init on, unless the user has turned that off.
+/// True from MPI_Init on, unless the user has turned file calls off.
 inline std::atomic<bool> records_file_calls;
 
 /// Null unless this thread's next call on a file is to be timed.
@@ -38,7 +38,7 @@ inline Session* session_for_file_call() {
 
 void record_file_call(Session& session, const FileCall& call);
 
-/// In MPI_Init.
+/// Call it in MPI_Init.
 void begin_recording_file_calls();
 
 }  // namespace landfall::tracer

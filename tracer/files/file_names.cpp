@@ -16,7 +16,8 @@ namespace {
 using formats::journal::FileName;
 
 constexpr std::size_t most_file_names_on_a_rank = 8192;
-/// One rank holds the names of all in MPI_Finalize, and each may have a series of its own.
+/// In MPI_Finalize one rank holds the names of all ranks, and each may have its own series of
+/// numbered files.
 constexpr std::size_t most_of_a_family_in_a_job = 16'384;
 
 BoundedNames::Bounds bounds_for(std::uint32_t world_size, std::size_t most_names) {
@@ -34,7 +35,7 @@ std::string base_name(std::string_view path) {
   return std::string(path.substr(path.rfind('/') + 1).substr(0, NAME_MAX));
 }
 
-/// All zero where there is no answer.
+/// Uses only what the kernel has cached. The result is all zero if the call fails.
 struct statx cached_status(int descriptor, const char* path, unsigned mask) {
   struct statx status {};
   syscall(SYS_statx, descriptor, path, AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC, mask,
@@ -79,7 +80,8 @@ std::uint32_t FileNames::of_descriptor(int descriptor) {
   if (status.stx_mode != 0 && !S_ISREG(status.stx_mode)) {
     return S_ISDIR(status.stx_mode) ? of_folders() : Descriptors::no_file;
   }
-  // Input that has changed meanwhile is another file, and so is each host's own of one path.
+  // An input's size and date are part of its identity. So a file that has changed counts as
+  // another, and so do different hosts' files of one path.
   std::string version(path);
   const bool has_size = is_input && (status.stx_mask & STATX_SIZE) != 0;
   if (has_size) {

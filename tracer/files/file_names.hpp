@@ -13,7 +13,8 @@
 
 namespace landfall::tracer {
 
-/// What is known of the process's descriptors. Any wrapper may use it, even without a session.
+/// The file number of each descriptor, where it is known. Any wrapper may use it, even without a
+/// session.
 class Descriptors {
  public:
   /// For a socket, a pipe, a device, or one of the kernel's own files.
@@ -32,13 +33,13 @@ class Descriptors {
     }
   }
 
-  /// From `first` on.
+  /// Forgets all descriptors from `first` on.
   static void forget_all(unsigned first);
 
  private:
   static bool is_kept(int descriptor) { return static_cast<unsigned>(descriptor) < files.size(); }
 
-  /// Inverted, so that the pages stay untouched for as long as all is unknown.
+  /// The numbers are stored inverted, so that `unknown` is zero and unused pages stay untouched.
   static constinit inline std::array<std::atomic<std::uint16_t>, 65'536> files{};
 };
 
@@ -50,7 +51,7 @@ class FileNames {
 
   /// Asks the kernel, but never a file system that would have to ask its server.
   std::uint32_t of_descriptor(int descriptor);
-  /// By its base name alone. A relative path begins at the descriptor `folder`.
+  /// Identifies the file by its base name alone. A relative path begins at the descriptor `folder`.
   std::uint32_t of_path(int folder, const char* path, bool exists);
   bool is_folders(std::uint32_t file) const { return file == folders_; }
   std::uint32_t of_python_modules() { return of_kind(model::python_modules); }
@@ -61,10 +62,12 @@ class FileNames {
 
   formats::journal::DefinitionsWriter& definitions_;
   BoundedNames opened_;
-  /// Apart, since a search for one file can name thousands that do not exist.
+  /// Files that are known only by a path have bounds of their own, since a search for one file can
+  /// name thousands that do not exist.
   BoundedNames named_;
   std::atomic<std::uint32_t> folders_ = Descriptors::unknown;
-  /// The answers for paths that exist, each under the upper bits of its path's hash.
+  /// A cache for paths that exist. Each entry has the upper bits of a path's hash, and the file's
+  /// number in the low 16.
   std::array<std::atomic<std::uint64_t>, 1024> recent_paths_{};
 };
 

@@ -1,7 +1,8 @@
-// Stands in front of POSIX's functions on files. CMakeLists.txt reads the list, and exports them.
+// Interposes POSIX's file functions. CMakeLists.txt reads the list below, and exports them. Not
+// recorded are mapped files, asynchronous I/O, bare system calls, lseek, fstat and fcntl.
 //
-// Each takes its arguments as raw machine words. Without a session, and inside MPI, it only hands
-// them on, and keeps Descriptors true.
+// Each wrapper takes its arguments as raw machine words. Without a session, and inside MPI, it only
+// passes them on and keeps Descriptors up to date. So the I/O under MPI-IO is not counted twice.
 #include <dirent.h>
 
 #include <cstdio>
@@ -35,7 +36,8 @@ constexpr PathArgument after_folder{1, true};
 constexpr PathArgument after_version{1};
 constexpr PathArgument after_version_and_folder{2, true};
 
-/// Nothing is recorded if the kernel has said that the path cannot be read, or has not looked.
+/// After a failure, the call is recorded only if errno shows that the kernel could read the path.
+/// Otherwise the pointer may be invalid.
 [[gnu::always_inline]] inline void record_call_on_path(Session& session, FileCall call,
                                                        PathArgument where, const Arguments& words,
                                                        bool has_failed) {
@@ -117,7 +119,7 @@ struct Closes {
   }
 };
 
-/// Its second argument becomes another file.
+/// For dup2 and dup3, whose second argument then refers to another file.
 struct Replaces {
   static Result run(const char* /*name*/, CFunction& next, Caller /*caller*/,
                     const Arguments& words) {

@@ -7,7 +7,7 @@
 
 namespace landfall::tracer {
 
-/// Makes `call()`, a read or a write that returns its bytes, or else a call that returns zero.
+/// Runs and records `call()`, which returns the bytes that it moved, or zero if it moves none.
 template <class Call>
 [[gnu::always_inline]] inline CFunction::Word call_on_descriptor(const char* function,
                                                                  Caller caller, int descriptor,
@@ -30,14 +30,14 @@ template <class Call>
   return result;
 }
 
-/// It is on record only if the file is known by then.
+/// Runs `call()`, and records the close only if the descriptor's file is already known.
 template <class Call>
 [[gnu::always_inline]] inline CFunction::Word close_descriptor(Caller caller, int descriptor,
                                                                Call call) {
   const std::uint32_t file = Descriptors::file_of(descriptor);
   Session* const session = file < Descriptors::no_file ? session_for_file_call() : nullptr;
-  // Before, since another thread can be given the number at once, and after, since one may have
-  // used the file meanwhile.
+  // Forget the descriptor before the call, since another thread can get its number at once. Forget
+  // it again afterwards, since a thread may have used the old file meanwhile.
   Descriptors::set(descriptor, Descriptors::unknown);
   const Tick enter = session != nullptr ? now() : 0;
   const CFunction::Word result = call();

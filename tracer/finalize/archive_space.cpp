@@ -14,7 +14,7 @@ struct ArchiveDemand {
   void fields(auto& visit) { visit(journal, files); }
 };
 
-/// For the last blocks of a rank's files, which even an empty journal leads to.
+/// Added to each journal's size, since even an empty one takes a few disk blocks in the archive.
 constexpr std::uint64_t least_journal_bytes = 8 << 10;
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace landfall::tracer {
 namespace {
 
-/// The first trips open a connection, and a few more meet an interrupt.
+/// Only the quickest trip counts. The first ones open a connection, and a few more are interrupted.
 constexpr int round_trips = 24;
 
 std::int64_t read(journal::ClockMap& map) {

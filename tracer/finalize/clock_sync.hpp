@@ -5,8 +5,8 @@
 
 namespace landfall::tracer {
 
-/// Collective. Measures how this rank's host stands to rank 0's clock, in a number of rounds that
-/// grows with the logarithm of the host count. All ranks of a host get the very same result.
+/// Collective. Measures the offset from this host's clock to rank 0's, in a number of rounds that
+/// grows with the logarithm of the host count. All ranks of a host get exactly the same result.
 journal::HostClock synchronize_clocks(const Team& world, const Membership& member);
 
 }  // namespace landfall::tracer

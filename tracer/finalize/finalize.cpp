@@ -39,7 +39,7 @@ class Conversion {
   void run() {
     const auto begin = std::chrono::steady_clock::now();
     if (tree_.is_root()) {
-      // The job's own archive has better clocks than that of a `recover` which is under way.
+      // Take over from any `recover` that is under way, since the job can synchronise the clocks.
       attempt([&] { claim_.emplace(member_.folder, journal::ConversionClaim::Displace::anyone); });
     }
     most_bytes_ = bytes_for_own_archive(world_, member_);
@@ -110,11 +110,11 @@ class Conversion {
         journal::SampleLog::read(member_.records_folder().resolve(), member_.rank).code;
   }
 
-  /// Catalogs are merged on the way up, and the archive's numbers come back down.
+  /// Catalogs are merged up the tree of ranks, and the archive's numbers are sent back down.
   write::RankIds merge_definitions() {
     const write::RankIds own = catalog_.add(definitions_);
     definitions_.code =
-        definitions_.sampled_code = {};  // The catalog has them, and they can be large.
+        definitions_.sampled_code = {};  // The catalog has copies of these, which can be large.
     std::map<int, write::Renumbering> of_children;
     for (const int child : tree_.children()) {
       of_children[child] = catalog_.merge(world_.receive<write::Catalog::Contents>(child));
@@ -225,8 +225,8 @@ void write_archive_together(Membership& member, std::string obstacle, void (*end
   const StandardDescriptorsTaken taken;
   Conversion(member, world).run();
   if (world.tree().is_root() && formats::symbols::libdw() != nullptr) {
-    dlclose(formats::symbols::libdw());  // The program may yet load other copies of what it brought
-                                         // along.
+    // Unload libdw, since the program may still load its own copies of libdw's dependencies.
+    dlclose(formats::symbols::libdw());
   }
 }
 

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 
 /// Any tag would do that a program is unlikely to use.
 constexpr int rare_tag = 31'847;
-/// For the files of a conversion, and for two connections that cross.
+/// For the files of a conversion, and for two peers that connect to each other at the same moment.
 constexpr std::size_t descriptors_beside_peers = 6;
 
 /// Spins for about a round trip, and then sleeps: a slower peer is busy converting, and may need
@@ -41,9 +41,9 @@ std::size_t count_spare_descriptors() {
   return error ? 0 : limit.rlim_cur - std::min(used, limit.rlim_cur);
 }
 
-/// A program that is wrong can have left collectives half done and receives open. Of the ways to
-/// make a communicator, only this one is no collective on its parent. MPICH sends its messages in a
-/// context of their own.
+/// A faulty program may have left collectives half done and receives open. MPI_Comm_create_group is
+/// the only way to make a communicator that is not a collective on its parent. MPICH sends its
+/// messages in a context of their own.
 int create_from_group(MPI_Group group, MPI_Comm* result) {
   if constexpr (is_open_mpi) {
     return open_mpi::create_private_communicator(group, result);
@@ -67,7 +67,7 @@ std::string Team::obstacle(std::uint32_t size) {
 }
 
 Team::Team() {
-  // The program's last use of MPI is over, so its error handler need not come back.
+  // The program has finished with MPI, so its error handler need not be restored.
   OWN(MPI_Comm_set_errhandler)(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   MPI_Group world{};
   OWN(MPI_Comm_group)(MPI_COMM_WORLD, &world);

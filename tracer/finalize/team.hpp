@@ -1,4 +1,4 @@
-// A copy of the world that is the tracer's own, for the ranks' talk at MPI_Finalize.
+// A private communicator of all ranks, for the tracer's messages in MPI_Finalize.
 //
 // It uses none of the library's collectives, whose algorithms the user can choose: every exchange
 // follows a binomial tree, so a rank's peers and the rounds grow with the logarithm of the size.
@@ -18,15 +18,15 @@ class Team {
   /// Why this rank must not try to join a team of `size`; empty if it may.
   static std::string obstacle(std::uint32_t size);
 
-  /// Only once all ranks are about to do the same. The result is not usable if the program has left
-  /// MPI no communicator to spare.
+  /// Collective: make it only once all ranks are known to do the same. The result is not usable if
+  /// the program has left MPI no communicator to spare.
   Team();
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();
 
   bool is_usable() const { return !tree_.is_empty(); }
-  /// Of all ranks.
+  /// The tree of all ranks.
   const Tree& tree() const { return tree_; }
   int rank() const { return tree_.own(); }
 
@@ -40,7 +40,7 @@ class Team {
     return journal::unpack<T>(receive_bytes(from));
   }
 
-  /// The value of the tree's root.
+  /// Returns the root's value on every rank of `tree`.
   template <class T>
   T broadcast(const Tree& tree, T value) const {
     if (!tree.is_root()) {
@@ -74,7 +74,7 @@ class Team {
   Tree tree_;
 };
 
-/// Moves the program's messages, as its own MPI_Finalize would, and sends none.
+/// Lets MPI progress the program's messages, as its own MPI_Finalize would. It sends nothing.
 void drive_progress();
 
 }  // namespace landfall::tracer

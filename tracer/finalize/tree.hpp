@@ -12,7 +12,8 @@ class Tree {
  public:
   Tree() = default;
 
-  /// `ranks` ascend and hold `own`. The first is the root, and each subtree is a run of them.
+  /// `ranks` must be ascending and contain `own`. The first is the root, and each subtree is a
+  /// contiguous part of them.
   Tree(std::span<const int> ranks, int own) : own_(own) {
     const auto index = static_cast<std::size_t>(std::ranges::find(ranks, own) - ranks.begin());
     parent_ = ranks[index & (index - 1)];
@@ -25,9 +26,9 @@ class Tree {
   int own() const { return own_; }
   bool is_root() const { return parent_ == own_; }
   int parent() const { return parent_; }
-  /// Ascending, which is the order in which they are ready when something moves up.
+  /// In ascending order, which is the order in which they become ready in a gather.
   const std::vector<int>& children() const { return children_; }
-  /// The order that takes the fewest rounds when something moves down.
+  /// The children in the order that takes the fewest rounds in a broadcast.
   std::vector<int> largest_first() const { return {children_.rbegin(), children_.rend()}; }
 
  private:

@@ -7,7 +7,7 @@
 
 namespace landfall::tracer {
 
-/// The size of `count` elements. Only for arguments that a call has accepted, or see is_safe_type.
+/// The size of `count` elements. A call must have accepted the arguments, or is_safe_type the type.
 inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
   MPI_Count size = 0;
   if (count > 0) {
@@ -18,7 +18,7 @@ inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
 
 inline std::uint64_t bytes_in(const MPI_Status& status) {
 #ifdef OPEN_MPI
-  // Part of its binary interface, and quicker than asking.
+  // This field is part of Open MPI's binary interface, and reading it is quicker than a call.
   return status._ucount;
 #else
   MPI_Count bytes = 0;
@@ -33,7 +33,8 @@ inline bool was_cancelled(const MPI_Status& status) {
   return cancelled != 0;
 }
 
-/// Whether asking for its size can raise no error that the program's own call would not meet first.
+/// Whether the type's size may be asked for before the program's call has checked it, without
+/// raising an error that the call would not.
 inline bool is_safe_type(MPI_Datatype type) {
   if constexpr (is_open_mpi) {
     return key_of(type) != 0 && type != MPI_DATATYPE_NULL;

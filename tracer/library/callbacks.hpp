@@ -1,10 +1,11 @@
 // MPI calls that are made while another is under way on the same thread: by the library itself, by
 // another tool, or by a callback of the program's.
 //
-// The calls that run attributes' delete callbacks do so before their own work, and libraries clean
-// up and communicate there. Such a call is withdrawn for each call inside it, which is recorded
-// like any other, and is then entered anew. Inside any other call nothing is recorded, and a
-// message from the program's own code leaves a warning.
+// Calls such as MPI_Comm_free run attributes' delete callbacks before their own work, and libraries
+// communicate there. For each call from such a callback, the outer call's Enter is withdrawn, the
+// inner call is recorded as usual, and the outer call is entered again. Calls inside any other call
+// are not recorded. A send or receive among them leaves a warning, unless it seems to come from MPI
+// itself, as one from Fortran or a tail call does.
 #pragma once
 
 #include <optional>
@@ -16,8 +17,8 @@ namespace landfall::tracer {
 /// While this lives, calls inside `call` are recorded, and `call` is withdrawn for each.
 class RunsDeleteCallbacks {
  public:
-  /// `argument` is the call's first. `begun` is what it has begun, and `freed` the communicator
-  /// that it frees, if it has either.
+  /// `argument` is the call's first argument. `begun` is the operation that it has begun, and
+  /// `freed` the communicator that it frees, if it has either.
   RunsDeleteCallbacks(Call& call, const void* argument, journal::PackedOperation begun = {},
                       std::optional<MPI_Comm> freed = {});
   RunsDeleteCallbacks(const RunsDeleteCallbacks&) = delete;

@@ -66,8 +66,8 @@ bool is_same_process(MPI_Group group, int rank, MPI_Group world, int world_rank)
   return found == 0;
 }
 
-/// Open MPI translates a rank by searching the other group, which for all ranks takes time with the
-/// square of the size. So it is asked only about those that cannot be guessed and confirmed.
+/// Open MPI translates each rank by searching the other group, which is quadratic for a whole
+/// group. So ranks are guessed and confirmed, and only the rest are translated.
 std::vector<int> world_ranks_of(MPI_Group group) {
   MPI_Group world{};
   int size = 0;

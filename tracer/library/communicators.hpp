@@ -25,7 +25,7 @@ struct Communicator {
   int size = 0;   ///< Of the rank's own group.
   int peers = 0;  ///< The size of the group that it sends to.
   bool is_inter = false;
-  bool shares_definition = false;  ///< With others that come before or after it.
+  bool shares_definition = false;  ///< Its definition is reused by others: see ContextNumbers.
 };
 
 /// In the order of a neighbourhood collective's buffers. Some may be MPI_PROC_NULL.
@@ -36,8 +36,7 @@ struct Neighbours {
 
 class Communicators {
  public:
-  /// After MPI_Init.
-  /// `most_names` is for ContextNumbers.
+  /// Make it after MPI_Init. `most_names` is passed on to ContextNumbers.
   Communicators(journal::DefinitionsWriter& definitions, std::function<std::size_t()> most_names);
 
   /// Null for a handle that is no communicator. Takes no lock for one that is known.
@@ -58,16 +57,16 @@ class Communicators {
   /// Returns its number.
   std::uint32_t add_child(MPI_Comm parent, journal::ContextKind kind, const std::string& name = "");
   void set_name(std::uint32_t number, const std::string& name) { numbers_.rename(number, name); }
-  /// Once the program has freed a communicator, window or file.
+  /// Call it once the program has freed a communicator, window or file.
   void release(std::uint32_t number) { numbers_.close(number); }
   void rename(MPI_Comm handle, const char* name);
-  /// Before the handle is freed, since another thread may be given it at once. Returns whether
-  /// there was anything to forget.
+  /// Call it before the handle is freed, since another thread may be given the handle at once.
+  /// Returns whether it was known.
   bool forget(MPI_Comm handle);
   /// Undoes `forget`, for the callbacks that run before the handle is really gone.
   void recall(MPI_Comm handle);
 
-  /// Of a known communicator, on which a neighbourhood collective has just succeeded.
+  /// The communicator must be known, and a neighbourhood collective must just have succeeded on it.
   const Neighbours& neighbours_on(MPI_Comm handle);
   /// The number of its definition; nothing for a handle that is no group.
   std::optional<std::uint32_t> number_of(MPI_Group group);
@@ -79,7 +78,8 @@ class Communicators {
   struct Shape {
     std::uint32_t group = journal::no_number;
     std::uint32_t remote_group = journal::no_number;
-    std::uint64_t members = 0;  ///< A fingerprint, the same on both sides.
+    /// A hash of the members, which is the same on both sides of an inter-communicator.
+    std::uint64_t members = 0;
   };
 
   struct Entry {
@@ -91,7 +91,7 @@ class Communicators {
     std::optional<Neighbours> neighbours;  ///< Asked for when they are first needed.
   };
 
-  /// For one that was made where no wrapper saw it, such as by MPI_Comm_get_parent.
+  /// Adds a communicator that no wrapper saw being made, such as that of MPI_Comm_get_parent.
   const Communicator* adopt(MPI_Comm handle);
   void define(MPI_Comm handle, MPI_Comm parent, Communicator facts, const Shape& shape);
   std::uint32_t define_group(const std::vector<int>& ranks);

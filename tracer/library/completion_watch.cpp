@@ -8,7 +8,8 @@ namespace landfall::tracer {
 namespace {
 
 /// Checking a request costs about 5 ns. Each call may check this many, and one more for each 256
-/// ticks that it took, which adds about 5% to a long call.
+/// ticks that it took, which adds about 5% to a long call. Further requests are checked in turn, so
+/// their bounds can span several calls.
 constexpr std::size_t looks_per_call = 64;
 constexpr int ticks_per_look_bits = 8;
 

@@ -1,8 +1,10 @@
-// Learns when the library completes a request, and never drives its progress: a tracer that polled
-// would cure the stalls that it is there to show.
+// Learns when the library completes a request, without ever driving its progress: a tracer that
+// polled would remove the stalls that it is meant to show.
 //
-// Open MPI calls back, which gives the exact time. MPICH lets one look at a request, so a look
-// after every call bounds the time. Otherwise the time stays unknown.
+// Open MPI has a completion callback, which gives the exact time. On MPICH,
+// MPIX_Request_is_complete is checked after every call, which bounds the time. Otherwise the time
+// stays unknown. So it does for one request that is freed while active, or that has a callback of
+// Open MPI's own, as a nonblocking collective of a derived type does.
 #pragma once
 
 #include <atomic>
@@ -25,7 +27,7 @@ struct CallTimes {
 
 class CompletionWatch {
  public:
-  /// After MPI_Init, with the thread level that it provided.
+  /// Make it after MPI_Init, with the thread level that MPI provided.
   explicit CompletionWatch(int thread_level);
 
   const char* timing() const;
@@ -67,9 +69,9 @@ class CompletionWatch {
     }
   }
 
-  /// At the end of every call. Returns whether it saw a request complete.
+  /// Call it at the end of every MPI call. Returns whether it saw a request complete.
   bool test_open_requests(const CallTimes& call) { return is_bounded() && test_some(call); }
-  /// Looking is safe only while no other thread can free a request.
+  /// Ends bounded timing, since a request may be checked only while no other thread can free it.
   void note_second_thread();
 
  private:

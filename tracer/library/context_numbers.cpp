@@ -7,7 +7,7 @@ namespace {
 
 namespace journal = formats::journal;
 
-// A definition that stands for several has no name of just one of them.
+// Names for a shared definition, which must not carry the name of just one of its users.
 constexpr const char* several_names = "(several names)";
 constexpr const char* other_files = "(other files)";
 

@@ -1,11 +1,13 @@
 // Numbers a rank's communicators, windows and files, and defines them in the journal. A program
 // that makes and frees them in a loop uses a bounded set of definitions over and over.
 //
-// Members must agree on a definition without a message, so it follows from how many such were made
-// before: after the first few, they take turns in a ring. MPI's order of matching then carries on
-// from one to the next in the same place. If that place's last one is still open, the new one gets
-// a substitute definition. Members that free at different moments can differ on that, which
-// conversion sees and repairs: see Catalog::Communicator::is_disputed.
+// All members must choose the same definition without a message, so the choice depends only on how
+// many siblings were made before. After the first few, siblings reuse a ring of definitions, and
+// the order of matching continues from one user of a definition to the next. If the previous user
+// is still open, the new one gets a substitute definition. Members that free at different moments
+// can disagree on that, which conversion detects and repairs: see
+// Catalog::Communicator::is_disputed. A message that is never received before its communicator is
+// freed, which MPI forbids, can be paired with a receive on a later user.
 #pragma once
 
 #include <cstdint>
@@ -18,14 +20,15 @@
 
 namespace landfall::tracer {
 
-/// Where one comes from. All its members derive the same.
+/// The identity of a communicator, window or file, from its ancestry. All members derive the same.
 struct Lineage {
-  /// So many of each family have a definition to themselves: those that live for the whole run
-  /// are mostly made early.
+  /// This many of each family have a definition to themselves, since those that live for the whole
+  /// run are mostly made early.
   static constexpr std::uint64_t first_unshared = 64;
   static constexpr std::uint64_t ring_size = 256;
 
-  /// A family is the children of one kind with the same members. `earlier` of them came before.
+  /// A family is the children of one kind with the same members. `earlier` is how many of them were
+  /// made before this one.
   Lineage child(std::uint64_t family, std::uint64_t earlier) const;
   bool is_shared() const { return place != own; }
 
@@ -44,9 +47,9 @@ class ContextNumbers {
   /// Returns the number. The definition's identity is filled in here.
   std::uint32_t open(Lineage lineage, formats::journal::Communicator definition,
                      const std::string& file_name = "");
-  /// Once the program has freed it.
+  /// Call it once the program has freed the communicator, window or file.
   void close(std::uint32_t number);
-  /// Not for a file.
+  /// For a communicator or a window only.
   void rename(std::uint32_t number, const std::string& name);
 
  private:
@@ -58,7 +61,7 @@ class ContextNumbers {
   struct Name {
     std::string text;
     std::uint32_t changes = 0;
-    bool is_given = false;   ///< To the one that has the definition now.
+    bool is_given = false;   ///< The definition's current user has been given a name.
     bool is_reused = false;  ///< Others have had the definition before.
   };
 
@@ -72,7 +75,8 @@ class ContextNumbers {
   const std::function<std::size_t()> most_names_;
   std::mutex mutex_;
   std::map<std::uint64_t, Place> places_;
-  std::map<std::uint32_t, Place*> holders_;  ///< The open ones that have their place, by number.
+  /// The open ones that hold their place in a ring, by number.
+  std::map<std::uint32_t, Place*> holders_;
   std::map<std::uint64_t, std::uint32_t> named_files_;  ///< Numbers by identity.
   std::map<std::uint32_t, Name> names_;
 };

@@ -1,5 +1,5 @@
-// How much of a read the file really has. A read's status does not always say: for a collective or
-// a strided read, ROMIO puts the requested size there.
+// A file's size, from which the tracer works out the bytes that a read really got. The status does
+// not always say: for a collective or a strided read, ROMIO puts the requested size there.
 //
 // The size comes from stat() and not from MPI_File_get_size, which makes ROMIO open the file on
 // ranks where the program has asked it not to.
@@ -12,17 +12,18 @@
 
 namespace landfall::tracer {
 
-/// Threads may share it. It asks the file system only about bytes that it has not yet seen there.
+/// Threads may share it. It calls stat() again only for a read beyond the size that it last saw.
 class FileSize {
  public:
-  /// A file that is open for writing is left alone until it is read.
+  /// A read-only file's size is taken at once, and any other's only when it is first read.
   void open(const char* path, bool is_read_only);
   /// Call it when the file may have shrunk.
   void forget() { seen_ = 0; }
 
   /// Whether the file is known to reach `end`, without asking.
   bool reaches(std::uint64_t end) const { return end <= seen_; }
-  /// The size now. Empty if the path leads nowhere, or to another file than it did.
+  /// The size now. Empty if stat() does not find the path, as with a prefix such as "ufs:", or if
+  /// it now names another file.
   std::optional<std::uint64_t> look();
 
  private:

@@ -14,14 +14,16 @@
 namespace landfall::tracer {
 
 struct Window {
-  std::uint32_t number = 0;  ///< Of its definition, as are the groups of its open epochs.
+  /// The number of its definition. The groups of its open epochs are given by number too.
+  std::uint32_t number = 0;
   std::uint32_t access_group = journal::no_number;
   std::uint32_t exposure_group = journal::no_number;
 };
 
 struct OpenFile {
   std::uint32_t number = 0;
-  // The view. Offsets count in units from the displacement; the unit is zero where it has holes.
+  // The file view. Offsets count in units from the displacement, and `unit` is zero if the view has
+  // holes.
   std::uint64_t displacement = 0;
   std::uint64_t unit = 1;
   bool is_sequential = false;  ///< MPI_MODE_SEQUENTIAL: asking for its position is an error.

@@ -24,8 +24,8 @@ std::optional<LoadedModule> module_defining(const char* function) {
   return std::nullopt;
 }
 
-/// A name tells nothing: libmpiP is a tool, and MPI may be called anything. Neither a tool nor a
-/// stand-in for serial builds defines the profiling names.
+/// The library is found by a symbol and not by its file name, since libmpiP is a tool and MPI may
+/// be called anything. Neither a tool nor a stub for serial builds defines the PMPI names.
 std::optional<LoadedModule> library_module() {
   return module_defining("PMPI_Comm_rank");
 }
@@ -59,7 +59,7 @@ void* find_function(const char* name) {
   void* function = dlsym(RTLD_NEXT, name);
   function = function != nullptr ? function : find_in_library(name);
   if (function == nullptr && !is_library_loaded()) {
-    // A serial build's stand-in for MPI, outside the global scope.
+    // Try a serial build's MPI stubs, which may be outside the global scope.
     void* stand_in = open_module(module_defining(name));
     return stand_in != nullptr ? dlsym(stand_in, name) : nullptr;
   }
@@ -76,7 +76,7 @@ std::string library_name() {
   if (get_version == nullptr) {
     return "an unknown MPI";
   }
-  // Larger than any library's MPI_MAX_LIBRARY_VERSION_STRING, since this may not be ours.
+  // Larger than any MPI_MAX_LIBRARY_VERSION_STRING, since the library may not match our mpi.h.
   std::string text(std::size_t{1} << 16, '\0');
   int length = 0;
   get_version(text.data(), &length);

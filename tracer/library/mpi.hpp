@@ -19,7 +19,8 @@ using journal::Tick;
 
 /// Loads nothing, and runs no library's constructors.
 bool is_library_loaded();
-/// Whether the library is Open MPI exactly if this tracer is for that. It calls nothing.
+/// Whether the library and this tracer are both for Open MPI, or both not. It calls no MPI
+/// function.
 bool is_library_of_own_family();
 /// The MPI library's own definition; null if it has none.
 void* find_in_library(const char* name);
@@ -54,7 +55,7 @@ inline constexpr bool is_open_mpi = true;
 inline constexpr bool is_open_mpi = false;
 #endif
 
-// Open MPI 5 has MPI 4's calls, but for the large-count ones, and still calls itself MPI 3.
+// Open MPI 5 has all of MPI 4's calls except the large-count ones, but still reports MPI 3.
 #define LANDFALL_HAS_LARGE_COUNTS (MPI_VERSION >= 4)
 #if MPI_VERSION >= 4 || (defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5)
 #define LANDFALL_HAS_MPI_4 1

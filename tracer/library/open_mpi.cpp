@@ -92,7 +92,7 @@ std::string RequestHook::prove() {
   return is_callback_called() ? "" : "this Open MPI did not call the completion callback";
 }
 
-// Neither proof leaves anything behind: no message, no communicator, no progress.
+// Neither of the two checks sends a message, makes a communicator or drives progress.
 bool RequestHook::has_expected_layout(std::size_t size) const {
   MPI_Request request{};
   OWN(MPI_Recv_init)(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &request);
@@ -104,7 +104,8 @@ bool RequestHook::has_expected_layout(std::size_t size) const {
   return looks_right;
 }
 
-// A generalized request completes as all others do, but at once, whatever moves the messages.
+// A generalized request completes by the same code as any other, but at once and on every
+// transport.
 bool RequestHook::is_callback_called() {
   const auto note_status = [](void* place, MPI_Status* status) {
     *static_cast<const MPI_Status**>(place) = status;
@@ -140,7 +141,8 @@ std::vector<int> guess_world_ranks(MPI_Group group) {
   }
   std::vector<int> ranks;
   for (const std::uintptr_t member : std::span(object.members, static_cast<std::size_t>(size))) {
-    // A process that this one has not needed yet has no object: an odd word holds its name.
+    // A peer that was never contacted has no object yet. Its entry is then an odd word that holds
+    // its rank.
     ranks.push_back(member % 2 == 1 ? static_cast<int>(member >> 32)
                     : member != 0   ? reinterpret_cast<const ProcessObject*>(member)->rank
                                     : -1);

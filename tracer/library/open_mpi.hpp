@@ -1,5 +1,5 @@
-// All that the tracer knows of Open MPI's insides. None of it is in an installed header, so each
-// part is looked up by name and, where it rests on a layout, proved before it is used.
+// All that the tracer knows of Open MPI's internals. None of it is in an installed header, so each
+// part is looked up by name, and each layout is verified at run time before it is used.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,8 @@ using Callback = int (*)(void* request);
 /// Access to a request object's completion flag, status and one-shot callback.
 class RequestHook {
  public:
-  /// After MPI_Init. Returns why the layout is not as expected; empty if it is.
+  /// Verifies the layout, after MPI_Init. Returns what is wrong with it; empty if it is as
+  /// expected.
   std::string prove();
 
   bool is_complete(std::uint64_t request) const {
@@ -29,7 +30,7 @@ class RequestHook {
            completed;
   }
 
-  /// A quick look, which is true wherever final_status has an error, and seldom otherwise.
+  /// A quick test. It is true whenever a final_status has an error, and seldom otherwise.
   bool may_have_failed(std::span<const std::uint64_t> requests) const {
     return has_status_ && std::any_of(requests.begin(), requests.end(), [&](std::uint64_t request) {
              return request != 0 && status_of(request).MPI_ERROR != MPI_SUCCESS;
@@ -41,10 +42,10 @@ class RequestHook {
     return has_status_ && request != 0 && is_complete(request) ? &status_of(request) : nullptr;
   }
 
-  /// Only for an incomplete request: a complete one may be the single object that many share.
-  /// A callback of the library's own stays, and the field for a callback's data is left alone,
-  /// since UCX reads what it finds there. There is no way back: another thread may already have
-  /// seen the callback, and would then call a null pointer.
+  /// Only for an incomplete request, since complete ones may all share one object. A callback of
+  /// the library's own is left in place. So is the callback's data field, which UCX reads. The
+  /// callback is never removed: another thread may already have seen it, and would then call a null
+  /// pointer.
   void install(std::uint64_t request, Callback callback) const {
     const auto slot = field<Callback>(request, callback_offset_);
     if (slot.load(std::memory_order_relaxed) == nullptr) {
@@ -76,8 +77,8 @@ class RequestHook {
 /// confirm each. Empty if the group's layout is not as expected.
 std::vector<int> guess_world_ranks(MPI_Group group);
 
-/// MPI_Comm_create_group on MPI_COMM_WORLD, but with messages that no receive of the program's can
-/// match. Those of the public function can meet an open MPI_ANY_TAG.
+/// Like MPI_Comm_create_group on MPI_COMM_WORLD, but none of the program's receives can match its
+/// messages. Those of the public function can match an open receive with MPI_ANY_TAG.
 int create_private_communicator(MPI_Group group, MPI_Comm* result);
 bool can_create_private_communicator();
 

@@ -22,10 +22,10 @@ struct OpenRequest {
   std::uint64_t handle = 0;
   /// Zero if its posting was not recorded.
   formats::journal::RequestNumber number = 0;
-  /// Nothing for a transfer with MPI_PROC_NULL, which only holds its place in the queue.
+  /// Empty for a transfer with MPI_PROC_NULL, which only holds its place in the queue.
   formats::journal::PackedOperation operation;
   formats::journal::Tick place = 0;  ///< Its place in the order of matching.
-  const void* variable = nullptr;    ///< Where the program had the handle put.
+  const void* variable = nullptr;    ///< The address of the program's MPI_Request variable.
   bool has_own_handle = false;       ///< No other open request has this handle.
   bool cancelled_in_time = false;    ///< MPI_Cancel came before any known completion.
   OpenRequest* twin = nullptr;       ///< The send of an MPI_Isendrecv; it is in no queue.
@@ -66,7 +66,7 @@ class RequestTable {
   HandleQueue* find(std::uint64_t handle) const { return queues_.find(handle); }
   HandleQueue& queue(std::uint64_t handle) { return queues_[handle]; }
 
-  /// A request with no number and no flags, which is the caller's until enqueue or release.
+  /// Returns a cleared request, which belongs to the caller until `enqueue` or `release`.
   OpenRequest& acquire(std::uint64_t handle);
   void enqueue(OpenRequest& request);
   /// Takes out the request that was posted to `variable`, or else the oldest; null if none is open.
@@ -74,8 +74,8 @@ class RequestTable {
   /// Undoes take.
   void put_back(OpenRequest& request);
   void release(OpenRequest& request);
-  /// Takes out a request that the program can no longer wait for, if there is one, before another
-  /// is enqueued with this handle.
+  /// Call it before enqueueing. If the handle's oldest request is one that the program can no
+  /// longer wait for, this takes it out and returns it.
   OpenRequest* take_abandoned(HandleQueue& queue);
 
   /// Whether an MPI_Comm_idup was never reported. Only while no other thread is in MPI.
@@ -109,7 +109,8 @@ inline OpenRequest* RequestTable::unlink(HandleQueue& queue, OpenRequest* before
   return request;
 }
 
-/// Guards one queue for a few instructions. Threads meet here only on a handle that they share.
+/// A spin lock on one queue, held for a few instructions. Threads contend only on a handle that
+/// they share.
 class RequestTable::Turn {
  public:
   Turn(const RequestTable& table, HandleQueue& queue)

@@ -19,8 +19,8 @@ void release(RequestTable& table, OpenRequest& request) {
   table.release(request);
 }
 
-/// Records the end, or counts a receive whose posting was not recorded. A wildcard that is freed
-/// is counted with its wildcards, which tells a reader that it took some message.
+/// Records the request's end, or counts a receive whose posting was not recorded. A freed wildcard
+/// receive is counted with its wildcards, which tells a reader that it took an unknown message.
 void end(Call& call, OpenRequest& request, PackedOperation operation, Outcome outcome) {
   if (request.number != 0) {
     write_end(call, request, operation, outcome, *request.live);

@@ -6,7 +6,8 @@
 
 namespace landfall::tracer {
 
-/// Nothing for MPI_PROC_NULL, or a handle that is no communicator. It may be asked before the call.
+/// Describes a send, receive or probe. Empty for MPI_PROC_NULL, or for an invalid communicator. It
+/// is safe before MPI has checked the arguments.
 inline journal::PackedOperation transfer(Session& session, journal::Kind kind, int peer, int tag,
                                          MPI_Comm handle, journal::SendMode mode = {}) {
   const Communicator* communicator = session.communicators.find(handle);
@@ -30,7 +31,7 @@ inline journal::PackedOperation as_received(journal::PackedOperation posted,
 /// Records the result of a blocking receive, which ended with `code`.
 void received(Call& call, journal::PackedOperation posted, const MPI_Status& status, int code);
 
-/// Records a posting. The request is the caller's until it is watched or enqueued.
+/// Records a posting. The request belongs to the caller until it is watched or enqueued. Set
 /// `is_described` if the call has announced this very operation, and no other.
 inline OpenRequest& open(Call& call, RequestTable& table, std::uint64_t handle,
                          journal::PackedOperation operation, bool is_described = false) {
@@ -116,7 +117,7 @@ inline void report(Call& call, RequestTable& table, OpenRequest& request, const 
 
 void report_freed(Call& call, RequestTable& table, OpenRequest& request);
 
-/// The tracer needs the status that the program ignores.
+/// Returns `own` in place of MPI_STATUS_IGNORE, since the tracer needs the status.
 inline MPI_Status* or_own(MPI_Status* given, MPI_Status& own) {
   return given != MPI_STATUS_IGNORE ? given : &own;
 }

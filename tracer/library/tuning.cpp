@@ -98,7 +98,7 @@ void add_parameters_in_force(Properties& properties) {
     }
   }
   properties[in_force + "btl"] = transports;
-  // Those that can take a blocking collective from `tuned`.
+  // `tuned`, and the components that can override it for a blocking collective.
   for (const std::string coll :
        {"tuned", "acoll", "adapt", "fca", "han", "hcoll", "portals4", "sm", "ucc", "xhc"}) {
     if (add("coll_" + coll + "_priority")) {

@@ -1,5 +1,5 @@
-// The MPI library's tuning settings. Traces get attached to public bug reports, so this takes
-// settings by a list of what is wanted, and never a launcher's keys or addresses.
+// The MPI library's tuning settings. Traces get attached to public bug reports, so only settings on
+// an allow-list are recorded, and never a launcher's keys or addresses.
 #pragma once
 
 #include "tracer/sampling/host.hpp"

@@ -16,8 +16,9 @@ namespace {
 
 using SignalAction = struct sigaction;
 
-// Each action that is displaced gets a handler of its own, called a layer. A program that replaces
-// one may call it later, or put it back, and must then reach the action from before its own.
+// For each action that it displaces, the tracer installs a distinct handler, called a layer. A
+// program that replaces a layer may later call it or put it back, and must then reach the action
+// that this layer displaced.
 constexpr std::size_t most_layers = 32;
 
 constinit std::array<SignalAction, most_layers> displaced_actions{};
@@ -80,7 +81,8 @@ void on_bus_error(std::size_t layer, siginfo_t* info, void* context) {
     return;
   }
 
-  // A handler that was installed twice takes its own layer for the one before it, and calls that.
+  // A program's handler that was installed twice has saved its own layer as the previous handler,
+  // and calls it. Break that loop.
   const PassedFault fault{layer, info,
                           reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))};
   const PassedFault before = std::exchange(passed_fault, fault);
@@ -100,7 +102,7 @@ void on_bus_error(std::size_t layer, siginfo_t* info, void* context) {
       action.sa_handler(SIGBUS);
     }
   } else if (action.sa_handler == SIG_DFL || is_fault) {
-    // A fault comes again when this returns, with its own address for the core file.
+    // A real fault repeats when this returns, so the core file shows its true address.
     sigaction(SIGBUS, &default_action, nullptr);
     if (!is_fault) {
       raise(SIGBUS);
@@ -118,7 +120,7 @@ bool is_same_action(const SignalAction& one, const SignalAction& other) {
   return one.sa_handler == other.sa_handler && one.sa_flags == other.sa_flags;
 }
 
-/// Nothing once all are in use.
+/// Finds or makes the layer for this action. Empty once all layers are in use.
 std::optional<std::size_t> layer_over(const SignalAction& action) {
   for (std::size_t layer = 0; layer < layers_in_use; ++layer) {
     if (is_same_action(displaced_actions[layer], action)) {
@@ -140,7 +142,7 @@ void install_layer(std::size_t layer, const SignalAction& expected) {
   SignalAction latest{};
   sigaction(SIGBUS, &own, &latest);
   if (latest.sa_handler != expected.sa_handler) {
-    sigaction(SIGBUS, &latest, nullptr);  // Another thread has set it meanwhile.
+    sigaction(SIGBUS, &latest, nullptr);  // Another thread has set an action meanwhile.
   }
 }
 

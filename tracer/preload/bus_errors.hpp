@@ -4,11 +4,11 @@
 
 namespace landfall::tracer {
 
-/// `on_own_fault` runs inside the handler, once the journal's mappings are abandoned.
+/// Installs the handler. `on_own_fault` runs inside it, once the journal's mappings are abandoned.
 void handle_bus_errors(void (*on_own_fault)());
 /// Puts the handler back if the program has replaced it. It costs one system call.
 void keep_handling_bus_errors();
-/// Once nothing is mapped.
+/// Restores the program's action. Call it once no journal is mapped any more.
 void stop_handling_bus_errors();
 
 }  // namespace landfall::tracer

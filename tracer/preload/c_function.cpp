@@ -18,7 +18,7 @@ struct Search {
   bool is_past_tracer = false;
 };
 
-/// The loader searches the modules that a process starts with in the order of this list.
+/// dl_iterate_phdr lists the modules that a process starts with in the loader's own search order.
 int search_module(dl_phdr_info* info, std::size_t /*size*/, void* data) {
   Search& search = *static_cast<Search*>(data);
   const LoadedModule module = LoadedModule::bare(*info);

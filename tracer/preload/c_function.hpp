@@ -1,9 +1,9 @@
-// The functions of the C library that the tracer stands in front of, in every process that it is
-// preloaded into.
+// Finds the real definitions of the C library's functions that the tracer interposes, in every
+// process that it is preloaded into.
 //
-// Their first call can come from an allocator that is just starting, or from a signal's handler. So
-// they are not looked up with dlsym, which may allocate, and passes over the old versions that
-// programs from older systems call.
+// The first call can come from an allocator that is just starting, or from a signal handler. So
+// dlsym is not used: it may allocate, and it skips the old symbol versions that programs from older
+// systems call.
 #pragma once
 
 #include <atomic>
@@ -17,7 +17,7 @@ struct CFunction {
   using Word = std::intptr_t;
   using Signature = Word(Word, Word, Word, Word, Word, Word);
 
-  /// The definition after the tracer's. Where there is none, one that fails with ENOSYS.
+  /// The next definition after the tracer's. If there is none, a function that fails with ENOSYS.
   Signature* next() {
     Signature* const known = address.load(std::memory_order_relaxed);
     return known != nullptr ? known : look_up();
@@ -29,7 +29,7 @@ struct CFunction {
   std::atomic<Signature*> address = nullptr;
 };
 
-/// Whether it is one of these, and no module after the tracer defines it.
+/// Whether the tracer interposes this function, and no later module defines it.
 bool is_missing_c_function(std::string_view name);
 
 }  // namespace landfall::tracer

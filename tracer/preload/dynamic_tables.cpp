@@ -12,8 +12,8 @@ std::uintptr_t page_of(std::uintptr_t address) {
   return address & ~(static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE)) - 1);
 }
 
-/// A filter follows this head, then each bucket's first symbol, then each symbol's hash, in which
-/// the lowest bit marks the last of a bucket.
+/// The header of DT_GNU_HASH. It is followed by a Bloom filter, each bucket's first symbol, and
+/// each symbol's hash, whose lowest bit marks the last of a bucket.
 struct GnuHashTable {
   std::span<const std::uint32_t> first_symbols() const {
     const auto* filter = reinterpret_cast<const ElfW(Addr)*>(this + 1);
@@ -132,7 +132,7 @@ int DynamicTables::protection_at(std::uintptr_t address) const {
   for (const auto& segment : module_.segments) {
     const std::uintptr_t begin = module_.bias + segment.p_vaddr;
     const std::uintptr_t end = begin + segment.p_memsz;
-    // The loader makes those pages read-only that end within this segment.
+    // The loader makes a page read-only if the page ends within the RELRO segment.
     if (segment.p_type == PT_GNU_RELRO && page_of(begin) <= address && address < page_of(end)) {
       return PROT_READ;
     }

@@ -1,5 +1,5 @@
-// A loaded module's tables for the dynamic linker: the symbols that it offers, and the places where
-// the linker has put the addresses of those that it uses.
+// A loaded module's tables for the dynamic linker: the symbols that it exports, and the relocations
+// (such as GOT entries) that hold the addresses of those that it uses.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +20,10 @@ class DynamicTables {
   /// Empty if the module has no hash table, which alone gives their count.
   std::span<Symbol> symbols() const;
   std::string_view name_of(const Symbol& symbol) const;
-  /// Whether the module itself offers the symbol. Unlike dlsym this needs no handle, whose making
-  /// can run the module's constructors.
+  /// Whether the module itself exports the symbol. Unlike dlsym, this needs no dlopen, which can
+  /// run the module's constructors.
   bool defines(std::string_view name) const { return definition_of(name) != nullptr; }
-  /// Of any version, even one that dlsym passes over. Null if there is none.
+  /// Finds the symbol in any version, even one that dlsym skips. Null if there is none.
   const Symbol* definition_of(std::string_view name) const;
 
   /// Calls `visit` with each symbol that the module uses, and the place of its address.

@@ -22,7 +22,7 @@ namespace {
 
 using Symbol = DynamicTables::Symbol;
 
-/// Uses of a name that hold the address `from` are to hold `to`.
+/// Relocations of a name that hold the address `from` are changed to `to`.
 struct Rebinding {
   std::uintptr_t from = 0;
   std::uintptr_t to = 0;
@@ -40,12 +40,12 @@ bool is_name_of_a_tool(std::string_view name) {
   return name.starts_with("kokkosp_") || name.starts_with("InitializeInjectionNvtx");
 }
 
-/// Those that only one tracer need stand in front of.
+/// The names that only the tracer for the program's MPI should interpose.
 bool is_left_by_idle_tracer(std::string_view name) {
   return is_mpi_name(name) || name.starts_with("PetscLog");
 }
 
-/// What the name would stand for without any tracer; zero for nothing.
+/// The name's address without any tracer; zero if it would be undefined.
 std::uintptr_t untraced_address(const char* name, const std::vector<LoadedModule>& modules,
                                 bool has_library) {
   const auto next = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_NEXT, name));
@@ -117,14 +117,15 @@ void rebind(const LoadedModule& module, const Rebindings& rebindings) {
   const std::uintptr_t last = greatest->second.from;
   tables.for_each_use([&](const Symbol& symbol, std::uintptr_t& place) {
     if (place < first || place > last) {
-      return;  // A large program has 100,000 uses, and reading their names would take a while.
+      return;  // A large program has 100,000 relocations, whose names are slow to read.
     }
     const std::string_view name = tables.name_of(symbol);
     const auto found = is_left_by_idle_tracer(name) ? rebindings.find(name) : rebindings.end();
     if (found == rebindings.end() || place != found->second.from) {
       return;
     }
-    // A use that is not weak keeps its wrapper, which names what is missing if it is ever called.
+    // A reference that is not weak keeps its wrapper, which warns of the missing function if it is
+    // called.
     if (found->second.to != 0 || ELF64_ST_BIND(symbol.st_info) == STB_WEAK) {
       tables.while_writable(std::as_bytes(std::span(&place, 1)), [&] { place = found->second.to; });
     }
@@ -139,7 +140,7 @@ bool is_left_to_other_tracer() {
 }
 
 void offer_names_beginning(std::string_view start) {
-  // Two threads would take away each other's right to write.
+  // Without the lock, one thread could write-protect a page while another is writing to it.
   static constinit std::mutex mutex;
   const std::vector<LoadedModule> modules = loaded_modules();
   const DynamicTables tables(own_among(modules));
@@ -165,7 +166,7 @@ void match_exports_to_library() {
       rebind(module, rebindings);
     }
   }
-  dlerror();  // The program is not to find the failures of these look-ups.
+  dlerror();  // Keep the program from seeing the errors of these look-ups.
 }
 
 }  // namespace landfall::tracer

@@ -20,7 +20,7 @@ namespace landfall::tracer {
 using Word = std::uintptr_t;
 static_assert(sizeof(Word) == sizeof(MPI_Offset), "every argument must fit one word");
 
-/// The function that a wrapper stands in front of.
+/// The real function behind a wrapper, which is looked up at its first call.
 class Next {
  public:
   explicit constexpr Next(const char* name) : name_(name) {}
@@ -65,7 +65,7 @@ class Mpi : public Origin {
     return code_;
   }
 
-  /// The real call and nothing else.
+  /// Makes the real call without any of the tracer's bookkeeping.
   template <class... Arguments>
   int pass_on(Arguments... arguments) const {
     return reinterpret_cast<int (*)(Arguments...)>(address_)(arguments...);
@@ -143,7 +143,8 @@ struct Traced<int(Parameters...), Body> {
 
   template <class... Words>
   [[gnu::noinline, gnu::cold]] static int enter_inner(Mpi& mpi, Words... words) {
-    // It comes from a query of the tracer's, or from a signal handler that may find any lock held.
+    // This call comes from the tracer's own query, or from a signal handler that may find any lock
+    // held.
     if (this_thread.is_in_tracer) {
       return mpi.pass_on(words...);
     }
@@ -187,8 +188,8 @@ struct Traced<int(Parameters..., ...), Body> : Traced<int(Parameters...), Body> 
 // clang-format on
 #define LANDFALL_AFTER_COMMA(...) __VA_OPT__(, ) __VA_ARGS__
 
-/// In a wrapper. Asking for the frame's address has the caller's frame pointer saved, where a
-/// StackCache sees it.
+/// Declares `caller` in a wrapper. Asking for the frame's address makes the compiler save the
+/// caller's frame pointer, where a StackCache can compare it.
 #define LANDFALL_FIND_CALLER(caller)                     \
   asm("" : : "r"(__builtin_frame_address(0)));           \
   const Caller caller {                                  \

@@ -66,7 +66,8 @@ std::string job_name() {
   return name;
 }
 
-/// How a launcher shows in the environment. Those that can start others come last.
+/// The variables by which a launcher is recognised. In `launchers`, those that can start others
+/// come last.
 struct LauncherVariables {
   const char* name;
   const char* mark;

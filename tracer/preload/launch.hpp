@@ -11,7 +11,7 @@ namespace landfall::tracer {
 /// The folders of spawned jobs begin with this.
 inline constexpr const char* spawned_prefix = "spawned-";
 
-/// The folders of the later processes of a launch that fell apart begin with this.
+/// The prefix of the folders of all processes but the first, if the launch `has_fallen_apart`.
 inline constexpr const char* lone_process_prefix = "process-";
 
 /// A process's place among those that one launcher started.
@@ -33,7 +33,8 @@ struct Launch {
   /// launcher. Each but the first gets a folder within the output.
   bool has_fallen_apart = false;
 
-  /// Whether this is such a later process, which leaves the talking to the first.
+  /// Whether this is one of those processes, and not the first. It leaves the routine messages to
+  /// the first.
   bool is_later_lone_process() const { return has_fallen_apart && place && place->process > 0; }
 };
 

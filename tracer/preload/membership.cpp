@@ -54,7 +54,7 @@ Membership::Membership(Launch own_launch, journal::JobFolder job_folder, std::ui
     const DiskPart part = disks.part();
     if (part.bytes < DiskShare::least_to_record().bytes ||
         part.files < DiskShare::least_to_record().files) {
-      note_shortage_in_trace();  // On behalf of the ranks that have no room.
+      note_shortage_in_trace();  // The ranks that have no room cannot say so.
     }
   } catch (const journal::Error& error) {
     warn_once("rank " + std::to_string(rank) + " runs untraced: " + error.what());
@@ -84,7 +84,7 @@ void Membership::note_shortage_in_trace() {
                             "Free disk space limited the recording. " + disks.advice() + '.'});
     }
   } catch (const journal::Error&) {
-    // Others have filled what was given back. The gap still shows.
+    // Others have already filled the space that was freed. The trace still shows the gap.
   }
 }
 

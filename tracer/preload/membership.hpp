@@ -1,5 +1,5 @@
-// This rank's place in the job's folder. From now on the other ranks count it as traced, so it must
-// take part at MPI_Finalize, however its recording fares.
+// Registers this rank in the job's folder. From then on the other ranks count it as traced, so it
+// must take part in MPI_Finalize even if its recording fails.
 #pragma once
 
 #include <atomic>

@@ -13,10 +13,11 @@
 namespace landfall::tracer {
 namespace {
 
-/// A pipe that is full for so long has no reader, and would hold the job for ever.
+/// A pipe that stays full for this long has no reader, and writing to it would block the job.
 constexpr int longest_wait_for_room_ms = 5000;
 
-/// Another library's constructor can call MPI before the tracer's has run.
+/// Whether stderr is still the one that the process started with. That is noted at the first use,
+/// since another library's constructor can call MPI before the tracer's has run.
 bool is_first_stderr() {
   using formats::journal::FileIdentity;
   static const std::optional<FileIdentity> first = FileIdentity::of(STDERR_FILENO);

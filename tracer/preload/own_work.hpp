@@ -1,4 +1,4 @@
-// Keeps the tracer's slow work from leaving marks on the thread that it borrows.
+// Keeps the tracer's slow work from changing the state of the program's thread on which it runs.
 //
 // None of this blocks the program's signals. The kernel would give a blocked one to another thread,
 // such as one of MPI's own, where the program's handler has never had to run.
@@ -46,8 +46,8 @@ class WriteSignalsDiscarded {
 /// interrupts the work is on it already, and stays where it is.
 void run_on_own_stack(const std::function<void()>& work);
 
-/// The same on a stack that it maps for the occasion, so on any thread. It does nothing on a
-/// signal stack: the kernel would take that for free meanwhile, and give it to the next signal.
+/// The same on a newly mapped stack, so any thread may call it. On a signal stack it skips the
+/// work: the kernel would think that stack unused meanwhile, and let the next signal overwrite it.
 void run_on_spare_stack(const std::function<void()>& work);
 
 }  // namespace landfall::tracer

@@ -15,11 +15,12 @@ using formats::journal::RangeName;
 using formats::journal::RangeRenaming;
 
 constexpr std::size_t longest_control_name = 127;
-/// Past this many, a numbered name stands for its family. Past twice as many, none is new.
+/// Past this many names, those that differ only in digits share one. Past twice as many, new ones
+/// are ignored.
 constexpr std::size_t most_control_names = 256;
 constexpr std::size_t most_unconfirmed = 128;
 
-/// Empty unless there is a line of text, which ends in a zero.
+/// Empty unless the address holds a short, null-terminated string without control characters.
 std::string text_at(const char* address) {
   CheckedMemory memory;
   std::string text;

@@ -3,6 +3,7 @@
 // A plain MPI_Pcontrol(1) has no second argument, and the register can point anywhere, also at the
 // user's data. So a name is recorded only if it lies among a module's constants, or once the level
 // -1 has repeated it. Until then its range is recorded without a name, and readers leave it out.
+// Nor can such a range nest in itself before its first end.
 #pragma once
 
 #include <array>
@@ -23,16 +24,17 @@ class ControlNames {
     std::string text;
     std::uint32_t number = 0;
     bool is_recorded = false;
-    bool needs_address = false;           ///< Its last one was forgotten.
-    std::atomic<bool> has_ended = false;  ///< A range of this name has.
+    bool needs_address = false;  ///< Its cached address was forgotten at a dlclose.
+    /// A range of this name has ended, which confirms the name.
+    std::atomic<bool> has_ended = false;
     std::atomic<const char*> constant = nullptr;
   };
 
   explicit ControlNames(formats::journal::DefinitionsWriter& definitions)
       : definitions_(definitions) {}
 
-  /// Null unless `address`, which may be any number, points at a name. Only a beginning can bring a
-  /// new one.
+  /// Null unless `address`, which may be garbage, points at a name. A new name is added only if
+  /// `begins`.
   Name* find(const char* address, bool begins) {
     for (const std::atomic<Name*>& slot : slots_of(address)) {
       Name* const known = slot.load(std::memory_order_acquire);
@@ -43,11 +45,12 @@ class ControlNames {
     return read(address, begins);
   }
 
-  /// At the first end of a range.
+  /// Call it at the first end of a range of this name.
   void confirm(Name& name);
-  /// In MPI_Finalize: a constant that never ended a range was no name after all.
+  /// In MPI_Finalize: withdraws each constant that never ended a range, since it was not a name
+  /// after all.
   void withdraw_unconfirmed();
-  /// After a library was unloaded.
+  /// Call it after a library was unloaded.
   void forget_addresses();
 
  private:

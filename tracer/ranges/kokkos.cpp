@@ -19,7 +19,7 @@ void begin_kernel(const char* name, std::uint64_t* id) {
   begin_range(kokkos, kokkos_kernel, name);
 }
 
-/// A section is named when it is made, which can be before MPI_Init.
+/// Keeps the sections' names, which Kokkos gives when it makes them, possibly before MPI_Init.
 class Sections {
  public:
   static Sections& all() {

@@ -1,5 +1,6 @@
 // NVTX's ranges, through its interface for tools. Each module that uses NVTX has tables of its own,
 // and has them filled at its first call. A range has its message as its name, whatever its domain.
+// A module that first uses NVTX before the MPI library is loaded gives no ranges.
 #include <cstddef>
 #include <cstring>
 #include <cwchar>

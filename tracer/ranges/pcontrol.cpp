@@ -40,7 +40,7 @@ struct Control {
   }
 };
 
-/// Returns whether the call was surely an edge of a range, and not a plain MPI_Pcontrol(1).
+/// Returns whether the call certainly began or ended a range, and was not a plain MPI_Pcontrol(1).
 bool note_named_edge(Session& session, bool begins, const char* address) {
   bool is_edge = false;
   note_event(session, [&] {
@@ -73,7 +73,7 @@ int control(const char* function, Next& next, Caller caller, Word first, Word se
     if (wants_ranges() &&
         note_named_edge(*session, level == 1, reinterpret_cast<const char*>(second)) &&
         (level == -1 || session->off_since() == 0)) {
-      // MPI's own MPI_Pcontrol can be PMPI_Pcontrol's caller.
+      // MPI's own MPI_Pcontrol may call PMPI_Pcontrol, which must not be recorded again.
       const InsideMpi inside(function);
       return next(first, second, rest...);
     }

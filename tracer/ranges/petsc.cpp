@@ -1,7 +1,7 @@
-// PETSc's stages and events. The tracer stands in front of the functions that name them, and joins
-// PETSc's logging as a further logger: up to 3.19 through the two hooks, which it passes on to any
-// logger of the program's, and from 3.20 on as a handler. Asked whether it is logging, PETSc goes
-// on giving the answer that it would untraced.
+// Records PETSc's stages and events. The tracer interposes the functions that register their names,
+// and adds itself as a logger: up to 3.19 through the two hooks, which it chains to any logger of
+// the program's, and from 3.20 on as a handler. PetscLogIsActive still gives the answer that it
+// would untraced.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -29,7 +29,8 @@ class PetscNames {
     text = text.substr(0, text.find_last_not_of(' ') + 1);
     if (static_cast<unsigned>(id) < names_.size() &&
         (names_[id] == nullptr || text != names_[id].load())) {
-      names_[id] = strndup(text.data(), text.size());  // Another thread may be using the last.
+      // The old name is never freed, since another thread may be using it.
+      names_[id] = strndup(text.data(), text.size());
     }
   }
 
@@ -47,7 +48,8 @@ struct Petsc {
   void* library = nullptr;
   PetscNames events;
   PetscNames stages;
-  std::uint64_t are_stages_ranges = 0;  ///< A bit for each that is pushed, the innermost lowest.
+  /// One bit for each pushed stage, innermost lowest: whether it began a range.
+  std::uint64_t are_stages_ranges = 0;
   std::uint64_t module_changes = 0;
   void* handler = nullptr;
   bool has_hooks = false;
@@ -87,7 +89,7 @@ void* find_for_caller(const char* name, void* caller) {
   return function;
 }
 
-/// The function that a wrapper stands in front of.
+/// The real PETSc function behind a wrapper.
 template <class Signature>
 class NextInPetsc {
  public:
@@ -157,7 +159,8 @@ void start_handler() {
   }
 }
 
-/// Before a name is registered, since that may be in a PETSc that has only just been loaded.
+/// Call it before a name is registered, since that may be in a PETSc that has only just been
+/// loaded.
 void find_only_petsc() {
   const OwnWork own;
   if (const std::uint64_t changes = count_module_changes();
@@ -167,7 +170,7 @@ void find_only_petsc() {
   }
 }
 
-/// Once PetscInitialize has named its first event, and so before any has begun.
+/// Call it once PetscInitialize has registered its first event, which is before any event begins.
 void join_petsc() {
   the_petsc.handler = nullptr;
   the_petsc.has_hooks = false;
@@ -235,7 +238,7 @@ int PetscLogStagePop() {
   return next();
 }
 
-/// PetscFinalize takes all hooks away so.
+/// Follows changes of the hooks. PetscFinalize removes all of them through this function.
 int PetscLogSet(EventHook* begin, EventHook* end) {
   LANDFALL_NEXT_IN_PETSC(PetscLogSet);
   const int error = next(begin, end);

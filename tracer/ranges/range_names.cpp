@@ -10,7 +10,7 @@ namespace landfall::tracer {
 namespace {
 
 constexpr std::size_t most_range_names = 4096;
-/// More that differ only in a number are taken to count something, as "step 17" does.
+/// Past this many names that differ only in a number, such as "step 17", they share one name.
 constexpr std::size_t most_ranges_of_a_family = 32;
 
 }  // namespace

@@ -21,7 +21,7 @@ class RangeNames {
 
   RangeNames(formats::journal::DefinitionsWriter& definitions, std::size_t most_names);
 
-  /// On any thread.
+  /// Any thread may call it.
   std::uint32_t number_of(model::RangeSource source, const char* text) {
     std::atomic<const Name*>& recent = by_address_[slot_of(reinterpret_cast<std::uintptr_t>(text))];
     const Name* name = recent.load(std::memory_order_acquire);

@@ -6,7 +6,8 @@ namespace landfall::tracer {
 namespace {
 
 constexpr std::uint8_t shared_range = 15;
-/// A shared range's id is a count, above the number of the thread that began it.
+/// A shared range's id has a count in its upper bits, and the number of its starting thread in
+/// these.
 constexpr int thread_bits = 12;
 static_assert(journal::most_threads <= 1U << thread_bits);
 

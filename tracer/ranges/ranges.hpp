@@ -16,7 +16,7 @@ constexpr RangeKey range_key(model::RangeSource source, std::uint8_t kind, std::
          (id & journal::low_bits<56>);
 }
 
-/// Null if the calling thread records no events. Afterwards it is ready for one at `time`.
+/// Makes the calling thread ready for an event at `time`. Null if it records no events.
 Thread* prepare_for_range(Session& session, Tick& time);
 
 /// Runs `write(events, time, is_recording)`, inside note_event.

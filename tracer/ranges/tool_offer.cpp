@@ -1,8 +1,8 @@
 // Offers the tracer to NVTX and to Kokkos, which load the tool that a variable names.
 //
-// The variable is not set, where the program and its children would see it. Instead getenv gives
-// the tracer's path: only in a process with this tracer's MPI, and only if the user has chosen no
-// tool.
+// The variable is not really set, since the program and its children would see it. Instead, the
+// interposed getenv returns the tracer's path, but only in a process with this tracer's MPI, and
+// only if the user has chosen no tool.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -22,7 +22,7 @@ namespace {
 
 constexpr const char* nvtx_variable = "NVTX_INJECTION64_PATH";
 constexpr const char* kokkos_variable = "KOKKOS_TOOLS_LIBS";
-/// From Kokkos 3.7 on, it draws a warning.
+/// From 3.7 on, Kokkos prints a warning if this one is set.
 constexpr const char* older_kokkos_variable = "KOKKOS_PROFILE_LIBRARY";
 
 char* value_in_environment(const char* name) {
@@ -40,7 +40,7 @@ bool is_kokkos_tool_among_arguments() {
   return false;
 }
 
-/// One that is preloaded or linked in, over which the variable would take precedence.
+/// Whether a tool is preloaded or linked in. The variable would take precedence over it.
 bool has_loaded_nvtx_tool() {
   const auto linked = static_cast<void**>(dlsym(RTLD_DEFAULT, "InitializeInjectionNvtx2_fnptr"));
   const bool is_preloaded = dlsym(RTLD_DEFAULT, "InitializeInjectionNvtx2Preinject") != nullptr;
@@ -48,8 +48,8 @@ bool has_loaded_nvtx_tool() {
   return is_preloaded || (linked != nullptr && *linked != nullptr);
 }
 
-/// Kokkos can be linked into any module, and tells no version. But `name` lies among its constants,
-/// and so do its messages.
+/// Kokkos can be linked into any module, and exports no version. But `name` points into its
+/// read-only data, so the messages there show which version it is.
 bool does_kokkos_take_tool(const char* name) {
   std::string_view constants;
   for (const LoadedModule& module : loaded_modules()) {

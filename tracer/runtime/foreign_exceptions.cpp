@@ -91,11 +91,11 @@ extern "C" _Unwind_Reason_Code __wrap___gxx_personality_v0(int version, _Unwind_
                                                            _Unwind_Context* context) {
   const void* caller = __builtin_return_address(0);
   if (is_own_code(caller)) {
-    // It may have the address of one of the program's that has passed.
+    // The tracer's own exception may reuse the address of an earlier one of the program's.
     passing = exception == passing.exception ? Passing() : passing;
     return __real___gxx_personality_v0(version, actions, kind, exception, context);
   }
-  // No handler of the tracer's is meant for it, whatever its type. Only destructors run.
+  // The tracer must never catch the program's exception, whatever its type. Only destructors run.
   if ((actions & _UA_SEARCH_PHASE) != 0) {
     return _URC_CONTINUE_UNWIND;
   }

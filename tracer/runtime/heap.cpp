@@ -26,7 +26,8 @@ struct alignas(std::max_align_t) BlockHeader {
   bool is_pooled;
 };
 
-/// UCX hooks the C library's mmap, and holds a lock there that MPI_Finalize takes too.
+/// Maps pages by a raw system call. UCX hooks the C library's mmap, and holds a lock there that
+/// MPI_Finalize takes too.
 class Pages final : public std::pmr::memory_resource {
   void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
     const long pages = syscall(SYS_mmap, nullptr, bytes, long{PROT_READ | PROT_WRITE},

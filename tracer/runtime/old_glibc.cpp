@@ -1,5 +1,5 @@
-// Before glibc 2.33, `stat` and its kin were no functions of the library: its headers turn them
-// into `__xstat` and so on. The linker sends the calls here only in a build for such a glibc.
+// Before 2.33, glibc did not export `stat` and its relatives: its headers turn them into `__xstat`
+// and so on. The linker sends the calls here only in a build for such a glibc.
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 // The linker sends the tracer's calls of these functions through here, those of its copies of
 // libstdc++ and libotf2 too. CMakeLists.txt reads the list.
 //
-// None is a cancellation point then, so a thread can be cancelled only where it could be untraced.
-// And a thread with descriptors of its own goes straight to the kernel: a library such as Darshan,
-// which stands before the C library, would take their numbers for the program's.
+// Cancellation is disabled around each, so a thread can be cancelled only where it could be
+// untraced. A thread with its own descriptor table makes raw system calls, since a preloaded
+// library such as Darshan would mistake its descriptors for the program's.
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/syscall.h>

@@ -13,8 +13,8 @@ std::int32_t recorded_root(int root) {
                                  : root;
 }
 
-/// `Kind` is one of those in volumes.hpp. In every collective the communicator comes last but for
-/// what the form adds, and the root just before it.
+/// `Kind` is one of the structs in volumes.hpp. In every collective the communicator is the last
+/// argument before the form's info and request, and the root comes just before it.
 template <class Kind, Form form>
 struct Collective {
   static constexpr std::size_t after_communicator = static_cast<std::size_t>(form);

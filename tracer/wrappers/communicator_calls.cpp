@@ -28,8 +28,8 @@ struct Destroy {
     Call call(mpi);
     const Communicator* found = call.session.communicators.find(*variable);
     const Communicator freed = found != nullptr ? *found : Communicator();
-    // Programs do not always free in the same order on all members, which would put the later
-    // collectives on a shared definition out of step.
+    // On a shared definition, MPI_Comm_free is not recorded as a collective. Members do not always
+    // free in the same order, which would mismatch the later collectives on that definition.
     const journal::PackedOperation begun =
         waits || !freed.shares_definition ? begin_on(call, *variable, CollectiveOp::destroy_handle)
                                           : journal::PackedOperation();

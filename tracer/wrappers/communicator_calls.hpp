@@ -12,7 +12,8 @@ inline journal::PackedOperation collective_on(Session& session, MPI_Comm handle,
                                  : journal::PackedOperation();
 }
 
-/// Returns what it has begun.
+/// Records the start of a collective on the communicator, and returns it. Empty for an invalid
+/// handle.
 inline journal::PackedOperation begin_on(Call& call, MPI_Comm handle, journal::CollectiveOp op) {
   const journal::PackedOperation operation = collective_on(call.session, handle, op);
   if (operation) {
@@ -21,7 +22,7 @@ inline journal::PackedOperation begin_on(Call& call, MPI_Comm handle, journal::C
   return operation;
 }
 
-/// How the new communicator stands to the one that the call is given.
+/// How the new communicator is related to the one that the call is given.
 enum class Descent {
   copy,
   part,     ///< All of the parent's ranks take part.

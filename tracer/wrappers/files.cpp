@@ -17,7 +17,8 @@ OpenFile* file_of(Session& session, MPI_File handle) {
   return session.handles.files.find(key_of(handle));
 }
 
-/// Null, with nothing begun, for a handle that is no file.
+/// Records the start of a collective on the file. Returns null, and records nothing, for an unknown
+/// handle.
 OpenFile* begin_on_file(Call& call, MPI_File handle, CollectiveOp op = CollectiveOp::file_call) {
   OpenFile* file = file_of(call.session, handle);
   if (file != nullptr) {
@@ -128,11 +129,12 @@ FilePart file_part(MPI_Offset offset, const void*, MPI_Count count, MPI_Datatype
 /// Where a read without an offset begins.
 enum class Pointer : std::uint8_t { individual, shared };
 
-/// Learns how many bytes a read has got.
+/// Works out how many bytes a read really got: from its status if that can be trusted, or else from
+/// its offset and the file's size.
 class ReadSize {
  public:
   ReadSize() = default;
-  /// Before the read. `is_plain` if it is independent and blocking.
+  /// Make it before the read. Set `is_plain` if the read is independent and blocking.
   ReadSize(Session& session, MPI_File handle, const FilePart& part, Pointer pointer, bool is_plain)
       : file_(file_of(session, handle)) {
     if (file_ == nullptr || file_->unit == 0 || session.off_since() != 0) {
@@ -150,8 +152,8 @@ class ReadSize {
     }
   }
 
-  /// After the read has returned. `status` is null for one that is still under way. Empty if the
-  /// size is not known.
+  /// Call it after the read has returned. `status` is null for one that is still under way. Empty
+  /// if the size is not known.
   std::optional<std::uint64_t> of(Call& call, std::uint64_t asked, const MPI_Status* status) const {
     if (status != nullptr && (trusts_status_ || bytes_in(*status) < asked)) {
       return std::min(asked, bytes_in(*status));

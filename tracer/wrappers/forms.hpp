@@ -1,4 +1,4 @@
-// Bodies for calls whose only meaning is their time, or that and a request.
+// Wrapper bodies for calls of which only the time is recorded, or the time and a request.
 #pragma once
 
 #include <tuple>

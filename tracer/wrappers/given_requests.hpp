@@ -1,5 +1,6 @@
 // The requests that a Wait or Test was given. MPI overwrites the handles of those that it finishes,
 // so they are saved first: in the journal's head, where they also show what a hung call waits for.
+// A call with more than journal::most_awaited handles does not show them.
 #pragma once
 
 #include <cstddef>
@@ -66,8 +67,8 @@ class GivenRequests {
 
  private:
   std::uint64_t* room_for_many();
-  /// Under MPI_THREAD_MULTIPLE a handle can be another thread's before the call has even returned,
-  /// so the requests are taken out of the table beforehand.
+  /// Takes the requests out of the table before the call. Under MPI_THREAD_MULTIPLE, MPI can give a
+  /// handle to another thread even before the call has returned.
   void claim();
   void put_back_claims();
   bool has_failed_one() const;

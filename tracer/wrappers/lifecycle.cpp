@@ -49,11 +49,11 @@ void end_recording() {
 
 /// Why the tracer must not call MPI on this rank; empty if it may.
 std::string obstacle_to_talking(Session& session) {
-  // Neither library makes a communicator while an earlier one is still in the making.
+  // Neither library can make a communicator while an earlier MPI_Comm_idup is unfinished.
   if (session.requests.has_open_duplication()) {
     return "left an MPI_Comm_idup unfinished";
   }
-  // A signal's handler runs on any thread.
+  // A signal handler can call MPI_Finalize on any thread, while another is inside MPI.
   const char* other =
       session.requests.is_concurrent() ? nullptr : session.function_of_other_thread();
   return other != nullptr ? std::string("called MPI_Finalize with another thread in ") + other : "";
@@ -91,7 +91,7 @@ void explain_lone_processes(Membership& member, const LauncherPlace& place) {
   member.definitions->add(journal::Property{property::lone_processes_launcher, place.launcher});
 }
 
-/// In the handler of SIGBUS. The next call's chores stop the recording, and tell the user.
+/// Runs in the SIGBUS handler. The next call's chores stop the recording, and tell the user.
 void on_failed_store() {
   if (process.session != nullptr) {
     process.session->state.mark_stopped(now(), journal::why_mappings_were_abandoned());
@@ -178,8 +178,8 @@ void explain_wrong_library(const Launch& launch) {
 /// What is settled before the real MPI_Init.
 struct Preparation {
   Launch launch;
-  /// No rank leaves MPI_Init before all have entered it, so the others find the folder ready. Until
-  /// then, keeping it open marks it as in use.
+  /// Only rank 0 prepares the folder. No rank leaves MPI_Init before all have entered it, so the
+  /// others find it ready. Until then, keeping it open marks it as in use.
   std::optional<journal::JobFolder> folder;
   journal::ClockPair entered;
 };
@@ -235,8 +235,8 @@ int initialize(const char* function, Next& next, Caller caller, Words... words) 
   return code;
 }
 
-/// For an MPI_Finalize inside another call, whose state in MPI and in the tracer may be half
-/// changed, with any lock held. So this takes none, and leaves the journals as a kill would.
+/// For an MPI_Finalize inside another call. The state of MPI and of the tracer may be half changed,
+/// with any lock held. So this takes no lock, and leaves the journals as a kill would.
 void abandon_recording(const char* interrupted) {
   process.has_left_team = true;
   process.has_ended = true;
@@ -313,7 +313,8 @@ void explain_missing_init() {
   }
 }
 
-/// Of several loaded tracers, that for the program's MPI, or the first if it has none.
+/// Whether this tracer is the one to print warnings, where several are loaded. That is the one for
+/// the program's MPI, or the first if the program has none.
 bool speaks_for_all_tracers() {
   if (is_library_loaded()) {
     return !is_left_to_other_tracer();

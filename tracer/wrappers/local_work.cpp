@@ -1,4 +1,4 @@
-// Calls that move no message, but can take long enough not to pass for computing.
+// Calls that move no message, but can take so long that they must not be counted as computing.
 #include <atomic>
 
 #include "formats/otf2/names.hpp"
@@ -8,8 +8,8 @@
 namespace landfall::tracer {
 namespace {
 
-/// The call takes no time, and is not recorded. But a reduction may from now on run the program's
-/// code, for any length of time.
+/// The call itself is not recorded. The trace only notes that reductions may now run the program's
+/// code, for any length of time, so that a long one is not taken for a hang.
 struct CreateOperator {
   static void run(Mpi& mpi, auto... arguments) {
     static std::atomic_flag is_noted;

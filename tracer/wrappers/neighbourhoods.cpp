@@ -14,8 +14,8 @@ auto for_neighbour(Argument argument, std::size_t place) {
   }
 }
 
-/// The counts and types are the arguments with these indices. The communicator comes last but for
-/// what the form adds.
+/// The counts and types are the arguments with these indices. The communicator is the last argument
+/// before the form's info and request.
 template <Form form, std::size_t OutCount, std::size_t OutType, std::size_t InCount,
           std::size_t InType>
 struct WithNeighbours {

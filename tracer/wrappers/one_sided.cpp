@@ -29,7 +29,7 @@ struct CreateWindow {
   }
 };
 
-/// Returns what it has begun.
+/// Records the start of a collective on the window, and returns it. Empty for an unknown handle.
 PackedOperation begin_on_window(Call& call, MPI_Win handle, CollectiveOp op) {
   const Window* window = window_of(call.session, handle);
   if (window == nullptr) {
@@ -117,7 +117,7 @@ struct CompareAndSwap {
   }
 };
 
-/// The window is the last argument, but for the request.
+/// The window is the last argument, or the last before the request.
 template <class Arguments, Form form = Form::blocking>
 struct Move {
   [[gnu::flatten]] static void run(Mpi& mpi, auto... arguments) {

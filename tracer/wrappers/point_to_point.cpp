@@ -21,7 +21,7 @@ class Outgoing {
   bool has_size() const { return send_.bytes != 0 || count_ <= 0 || !send_; }
   PackedOperation before() const { return send_; }
 
-  /// Once MPI has found the arguments valid.
+  /// The send with its size. Call it only once MPI has accepted the arguments.
   PackedOperation accepted() const {
     PackedOperation send = send_;
     if (!has_size()) [[unlikely]] {
@@ -225,7 +225,8 @@ LANDFALL_WRAP_LARGE(MPI_Sendrecv_replace, 9, SendReceive)
 #if LANDFALL_HAS_MPI_4
 LANDFALL_WRAP_NEWER_LARGE(MPI_Isendrecv, 12, PostSendReceive)
 LANDFALL_WRAP_NEWER_LARGE(MPI_Isendrecv_replace, 9, PostSendReceive)
-// Partitioned transfers match once, when they are set up, and not as messages do.
+// Partitioned transfers match once, when they are set up, so they are not recorded as messages.
+// Open MPI does not tell when one completes.
 LANDFALL_WRAP_NEWER(MPI_Psend_init, 9, TimedRequest<Form::persistent>)
 LANDFALL_WRAP_NEWER(MPI_Precv_init, 9, TimedRequest<Form::persistent>)
 LANDFALL_WRAP_NEWER(MPI_Pready, 2, Timed)

@@ -1,5 +1,5 @@
-// Probes and matched receives. A matched probe takes its message out of MPI's order, so that is
-// where the receive is posted.
+// Probes and matched receives. A matched probe is what takes a message out of MPI's matching order,
+// so the receive is recorded as posted there.
 #include "tracer/wrappers/quick_poll.hpp"
 
 namespace landfall::tracer {
@@ -67,7 +67,7 @@ struct PollMatchedProbe {
   }
 };
 
-/// Before the call, which frees the handle for other threads.
+/// Call it before the real call, after which another thread can be given the same handle.
 OpenRequest* take_matched(Session& session, const MPI_Message* message) {
   return message != nullptr ? session.matched_messages.take(key_of(*message), nullptr) : nullptr;
 }

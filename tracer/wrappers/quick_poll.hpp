@@ -32,7 +32,8 @@ struct QuickPoll : Body {
     std::array<MPI_Request, most_requests> before;
     for (std::size_t index = 0; index < requests.size(); ++index) {
       before[index] = requests[index];
-      asm("" : : : "memory");  // A call of memcpy would cost more than one or two turns.
+      // Keeps the compiler from calling memcpy, which is slower for one or two handles.
+      asm("" : : : "memory");
     }
     std::array<MPI_Status, most_requests> own;
     MPI_Status* const status = or_own(from_end<0>(arguments...), own.front());

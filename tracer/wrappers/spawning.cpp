@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The lines of Open MPI's info key "env" that get a child traced. Empty if they might replace what
-/// the child would have preloaded, or do not fit.
+/// the child would have preloaded, or do not fit. It is also empty under other MPIs.
 std::string childrens_variables() {
   std::istringstream preloads(journal::variable("LD_PRELOAD"));
   for (std::string library; std::getline(preloads, library, ':');) {
@@ -22,7 +22,7 @@ std::string childrens_variables() {
       return "";
     }
   }
-  // The key is short, so the tracers for other MPIs stay behind.
+  // An info value is short, so the tracers for other MPIs are not passed on.
   Dl_info own{};
   dladdr(reinterpret_cast<void*>(&childrens_variables), &own);
   std::string lines = std::string("LD_PRELOAD=") + own.dli_fname;
@@ -92,8 +92,8 @@ bool is_root(Session& session, int root, MPI_Comm handle) {
   return communicator != nullptr && communicator->rank == root;
 }
 
-/// On the root, which alone names the children. A traced child makes its folder before its
-/// MPI_Init, for which the call waits.
+/// Runs on the root, whose info alone counts. A traced child makes its folder before its MPI_Init,
+/// for which the spawn waits. So no new folder means that the children are untraced.
 void spawn_traced(Mpi& mpi, std::span<const MPI_Info> given, auto spawn_with) {
   const std::ptrdiff_t before = count_spawned_traces();
   spawn_with(ChildrensInfos(given).data());

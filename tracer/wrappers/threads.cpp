@@ -1,4 +1,5 @@
-// Gives the program's threads their slots, and keeps the sampler's signal stacks out of its sight.
+// Interposes pthread_create, to give the program's threads their ThreadSlots, and sigaltstack, to
+// hide the sampler's signal stacks from the program.
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>

@@ -1,4 +1,5 @@
-// After dlclose, another library can be given the addresses by which call sites are known.
+// Interposes dlclose. Another library can then get the same addresses, so cached call sites must be
+// forgotten.
 #include <dlfcn.h>
 #include <link.h>
 

@@ -26,7 +26,8 @@ struct Part {
   int root = MPI_PROC_NULL;
 
   bool is_root() const { return root == (communicator.is_inter ? MPI_ROOT : communicator.rank); }
-  /// Whether it has a share of its own in a call with a root.
+  /// In a call with a root: whether this rank has data of its own, unlike the root's group of an
+  /// inter-communicator.
   bool has_share() const { return root >= 0; }
   int rank() const { return communicator.rank; }
 
