@@ -11,7 +11,7 @@ namespace landfall::formats {
 
 using RankSizes = model::Column<model::Rank, std::uint64_t>;
 
-/// Gives each shard a run of neighbouring ranks, since those talk most to each other, such that
+/// Gives each shard a range of consecutive ranks, since those talk most to each other, such that
 /// the largest shard is as small as it can be. The last shards may get none.
 model::Column<model::Rank, model::ShardId> balance(const RankSizes& sizes, std::size_t shards);
 

@@ -15,7 +15,7 @@ namespace {
 using namespace model;
 using otf2::clamped;
 
-/// Of rows in order, those for which neither `is_before` nor `is_after` holds.
+/// The rows for which neither `is_before` nor `is_after` holds. They must be in order.
 template <class T>
 Rows<T> rows_between(const Rows<T>& rows, auto is_before, auto is_after) {
   const auto first = std::partition_point(rows.begin(), rows.end(), is_before);
@@ -37,7 +37,7 @@ RegionLevel level_within(const RegionLevel& whole, TimeRange window) {
   return level;
 }
 
-/// By the rules of otf2::ThreadBuilder. Its calls are still those of the whole.
+/// Cuts a thread to the window by the rules of otf2::ThreadBuilder. Its calls are not cut yet.
 Thread thread_within(const Thread& whole, TimeRange window, TimeRange recorded) {
   Thread thread{whole.name, whole.calls, whole.ends_inside_call, whole.is_instrumented};
   for (const RegionLevel& level : whole.levels) {

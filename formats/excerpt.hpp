@@ -1,4 +1,5 @@
-// A selection, taken from a whole trace that is at hand instead of from its files.
+// Takes a selection from a whole trace that is already loaded or indexed, without reading its
+// files.
 #pragma once
 
 #include "model/progress.hpp"
@@ -7,9 +8,9 @@
 
 namespace landfall::formats {
 
-/// Whether excerpt_of gives exactly what load_trace would. It does not where what the reader says
-/// or defines depends on which events it reads: of damage, gaps, and another tool's regions and
-/// samples. `whole` needs no events.
+/// Whether excerpt_of gives exactly what load_trace would. It does not if the reader's warnings or
+/// definitions depend on which events it reads, as with damage, gaps, and another tool's regions
+/// and samples. `whole` needs no events.
 bool has_exact_excerpts(const model::Trace& whole);
 
 /// It may refer to the rows of `whole`, which must be one shard.

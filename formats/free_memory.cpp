@@ -40,8 +40,8 @@ std::uint64_t free_on_host() {
   return memory ? (*memory + swap) * kibibyte : unlimited;
 }
 
-/// Where one version of control groups keeps a group's limit. Cached files give way, so only
-/// anonymous memory counts as used.
+/// The files in which one version of cgroups keeps a group's limit. The page cache can be
+/// reclaimed, so only anonymous memory counts as used.
 struct GroupFiles {
   const char* line_marker;  ///< In /proc/self/cgroup, before the group's path.
   const char* root;

@@ -6,7 +6,7 @@
 
 namespace landfall::formats {
 
-/// A size such as 8G, which takes the place of what the system says of each process.
+/// The memory that each process may use, such as 8G. It overrides what the system reports.
 inline constexpr const char* memory_variable = "LANDFALL_MEMORY";
 
 /// The least that the host, the control groups and the process's own limits leave, in bytes. What

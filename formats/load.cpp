@@ -54,7 +54,7 @@ model::Trace load_trace(const std::filesystem::path& path, const model::Selectio
         return trace;
       }
     } catch (const std::runtime_error&) {
-      // Only a shard that is alone can start again.
+      // Only a single process can fall back to the archive. The other shards would not know of it.
       if (!exchange.is_alone() || !is_gone()) {
         throw;
       }

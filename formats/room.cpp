@@ -75,7 +75,7 @@ std::vector<Duration> round_lengths() {
   return lengths;
 }
 
-/// `selection`, ended as late as fits; none if no end does.
+/// `selection` with the latest end at which it fits; empty if there is no such end.
 std::optional<Selection> ended_early(const Selection& selection, const std::vector<Demand>& demands,
                                      std::uint64_t budget, const shards::Exchange& exchange) {
   const std::vector<Duration> lengths = round_lengths();
@@ -188,7 +188,7 @@ void require_room(const std::string& trace, const Selection& selection, std::uin
     return;
   }
   const std::vector<Demand> own = demands();
-  // What only reaches into the window may lie outside it, and is no ground for a refusal.
+  // Count only what lies wholly inside the window. The events of the rest may all be outside it.
   std::uint64_t certain = 0;
   for (const Demand& demand : own) {
     certain += lies_within(demand.time, selection.time) ? demand.bytes : 0;

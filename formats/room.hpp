@@ -24,8 +24,9 @@ struct Shortage {
   std::uint64_t needed = 0;     ///< By all processes together.
   std::uint64_t available = 0;  ///< To the process that has least.
   std::uint64_t largest_rank = 0;
-  std::size_t processes = 1;         ///< How many were to load the trace.
-  std::size_t enough_processes = 0;  ///< With `available` each; zero if a rank is too large.
+  std::size_t processes = 1;  ///< How many were to load the trace.
+  /// How many would be needed with `available` each; zero if one rank alone is too large.
+  std::size_t enough_processes = 0;
   /// Parts of the selection that one process has room for, with a margin.
   std::vector<model::Selection> fitting;
 };
@@ -41,8 +42,8 @@ class TooLarge : public std::runtime_error {
 };
 
 /// Throws TooLarge on all shards if one lacks the memory for its part of `selection`. Collective.
-/// `demands` covers this shard's selected ranks. It is called only if `at_most`, a bound that costs
-/// nothing, leaves a doubt.
+/// `demands` covers this shard's selected ranks. It is called only if `at_most`, a cheap upper
+/// bound, does not fit.
 void require_room(const std::string& trace, const model::Selection& selection,
                   std::uint64_t at_most, const std::function<std::vector<Demand>()>& demands,
                   const shards::Exchange& exchange);

@@ -13,7 +13,7 @@ namespace landfall::formats::journal {
 template <class Value>
 class ByRequest {
  public:
-  /// Returns its value, which still holds that of an earlier request.
+  /// Adds the request and returns its value, which is stale until the caller overwrites it.
   Value& add(RequestNumber request) {
     Entry& entry = ring_[request % ring_size];
     if (entry.first != 0) [[unlikely]] {
@@ -23,7 +23,8 @@ class ByRequest {
     return entry.second;
   }
 
-  /// Removes it. The result is null if it is not there, and lasts until the next change.
+  /// Removes the request, and returns its value or null. The pointer is valid until the next
+  /// change.
   const Value* take(RequestNumber request) {
     if (Entry& entry = ring_[request % ring_size]; entry.first == request) [[likely]] {
       entry.first = 0;

@@ -14,7 +14,8 @@ class CallTotals {
   explicit CallTotals(std::size_t sites) : most_sites_(sites) {}
 
   void operator()(const Enter& record) {
-    // By fields, since copying a struct that was just put together stalls the CPU.
+    // Copied field by field, since loading a whole struct that was just stored in parts stalls the
+    // CPU.
     call_.site = record.site;
     call_.time = record.time;
     is_inside_call_ = true;

@@ -11,7 +11,7 @@ namespace {
 
 /// NTP steers a clock by 0.05% at most. One that gains or loses far more than that was set.
 constexpr double largest_steering = 0.02;
-/// Two ordinary quartz clocks that nothing steers part by less than this.
+/// Two ordinary quartz clocks without NTP drift apart by less than this share.
 constexpr double largest_free_drift = 1e-4;
 
 bool is_plausible(const ClockPair& pair) {

@@ -1,4 +1,4 @@
-// From a host's ticks to nanoseconds on the job's common clock.
+// Converts a host's ticks to nanoseconds on the job's common clock.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct ClockPair {
   void fields(auto& visit) { visit(tick, wall_ns, monotonic_ns); }
 };
 
-/// A host's clock, and how it stands to rank 0's.
+/// A host's clock readings, and its offset from rank 0's clock.
 struct HostClock {
   std::vector<ClockPair> pairs;
   std::int64_t offset_ns = 0;  ///< Add it to this host's wall clock to get rank 0's.
@@ -27,8 +27,8 @@ struct HostClock {
   void fields(auto& visit) { visit(pairs, offset_ns, error_ns); }
 };
 
-/// Follows the wall clock from pair to pair, which removes the drift that NTP removes. A jump of
-/// the wall clock is left out, so time never runs backwards.
+/// Interpolates the wall clock between the pairs, which removes the drift that NTP removes. A jump
+/// of the wall clock is left out, so time never runs backwards.
 class ClockMap {
  public:
   /// Throws Error unless two of the pairs are usable.
@@ -73,7 +73,8 @@ struct RoundTrip {
   std::int64_t received_ns = 0;  ///< On the local clock.
 };
 
-/// Sets the offset by the quickest of `trips`, and the error to `partner_error_ns` plus half of it.
+/// Sets the offset from the quickest of `trips`, and the error to `partner_error_ns` plus half of
+/// that trip.
 void align(HostClock& clock, const std::vector<RoundTrip>& trips, std::uint64_t partner_error_ns);
 
 /// How far the offset, measured at the run's end, can have wandered since its start.

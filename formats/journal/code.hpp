@@ -11,7 +11,7 @@
 namespace landfall::formats::journal {
 
 inline constexpr std::uint32_t no_number = 0xffffffff;
-/// As a caller: the frames from here outwards were not recorded.
+/// As the value of a `caller`, it means that the frames from here outwards were not recorded.
 inline constexpr std::uint32_t unrecorded_frames = no_number - 1;
 
 constexpr bool is_frame(std::uint32_t caller) {
@@ -38,9 +38,9 @@ struct Module {
   std::uint64_t size = 0;
   std::int64_t modified = 0;
   std::string build_id;  ///< Raw bytes.
-  /// Within the second of `modified`. Before version 3, it is not known.
+  /// The nanoseconds of `modified`. Before version 3, they are not known.
   std::int32_t modified_ns = -1;
-  /// By this, a process that has the file mapped knows it after it has lost its name.
+  /// Lets a process that has the file mapped recognise it after it was removed or renamed.
   std::uint64_t inode = 0;
 
   /// Without a size and a date if there is no such file.
@@ -55,8 +55,8 @@ struct Module {
   friend auto operator<=>(const Module&, const Module&) = default;
 };
 
-/// Opens a module's file, or a copy, where its name has ceased to lead to it. Returns the
-/// descriptor, or -1. Without a build id to check, the result is taken on trust.
+/// Opens a module's file, or a copy, when its path no longer leads to it. Returns the descriptor,
+/// or -1. Without a build id to check, the result is taken on trust.
 using OpenMapped = std::function<int(const Module&)>;
 
 struct PythonFunction {
@@ -88,8 +88,7 @@ struct Frame {
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };
 
-/// A function of MPI or on files, and the place from which it is called. A sample's site has no
-/// function.
+/// An MPI or file function, and the place from which it is called. A sample's site has no function.
 struct Site {
   static constexpr char tag = 'S';
   std::string function;
@@ -97,8 +96,8 @@ struct Site {
   std::uint64_t offset = 0;          ///< Within the instruction, as addr2line takes it.
   std::uint32_t caller = no_number;  ///< The Frame above that place.
 
-  /// A sample's whole stack, which ends in `caller` and has no place of its own. A file call whose
-  /// place is not known has this form too.
+  /// The site of a sample, whose whole stack is in Frames, with the innermost as its `caller`. A
+  /// file call whose place is not known has this form too.
   static Site of_stack(std::uint32_t innermost) {
     return {.module = no_number, .caller = innermost};
   }

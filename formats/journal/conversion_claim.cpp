@@ -22,7 +22,7 @@ constexpr const char* holder_name = "holder";
 /// Twice as long as NFS may keep a file's old time.
 constexpr std::chrono::minutes longest_silence{2};
 
-/// Nothing if it is dead.
+/// Describes the claim's holder. Empty if it is dead.
 std::optional<std::string> living_holder(const fs::path& claim) {
   std::error_code error;
   const fs::file_time_type renewed = fs::last_write_time(claim / holder_name, error);
@@ -49,7 +49,7 @@ std::optional<std::string> living_holder(const fs::path& claim) {
 
 ConversionClaim::ConversionClaim(JobFolder job, Displace displace) : job_(std::move(job)) {
   try {
-    // Each failure means that another process was quicker, and the next look should find it.
+    // Each failure means that another process was quicker, and the next try should find its claim.
     constexpr int tries = 100;
     for (int attempt = 0; attempt < tries && !is_held(); ++attempt) {
       if (job_.is_retired() || !clear_the_way(displace)) {

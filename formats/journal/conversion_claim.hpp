@@ -1,8 +1,9 @@
 // The right to convert a job's journals and then remove them, which one process has at a time.
 //
-// A claim is a folder within JOB/converting/. That is renamed into place with the claim in it,
-// which fails if another is there, on every file system and without locks. A claim is taken away by
-// moving its folder, so a holder that was wrongly thought dead finds out before it publishes.
+// A claim is a folder within JOB/converting/. The whole of converting/ is renamed into place with
+// the claim in it. That fails if another claim is there, on every file system and without locks. A
+// claim is revoked by moving its folder, so a holder that was wrongly thought dead finds out before
+// it publishes.
 #pragma once
 
 #include <filesystem>
@@ -29,7 +30,7 @@ class ConversionClaim {
   bool is_held() const;
   /// Throws Error unless it is held.
   void check() const;
-  /// Such as "process 7 on n01", if that kept this claim from being made.
+  /// The holder that kept this claim from being made, such as "process 7 on n01".
   const std::string& rival() const { return rival_; }
   /// A folder for the holder's own use, relative to the job's.
   const std::filesystem::path& folder() const { return folder_; }

@@ -1,5 +1,5 @@
-// What a rank's records refer to. Its definitions file has entries, in the order in which they came
-// up: see entries.hpp.
+// The definitions that a rank's records refer to. They are appended to its definitions file as they
+// come up, in the form of entries.hpp.
 #pragma once
 
 #include <cstdint>
@@ -69,8 +69,8 @@ struct Group {
 /// In the order of model::ContextKind.
 enum class ContextKind : std::uint8_t { communicator, window, file };
 
-/// Also a window or a file, whose parent is its communicator. Since version 3, it can stand for
-/// several, one after another.
+/// A communicator, or a window or file, whose parent is its communicator. Since version 3, one
+/// definition can stand for several that exist one after another.
 struct Communicator {
   static constexpr char tag = 'C';
   std::uint64_t identity = 0;  ///< All members derive the same one, without a message.
@@ -78,7 +78,7 @@ struct Communicator {
   std::uint32_t group = no_number;  ///< None for MPI_COMM_SELF.
   std::uint32_t remote_group = no_number;
   ContextKind kind = ContextKind::communicator;
-  /// The definition that it would have shared with others, had that been free and of its name.
+  /// The shared definition that it would have used, had that not been in use or had another name.
   std::uint32_t substitutes = no_number;
 
   void fields(auto& visit) { visit(identity, parent, group, remote_group, kind, substitutes); }
@@ -94,7 +94,7 @@ struct CommunicatorName {
   void fields(auto& visit) { visit(communicator, name); }
 };
 
-/// A file that is used without MPI. Since version 3, like the next two.
+/// A file that is used outside MPI. This and the next two exist since version 3.
 struct FileName {
   static constexpr char tag = 'L';
   static constexpr std::uint64_t unknown_size = UINT64_MAX;
@@ -109,7 +109,7 @@ struct FileName {
 
 struct RangeName {
   static constexpr char tag = 'R';
-  std::string name;  ///< Empty for what may be no range at all. Readers leave that out.
+  std::string name;  ///< Empty if it may not be a range at all. Readers leave such a range out.
   model::RangeSource source = model::RangeSource::none;
 
   void fields(auto& visit) { visit(name, source); }
@@ -155,7 +155,8 @@ class DefinitionsWriter {
     return append(Entry::tag, packed_entry(entry));
   }
 
-  /// The same, but it reaches the file only with the next `add`, which saves two system calls.
+  /// The same, but the entry is held back until the next `add`, which saves two system calls. Use
+  /// it only for an entry that no record can refer to before then.
   template <class Entry>
   std::uint32_t add_with_next(const Entry& entry) {
     return hold(Entry::tag, packed_entry(entry));

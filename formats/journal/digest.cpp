@@ -5,7 +5,7 @@
 namespace landfall::formats::journal {
 namespace {
 
-/// Asking which requests are held takes a lock, so at least this many pile up between two asks.
+/// Asking which requests are held takes a lock, so at least this many accumulate in between.
 constexpr std::size_t requests_between_looks = 4096;
 
 /// The operation that opens the same lock or epoch. Both kinds of lock are one.
@@ -211,7 +211,8 @@ void Digest::operator()(const RangeEdge& record) {
 }
 
 /// Drops the requests that have ended. One that passed between threads must be counted once: a send
-/// by the thread that posted it, any other by the thread that reported it.
+/// by the thread that posted it, any other by the thread that reported it. Its bytes then count for
+/// the call that reported it, if it is a receive.
 void Digest::forget_ended_requests() {
   const std::vector<RequestNumber> held = held_();
   open_.erase_if([&](RequestNumber number, const Kept& request) {
@@ -243,7 +244,7 @@ void Digest::forget_ended_requests() {
   most_before_forgetting_ = 2 * (open_.at_most() + ends_.size()) + requests_between_looks;
 }
 
-/// In the order of their calls.
+/// All operations that must be kept, in the order of their calls.
 std::vector<Digest::Kept> Digest::all_kept() {
   forget_ended_requests();
   std::vector<Kept> all = ends_;

@@ -1,6 +1,7 @@
-// What must outlive a thread's records when they are dropped: the totals of its calls, how many
-// operations each channel had, the few calls that are tied to something outside them, and which
-// ranges are open.
+// A summary that replaces a thread's records when they are dropped. It has the totals of the calls,
+// the number of operations on each channel, the open ranges, and the few calls whose request, lock
+// or epoch reaches outside the dropped part. So later messages still pair up, and a deadlock can
+// still be proved.
 #pragma once
 
 #include <array>
@@ -30,7 +31,7 @@ class Digest {
   /// A stream of records that stands for all that were added, up to `end`, between two calls.
   std::vector<std::uint32_t> records(Tick end);
 
-  // The visitor that `add` runs over a window's records.
+  // `add` calls these for each of a window's records.
   void operator()(const Return& record);
   void operator()(const Operation& record);
   void operator()(const Posted& record);
@@ -49,7 +50,7 @@ class Digest {
   using Channel = std::pair<std::uint64_t, std::uint64_t>;
   using Counts = std::map<Channel, std::uint64_t>;
 
-  /// One operation of a call that may have to be kept.
+  /// One operation of a call that may have to be kept in the digest.
   struct Kept {
     Enter call;
     // No default values: with them, Clang cannot make one until Digest is complete.
@@ -62,7 +63,7 @@ class Digest {
     std::uint64_t place;          ///< How many came before it in that channel.
   };
 
-  /// Of one lock or epoch.
+  /// The calls at the edges of one lock or epoch that must be kept.
   struct Edges {
     std::optional<Kept> closes_earlier;  ///< The call that closes one opened before the gap.
     std::optional<Kept> opens;
@@ -91,7 +92,8 @@ class Digest {
   Counts counts_;
   std::array<Counts::value_type*, 256> recent_channels_{};
   /// A ring of the receives that ended last, with the times of their postings. A wildcard that is
-  /// still open belongs to no channel yet, so only these times can say where it stands in one.
+  /// still open belongs to no channel yet, so only these times can say where it stands in one. A
+  /// wildcard that outlasts the ring may be left unpaired.
   std::array<std::pair<const Counts::value_type*, Tick>, model::receives_ordered_in_a_gap>
       last_receives_{};
   std::uint64_t ended_receives_ = 0;

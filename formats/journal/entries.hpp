@@ -1,6 +1,6 @@
-// The form of a rank's definitions and of its samples: a Signature, then entries, each a tag, a
-// packed struct and (since version 2) a checksum of both. An entry's number counts those of its
-// kind.
+// The file format of a rank's definitions and samples: a Signature, and then entries. Each entry is
+// a tag, a packed struct and (since version 2) a checksum of both. Entries are numbered separately
+// for each tag.
 #pragma once
 
 #include <filesystem>
@@ -31,7 +31,8 @@ class Entries {
   /// Throws Error unless `bytes`, all of `file`, begin with a readable Signature.
   Entries(std::string_view bytes, const std::filesystem::path& file);
 
-  /// No entry begins with a line's end, which some ways of copying add to a file.
+  /// Trailing newlines are ignored, since some ways of copying add them and no entry begins with
+  /// one.
   bool done() const { return input_.rest().find_first_not_of("\r\n") == std::string_view::npos; }
   char next_tag() const { return input_.rest().front(); }
 

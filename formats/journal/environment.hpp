@@ -10,7 +10,8 @@
 namespace landfall::formats::journal {
 
 inline constexpr const char* output_variable = "LANDFALL_OUTPUT";
-/// Where a site has the trace go, unless the user has set `output_variable`.
+/// The output folder when a computing centre traces jobs by default. `output_variable` overrides
+/// it.
 inline constexpr const char* site_output_variable = "LANDFALL_SITE_OUTPUT";
 inline constexpr const char* journal_folder_variable = "LANDFALL_JOURNAL_DIR";
 inline constexpr const char* max_size_variable = "LANDFALL_MAX_SIZE";
@@ -53,8 +54,8 @@ inline constexpr std::uint32_t whole_disk = 100;
 /// "20" or "20%".
 std::optional<std::uint32_t> parse_disk_share(std::string_view text);
 
-/// A timer's interrupt takes up to 35 us in a virtual machine, and sampling may cost 0.5%. A prime
-/// keeps out of step with the kernel's tick.
+/// A timer's interrupt takes up to 35 us in a virtual machine, and sampling should cost at most
+/// 0.5%. A prime rate keeps out of step with the kernel's tick.
 inline constexpr std::uint32_t default_sample_rate = 97;
 inline constexpr std::uint32_t highest_sample_rate = 10'000;
 /// In Hz, where zero turns sampling off.

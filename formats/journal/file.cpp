@@ -19,7 +19,7 @@ namespace landfall::formats::journal {
 namespace fs = std::filesystem;
 namespace {
 
-/// A pinned path means nothing to a user.
+/// Resolves a pinned path (/proc/self/fd/N), which would mean nothing to a user.
 std::string shown(const fs::path& path) {
   std::error_code error;
   const fs::path real = fs::weakly_canonical(path, error);
@@ -102,8 +102,9 @@ void File::keep() {
   if (const int lowest = lowest_kept_descriptor(); descriptor_ < lowest) {
     move_up(lowest);
   }
-  // The program may open the same file, or one that got a removed file's inode. So this also marks
-  // the open file itself, with a signal that is never sent without O_ASYNC.
+  // The inode alone does not identify it, since the program may open the same file, or one that
+  // reuses a removed file's inode. So also mark the open file with F_SETSIG, which has no effect
+  // without O_ASYNC.
   fcntl(descriptor_, F_SETSIG, SIGWINCH);
   kept_signal_ = fcntl(descriptor_, F_GETSIG);
   kept_as_ = FileIdentity::of(descriptor_);

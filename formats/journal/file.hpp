@@ -43,15 +43,16 @@ class File {
   /// For reading; a folder too.
   static File open(const std::filesystem::path& path);
   static File open_to_write(const std::filesystem::path& path);
-  /// In an open folder, wherever that is now. Empties a file of that name.
+  /// Creates or empties a file in an open folder, even if that has been moved.
   static File create_in(const File& folder, const std::string& name);
 
   File(File&& other) noexcept { *this = std::move(other); }
   File& operator=(File&& other) noexcept;
   ~File();
 
-  /// For a file that stays open while the program runs. Moves it to a high descriptor, which the
-  /// program is unlikely to get if it closes it. From now on it is closed only unless it is_lost.
+  /// For a file that stays open while the program runs. Moves it to a high descriptor, whose number
+  /// the program is unlikely to reuse if it closes it. From now on, the destructor does not close
+  /// it if it `is_lost`.
   void keep();
   /// Extends the process's table of descriptors for `keep`. Once there are several threads, as
   /// after MPI_Init, the kernel takes some 10 ms to do that.
@@ -78,7 +79,8 @@ class File {
   std::size_t read_at(std::uint64_t offset, void* data, std::size_t bytes) const;
   std::string read_all() const;
 
-  // Locks are advisory, and some cluster file systems have none: nothing's safety rests on them.
+  // Locks are advisory, and some cluster file systems have none, so safety must never depend on
+  // them.
   /// Marks the file as in use until it is closed or the process ends.
   void mark_in_use() const;
   bool is_in_use() const;

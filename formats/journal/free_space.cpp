@@ -64,8 +64,8 @@ std::optional<if_dqblk> kernel_quota(const File& folder, QuotaOwner owner) {
   return std::nullopt;
 }
 
-/// Those whom a new file in the folder is charged to. Linux tells only root of a project's quota,
-/// but ext4, XFS and Lustre also show that one in statfs.
+/// The user, group and project that a new file in the folder is charged to. Only root may query a
+/// project's quota, but ext4, XFS and Lustre also show it in statfs.
 std::vector<QuotaOwner> quota_owners(const File& folder) {
   struct stat status {};
   const bool hands_down_group =
@@ -79,7 +79,8 @@ std::vector<QuotaOwner> quota_owners(const File& folder) {
   return owners;
 }
 
-/// Passing the soft limit would start the user's grace period. Once that runs, the hard one counts.
+/// The soft limit counts, since passing it would start the user's grace period. If it is passed
+/// already, the hard limit counts.
 std::uint64_t left_of_quota(std::uint64_t used, std::uint64_t soft, std::uint64_t hard) {
   const std::uint64_t below_hard = hard == 0 ? FreeSpace::unlimited : hard - std::min(used, hard);
   return soft != 0 && used <= soft ? std::min(soft - used, below_hard) : below_hard;

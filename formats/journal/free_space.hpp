@@ -12,9 +12,10 @@ struct FreeSpace {
   std::uint64_t bytes = unlimited;
   std::uint64_t files = unlimited;
   bool is_local = false;      ///< The disk belongs to this host, and asking it is cheap.
-  bool tells_quotas = false;  ///< It has answered a question about one.
+  bool tells_quotas = false;  ///< The file system has answered a query about a quota.
 
-  /// A network file system that does not tell can still have a quota, as NFS and GPFS often do.
+  /// A network file system that answers no such query can still have a quota, as NFS and GPFS often
+  /// do.
   bool may_hide_quota() const { return !is_local && !tells_quotas; }
   void fields(auto& visit) { visit(bytes, files, is_local, tells_quotas); }
 };

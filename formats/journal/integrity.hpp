@@ -1,5 +1,5 @@
-// How damage shows in the mapped parts of a journal. A kill can strike between any two stores, so
-// each check lies in the same 64-bit word as the value or the length that it guards.
+// Checksums for the mapped parts of a journal. A kill can come between any two stores, so each
+// checksum lies in the same 64-bit word as the value or the length that it guards.
 #pragma once
 
 #include <atomic>
@@ -14,8 +14,8 @@ inline void publish(std::uint64_t& word, std::uint64_t value) {
   std::atomic_ref(word).store(value, std::memory_order_release);
 }
 
-/// A number that is stored times an odd factor. Flipping a bit adds or takes a power of two, after
-/// which the word is no multiple of that factor.
+/// A number that is stored multiplied by an odd factor. A flipped bit adds or subtracts a power of
+/// two, after which the word is no longer a multiple of the factor.
 template <std::uint64_t Factor>
 struct Multiple {
   static_assert(Factor % 2 == 1);
@@ -53,8 +53,8 @@ struct Seal {
   }
 
   void add(std::uint32_t word) { bits += (std::uint64_t{word} << 16) + 1; }
-  /// Counts a 64-bit word as one. Its high 16 bits are added to its low ones, and a zero counts
-  /// too.
+  /// Adds a 64-bit word, which counts as one. Its high 16 bits are folded into its low ones, and
+  /// one is added so that a zero changes the sum too.
   void add_wide(std::uint64_t word) { bits += ((word + (word >> 48) + 1) << 16) + 1; }
 
   std::size_t count() const { return bits & most_words; }

@@ -77,7 +77,7 @@ bool is_users_own(const fs::path& path) {
   });
 }
 
-/// The usual name, unless the user has taken it.
+/// "traces", or "traces-2" and so on if the user has a file or folder of that name.
 std::string archive_name_in(const fs::path& folder) {
   std::string name = archive_name;
   for (int copy = 2; is_users_own(folder / name); ++copy) {
@@ -110,8 +110,8 @@ void set_aside(const fs::path& output, std::vector<fs::path> paths) {
   }
 }
 
-/// The folder appears with its tokens or not at all. If another rank was quicker, its folder
-/// stands.
+/// The folder appears with its tokens or not at all. If another rank was quicker, that one's folder
+/// is used.
 void make_with_tokens(const fs::path& folder) {
   const ScratchFolder scratch(folder.parent_path());
   const fs::path draft = scratch.path() / "draft";

@@ -34,10 +34,10 @@ class JobFolder {
   /// The journals that `path` stands for: itself, or the newest job's in it. Changes nothing.
   static std::optional<JobFolder> find(const std::filesystem::path& path);
 
-  /// Valid in this process even after another job has set the folder aside, but only until the
-  /// traced program closes descriptors.
+  /// This path is valid in this process even after another job has moved the folder aside, but only
+  /// until the traced program closes descriptors.
   std::filesystem::path path() const { return folder_->pinned_path(); }
-  /// For keeping while the program runs.
+  /// A path that may be kept while the program runs.
   PinnedPath pinned() const { return {folder_, {}}; }
   /// What a user should give to `landfall` to read these journals.
   std::filesystem::path path_for_user() const;
@@ -59,12 +59,14 @@ class JobFolder {
 
   /// True for exactly one caller in the whole job, so that it warns once.
   bool claim_warning() const;
-  /// The same for saying that free space limits the recording, which other warnings may follow.
+  /// The same for the notice that free space limits the recording, so that it does not use up the
+  /// one warning.
   bool claim_notice_of_shortage() const;
-  /// Where ranks leave for each other what they know of the free space on one of the job's disks.
+  /// The file in which ranks share what they know of the free space on one of the job's disks.
   PinnedPath free_space_note(std::size_t disk) const;
 
-  /// Moves the whole archive in `staging` to where users look for it, and returns its anchor.
+  /// Moves the whole archive in `staging` to where users look for it, and returns its anchor. If a
+  /// newer job has taken over the output, it goes to an earlier-* folder.
   std::filesystem::path publish(const std::filesystem::path& staging) const;
   /// The anchor of the archive that lies beside this folder, if one does.
   std::optional<std::filesystem::path> anchor_beside() const;
@@ -81,7 +83,7 @@ class JobFolder {
                                 bool first);
 
   std::shared_ptr<KeptFile> folder_;
-  bool was_marked_ = false;  ///< A copy may lack the empty files.
+  bool was_marked_ = false;  ///< False for a copy that was made without the empty files.
 };
 
 }  // namespace landfall::formats::journal

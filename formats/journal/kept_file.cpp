@@ -59,7 +59,7 @@ std::unique_lock<std::recursive_mutex> KeptFile::lock_or_give_up() const {
 std::filesystem::path KeptFile::pinned_path() const try {
   return use_in_handler([](const File& file) { return file.pinned_path(); });
 } catch (const Error&) {
-  // The program may only have left no descriptor free.
+  // Reopening may have failed only because no descriptor is free, so try the plain path.
   const std::filesystem::path path = path_.resolve();
   return FileIdentity::of(path) == identity_ ? path : "/proc/self/fd/closed-by-the-program";
 }

@@ -1,5 +1,6 @@
 // Files and folders that the tracer keeps open inside a program. The program may close any
-// descriptor and get its number for a file of its own, so each use first checks whose it is.
+// descriptor and reuse its number, so each use first checks that the descriptor is still the
+// tracer's.
 #pragma once
 
 #include <concepts>
@@ -58,9 +59,9 @@ class KeptFile {
     return work(opened());
   }
 
-  /// Leads to this very file, or else nowhere. A signal handler may call it.
+  /// A path to this very file, or else one that does not exist. A signal handler may call it.
   std::filesystem::path pinned_path() const;
-  /// As File::mark_in_use, but the mark outlasts the descriptor.
+  /// Like File::mark_in_use, but the lock survives if the program closes the descriptor.
   void mark_in_use();
 
  private:

@@ -58,8 +58,8 @@ inline std::string thread_name(std::uint32_t rank, std::uint32_t thread) {
   return std::to_string(rank) + '.' + std::to_string(thread) + ".calls";
 }
 
-/// The first so many ranks keep their files in the job's folder, and each further group in a
-/// subfolder, since a parallel file system is slow on one folder that all write to.
+/// The first ranks keep their files in the job's folder, and each further group of this size in a
+/// subfolder, since a parallel file system is slow when all write to one folder.
 inline constexpr std::uint32_t ranks_per_folder = 64;
 std::filesystem::path folder_of_rank(const std::filesystem::path& job, std::uint32_t rank);
 bool is_folder_of_ranks(const std::filesystem::path& path);
@@ -75,9 +75,10 @@ inline constexpr std::size_t most_awaited = 4088;
 inline constexpr std::size_t window_bytes = std::size_t{224} << 10;
 inline constexpr std::size_t window_words = window_bytes / sizeof(std::uint32_t);
 
-/// The start of a thread's file. The tracer keeps it mapped, so it outlives SIGKILL. The stream of
-/// records is the blocks that follow it in the file, those in its segments, then the window. A
-/// block is a window that was full: a Seal, then the words that it seals.
+/// The start of a thread's file, called its head. The tracer keeps it mapped, so it survives
+/// SIGKILL. Its window is the buffer for the newest records. A full window is appended to the file
+/// as a block: a Seal, and then the words that it covers. The thread's stream of records is the
+/// blocks in this file, then those in its segments, and then the window.
 struct ThreadHead {
   struct Status {
     /// In `poll_site`: the thread has ended, and no later one has taken over its journal.

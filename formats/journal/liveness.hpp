@@ -15,7 +15,8 @@ namespace landfall::formats::journal {
 /// The process that writes a rank's journal, as it saw itself and its definitions file.
 struct Author {
   static constexpr char tag = 'A';
-  std::uint64_t process_space = 0;  ///< Equal wherever a process id means the same process.
+  /// A hash of the boot and the namespaces. Process ids are comparable where it is equal.
+  std::uint64_t process_space = 0;
   std::int32_t process = 0;
   std::uint64_t started = 0;  ///< Tells it from a later process with the same id.
   std::uint64_t inode = 0;    ///< Tells the file from a copy.

@@ -15,7 +15,7 @@ struct MappedRange;
 class Mapping {
  public:
   Mapping() = default;
-  /// Of a part of the file that exists and holds zeros.
+  /// Maps a part of the file, which must exist and hold zeros.
   Mapping(const File& file, std::uint64_t offset, std::size_t bytes);
   Mapping(Mapping&& other) noexcept { *this = std::move(other); }
   Mapping& operator=(Mapping&& other) noexcept;
@@ -34,8 +34,8 @@ class Mapping {
   bool is_refused_ = false;
 };
 
-/// For a handler of SIGBUS. If `address` is in a Mapping, puts zeroed memory in the place of all of
-/// them and returns true. The files then stand as they would after a kill.
+/// For the SIGBUS handler. If `address` is in a Mapping, this replaces all Mappings with zeroed
+/// memory and returns true. The files are then as they would be after a kill.
 bool abandon_mappings(const void* address);
 /// Null unless they were abandoned.
 const char* why_mappings_were_abandoned();

@@ -27,7 +27,7 @@ class PooledFile {
     return work(opened());
   }
 
-  /// Gives up its descriptor, if it has one just now.
+  /// Closes its descriptor, if it has one at the moment.
   void close() const;
 
  private:

@@ -1,5 +1,5 @@
-// A buffer that moves along a thread's stream and always holds the whole of the next record. It
-// takes in a block only once its checksum holds.
+// A buffered reader of a thread's stream, which always holds the whole of the next record. It
+// accepts a block only if its checksum is right.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Turns the bytes of a thread's stream into its records, with the short forms written out.
+// Decodes the bytes of a thread's stream into records, and expands the short forms.
 #pragma once
 
 #include <algorithm>
@@ -80,7 +80,8 @@ class RecordDecoder {
     return !has_reached_cut_;
   }
 
-  /// To go on in a window where another decoder has stopped. Operations in short form stay empty.
+  /// Continues in a window where another decoder has stopped. Operations that only that one had
+  /// remembered come out empty.
   void resume(const Restart& at) {
     std::tie(context_.enter, context_.returned, context_.posted) =
         std::tie(at.enter, at.returned, at.posted);
@@ -162,7 +163,8 @@ void RecordDecoder<Cursor, Visitor>::visit_short() {
       remembered_[value & 0xff] = last_operation_;
       return;
     case ShortForm::operation: {
-      // Visitors copy it whole, which would stall the CPU after a store to a part of it.
+      // Store the type only if it differs. Visitors copy the operation whole, which stalls the CPU
+      // straight after a store to a part of it.
       Operation& operation = remembered_[value & 0xff];
       if (const auto type = static_cast<RecordType>(value >> 8); operation.type != type) {
         operation.type = type;

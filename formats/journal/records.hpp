@@ -1,8 +1,8 @@
 // The records of a thread's journal. Each is a multiple of 8 bytes and begins with its type.
 // The commonest also have short forms: see short_forms.hpp.
 //
-// A call is: Enter, its `begun` operations, Return, then its results. So whatever a call waits for
-// is on file while it waits.
+// A call's records are its Enter, its `begun` operations, its Return, and then its results. So
+// whatever a call waits for is in the file while it waits.
 #pragma once
 
 #include <cstddef>
@@ -43,15 +43,15 @@ enum class RecordType : std::uint8_t {
   skipped,
   // Since version 2.
   begun_unsized,  ///< An UnsizedOperation.
-  /// A Return that takes back its Enter: the call is running a callback of the program's, whose own
-  /// calls follow. It is entered anew after them.
+  /// A Return that cancels its Enter, because the call is running a callback of the program's. The
+  /// callback's own calls follow, and then a new Enter.
   withdrawn,
   truncated,  ///< A Skipped for a receive whose message was too long for it.
   sample,
   scattered,
   restart,
-  // These three stand only in a digest.
-  gap_begins,  ///< A Gap. The calls up to its end are the few that were kept of it.
+  // These three occur only in a digest.
+  gap_begins,  ///< A Gap. The few calls that were kept of it follow, up to `gap_ends`.
   gap_ends,    ///< A Gap.
   total,
   // Since version 3.
@@ -90,7 +90,7 @@ enum class CollectiveOp : std::uint8_t {
   destroy_handle,
   // Since version 2.
   neighbourhood,
-  window_call,  ///< On the window, or for one that makes it on its communicator.
+  window_call,  ///< On the window or, if it creates one, on its communicator.
   fence,
   free_window,
   file_call,  ///< On the file, or for MPI_File_open on its communicator.
@@ -246,8 +246,8 @@ inline constexpr std::size_t most_sites_in_a_run = 8;
 /// Ranges nest, so an end is that of the innermost open one. Edges stand between calls.
 struct RangeEdge {
   RecordType type = RecordType::range_begins;
-  /// Nonzero if the range was entered earlier, and was only ended to make way for an outer one's
-  /// end, or was not recorded then.
+  /// Nonzero if this continues an earlier entry of the range, which was interrupted so that an
+  /// outer range could end, or was not recorded then.
   std::uint8_t resumes = 0;
   std::uint8_t unused[2]{};
   std::uint32_t name = 0;  ///< Of a beginning: a RangeName.
@@ -271,9 +271,9 @@ struct FoldKey {
   std::uint64_t number : 24 = 0;  ///< A Site, or a RangeName.
 };
 
-/// All calls on a file from one site, entries of one range, or empty polls from one site among
-/// those, within a run of such events that follow one another closely. A run has no other records
-/// among its Folds. Even a single file call is stored as one.
+/// The sum of like events within a run of events that follow one another closely: the calls on one
+/// file from one site, the entries of one range, or the empty polls from one site. No other record
+/// comes between the Folds of a run. Even a single file call is stored as a Fold.
 struct Fold {
   FoldKey key;
   Tick first_enter = 0;
@@ -281,7 +281,7 @@ struct Fold {
   std::uint64_t count = 0;
   Tick inside = 0;
   std::uint64_t bytes = 0;
-  Tick open_since = 0;  ///< Nonzero if the record breaks off in a further entry of the range.
+  Tick open_since = 0;  ///< Nonzero if the journal ends inside another entry of the range.
 };
 
 /// The stored form, which the tracer updates in place for as long as the run goes on.
@@ -348,8 +348,8 @@ struct Skipped {
   Tick place = 0;
 };
 
-/// Begins each window but a thread's first, so that a reader can start there. It has what short
-/// forms build on, and no Operation is remembered from before it.
+/// Begins each window but a thread's first, so that a reader can start there. It holds the values
+/// that short forms are relative to, and no Operation is remembered from before it.
 struct Restart {
   RecordType type = RecordType::restart;
   std::uint8_t unused[7]{};
@@ -367,7 +367,7 @@ struct Gap {
   Tick end = 0;
 };
 
-/// All calls from one site within a Gap, the kept ones too.
+/// The totals of all calls from one site within a Gap, including the kept ones.
 struct Total {
   RecordType type = RecordType::total;
   std::uint8_t unused[3]{};

@@ -26,9 +26,11 @@ constexpr std::array token_names{"undecided", "all-traced", "all-arrived", "not-
 constexpr const char* awaited_folder = "awaited";
 constexpr const char* confirmation_name = "confirmation";
 
-/// A rank joins just after MPI_Init. One that has not done so by now never will.
+/// A rank joins just after MPI_Init. One that has not done so by now never will. So a shorter job
+/// that is only partly traced waits for this long.
 constexpr Duration time_to_join = 5s;
-/// Counting the ranks is dear in a large job, so later ranks first give earlier ones time to do it.
+/// Listing the ranks is expensive in a large job, so each rank first gives the lower ones time to
+/// do it.
 constexpr Duration turn_per_rank = 50us;
 /// How long to wait for the confirmation after the folder is lost: the last rank may have renamed
 /// the token and not yet confirmed.
@@ -41,7 +43,7 @@ fs::path token(const fs::path& folder, Stage stage) {
   return folder / token_names[static_cast<std::size_t>(stage)];
 }
 
-/// Grows with the wait, up to a limit that holds a large job to 100,000 looks a second.
+/// Grows with the wait, up to a limit that keeps a large job to 100,000 checks a second.
 Duration time_between_looks(Duration waited, std::uint32_t world_size) {
   return std::min<Duration>(waited / 8, 50ms + world_size * 10us);
 }

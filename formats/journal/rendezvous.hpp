@@ -1,9 +1,10 @@
-// How a job's ranks learn, with no message, that all of them are traced and have reached
-// MPI_Finalize. Only then may they talk: before, a message could meet an untraced rank or a call of
-// the program's.
+// A barrier through the file system, by which the ranks learn that all of them are traced and have
+// reached MPI_Finalize. Only then may they send messages. An earlier one could reach an untraced
+// rank, or match a receive of the program's.
 //
-// One token in the job's folder is renamed as things become known, and each rank removes a file of
-// its own when it arrives. Both are atomic on every file system, and need no free space.
+// The token is an empty file in the job's folder, which is renamed at each stage. Each rank also
+// removes a file of its own when it arrives. Both are atomic on every file system, and need no free
+// space.
 #pragma once
 
 #include <chrono>
@@ -36,7 +37,7 @@ class Rendezvous {
   /// Has the others give up waiting, unless all have arrived already.
   static void call_off(const std::filesystem::path& folder);
 
-  /// Counts the rank as traced, so it must either meet or call off. Throws Error.
+  /// Registers the rank as traced, so it must later call `meet` or `call_off`. Throws Error.
   Rendezvous(PinnedPath folder, std::uint32_t rank, std::uint32_t world_size);
 
   /// Returns `all_arrived` on all ranks or on none. It waits without limit only for a rank that is

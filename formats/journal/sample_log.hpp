@@ -1,5 +1,5 @@
-// A rank's samples, of all its threads. Their file has the form of entries.hpp, with Code of its
-// own, since a thread writes it that shares no descriptor with the rank's others.
+// The samples of all of a rank's threads. Their file has the format of entries.hpp. It has its own
+// Code, since the sampler's thread, which writes it, shares no descriptors with the others.
 #pragma once
 
 #include <cstdint>
@@ -66,8 +66,9 @@ struct SampleLog {
   /// Empty if the rank has no such file in `folder`.
   static SampleLog read(const std::filesystem::path& folder, std::uint32_t rank);
 
-  /// Joins neighbouring samples, until about `most` are left. One of each group, drawn by weight,
-  /// takes the weight of all, so every sum keeps its expected value. Each thread's newest stays.
+  /// Merges neighbouring samples until about `most` are left. One of each group, drawn at random by
+  /// weight, gets the weight of all, so every sum keeps its expected value. Each thread's newest
+  /// sample stays.
   void thin_to(std::size_t most, std::uint64_t seed);
 };
 

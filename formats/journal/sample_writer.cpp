@@ -44,7 +44,7 @@ void SampleWriter::thin(std::uint64_t bytes_for_samples) {
   }
   log.thin_to(bytes_for_samples / pack(StackSample()).size(), log.until);
 
-  // A reader, and a kill, find the old file whole or the new one.
+  // Write a new file and rename it, so that a reader or a kill always finds a whole one.
   const std::string draft = thinned_samples_name(rank_);
   file_ = File::create_in(folder_, draft);
   size_ = 0;

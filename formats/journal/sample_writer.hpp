@@ -11,7 +11,7 @@
 
 namespace landfall::formats::journal {
 
-/// For one thread, with descriptors that no other can close. Failures are Errors.
+/// For use by one thread, whose descriptors no other thread can close. Failures throw Error.
 class SampleWriter {
  public:
   SampleWriter(const std::filesystem::path& folder, std::uint32_t rank);
@@ -24,8 +24,8 @@ class SampleWriter {
   }
 
   void add(SampledThread thread, const StackSample& sample) { pending_[thread].push_back(sample); }
-  /// Writes all that is new, and says that it is all there is `until` then. A file that has
-  /// outgrown `most_bytes` is replaced by a thinner one.
+  /// Writes all that is new, and marks the samples as complete up to `until`. A file that has
+  /// outgrown `most_bytes` is replaced by a thinned one.
   void flush(Tick until, std::uint64_t most_bytes);
 
   std::uint64_t size() const { return size_; }

@@ -1,6 +1,6 @@
-// The later blocks of a long stream. They lie in numbered files, so that the oldest can be dropped
-// by removing one. Each begins with a digest of all segments before it, so any of them can be the
-// first.
+// The later blocks of a long stream. They lie in numbered files, called segments, so the oldest can
+// be dropped with one unlink, and a kill at any moment leaves a readable journal. Each segment
+// begins with a digest of all earlier ones, so any of them can be the first that is left.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +40,7 @@ struct Extent {
   std::shared_ptr<const File> kept_open;
   std::uint64_t offset = 0;
   std::uint64_t length = 0;  ///< In the unit of HeadSnapshot::flushed.
-  bool is_damaged = false;   ///< Its head is, so the stream ends before it.
+  bool is_damaged = false;   ///< Its head is damaged, so the stream ends before it.
 };
 
 struct StoredStream {

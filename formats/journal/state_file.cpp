@@ -145,8 +145,8 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
     throw Error(path, "it is empty or cut short");
   }
   state.signature.check(path);
-  // The words of one read are loaded in any order. So what a running rank has published before
-  // these three is read again.
+  // One read can load its words in any order. So keep these three words, and read again what a
+  // running rank has published before them.
   const RankState earlier = state;
   file.read_at(0, &state, head_bytes);
   state.phase = earlier.phase;
@@ -191,7 +191,8 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
     file.read_at(head_bytes, entries.data(), count * sizeof(LiveRequest));
     return entries;
   };
-  // Likewise an entry's times. They are another request's if it was reused meanwhile.
+  // For the same reason, read the entries twice. The times of one that was reused in between belong
+  // to another request.
   const std::vector<LiveRequest> before = read_entries();
   const std::vector<LiveRequest> entries = read_entries();
   for (std::size_t index = 0; index < count; ++index) {

@@ -1,4 +1,5 @@
-// A rank's state file: how its recording stands, and the completions of its open requests.
+// A rank's state file, which has the phase of its recording and the completions of its open
+// requests.
 #pragma once
 
 #include <atomic>
@@ -23,17 +24,18 @@ class StateWriter {
   RankState& state() { return *state_; }
   void set_phase(Phase phase) { state_->phase.publish(static_cast<std::uint64_t>(phase)); }
   void set_threads(std::uint64_t count);
-  /// As MPI_Pcontrol says, unless recording has ended for good.
+  /// Switches as MPI_Pcontrol says, unless recording has ended for good.
   void switch_recording(bool on);
   /// A new entry, which is never given out again. Any thread may call this.
   LiveRequest& new_entry();
   /// The requests that the entries hold, in order: all open ones, and some that have ended.
   std::vector<RequestNumber> held_requests();
   std::uint64_t size();
-  /// Needs no disk space, and is safe in a handler of SIGBUS. The first time and reason stand.
+  /// Needs no disk space, and is safe in the SIGBUS handler. Only the first time and reason are
+  /// kept.
   void mark_stopped(Tick time, std::string_view reason);
   bool is_mapping_refused() const { return is_mapping_refused_; }
-  /// If it is, writes the state and the entries to the file.
+  /// If the mapping was refused, writes the state and the entries to the file.
   void write_back();
   /// Entries stay writable, but no longer reach the file.
   void close();

@@ -62,8 +62,8 @@ struct ThreadCensus {
   std::vector<pid_t> journal_threads;
   std::vector<pid_t> library_threads;
 
-  /// The last look, if the threads have done nothing in MPI since, which was at `last_move`.
-  /// Without one, every thread that there is counts as awake.
+  /// The result of the last scan, if that came after `last_move`, the threads' last activity in
+  /// MPI. Otherwise every living thread counts as awake.
   AwakeThreads awake_since(Tick last_move, std::size_t living_with_journals) const;
 
   /// Nothing if the words are damaged.
@@ -73,7 +73,7 @@ struct ThreadCensus {
 /// Of a process on this host; empty if /proc does not show it.
 std::vector<pid_t> threads_of(pid_t process);
 
-/// Looks at a process's threads in /proc, which neither stops nor wakes them.
+/// Scans a process's threads in /proc, which neither stops nor wakes them.
 class ThreadScanner {
  public:
   /// A thread counts as parked only if it has been so since the previous look, so that no thread

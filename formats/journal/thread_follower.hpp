@@ -1,5 +1,5 @@
-// Follows a running thread's journal. Each look reads only what the window has gained since the
-// last.
+// Follows a running thread's journal. Each look (a call of `read_news`) reads only what the window
+// has gained since the last.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +12,8 @@
 
 namespace landfall::formats::journal {
 
-/// What a thread did between two looks or, if it has filled windows meanwhile, in the newest.
+/// What a thread did between two looks. If it has filled windows meanwhile, the figures cover only
+/// the newest window.
 struct ThreadNews {
   Tick span = 0;
   Tick in_mpi = 0;
@@ -43,7 +44,7 @@ class ThreadFollower {
  private:
   class Reader;
 
-  /// Of a run of polls, whose records grow in place.
+  /// The last known state of a record of polls, which grows in place.
   struct KnownPolls {
     std::uint64_t offset = 0;  ///< In the window, in bytes.
     Polls polls;

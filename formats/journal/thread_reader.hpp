@@ -10,8 +10,8 @@ namespace landfall::formats::journal {
 
 class ThreadReader {
  public:
-  /// Throws Error if the file's head is unreadable. The segments of a rank that `may_drop_more` are
-  /// kept open.
+  /// Throws Error if the file's head is unreadable. With `may_drop_more` the segments are kept
+  /// open, so that a running rank cannot remove them before they are read.
   explicit ThreadReader(const std::filesystem::path& path, bool may_drop_more = false);
 
   const std::filesystem::path& path() const { return head_.path; }

@@ -39,7 +39,8 @@ ThreadWriter::ThreadWriter(const PinnedPath& path, std::size_t used_window_bytes
   mapping_ = Mapping(file, 0, sizeof(ThreadHead));
   if (has_holes) {
     file.resize(sizeof(ThreadHead));
-    // Reading ahead would make large pages, whose first store fills all the holes in them.
+    // Read-ahead would make large pages, and the first store into one would allocate disk space for
+    // its holes.
     madvise(mapping_.data(), sizeof(ThreadHead), MADV_RANDOM);
   }
   file_.emplace(path, File::open_to_write);

@@ -123,7 +123,7 @@ class ThreadWriter {
   void flush();
   /// All that was put since the last flush.
   std::span<const std::uint32_t> window() const { return {head_->window.data(), next_}; }
-  /// Straight after a flush: later blocks go to a new segment, whose path this returns.
+  /// Call it straight after a flush. Later blocks go to a new segment, whose path this returns.
   PinnedPath begin_segment(std::span<const std::uint32_t> digest);
   /// Where the mapping was refused, writes what is committed to the file.
   void write_back() const;

@@ -8,8 +8,8 @@
 
 namespace landfall::formats::journal {
 
-/// By site, of which there are `sites`. A call that has not returned counts up to `end`. Empty if
-/// the stream is damaged, or is cut inside its gap.
+/// Returns the totals by site, where `sites` is the number of sites. A call that has not returned
+/// counts up to `end`. Empty if the stream is damaged, or is cut inside its gap.
 std::optional<std::vector<Total>> totals_of_whole_run(const ThreadReader& thread, std::size_t sites,
                                                       Tick end);
 

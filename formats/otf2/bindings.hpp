@@ -1,5 +1,5 @@
-// Tells the frames that only hand a call on to MPI from the program's own. The writer asks this,
-// and so does the reader for frames that get their names only then.
+// Tells the frames that only pass a call on to MPI from the program's own. The writer uses this,
+// and so does the reader for frames that it names from a debug file.
 #pragma once
 
 #include <algorithm>

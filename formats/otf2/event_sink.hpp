@@ -12,7 +12,7 @@
 
 namespace landfall::formats::otf2 {
 
-/// A few milliseconds of reading, after which progress is told and cancelling is noticed.
+/// A few milliseconds of reading, after which progress is reported and cancellation is checked.
 inline constexpr std::uint64_t events_per_batch = 65'536;
 
 class EventSink {
@@ -29,7 +29,8 @@ class EventSink {
   EventSink(void* user, Attributes attributes, std::function<void()> after_batch)
       : user_(user), attributes_(attributes), after_batch_(std::move(after_batch)) {}
 
-  /// Give the commonest records first. One without a handler is only counted.
+  /// Sets the handler for one kind of record. Give the commonest first, since the search is linear.
+  /// A record without a handler is only counted.
   template <class... Fields>
   void on(Record<Fields...> record, std::type_identity_t<Handler<Fields...>> handler) {
     handlers_.emplace_back(reinterpret_cast<AnyFunction>(record),

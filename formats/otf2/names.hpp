@@ -232,11 +232,13 @@ inline constexpr const char* offset = "landfall.offset";      ///< UINT64
 /// STRING: one of frame_kind. Absent for an ordinary frame.
 inline constexpr const char* frame_kind = "landfall.frame_kind";
 
-// Since version 3, on a frame without a source line, so that a reader can still name it.
+// Since version 3, on a frame without a source line, so that a reader can still name it. The C
+// library's frames lack these properties if all of them have a function's name.
 inline constexpr const char* build_id = "landfall.build_id";  ///< STRING, in hex; if it has one.
 /// STRING: one of `searched`. Absent if the module's file had at most symbols.
 inline constexpr const char* searched = "landfall.searched";
-/// STRING, on an innermost frame: the MPI function that it calls. Its wrappers are known by this.
+/// STRING, on an innermost frame: the MPI function that it calls. Once a reader has named the
+/// frames, it recognises wrappers of that function by this.
 inline constexpr const char* call = "landfall.call";
 
 }  // namespace site_property
@@ -251,7 +253,7 @@ inline constexpr const char* debug_information = "debug information";
 
 namespace frame_kind {
 
-/// It has the module and offset of the machine's frame that holds it.
+/// It has the module and offset of the real stack frame that it is inlined into.
 inline constexpr const char* inlined = "inlined";
 /// It has a function, file and line, the module "python" and the offset 0.
 inline constexpr const char* python = "python";
@@ -340,10 +342,10 @@ inline constexpr const char* may_act = "may act";
 /// The word after rank_property::warning if a callback made a send or receive that is not recorded.
 inline constexpr const char* callback_topic = "callback";
 
-// The tracer's pauses are BufferFlush records, and MPI_Pcontrol's switches MeasurementOnOff.
-// A matched receive is MpiIrecvRequest in its Mprobe or Improbe, and MpiIrecv where it is reported.
-// A read whose true size is not known has OTF2's undefined value in its IoOperationComplete.
-// A member of a communicator that lies outside the job is left out of its group's end, or the
-// group is empty: a peer beyond a group's size is such a process, not damage.
+// The tracer's pauses are BufferFlush records, and MPI_Pcontrol's switches are MeasurementOnOff. A
+// matched receive is MpiIrecvRequest in its Mprobe or Improbe, and MpiIrecv where it is reported. A
+// read whose true size is not known has OTF2's undefined value in its IoOperationComplete. A
+// communicator's group ends before its first member that lies outside the job, so a peer beyond a
+// group's size is such a process, and not damage.
 
 }  // namespace landfall::formats::otf2

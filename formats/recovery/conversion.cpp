@@ -31,7 +31,7 @@ write::Catalog::Contents merged(write::Catalog::Contents own, const shards::Exch
   });
 }
 
-/// A running rank keeps its program's file, even once a new build has taken its name.
+/// Opens the executable through /proc, which still works after a new build has replaced the file.
 int open_running_program(const std::vector<pid_t>& processes, const journal::Module& module) {
   for (const pid_t process : processes) {
     const int descriptor =
@@ -124,7 +124,8 @@ RankResult Conversion::convert_rank(
   }
   const JobSurvey::Rank& rank = survey_.ranks.at(number);
   Defined& defined = defined_.at(number);
-  // Before the snapshot, which then shows any call that a thread made up to this look.
+  // Scan the threads before the snapshot, so that it shows every call that they made up to the
+  // scan.
   const std::optional<journal::AwakeThreads> awake = look_at_threads(rank);
   RankInput input{{rank.records_folder, number, rank.check.liveness},
                   std::move(defined.ids),

@@ -42,7 +42,8 @@ class Conversion {
   const JobSurvey& survey() const { return survey_; }
   /// Of this shard's ranks.
   const std::map<std::uint32_t, RankResult>& results() const { return results_; }
-  /// Of all ranks, each once. Only the first shard has them, once it has written the definitions.
+  /// The warnings of all ranks, without repeats. Only the first shard has them, once it has written
+  /// the definitions.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

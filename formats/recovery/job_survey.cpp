@@ -20,7 +20,8 @@ constexpr std::uint64_t least_wall_clock_error_ns = 1'000'000;
 /// How long to wait after the cut before reading any file. It covers the error of a clock's rate
 /// since its last reading.
 constexpr auto time_after_cut = 10ms;
-/// A rank that makes calls, or is sampled, changes its files within this time.
+/// A rank that makes calls, or is sampled, changes its files within this time. One whose lock and
+/// process cannot be seen, and whose files do not change, stays undetermined.
 constexpr auto time_to_show_life = 250ms;
 /// Checking a journal is about this many times as quick as loading it.
 constexpr std::uint64_t checks_per_loading = 8;
@@ -85,7 +86,8 @@ Sighted sight_rank(const journal::JobFolder& job, const journal::Definitions& de
           clock};
 }
 
-/// Ranks that share a clock share one map of it, so that no order among them is disturbed.
+/// Keeps the readings that reach furthest. Ranks that share a clock must share one mapping of it,
+/// so that the order of their events is kept.
 void keep_longest(journal::HostClock& clock, const journal::HostClock& other) {
   if (clock.pairs.empty() || other.pairs.back().tick > clock.pairs.back().tick) {
     clock = other;
@@ -153,8 +155,8 @@ void estimate_clock_errors(JobSurvey& survey) {
   }
 }
 
-/// What changes in a rank's files with every call, while it waits in Open MPI, and while it is
-/// sampled.
+/// The bytes of a rank's files that change with every call, while it waits in Open MPI, and while
+/// it is sampled.
 std::string signs_of_life(const JobSurvey::Rank& rank) {
   std::string signs;
   const std::uint32_t number = rank.identity.rank;
@@ -190,7 +192,8 @@ void watch_undetermined_ranks(JobSurvey& survey) {
   }
 }
 
-/// `began_ns` precedes all sightings, so every rank that was found running was alive at that time.
+/// `began_ns` precedes all checks of the ranks, so every rank that was found running was alive at
+/// that time.
 void choose_cut(JobSurvey& survey, std::uint64_t began_ns, const shards::Exchange& exchange) {
   bool is_running = false;
   bool may_be_stale = false;
@@ -274,7 +277,7 @@ JobSurvey survey_job(const journal::JobFolder& job, const model::Selection& sele
                                     : journal::Error(survey.unreadable.begin()->second);
   }
   survey.sharding.own = exchange.own();
-  // A rank without files goes with the next that has some, or else with the last.
+  // A rank without files goes to the shard of the next rank that has some, or else of the last.
   for (std::uint32_t rank = 0; !exchange.is_alone() && rank < survey.world_size(); ++rank) {
     const auto place = std::lower_bound(listed.begin(), listed.end() - 1, rank) - listed.begin();
     survey.sharding.of_rank.push_back(

@@ -1,4 +1,4 @@
-// What a first look at a job's journals shows: which ranks are there, their clocks, whether they
+// A first, quick pass over a job's journals: which ranks are there, their clocks, whether they
 // still run, and if so the one time at which all of them are to be cut.
 #pragma once
 
@@ -57,8 +57,8 @@ struct JobSurvey {
   std::vector<std::string> warnings;  ///< About the job as a whole.
 };
 
-/// Divides the ranks among the shards by the work that `selection` means. Each shard then opens
-/// only its own ranks' files. Throws journal::Error if no rank can be read. Collective.
+/// Divides the ranks among the shards by the work that loading `selection` takes. Each shard then
+/// opens only its own ranks' files. Throws journal::Error if no rank can be read. Collective.
 JobSurvey survey_job(const journal::JobFolder& job, const model::Selection& selection,
                      const shards::Exchange& exchange);
 

@@ -17,7 +17,8 @@ std::chrono::nanoseconds wall_clock() {
   return std::chrono::system_clock::now().time_since_epoch();
 }
 
-/// A thread that sleeps for longer between two polls waits for something else than a message.
+/// A thread that sleeps for longer than this between two polls is waiting for something other than
+/// a message.
 constexpr double longest_nap_ns = 2e9;
 
 /// Whether the thread uses no more CPU time between two empty polls than it takes to go round a
@@ -72,7 +73,8 @@ void JobWatch::Thread::take(journal::ThreadNews news, double ns_per_tick, bool i
 }
 
 /// A rank is stuck if each of its threads is blocked in MPI, polls in vain, is parked, or may not
-/// call MPI. `process` is given if the rank runs on this host.
+/// call MPI. `process` is given if the rank runs on this host. Otherwise only the rank's own census
+/// tells which threads are parked, and a rank that is blocked in MPICH does not update that.
 State JobWatch::state_of_threads(Rank& rank, const journal::ThreadCensus& census,
                                  std::optional<pid_t> process) {
   State first = State::ended;  // Of the threads that use MPI just now.
@@ -179,7 +181,7 @@ const model::Pulse& JobWatch::update(const journal::JobFolder& job) {
   }
   const journal::Sharing sharing = journal::sharing_of(journal::File::open(job.path()));
   for (auto& [number, rank] : ranks_) {
-    // A window that is emptied just as it is read fails one look, and the next shows the rank
+    // A look fails if the window is flushed just as it is read. The next one then shows the rank as
     // moving.
     RankPulse pulse;
     rank.known_until = Clock::time_point::max();

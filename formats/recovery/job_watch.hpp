@@ -1,4 +1,5 @@
-// Looks at a running job again and again. It opens its files only to read, and takes no lock.
+// Polls a running job's journals. It only reads what is new in them, takes no lock and sends no
+// signal.
 #pragma once
 
 #include <chrono>
@@ -28,7 +29,8 @@ class JobWatch {
   struct Thread {
     journal::ThreadFollower follower;
     model::RankPulse::State state = model::RankPulse::State::moving;  ///< At the last look.
-    journal::Tick undecided = 0;  ///< The time since its last poll, which the next one will judge.
+    /// The time since its last poll, which is judged once the next poll comes.
+    journal::Tick undecided = 0;
     Clock::time_point known_until;  ///< The last look that showed it in `state`.
 
     void take(journal::ThreadNews news, double ns_per_tick, bool is_in_file_call);

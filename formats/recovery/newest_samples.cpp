@@ -11,7 +11,7 @@
 namespace landfall::formats::recovery {
 namespace {
 
-/// Takes the stacks that are asked for out of some code. Looking up all of it would take long.
+/// Copies only the wanted stacks out of a Code, since looking up the names of all would take long.
 class CodeExcerpt {
  public:
   explicit CodeExcerpt(const journal::Code& all)

@@ -15,8 +15,8 @@ struct NewestSamples {
   std::vector<model::Sample> samples;  ///< Their times count from the rank's entry to MPI_Init.
 };
 
-/// Those of the rank's first thread in the last `length` of its record. Empty if there are none, or
-/// if they cannot be read.
+/// The samples of the rank's first thread in the last `length` of its recording. Empty if there are
+/// none, or if they cannot be read.
 NewestSamples read_newest_samples(const journal::JobFolder& job, model::Rank rank,
                                   model::Duration length);
 

@@ -114,7 +114,7 @@ void remove_converted(const journal::JobFolder& job, const Conversion& conversio
     journal::remove_records(rank.records_folder, number,
                             conversion.results().at(number).threads_with_journals());
     if (rank.is_node_local()) {
-      fs::remove(rank.records_folder, ignored);  // Only once it is empty.
+      fs::remove(rank.records_folder, ignored);  // This succeeds only if it is empty.
     }
   }
   exchange.barrier();

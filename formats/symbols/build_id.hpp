@@ -16,7 +16,8 @@ inline std::string build_id_in_hex(std::string_view bytes) {
   return text;
 }
 
-/// A trace may hold any text, and a build id becomes part of a path.
+/// Check a trace's build id with this before it becomes part of a path, since a trace may hold any
+/// text.
 inline bool is_hex_build_id(std::string_view text) {
   return text.size() > 2 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }

@@ -59,7 +59,7 @@ void read_sections(Elf* elf, DebugFile& file) {
   }
 }
 
-/// Whatever is no readable ELF file has no build id.
+/// The result has no build id unless the path is a readable ELF file.
 DebugFile examine(const fs::path& path) {
   DebugFile found{.path = path};
   // Opening a pipe would wait for ever.
@@ -136,7 +136,7 @@ void DebugFiles::add_folder(const fs::path& folder) {
     if (!entry.is_directory(error)) {
       add_file(examine(entry));
     } else if (!entry.is_symlink(error) || entry.path().filename() == tree_name) {
-      add_folder(entry);  // Any other link may lead round in a circle.
+      add_folder(entry);  // Other symbolic links are not followed, since they may form a cycle.
     }
   }
 }

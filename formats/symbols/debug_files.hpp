@@ -32,8 +32,8 @@ class DebugFiles {
   /// The most detailed file with this build id, given in hex; Detail::nothing if there is none.
   /// The place that the module ran from counts too.
   DebugFile find(const std::string& build_id, const std::filesystem::path& ran_from = {}) const;
-  /// For a module of which `find` has no symbols: a sentence on a file that the user gave, and that
-  /// has the module's name but is of no use. Empty if there is no such file.
+  /// For a module for which `find` has no symbols: a sentence on why a file of the same name, which
+  /// the user gave, cannot be used. Empty if there is no such file.
   std::string explain_miss(const std::string& build_id, const std::filesystem::path& module) const;
   /// Sentences on the user's paths that could not be read.
   const std::vector<std::string>& warnings() const { return warnings_; }

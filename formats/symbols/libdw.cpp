@@ -7,7 +7,7 @@
 #include <fstream>
 #include <vector>
 
-/// zlib's, which libdw brings along.
+/// zlib's function, which is loaded as a dependency of libdw.
 extern "C" unsigned long crc32(unsigned long crc, const char* bytes, unsigned size);
 
 namespace landfall::formats::symbols {

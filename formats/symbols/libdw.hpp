@@ -39,7 +39,7 @@ class ModuleFile {
   void report(const journal::Module& module, int descriptor);
   void add_supplement(const std::filesystem::path& path);
 
-  // The session refers to these, and so ends first.
+  // The session refers to the supplement, so it is declared last and destroyed first.
   journal::File supplement_file_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> supplement_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;

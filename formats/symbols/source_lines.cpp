@@ -30,8 +30,8 @@ std::string readable(const char* symbol) {
   return name;
 }
 
-/// Things by the addresses that they cover. libdw's own searches read a whole table for each
-/// address, and miss Clang's units and Fortran's module procedures.
+/// Maps address ranges to values. libdw's own searches read a whole table for each address, and
+/// miss Clang's units and Fortran's module procedures.
 template <class T>
 class AddressMap {
  public:
@@ -222,7 +222,8 @@ class SourceLines::Index {
     unit_numbers_.sort();
   }
 
-  /// By their sizes, since in a stripped module the nearest symbol is often another function's.
+  /// A symbol covers only its own size, since in a stripped module the nearest one is often another
+  /// function's.
   void find_symbols() {
     const int count = LIBDW(dwfl_module_getsymtab)(file_.get());
     struct Symbol {

@@ -22,15 +22,17 @@ struct SourceLine {
 
 class SourceLines {
  public:
-  /// Debug information that is compressed, as distributions have it, is unpacked whole.
+  /// `functions_only` reads just the symbols. That is much quicker where the debug information is
+  /// compressed, as distributions ship it, since it has to be decompressed whole.
   enum class Wanted { lines, functions_only };
 
-  /// Finds nothing if libdw is missing, or the file that ran. See ModuleFile for `supplement`.
+  /// Finds nothing if libdw is missing, or if the file that ran is. See ModuleFile for
+  /// `supplement`.
   SourceLines(const journal::Module& module, const journal::OpenMapped& open_mapped, Wanted wanted,
               const std::filesystem::path& supplement = {});
   ~SourceLines();
 
-  /// Whether it is the file that is missing.
+  /// Whether libdw is there, but the file that ran was not found.
   bool lacks_file() const;
   bool has_debug_information() const;
 

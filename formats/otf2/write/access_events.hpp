@@ -1,7 +1,8 @@
 // The OTF2 records for windows, files and neighbours, at the writer's current time.
 //
-// A journal does not say when a transfer was complete. That follows from MPI's rules, by which this
-// class tracks one thread's transfers. One that another thread completes gets no such record.
+// A journal does not say when a one-sided transfer was complete. This class tracks one thread's
+// transfers, and derives that from MPI's rules. A transfer that another thread completes gets no
+// completion record.
 #pragma once
 
 #include <map>
@@ -34,7 +35,8 @@ class AccessEvents {
   void forget_open_transfers();
 
  private:
-  /// Transfers that are complete together. Their ids are `first_id` plus a count.
+  /// Transfers that complete together. Their ids are `first_id` plus a count. "Released" means
+  /// complete at the origin.
   struct Channel {
     std::uint64_t first_id = 0;
     std::uint64_t begun = 0;

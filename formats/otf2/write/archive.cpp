@@ -37,8 +37,8 @@ OTF2_CallbackCode say_nothing(Arguments...) {
   return OTF2_CALLBACK_SUCCESS;
 }
 
-/// The first writer would broadcast whether it could make the folders. libotf2 reads the answer
-/// from a variable that it leaves unset.
+/// libotf2 expects a broadcast of whether the first writer could make the folders. It does not
+/// initialise the variable for that, so this fills in success.
 OTF2_CallbackCode hear_success(void*, OTF2_CollectiveContext*, void* data, std::uint32_t count,
                                OTF2_Type type, std::uint32_t) {
   if (type == OTF2_TYPE_INT64) {
@@ -47,16 +47,16 @@ OTF2_CallbackCode hear_success(void*, OTF2_CollectiveContext*, void* data, std::
   return OTF2_CALLBACK_SUCCESS;
 }
 
-/// As the second of two writers, libotf2 leaves folders and the anchor to the first.
+/// These make libotf2 think that it is the second of two writers, so it leaves the folders and the
+/// anchor alone.
 constexpr OTF2_CollectiveCallbacks second_writer_callbacks{
     nullptr,      answer<2>,   answer<1>,   nullptr,     nullptr,    say_nothing,
     hear_success, say_nothing, say_nothing, say_nothing, say_nothing};
 
 }  // namespace
 
-/// One chunk for each writer: refusing a second makes libotf2 write the first out. Writers follow
-/// one another, and a fresh chunk would cost each a thousand page faults, so one is kept for the
-/// next.
+/// Gives each writer one chunk. Refusing a second makes libotf2 write the first out. A freed chunk
+/// is kept for the next writer, since a fresh one would cost a thousand page faults.
 struct ArchiveCallbacks {
   static void* allocate_chunk(void* user, OTF2_FileType, OTF2_LocationRef, void** chunk,
                               std::uint64_t bytes) {

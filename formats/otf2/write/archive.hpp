@@ -1,5 +1,5 @@
-// An OTF2 archive that is open for writing. Several processes can write into one, each its own
-// locations, with no word between them.
+// An OTF2 archive that is open for writing. Several processes can write their own locations into
+// one archive without communicating.
 #pragma once
 
 #include <otf2/OTF2_Archive.h>
@@ -17,7 +17,7 @@ struct WriteError : journal::Error {
   using journal::Error::Error;
 };
 
-/// Throws WriteError if it is not there.
+/// The file's size. Throws WriteError if that cannot be read.
 std::uint64_t bytes_of_file(const std::filesystem::path& path);
 
 class Archive {

@@ -81,7 +81,8 @@ CallingContexts::Lookup CallingContexts::look_up(const journal::Code& code,
 void CallingContexts::look_up_in(const journal::Module& module,
                                  const journal::OpenMapped& open_mapped, Lookup::iterator begin,
                                  Lookup::iterator end) {
-  // Nobody acts on a line of the C library, and to unpack its lines takes 50 ms of every job.
+  // Users do not need the C library's source lines, and decompressing them would add 50 ms to every
+  // job.
   using enum symbols::SourceLines::Wanted;
   const bool is_system = model::kind_of_code({.module = module.path}) == model::CodeKind::system;
   symbols::SourceLines source(module, open_mapped, is_system ? functions_only : lines);
@@ -182,7 +183,7 @@ std::uint32_t CallingContexts::context_of(const std::vector<Frame>& path, bool i
     }
     last_callers_.resize(depth);
     if ((index > 0 || is_sampled) && frame.file != no_name) {
-      // A line is one caller, however many copies of its code the compiler has made.
+      // All copies that the compiler has made of one source line count as one caller.
       const std::uint64_t offset = std::exchange(frame.offset, 0);
       frame.offset = offsets_of_lines_.try_emplace(frame, offset).first->second;
     }
@@ -204,7 +205,7 @@ void CallingContexts::write(DefinitionWriter& out, std::uint32_t first_region) c
   static_assert(journal::no_number == OTF2_UNDEFINED_CALLING_CONTEXT);
   Numbering<std::string> regions;
   Numbering<std::pair<std::uint32_t, std::uint32_t>> lines;
-  // Many contexts share a frame, so what is said of a frame is looked up once.
+  // Many contexts share a frame, so each frame's region, line and properties are worked out once.
   struct Described {
     std::uint32_t region = 0;
     OTF2_SourceCodeLocationRef line = OTF2_UNDEFINED_SOURCE_CODE_LOCATION;

@@ -40,7 +40,8 @@ class CallingContexts {
     std::uint32_t line = 0;
     std::uint32_t module = 0;
     std::uint64_t offset = 0;
-    std::uint32_t build_id = 0;  ///< This and the next only without a line: see site_property.
+    /// This and the next are set only for a frame without a line: see site_property.
+    std::uint32_t build_id = 0;
     std::uint32_t searched = 0;
 
     friend auto operator<=>(const Frame&, const Frame&) = default;
@@ -67,7 +68,8 @@ class CallingContexts {
 
   Numbering<std::string> names_;
   Numbering<Frame> frames_;
-  /// The offset by which each source line is known as an outer frame.
+  /// For each source line, the one offset that stands for all its copies in outer and sampled
+  /// frames.
   std::map<Frame, std::uint64_t> offsets_of_lines_;
   Numbering<Context> contexts_;
   /// The outer frames of the last path, from the outermost inwards, with their contexts.

@@ -23,7 +23,7 @@ struct Renumbering {
   std::vector<std::uint32_t> groups;
   std::vector<std::uint32_t> files;
 
-  /// Carries ids, or an earlier renumbering, on into the other catalog.
+  /// Translates ids, or an earlier renumbering, into the other catalog's numbers.
   RankIds operator()(RankIds ids) const;
   Renumbering operator()(Renumbering earlier) const;
 
@@ -32,14 +32,14 @@ struct Renumbering {
 
 class Catalog {
  public:
-  /// A range or, without a source, a function of MPI or on files.
+  /// A range or, if it has no source, an MPI or file function.
   using Function = journal::RangeName;
 
   struct Communicator {
     std::string name;
     journal::Communicator definition;  ///< Its parent comes before it.
-    /// A substitute that some members lack. They used the definition that it substitutes, and so
-    /// in the archive all do.
+    /// True for a substitute that some members lack. Those used the shared definition, and so in
+    /// the archive all members do.
     bool is_disputed = false;
 
     void fields(auto& visit) { visit(name, definition, is_disputed); }
@@ -61,10 +61,10 @@ class Catalog {
   RankIds add(const journal::Definitions& definitions);
   Renumbering merge(const Contents& other);
   Contents contents() const;
-  /// Once all ranks are in: looks up their code, and returns the way from this catalog's numbers to
-  /// the archive's.
+  /// Call it once all ranks are merged. Looks up the names of their code, and returns the mapping
+  /// from this catalog's numbers to the archive's.
   Renumbering settle(const journal::OpenMapped& open_mapped);
-  /// The words of the ContextRefs of `communicators`.
+  /// The ContextRef of each of `communicators`, as a word.
   std::vector<std::uint32_t> context_refs() const;
   /// The handles of `files` follow those of MPI's files.
   std::uint32_t first_file_handle() const;
@@ -77,7 +77,8 @@ class Catalog {
   std::vector<journal::FileName> files;
 
  private:
-  /// `theirs` are the numbers here of another catalog's, and the first `known` were here before it.
+  /// `theirs` are this catalog's numbers for the communicators of one that was just merged in. The
+  /// first `known` communicators were here before that.
   void find_disputes(const std::vector<std::uint32_t>& theirs, std::size_t known);
 
   CodeCatalog code_;

@@ -17,7 +17,8 @@ class DefinitionWriter {
       : archive_(archive),
         writer_(archive.checked(OTF2_Archive_GetGlobalDefWriter(archive.get()))) {}
 
-  /// `record` is one of the OTF2_GlobalDefWriter functions. Text stands for its string's id.
+  /// `record` is one of the OTF2_GlobalDefWriter functions. A field that is text is replaced by its
+  /// string's id.
   template <class... Parameters, class... Fields>
   void write(OTF2_ErrorCode (*record)(OTF2_GlobalDefWriter*, Parameters...),
              const Fields&... fields) {

@@ -17,7 +17,8 @@ inline constexpr std::uint32_t scheduler_metric = 0;
 inline constexpr std::uint32_t self_group = 1;
 inline constexpr std::uint32_t first_group = 2;
 
-/// OTF2 numbers communicators, windows and files apart. This packs the kind and the id in one word.
+/// OTF2 numbers communicators, windows and files separately. This packs the kind and the id in one
+/// word.
 struct ContextRef {
   static constexpr int id_bits = 30;
   std::uint32_t word = 0;

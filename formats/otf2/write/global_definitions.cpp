@@ -182,7 +182,8 @@ void write_file(DefinitionWriter& out, std::uint32_t id, const std::string& name
             communicator, OTF2_UNDEFINED_IO_HANDLE);
 }
 
-/// Folded opens and closes do not pair up, so each file has one handle that is there throughout.
+/// Folded opens and closes cannot be paired, so each file has one handle that exists for the whole
+/// run.
 void write_posix_files(DefinitionWriter& out, const Catalog& catalog) {
   std::uint32_t id = catalog.first_file_handle();
   const std::uint8_t posix = id > 0 ? 1 : 0;
@@ -273,7 +274,8 @@ void begin_archive(const fs::path& archive) {
 }
 
 std::uint64_t finish_archive(const fs::path& archive, const Catalog& catalog, Ranks ranks) {
-  // libotf2 writes an anchor only into a folder with no event files, and does so even on failure.
+  // libotf2 writes an anchor only into a folder with no event files, and writes one even after a
+  // failure. So it is written elsewhere and then moved.
   const fs::path draft = archive / "anchor";
   write_anchor(draft, catalog, ranks);
   std::uint64_t bytes = 0;

@@ -1,4 +1,5 @@
-// Decides rank_property::other_threads for a record that breaks off.
+// Decides whether a rank's other threads could still act, for a rank whose recording ends before
+// MPI_Finalize.
 #pragma once
 
 #include <span>

@@ -64,7 +64,8 @@ void ProgramEvents::write_run() {
   journal::Tick end = 0;
   for (std::size_t position = run_.size(); position-- > 0;) {
     Member& member = run_[position];
-    // Where the record breaks off, a range lacks the time of its open entry.
+    // If the journal ends inside a range, the range's time lacks that entry, but its children's
+    // does not.
     member.length_ns = std::max(member.length_ns, member.of_children_ns);
     const std::size_t parent = member.fold.key.parent;
     (parent == FoldKey::no_parent ? length_ns : run_[parent].of_children_ns) += member.length_ns;

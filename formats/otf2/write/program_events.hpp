@@ -1,7 +1,8 @@
 // Writes one thread's ranges and its calls on files.
 //
-// Each Fold becomes one region, as long as all that it counts took together. Those of a run follow
-// one another and nest as their events did, each as near to its first event as there is room.
+// Each Fold becomes one region, whose length is the total time of its events. The regions of a run
+// follow one another and nest as their events did. Each starts as near to its first event as there
+// is room for.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +25,7 @@ class ProgramEvents {
   void write(const journal::RangeEdge& edge);
   void add(const journal::Fold& fold);
   bool has_run() const { return !run_.empty(); }
-  /// Before any other event.
+  /// Writes the pending run of folds. Call it before writing any other event.
   void write_run();
   /// Leaves the ranges that are still open.
   void finish(std::uint64_t ns);

@@ -210,7 +210,7 @@ void cut(RankSnapshot& snapshot, const journal::HostClock& clock) {
 RankSnapshot::RankSnapshot(const std::filesystem::path& folder, std::uint32_t rank,
                            Liveness own_liveness)
     : samples_file(folder / journal::samples_name(rank)), liveness(own_liveness) {
-  // First, so that the records reach at least as far.
+  // Read the samples first, so that the records of a running rank reach at least as far.
   journal::SampleLog log = journal::SampleLog::read(folder, rank);
   const auto state_path = folder / journal::state_name(rank);
   const auto thread_path = [&](std::uint64_t thread) {

@@ -29,13 +29,15 @@ struct RankSnapshot {
 
   journal::StateSnapshot state;
   std::vector<journal::ThreadReader> threads;
-  std::vector<std::vector<journal::StackSample>> samples;  ///< For each of `count_threads`.
+  /// One list for each of `count_threads`.
+  std::vector<std::vector<journal::StackSample>> samples;
   std::filesystem::path samples_file;
   std::vector<std::string> damage;  ///< One line for each file that is unreadable.
-  std::string samples_damage;       ///< Unlike that, it leaves the rank's ending known.
+  std::string samples_damage;       ///< Unlike `damage`, this leaves the rank's ending known.
   journal::Liveness liveness;
-  bool wants_totals = false;  ///< Of the whole run, at each thread's end.
-  /// What lies after this time on the common clock, in ns, is left out. It is before the snapshot.
+  bool wants_totals = false;  ///< Whether to write the whole run's totals at each thread's end.
+  /// What lies after this time on the common clock, in ns, is left out. It must precede the
+  /// snapshot.
   std::optional<std::uint64_t> cut_ns;
 };
 
@@ -45,7 +47,7 @@ RankResult convert_rank(std::uint32_t rank, RankSnapshot snapshot, const RankIds
                         const journal::HostClock& clock, const std::filesystem::path& archive,
                         std::uint64_t most_bytes = Archive::any_size);
 
-/// The events that convert_rank would write, for sinks, and as often as they are wanted.
+/// Gives sinks the events that convert_rank would write, as often as they are wanted.
 class RankReplay {
  public:
   /// Plays each thread of the snapshot once, into its own of `sinks`. `clock` must outlive this.

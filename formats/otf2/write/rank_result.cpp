@@ -25,7 +25,7 @@ void RankResult::describe(const journal::Definitions& definitions,
   properties = properties_of(definitions);
   std::erase_if(properties, [&](const journal::Property& property) {
     if (property.name.starts_with(rank_property::warning)) {
-      return property.value.empty();  // That withdraws an earlier one.
+      return property.value.empty();  // An empty warning withdraws an earlier one.
     }
     return (property.name.starts_with(rank_property::setting) ||
             property.name.starts_with(rank_property::in_force)) &&

@@ -19,10 +19,11 @@ struct RankIds {
   };
 
   std::vector<Site> sites;
-  std::vector<std::uint32_t> stacks;         ///< The calling contexts of the samples' sites.
-  std::vector<std::uint32_t> communicators;  ///< In the end, each is a ContextRef's word.
+  std::vector<std::uint32_t> stacks;  ///< The calling contexts of the samples' sites.
+  /// After the last renumbering, each is a ContextRef's word.
+  std::vector<std::uint32_t> communicators;
   std::vector<std::uint32_t> groups;
-  std::vector<std::uint32_t> files;   ///< In the end, their handles.
+  std::vector<std::uint32_t> files;   ///< After the last renumbering, their I/O handles.
   std::vector<std::uint32_t> ranges;  ///< Their regions; `program_region` for those left out.
 };
 
@@ -48,8 +49,9 @@ struct RankResult {
   std::string host;  ///< Empty if it is not known.
   std::vector<journal::Property> properties;
   std::vector<std::uint64_t> event_counts;  ///< One for each thread, and at least one.
-  std::uint32_t workers = 0;   ///< So many of the last threads have samples, and no journal.
-  std::uint64_t bytes = 0;     ///< Of its files in the archive.
+  /// How many of the last threads have only samples, and no journal.
+  std::uint32_t workers = 0;
+  std::uint64_t bytes = 0;     ///< The size of its files in the archive.
   std::uint64_t first_ns = 0;  ///< Zero if it has no event.
   std::uint64_t last_ns = 0;
   std::uint64_t dropped_from_ns = 0;  ///< Both are zero if nothing was dropped.

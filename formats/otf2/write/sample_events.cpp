@@ -11,7 +11,7 @@ void SampleEvents::skip_until(journal::Tick time) {
 void SampleEvents::write_next() {
   const journal::StackSample& sample = samples_.front();
   samples_ = samples_.subspan(1);
-  // A running rank can have defined the stack only after its code was read.
+  // Skip a sample whose stack a running rank defined only after its definitions were read.
   if (sample.stack == journal::StackSample::no_stack || sample.stack < ids_.stacks.size()) {
     write(sample.time, std::uint64_t{sample.weight_us} * 1000, sample.activity,
           sample.stack < ids_.stacks.size() ? std::optional(ids_.stacks[sample.stack])

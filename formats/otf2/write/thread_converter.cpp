@@ -348,7 +348,8 @@ void ThreadConverter::finish(const ThreadEnding& ending) {
     }
     leave_unfinished(ending.ns, ending.awaited);
   } else {
-    // The record can end between a call's Return and its postings, whose messages have left.
+    // The journal can end between a call's Return and its postings, though their messages were
+    // sent.
     const std::vector<RequestEnd> unrecorded = post_in_place(unposted_sends());
     leave();
     polls_.write_until();

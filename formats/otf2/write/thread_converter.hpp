@@ -16,7 +16,8 @@
 
 namespace landfall::formats::otf2::write {
 
-/// What stands after a thread's last record. Only the records of all its rank's threads show it.
+/// The events that follow a thread's last record. Working them out takes the records of all the
+/// rank's threads.
 struct ThreadEnding {
   std::uint64_t ns = 0;             ///< The time of an unfinished call's Leave.
   std::vector<RequestEnd> awaited;  ///< The requests that the unfinished call waits for.
@@ -88,7 +89,8 @@ class ThreadConverter {
   /// switch on and a switch off.
   void switch_in_gap(OTF2_MeasurementMode mode);
   void write_pause(const journal::Pause& pause);
-  /// Makes way for an event at `time` that belongs to no call.
+  /// Finishes what comes before `time`, so that an event that belongs to no call can be written
+  /// there.
   void move_between_calls(journal::Tick time);
   void write_samples_until(journal::Tick time);
 
