@@ -21,7 +21,9 @@ struct CodeRule {
 
 /// By the file's name up to ".so".
 constexpr std::array rules_for_modules{
-    CodeRule{system, "libc libc-2* libpthread* libdl* librt* ld-* ld64 linux-vdso liblandfall* "},
+    CodeRule{system,
+             "libc libc-2* libpthread libpthread-2* libdl libdl-2* librt librt-2* ld-linux* ld-2* "
+             "ld64 linux-vdso liblandfall* "},
     CodeRule{openmp, "libgomp* libomp libomp5 libomp-* libiomp5 libnvomp libcraymp "},
     CodeRule{device,
              "libcuda libcudart* libnvidia-* libamdhip64 libhsa-runtime64 libhsakmt libze_* "

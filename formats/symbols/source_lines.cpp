@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string_view>
 
 #include "formats/symbols/demangled.hpp"
 #include "formats/symbols/libdw.hpp"
@@ -69,6 +70,20 @@ class AddressMap {
 
   std::vector<Range> ranges_;
 };
+
+constexpr std::size_t preferences = 5;
+
+/// Of a function's names, the first with the highest preference is shown. So the C library's
+/// `lseek` wins over `__lseek` and the obsolete `llseek@GLIBC_2.2.5`, although only those are
+/// global.
+std::size_t preference_for(std::string_view name, int binding) {
+  if (binding == STB_LOCAL) {
+    return 0;
+  }
+  const bool is_obsolete = name.find('@') != name.find("@@");
+  const bool is_public = !name.starts_with('_') && !is_obsolete;
+  return (is_public ? 3 : 1) + (binding == STB_WEAK ? 0 : 1);
+}
 
 template <class Visit>
 void for_each_child(Dwarf_Die parent, Visit visit) {
@@ -231,23 +246,20 @@ class SourceLines::Index {
       GElf_Addr end;
       const char* name;
     };
-    // Of a function's names, the first global one wins.
-    constexpr std::array bindings{STB_LOCAL, STB_WEAK, STB_GLOBAL};
-    std::array<std::vector<Symbol>, bindings.size()> by_binding;
+    std::array<std::vector<Symbol>, preferences> by_preference;
     for (int index = count - 1; index > 0; --index) {
       GElf_Sym symbol{};
       GElf_Addr address = 0;
       const char* name = LIBDW(dwfl_module_getsym_info)(file_.get(), index, &symbol, &address,
                                                         nullptr, nullptr, nullptr);
-      const auto* binding = std::ranges::find(bindings, GELF_ST_BIND(symbol.st_info));
       const int type = GELF_ST_TYPE(symbol.st_info);
-      if (name != nullptr && binding != bindings.end() && symbol.st_shndx != SHN_UNDEF &&
-          type != STT_TLS && type != STT_OBJECT) {
-        by_binding.at(static_cast<std::size_t>(binding - bindings.begin()))
+      if (name != nullptr && symbol.st_shndx != SHN_UNDEF && type != STT_TLS &&
+          type != STT_OBJECT) {
+        by_preference.at(preference_for(name, GELF_ST_BIND(symbol.st_info)))
             .push_back({address, address + symbol.st_size, name});
       }
     }
-    for (const std::vector<Symbol>& symbols : by_binding) {
+    for (const std::vector<Symbol>& symbols : by_preference) {
       for (const auto& [begin, end, name] : symbols) {
         symbols_.add(begin, end, name);
       }

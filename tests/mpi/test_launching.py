@@ -129,6 +129,13 @@ def test_spawned_children_get_a_trace_of_their_own(open_mpi, folder, how):
         assert envelopes(trace) == [(0, 1, tag, 4), (1, 0, tag, 4)]
 
 
+def test_spawned_children_follow_the_options_of_their_parents(open_mpi, folder):
+    run = [harness.LANDFALL, "run", "--no-convert", "-o", folder]
+    harness.run([*open_mpi.launcher(2), *run, *open_mpi.program("lifecycle spawn")])
+    (children,) = folder.glob("spawned-*")
+    assert not list(children.glob("*.otf2")) and clean_summary(children)["run"]["ranks"] == 2
+
+
 def test_spawned_children_that_stay_untraced_are_warned_of(open_mpi, folder):
     # The parents' own preload is not the children's, so the tracer cannot pass its value on.
     launcher = [*open_mpi.launcher(2), "env", "LD_PRELOAD=libz.so.1"]

@@ -59,12 +59,12 @@ class Conversion {
       attempt([&] { anchor = publish(results); });
     }
     if (world_.broadcast(tree_, failure_).empty()) {
-      remove_journals(result);
       if (tree_.is_root() && !member_.launch.is_later_lone_process()) {
         const model::Seconds taken = std::chrono::steady_clock::now() - begin;
         tell_user(fmt::format("trace written to {} ({} in {:.2f} s)", anchor.string(),
                               model::format_bytes(bytes_), taken.count()));
       }
+      remove_journals(result);
     } else if (tree_.is_root()) {
       std::error_code ignored;
       fs::remove_all(archive_, ignored);

@@ -108,17 +108,9 @@ Rebindings update_own_symbols(const std::vector<LoadedModule>& modules, bool has
   return rebindings;
 }
 
-/// `rebindings` must not be empty.
 void rebind(const LoadedModule& module, const Rebindings& rebindings) {
   const DynamicTables tables(module);
-  const auto [least, greatest] = std::ranges::minmax_element(
-      rebindings, {}, [](const auto& entry) { return entry.second.from; });
-  const std::uintptr_t first = least->second.from;
-  const std::uintptr_t last = greatest->second.from;
   tables.for_each_use([&](const Symbol& symbol, std::uintptr_t& place) {
-    if (place < first || place > last) {
-      return;  // A large program has 100,000 relocations, whose names are slow to read.
-    }
     const std::string_view name = tables.name_of(symbol);
     const auto found = is_left_by_idle_tracer(name) ? rebindings.find(name) : rebindings.end();
     if (found == rebindings.end() || place != found->second.from) {

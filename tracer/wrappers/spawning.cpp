@@ -29,7 +29,8 @@ std::string childrens_variables() {
   for (const char* name :
        {"ASAN_OPTIONS", journal::output_variable, journal::site_output_variable,
         journal::journal_folder_variable, journal::max_size_variable, journal::call_depth_variable,
-        journal::sample_rate_variable, journal::clock_variable}) {
+        journal::sample_rate_variable, journal::clock_variable, journal::disk_share_variable,
+        journal::convert_variable, journal::files_variable, journal::ranges_variable}) {
     if (const std::string value = journal::variable(name); !value.empty()) {
       lines += '\n' + (name + ('=' + value));
     }

@@ -40,6 +40,15 @@ TEST(CodeKinds, FormattingIsFileWorkOnlyUnderAFunctionThatWrites) {
       CodeKind::files);
 }
 
+TEST(CodeKinds, ALibraryIsNoPartOfTheSystemForBeginningLikeOne) {
+  for (const char* name : {"librt.so.1", "libdl-2.28.so", "ld-linux-x86-64.so.2", "ld-2.28.so"}) {
+    EXPECT_EQ(kind_of_code({.module = name}), CodeKind::system) << name;
+  }
+  for (const char* name : {"librttov.so", "libdlpoly.so", "ld-solver", "libpthreadpool.so"}) {
+    EXPECT_EQ(kind_of_code({.module = name}), CodeKind::own) << name;
+  }
+}
+
 TEST(CodeKinds, AThreadIsInTheRuntimeOnlyUntilItRunsAnyWork) {
   EXPECT_EQ(kind_under_main({{"GOMP_parallel", libgomp}, {"", libgomp}}), CodeKind::openmp);
   EXPECT_EQ(kind_under_main({{"", "/lib/libomp.so.5"}, {"sched_yield", libc}}), CodeKind::openmp);
