@@ -31,7 +31,7 @@ struct ArrivalCurve {
 struct OtherArrivals {
   ArrivalCurve curve;
   std::string name;
-  std::string own_name;  ///< The name of the run that it is drawn over.
+  std::string own_name;   ///< The name of the run that it is drawn over.
   bool is_first = false;  ///< Whether it is the first of the two runs, which sets its colour.
 };
 

@@ -59,7 +59,7 @@ struct Picture {
   model::TimeRange shown;  ///< That of the timeline.
   std::vector<model::Rank> pinned;
   std::optional<scene::ScaleEnds> scale;  ///< Of its last chart.
-  model::Rank receiver;  ///< The rank whose arrivals are drawn.
+  model::Rank receiver;                   ///< The rank whose arrivals are drawn.
   std::optional<scene::Evidence> finding;
   std::string title;  ///< These two are the finding's.
   std::string summary;

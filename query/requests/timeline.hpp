@@ -40,7 +40,7 @@ struct Geometry {
 struct Frame {
   scene::Scene scene;
   Geometry geometry;
-  bool is_finished = true;  ///< Also true of a draft that lacks no detail.
+  bool is_finished = true;               ///< Also true of a draft that lacks no detail.
   std::vector<scene::ProcessId> closed;  ///< See DrawFrame::may_close_rows.
 };
 
