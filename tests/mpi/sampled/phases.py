@@ -16,7 +16,10 @@ VALUES = numpy.linspace(0, 100, 400000)
 
 
 def waves():
-    return numpy.sin(VALUES).sum()
+    # With AVX-512, one pass is too short to get enough samples.
+    end = time.perf_counter() + 0.004
+    while time.perf_counter() < end:
+        numpy.sin(VALUES).sum()
 
 
 def squares():
