@@ -1,4 +1,4 @@
-// Before GCC 12, the C++ library calls four functions of libm, which the tracer does not link: its
+// Before GCC 12, the C++ library calls three functions of libm, which the tracer does not link: its
 // hash tables round their sizes, and from_chars looks at the rounding mode. None is exported.
 #include <cfenv>
 #include <cstdint>
@@ -6,24 +6,12 @@
 
 #if defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE < 12
 
-namespace {
-
-/// Towards zero. From 2^52 on, every double is whole.
-double without_fraction(double value) {
-  return value > -0x1p52 && value < 0x1p52 ? static_cast<double>(static_cast<std::int64_t>(value))
-                                           : value;
-}
-
-}  // namespace
-
 extern "C" double floor(double value) noexcept {
-  const double whole = without_fraction(value);
+  // From 2^52 on, every double is whole.
+  const bool may_have_fraction = value > -0x1p52 && value < 0x1p52;
+  const double whole =
+      may_have_fraction ? static_cast<double>(static_cast<std::int64_t>(value)) : value;
   return whole > value ? whole - 1 : whole;
-}
-
-extern "C" double ceil(double value) noexcept {
-  const double whole = without_fraction(value);
-  return whole < value ? whole + 1 : whole;
 }
 
 // The tracer parses numbers as OwnWork, which rounds to nearest.
