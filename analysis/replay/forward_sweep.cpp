@@ -22,8 +22,9 @@ ReplayThreads::ReplayThreads(const Trace& trace, const Graph& graph, Duration ad
   joins.resize(graph.joins.size());
   clocks.remote_entries.resize(trace.ranks.size());
   clocks.joins.resize(graph.joins.size(), never);
-  states_.reserve(trace.local_ranks().size());
-  for (const Rank rank : trace.local_ranks()) {
+  const std::vector<Rank> ranks = trace.local_ranks();
+  states_.reserve(ranks.size());
+  for (const Rank rank : ranks) {
     const RankGraph& own = graph.ranks[rank];
     RankSchedule& schedule = clocks.schedule[rank];
     clocks.remote_entries[rank].resize(own.remote_entries.size(), never);
@@ -76,8 +77,7 @@ inline void ReplayThreads::prefetch_next_threads() const {
   __builtin_prefetch(later + sizeof(ThreadState) - 1);
   const ThreadState& next = states_[ready_[ready_.size() - ahead]];
   __builtin_prefetch(next.needs.data());
-  __builtin_prefetch(
-      next.needs.last(next.needs.size() - std::min(next.needs.size(), ahead)).data());
+  __builtin_prefetch(next.needs.data() + std::min(next.needs.size(), ahead));
   __builtin_prefetch(next.signals.data());
   if (next.entries != nullptr) {
     __builtin_prefetch(next.entries + next.unentered.first.index());

@@ -37,9 +37,9 @@ def run_once(tool, program, settings):
     """Returns the job's output and its wall time."""
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "null").symlink_to("/dev/null")
-        # The search for other networks takes a varying third of a second.
         job = [*harness.mpirun(2, *settings), *TOOLS[tool], *program]
         begin = time.perf_counter()
+        # Without QUICK_START, the search for networks takes a varying third of a second.
         result = harness.run(job, cwd=folder, timeout=900, env=harness.QUICK_START)
         seconds = time.perf_counter() - begin
         assert "Landfall" not in tool or " written" in result.stderr, result.stderr

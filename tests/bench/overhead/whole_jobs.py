@@ -45,7 +45,7 @@ def water_box(folder):
 
 def hpcc(folder):
     folder.mkdir()
-    example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+    example = cases.installed("share/doc/hpcc/examples/_hpccinf.txt").read_text()
     (folder / "hpccinf.txt").write_text(re.sub(r"(?m)^2( +Ps)", r"1\1", example))
 
 
