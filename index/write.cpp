@@ -220,6 +220,12 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
   head.drawing = {index.tables().code, {}, index.overview(), index.contents()};
   FilesUnderWay under_way = start_writing_processes(index, pending, progress);
   const Progress meanwhile{.stop = progress.stop};
+  // A single process has all ranks at hand, and need not wait for the files.
+  std::future<void> completion =
+      exchange.is_alone()
+          ? std::async(std::launch::async, [&] { complete(index, pending, meanwhile, head); })
+          : std::async(std::launch::deferred,
+                       [&] { complete_from_files(location.folder, pending, progress, head); });
   head.prepared.standard_what_ifs =
       analysis::predict(trace, analysis, analysis::standard_what_ifs(), meanwhile, exchange);
   head.prepared.working =
@@ -246,8 +252,7 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
     pending.hand_over();
     return 0;
   }
-  exchange.is_alone() ? complete(index, pending, progress, head)
-                      : complete_from_files(location.folder, pending, progress, head);
+  completion.get();
   if (location.stamp() != stamp) {
     throw std::runtime_error(location.name + " has changed while it was indexed");
   }

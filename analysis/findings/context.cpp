@@ -10,7 +10,7 @@ namespace landfall::analysis::findings {
 using namespace model;
 
 Context::Context(const Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
-                 const DelayCosts& delays, const replay::Graph& graph, const Progress& progress,
+                 const DelayCosts& delays, replay::Graph& graph, const Progress& progress,
                  const shards::Exchange& exchange)
     : trace(trace),
       analysis(analysis),
@@ -43,6 +43,17 @@ Duration Context::threshold(double share_of_run) const {
   return std::max(
       scaled(run_time(), share_of_run),
       has_majority ? std::max(Duration(1), least_time / std::ssize(trace.ranks)) : least_time);
+}
+
+Duration Context::gain_of(const replay::Fix& fix) const {
+  std::optional<Duration> time = graph_.known_time_with(fix);
+  if (!time) {
+    time = replay_with(fix).time();
+    if (fix.savings.empty()) {
+      graph_.known_times.emplace_back(fix, *time);
+    }
+  }
+  return std::max(Duration::zero(), run_time() - *time);
 }
 
 Duration Context::gain_left_to(const replay::Fix& fix) const {

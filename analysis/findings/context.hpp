@@ -31,7 +31,7 @@ class Context {
  public:
   /// All members of `analysis` before `findings` must be filled already.
   Context(const model::Trace& trace, const Analysis& analysis, const CpuWaits& cpu,
-          const DelayCosts& delays, const replay::Graph& graph, const model::Progress& progress,
+          const DelayCosts& delays, replay::Graph& graph, const model::Progress& progress,
           const shards::Exchange& exchange);
 
   const model::Trace& trace;
@@ -58,9 +58,7 @@ class Context {
   replay::Replay replay_with(const replay::Fix& fix) const {
     return {trace, analysis, graph_, fix, progress, exchange};
   }
-  model::Duration gain_of(const replay::Fix& fix) const {
-    return std::max(model::Duration::zero(), run_time() - replay_with(fix).time());
-  }
+  model::Duration gain_of(const replay::Fix& fix) const;
   /// What `fix` still gains once the causes in `found` are mended, and each rank has a CPU.
   model::Duration gain_left_to(const replay::Fix& fix) const;
   /// The fix that gives every thread a CPU whenever it needs one.
@@ -117,7 +115,7 @@ class Context {
   }
 
  private:
-  const replay::Graph& graph_;
+  replay::Graph& graph_;
   std::optional<ledger::WorkBaseline> work_;
   std::optional<ledger::NetworkBaseline> network_;
   model::Column<model::Rank, std::vector<model::TimeRange>> claims_;

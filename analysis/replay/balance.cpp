@@ -60,7 +60,7 @@ class Sections {
   /// Calls `visit(std::size_t section, CallId next, Duration waited)` for each stretch that is not
   /// part of a wait. The last argument is how long the call after it waited for a late peer.
   template <class Visit>
-  void for_each_stretch(Cut cut, Visit visit) const {
+  [[gnu::flatten]] void for_each_stretch(Cut cut, Visit visit) const {
     std::size_t section = 0;
     auto wait = waits_.begin();
     for_each_call(cut, [&](CallId call, const Region& region, bool ends_section) {
@@ -144,6 +144,7 @@ struct Members {
   SectionTimes sums_of(Rank rank, const StretchTimes& times) const {
     SectionTimes sums;
     const Column<CallId, Duration>& own = times[rank];
+    sums.reserve(own.size());
     sections.at(rank).for_each_stretch(cut,
                                        [&](std::size_t section, CallId next, Duration /*waited*/) {
                                          while (sums.size() <= section) {
@@ -181,6 +182,10 @@ Members members_of(const Trace& trace, const Analysis& analysis, std::span<const
 /// Gives each member `part` of every section's total. Within a section of several exchanges, a rank
 /// that gets more work does it where it had waited.
 void distribute(const Members& members, double part, StretchTimes& times) {
+  SectionTimes dues = members.totals;
+  for (Duration& due : dues) {
+    due = scaled(due, part);
+  }
   for_each_rank(members.ranks, {}, {}, [&](Rank rank) {
     const Sections& sections = members.sections.at(rank);
     const SectionTimes own = members.sums_of(rank, times);
@@ -190,13 +195,14 @@ void distribute(const Members& members, double part, StretchTimes& times) {
                                                  Duration waited) { idle[section] += waited; });
     }
     std::size_t filled = own.size();
+    Column<CallId, Duration>& stretches = times[rank];
     sections.for_each_stretch(members.cut, [&](std::size_t section, CallId next, Duration waited) {
-      const Duration due = scaled(members.totals[section], part);
-      Duration& time = times[rank][next];
+      const Duration due = dues[section];
+      Duration& time = stretches[next];
       if (due > own[section] && idle[section] >= due - own[section]) {
         time += scaled(due - own[section], share(waited, idle[section]));
       } else if (own[section] > Duration::zero()) {
-        time = scaled(due, share(time, own[section]));
+        time = time == own[section] ? due : scaled(due, share(time, own[section]));
       } else if (std::exchange(filled, section) != section) {
         time = due;
       }

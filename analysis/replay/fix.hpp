@@ -34,6 +34,7 @@ struct Fix {
 
   /// Packing leaves a fix out, since its savings are those of one shard.
   void fields(auto& /*visit*/) {}
+  friend bool operator==(const Fix&, const Fix&) = default;
 
   static Fix of(Savings savings) {
     return {.savings = {std::make_shared<const Savings>(std::move(savings))}};

@@ -5,11 +5,13 @@
 // form a cycle.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <vector>
 
 #include "analysis/analysis.hpp"
+#include "analysis/replay/fix.hpp"
 
 namespace landfall::analysis::replay {
 
@@ -80,6 +82,13 @@ struct Graph {
   model::Column<OperationId, Join> joins;
   std::map<OperationId, SharedJoin> shared_joins;
   std::size_t slices = 1;
+  /// The replays without savings that the detectors have made. A prediction need not repeat them.
+  std::vector<std::pair<Fix, model::Duration>> known_times;
+
+  std::optional<model::Duration> known_time_with(const Fix& fix) const {
+    const auto known = std::ranges::find(known_times, fix, &std::pair<Fix, model::Duration>::first);
+    return known == known_times.end() ? std::nullopt : std::optional(known->second);
+  }
 
   /// When the need was met in the measured run.
   model::Time measured(const model::Trace& trace, model::Rank rank, const Need& need) const {

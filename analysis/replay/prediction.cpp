@@ -80,6 +80,17 @@ bool has_needs(const replay::Graph& graph, replay::Need::Kind kind,
   }));
 }
 
+/// Whether any call may have a part that Parts::io counts. Collective.
+bool has_time_in_files(const Trace& trace, const Analysis& analysis,
+                       const shards::Exchange& exchange) {
+  const auto waits_for_files = [](std::span<const WaitState> states) {
+    return std::ranges::any_of(states,
+                               [](const WaitState& state) { return state.reason == Reason::io; });
+  };
+  return std::ranges::any_of(trace.definitions.regions, is_file, &Region::role) ||
+         exchange.any(std::ranges::any_of(analysis.split.wait_states, waits_for_files));
+}
+
 }  // namespace
 
 std::vector<WhatIf> standard_what_ifs() {
@@ -106,31 +117,35 @@ Prediction predict(const Trace& trace, const Analysis& analysis,
   Prediction prediction{.measured = analysis.efficiency.working.length(),
                         .caveats = caveats_of(trace, analysis, what_ifs, exchange)};
   // Changes that differ only in what the run does not have share a replay.
-  const bool has_stalls = has_needs(*analysis.graph, replay::Need::Kind::progress, exchange);
-  const bool has_blocking_sends = has_needs(*analysis.graph, replay::Need::Kind::receive, exchange);
-  std::vector<replay::Fix> fixes;
-  const auto replay_of = [&](WhatIf what_if, bool across_roles) {
+  const replay::Graph& graph = *analysis.graph;
+  const bool has_stalls = has_needs(graph, replay::Need::Kind::progress, exchange);
+  const bool has_blocking_sends = has_needs(graph, replay::Need::Kind::receive, exchange);
+  const bool has_files = has_time_in_files(trace, analysis, exchange);
+  const auto fix_for = [&](WhatIf what_if, bool across_roles) {
     what_if.async_progress = what_if.async_progress && has_stalls;
     what_if.buffered_sends = what_if.buffered_sends && has_blocking_sends;
-    across_roles = across_roles && what_if.balanced && !analysis.roles.empty();
-    const auto same = std::ranges::find_if(fixes, [&](const replay::Fix& fix) {
-      return fix.what_if == what_if && fix.across_roles == across_roles;
-    });
-    const auto position = static_cast<std::size_t>(same - fixes.begin());
-    if (same == fixes.end()) {
-      fixes.push_back({.what_if = std::move(what_if), .across_roles = across_roles});
-    }
-    return position;
+    return replay::Fix{.what_if = what_if,
+                       .across_roles = across_roles && what_if.balanced && !analysis.roles.empty(),
+                       .ideal_files = what_if.ideal_network && !has_files};
   };
-  std::vector<std::array<std::size_t, 2>> ways;
-  ways.reserve(what_ifs.size());
+  std::vector<replay::Fix> unknown;
   for (const WhatIf& what_if : what_ifs) {
-    ways.push_back({replay_of(what_if, false), replay_of(what_if, true)});
+    for (const bool across_roles : {false, true}) {
+      const replay::Fix fix = fix_for(what_if, across_roles);
+      if (!graph.known_time_with(fix) && std::ranges::count(unknown, fix) == 0) {
+        unknown.push_back(fix);
+      }
+    }
   }
   const std::vector<Duration> times =
-      replay::times_with(trace, analysis, *analysis.graph, fixes, progress, exchange);
-  for (std::size_t at = 0; at < what_ifs.size(); ++at) {
-    prediction.cases.push_back({what_ifs[at], std::min(times[ways[at][0]], times[ways[at][1]])});
+      replay::times_with(trace, analysis, graph, unknown, progress, exchange);
+  const auto time_with = [&](const replay::Fix& fix) {
+    const std::optional<Duration> known = graph.known_time_with(fix);
+    return known ? *known : times.at(std::ranges::find(unknown, fix) - unknown.begin());
+  };
+  for (const WhatIf& what_if : what_ifs) {
+    prediction.cases.push_back(
+        {what_if, std::min(time_with(fix_for(what_if, false)), time_with(fix_for(what_if, true)))});
   }
   return prediction;
 }

@@ -81,6 +81,21 @@ Column<CallId, Duration> stretches_after_savings(const Trace& trace, Rank rank, 
   return times;
 }
 
+/// Collective.
+StretchTimes changed_stretches(const Trace& trace, const Analysis& analysis, const Fix& fix,
+                               const Progress& progress, const shards::Exchange& exchange) {
+  StretchTimes stretches(trace.ranks.size());
+  for_each_rank(trace, progress, replaying,
+                [&](Rank rank) { stretches[rank] = stretches_after_savings(trace, rank, fix); });
+  for (const Speedup& speedup : fix.what_if.faster) {
+    speed_up(trace, analysis.efficiency, speedup, stretches);
+  }
+  if (fix.what_if.balanced) {
+    even_out(trace, analysis, fix.across_roles, exchange, stretches);
+  }
+  return stretches;
+}
+
 struct ScheduleInput {
   const Trace& trace;
   const Analysis& analysis;
@@ -232,15 +247,11 @@ class CallScheduler {
 
 Schedule schedule_of(const Trace& trace, const Analysis& analysis, const Graph& graph,
                      const Fix& fix, const Progress& progress, const shards::Exchange& exchange) {
-  StretchTimes stretches(trace.ranks.size());
-  for_each_rank(trace, progress, replaying,
-                [&](Rank rank) { stretches[rank] = stretches_after_savings(trace, rank, fix); });
-  for (const Speedup& speedup : fix.what_if.faster) {
-    speed_up(trace, analysis.efficiency, speedup, stretches);
-  }
-  if (fix.what_if.balanced) {
-    even_out(trace, analysis, fix.across_roles, exchange, stretches);
-  }
+  // Unless the stretches of all ranks change together, each rank's are made where they are needed,
+  // while its calls are in the cache.
+  const bool changes_work = fix.what_if.balanced || !fix.what_if.faster.empty();
+  StretchTimes stretches =
+      changes_work ? changed_stretches(trace, analysis, fix, progress, exchange) : StretchTimes();
 
   ScheduleInput input{trace, analysis, graph, fix};
   for (const Region& region : trace.definitions.regions) {
@@ -251,7 +262,8 @@ Schedule schedule_of(const Trace& trace, const Analysis& analysis, const Graph& 
   }
   Schedule schedule(trace.ranks.size());
   for_each_rank(trace, progress, replaying, [&](Rank rank) {
-    schedule[rank].lead_times = std::move(stretches[rank]);
+    schedule[rank].lead_times =
+        changes_work ? std::move(stretches[rank]) : stretches_after_savings(trace, rank, fix);
     for (const Thread& thread : trace.ranks[rank].threads) {
       CallScheduler(input, rank, thread, schedule[rank]).run();
     }

@@ -9,9 +9,10 @@
 namespace landfall::report {
 
 /// In the order of Heading.
-inline constexpr std::array<const char*, analysis::ledger::headings.size()> heading_keys{
-    "computing_s", "files_s",       "moving_data_s", "waiting_s",
-    "idle_s",      "without_cpu_s", "tracer_s",      "unknown_s"};
+inline constexpr std::array heading_keys{"computing_s", "files_s",  "moving_data_s",
+                                         "waiting_s",   "idle_s",   "without_cpu_s",
+                                         "tracer_s",    "unknown_s"};
+static_assert(heading_keys.size() == analysis::ledger::headings.size());
 
 Json ledger_json(const analysis::ledger::Account& account);
 void write_ledger(const analysis::AnalysedRun& run, JsonStream& stream);

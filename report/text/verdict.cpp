@@ -30,15 +30,15 @@ struct HeadingWords {
 };
 
 const HeadingWords& words_of_heading(Heading heading) {
-  static constexpr std::array<HeadingWords, ledger::headings.size()> words{
-      {{"computing", "computing"},
-       {"files", "file I/O"},
-       {"moving data", "moving data"},
-       {"waiting", "waiting for other ranks"},
-       {"idle", "idle cores"},
-       {"without a CPU", "the lack of a CPU"},
-       {"in the tracer", "the tracer itself"},
-       {"unknown", "unknown"}}};
+  static constexpr auto words = std::to_array<HeadingWords>({{"computing", "computing"},
+                                                             {"files", "file I/O"},
+                                                             {"moving data", "moving data"},
+                                                             {"waiting", "waiting for other ranks"},
+                                                             {"idle", "idle cores"},
+                                                             {"without a CPU", "the lack of a CPU"},
+                                                             {"in the tracer", "the tracer itself"},
+                                                             {"unknown", "unknown"}});
+  static_assert(words.size() == ledger::headings.size());
   return words.at(static_cast<std::size_t>(heading));
 }
 

@@ -48,9 +48,10 @@ Color color_of_heading(Heading heading, const scene::Theme& theme) {
       return theme.off_cpu;
     case Heading::tracer:
       return theme.pause;
-    default:
-      return theme.of(scene::Category::unknown);
+    case Heading::unknown:
+      break;
   }
+  return theme.of(scene::Category::unknown);
 }
 
 /// The numbers from `least` to `most` that are 1, 2 or 5 times a power of ten, or only the powers

@@ -153,7 +153,7 @@ class BlockTree {
   }
 
   template <class Track>
-  Totals summarise(const Track& track, std::size_t level, std::size_t index) {
+  [[gnu::flatten]] Totals summarise(const Track& track, std::size_t level, std::size_t index) {
     const ItemRange items = items_of(level, index, track.size());
     Totals totals{};
     if (level == 0) {
@@ -172,8 +172,10 @@ class BlockTree {
     const double unit =
         Block::whole / std::max(1.0, static_cast<double>(block.range.length().count()));
     for (std::size_t slot = 0; slot < category_count; ++slot) {
-      const double share = std::clamp(std::ceil(totals[slot] * unit), 0.0, Block::whole);
-      block.shares[slot] = static_cast<std::uint16_t>(share);
+      if (totals[slot] > 0) {
+        const double share = std::min(std::ceil(totals[slot] * unit), Block::whole);
+        block.shares[slot] = static_cast<std::uint16_t>(share);
+      }
     }
     return totals;
   }

@@ -27,7 +27,8 @@ std::size_t requests_in_block(std::size_t level) {
   return level == 0 ? fan_out : fan_out * requests_in_block(level - 1);
 }
 
-Time arrival_of(const Process& process, RequestId receive, ArrowEnd end) {
+[[gnu::always_inline]] inline Time arrival_of(const Process& process, RequestId receive,
+                                              ArrowEnd end) {
   if (end == ArrowEnd::completed && completion_is_known(process, receive)) {
     return process.requests.completed[receive];
   }
@@ -36,7 +37,8 @@ Time arrival_of(const Process& process, RequestId receive, ArrowEnd end) {
 }
 
 /// The range that covers a message's flight, whether its arrow ends at completion or at the report.
-TimeRange longest_flight(Time sent, const Process& receiver, RequestId receive) {
+[[gnu::always_inline]] inline TimeRange longest_flight(Time sent, const Process& receiver,
+                                                       RequestId receive) {
   TimeRange range = no_flights;
   for (const ArrowEnd end : {ArrowEnd::completed, ArrowEnd::reported}) {
     if (const Time arrived = arrival_of(receiver, receive, end); arrived != never) {

@@ -15,21 +15,28 @@ class LaneAllocator {
  public:
   /// Lives must come in the order of their beginnings.
   std::uint32_t take(TimeRange life) {
+    // Requests that one call posts together keep apart even if they take no time.
+    const Time end = std::max(life.end, life.begin + Duration(1));
+    // Blocking calls never need another lane, so the first is kept out of the queues.
+    if (first_is_busy_until_ <= life.begin) {
+      first_is_busy_until_ = end;
+      return 0;
+    }
     while (!busy_.empty() && busy_.top().first <= life.begin) {
       free_.push(busy_.top().second);
       busy_.pop();
     }
-    auto lane = static_cast<std::uint32_t>(busy_.size());
+    auto lane = static_cast<std::uint32_t>(busy_.size() + 1);
     if (!free_.empty()) {
       lane = free_.top();
       free_.pop();
     }
-    // Requests that one call posts together keep apart even if they take no time.
-    busy_.emplace(std::max(life.end, life.begin + Duration(1)), lane);
+    busy_.emplace(end, lane);
     return lane;
   }
 
  private:
+  Time first_is_busy_until_ = Time::min();
   SmallestFirst<std::pair<Time, std::uint32_t>> busy_;
   SmallestFirst<std::uint32_t> free_;
 };
