@@ -167,7 +167,7 @@ BarChart chart_of_ranks(const TraceIndex& index, TimeRange range, RankOrder orde
                             .label = format_rank(rank),
                             .parts = parts,
                             .group = groups[rank],
-                            .note = fmt::format("{} computing, {} waiting",
+                            .note = fmt::format("{} outside MPI, {} waiting",
                                                 format_duration(parts[TimePart::computing]),
                                                 format_duration(parts.waiting()))});
       chart.full_length = std::max(chart.full_length, parts.total());

@@ -27,7 +27,7 @@ TimePart part_for(Category category) {
 }  // namespace
 
 std::string_view name_of(TimePart part) {
-  return part == TimePart::computing ? "computing" : name_of(category_for(part));
+  return part == TimePart::computing ? "outside MPI" : name_of(category_for(part));
 }
 
 Color color_of(TimePart part, const Theme& theme) {

@@ -8,7 +8,8 @@
 
 namespace landfall::scene {
 
-/// Computing, and each Category, in the order in which a bar stacks them.
+/// The time outside MPI, and each Category, in the order in which a bar stacks them. As in the POP
+/// efficiencies, `computing` includes sleep and file calls, so users see it as "outside MPI".
 enum class TimePart : std::uint8_t {
   computing,
   send,

@@ -96,6 +96,12 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
     shares_.front().fraction -= fraction;
     shares_.push_back({"file calls", Category::file, fraction});
   }
+  if (const double fraction = std::min(shares_.front().fraction,
+                                       in_seconds(statistics.computing.sampled.asleep) / total);
+      fraction >= least_share) {
+    shares_.front().fraction -= fraction;
+    shares_.push_back({.name = "asleep", .fraction = fraction, .is_sleep = true});
+  }
   if (others.fraction >= least_share) {
     shares_.push_back(others);
   }
@@ -118,7 +124,9 @@ Scene TimeShares::draw(Size size, const Theme& theme) const {
     y += line_height;
   };
   for (const Share& share : shares_) {
-    const Color color = share.category ? theme.of(*share.category) : theme.compute;
+    const Color color = share.category   ? theme.of(*share.category)
+                        : share.is_sleep ? theme.asleep()
+                                         : theme.compute;
     const double width = share.fraction * size.width;
     out.emplace_back(Rect{{x, 0, x + width - (width > 3 ? 1 : 0), bar_height}, color});
     double left = x;

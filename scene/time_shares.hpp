@@ -29,6 +29,7 @@ class TimeShares {
     double late_peer = 0;  ///< These three are parts of `fraction`.
     double stalled = 0;
     double unknown = 0;
+    bool is_sleep = false;
   };
 
   std::vector<Share> shares_;

@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/rates.hpp"
+
 namespace landfall::analysis::findings {
 namespace {
 
 using namespace model;
+
+Duration time_on_a_rank(const Finding& finding) {
+  return finding.time / std::max<Duration::rep>(std::ssize(finding.ranks), 1);
+}
 
 /// For how long the calls that `fix` would unblock wait in `replay`. Collective.
 Duration waiting_left(const Context& context, const replay::Fix& fix,
@@ -93,6 +99,13 @@ bool is_waiting_for_noise(const Context& context, const Finding& finding) {
          finding.gain < context.threshold(least_share_in_doubt);
 }
 
+/// Among a few ranks, a loss without a gain is still worth reading if it is a large part of their
+/// time.
+bool is_trifling(const Context& context, const Finding& finding) {
+  return finding.gain < scaled(context.run_time(), trifling_share) &&
+         time_on_a_rank(finding) < scaled(context.run_time(), large_share);
+}
+
 /// A job that hangs at once leaves a record of milliseconds, and anything is a large share of that.
 bool is_start_of_unfinished_run(const Context& context, const Finding& finding) {
   return context.trace.run.ending == model::RunEnding::incomplete &&
@@ -119,8 +132,8 @@ auto place_of(const Finding& finding, bool has_cause_without_gain) {
                    : finding.kind == Kind::unsafe_exchange ? 3
                    : is_volume && has_cause_without_gain   ? 2
                                                            : 1;
-  const Duration on_a_rank = finding.time / std::max<Duration::rep>(std::ssize(finding.ranks), 1);
-  return std::tuple(tier, -finding.gain.value_or(on_a_rank) / (is_volume ? 2 : 1), -finding.time);
+  return std::tuple(tier, -finding.gain.value_or(time_on_a_rank(finding)) / (is_volume ? 2 : 1),
+                    -finding.time);
 }
 
 }  // namespace
@@ -135,12 +148,12 @@ bool is_too_minor(const Context& context, const Finding& finding) {
                           finding.kind == Kind::oversubscription ||
                           finding.kind == Kind::connection_setup;
   // Among many ranks there is always some loss of every kind, so each must gain enough.
-  const bool is_among_many = context.trace.ranks.size() >= least_for_a_majority && finding.gain &&
-                             cost_of(finding.kind) == Cost::lost;
+  const bool has_gain = finding.gain && cost_of(finding.kind) == Cost::lost;
+  const bool is_among_many = has_gain && context.trace.ranks.size() >= least_for_a_majority;
   const bool is_minor = (is_waiting || is_among_many) &&
                         (!gains_enough(context, finding) || is_waiting_for_noise(context, finding));
-  return is_minor || is_start_of_unfinished_run(context, finding) ||
-         is_small_start_up(context, finding);
+  return is_minor || (has_gain && is_trifling(context, finding)) ||
+         is_start_of_unfinished_run(context, finding) || is_small_start_up(context, finding);
 }
 
 std::vector<Finding> in_order(std::vector<Finding> all) {

@@ -130,6 +130,13 @@ std::vector<Rank> Tally::peers() const {
   return keys_of(by_peer);
 }
 
+std::vector<CallSite> Tally::sites() const {
+  std::vector<CallSite> sites = keys_of(by_site);
+  std::ranges::stable_sort(sites, std::greater(),
+                           [this](CallSite site) { return by_site.at(site); });
+  return sites;
+}
+
 std::vector<Rank> Tally::main_peers() const {
   Duration most{};
   for (const auto& entry : by_peer) {
@@ -292,12 +299,9 @@ Finding finding_of(const Context& context, const Tally& tally, Kind kind) {
   Finding finding{.kind = kind,
                   .time = tally.time,
                   .ranks = keys_of(tally.by_rank),
-                  .sites = keys_of(tally.by_site),
+                  .sites = tally.sites(),
                   .culprits = tally.main_peers(),
                   .worst = instance_of(worst)};
-  std::stable_sort(finding.sites.begin(), finding.sites.end(), [&](CallSite a, CallSite b) {
-    return tally.by_site.at(a) > tally.by_site.at(b);
-  });
   for (const Occurrence& occurrence : tally.worst_few) {
     Instance& instance = finding.next_worst.emplace_back(instance_of(occurrence));
     if (occurrence.request.valid()) {

@@ -86,6 +86,8 @@ struct Tally {
   /// The peer to blame for two thirds of the time; invalid if there is none.
   model::Rank main_peer() const;
   std::vector<model::Rank> peers() const;
+  /// Costliest first.
+  std::vector<CallSite> sites() const;
   /// The peers to blame for at least half as much as the one that is to blame most.
   std::vector<model::Rank> main_peers() const;
   /// See Finding::typical. The tally must not be empty.

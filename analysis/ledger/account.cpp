@@ -39,8 +39,8 @@ Account sum_of_accounts(const Column<Rank, Account>& accounts) {
 }
 
 Loss largest_loss(const Account& account, const Efficiency& efficiency) {
-  constexpr std::array losses{Heading::waiting, Heading::moving_data, Heading::files,
-                              Heading::idle,    Heading::without_cpu, Heading::tracer};
+  constexpr std::array losses{Heading::waiting, Heading::moving_data, Heading::files, Heading::idle,
+                              Heading::without_cpu};
   const Heading largest =
       *std::ranges::max_element(losses, {}, [&](Heading heading) { return account[heading]; });
   const double own = account.share_of(largest);

@@ -64,7 +64,8 @@ model::Column<model::Rank, Account> book_time(const model::Trace& trace, const T
                                               const shards::Exchange& exchange = {});
 Account sum_of_accounts(const model::Column<model::Rank, Account>& accounts);
 
-/// The heading that costs most, apart from computing and unknown time.
+/// The heading that costs most, apart from computing, unknown time and the tracer's, which an
+/// untraced run does not have.
 struct Loss {
   Heading heading = Heading::waiting;
   double share = 0;  ///< Of the time held.

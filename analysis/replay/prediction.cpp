@@ -91,6 +91,22 @@ bool has_time_in_files(const Trace& trace, const Analysis& analysis,
          exchange.any(std::ranges::any_of(analysis.split.wait_states, waits_for_files));
 }
 
+/// What even work gains where workers sleep between polls for tasks; empty for any other run. A
+/// replay would take that sleep for work, so this is the gain that the ledger gives.
+std::optional<Duration> gain_of_even_tasks(const Analysis& analysis) {
+  if (share(analysis.account.naps, analysis.account.held()) < least_share_gained) {
+    return std::nullopt;
+  }
+  for (const auto* list : {&analysis.findings, &analysis.remarks}) {
+    for (const findings::Finding& finding : *list) {
+      if (std::holds_alternative<findings::UnevenTasks>(finding.figures) && finding.gain) {
+        return finding.gain;
+      }
+    }
+  }
+  return Duration::zero();
+}
+
 }  // namespace
 
 std::vector<WhatIf> standard_what_ifs() {
@@ -121,17 +137,25 @@ Prediction predict(const Trace& trace, const Analysis& analysis,
   const bool has_stalls = has_needs(graph, replay::Need::Kind::progress, exchange);
   const bool has_blocking_sends = has_needs(graph, replay::Need::Kind::receive, exchange);
   const bool has_files = has_time_in_files(trace, analysis, exchange);
-  const auto fix_for = [&](WhatIf what_if, bool across_roles) {
+  const std::optional<Duration> of_tasks = gain_of_even_tasks(analysis);
+  // Each way to make a change is a replay, and a gain beyond it. The best way counts.
+  using Way = std::pair<replay::Fix, Duration>;
+  const auto ways_to = [&](WhatIf what_if) {
     what_if.async_progress = what_if.async_progress && has_stalls;
     what_if.buffered_sends = what_if.buffered_sends && has_blocking_sends;
-    return replay::Fix{.what_if = what_if,
-                       .across_roles = across_roles && what_if.balanced && !analysis.roles.empty(),
-                       .ideal_files = what_if.ideal_network && !has_files};
+    const replay::Fix fix{.what_if = what_if, .ideal_files = what_if.ideal_network && !has_files};
+    std::vector<Way> ways{{fix, {}}};
+    if (what_if.balanced && !analysis.roles.empty()) {
+      ways.emplace_back(fix, Duration()).first.across_roles = true;
+    }
+    if (what_if.balanced && of_tasks) {
+      ways.emplace_back(fix, *of_tasks).first.what_if.balanced = false;
+    }
+    return ways;
   };
   std::vector<replay::Fix> unknown;
   for (const WhatIf& what_if : what_ifs) {
-    for (const bool across_roles : {false, true}) {
-      const replay::Fix fix = fix_for(what_if, across_roles);
+    for (const auto& [fix, gain] : ways_to(what_if)) {
       if (!graph.known_time_with(fix) && std::ranges::count(unknown, fix) == 0) {
         unknown.push_back(fix);
       }
@@ -144,8 +168,11 @@ Prediction predict(const Trace& trace, const Analysis& analysis,
     return known ? *known : times.at(std::ranges::find(unknown, fix) - unknown.begin());
   };
   for (const WhatIf& what_if : what_ifs) {
-    prediction.cases.push_back(
-        {what_if, std::min(time_with(fix_for(what_if, false)), time_with(fix_for(what_if, true)))});
+    Duration best = Duration::max();
+    for (const auto& [fix, gain] : ways_to(what_if)) {
+      best = std::min(best, std::max(Duration::zero(), time_with(fix) - gain));
+    }
+    prediction.cases.push_back({what_if, best});
   }
   return prediction;
 }

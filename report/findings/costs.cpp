@@ -119,7 +119,8 @@ FindingText phrase(const Trace& trace, const Finding& finding, const SmallOperat
                         format_count(small.could_be))
           : fmt::format(
                 "{} made {} of {} on average in {}, with no computing between them. The time goes "
-                "with their number, at {} each, and not with the bytes. Each {} could be one.",
+                "with their number, at {} each, and not with the bytes. One call could do the work "
+                "of {}.",
                 capitalised(format_ranks(finding.ranks)), format_count(small.operations, noun),
                 format_bytes(small.bytes / small.operations), where,
                 format_duration(each_of(finding.time, small.operations)),

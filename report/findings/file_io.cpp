@@ -150,7 +150,13 @@ std::string summary_of(const Trace& trace, const Finding& finding, const FileIo&
   return joined(sentences, " ");
 }
 
-std::string advice_on(const Finding& finding, const FileIo& io) {
+/// Whether the ranks already divide the formatting or parsing, and little else takes time.
+bool is_text_work_shared(const Trace& trace, const Finding& finding, const FileIo& io) {
+  return is_most(io.on_text, finding.time) &&
+         !is_most(scaled(trace.duration, io.share_of_run), finding.time);
+}
+
+std::string advice_on(const Trace& trace, const Finding& finding, const FileIo& io) {
   const bool writes = io.totals.mostly_writes();
   const bool is_stream = io.file.starts_with("(standard");
   const FileIo::Patterns& is = io.patterns;
@@ -175,7 +181,7 @@ std::string advice_on(const Finding& finding, const FileIo& io) {
        {share(io.on_text, finding.time) >= dominant_share && !is_stream,
         "If the file is text, a binary format needs far less work."},
        {is.slow && !is_stream, "Use a faster file system, such as a scratch or a local disk."},
-       {is.one_rank && !is.tiny && !is_stream,
+       {is.one_rank && !is.tiny && !is_stream && !is_text_work_shared(trace, finding, io),
         "If it is all needed, have each rank do its own part, with MPI-IO or a parallel "
         "library."}}};
   constexpr std::size_t most_remedies = 3;
@@ -214,7 +220,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const FileIo& io)
       io.work.function.valid() ? code_name(trace.definitions.innermost(io.work.function)) : "";
   return {.title = title_of(trace, io),
           .summary = summary_of(trace, finding, io),
-          .advice = advice_on(finding, io),
+          .advice = advice_on(trace, finding, io),
           .evidence = {{"patterns", list_of_patterns(io.patterns)},
                        {"file", io.file},
                        {"files", io.files + io.other_files},
@@ -232,7 +238,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const FileIo& io)
                        {"steps_with_io", io.steps_with_calls},
                        {"share_of_run", io.share_of_run}},
           .on_gain = io.needs_it_once            ? "if each byte were read once"
-                     : io.totals.mostly_writes() ? "without this output"
+                     : io.totals.mostly_writes() ? "without this output and any waiting for it"
                      : totals.reads().bytes > 0  ? "if this input took no time"
                                                  : "without these calls",
           .remark = fmt::format("{}. {}", title_of(trace, io), volume_sentence(trace, io))};

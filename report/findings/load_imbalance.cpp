@@ -180,8 +180,9 @@ void word_shape(const Trace& trace, const Finding& finding, const LoadImbalance&
       text.title = "The slowest rank changes from one exchange to the next";
       text.summary = fmt::format(
           "Over the whole run the ranks compute about equally long, but not between the same two "
-          "calls. The others wait for {} in turn.",
-          culprits);
+          "calls. {}",
+          finding.culprits.size() == 1 ? fmt::format("Most of the waiting is for {}.", culprits)
+                                       : fmt::format("The others wait for {} in turn.", culprits));
       text.advice =
           "No fixed division of the work helps. Divide it anew as it moves, or synchronise "
           "less often, so that the differences even out.";

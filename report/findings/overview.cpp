@@ -41,9 +41,11 @@ std::string gain_text(const Trace& trace, const Analysis& analysis, const Findin
                ? "none, since this work is needed and only shows in an unexpected place"
                : fmt::format("none, even {}: other work sets the run's length", text.on_gain);
   }
-  return fmt::format("{} {} of {} ({}), {}", finding.gain_is_upper_bound ? "up to" : "about",
+  const bool is_outside_steps = analysis.steps && !finding.typical.step && !finding.worst.step;
+  return fmt::format("{} {} of {} ({}), {}{}", finding.gain_is_upper_bound ? "up to" : "about",
                      format_duration(*finding.gain), format_duration(run),
-                     format_percent(share(*finding.gain, run)), text.on_gain);
+                     format_percent(share(*finding.gain, run)), text.on_gain,
+                     is_outside_steps ? "; most of it is outside the main loop" : "");
 }
 
 std::string brief_worth(const Finding& finding) {
@@ -57,6 +59,7 @@ std::string seen_text(const Trace& trace, const Finding& finding) {
   // mislead.
   if (!finding.sites.empty() && finding.kind != Kind::oversubscription) {
     const bool is_sampled = finding.kind == Kind::idle_cores || finding.kind == Kind::file_io ||
+                            finding.kind == Kind::slowdown ||
                             std::holds_alternative<UnevenTasks>(finding.figures) ||
                             std::holds_alternative<BindingCost>(finding.figures);
     text +=

@@ -90,8 +90,8 @@ FindingText phrase(const Trace& trace, const Finding& finding, const IdleCores& 
     text.tables.front().rows.push_back(
         {{"function", name_of_code(trace, code.function)}, {"total_s", code.length}});
   }
-  const std::string code = list_of_code(trace, finding, idle);
   if (idle.why == IdleCores::Why::no_threads) {
+    const std::string code = list_of_code(trace, finding, idle);
     text.title =
         fmt::format("{} of {} cores are never used", count_of_cores(idle.cores - idle.busy_cores),
                     count_of_cores(idle.cores));
@@ -113,7 +113,9 @@ FindingText phrase(const Trace& trace, const Finding& finding, const IdleCores& 
         "{} asleep for {}{}, on a core that nothing else uses, and hardly anyone waits for {}.{}",
         is_one ? "It is" : "They are", format_duration(finding.time / std::ssize(finding.ranks)),
         is_one ? "" : " each", is_one ? "it" : "them",
-        code.empty() ? "" : " The sleep is in " + code + '.');
+        idle.code.empty()
+            ? ""
+            : " The sleep is mainly in " + code_with_line(trace, idle.code.front().function) + '.');
     text.advice =
         "A master that only hands out tasks needs no core of its own. Start one more rank on the "
         "same cores (with Open MPI, add --oversubscribe), or let the master do tasks too.";

@@ -81,7 +81,7 @@ Table totals(const AnalysedRun& a, const AnalysedRun& b) {
                           format_duration(per_rank(b, sum_b)),
                           signed_time(per_rank(b, sum_b) - per_rank(a, sum_a))});
   };
-  add("computing", [](const AnalysedRun& run, const RankRow& row) {
+  add("outside MPI", [](const AnalysedRun& run, const RankRow& row) {
     return run.analysis.efficiency.ranks[row.rank].computing;
   });
   for (const Part& part : parts) {

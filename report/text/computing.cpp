@@ -104,7 +104,11 @@ std::string occupation_phrase(const Trace& trace, const Occupation& occupation) 
   if (!occupation.site.valid()) {
     return activity;
   }
-  const std::string name = code_name(trace.definitions.sites[occupation.site]);
+  const Site& site = trace.definitions.sites[occupation.site];
+  // Python's names for code outside any function, such as <module>, say little without a line.
+  const std::string name =
+      code_name(site) +
+      (site.function.starts_with('<') && !site.file.empty() ? " (" + site.place() + ')' : "");
   return occupation.activity == Sample::Activity::program  ? "in " + name
          : occupation.activity == Sample::Activity::kernel ? activity + " under " + name
                                                            : activity + " in " + name;

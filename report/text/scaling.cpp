@@ -95,7 +95,7 @@ std::string other_loops_text(const AnalysedRun& a, const AnalysedRun& b,
                                                                              : "";
   return fmt::format(
       "Steps are not compared, since they may be different loops: A has {}, marked by {}, and B "
-      "has {}, marked by {}. Choose one loop with --step-at{}.",
+      "has {}, marked by {}. Choose a loop that calls MPI in both with --step-at{}.",
       format_count(in_a.count), marker_name(a.trace, in_a.marker), format_count(in_b.count),
       marker_name(b.trace, in_b.marker), marker.empty() ? "" : ' ' + shell_word(marker));
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"
+#include "report/text/advice.hpp"
 #include "report/text/circumstances.hpp"
 #include "report/text/computing.hpp"
 #include "report/text/phrases.hpp"
@@ -76,7 +77,7 @@ std::string time_text(const AnalysedRun& run) {
   constexpr double least_share_of_tracer = 0.01;
   const bool shows_tracer = share(tracer, computing + in_mpi + tracer) >= least_share_of_tracer;
   const Duration whole = computing + in_mpi + (shows_tracer ? tracer : Duration());
-  std::string text = fmt::format("{}: {} computing, {} in MPI",
+  std::string text = fmt::format("{}: {} outside MPI, {} in MPI",
                                  format_duration(run.analysis.efficiency.working.length()),
                                  percent_of(computing, whole), percent_of(in_mpi, whole));
   if (const Duration io = std::min(run.statistics.totals.parts.io, in_mpi); io > Duration::zero()) {
@@ -326,7 +327,8 @@ Line without_findings(const AnalysedRun& run) {
     return {"No findings in what was recorded",
             "The run is incomplete, so this does not show that it was healthy."};
   }
-  return {covers_the_run(run) ? "No findings" : "No findings in this part", ""};
+  return {covers_the_run(run) ? "No findings" : "No findings in this part",
+          advice_without_findings(run)};
 }
 
 std::string stretch_name(const TellingFrames& frames, CallSite first, CallSite last) {

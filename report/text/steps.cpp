@@ -112,7 +112,7 @@ std::string other_loop_text(const Steps& steps, const OtherLoop& other) {
 std::vector<Line> role_lines(const AnalysedRun& run) {
   std::vector<Line> lines;
   for (const Role& role : run.analysis.roles) {
-    std::string text = fmt::format("{} ({}): {} computing", format_ranks(role.ranks),
+    std::string text = fmt::format("{} ({}): {} outside MPI", format_ranks(role.ranks),
                                    role_name(run.trace, run.analysis.roles, role),
                                    format_duration(role.mean_computing));
     if (role.ranks.size() > 1 && role.pop) {

@@ -12,6 +12,7 @@
 #include "report/text/phrases.hpp"
 #include "report/text/report.hpp"
 #include "report/text/scaling.hpp"
+#include "report/text/verdict.hpp"
 #include "runs/compare/outputs.hpp"
 #include "runs/repeats.hpp"
 
@@ -70,10 +71,13 @@ std::string machine_sentence(const Check& check) {
     const Seconds time = mean_by_machine(side);
     return time > Seconds::zero() ? "about " + format_duration(time) : "nothing";
   };
+  const double change = check.change.value_or(0);
   return fmt::format(
-      "The machine took {} from B and {} from A{}: {}. Without that, B takes about {} time{}.",
+      "The machine took {} from B and {} from A{}: {}. Without that, B takes about {}{}.",
       share_of(check.b), share_of(check.a), check.has_repeats() ? " on average" : "",
-      causes_in_machine(check), more_or_less(check.change.value_or(0)),
+      causes_in_machine(check),
+      std::abs(change) < report::least_share_printed ? "as long as A"
+                                                     : more_or_less(change) + " time",
       check.answer == Answer::machine ? ", but that estimate is too rough to judge by" : "");
 }
 
@@ -241,9 +245,12 @@ std::string text_of(const Result& result, const report::TextStyle& style) {
     page.paragraph(
         "One run a side shows no spread: add repeats with --also-before and --also-after.");
   }
-  if (comparison.settings.empty() &&
+  if (analysis::records_settings(a.trace.run) && analysis::records_settings(b.trace.run) &&
+      comparison.settings.empty() &&
       report::changed_circumstances(a.trace, b.trace, comparison).empty()) {
-    page.paragraph("No recorded setting, library, placement or binding differs.");
+    page.paragraph(
+        "No recorded setting, library, placement or binding differs. The program's arguments and "
+        "input are not recorded.");
   }
   if (check.has_repeats()) {
     page.table(table_of_runs(check));

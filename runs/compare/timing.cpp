@@ -14,18 +14,25 @@ using model::Seconds;
 struct HostUse {
   std::set<std::uint64_t> cpus;
   std::optional<double> quota;
+  std::size_t ranks = 0;
   Seconds observed{};  ///< Of the thread that was observed longest.
   Seconds running{};
   Seconds queued{};
 
-  /// Other work can have had only the CPU time that the job itself left over.
+  /// Other work can have had only the CPU time that the job itself left over. More ranks than CPUs
+  /// also queue behind each other, and what they leave over by sleeping shows no other work.
   Seconds queued_behind_others() const {
     if (cpus.empty()) {
       return queued;
     }
-    const auto allowed = static_cast<double>(cpus.size());
-    return std::clamp(std::min(allowed, quota.value_or(allowed)) * observed - running, Seconds(),
-                      queued);
+    const auto listed = static_cast<double>(cpus.size());
+    const double allowed = std::min(listed, quota.value_or(listed));
+    Seconds left_over = allowed * observed - running;
+    if (const auto count = static_cast<double>(ranks); count > allowed) {
+      const Seconds asleep = std::max(Seconds(), count * observed - running - queued);
+      left_over -= asleep * allowed / count;
+    }
+    return std::clamp(left_over, Seconds(), queued);
   }
 };
 
@@ -54,6 +61,7 @@ Queueing read_queueing(const Value& root) {
       const Seconds observed = scheduler["sampled_s"].duration();
       host.observed = std::max(host.observed,
                                std::min<Seconds>(observed, root["run"]["duration_s"].duration()));
+      ++host.ranks;
       host.running += scheduler["cpu_time_s"].duration();
       host.queued += scheduler["run_queue_wait_s"].duration();
       sum.observed += observed;

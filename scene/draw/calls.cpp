@@ -37,13 +37,14 @@ class CallPainter {
         file_calls_{source_.file_calls},
         tints_(theme_.categories, theme_.compute),
         weight_(weight),
+        sleeps_(shows_sleep(layout.index(), id)),
         computing_since_(thread_.alive.begin) {}
 
-  void paint(Duration grain, bool with_sleep) {
+  void paint(Duration grain) {
     const Tint recorded = (tint_of(theme_.compute) - tint_of(theme_.background)) * weight_;
     band_.mixer().add(thread_.alive, recorded);
     paint_recording_off(-recorded, grain);
-    if (with_sleep) {
+    if (sleeps_) {
       paint_sleep(grain);
     }
     thread_.calls.walk(
@@ -169,12 +170,14 @@ class CallPainter {
     const FunctionId sampled = code_.sampled_function(piece);
     const FunctionId running = code_.running_function(piece);
     const auto [usual, share] = code_.usual_function(piece);
+    // Without a sample, a gap of a rank that often sleeps may be either.
+    const std::string plain = sleeps_ ? "outside MPI" : "computing";
     const std::string text = sampled.valid()   ? "~ " + code.name_of(sampled)
                              : share > 0.5     ? "usually ~ " + code.name_of(usual)
-                             : running.valid() ? "computing in " + code.name_of(running)
-                                               : "computing";
+                             : running.valid() ? plain + " in " + code.name_of(running)
+                                               : plain;
     const std::string lines = code_.python_lines(piece);
-    band_.label(gap, {lines.empty() ? text : lines, "computing"}, theme_.faint_text, false);
+    band_.label(gap, {lines.empty() ? text : lines, plain}, theme_.faint_text, false);
   }
 
   /// The innermost of another tool's regions that holds nearly all of `gap`, or null.
@@ -278,6 +281,7 @@ class CallPainter {
   FileCallTrack file_calls_;
   Tints tints_;
   float weight_;
+  bool sleeps_;
   Time computing_since_;
 };
 
@@ -327,7 +331,7 @@ void draw_calls(const Layout& layout, const Row& row, const Band& band, Duration
     const ThreadId thread = is_mean ? index.of(id).main_thread : band.thread;
     const float weight = static_cast<float>(rest.size()) / static_cast<float>(drawn * all.size());
     if (thread.valid()) {
-      CallPainter(layout, theme, painter, id, thread, weight).paint(grain, shows_sleep(index, id));
+      CallPainter(layout, theme, painter, id, thread, weight).paint(grain);
     }
     explain_ending(layout, index.process(id), painter);
   }

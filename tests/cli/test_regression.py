@@ -126,6 +126,17 @@ def test_what_a_jobs_own_ranks_take_from_each_other_is_not_the_machines(lammps):
     assert found["answer"] == "slower" and run["without_cpu_s"] < 0.1 * run["seconds"]
 
 
+def test_what_crowded_ranks_leave_over_by_sleeping_is_not_the_machines(lammps, tmp_path):
+    def sleep_for_half_of_the_time(document):
+        for rank in document["ranks"]:
+            for key in ("cpu_time_s", "run_queue_wait_s"):
+                rank["scheduler"][key] /= 2
+
+    sleepy = edited(lammps / "spinning.json", tmp_path / "sleepy.json", sleep_for_half_of_the_time)
+    (run,) = check([lammps / "yielding.json"], [sleepy])["b"]["runs"]
+    assert run["without_cpu_s"] < 0.1 * run["seconds"]
+
+
 def test_a_repeat_that_crashed_never_passes_as_faster(runs, tmp_path):
     (short,) = runs(0.99)
     killed = edited(short, tmp_path / "k.json", lambda run: run["run"].update(ended="incomplete"))

@@ -74,6 +74,12 @@ def test_a_hard_case_gets_its_true_answer(cache, case):
     assert outcome.is_right and (outcome.gain_error or 0) < 0.15, (outcome, findings[:1])
 
 
+def test_a_slow_host_is_seen_where_most_ranks_wait_and_not_only_its_neighbours(cache):
+    text = harness.landfall("summary", get_run(cache, "slow_host").archive("own")).stdout
+    seen = " ".join(text.partition("Seen:")[2].split())
+    assert seen.index("MPI_Allreduce") < seen.index("MPI_Waitall")
+
+
 def test_of_two_faults_that_multiply_the_greater_comes_first(cache):
     kinds = [finding["kind"] for finding in findings_of(get_run(cache, 30138), "own")]
     assert kinds[:2] == ["slowdown", "load_imbalance"]

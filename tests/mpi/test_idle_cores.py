@@ -116,3 +116,6 @@ def test_uneven_chunks_are_the_workers_imbalance(source, folder):
     summary = run_farm(folder, source, 3, 18)
     assert kinds(summary)[0] == "load_imbalance" and "costly_call" not in kinds(summary)
     assert summary["findings"][0]["gain_s"] == approx(0.32, rel=0.3)
+    prediction = json.loads(harness.landfall("predict", folder, "--balanced", "--json").stdout)
+    gain = prediction["measured_s"] - prediction["predicted_s"]
+    assert gain >= 0.99 * summary["findings"][0]["gain_s"]

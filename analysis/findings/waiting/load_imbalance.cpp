@@ -52,6 +52,14 @@ Finding measure_imbalance(const Context& context, const Tally& tally) {
   return finding;
 }
 
+/// Where the ranks waited, for anyone, costliest first. Most ranks wait only for a culprit's
+/// neighbours, and often in another call than those do. Collective.
+std::vector<CallSite> waiting_sites(Context& context) {
+  Tallies tallies =
+      tally_ranks(context, [&](Rank rank) { return tally_waits_for(context, {}, rank); });
+  return add_up(context, tallies).at(0).sites();
+}
+
 /// The ranks that waited, for anyone, for more than a tenth of the gain. Collective.
 std::vector<Rank> waiting_ranks(const Context& context, Duration gain) {
   TimeByRank times(context.trace.ranks.size());
@@ -101,6 +109,10 @@ std::vector<Finding> find_load_imbalance(Context& context) {
           findings.emplace_back(report_cause(context, tallies, tally, measure_imbalance));
       finding.time = waiting;
       finding.ranks = waiting_ranks(context, found.gain);
+      // Of two ranks, none passes a delay on.
+      if (!found.culprits.empty() && ranks > 2) {
+        finding.sites = waiting_sites(context);
+      }
       finding.culprits = found.culprits;
       if (figures.shape == Shape::slower_host || figures.shape == Shape::slower_socket) {
         finding.culprit_hosts = figures.culprits.hosts;

@@ -43,9 +43,12 @@ std::vector<Finding> find_slowdown(Context& context) {
     return {};
   }
   finding->figures = Slowdown{*growth, drift, growing_code(context)};
-  // The machine that a few ranks share can itself become that much slower.
+  // The machine that a few ranks share can itself become slower: a little over many steps, and to
+  // half its speed over a few, when something starts on a core's other hardware thread.
+  const bool may_be_a_moment =
+      steps->count / 4 < least_for_a_majority && drift.late < 2 * drift.early;
   finding->is_remark = context.trace.ranks.size() < least_for_a_majority &&
-                       finding->gain < context.threshold(least_share_in_doubt);
+                       (finding->gain < context.threshold(least_share_in_doubt) || may_be_a_moment);
   return {*std::move(finding)};
 }
 

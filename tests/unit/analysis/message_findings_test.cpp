@@ -327,5 +327,15 @@ TEST(StalledProgress, BlamesAReceiverThatComputes) {
   EXPECT_EQ(fact<std::string>(finding, "absent_side"), "receiver");
 }
 
+TEST(StalledProgress, IsOnlyALineIfItIsSmallAndGainsNothing) {
+  TraceBuilder builder(2);
+  const Handle receive = builder[1].irecv({.peer = 0, .bytes = megabyte}, 51ms);
+  builder[1].until(50ms).wait({receive}, 51ms).until(1s).barrier(1s);
+  builder[0].until(1ms).send({.peer = 1, .bytes = megabyte}, 51ms).until(1s).barrier(1s);
+  const Trace trace = builder.finish();
+  EXPECT_THAT(kinds_of(trace), IsEmpty());
+  EXPECT_TRUE(any_finding(trace, Kind::stalled_progress).is_remark);
+}
+
 }  // namespace
 }  // namespace landfall::analysis

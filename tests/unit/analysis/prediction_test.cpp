@@ -1,6 +1,7 @@
 // Replays, against times that can be worked out on paper.
 #include "analysis/replay/prediction.hpp"
 
+#include "analysis/replay/graph.hpp"
 #include "tests/support/random_run.hpp"
 #include "tests/support/window_run.hpp"
 #include "tests/unit/analysis/scenario.hpp"
@@ -97,6 +98,22 @@ TEST(Prediction, EvenWorkHelpsWhereTheSlowRankChangesToo) {
   for (const bool moves : {false, true}) {
     EXPECT_EQ(predicted(one_slow_rank(moves), {.balanced = true}), 6 * 2100us);
   }
+}
+
+TEST(Prediction, TheReplaysOfTheDetectorsGiveWhatNewOnesDo) {
+  const Trace trace = one_slow_rank(false);
+  Analysis analysis = analyse(trace);
+  ASSERT_TRUE(analysis.graph->known_time_with({{.balanced = true}}));
+  const auto times = [&] {
+    std::vector<Duration> all;
+    for (const Prediction::Case& one : predict(trace, analysis, standard_what_ifs()).cases) {
+      all.push_back(one.time);
+    }
+    return all;
+  };
+  const std::vector<Duration> with_known = times();
+  analysis.graph = {std::make_shared<replay::Graph>(replay::build_graph(trace, analysis, {}, {}))};
+  EXPECT_EQ(times(), with_known);
 }
 
 TEST(Prediction, AFasterFunctionHelpsOnlyUntilAnotherRankIsLast) {

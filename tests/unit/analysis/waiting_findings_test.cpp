@@ -289,5 +289,19 @@ TEST(Oversubscription, CountsAllRanksOfTheHostButNamesOnlyTheSelected) {
                                      HasSubstr("Ranks 1-2 were ready to run")));
 }
 
+TEST(Slowdown, OfAFewRanksNeedsManyStepsOrMoreThanASharedCoreExplains) {
+  const auto kinds = [](int steps, int times_as_long) {
+    TraceBuilder builder(2);
+    initialise(builder, 2);
+    iterate(builder, 2, steps, "MPI_Allreduce", 8, 5us, [&](int /*rank*/, int step) {
+      return Duration(100ms) + Duration(90ms) * (times_as_long - 1) * step / steps;
+    });
+    return kinds_of(finalised(builder, 2));
+  };
+  EXPECT_THAT(kinds(12, 2), IsEmpty());
+  EXPECT_THAT(kinds(12, 4), ElementsAre(Kind::slowdown));
+  EXPECT_THAT(kinds(60, 2), ElementsAre(Kind::slowdown));
+}
+
 }  // namespace
 }  // namespace landfall::analysis

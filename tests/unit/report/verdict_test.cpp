@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "report/findings/overview.hpp"
+#include "report/text/advice.hpp"
 #include "tests/support/sampled_run.hpp"
 
 namespace landfall::report {
@@ -71,6 +73,70 @@ TEST(Verdict, NeverSpeaksOfTheWholeRunForAPartOrAnUnfinishedOne) {
     EXPECT_THAT(Glance{std::move(trace)}.sentences(),
                 HasSubstr(is_killed ? "this incomplete run" : "this part of the run"));
   }
+}
+
+TEST(Verdict, NeverOffersTheTracersTimeAsAGain) {
+  synthetic::TraceBuilder builder(1);
+  builder[0].call("MPI_Init", 0s).until(600ms).pause(300ms).barrier(1s).call("MPI_Finalize", 1s);
+  Glance glance{builder.finish()};
+  glance.analysis.findings.clear();
+  EXPECT_THAT(glance.sentences(), HasSubstr("largest loss is moving data"));
+}
+
+TEST(Gain, SaysWhenItLiesOutsideTheMainLoop) {
+  for (const bool is_start_up : {false, true}) {
+    synthetic::TraceBuilder builder(2);
+    for (int rank = 0; rank < 2; ++rank) {
+      builder[rank].path("main:1").call("MPI_Init", 0s).compute(rank == 0 && is_start_up ? 1s : 0s);
+      builder[rank].path("main:2").collective("MPI_Allgather", is_start_up ? 1s : 0s);
+      for (int step = 0; step < 20; ++step) {
+        const model::Time end = builder[rank].now() + 100ms;
+        builder[rank].compute(rank == 0 || is_start_up ? 100ms : 10ms).path("main:3").barrier(end);
+      }
+      builder[rank].path("main:4").call("MPI_Finalize", builder[rank].now());
+    }
+    const Glance glance{builder.finish()};
+    const analysis::findings::Finding& finding = glance.analysis.findings.at(0);
+    EXPECT_EQ(gain_text(glance.trace, glance.analysis, finding, text_of(glance.trace, finding))
+                  .ends_with("outside the main loop"),
+              is_start_up);
+  }
+}
+
+TEST(Advice, NamesACollectiveThatIsShortAndFrequent) {
+  const auto advice = [](int calls, model::Duration length) {
+    synthetic::TraceBuilder builder(2);
+    for (int rank = 0; rank < 2; ++rank) {
+      builder[rank].call("MPI_Init", 0s);
+      for (int call = 1; call <= calls; ++call) {
+        builder[rank].compute(4 * length).collective("MPI_Alltoall", 5 * length * call);
+      }
+      builder[rank].call("MPI_Finalize", builder[rank].now());
+    }
+    return advice_without_findings(Glance{builder.finish()}.run());
+  };
+  EXPECT_THAT(advice(2000, 10us),
+              HasSubstr("4,000 calls of MPI_Alltoall take 20% of their time, at 10 us each"));
+  EXPECT_EQ(advice(20, 10us), "");
+  EXPECT_EQ(advice(2000, 1ms), "");
+}
+
+TEST(Advice, NamesASetUpThatComesInEveryStep) {
+  const auto advice = [](const char* name, int entries) {
+    model::Trace trace = loop_of({{"main:3", 10ms}});
+    model::RegionLevel& level = trace.ranks[model::Rank(0)].threads.front().levels.emplace_back();
+    const model::RegionId region =
+        trace.definitions.regions.add({.name = name, .source = model::RangeSource::petsc});
+    for (int entry = 0; entry < entries; ++entry) {
+      level.enter.push_back(1s + entry * 10ms);
+      level.leave.push_back(1s + (entry + 1) * 10ms);
+      level.region.push_back(region);
+    }
+    return advice_without_findings(Glance{std::move(trace)}.run());
+  };
+  EXPECT_THAT(advice("PCSetUp", 10), HasSubstr("a rank enters it 10 times"));
+  EXPECT_EQ(advice("PCSetUp", 3), "");
+  EXPECT_EQ(advice("KSPSolve", 10), "");
 }
 
 TEST(PhasesOfARun, AreTheCalleesOfTheMainLoopFromWhicheverLine) {

@@ -69,7 +69,7 @@ TEST_F(Flame, ABarIsAsLongAsItsFunctionRunsAndLeadsToItsLine) {
   const report::Description description = report::describe(stage.index, solve);
   EXPECT_EQ(stage.trace.definitions.sites[description.site].place(), "app.c:12");
   EXPECT_THAT(text_of(description),
-              AllOf(HasSubstr("computing: 10 ms"), HasSubstr("waiting in a collective: 20 ms"),
+              AllOf(HasSubstr("outside MPI: 10 ms"), HasSubstr("waiting in a collective: 20 ms"),
                     HasSubstr("10 samples: 100% in smooth")));
 }
 

@@ -10,6 +10,7 @@
 #include "scene/search.hpp"
 #include "scene/time_shares.hpp"
 #include "tests/support/halo_run.hpp"
+#include "tests/support/sampled_run.hpp"
 #include "tests/unit/scene/stage.hpp"
 
 namespace landfall::scene {
@@ -213,6 +214,20 @@ TEST(TimeShares, NameFinalizeOnlyIfTheRunGotThere) {
   hung[0].call("MPI_Init", 1ms).until(2ms).recv({}, never);
   EXPECT_FALSE(names_finalize(hung.kill(10ms)));
   EXPECT_TRUE(names_finalize(barrier_trace(Timing::exact)));
+}
+
+TEST(TimeShares, SetSleepApartFromComputing) {
+  SampledRun run(1);
+  run.builder[0].call("MPI_Init", 0ms);
+  run.run(0, "solve", 70ms);
+  run.spend(0, {.activity = Sample::Activity::asleep}, 30ms).call("MPI_Finalize", 100ms);
+  const Stage stage(run.finish());
+  const Scene scene = TimeShares(stage.index,
+                                 analysis::gather_statistics(stage.trace, stage.analysis.matching,
+                                                             stage.analysis.split),
+                                 stage.index.bounds())
+                          .draw({400, 400}, light_theme());
+  EXPECT_TRUE(says(scene, "asleep") && says(scene, "30%") && says(scene, "70%"));
 }
 
 TEST(Timeline, SaysWhatAKilledJobLeftUnfinished) {
