@@ -12,7 +12,7 @@
 namespace landfall::tracer {
 namespace {
 
-constexpr double time_between_memory_looks_ns = 100e6;
+constexpr double time_between_memory_checks_ns = 100e6;
 /// Growth by less than one part in this many is not recorded until the end. So a rank that grows a
 /// thousandfold adds some 5 kB to its journal.
 constexpr std::uint64_t parts_of_a_peak = 16;
@@ -28,7 +28,7 @@ std::uint64_t peak_by_getrusage() {
 
 PeakMemory::PeakMemory(formats::journal::DefinitionsWriter& definitions, double ns_per_tick)
     : definitions_(definitions),
-      interval_(static_cast<Tick>(time_between_memory_looks_ns / ns_per_tick)) {
+      interval_(static_cast<Tick>(time_between_memory_checks_ns / ns_per_tick)) {
   const std::uint64_t with_earlier_programs = peak_by_getrusage();
   const std::uint64_t own = read_high_water_mark();
   inherited_ = with_earlier_programs > own ? with_earlier_programs : 0;
@@ -61,12 +61,12 @@ void PeakMemory::record(std::uint64_t bytes) {
   }
 }
 
-void PeakMemory::look(Tick time) {
+void PeakMemory::check(Tick time) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || !is_look_due(time)) {
+  if (!lock || !is_check_due(time)) {
     return;
   }
-  look_due_ = time + interval_;
+  check_due_ = time + interval_;
   if (const std::uint64_t bytes = measure(); bytes > recorded_ + recorded_ / parts_of_a_peak) {
     record(bytes);
   }

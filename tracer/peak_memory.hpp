@@ -16,12 +16,12 @@ class PeakMemory {
  public:
   using Tick = formats::journal::Tick;
 
-  /// The constructor, `look` and `record_exactly` throw journal::Error.
+  /// The constructor, `check` and `record_exactly` throw journal::Error.
   PeakMemory(formats::journal::DefinitionsWriter& definitions, double ns_per_tick);
 
-  bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
+  bool is_check_due(Tick time) const { return time >= check_due_.load(std::memory_order_relaxed); }
   /// Records the peak if it has clearly grown. Any thread may call it, even inside an MPI call.
-  void look(Tick time);
+  void check(Tick time);
   /// Records any growth, however small. Call it when recording ends.
   void record_exactly();
 
@@ -33,7 +33,7 @@ class PeakMemory {
 
   formats::journal::DefinitionsWriter& definitions_;
   Tick interval_;
-  std::atomic<Tick> look_due_;
+  std::atomic<Tick> check_due_;
 
   std::mutex mutex_;
   /// getrusage also counts what ran in this process before `exec`. This is that peak, if it was

@@ -18,7 +18,7 @@ namespace {
 
 /// How often a thread writes its counters: about three time slices, at a cost of some
 /// 0.05% of the run.
-constexpr double chore_interval_ns = 10e6;
+constexpr double housekeeping_interval_ns = 10e6;
 /// Polls and the gaps between them are folded up to this length. Longer ones are worth seeing on a
 /// timeline.
 constexpr double longest_poll_ns = 100e3;
@@ -64,29 +64,29 @@ journal::PinnedPath prepared_state_file(const Membership& member) {
   return member.records_folder().child(journal::state_name(member.rank));
 }
 
-/// Open MPI calls this heartbeat while it waits, so that the trace of a killed rank shows how long
+/// Open MPI calls this while it waits, so that the trace of a killed rank shows how long
 /// it had been waiting. MPICH has no such hook, so a rank that is blocked there does none of this.
-int beat() {
-  constexpr unsigned calls_per_beat = 16;
+int heartbeat() {
+  constexpr unsigned calls_per_heartbeat = 16;
   [[gnu::tls_model("initial-exec")]] static thread_local unsigned calls = 0;
-  if (++calls % calls_per_beat == 0) {
+  if (++calls % calls_per_heartbeat == 0) {
     if (Session* session = recording_session.load(std::memory_order_acquire)) {
       const Tick time = now();
       session->state.state().alive_at.publish(time);
       if (const Thread* thread = this_thread.thread;
-          thread != nullptr && session->census.is_look_due_in_call(thread->last_return, time)) {
+          thread != nullptr && session->census.is_scan_due_in_call(thread->last_return, time)) {
         const OwnWork own;
-        or_stop(*session, [&] { session->census.look(time); });
+        or_stop(*session, [&] { session->census.scan(time); });
       }
       // Waiting ranks must give space back too, since one rank often writes the output while they
       // wait.
-      if (session->upkeep.is_look_due(time)) {
+      if (session->housekeeping.is_check_due(time)) {
         const OwnWork own;
-        or_stop(*session, [&] { session->upkeep.watch_free_space(time); });
+        or_stop(*session, [&] { session->housekeeping.watch_free_space(time); });
       }
-      if (session->peak_memory.is_look_due(time)) {
+      if (session->peak_memory.is_check_due(time)) {
         const OwnWork own;
-        or_stop(*session, [&] { session->peak_memory.look(time); });
+        or_stop(*session, [&] { session->peak_memory.check(time); });
       }
     }
   }
@@ -116,7 +116,7 @@ Session::Session(Membership& own_member, const Sampling& sampling, int thread_le
       binding(*member.definitions),
       peak_memory(*member.definitions, journal::ClockMap({member.clock_pairs}).ns_per_tick()),
       ns_per_tick_(journal::ClockMap({member.clock_pairs}).ns_per_tick()),
-      chore_interval_(ticks_of(chore_interval_ns)),
+      housekeeping_interval_(ticks_of(housekeeping_interval_ns)),
       longest_poll_(ticks_of(longest_poll_ns)) {
   namespace property = formats::otf2::rank_property;
   Properties properties = describe_host();
@@ -150,7 +150,7 @@ Session::Session(Membership& own_member, const Sampling& sampling, int thread_le
     self.idle_threads_.push_back(std::exchange(this_thread.with_events, nullptr));
   });
   if (is_open_mpi) {
-    open_mpi::call_while_waiting(beat);
+    open_mpi::call_while_waiting(heartbeat);
   }
 }
 
@@ -252,8 +252,8 @@ void Session::end_measured_call() {
 
 void Session::note_alive(Tick time) {
   state.state().alive_at.publish(time);
-  if (peak_memory.is_look_due(time)) {
-    peak_memory.look(time);
+  if (peak_memory.is_check_due(time)) {
+    peak_memory.check(time);
   }
   if (time >= clock_pair_due_.load(std::memory_order_relaxed)) {
     const std::lock_guard lock(mutex_);
@@ -282,7 +282,7 @@ void Session::write_sampling_shortfall() {
 
 void Session::forget_unloaded_sites() {
   sites.forget_unloaded();
-  sampler.modules.look();
+  sampler.modules.refresh();
   control_names.forget_addresses();
   const std::lock_guard lock(mutex_);
   for (Thread& thread : threads_) {
@@ -303,7 +303,7 @@ bool Session::warn_in_trace(const std::string& topic, const std::string& sentenc
 void Session::stop(const std::string& reason) {
   if (recording_session.exchange(nullptr) != nullptr) {
     sampler.ask_to_stop();
-    JournalUpkeep::save_own_thread();
+    JournalHousekeeping::save_own_thread();
     state.mark_stopped(now(), reason);
     member.warn_once("recording stopped on rank " + std::to_string(member.rank) +
                      ", and the job goes on: " + reason);
@@ -312,7 +312,7 @@ void Session::stop(const std::string& reason) {
 
 void Session::stop(const journal::Error& error) {
   const OwnWork own;
-  upkeep.give_back_after(error);
+  housekeeping.give_back_after(error);
   // After a SIGBUS the mappings are abandoned and later writes fail too. Report the first cause.
   const char* cause = journal::why_mappings_were_abandoned();
   stop(std::string(cause != nullptr ? cause : error.what()));
@@ -347,7 +347,7 @@ void Session::finalize() {
     for (Thread& thread : threads_) {
       thread.journal().write_back();
     }
-    upkeep.note_whole();
+    housekeeping.note_heads_saved();
     if (recording_session != nullptr) {
       peak_memory.record_exactly();
       state.set_phase(journal::Phase::finalized);

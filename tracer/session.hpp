@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "tracer/disk/journal_housekeeping.hpp"
 #include "tracer/disk/journal_space.hpp"
-#include "tracer/disk/journal_upkeep.hpp"
 #include "tracer/files/file_names.hpp"
 #include "tracer/library/communicators.hpp"
 #include "tracer/library/completion_watch.hpp"
@@ -54,7 +54,7 @@ class Session {
   journal::PinnedPath thread_file(std::uint32_t number) const;
 
   Tick ticks_of(double ns) const { return static_cast<Tick>(ns / ns_per_tick_); }
-  Tick chore_interval() const { return chore_interval_; }
+  Tick housekeeping_interval() const { return housekeeping_interval_; }
   /// Neither a poll nor the gap before it is folded if it is longer than this.
   Tick longest_poll() const { return longest_poll_; }
   /// Polls that take no longer may go untimed. Zero under MPI_THREAD_MULTIPLE or bounded timing,
@@ -100,7 +100,7 @@ class Session {
   Membership& member;
   journal::StateWriter state;
   JournalSpace space;
-  JournalUpkeep upkeep{*this};
+  JournalHousekeeping housekeeping{*this};
   Sites sites;
   Sampler sampler;
   Communicators communicators;
@@ -125,7 +125,7 @@ class Session {
   Thread& attach_journal(bool calls_mpi);
 
   double ns_per_tick_;
-  Tick chore_interval_;
+  Tick housekeeping_interval_;
   Tick longest_poll_;
   std::atomic<Tick> off_since_;
   std::atomic<bool> takes_events_ = true;

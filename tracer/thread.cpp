@@ -23,7 +23,7 @@ Thread::Thread(Session& session, std::uint32_t number, std::size_t window_bytes)
       segmenter_(session, journal_),
       last_request_(std::uint64_t{number} << journal::request_count_bits),
       sites_(session.sites),
-      events_(journal_, session.longest_poll(), session.chore_interval()),
+      events_(journal_, session.longest_poll(), session.housekeeping_interval()),
       polls_(session.longest_quick_poll(), session.longest_coarse_tick()),
       longest_poll_(session.longest_poll()) {}
 
@@ -54,7 +54,7 @@ void Thread::detach() {
     status.poll_enter.publish(0);
     status.poll_site.publish(journal::ThreadHead::Status::no_thread);
     census_.note_ending();
-    JournalUpkeep::save_own_thread();
+    JournalHousekeeping::save_own_thread();
   }
 }
 
@@ -66,8 +66,8 @@ void Thread::close() {
 std::uint32_t Thread::learn_site(const char* function, Caller caller, bool may_pause) {
   const OwnWork own;
   const Tick begin = now();
-  if (begin >= chores_due_) {
-    // The pause is stored before this call's chores check the SIGBUS handler.
+  if (begin >= housekeeping_due_) {
+    // The pause is stored before this call's housekeeping checks the SIGBUS handler.
     keep_handling_bus_errors();
   }
   const std::uint32_t site = sites_.learn(function, caller);
@@ -90,16 +90,16 @@ std::uint64_t Thread::ask_size_of(MPI_Datatype type) {
   return size;
 }
 
-Tick Thread::do_chores(Tick begin) {
+Tick Thread::do_housekeeping(Tick begin) {
   const OwnWork own;
   events_.end_run();
   census_.count();
-  if (polls_.is_open() && census_.is_look_due(begin)) {
-    census_.look(begin);
+  if (polls_.is_open() && census_.is_scan_due(begin)) {
+    census_.scan(begin);
   }
-  if (begin >= chores_due_) {
-    chores_due_ = begin + session_.chore_interval();
-    session_.upkeep.do_chores(begin, journal_, write_back_due_);
+  if (begin >= housekeeping_due_) {
+    housekeeping_due_ = begin + session_.housekeeping_interval();
+    session_.housekeeping.run(begin, journal_, write_back_due_);
     session_.note_alive(begin);
     session_.write_call_costs();
     session_.write_sampling_shortfall();
@@ -110,13 +110,13 @@ Tick Thread::do_chores(Tick begin) {
                             std::to_string(PollRun::polls_per_timed_one)});
     }
   }
-  // A flush may ask for chores at once to begin a segment, but that is done here already.
-  const Tick due = chores_due_;
+  // A flush may ask for housekeeping at once to begin a segment, but that is done here already.
+  const Tick due = housekeeping_due_;
   if (!journal_.has_room(room_for_a_call + room_for_a_step)) {
     flush();
   }
   begin_segment_if_due(begin);
-  chores_due_ = due;
+  housekeeping_due_ = due;
   pause_since(begin);
   return now();
 }
@@ -130,11 +130,11 @@ void Thread::begin_segment_if_due(Tick time) {
 
 void Thread::prepare_for_event(Tick time, bool may_be_in_handler) {
   const OwnWork own;
-  if (time >= event_chores_due_) {
-    event_chores_due_ = time + session_.chore_interval();
+  if (time >= event_housekeeping_due_) {
+    event_housekeeping_due_ = time + session_.housekeeping_interval();
     keep_handling_bus_errors();
     if (!may_be_in_handler) {
-      session_.upkeep.do_chores(time, journal_, write_back_due_);
+      session_.housekeeping.run(time, journal_, write_back_due_);
       session_.note_alive(time);
     }
   }
@@ -181,7 +181,7 @@ void Thread::flush() {
   events_.end_run();
   segmenter_.flush();
   if (segmenter_.is_segment_due()) {
-    do_chores_soon();
+    do_housekeeping_soon();
   }
 }
 

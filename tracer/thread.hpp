@@ -1,6 +1,6 @@
 // What the tracer keeps for one thread: its journal, its run of empty polls and its ranges.
-// "Chores" are the periodic slow work between calls, such as writing the scheduler's counters and
-// flushing the window.
+// Housekeeping is the periodic slow work between calls, such as writing the scheduler's counters
+// and flushing the window.
 #pragma once
 
 #include <array>
@@ -89,24 +89,24 @@ class Thread {
   }
   journal::RequestNumber new_request() { return ++last_request_; }
 
-  /// Does the chores that are due, makes room for a call, and returns the time.
+  /// Does the housekeeping that is due, makes room for a call, and returns the time.
   Tick begin_call() {
     const Tick time = now();
     note_entry(time);
-    if (time >= chores_due_ || !journal_.has_room(room_for_a_call) || census_.is_out_of_date())
-        [[unlikely]] {
-      return do_chores(time);
+    if (time >= housekeeping_due_ || !journal_.has_room(room_for_a_call) ||
+        census_.is_out_of_date()) [[unlikely]] {
+      return do_housekeeping(time);
     }
     return time;
   }
 
   /// Whether an event at `time` can do without `prepare_for_event`.
   bool is_ready_for_event(Tick time) const {
-    return time < event_chores_due_ && journal_.has_room(ProgramEvents::room_for_an_event) &&
+    return time < event_housekeeping_due_ && journal_.has_room(ProgramEvents::room_for_an_event) &&
            !events_.has_handed_ends();
   }
-  /// Makes room, and does the chores that are due. In a signal handler, which may have interrupted
-  /// malloc, it skips those that can wait.
+  /// Makes room, and does the housekeeping that is due. In a signal handler, which may have
+  /// interrupted malloc, it skips what can wait.
   void prepare_for_event(Tick time, bool may_be_in_handler);
   /// Runs `write` on the thread's events, once it is ready for one.
   template <class Write>
@@ -117,7 +117,7 @@ class Thread {
   }
 
   /// Has the next call write the scheduler's counters, however recent they are.
-  void do_chores_soon() { chores_due_ = event_chores_due_ = 0; }
+  void do_housekeeping_soon() { housekeeping_due_ = event_housekeeping_due_ = 0; }
 
   /// Call it before each record for which begin_call has not made room.
   void make_room() {
@@ -169,10 +169,10 @@ class Thread {
     return site != SiteFinder::unknown ? polls_.find(site) : nullptr;
   }
 
-  /// Whether a poll at `time` follows the last one closely, and has no chore to do.
+  /// Whether a poll at `time` follows the last one closely, and has no housekeeping to do.
   bool continues_run(Tick time) {
     note_entry(time);
-    return time <= last_return + longest_poll_ && time < chores_due_;
+    return time <= last_return + longest_poll_ && time < housekeeping_due_;
   }
 
   /// What was recorded of the call that has just ended.
@@ -203,7 +203,7 @@ class Thread {
  private:
   std::uint32_t learn_site(const char* function, Caller caller, bool may_pause);
   std::uint64_t ask_size_of(MPI_Datatype type);
-  Tick do_chores(Tick begin);
+  Tick do_housekeeping(Tick begin);
   void write_counters(Tick time);
   void count_skipped(journal::RecordType type, journal::PackedOperation operation, Tick place);
   void flush();
@@ -216,11 +216,11 @@ class Thread {
     polls_.note_entry(time);
   }
 
-  /// Has the next chores note in the trace, once, that some polls are not timed.
+  /// Has the next housekeeping note in the trace, once, that some polls are not timed.
   void note_if_steady(bool is_steady) {
     if (is_steady && !has_untimed_polls_) [[unlikely]] {
       has_untimed_polls_ = true;
-      do_chores_soon();
+      do_housekeeping_soon();
     }
   }
 
@@ -231,8 +231,8 @@ class Thread {
   journal::ThreadWriter journal_;
   Segmenter segmenter_;
   journal::RequestNumber last_request_;
-  Tick chores_due_ = 0;
-  Tick event_chores_due_ = 0;
+  Tick housekeeping_due_ = 0;
+  Tick event_housekeeping_due_ = 0;
   Tick write_back_due_ = 0;
   SchedulerProbe scheduler_;
   SiteFinder sites_;

@@ -6,7 +6,7 @@ namespace landfall::formats::journal {
 namespace {
 
 /// Asking which requests are held takes a lock, so at least this many accumulate in between.
-constexpr std::size_t requests_between_looks = 4096;
+constexpr std::size_t requests_between_checks = 4096;
 
 /// The operation that opens the same lock or epoch. Both kinds of lock are one.
 std::optional<AccessOp> opening_of(AccessOp op) {
@@ -241,7 +241,7 @@ void Digest::forget_ended_requests() {
     }
     return true;
   });
-  most_before_forgetting_ = 2 * (open_.at_most() + ends_.size()) + requests_between_looks;
+  most_before_forgetting_ = 2 * (open_.at_most() + ends_.size()) + requests_between_checks;
 }
 
 /// All operations that must be kept, in the order of their calls.

@@ -44,7 +44,7 @@ fs::path token(const fs::path& folder, Stage stage) {
 }
 
 /// Grows with the wait, up to a limit that keeps a large job to 100,000 checks a second.
-Duration time_between_looks(Duration waited, std::uint32_t world_size) {
+Duration time_between_checks(Duration waited, std::uint32_t world_size) {
   return std::min<Duration>(waited / 8, 50ms + world_size * 10us);
 }
 
@@ -126,11 +126,12 @@ Stage Rendezvous::meet(const std::function<void()>& progress) {
       return stage;
     }
     act(stage);
-    const Clock::time_point next_look = now + time_between_looks(now - began_to_wait_, world_size_);
+    const Clock::time_point next_check =
+        now + time_between_checks(now - began_to_wait_, world_size_);
     do {
       progress();
       std::this_thread::sleep_for(nap);
-    } while (Clock::now() < next_look);
+    } while (Clock::now() < next_check);
   }
 }
 

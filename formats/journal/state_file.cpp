@@ -151,7 +151,7 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
   file.read_at(0, &state, head_bytes);
   state.phase = earlier.phase;
   state.census.level = earlier.census.level;
-  state.census.looked_at = earlier.census.looked_at;
+  state.census.scanned_at = earlier.census.scanned_at;
   if ((state.signature.has_census() || state.signature_again.is_readable()) &&
       std::memcmp(&state.signature, &state.signature_again, sizeof(Signature)) != 0) {
     throw Error(path, fails_its_checksum);

@@ -77,7 +77,7 @@ std::optional<ThreadCensus> ThreadCensus::of(const CensusWords& words) {
   const std::uint64_t level = value(words.level);
   ThreadCensus census{.level = static_cast<ThreadLevel>(level),
                       .program_threads = value(words.program_threads),
-                      .looked_at = value(words.looked_at),
+                      .scanned_at = value(words.scanned_at),
                       .awake = {value(words.awake)}};
   for (const CheckedWord word : words.journal_threads) {
     census.journal_threads.push_back(static_cast<pid_t>(value(word)));
@@ -90,7 +90,7 @@ std::optional<ThreadCensus> ThreadCensus::of(const CensusWords& words) {
 }
 
 AwakeThreads ThreadCensus::awake_since(Tick last_move, std::size_t living_with_journals) const {
-  if (looked_at > last_move) {
+  if (scanned_at > last_move) {
     return awake;
   }
   // The calling thread is always counted, so zero means that there is no count.
@@ -108,7 +108,7 @@ std::vector<pid_t> threads_of(pid_t process) {
   return error ? std::vector<pid_t>() : threads;
 }
 
-std::optional<AwakeThreads> ThreadScanner::look(pid_t process, const ThreadCensus& census) {
+std::optional<AwakeThreads> ThreadScanner::scan(pid_t process, const ThreadCensus& census) {
   const std::map<pid_t, std::uint64_t> before = std::exchange(sleeps_, {});
   const std::vector<pid_t> threads = threads_of(process);
   const std::vector<pid_t>& recorded = census.journal_threads;
@@ -135,10 +135,10 @@ std::optional<AwakeThreads> ThreadScanner::look(pid_t process, const ThreadCensu
   return is_allowed ? std::optional(awake) : std::nullopt;
 }
 
-std::optional<AwakeThreads> ThreadScanner::look_now(pid_t process, const ThreadCensus& census) {
+std::optional<AwakeThreads> ThreadScanner::scan_twice(pid_t process, const ThreadCensus& census) {
   ThreadScanner scanner;
-  scanner.look(process, census);
-  return scanner.look(process, census);
+  scanner.scan(process, census);
+  return scanner.scan(process, census);
 }
 
 }  // namespace landfall::formats::journal

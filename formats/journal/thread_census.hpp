@@ -47,7 +47,7 @@ enum class ThreadLevel : std::uint8_t {
 struct CensusWords {
   CheckedWord level;            ///< A ThreadLevel.
   CheckedWord program_threads;  ///< The living threads, less those that MPI_Init started.
-  CheckedWord looked_at;        ///< When `awake` was found; zero if it never was.
+  CheckedWord scanned_at;       ///< When `awake` was found; zero if it never was.
   CheckedWord awake;            ///< AwakeThreads::bits
   /// The kernel's id of each journal's thread; zero where there is none.
   std::array<CheckedWord, AwakeThreads::most_told_apart> journal_threads{};
@@ -57,7 +57,7 @@ struct CensusWords {
 struct ThreadCensus {
   ThreadLevel level = ThreadLevel::unknown;
   std::uint64_t program_threads = 0;
-  Tick looked_at = 0;
+  Tick scanned_at = 0;
   AwakeThreads awake;
   std::vector<pid_t> journal_threads;
   std::vector<pid_t> library_threads;
@@ -76,14 +76,14 @@ std::vector<pid_t> threads_of(pid_t process);
 /// Scans a process's threads in /proc, which neither stops nor wakes them.
 class ThreadScanner {
  public:
-  /// A thread counts as parked only if it has been so since the previous look, so that no thread
-  /// can have woken another unseen. Nothing where /proc does not allow the look.
-  std::optional<AwakeThreads> look(pid_t process, const ThreadCensus& census);
-  /// Looks twice, for a caller that has no previous look.
-  static std::optional<AwakeThreads> look_now(pid_t process, const ThreadCensus& census);
+  /// A thread counts as parked only if it has been so since the previous scan, so that no thread
+  /// can have woken another unseen. Nothing where /proc does not allow the scan.
+  std::optional<AwakeThreads> scan(pid_t process, const ThreadCensus& census);
+  /// Scans twice, for a caller that has no previous scan.
+  static std::optional<AwakeThreads> scan_twice(pid_t process, const ThreadCensus& census);
 
  private:
-  /// How often each parked thread had gone to sleep, at the previous look.
+  /// How often each parked thread had gone to sleep, at the previous scan.
   std::map<pid_t, std::uint64_t> sleeps_;
 };
 

@@ -5,7 +5,7 @@
 namespace landfall::formats::journal {
 namespace {
 
-/// A thread that fills more windows between two looks is taken to be at work.
+/// A thread that fills more windows between two checks is taken to be at work.
 constexpr std::uint64_t most_blocks_checked = 2;
 
 template <class T>

@@ -1,4 +1,4 @@
-// Follows a running thread's journal. Each look (a call of `read_news`) reads only what the window
+// Follows a running thread's journal. Each check (a call of `read_news`) reads only what the window
 // has gained since the last.
 #pragma once
 
@@ -12,13 +12,13 @@
 
 namespace landfall::formats::journal {
 
-/// What a thread did between two looks. If it has filled windows meanwhile, the figures cover only
+/// What a thread did between two checks. If it has filled windows meanwhile, the figures cover only
 /// the newest window.
 struct ThreadNews {
   Tick span = 0;
   Tick in_mpi = 0;
   std::uint64_t calls = 0;
-  /// Whether it entered or left any call but an empty poll, in all the time since the last look.
+  /// Whether it entered or left any call but an empty poll, in all the time since the last check.
   bool has_moved = false;
   std::uint64_t empty_polls = 0;
   /// The shares of the time for which it had a CPU, and had or wanted one; 1 where that is not
@@ -37,7 +37,7 @@ class ThreadFollower {
   explicit ThreadFollower(std::string name) : name_(std::move(name)) {}
 
   /// `now` is on the rank's clock. Throws Error if the file cannot be read, or not just now; the
-  /// next look then finds that the thread has moved.
+  /// next check then finds that the thread has moved.
   ThreadNews read_news(const std::filesystem::path& folder, Tick now, double ns_per_tick,
                        const IsPoll& is_poll);
 
@@ -51,7 +51,7 @@ class ThreadFollower {
     bool is_fold = false;
   };
 
-  /// All that is known after a look.
+  /// All that is known after a check.
   struct Position {
     std::uint64_t blocks = 0;
     Seal seal;  ///< Of the words of the window that were read.

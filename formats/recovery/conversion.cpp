@@ -55,7 +55,7 @@ void allow_all_descriptors() {
 }
 
 /// Which threads of a rank on this host are awake, where that decides whether it can go on.
-std::optional<journal::AwakeThreads> look_at_threads(const JobSurvey::Rank& rank) try {
+std::optional<journal::AwakeThreads> scan_threads(const JobSurvey::Rank& rank) try {
   if (!rank.check.process) {
     return std::nullopt;
   }
@@ -64,7 +64,7 @@ std::optional<journal::AwakeThreads> look_at_threads(const JobSurvey::Rank& rank
                           journal::Requests::unwanted)
           .census;
   return census.level > journal::ThreadLevel::one_at_a_time
-             ? journal::ThreadScanner::look_now(*rank.check.process, census)
+             ? journal::ThreadScanner::scan_twice(*rank.check.process, census)
              : std::nullopt;
 } catch (const journal::Error&) {
   return std::nullopt;  // The snapshot meets the same error, and tells the user.
@@ -126,7 +126,7 @@ RankResult Conversion::convert_rank(
   Defined& defined = defined_.at(number);
   // Scan the threads before the snapshot, so that it shows every call that they made up to the
   // scan.
-  const std::optional<journal::AwakeThreads> awake = look_at_threads(rank);
+  const std::optional<journal::AwakeThreads> awake = scan_threads(rank);
   RankInput input{{rank.records_folder, number, rank.check.liveness},
                   std::move(defined.ids),
                   survey_.clocks.at(rank.identity.clock_domain)};
@@ -134,7 +134,7 @@ RankResult Conversion::convert_rank(
   snapshot.wants_totals = any_rank_may_drop_;
   snapshot.cut_ns = survey_.cut_ns;
   if (awake) {
-    snapshot.state.census.looked_at = UINT64_MAX;
+    snapshot.state.census.scanned_at = UINT64_MAX;
     snapshot.state.census.awake = *awake;
   }
   // A full disk, or a write that is under way, cuts the last entry short. No record uses it yet.

@@ -27,9 +27,9 @@ bool polls_in_vain(const journal::ThreadNews& news, double ns_per_tick) {
   constexpr double longest_turn_of_a_loop_ns = 500;
   constexpr double shortest_nap_ns = 50e3;  // The kernel's timer slack.
   constexpr double most_work_for_a_nap_ns = 100e3;
-  // The tracer's chores, which come before a poll and at most once in this time.
-  constexpr double chore_interval_ns = 10e6;
-  constexpr double most_work_for_chores_ns = 500e3;
+  // The tracer's housekeeping, which comes before a poll and at most once in this time.
+  constexpr double housekeeping_interval_ns = 10e6;
+  constexpr double most_work_for_housekeeping_ns = 500e3;
   const double span_ns = static_cast<double>(news.span) * ns_per_tick;
   const double in_mpi_ns = static_cast<double>(news.in_mpi) * ns_per_tick;
   const auto polls = static_cast<double>(news.empty_polls);
@@ -37,10 +37,10 @@ bool polls_in_vain(const journal::ThreadNews& news, double ns_per_tick) {
     // Time without a CPU falls inside the polls as well as between them.
     return polls > 0 && news.on_cpu * (span_ns - in_mpi_ns) < polls * longest_turn_of_a_loop_ns;
   }
-  const double chores = std::min(polls, span_ns / chore_interval_ns);
+  const double rounds = std::min(polls, span_ns / housekeeping_interval_ns);
   return span_ns < polls * longest_nap_ns &&
          news.on_cpu * span_ns - in_mpi_ns <
-             polls * most_work_for_a_nap_ns + chores * most_work_for_chores_ns;
+             polls * most_work_for_a_nap_ns + rounds * most_work_for_housekeeping_ns;
 }
 
 bool is_in_mpi(State state) {
@@ -91,7 +91,7 @@ State JobWatch::state_of_threads(Rank& rank, const journal::ThreadCensus& census
       std::ranges::any_of(rank.threads, is_in_mpi, &Thread::state)) {
     return first;
   }
-  const journal::AwakeThreads awake = (process ? rank.scanner.look(*process, census) : std::nullopt)
+  const journal::AwakeThreads awake = (process ? rank.scanner.scan(*process, census) : std::nullopt)
                                           .value_or(census.awake_since(rank.last_move, living));
   for (std::size_t index = 0; index < rank.threads.size(); ++index) {
     if (rank.threads[index].state == State::outside_mpi && awake.has(index)) {
@@ -117,7 +117,8 @@ void JobWatch::define(const journal::JobFolder& job, std::uint32_t number) {
   began_ = began_.value_or(std::chrono::nanoseconds(definitions.clock_pairs.front().wall_ns));
 }
 
-RankPulse JobWatch::look_at(const journal::JobFolder& job, Rank& rank, journal::Sharing sharing) {
+RankPulse JobWatch::check_rank(const journal::JobFolder& job, Rank& rank,
+                               journal::Sharing sharing) {
   const std::uint32_t number = rank.identity.rank;
   const journal::ProcessCheck check = journal::check_process(
       journal::File::open(job.definitions_of(number)), rank.identity.host, rank.author, sharing);
@@ -181,13 +182,13 @@ const model::Pulse& JobWatch::update(const journal::JobFolder& job) {
   }
   const journal::Sharing sharing = journal::sharing_of(journal::File::open(job.path()));
   for (auto& [number, rank] : ranks_) {
-    // A look fails if the window is flushed just as it is read. The next one then shows the rank as
-    // moving.
+    // A check fails if the window is flushed just as it is read. The next one then shows the rank
+    // as moving.
     RankPulse pulse;
     rank.known_until = Clock::time_point::max();
     for (int attempt = 0; attempt < 3 && pulse.state == State::unknown; ++attempt) {
       try {
-        pulse = look_at(job, rank, sharing);
+        pulse = check_rank(job, rank, sharing);
       } catch (const journal::Error&) {
       }
     }

@@ -20,7 +20,7 @@ class JobWatch {
  public:
   /// Empty until a rank has begun to record.
   const model::Pulse& update(const journal::JobFolder& job);
-  /// For how long the job had been running at the last look.
+  /// For how long the job had been running at the last check.
   model::Duration age() const { return age_; }
 
  private:
@@ -28,10 +28,10 @@ class JobWatch {
 
   struct Thread {
     journal::ThreadFollower follower;
-    model::RankPulse::State state = model::RankPulse::State::moving;  ///< At the last look.
+    model::RankPulse::State state = model::RankPulse::State::moving;  ///< At the last check.
     /// The time since its last poll, which is judged once the next poll comes.
     journal::Tick undecided = 0;
-    Clock::time_point known_until;  ///< The last look that showed it in `state`.
+    Clock::time_point known_until;  ///< The last check that showed it in `state`.
 
     void take(journal::ThreadNews news, double ns_per_tick, bool is_in_file_call);
   };
@@ -52,7 +52,7 @@ class JobWatch {
   void define(const journal::JobFolder& job, std::uint32_t number);
   static model::RankPulse::State state_of_threads(Rank& rank, const journal::ThreadCensus& census,
                                                   std::optional<pid_t> process);
-  model::RankPulse look_at(const journal::JobFolder& job, Rank& rank, journal::Sharing sharing);
+  model::RankPulse check_rank(const journal::JobFolder& job, Rank& rank, journal::Sharing sharing);
 
   std::map<std::uint32_t, Rank> ranks_;
   model::Pulse pulse_;

@@ -28,7 +28,7 @@ constexpr std::uint32_t askers_per_turn = 4;
 constexpr std::chrono::nanoseconds time_per_reader = 1ms;
 /// The wait is this many times as long as a check took. So checks cost a thousandth of the run, and
 /// a slow server is asked less often.
-constexpr int wait_per_look = 1000;
+constexpr int wait_per_check = 1000;
 constexpr std::chrono::nanoseconds longest_wait_for_slowness = 10s;
 
 /// The files that belong to no rank: the job's folders and tokens, and the archive's global files.
@@ -128,7 +128,7 @@ DiskShare::DiskShare(const journal::JobFolder& job, std::uint32_t rank, std::uin
     disks_.push_back(
         {nearest_existing(other), job.free_space_note(1), ranks_on_this_host(world_size)});
   }
-  look();
+  check();
 }
 
 bool DiskShare::is_unlimited() const {
@@ -166,7 +166,7 @@ bool DiskShare::has_room_to_record() const {
   });
 }
 
-void DiskShare::look_at(Disk& disk) const {
+void DiskShare::check_disk(Disk& disk) const {
   if (!disk.free.is_local) {
     const std::optional<FreeSpaceNote> note = read_note(disk.note.resolve());
     disk.free = note ? note->free : disk.free;
@@ -174,11 +174,11 @@ void DiskShare::look_at(Disk& disk) const {
     const bool is_fresh = note && std::abs(time - note->wall_ns) < life_of_a_note.count();
     const std::uint32_t turns = (world_size_ - 1) / askers_per_turn + 1;
     const bool has_turn = time / life_of_a_note.count() % turns == rank_ % turns;
-    if (looks_ == 0 ? note.has_value() : is_fresh || !has_turn) {
+    if (checks_ == 0 ? note.has_value() : is_fresh || !has_turn) {
       return;
     }
   }
-  const bool asks_quotas = looks_ == 0 || disk.free.tells_quotas || !disk.free.is_local;
+  const bool asks_quotas = checks_ == 0 || disk.free.tells_quotas || !disk.free.is_local;
   disk.free = journal::free_space_in(
       disk.folder.resolve(), asks_quotas ? journal::Quotas::asked : journal::Quotas::skipped);
   if (!disk.free.is_local) {
@@ -186,21 +186,21 @@ void DiskShare::look_at(Disk& disk) const {
   }
 }
 
-std::chrono::nanoseconds DiskShare::look() {
+std::chrono::nanoseconds DiskShare::check() {
   const auto began = std::chrono::steady_clock::now();
   bool is_networked = false;
   for (Disk& disk : disks_) {
-    look_at(disk);
+    check_disk(disk);
     is_networked = is_networked || !disk.free.is_local;
   }
   // Go by the shorter of the last two checks, since one may have been interrupted.
   const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - began;
-  const std::chrono::nanoseconds usual = std::min(took, std::exchange(last_look_took_, took));
+  const std::chrono::nanoseconds usual = std::min(took, std::exchange(last_check_took_, took));
   // All ranks make their first two checks as they start. The next wait depends on the rank, which
   // spreads out the later ones.
-  const std::uint32_t readers = ++looks_ == 2 ? rank_ : world_size_;
+  const std::uint32_t readers = ++checks_ == 2 ? rank_ : world_size_;
   return std::max<std::chrono::nanoseconds>(
-      std::min(usual * wait_per_look, longest_wait_for_slowness),
+      std::min(usual * wait_per_check, longest_wait_for_slowness),
       time_per_reader * (is_networked ? readers : 0));
 }
 

@@ -44,12 +44,12 @@ class DiskShare {
   DiskShare(const formats::journal::JobFolder& job, std::uint32_t rank, std::uint32_t world_size,
             std::uint32_t jobs = 1);
 
-  /// This rank's part, as of the last `look`.
+  /// This rank's part, as of the last `check`.
   DiskPart part() const;
   /// If the share cannot hold even the start of every rank, only the first ranks have room.
   bool has_room_to_record() const;
   /// Checks the free space again, and returns how long to wait until the next check.
-  std::chrono::nanoseconds look();
+  std::chrono::nanoseconds check();
 
   /// What the share leaves for the archive beside the journals of all ranks. It asks the file
   /// system again.
@@ -70,15 +70,15 @@ class DiskShare {
   /// The part of the job's share that is for all the ranks on that disk.
   DiskUse for_ranks(const Disk& disk) const;
   std::uint32_t ranks_on(const Disk& disk) const;
-  void look_at(Disk& disk) const;
+  void check_disk(Disk& disk) const;
 
   std::uint32_t rank_;
   std::uint32_t world_size_;
   std::uint32_t jobs_;
   std::uint32_t percent_;
   std::vector<Disk> disks_;  ///< The output's, then that of the journals if they lie elsewhere.
-  std::uint64_t looks_ = 0;
-  std::chrono::nanoseconds last_look_took_{};
+  std::uint64_t checks_ = 0;
+  std::chrono::nanoseconds last_check_took_{};
 };
 
 }  // namespace landfall::tracer

@@ -10,8 +10,8 @@ namespace {
 /// Checking a request costs about 5 ns. Each call may check this many, and one more for each 256
 /// ticks that it took, which adds about 5% to a long call. Further requests are checked in turn, so
 /// their bounds can span several calls.
-constexpr std::size_t looks_per_call = 64;
-constexpr int ticks_per_look_bits = 8;
+constexpr std::size_t checks_per_call = 64;
+constexpr int ticks_per_check_bits = 8;
 
 bool has_progress_thread() {
   for (const char* name :
@@ -26,8 +26,8 @@ bool has_progress_thread() {
 /// Bounds the completion of a request just found complete. Nothing completes between calls, so one
 /// that was incomplete after the previous call was still so at this call's entry.
 void bound(OpenRequest& request, const CallTimes& call) {
-  request.live->not_before.publish(request.last_look == call.previous_return ? call.enter
-                                                                             : request.last_look);
+  request.live->not_before.publish(request.last_check == call.previous_return ? call.enter
+                                                                              : request.last_check);
   request.live->completed.publish(call.returned);
 }
 
@@ -65,10 +65,10 @@ int CompletionWatch::stamp_completion(void* request) {
   return 0;
 }
 
-void CompletionWatch::start_looking(OpenRequest& request, const CallTimes& call) {
+void CompletionWatch::start_checking(OpenRequest& request, const CallTimes& call) {
   const auto lock = lock_if_shared();
   if (!has_second_thread_) {
-    request.last_look = call.returned;
+    request.last_check = call.returned;
     request.watch_index = static_cast<std::uint32_t>(watched_.size());
     watched_.push_back(&request);
   }
@@ -89,23 +89,23 @@ bool CompletionWatch::test_some(const CallTimes& call) {
   const auto lock = lock_if_shared();
   const std::size_t before = watched_.size();
   const std::size_t allowed =
-      looks_per_call + ((call.returned - call.enter) >> ticks_per_look_bits);
+      checks_per_call + ((call.returned - call.enter) >> ticks_per_check_bits);
   // Go downwards, so that the request which `drop` moves into a gap has been checked already.
-  next_look_ = allowed >= before ? before : std::min(next_look_, before);
-  for (std::size_t looks = std::min(before, allowed); looks > 0; --looks) {
-    next_look_ = (next_look_ == 0 ? watched_.size() : next_look_) - 1;
-    OpenRequest& request = *watched_[next_look_];
+  next_check_ = allowed >= before ? before : std::min(next_check_, before);
+  for (std::size_t checks = std::min(before, allowed); checks > 0; --checks) {
+    next_check_ = (next_check_ == 0 ? watched_.size() : next_check_) - 1;
+    OpenRequest& request = *watched_[next_check_];
     if (is_complete(request)) {
       bound(request, call);
       drop(request);
     } else {
-      request.last_look = call.returned;
+      request.last_check = call.returned;
     }
   }
   return watched_.size() < before;
 }
 
-void CompletionWatch::stop_looking(OpenRequest& request, const CallTimes& call, bool is_complete) {
+void CompletionWatch::stop_checking(OpenRequest& request, const CallTimes& call, bool is_complete) {
   const auto lock = lock_if_shared();
   if (request.watch_index) {
     if (is_complete) {

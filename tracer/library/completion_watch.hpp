@@ -47,7 +47,7 @@ class CompletionWatch {
     }
     request.has_own_handle = true;
     if (is_bounded()) {
-      return start_looking(request, call);
+      return start_checking(request, call);
     }
     // Another thread may complete it just now and miss the callback. Its time then stays unknown.
     request.queue->watched.store(request.live, std::memory_order_release);
@@ -65,7 +65,7 @@ class CompletionWatch {
   /// Call it before the request is released. `is_complete` is whether `call` has reported it.
   void unwatch(OpenRequest& request, const CallTimes& call, bool is_complete) {
     if (is_bounded()) {
-      stop_looking(request, call, is_complete);
+      stop_checking(request, call, is_complete);
     }
   }
 
@@ -87,9 +87,9 @@ class CompletionWatch {
 
   static int stamp_completion(void* request);
   std::unique_lock<std::mutex> lock_if_shared();
-  void start_looking(OpenRequest& request, const CallTimes& call);
+  void start_checking(OpenRequest& request, const CallTimes& call);
   bool test_some(const CallTimes& call);
-  void stop_looking(OpenRequest& request, const CallTimes& call, bool is_complete);
+  void stop_checking(OpenRequest& request, const CallTimes& call, bool is_complete);
   void drop(OpenRequest& request);
 
   Timing timing_ = Timing::reported;
@@ -101,7 +101,7 @@ class CompletionWatch {
   std::mutex mutex_;
   bool has_second_thread_ = false;
   std::vector<OpenRequest*> watched_;
-  std::size_t next_look_ = 0;
+  std::size_t next_check_ = 0;
 };
 
 }  // namespace landfall::tracer

@@ -13,11 +13,11 @@ void FileSize::open(const char* path, bool is_read_only) {
   inode_ = 0;
   forget();
   if (is_read_only) {
-    look();
+    refresh();
   }
 }
 
-std::optional<std::uint64_t> FileSize::look() {
+std::optional<std::uint64_t> FileSize::refresh() {
   const int programs_errno = errno;
   struct stat status {};
   const bool is_file = stat(path_.c_str(), &status) == 0 && S_ISREG(status.st_mode);

@@ -24,7 +24,7 @@ class FileSize {
   bool reaches(std::uint64_t end) const { return end <= seen_; }
   /// The size now. Empty if stat() does not find the path, as with a prefix such as "ufs:", or if
   /// it now names another file.
-  std::optional<std::uint64_t> look();
+  std::optional<std::uint64_t> refresh();
 
  private:
   std::string path_;

@@ -160,9 +160,9 @@ bool can_create_private_communicator() {
   return create_group_function() != nullptr;
 }
 
-void call_while_waiting(int (*beat)()) {
+void call_while_waiting(int (*heartbeat)()) {
   if (const auto add = exported<int(int (*)())>("opal_progress_register_lp")) {
-    add(beat);
+    add(heartbeat);
   }
 }
 

@@ -82,8 +82,8 @@ std::vector<int> guess_world_ranks(MPI_Group group);
 int create_private_communicator(MPI_Group group, MPI_Comm* result);
 bool can_create_private_communicator();
 
-/// Has the library call `beat`, which returns 0, now and then while it waits.
-void call_while_waiting(int (*beat)());
+/// Has the library call `heartbeat`, which returns 0, now and then while it waits.
+void call_while_waiting(int (*heartbeat)());
 
 /// The MCA parameters that were set in any way, by name.
 std::map<std::string, std::string> changed_parameters();

@@ -31,7 +31,7 @@ struct OpenRequest {
   OpenRequest* twin = nullptr;       ///< The send of an MPI_Isendrecv; it is in no queue.
 
   // For bounded timing.
-  formats::journal::Tick last_look = 0;
+  formats::journal::Tick last_check = 0;
   std::optional<std::uint32_t> watch_index;
 
   formats::journal::LiveRequest* live = nullptr;

@@ -16,7 +16,7 @@ using ControlSignature = int(int, Word, Word, Word, Word, Word);
 
 struct Control {
   static void run(Mpi& mpi, int level, auto... rest) {
-    keep_handling_bus_errors();  // There are no chores while recording is off.
+    keep_handling_bus_errors();  // There is no housekeeping while recording is off.
     Timed::run(mpi, level, rest...);
     Session& session = mpi.session;
     const bool is_off = session.off_since() != 0;

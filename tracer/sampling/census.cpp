@@ -18,10 +18,10 @@ using formats::journal::AwakeThreads;
 using formats::journal::CheckedWord;
 using formats::journal::ThreadLevel;
 
-constexpr double least_time_between_looks_ns = 100e6;
+constexpr double least_time_between_scans_ns = 100e6;
 /// Scanning the threads takes at most one part in this many of a thread's time, however many there
 /// are.
-constexpr double time_per_look_cost = 500;
+constexpr double time_per_scan_cost = 500;
 
 constexpr unsigned no_count_of_threads = 0;
 
@@ -64,7 +64,7 @@ Census::Census(formats::journal::CensusWords& words, bool is_thread_multiple, do
     : words_(words),
       is_thread_multiple_(is_thread_multiple),
       ns_per_tick_(ns_per_tick),
-      least_interval_(static_cast<Tick>(least_time_between_looks_ns / ns_per_tick)),
+      least_interval_(static_cast<Tick>(least_time_between_scans_ns / ns_per_tick)),
       living_(find_count_of_threads()) {}
 
 void Census::note_library_threads() {
@@ -130,8 +130,8 @@ void Census::note_ending() {
   counted_ = living_ == &no_count_of_threads ? no_count_of_threads : UINT_MAX;
 }
 
-void Census::look(Tick time) {
-  const std::unique_lock lock(looking_, std::try_to_lock);
+void Census::scan(Tick time) {
+  const std::unique_lock lock(scan_mutex_, std::try_to_lock);
   if (!lock) {
     return;
   }
@@ -139,15 +139,15 @@ void Census::look(Tick time) {
   count();
   if (const auto census = formats::journal::ThreadCensus::of(words_)) {
     const auto awake = census->program_threads == 1 ? AwakeThreads::all_with_journals()
-                                                    : scanner_.look(getpid(), *census);
+                                                    : scanner_.scan(getpid(), *census);
     if (awake) {
       words_.awake.publish(awake->bits);
-      words_.looked_at.publish(time);
+      words_.scanned_at.publish(time);
     }
   }
   const auto cost_ns = static_cast<double>(read_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
-  look_due_ = time + std::max(least_interval_,
-                              static_cast<Tick>(cost_ns * time_per_look_cost / ns_per_tick_));
+  scan_due_ = time + std::max(least_interval_,
+                              static_cast<Tick>(cost_ns * time_per_scan_cost / ns_per_tick_));
 }
 
 }  // namespace landfall::tracer

@@ -39,14 +39,14 @@ class Census {
   /// The calling thread is about to end, and its journal says so already.
   void note_ending();
 
-  /// Whether a thread that has been inside one call since `since` should call `look`.
-  bool is_look_due_in_call(Tick since, Tick time) const {
-    return is_thread_multiple_ && time > since + least_interval_ && is_look_due(time);
+  /// Whether a thread that has been inside one call since `since` should call `scan`.
+  bool is_scan_due_in_call(Tick since, Tick time) const {
+    return is_thread_multiple_ && time > since + least_interval_ && is_scan_due(time);
   }
-  bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
+  bool is_scan_due(Tick time) const { return time >= scan_due_.load(std::memory_order_relaxed); }
   /// Records which threads are awake. This is slow, so only a thread that is waiting anyway calls
   /// it.
-  void look(Tick time);
+  void scan(Tick time);
 
  private:
   unsigned publish_count(unsigned ending);
@@ -60,8 +60,8 @@ class Census {
   std::atomic<unsigned> counted_;
   unsigned library_threads_ = 0;
 
-  std::mutex looking_;
-  std::atomic<Tick> look_due_;
+  std::mutex scan_mutex_;
+  std::atomic<Tick> scan_due_;
   formats::journal::ThreadScanner scanner_;
 };
 

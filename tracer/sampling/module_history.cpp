@@ -16,13 +16,13 @@ constexpr std::size_t most_unloaded = 256;
 
 }  // namespace
 
-void ModuleHistory::look() {
+void ModuleHistory::refresh() {
   // The loader's lock is never taken under ours: a thread that holds it may call MPI.
   const journal::Tick before = now();
   const std::uint64_t changes = count_module_changes();
   std::unique_lock lock(mutex_);
   if (changes <= changes_) {
-    looked_at_ = std::max(looked_at_, before);
+    refreshed_at_ = std::max(refreshed_at_, before);
     return;
   }
   lock.unlock();
@@ -38,7 +38,7 @@ void ModuleHistory::look() {
              known.module.build_id == module.build_id;
     });
     if (same == earlier.end()) {
-      loaded_.push_back({module, looked_at_, UINT64_MAX});
+      loaded_.push_back({module, refreshed_at_, UINT64_MAX});
     } else {
       loaded_.push_back(std::move(*same));
       earlier.erase(same);
@@ -54,7 +54,7 @@ void ModuleHistory::look() {
   }
   publish_unwind_tables(modules);
   changes_ = changes;
-  looked_at_ = before;
+  refreshed_at_ = before;
 }
 
 void ModuleHistory::note_file_of(std::uintptr_t bias) {

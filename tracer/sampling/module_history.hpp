@@ -25,9 +25,9 @@ class ModuleHistory {
   };
 
   /// Call it before asking about new samples, and on both sides of a dlclose.
-  void look();
-  /// Call it after `look` and before a dlclose. Once it is unmapped, the file of a module without a
-  /// build id can no longer be identified.
+  void refresh();
+  /// Call it after `refresh` and before a dlclose. Once it is unmapped, the file of a module
+  /// without a build id can no longer be identified.
   void note_file_of(std::uintptr_t bias);
 
   /// The module that held the address at that time. Empty for generated code.
@@ -47,7 +47,7 @@ class ModuleHistory {
   std::vector<MappedModule> loaded_;
   std::deque<MappedModule> unloaded_;
   std::uint64_t changes_ = 0;
-  Tick looked_at_ = 0;
+  Tick refreshed_at_ = 0;
   std::atomic<Tick> last_unloading_ = 0;
 };
 

@@ -25,7 +25,7 @@ namespace journal = formats::journal;
 /// rarely.
 constexpr std::int64_t longest_round_ns = 100'000'000;
 /// At the default rate, checking the threads takes at most one part in this many of a core.
-constexpr std::int64_t time_per_cost_of_looks = 250;
+constexpr std::int64_t time_per_cost_of_checks = 250;
 /// The descriptors that each sampled thread needs, and those set aside for the sampler's own files.
 constexpr rlim_t descriptors_per_thread = 3;
 constexpr rlim_t descriptors_in_reserve = 16;
@@ -91,8 +91,8 @@ class Sampler::Loop {
         tools_.prefers_timers = sampler_.sampling_.prefers_timers();
       }
       tend_threads();
-      if (time >= look_due_) {
-        look_at_threads(time);
+      if (time >= check_due_) {
+        check_threads(time);
       }
       collect();
       if (time >= flush_due_ || is_last) {
@@ -101,7 +101,7 @@ class Sampler::Loop {
       }
       ++sampler_.rounds_;
       if (!is_last) {
-        sampler_.bell_.wait_until(std::min(look_due_, time + longest_round_ns));
+        sampler_.bell_.wait_until(std::min(check_due_, time + longest_round_ns));
       }
     }
   }
@@ -109,7 +109,7 @@ class Sampler::Loop {
  private:
   void list_modules() {
     const std::lock_guard lock(listing_modules);
-    sampler_.modules.look();
+    sampler_.modules.refresh();
   }
 
   bool has_descriptors_for(std::size_t slot) {
@@ -161,21 +161,21 @@ class Sampler::Loop {
 
   /// Samples the threads that are off their CPU. While any sleeps, this runs at the sampling rate,
   /// and otherwise less and less often.
-  void look_at_threads(std::int64_t time) {
+  void check_threads(std::int64_t time) {
     const Sampling& sampling = sampler_.sampling_;
     const std::int64_t began = read_ns(CLOCK_THREAD_CPUTIME_ID);
     for_each_slot([&](ThreadSlot& slot, ThreadObserver& observer) {
       const std::lock_guard lock(slot.mutex);
-      quiet_since_ = observer.look() ? time : quiet_since_;
+      quiet_since_ = observer.check() ? time : quiet_since_;
     });
     const std::int64_t cost = read_ns(CLOCK_THREAD_CPUTIME_ID) - began;
     typical_cost_ += (std::min(cost, 2 * typical_cost_) - typical_cost_) / 4;
     const std::int64_t affordable =
-        typical_cost_ * time_per_cost_of_looks * journal::default_sample_rate / sampling.rate();
+        typical_cost_ * time_per_cost_of_checks * journal::default_sample_rate / sampling.rate();
     const std::int64_t wanted = std::min((time - quiet_since_) / 4, longest_round_ns);
     const std::int64_t interval = std::max({affordable, wanted, sampling.period_ns()});
-    look_due_ = time + interval / 1024 *
-                           (sampling.draw_period_ns(tools_.random) * 1024 / sampling.period_ns());
+    check_due_ = time + interval / 1024 *
+                            (sampling.draw_period_ns(tools_.random) * 1024 / sampling.period_ns());
   }
 
   void collect() {
@@ -200,7 +200,7 @@ class Sampler::Loop {
   std::deque<std::optional<ThreadObserver>> observers_;  ///< By slot.
   std::int64_t quiet_since_ = read_ns(CLOCK_MONOTONIC);
   std::int64_t typical_cost_ = 10'000;
-  std::int64_t look_due_ = 0;
+  std::int64_t check_due_ = 0;
   std::int64_t flush_due_ = 0;
 };
 
@@ -215,7 +215,7 @@ void Sampler::start(Journal journal) {
   journal_ = std::move(journal);
   InterruptedUnwinder::prepare();
   ThreadSlot::own();
-  modules.look();
+  modules.refresh();
 
   sigset_t all;
   sigset_t own;

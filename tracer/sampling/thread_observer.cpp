@@ -147,7 +147,7 @@ std::optional<std::uint16_t> ThreadObserver::stack_of_sleeper(const InterruptedR
   return has_woken ? journal::StackSample::no_stack : tools_.namer.name(stack, time).stack;
 }
 
-bool ThreadObserver::look() {
+bool ThreadObserver::check() {
   Occupant* thread = occupant();
   if (thread == nullptr) {
     return false;

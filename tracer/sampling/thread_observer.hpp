@@ -41,8 +41,8 @@ class ThreadObserver {
   // The caller of these two must hold the slot's mutex.
   /// Starts, renews or ends the task clock.
   void keep_task_clock();
-  /// Returns whether the thread should be looked at again soon.
-  bool look();
+  /// Returns whether the thread should be checked again soon.
+  bool check();
 
  private:
   using Activity = formats::journal::Activity;

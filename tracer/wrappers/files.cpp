@@ -164,7 +164,7 @@ class ReadSize {
     if (!is_located_) {
       return std::nullopt;
     }
-    const std::optional<std::uint64_t> size = file_->size.look();
+    const std::optional<std::uint64_t> size = file_->size.refresh();
     call.pause_since_return();
     return size ? std::optional(std::min(asked, *size - std::min(*size, begin_))) : std::nullopt;
   }

@@ -91,13 +91,14 @@ void explain_lone_processes(Membership& member, const LauncherPlace& place) {
   member.definitions->add(journal::Property{property::lone_processes_launcher, place.launcher});
 }
 
-/// Runs in the SIGBUS handler. The next call's chores stop the recording, and tell the user.
+/// Runs in the SIGBUS handler. The next call's housekeeping stops the recording, and tells the
+/// user.
 void on_failed_store() {
   if (process.session != nullptr) {
     process.session->state.mark_stopped(now(), journal::why_mappings_were_abandoned());
   }
   if (this_thread.with_events != nullptr) {
-    this_thread.with_events->do_chores_soon();
+    this_thread.with_events->do_housekeeping_soon();
   }
 }
 
@@ -267,7 +268,7 @@ int finalize(const char* function, Next& next, Caller caller) {
       session->end_events();
       session->control_names.withdraw_unconfirmed();
       session->write_all_skipped();
-      session->thread().do_chores_soon();
+      session->thread().do_housekeeping_soon();
       call.emplace(Origin{*session, function, caller}, Call::Style::always);
       callbacks.emplace(*call, nullptr);
     });
@@ -284,7 +285,7 @@ struct Abort {
     Call call(mpi, Call::Style::always);
     const Membership& member = mpi.session.member;
     member.warn_once("rank " + std::to_string(member.rank) + " called MPI_Abort");
-    JournalUpkeep::save_own_thread();
+    JournalHousekeeping::save_own_thread();
     call.returned(mpi(communicator, code));
   }
 };
@@ -327,7 +328,7 @@ bool speaks_for_all_tracers() {
 void at_exit(int, void*) {
   const OwnWork own;
   if (is_traced_rank() && !process.has_ended) {
-    JournalUpkeep::save_own_thread();
+    JournalHousekeeping::save_own_thread();
     process.member->warn_once("rank " + std::to_string(process.member->rank) +
                               " exited without MPI_Finalize");
     journal::Rendezvous::call_off(process.member->folder.path());

@@ -21,7 +21,7 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
     or_stop(*session, work);
   };
   as_own_work([&] {
-    session->sampler.modules.look();
+    session->sampler.modules.refresh();
     if (link_map* module = nullptr;
         given != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &module) == 0) {
       session->sampler.modules.note_file_of(module->l_addr);

@@ -31,7 +31,7 @@ std::string judge_other_threads(const journal::ThreadCensus& census,
   if (may_act) {
     return other_threads::may_act;
   }
-  const bool is_sure = census.level == ThreadLevel::multiple || census.looked_at > last_move;
+  const bool is_sure = census.level == ThreadLevel::multiple || census.scanned_at > last_move;
   return is_sure ? other_threads::cannot_act : "";
 }
 

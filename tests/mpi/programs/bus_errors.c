@@ -16,8 +16,8 @@ static void exchange(int rounds) {
   }
 }
 
-/// The tracer does its chores in the first call after 10 ms.
-static void allow_chores(void) {
+/// The tracer does its housekeeping in the first call after 10 ms.
+static void allow_housekeeping(void) {
   sleep_ms(12);
   MPI_Barrier(MPI_COMM_SELF);
 }
@@ -94,7 +94,7 @@ static void handle(void (*handler)(int, siginfo_t*, void*), int flags, struct si
   struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags};
   sigaddset(&action.sa_mask, SIGUSR1);
   sigaction(SIGBUS, &action, before);
-  allow_chores();
+  allow_housekeeping();
 }
 
 static void fault(void) {
@@ -121,11 +121,11 @@ static void own_handlers(void) {
   void (*handlers[])(int) = {SIG_IGN, on_signal};
   for (int index = 0; index < COUNT_OF(handlers); ++index) {
     signal(SIGBUS, handlers[index]);
-    allow_chores();
+    allow_housekeeping();
     raise(SIGBUS);
   }
   signal(SIGBUS, signal(SIGBUS, SIG_DFL));
-  allow_chores();
+  allow_housekeeping();
   cut_file("0.0.calls");
   exchange(10);
 }
@@ -138,19 +138,19 @@ static void handled_once(void) {
 
 static void unhandled_fault(void) {
   signal(SIGBUS, SIG_DFL);
-  allow_chores();
+  allow_housekeeping();
   fault();
 }
 
 static void unhandled_signal(void) {
   signal(SIGBUS, SIG_DFL);
-  allow_chores();
+  allow_housekeeping();
   raise(SIGBUS);
 }
 
 static void ignored_fault(void) {
   signal(SIGBUS, SIG_IGN);
-  allow_chores();
+  allow_housekeeping();
   fault();
 }
 

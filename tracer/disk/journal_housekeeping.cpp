@@ -1,4 +1,4 @@
-#include "tracer/disk/journal_upkeep.hpp"
+#include "tracer/disk/journal_housekeeping.hpp"
 
 #include <algorithm>
 #include <string>
@@ -20,7 +20,7 @@ journal::Property warning_of_late_heads(const char* sentence) {
 
 }  // namespace
 
-JournalUpkeep::JournalUpkeep(Session& session) : session_(session) {
+JournalHousekeeping::JournalHousekeeping(Session& session) : session_(session) {
   if (session.state.is_mapping_refused()) {
     session.member.definitions->add(warning_of_late_heads(
         "The file system refuses shared mappings, so journals are written only between calls. The "
@@ -29,7 +29,7 @@ JournalUpkeep::JournalUpkeep(Session& session) : session_(session) {
   }
 }
 
-void JournalUpkeep::do_chores(Tick time, journal::ThreadWriter& own_journal, Tick& write_back_due) {
+void JournalHousekeeping::run(Tick time, journal::ThreadWriter& own_journal, Tick& write_back_due) {
   keep_handling_bus_errors();
   journal::check_mappings();
   watch_free_space(time);
@@ -42,19 +42,19 @@ void JournalUpkeep::do_chores(Tick time, journal::ThreadWriter& own_journal, Tic
   }
 }
 
-void JournalUpkeep::watch_free_space(Tick time) {
+void JournalHousekeeping::watch_free_space(Tick time) {
   constexpr Tick never = UINT64_MAX;
   // Only one thread checks the free space at a time.
-  if (Tick due = look_due_; time < due || !look_due_.compare_exchange_strong(due, never)) {
+  if (Tick due = check_due_; time < due || !check_due_.compare_exchange_strong(due, never)) {
     return;
   }
   DiskShare& disks = session_.member.disks;
-  const auto wait_ns = static_cast<double>(disks.look().count());
+  const auto wait_ns = static_cast<double>(disks.check().count());
   session_.space.set_part(disks.part());
-  look_due_ = time + std::max(session_.ticks_of(wait_ns), session_.chore_interval());
+  check_due_ = time + std::max(session_.ticks_of(wait_ns), session_.housekeeping_interval());
 }
 
-void JournalUpkeep::save_own_thread() {
+void JournalHousekeeping::save_own_thread() {
   try {
     if (this_thread.with_events != nullptr) {
       this_thread.with_events->journal().write_back();
@@ -64,7 +64,7 @@ void JournalUpkeep::save_own_thread() {
   }
 }
 
-void JournalUpkeep::give_back_after(const journal::Error& error) {
+void JournalHousekeeping::give_back_after(const journal::Error& error) {
   try {
     if (error.is_lack_of_space) {
       session_.space.give_back();
@@ -74,7 +74,7 @@ void JournalUpkeep::give_back_after(const journal::Error& error) {
   }
 }
 
-void JournalUpkeep::note_whole() {
+void JournalHousekeeping::note_heads_saved() {
   journal::check_mappings();
   if (session_.state.is_mapping_refused()) {
     session_.member.definitions->add(warning_of_late_heads(""));

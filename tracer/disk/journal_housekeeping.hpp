@@ -14,32 +14,32 @@ namespace landfall::tracer {
 
 class Session;
 
-class JournalUpkeep {
+class JournalHousekeeping {
  public:
   using Tick = formats::journal::Tick;
 
   /// Make it once the session has its state file.
-  explicit JournalUpkeep(Session& session);
+  explicit JournalHousekeeping(Session& session);
 
   /// Call it between two calls, before anything is stored. `write_back_due` belongs to the calling
   /// thread. Throws journal::Error if recording must stop.
-  void do_chores(Tick time, formats::journal::ThreadWriter& own_journal, Tick& write_back_due);
+  void run(Tick time, formats::journal::ThreadWriter& own_journal, Tick& write_back_due);
   /// Any thread may call it, even inside an MPI call. Throws journal::Error.
   void watch_free_space(Tick time);
-  bool is_look_due(Tick time) const { return time >= look_due_.load(std::memory_order_relaxed); }
+  bool is_check_due(Tick time) const { return time >= check_due_.load(std::memory_order_relaxed); }
 
   /// Writes out the calling thread's head if that is not mapped, since the thread may never do its
-  /// chores again. A signal handler may call it.
+  /// housekeeping again. A signal handler may call it.
   static void save_own_thread();
   /// Frees disk space for the job, if `error`, which ends the recording, was a lack of it.
   void give_back_after(const formats::journal::Error& error);
   /// Withdraws the warning that the last calls may be missing. Call it in MPI_Finalize, once all
   /// threads' heads are in their files. Throws journal::Error.
-  void note_whole();
+  void note_heads_saved();
 
  private:
   Session& session_;
-  std::atomic<Tick> look_due_;
+  std::atomic<Tick> check_due_;
 };
 
 }  // namespace landfall::tracer
