@@ -95,7 +95,7 @@ int heartbeat() {
 
 }  // namespace
 
-Session::Session(Membership& own_member, const Sampling& sampling, int thread_level)
+Session::Session(Membership& own_member, const SamplingConfig& sampling, int thread_level)
     : member(own_member),
       state(prepared_state_file(member)),
       space(
@@ -131,8 +131,8 @@ Session::Session(Membership& own_member, const Sampling& sampling, int thread_le
   if (!sampling.refusal().empty()) {
     properties[property::sampling_refusal] = sampling.refusal();
   }
-  if (!sampling.complaint().empty() && member.rank == 0) {
-    tell_user("warning: " + sampling.complaint());
+  if (!sampling.setting_warning().empty() && member.rank == 0) {
+    tell_user("warning: " + sampling.setting_warning());
   }
   for (const auto& [name, value] : properties) {
     member.definitions->add(journal::Property{name, value});

@@ -39,7 +39,7 @@ inline std::atomic<Session*> recording_session;
 class Session {
  public:
   /// Make it after MPI_Init, once `member` has two clock pairs. Throws journal::Error.
-  Session(Membership& member, const Sampling& sampling, int thread_level);
+  Session(Membership& member, const SamplingConfig& sampling, int thread_level);
 
   Thread& thread() { return this_thread.thread != nullptr ? *this_thread.thread : attach_thread(); }
   /// The calling thread's Thread, for a file call or a range. Null if its events are not recorded.

@@ -66,7 +66,7 @@ void ModuleHistory::note_file_of(std::uintptr_t bias) {
   }
 }
 
-std::optional<ModuleHistory::Home> ModuleHistory::home_of(std::uintptr_t address, Tick time) {
+std::optional<ModuleHistory::Match> ModuleHistory::module_at(std::uintptr_t address, Tick time) {
   const std::lock_guard lock(mutex_);
   const auto find_in = [&](auto& modules) -> MappedModule* {
     const auto found = std::ranges::find_if(modules, [&](const MappedModule& one) {
@@ -74,16 +74,16 @@ std::optional<ModuleHistory::Home> ModuleHistory::home_of(std::uintptr_t address
     });
     return found != modules.end() ? &*found : nullptr;
   };
-  MappedModule* home = find_in(loaded_);
-  home = home != nullptr ? home : find_in(unloaded_);
-  if (home == nullptr) {
+  MappedModule* holder = find_in(loaded_);
+  holder = holder != nullptr ? holder : find_in(unloaded_);
+  if (holder == nullptr) {
     return std::nullopt;
   }
-  if (!home->file) {
-    home->file =
-        home->until == UINT64_MAX ? file_of_loaded(home->module) : file_of_unloaded(home->module);
+  if (!holder->file) {
+    holder->file = holder->until == UINT64_MAX ? file_of_loaded(holder->module)
+                                               : file_of_unloaded(holder->module);
   }
-  return Home{*home->file, home->module.bias, owner_by_name(home->module)};
+  return Match{*holder->file, holder->module.bias, owner_by_name(holder->module)};
 }
 
 }  // namespace landfall::tracer

@@ -18,7 +18,7 @@ class ModuleHistory {
  public:
   using Tick = formats::journal::Tick;
 
-  struct Home {
+  struct Match {
     formats::journal::Module file;
     std::uintptr_t bias = 0;
     FrameOwner owner = FrameOwner::program;
@@ -31,7 +31,7 @@ class ModuleHistory {
   void note_file_of(std::uintptr_t bias);
 
   /// The module that held the address at that time. Empty for generated code.
-  std::optional<Home> home_of(std::uintptr_t address, Tick time);
+  std::optional<Match> module_at(std::uintptr_t address, Tick time);
   /// No module has been unloaded since this time.
   Tick last_unloading() const { return last_unloading_; }
 

@@ -32,12 +32,12 @@ bool has_room_to_unwind(const stack_t& signal_stack) {
 
 }  // namespace
 
-Recorder::Recorder(const Sampling& sampling, const Python& python,
-                   const std::atomic<bool>& is_recording_off, Doorbell& bell)
+Recorder::Recorder(const SamplingConfig& sampling, const Python& python,
+                   const std::atomic<bool>& is_recording_off, Wakeup& wakeup)
     : sampling_(sampling),
       python_(python),
       is_recording_off_(is_recording_off),
-      bell_(bell),
+      wakeup_(wakeup),
       random_(now()) {
   timer_due_ = sampling_.draw_period_ns(random_) / 2;
 }
@@ -54,7 +54,7 @@ void Recorder::begin(const ThreadSlot& slot) {
   is_recording_ = true;
   set_timer(cpu_ns);
   if (!timer_) {
-    bell_.ring();  // Ask for a task clock now, before a short-lived thread ends.
+    wakeup_.notify();  // Ask for a task clock now, before a short-lived thread ends.
   }
 }
 
@@ -119,8 +119,8 @@ RawSample Recorder::weigh(SampleSource source, bool follows_kernel, std::int64_t
       has_task_clock = false;
       has_missed_time_ = !had_timer;
     }
-    if (++task_clock_signals == signals_per_ring) {
-      bell_.ring();
+    if (++task_clock_signals == signals_per_wakeup) {
+      wakeup_.notify();
     }
   }
   sampled_until_ += sample.program_ns + sample.kernel_ns;
@@ -157,7 +157,7 @@ void Recorder::take(SampleSource source, const ucontext_t& context, const Thread
   }
   ring.push(sample, stack_);
   if (ring.is_half_full()) {
-    bell_.ring();
+    wakeup_.notify();
   }
 }
 

@@ -10,11 +10,11 @@
 #include <cstdint>
 #include <random>
 
-#include "tracer/sampling/doorbell.hpp"
 #include "tracer/sampling/sample_ring.hpp"
 #include "tracer/sampling/sample_signal.hpp"
-#include "tracer/sampling/sampling.hpp"
+#include "tracer/sampling/sampling_config.hpp"
 #include "tracer/sampling/thread_slot.hpp"
+#include "tracer/sampling/wakeup.hpp"
 
 namespace landfall::tracer {
 
@@ -24,11 +24,11 @@ class Recorder {
   /// tables grow with the number of registers.
   static constexpr std::size_t stack_to_unwind = (has_link_register ? 12 : 8) << 10;
   /// After this many signals from the task clock, the recorder wakes the sampler to allow more.
-  static constexpr int signals_per_ring = 64;
+  static constexpr int signals_per_wakeup = 64;
 
-  /// It rings `bell` when it needs the sampler's thread.
-  Recorder(const Sampling& sampling, const Python& python,
-           const std::atomic<bool>& is_recording_off, Doorbell& bell);
+  /// It notifies `wakeup` when it needs the sampler's thread.
+  Recorder(const SamplingConfig& sampling, const Python& python,
+           const std::atomic<bool>& is_recording_off, Wakeup& wakeup);
 
   // Any thread may call these with the slot's mutex held. The sampling period carries over from one
   // thread of a slot to the next, so threads that live for less than a period get their share of
@@ -57,10 +57,10 @@ class Recorder {
   RawSample weigh(SampleSource source, bool follows_kernel, std::int64_t cpu_ns);
   void set_timer(std::int64_t cpu_ns);
 
-  const Sampling& sampling_;
+  const SamplingConfig& sampling_;
   const Python& python_;
   const std::atomic<bool>& is_recording_off_;
-  Doorbell& bell_;
+  Wakeup& wakeup_;
   std::atomic<bool> is_recording_ = false;
   std::atomic<bool> is_timer_paused_ = false;
   std::optional<CpuTimer> timer_;

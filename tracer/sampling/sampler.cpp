@@ -90,7 +90,7 @@ class Sampler::Loop {
       if (time >= flush_due_) {
         tools_.prefers_timers = sampler_.sampling_.prefers_timers();
       }
-      tend_threads();
+      maintain_sample_sources();
       if (time >= check_due_) {
         check_threads(time);
       }
@@ -101,7 +101,7 @@ class Sampler::Loop {
       }
       ++sampler_.rounds_;
       if (!is_last) {
-        sampler_.bell_.wait_until(std::min(check_due_, time + longest_round_ns));
+        sampler_.wakeup_.wait_until(std::min(check_due_, time + longest_round_ns));
       }
     }
   }
@@ -137,7 +137,7 @@ class Sampler::Loop {
     }
   }
 
-  void tend_threads() {
+  void maintain_sample_sources() {
     for_each_slot([this](ThreadSlot& slot, ThreadObserver& observer) {
       const std::lock_guard lock(slot.mutex);
       sampler_.begin_recording(slot);
@@ -162,7 +162,7 @@ class Sampler::Loop {
   /// Samples the threads that are off their CPU. While any sleeps, this runs at the sampling rate,
   /// and otherwise less and less often.
   void check_threads(std::int64_t time) {
-    const Sampling& sampling = sampler_.sampling_;
+    const SamplingConfig& sampling = sampler_.sampling_;
     const std::int64_t began = read_ns(CLOCK_THREAD_CPUTIME_ID);
     for_each_slot([&](ThreadSlot& slot, ThreadObserver& observer) {
       const std::lock_guard lock(slot.mutex);
@@ -235,7 +235,7 @@ void Sampler::start(Journal journal) {
   pthread_atfork(hold_listing_for_fork, release_listing_in_parent, forget_sampler_in_child);
   // Wait until the thread has opened its files. The folder's path may contain a descriptor's
   // number, which is valid only until the program runs on.
-  for (const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
+  for (const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + timeout_ns;
        !started_.wait_until(deadline) && read_ns(CLOCK_MONOTONIC) < deadline;) {
   }
 }
@@ -246,7 +246,7 @@ void Sampler::run() {
   this_thread.has_no_events = true;
   std::unique_ptr<Loop> loop;
   try {
-    if (!sampling_.leave_descriptors()) {
+    if (!sampling_.unshare_descriptors()) {
       throw journal::Error("the sampler could not get descriptors of its own");
     }
     loop = std::make_unique<Loop>(*this);
@@ -254,7 +254,7 @@ void Sampler::run() {
       throw journal::Error("this C library does not have the signal that they need");
     }
     running_sampler = this;
-    started_.ring();
+    started_.notify();
     loop->run();
   } catch (const std::exception& error) {
     note_shortfall(error.what());
@@ -270,12 +270,12 @@ void Sampler::run() {
   }
   loop.reset();
   rounds_ += 2;
-  started_.ring();
+  started_.notify();
 }
 
 void Sampler::ask_to_stop() {
   is_asked_to_stop_ = true;
-  bell_.ring();
+  wakeup_.notify();
 }
 
 void Sampler::stop(std::int64_t longest_wait_ns) {
@@ -292,7 +292,7 @@ void Sampler::begin_recording(ThreadSlot& slot) try {
     return;
   }
   if (slot.recorder == nullptr) {
-    slot.recorder = new Recorder(sampling_, sites_.python(), is_recording_off, bell_);
+    slot.recorder = new Recorder(sampling_, sites_.python(), is_recording_off, wakeup_);
   }
   if (Recorder& recorder = *slot.recorder; !recorder.is_recording()) {
     recorder.begin(slot);
@@ -322,13 +322,13 @@ void Sampler::note_thread_ended() {
   }
 }
 
-void Sampler::wait_until_left_alone(ThreadSlot& slot) {
+void Sampler::wait_until_not_sampled(ThreadSlot& slot) {
   const std::uint64_t wanted =
       rounds_ + 2;  // The round that is under way may have passed the slot.
-  const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
+  const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + timeout_ns;
   while (slot.recorder != nullptr && rounds_ < wanted && running() != nullptr &&
          read_ns(CLOCK_MONOTONIC) < deadline) {
-    bell_.ring();
+    wakeup_.notify();
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
 }

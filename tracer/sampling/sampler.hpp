@@ -31,14 +31,15 @@ class Sampler {
   /// Null unless threads are being sampled. A Sampler is never destroyed.
   static Sampler* running();
 
-  Sampler(const Sampling& sampling, const Sites& sites) : sampling_(sampling), sites_(sites) {}
+  Sampler(const SamplingConfig& sampling, const Sites& sites)
+      : sampling_(sampling), sites_(sites) {}
 
   /// Call it inside MPI_Init. It does nothing if the rate is zero.
   void start(Journal journal);
   /// How long to wait for the sampler's thread, which may be stuck on a file system that hangs.
-  static constexpr std::int64_t patience_ns = 30'000'000'000;
+  static constexpr std::int64_t timeout_ns = 30'000'000'000;
   /// Returns once the last samples are on file.
-  void stop(std::int64_t longest_wait_ns = patience_ns);
+  void stop(std::int64_t longest_wait_ns = timeout_ns);
   /// A signal handler may call it.
   void ask_to_stop();
 
@@ -49,7 +50,7 @@ class Sampler {
   void note_thread_ended();
   /// Call it on the slot's thread after setting `lacks_signal_room`. Returns when no more samples
   /// can come.
-  void wait_until_left_alone(ThreadSlot& slot);
+  void wait_until_not_sampled(ThreadSlot& slot);
 
   /// Why some or all threads have no samples; empty if there is nothing new to tell.
   std::string take_shortfall();
@@ -66,14 +67,14 @@ class Sampler {
   void run();
   void note_shortfall(std::string reason);
 
-  const Sampling& sampling_;
+  const SamplingConfig& sampling_;
   const Sites& sites_;
   Journal journal_;
   pthread_t thread_{};
   std::atomic<bool> is_joinable_ = false;
   std::atomic<bool> is_asked_to_stop_ = false;
-  Doorbell bell_;
-  Doorbell started_;
+  Wakeup wakeup_;
+  Wakeup started_;
   std::atomic<std::uint64_t> rounds_ = 0;
   std::atomic<std::uint64_t> bytes_on_disk_ = 0;
   std::atomic<std::uint32_t> workers_ = 0;

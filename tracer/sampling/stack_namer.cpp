@@ -44,13 +44,13 @@ StackNamer::Place StackNamer::place_before(std::uintptr_t return_address, Tick t
   if (const auto known = places_.find(address); is_current && known != places_.end()) {
     return known->second;
   }
-  const std::optional<ModuleHistory::Home> home = modules_.home_of(address, time);
-  if (!home) {
+  const std::optional<ModuleHistory::Match> module = modules_.module_at(address, time);
+  if (!module) {
     // Generated code is all one place, since its addresses mean nothing after the process ends.
     return {.module = defined_once(generated_code(), module_numbers_, writer_)};
   }
-  const Place place{interpreter_.contains(address) ? FrameOwner::interpreter : home->owner,
-                    defined_once(home->file, module_numbers_, writer_), address - home->bias};
+  const Place place{interpreter_.contains(address) ? FrameOwner::interpreter : module->owner,
+                    defined_once(module->file, module_numbers_, writer_), address - module->bias};
   return is_current ? places_[address] = place : place;
 }
 

@@ -36,20 +36,20 @@ std::string line_in(const std::optional<journal::File>& file) {
 
 }  // namespace
 
-ThreadObserver::Occupant::Occupant(const ThreadSlot& slot, bool has_descriptors)
-    : number(slot.occupants),
+ThreadObserver::ObservedThread::ObservedThread(const ThreadSlot& slot, bool has_descriptors)
+    : generation(slot.generation),
       schedstat(has_descriptors ? open_of_thread(slot.id, "schedstat") : std::nullopt),
       system_call(has_descriptors ? open_of_thread(slot.id, "syscall") : std::nullopt),
       last{read_ns(CLOCK_MONOTONIC), read_ns(slot.cpu_clock)},
       queued_until(run_queue_ns()),
       asleep_until(last.wall_ns - last.cpu_ns - queued_until) {}
 
-std::int64_t ThreadObserver::Occupant::run_queue_ns() const {
+std::int64_t ThreadObserver::ObservedThread::run_queue_ns() const {
   const std::string line = line_in(schedstat);
   return std::strtoll(line.c_str() + std::min(line.find(' '), line.size()), nullptr, 10);
 }
 
-std::optional<InterruptedRegisters> ThreadObserver::Occupant::registers_if_blocked(
+std::optional<InterruptedRegisters> ThreadObserver::ObservedThread::registers_if_blocked(
     bool has_run) const {
   // "running", or a call's number and arguments, the stack pointer and the next instruction.
   const std::string line = line_in(system_call);
@@ -62,15 +62,15 @@ std::optional<InterruptedRegisters> ThreadObserver::Occupant::registers_if_block
       std::strtoull(&line[line.rfind(' ', last_space - 1) + 1], nullptr, 16)};
 }
 
-ThreadObserver::Occupant* ThreadObserver::occupant() {
+ThreadObserver::ObservedThread* ThreadObserver::observed_thread() {
   const Recorder* recorder = slot_.recorder;
   if (recorder == nullptr || !recorder->is_recording()) {
-    occupant_.reset();
+    observed_thread_.reset();
     return nullptr;
   }
-  return occupant_ && occupant_->number == slot_.occupants
-             ? &*occupant_
-             : &occupant_.emplace(slot_, has_descriptors_);
+  return observed_thread_ && observed_thread_->generation == slot_.generation
+             ? &*observed_thread_
+             : &observed_thread_.emplace(slot_, has_descriptors_);
 }
 
 void ThreadObserver::add(std::uint32_t journal_number, journal::Tick time, Activity activity,
@@ -105,7 +105,7 @@ void ThreadObserver::collect() {
 }
 
 void ThreadObserver::keep_task_clock() {
-  Occupant* thread = occupant();
+  ObservedThread* thread = observed_thread();
   if (thread == nullptr || !tools_.sampling.has_task_clocks() || !has_descriptors_) {
     return;
   }
@@ -118,7 +118,7 @@ void ThreadObserver::keep_task_clock() {
   }
   if (!thread->task_clock) {
     thread->task_clock.emplace(slot_.id, tools_.sampling.draw_period_ns(tools_.random));
-    signals = 4 * Recorder::signals_per_ring;
+    signals = 4 * Recorder::signals_per_wakeup;
   } else if ((thread->signals_since_new_period += signals) >= signals_per_period) {
     thread->signals_since_new_period = 0;
     thread->task_clock->set_period(tools_.sampling.draw_period_ns(tools_.random));
@@ -148,7 +148,7 @@ std::optional<std::uint16_t> ThreadObserver::stack_of_sleeper(const InterruptedR
 }
 
 bool ThreadObserver::check() {
-  Occupant* thread = occupant();
+  ObservedThread* thread = observed_thread();
   if (thread == nullptr) {
     return false;
   }

@@ -17,13 +17,13 @@ namespace landfall::tracer {
 
 /// What all observers of a rank share.
 struct ObserverTools {
-  const Sampling& sampling;
+  const SamplingConfig& sampling;
   const Python& python;
   const std::atomic<bool>& is_recording_off;
   formats::journal::SampleWriter& writer;
   StackNamer& namer;
   CheckedMemory memory;         ///< Of any thread.
-  bool prefers_timers = false;  ///< See Sampling.
+  bool prefers_timers = false;  ///< See SamplingConfig.
   std::uint32_t workers = 0;
   std::minstd_rand random;
   InterruptedUnwinder unwinder;
@@ -54,13 +54,13 @@ class ThreadObserver {
   };
 
   /// What is kept of the slot's present thread.
-  struct Occupant {
-    Occupant(const ThreadSlot& slot, bool has_descriptors);
+  struct ObservedThread {
+    ObservedThread(const ThreadSlot& slot, bool has_descriptors);
     std::int64_t run_queue_ns() const;
     /// Empty unless the thread is blocked. The registers are zero if they cannot be read.
     std::optional<InterruptedRegisters> registers_if_blocked(bool has_run) const;
 
-    std::uint64_t number;
+    std::uint64_t generation;
     std::optional<formats::journal::File> schedstat;
     std::optional<formats::journal::File> system_call;
     std::optional<TaskClock> task_clock;
@@ -78,7 +78,7 @@ class ThreadObserver {
   };
 
   /// Null unless a thread is being recorded.
-  Occupant* occupant();
+  ObservedThread* observed_thread();
   std::optional<std::uint16_t> stack_of_sleeper(const InterruptedRegisters& registers,
                                                 std::int64_t cpu_ns);
   void add(std::uint32_t journal, formats::journal::Tick time, Activity activity,
@@ -87,7 +87,7 @@ class ThreadObserver {
   ThreadSlot& slot_;
   ObserverTools& tools_;
   bool has_descriptors_;
-  std::optional<Occupant> occupant_;
+  std::optional<ObservedThread> observed_thread_;
   /// Its worker number, given at its first sample on a CPU.
   std::optional<std::uint32_t> worker_;
 };

@@ -84,7 +84,7 @@ void learn_identity(ThreadSlot& slot) {
   pthread_getcpuclockid(pthread_self(), &slot.cpu_clock);
 }
 
-void vacate(void* own) {
+void detach_from_slot(void* own) {
   const OwnWork work;
   ThreadSlot& slot = *static_cast<ThreadSlot*>(own);
   {
@@ -123,7 +123,7 @@ pthread_key_t key_of_slots() {
   static const pthread_key_t key = [] {
     pthread_atfork(nullptr, nullptr, reset_slots_in_child);
     pthread_key_t made{};
-    pthread_key_create(&made, vacate);
+    pthread_key_create(&made, detach_from_slot);
     return made;
   }();
   return key;
@@ -168,12 +168,12 @@ ThreadSlot* ThreadSlot::claim() {
 
 ThreadSlot* ThreadSlot::own() {
   if (ThreadSlot* slot = this_thread.slot == nullptr ? claim() : nullptr) {
-    slot->occupy(0);
+    slot->attach(0);
   }
   return this_thread.slot;
 }
 
-void ThreadSlot::occupy(std::size_t bytes) {
+void ThreadSlot::attach(std::size_t bytes) {
   stack_t present{};
   next_sigaltstack(nullptr, &present);
   if (is_disabled(present)) {
@@ -184,7 +184,7 @@ void ThreadSlot::occupy(std::size_t bytes) {
   this_thread.slot = this;
 
   const std::lock_guard lock(mutex);
-  ++occupants;
+  ++generation;
   learn_identity(*this);
   stack = own_stack_bounds(bytes);
   mpi_function = &this_thread.function;
@@ -205,7 +205,7 @@ int ThreadSlot::exchange_signal_stack(const stack_t* wanted, stack_t* before) {
   if (Sampler* sampler = Sampler::running(); !has_room) {
     lacks_signal_room = true;
     if (sampler != nullptr) {
-      sampler->wait_until_left_alone(*this);
+      sampler->wait_until_not_sampled(*this);
     }
   }
   errno = callers_errno;

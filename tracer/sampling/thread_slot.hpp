@@ -39,7 +39,7 @@ struct ThreadSlot {
   static ThreadSlot* own();
 
   /// Call it on the thread that the slot was claimed for.
-  void occupy(std::size_t stack_bytes);
+  void attach(std::size_t stack_bytes);
   /// Does sigaltstack for the slot's thread, but shows the program only a stack that it has set
   /// itself.
   int exchange_signal_stack(const stack_t* wanted, stack_t* before);
@@ -52,7 +52,7 @@ struct ThreadSlot {
 
   /// While it is held, a living thread does not end.
   std::mutex mutex;
-  std::uint64_t occupants = 0;  ///< How many threads it has served, this one included.
+  std::uint64_t generation = 0;  ///< How many threads it has served, this one included.
   pid_t id = 0;
   clockid_t cpu_clock = 0;
   StackBounds stack;

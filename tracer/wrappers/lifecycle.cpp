@@ -21,7 +21,7 @@ struct Process {
   bool is_first_rank = false;  ///< The launcher itself started this process as rank 0.
   bool saw_init = false;
   Membership* member = nullptr;  ///< Null unless this is a traced rank.
-  Sampling* sampling = nullptr;
+  SamplingConfig* sampling = nullptr;
   Session* session = nullptr;  ///< Null, too, if recording could not begin.
   std::optional<Call>* finalize_call = nullptr;
   bool has_left_team = false;  ///< It has met the other ranks in MPI_Finalize, or never will.
@@ -203,7 +203,7 @@ std::optional<Preparation> prepare() {
     }
   }
   journal::File::prepare_to_keep();
-  process.sampling = new Sampling();
+  process.sampling = new SamplingConfig();
   Census::note_threads_before_init();
   choose_clock();
   prepared.entered = read_clock_pair();

@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "tracer/preload/own_work.hpp"
-#include "tracer/sampling/sampling.hpp"
+#include "tracer/sampling/sampling_config.hpp"
 #include "tracer/sampling/thread_slot.hpp"
 #include "tracer/this_thread.hpp"
 
@@ -25,16 +25,16 @@ auto next_after_tracer(const char* name) {
   return reinterpret_cast<decltype(function)>(address.load());
 }
 
-[[gnu::noinline]] void occupy_slot(ThreadSlot& slot) {
+[[gnu::noinline]] void attach_to_slot(ThreadSlot& slot) {
   const OwnWork own;
-  slot.occupy(slot.stack_bytes);
+  slot.attach(slot.stack_bytes);
   // A signal's handler may have used a file already, when the thread still looked like MPI's.
   this_thread.has_no_events = false;
 }
 
 void* start_in_slot(void* own) {
   ThreadSlot& slot = *static_cast<ThreadSlot*>(own);
-  occupy_slot(slot);
+  attach_to_slot(slot);
   return slot.start(slot.argument);
 }
 

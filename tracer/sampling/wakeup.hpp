@@ -1,5 +1,5 @@
 // A futex on which one thread sleeps until a deadline, or until another wakes it. A signal handler
-// may call `ring`.
+// may call `notify`.
 #pragma once
 
 #include <linux/futex.h>
@@ -12,24 +12,24 @@
 
 namespace landfall::tracer {
 
-class Doorbell {
+class Wakeup {
  public:
-  void ring() {
-    if (has_rung_.exchange(1) == 0) {
-      syscall(SYS_futex, &has_rung_, FUTEX_WAKE_PRIVATE, 1);
+  void notify() {
+    if (is_notified_.exchange(1) == 0) {
+      syscall(SYS_futex, &is_notified_, FUTEX_WAKE_PRIVATE, 1);
     }
   }
 
-  /// Returns whether it has rung since the last wait. `deadline_ns` is on CLOCK_MONOTONIC.
+  /// Returns whether it was notified since the last wait. `deadline_ns` is on CLOCK_MONOTONIC.
   bool wait_until(std::int64_t deadline_ns) {
     const timespec deadline{deadline_ns / 1'000'000'000, deadline_ns % 1'000'000'000};
-    syscall(SYS_futex, &has_rung_, FUTEX_WAIT_BITSET_PRIVATE, 0, &deadline, nullptr,
+    syscall(SYS_futex, &is_notified_, FUTEX_WAIT_BITSET_PRIVATE, 0, &deadline, nullptr,
             FUTEX_BITSET_MATCH_ANY);
-    return has_rung_.exchange(0) != 0;
+    return is_notified_.exchange(0) != 0;
   }
 
  private:
-  std::atomic<std::uint32_t> has_rung_ = 0;
+  std::atomic<std::uint32_t> is_notified_ = 0;
 };
 
 }  // namespace landfall::tracer

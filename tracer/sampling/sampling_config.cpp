@@ -1,4 +1,4 @@
-#include "tracer/sampling/sampling.hpp"
+#include "tracer/sampling/sampling_config.hpp"
 
 #include <dlfcn.h>
 #include <sched.h>
@@ -143,20 +143,20 @@ const char* obstacle_in_process() {
   return obstacle;
 }
 
-Sampling::Sampling() {
+SamplingConfig::SamplingConfig() {
   const std::string text = journal::variable(journal::sample_rate_variable);
   const std::optional<std::uint32_t> chosen = journal::parse_sample_rate(text);
   if (!text.empty() && !chosen) {
-    complaint_ = std::string(journal::sample_rate_variable) + '=' + text +
-                 " is not a number from 0 to " + std::to_string(journal::highest_sample_rate) +
-                 ", so the default holds";
+    setting_warning_ = std::string(journal::sample_rate_variable) + '=' + text +
+                       " is not a number from 0 to " +
+                       std::to_string(journal::highest_sample_rate) + ", so the default holds";
   }
   if (chosen == 0U) {
     return;
   }
   refusal_ = find_sources();
   if (!refusal_.empty()) {
-    complaint_ = chosen ? "no samples are taken: " + refusal_ : complaint_;
+    setting_warning_ = chosen ? "no samples are taken: " + refusal_ : setting_warning_;
     return;
   }
   rate_ =
@@ -164,7 +164,7 @@ Sampling::Sampling() {
                has_task_clocks_ ? highest_rate_of_task_clock() : ticks_of_scheduler_per_second());
 }
 
-std::string Sampling::find_sources() {
+std::string SamplingConfig::find_sources() {
   if (const char* obstacle = obstacle_in_process()) {
     return obstacle;
   }
@@ -183,7 +183,7 @@ std::string Sampling::find_sources() {
   return has_cpu_timers_ || has_task_clocks_ ? "" : of_timers + ", and " + of_task_clocks;
 }
 
-bool Sampling::prefers_timers() const {
+bool SamplingConfig::prefers_timers() const {
   const auto is_handled = [](int signal) {
     struct sigaction action {};
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
@@ -204,7 +204,7 @@ bool Sampling::prefers_timers() const {
   return std::ranges::any_of(from_outside, is_handled);
 }
 
-bool Sampling::leave_descriptors() const {
+bool SamplingConfig::unshare_descriptors() const {
   if (has_close_range_) {
     return syscall(close_range_call, 0, UINT_MAX, close_range_unshare) == 0;
   }

@@ -10,11 +10,11 @@ namespace landfall::tracer {
 /// Why no thread of this process may be sampled, whatever the kernel allows. Null if any may.
 const char* obstacle_in_process();
 
-class Sampling {
+class SamplingConfig {
  public:
   /// Make it before MPI_Init, where the 10 ms that a host's first perf event takes to open go
   /// unnoticed.
-  Sampling();
+  SamplingConfig();
 
   /// Zero if sampling is off or refused.
   std::uint32_t rate() const { return rate_; }
@@ -34,12 +34,12 @@ class Sampling {
   /// to run.
   bool prefers_timers() const;
   /// Gives the calling thread an empty descriptor table of its own. Returns false if it cannot.
-  bool leave_descriptors() const;
+  bool unshare_descriptors() const;
 
   /// Why there are no samples, and what would change that. Empty unless they are refused.
   const std::string& refusal() const { return refusal_; }
   /// What the user should hear at once, if anything: that a setting of theirs has no effect.
-  const std::string& complaint() const { return complaint_; }
+  const std::string& setting_warning() const { return setting_warning_; }
 
  private:
   /// Returns the refusal.
@@ -50,7 +50,7 @@ class Sampling {
   bool has_task_clocks_ = false;
   bool has_close_range_ = false;
   std::string refusal_;
-  std::string complaint_;
+  std::string setting_warning_;
 };
 
 }  // namespace landfall::tracer
