@@ -128,7 +128,7 @@ class Call {
 
   /// Writes the call's own records if it has none yet: for a poll that would be folded, or a call
   /// made while recording is off.
-  void reveal() {
+  void force_record() {
     if (!is_written_) [[unlikely]] {
       write_late();
     }
@@ -143,7 +143,7 @@ class Call {
 
   /// Returns the journal, with room for one result and its description. Call it after `returned`.
   journal::ThreadWriter& result() {
-    reveal();
+    force_record();
     thread.make_room();
     return thread.journal();
   }

@@ -49,12 +49,12 @@ void record_after_looking_up(Session& session, const FileCall& call, bool has_ow
   }
   std::uint32_t site = is_under_import ? session.sites.under_import(call.function)
                        : has_own_stack ? thread->sites().find(call.function, call.caller)
-                                       : session.sites.without_place(call.function);
+                                       : session.sites.without_path(call.function);
   if (site == SiteFinder::unknown) {
     site = thread->sites().learn_file_call(call.function, call.caller);
   }
   if (!thread->is_ready_for_event(call.returned)) {
-    thread->prepare_for_event(call.enter, session.sites.has_no_place(site));
+    thread->prepare_for_event(call.enter, session.sites.has_no_path(site));
   }
   write_file_call(*thread, site, file, call);
   if (now() - call.returned > session.ticks_of(shortest_pause_ns)) {
@@ -82,7 +82,7 @@ void record_file_call(Session& session, const FileCall& call) {
     const bool has_own_stack = stack_room_below(call.caller.stack_pointer) >= stack_for_slow_work;
     if (thread != nullptr && call.file != Descriptors::unknown &&
         thread->is_ready_for_event(call.returned)) [[likely]] {
-      const std::uint32_t site = !has_own_stack ? session.sites.known_without_place(call.function)
+      const std::uint32_t site = !has_own_stack ? session.sites.known_without_path(call.function)
                                  : thread->sites().is_under_import(call.caller)
                                      ? SiteFinder::unknown
                                      : thread->sites().find(call.function, call.caller);

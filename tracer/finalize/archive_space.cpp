@@ -19,7 +19,7 @@ constexpr std::uint64_t least_journal_bytes = 8 << 10;
 
 }  // namespace
 
-std::uint64_t bytes_for_own_archive(const Team& world, const Membership& member) {
+std::uint64_t bytes_for_own_archive(const PrivateCommunicator& world, const Membership& member) {
   const ArchiveDemand own{
       {member.journal_use.bytes + least_journal_bytes, member.journal_use.files},
       2 * std::max<std::uint64_t>(member.archive_threads, 1)};

@@ -3,13 +3,13 @@
 
 #include <cstdint>
 
-#include "tracer/finalize/team.hpp"
+#include "tracer/finalize/private_communicator.hpp"
 #include "tracer/preload/membership.hpp"
 
 namespace landfall::tracer {
 
 /// The bytes that this rank may write, in proportion to its journal. Only the first rank asks the
 /// file system. Collective.
-std::uint64_t bytes_for_own_archive(const Team& world, const Membership& member);
+std::uint64_t bytes_for_own_archive(const PrivateCommunicator& world, const Membership& member);
 
 }  // namespace landfall::tracer

@@ -14,7 +14,7 @@ std::int64_t read(journal::ClockMap& map) {
   return static_cast<std::int64_t>(map(now()));
 }
 
-void measure(const Team& world, int partner, journal::HostClock& clock) {
+void measure(const PrivateCommunicator& world, int partner, journal::HostClock& clock) {
   journal::ClockMap map(clock);
   const auto partner_error = world.receive<std::uint64_t>(partner);
   std::vector<journal::RoundTrip> trips(round_trips);
@@ -27,7 +27,7 @@ void measure(const Team& world, int partner, journal::HostClock& clock) {
   journal::align(clock, trips, partner_error);
 }
 
-void answer(const Team& world, int partner, const journal::HostClock& clock) {
+void answer(const PrivateCommunicator& world, int partner, const journal::HostClock& clock) {
   journal::ClockMap map(clock);
   world.send(clock.error_ns, partner);
   for (int trip = 0; trip < round_trips; ++trip) {
@@ -37,7 +37,8 @@ void answer(const Team& world, int partner, const journal::HostClock& clock) {
 }
 
 /// A host learns its offset from its parent, and then tells its children theirs.
-void synchronize_hosts(const Team& world, const Tree& hosts, journal::HostClock& clock) {
+void synchronize_hosts(const PrivateCommunicator& world, const BinomialTree& hosts,
+                       journal::HostClock& clock) {
   if (!hosts.is_root()) {
     measure(world, hosts.parent(), clock);
   }
@@ -49,7 +50,7 @@ void synchronize_hosts(const Team& world, const Tree& hosts, journal::HostClock&
 
 }  // namespace
 
-journal::HostClock synchronize_clocks(const Team& world, const Membership& member) {
+journal::HostClock synchronize_clocks(const PrivateCommunicator& world, const Membership& member) {
   std::vector<int> hosts;
   std::vector<int> own_host;
   std::unordered_set<std::uint64_t> seen;
@@ -66,9 +67,9 @@ journal::HostClock synchronize_clocks(const Team& world, const Membership& membe
   }
   journal::HostClock clock{member.clock_pairs};
   if (world.rank() == own_host.front()) {
-    synchronize_hosts(world, Tree(hosts, world.rank()), clock);
+    synchronize_hosts(world, BinomialTree(hosts, world.rank()), clock);
   }
-  return world.broadcast(Tree(own_host, world.rank()), clock);
+  return world.broadcast(BinomialTree(own_host, world.rank()), clock);
 }
 
 }  // namespace landfall::tracer

@@ -30,7 +30,7 @@ using Stage = journal::Rendezvous::Stage;
 /// Every rank goes through every exchange, whatever has failed, so none is left waiting.
 class Conversion {
  public:
-  Conversion(Membership& member, const Team& world)
+  Conversion(Membership& member, const PrivateCommunicator& world)
       : member_(member),
         world_(world),
         tree_(world.tree()),
@@ -179,8 +179,8 @@ class Conversion {
   }
 
   Membership& member_;
-  const Team& world_;
-  const Tree& tree_;
+  const PrivateCommunicator& world_;
+  const BinomialTree& tree_;
   const fs::path archive_;
   journal::Definitions definitions_;
   write::Catalog catalog_;                         ///< Of this rank's subtree.
@@ -201,7 +201,7 @@ void write_archive_together(Membership& member, std::string obstacle, void (*end
     return journal::Rendezvous::call_off(member.folder.path());
   }
   const std::string left_unconverted = ", so the journals are left unconverted";
-  obstacle = obstacle.empty() ? Team::obstacle(member.world_size) : obstacle;
+  obstacle = obstacle.empty() ? PrivateCommunicator::obstacle(member.world_size) : obstacle;
   if (!obstacle.empty()) {
     member.warn_once("rank " + std::to_string(member.rank) + ' ' + obstacle + left_unconverted);
     return journal::Rendezvous::call_off(member.folder.path());
@@ -217,7 +217,7 @@ void write_archive_together(Membership& member, std::string obstacle, void (*end
     return member.warn_once("the ranks could not meet in MPI_Finalize" + left_unconverted);
   }
   end_recording();
-  const Team world;
+  const PrivateCommunicator world;
   if (!world.is_usable()) {
     return member.warn_once("MPI has no communicator to spare" + left_unconverted);
   }

@@ -215,7 +215,7 @@ std::uint32_t Communicators::add_child(MPI_Comm parent, journal::ContextKind kin
   // All ranks share the definition of MPI_COMM_SELF, so there only the name tells files apart.
   if (origin.shape.group == journal::no_number) {
     const std::uint64_t named = journal::fingerprint(journal::pack(lineage.own, name));
-    lineage = {named, lineage.is_shared() ? lineage.place : named};
+    lineage = {named, lineage.is_shared() ? lineage.definition : named};
   }
   return numbers_.open(
       lineage, {.parent = origin.facts.number, .group = origin.shape.group, .kind = kind}, name);

@@ -36,7 +36,7 @@ void bound(OpenRequest& request, const CallTimes& call) {
 CompletionWatch::CompletionWatch(int thread_level)
     : may_be_shared_(thread_level > MPI_THREAD_FUNNELED) {
   if (is_open_mpi) {
-    reason_ = hook_.prove();
+    reason_ = hook_.verify();
     timing_ = reason_.empty() ? Timing::exact : Timing::reported;
     return;
   }

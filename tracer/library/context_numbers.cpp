@@ -18,9 +18,9 @@ Lineage Lineage::child(std::uint64_t family, std::uint64_t earlier) const {
   if (!is_shared() && earlier < first_unshared) {
     return {identity, identity};
   }
-  const std::uint64_t turn =
+  const std::uint64_t position =
       earlier < first_unshared ? earlier : first_unshared + earlier % ring_size;
-  return {identity, journal::fingerprint(journal::pack(place, family, turn, ring_size))};
+  return {identity, journal::fingerprint(journal::pack(definition, family, position, ring_size))};
 }
 
 std::uint32_t ContextNumbers::open(Lineage lineage, journal::Communicator definition,
@@ -29,25 +29,26 @@ std::uint32_t ContextNumbers::open(Lineage lineage, journal::Communicator defini
   if (!lineage.is_shared()) {
     return define(lineage.own, definition, file_name);
   }
-  auto found = places_.find(lineage.place);
-  if (found == places_.end()) {
-    const Place fresh{define(lineage.place, definition, file_name.empty() ? "" : other_files)};
-    found = places_.emplace(lineage.place, fresh).first;
+  auto found = ring_slots_.find(lineage.definition);
+  if (found == ring_slots_.end()) {
+    const RingSlot fresh{
+        define(lineage.definition, definition, file_name.empty() ? "" : other_files)};
+    found = ring_slots_.emplace(lineage.definition, fresh).first;
   }
-  Place& place = found->second;
-  definition.substitutes = place.number;
-  if (std::exchange(place.is_open, true)) {
+  RingSlot& slot = found->second;
+  definition.substitutes = slot.number;
+  if (std::exchange(slot.is_open, true)) {
     return define(lineage.own, definition, file_name);
   }
   const std::uint32_t number =
-      file_name.empty() ? place.number : number_with_name(lineage, definition, file_name);
-  holders_[number] = &place;
+      file_name.empty() ? slot.number : number_with_name(lineage, definition, file_name);
+  holders_[number] = &slot;
   return number;
 }
 
 std::uint32_t ContextNumbers::number_with_name(Lineage lineage, journal::Communicator substitute,
                                                const std::string& file_name) {
-  const std::uint64_t identity = journal::fingerprint(journal::pack(lineage.place, file_name));
+  const std::uint64_t identity = journal::fingerprint(journal::pack(lineage.definition, file_name));
   if (const auto known = named_files_.find(identity); known != named_files_.end()) {
     return known->second;
   }

@@ -30,10 +30,10 @@ struct Lineage {
   /// A family is the children of one kind with the same members. `earlier` is how many of them were
   /// made before this one.
   Lineage child(std::uint64_t family, std::uint64_t earlier) const;
-  bool is_shared() const { return place != own; }
+  bool is_shared() const { return definition != own; }
 
-  std::uint64_t own = 0;    ///< An identity that no other has.
-  std::uint64_t place = 0;  ///< The identity of its definition, unless it needs a substitute.
+  std::uint64_t own = 0;         ///< An identity that no other has.
+  std::uint64_t definition = 0;  ///< The identity of its definition, unless it needs a substitute.
 };
 
 /// Any thread may call it.
@@ -53,7 +53,7 @@ class ContextNumbers {
   void rename(std::uint32_t number, const std::string& name);
 
  private:
-  struct Place {
+  struct RingSlot {
     std::uint32_t number = 0;
     bool is_open = false;
   };
@@ -74,9 +74,9 @@ class ContextNumbers {
   formats::journal::DefinitionsWriter& definitions_;
   const std::function<std::size_t()> most_names_;
   std::mutex mutex_;
-  std::map<std::uint64_t, Place> places_;
-  /// The open ones that hold their place in a ring, by number.
-  std::map<std::uint32_t, Place*> holders_;
+  std::map<std::uint64_t, RingSlot> ring_slots_;
+  /// The open ones that hold a slot of a ring, by number.
+  std::map<std::uint32_t, RingSlot*> holders_;
   std::map<std::uint64_t, std::uint32_t> named_files_;  ///< Numbers by identity.
   std::map<std::uint32_t, Name> names_;
 };

@@ -60,8 +60,8 @@ void* find_function(const char* name) {
   function = function != nullptr ? function : find_in_library(name);
   if (function == nullptr && !is_library_loaded()) {
     // Try a serial build's MPI stubs, which may be outside the global scope.
-    void* stand_in = open_module(module_defining(name));
-    return stand_in != nullptr ? dlsym(stand_in, name) : nullptr;
+    void* stubs = open_module(module_defining(name));
+    return stubs != nullptr ? dlsym(stubs, name) : nullptr;
   }
   return function;
 }

@@ -36,10 +36,10 @@ auto* create_group_function() {
   return exported<int(MPI_Comm, MPI_Group, int, MPI_Comm*)>("ompi_comm_create_group");
 }
 
-std::atomic<bool> proof_fired;
+std::atomic<bool> has_test_callback_run;
 
-int note_proof(void*) {
-  proof_fired = true;
+int test_callback(void*) {
+  has_test_callback_run = true;
   return 0;
 }
 
@@ -75,7 +75,7 @@ std::optional<std::pair<std::string, std::string>> dump_parameter(int index) {
 
 // A request object ends in its status, and then these words:
 //   complete, state, index, start, free, cancel, callback, callback data, communicator
-std::string RequestHook::prove() {
+std::string RequestHook::verify() {
   constexpr std::size_t size_in_class = 7;
   const auto* request_class =
       static_cast<const std::size_t*>(find_variable("ompi_request_t_class"));
@@ -119,10 +119,10 @@ bool RequestHook::is_callback_called() {
   OWN(MPI_Grequest_start)(note_status, on_free, on_cancel, static_cast<void*>(&status), &request);
   const std::uint64_t object = key_of(request);
   if (field<std::uintptr_t>(object, complete_offset_) == 0) {
-    install(object, note_proof);
+    install(object, test_callback);
   }
   OWN(MPI_Grequest_complete)(request);
-  const bool works = proof_fired && is_complete(object);
+  const bool works = has_test_callback_run && is_complete(object);
   const MPI_Status* expected = &status_of(object);
   OWN(MPI_Wait)(&request, MPI_STATUS_IGNORE);
   has_status_ = works && status == expected;

@@ -23,7 +23,7 @@ class RequestHook {
  public:
   /// Verifies the layout, after MPI_Init. Returns what is wrong with it; empty if it is as
   /// expected.
-  std::string prove();
+  std::string verify();
 
   bool is_complete(std::uint64_t request) const {
     return field<std::uintptr_t>(request, complete_offset_).load(std::memory_order_acquire) ==
@@ -37,7 +37,7 @@ class RequestHook {
            });
   }
 
-  /// Null unless the request is complete, and the place of its status has been proved too.
+  /// Null unless the request is complete, and the place of its status has been verified too.
   const MPI_Status* final_status(std::uint64_t request) const {
     return has_status_ && request != 0 && is_complete(request) ? &status_of(request) : nullptr;
   }

@@ -6,7 +6,7 @@
 
 namespace landfall::tracer {
 
-void RequestTable::Turn::wait(std::atomic_flag& busy) {
+void RequestTable::SpinLock::wait(std::atomic_flag& busy) {
   while (busy.test_and_set(std::memory_order_acquire)) {
     sched_yield();
   }

@@ -24,11 +24,11 @@ struct OpenRequest {
   formats::journal::RequestNumber number = 0;
   /// Empty for a transfer with MPI_PROC_NULL, which only holds its place in the queue.
   formats::journal::PackedOperation operation;
-  formats::journal::Tick place = 0;  ///< Its place in the order of matching.
-  const void* variable = nullptr;    ///< The address of the program's MPI_Request variable.
-  bool has_own_handle = false;       ///< No other open request has this handle.
-  bool cancelled_in_time = false;    ///< MPI_Cancel came before any known completion.
-  OpenRequest* twin = nullptr;       ///< The send of an MPI_Isendrecv; it is in no queue.
+  formats::journal::Tick place = 0;    ///< Its place in the order of matching.
+  const void* variable = nullptr;      ///< The address of the program's MPI_Request variable.
+  bool has_own_handle = false;         ///< No other open request has this handle.
+  bool cancelled_in_time = false;      ///< MPI_Cancel came before any known completion.
+  OpenRequest* paired_send = nullptr;  ///< The send of an MPI_Isendrecv; it is in no queue.
 
   // For bounded timing.
   formats::journal::Tick last_check = 0;
@@ -82,7 +82,7 @@ class RequestTable {
   bool has_open_duplication() const;
 
  private:
-  class Turn;
+  class SpinLock;
 
   /// A program may never wait for sends that were complete at once. This bounds the memory for
   /// them.
@@ -111,19 +111,19 @@ inline OpenRequest* RequestTable::unlink(HandleQueue& queue, OpenRequest* before
 
 /// A spin lock on one queue, held for a few instructions. Threads contend only on a handle that
 /// they share.
-class RequestTable::Turn {
+class RequestTable::SpinLock {
  public:
-  Turn(const RequestTable& table, HandleQueue& queue)
+  SpinLock(const RequestTable& table, HandleQueue& queue)
       : busy_(table.concurrent_ ? &queue.busy : nullptr) {
     if (busy_ != nullptr) [[unlikely]] {
       wait(*busy_);
     }
   }
 
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  SpinLock(const SpinLock&) = delete;
+  SpinLock& operator=(const SpinLock&) = delete;
 
-  ~Turn() {
+  ~SpinLock() {
     if (busy_ != nullptr) [[unlikely]] {
       busy_->clear(std::memory_order_release);
     }
@@ -137,7 +137,7 @@ class RequestTable::Turn {
 
 inline OpenRequest& RequestTable::acquire(std::uint64_t handle) {
   HandleQueue& queue = queues_[handle];
-  const Turn turn(*this, queue);
+  const SpinLock lock(*this, queue);
   OpenRequest* request = queue.spare;
   if (request == nullptr) [[unlikely]] {
     return make_request(handle, queue);
@@ -146,13 +146,13 @@ inline OpenRequest& RequestTable::acquire(std::uint64_t handle) {
   request->number = 0;
   request->has_own_handle = false;
   request->cancelled_in_time = false;
-  request->twin = nullptr;
+  request->paired_send = nullptr;
   return *request;
 }
 
 inline void RequestTable::enqueue(OpenRequest& request) {
   HandleQueue& queue = *request.queue;
-  const Turn turn(*this, queue);
+  const SpinLock lock(*this, queue);
   request.next = nullptr;
   (queue.last != nullptr ? queue.last->next : queue.first) = &request;
   queue.last = &request;
@@ -164,7 +164,7 @@ inline OpenRequest* RequestTable::take(std::uint64_t handle, const void* variabl
   if (queue == nullptr) {
     return nullptr;
   }
-  const Turn turn(*this, *queue);
+  const SpinLock lock(*this, *queue);
   if (queue->length == 1) [[likely]] {
     queue->length = 0;
     queue->last = nullptr;
@@ -184,7 +184,7 @@ inline OpenRequest* RequestTable::take(std::uint64_t handle, const void* variabl
 
 inline void RequestTable::put_back(OpenRequest& request) {
   HandleQueue& queue = *request.queue;
-  const Turn turn(*this, queue);
+  const SpinLock lock(*this, queue);
   request.next = queue.first;
   queue.first = &request;
   queue.last = queue.last != nullptr ? queue.last : &request;
@@ -193,7 +193,7 @@ inline void RequestTable::put_back(OpenRequest& request) {
 
 inline void RequestTable::release(OpenRequest& request) {
   HandleQueue& queue = *request.queue;
-  const Turn turn(*this, queue);
+  const SpinLock lock(*this, queue);
   if (queue.watched.load(std::memory_order_relaxed) == request.live) {
     queue.watched.store(nullptr, std::memory_order_relaxed);
   }
@@ -202,7 +202,7 @@ inline void RequestTable::release(OpenRequest& request) {
 }
 
 inline OpenRequest* RequestTable::take_abandoned(HandleQueue& queue) {
-  const Turn turn(*this, queue);
+  const SpinLock lock(*this, queue);
   const bool is_abandoned =
       queue.first != nullptr && (queue.first->has_own_handle || queue.length >= longest_queue);
   return is_abandoned ? unlink(queue, nullptr) : nullptr;

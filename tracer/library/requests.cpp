@@ -13,8 +13,8 @@ bool is_definite(PackedOperation receive) {
 }
 
 void release(RequestTable& table, OpenRequest& request) {
-  if (request.twin != nullptr) {
-    table.release(*request.twin);
+  if (request.paired_send != nullptr) {
+    table.release(*request.paired_send);
   }
   table.release(request);
 }
@@ -29,9 +29,10 @@ void end(Call& call, OpenRequest& request, PackedOperation operation, Outcome ou
   }
 }
 
-void end_twin(Call& call, const OpenRequest& request, Outcome outcome) {
-  if (const OpenRequest* twin = request.twin; twin != nullptr && twin->number != 0) {
-    write_end(call, *twin, twin->operation, outcome, *request.live);
+void end_paired_send(Call& call, const OpenRequest& request, Outcome outcome) {
+  if (const OpenRequest* paired_send = request.paired_send;
+      paired_send != nullptr && paired_send->number != 0) {
+    write_end(call, *paired_send, paired_send->operation, outcome, *request.live);
   }
 }
 
@@ -71,7 +72,7 @@ void report_unusual(Call& call, RequestTable& table, OpenRequest& request, const
   if (request.operation) {
     const PackedOperation posted = request.operation;
     const bool is_receive = posted.kind() == Kind::receive;
-    if (!is_open_mpi && request.twin != nullptr && moved) {
+    if (!is_open_mpi && request.paired_send != nullptr && moved) {
       // MPICH leaves the status of an MPI_Isendrecv unset, so only what was posted is known.
       end(call, request, posted, is_definite(posted) ? outcome : Outcome::freed);
     } else {
@@ -81,7 +82,7 @@ void report_unusual(Call& call, RequestTable& table, OpenRequest& request, const
       call.thread.skip_truncated(as_received(posted, status), request.place);
     }
   }
-  end_twin(call, request, outcome);
+  end_paired_send(call, request, outcome);
   release(table, request);
 }
 
@@ -93,7 +94,7 @@ void report_freed(Call& call, RequestTable& table, OpenRequest& request) {
         request.cancelled_in_time && request.operation.kind() == Kind::receive;
     end(call, request, request.operation, is_cancelled ? Outcome::cancelled : Outcome::freed);
   }
-  end_twin(call, request, Outcome::freed);
+  end_paired_send(call, request, Outcome::freed);
   release(table, request);
 }
 

@@ -64,7 +64,7 @@ inline void watch(Call& call, OpenRequest& request, const MPI_Request* variable)
     abandon(call.session, *abandoned);
   }
   request.variable = variable;
-  if (request.number != 0 || request.twin != nullptr) {
+  if (request.number != 0 || request.paired_send != nullptr) {
     call.session.completions.watch(request, call.times());
   }
   table.enqueue(request);
@@ -103,7 +103,7 @@ void report_unusual(Call& call, RequestTable& table, OpenRequest& request, const
 /// because the tests for the unusual ones would add a tenth to what a call costs.
 inline void report(Call& call, RequestTable& table, OpenRequest& request, const MPI_Status& status,
                    int code) {
-  if (code != MPI_SUCCESS || request.number == 0 || request.twin != nullptr ||
+  if (code != MPI_SUCCESS || request.number == 0 || request.paired_send != nullptr ||
       call.session.has_cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
     return report_unusual(call, table, request, status, code);
   }

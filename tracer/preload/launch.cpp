@@ -145,7 +145,7 @@ void complete_after_init(Launch& launch, int world_size) {
     mark_spawned(launch);
   }
   if (world_size == 1 && launch.place && launch.place->processes > 1) {
-    launch.has_fallen_apart = true;
+    launch.is_split_into_single_ranks = true;
     if (launch.place->process > 0) {
       launch.output /= lone_process_prefix + std::to_string(launch.place->process);
     }

@@ -11,7 +11,8 @@ namespace landfall::tracer {
 /// The folders of spawned jobs begin with this.
 inline constexpr const char* spawned_prefix = "spawned-";
 
-/// The prefix of the folders of all processes but the first, if the launch `has_fallen_apart`.
+/// The prefix of the folders of all processes but the first, if the launch
+/// `is_split_into_single_ranks`.
 inline constexpr const char* lone_process_prefix = "process-";
 
 /// A process's place among those that one launcher started.
@@ -31,11 +32,13 @@ struct Launch {
   std::optional<LauncherPlace> place;
   /// The launcher started several processes, but MPI finds this one alone, as under another MPI's
   /// launcher. Each but the first gets a folder within the output.
-  bool has_fallen_apart = false;
+  bool is_split_into_single_ranks = false;
 
   /// Whether this is one of those processes, and not the first. It leaves the routine messages to
   /// the first.
-  bool is_later_lone_process() const { return has_fallen_apart && place && place->process > 0; }
+  bool is_later_lone_process() const {
+    return is_split_into_single_ranks && place && place->process > 0;
+  }
 };
 
 Launch read_launch();

@@ -24,7 +24,7 @@ DiskShare chosen_disk_share(const Launch& launch, const journal::JobFolder& job,
     tell_user(std::string("warning: ") + journal::disk_share_variable + '=' + text +
               " is not a percentage from 1 to 100, so the default holds");
   }
-  if (launch.has_fallen_apart && launch.place) {
+  if (launch.is_split_into_single_ranks && launch.place) {
     return {job, launch.place->process, launch.place->processes, launch.place->processes};
   }
   return {job, rank, world_size};

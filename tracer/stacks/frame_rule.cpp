@@ -84,9 +84,9 @@ template <class Visit>
 /// A fake stack with one frame of the given code, on which libgcc can safely evaluate that code's
 /// rule. The words around the frame pointer all differ, so the result shows which of them holds the
 /// top.
-class MadeUpStack {
+class FakeStack {
  public:
-  MadeUpStack(std::uintptr_t return_address, MadeUpWords& room) : words_(room) {
+  FakeStack(std::uintptr_t return_address, FakeStackWords& room) : words_(room) {
     words_.fill(0);
     for (std::size_t index = 0; index < zone_words; ++index) {
       words_[others + index] = address_of(zeros + 1);
@@ -133,7 +133,7 @@ class MadeUpStack {
 
  private:
   // Three zones. All return addresses are among the zeros, which ends libgcc's walk.
-  static constexpr std::size_t zone_words = std::tuple_size_v<MadeUpWords> / 3;
+  static constexpr std::size_t zone_words = std::tuple_size_v<FakeStackWords> / 3;
   static constexpr std::size_t others = 0;
   static constexpr std::size_t frame = zone_words;
   static constexpr std::size_t zeros = 2 * zone_words;
@@ -152,7 +152,7 @@ class MadeUpStack {
                : std::nullopt;
   }
 
-  MadeUpWords& words_;
+  FakeStackWords& words_;
   std::uintptr_t record_address_ = address_of(record);
 };
 
@@ -219,9 +219,10 @@ std::optional<FrameRule> rule_by_frame_record(std::uintptr_t return_address,
   return rule;
 }
 
-std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address, MadeUpWords& room) {
+std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address,
+                                                 FakeStackWords& room) {
   wanted_code = return_address - 1;
-  const MadeUpStack stack(return_address, room);
+  const FakeStack stack(return_address, room);
   std::optional<FrameRule> rule;
   walk_with_libgcc([&, frames = 0](_Unwind_Context* context) mutable {
     if (++frames == 1) {

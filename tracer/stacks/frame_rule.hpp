@@ -96,10 +96,11 @@ bool has_expression_for_top(std::uintptr_t return_address);
 std::optional<FrameRule> rule_by_frame_record(std::uintptr_t return_address,
                                               std::optional<FrameRule> rule, CheckedMemory& code);
 
-using MadeUpWords = std::array<std::uintptr_t, 768>;
+using FakeStackWords = std::array<std::uintptr_t, 768>;
 /// On x86-64: turns a DWARF expression into a rule, if the frame looks like one that GCC has
 /// realigned. Such a frame keeps its top in a word near its frame pointer.
-std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address, MadeUpWords& room);
+std::optional<FrameRule> rule_of_realigned_frame(std::uintptr_t return_address,
+                                                 FakeStackWords& room);
 
 /// The frame's value of a register, with the slot in which an inner frame has saved it; null if
 /// none has. libgcc walks up to the frame, so all inner ones must be known to be sound.

@@ -204,12 +204,12 @@ class InterruptedUnwinder::Search {
 
 void InterruptedUnwinder::unwind(const InterruptedRegisters& registers, StackBounds bounds,
                                  CheckedMemory& memory, NativeStack& stack) {
-  const ModulesHeld held;
-  if (!held) {
+  const ModuleReadLock lock;
+  if (!lock) {
     return stack.set_innermost_only(registers);
   }
-  if (unloadings_ != ModulesHeld::unloadings()) {
-    unloadings_ = ModulesHeld::unloadings();
+  if (unloadings_ != ModuleReadLock::unloadings()) {
+    unloadings_ = ModuleReadLock::unloadings();
     known_.fill({});
   }
   avoids_loader = true;

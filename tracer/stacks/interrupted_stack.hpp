@@ -80,7 +80,7 @@ class InterruptedUnwinder {
 
   std::array<KnownCode, std::size_t{1} << index_bits> known_;
   std::uint64_t unloadings_ = 0;
-  MadeUpWords room_{};
+  FakeStackWords room_{};
 };
 
 }  // namespace landfall::tracer

@@ -61,7 +61,7 @@ constexpr int previous_c_frame_in_3_11 = 16;
 constexpr char owned_by_interpreter = 3;
 
 /// For objects that are known to be whole and alive.
-struct SoundMemory {
+struct UncheckedMemory {
   template <class T>
   T read(std::uintptr_t address) const {
     T value;
@@ -77,7 +77,7 @@ T field(Memory&& memory, std::uintptr_t object, int offset) {
 
 template <class T = std::uintptr_t>
 T field(const void* object, int offset) {
-  return field<T>(SoundMemory(), reinterpret_cast<std::uintptr_t>(object), offset);
+  return field<T>(UncheckedMemory(), reinterpret_cast<std::uintptr_t>(object), offset);
 }
 
 template <class Function>
@@ -91,7 +91,7 @@ struct Characters {
 };
 
 /// Finds a string's characters without reading them.
-template <class Memory = SoundMemory>
+template <class Memory = UncheckedMemory>
 Characters characters_of(std::uintptr_t string, const Python::Layout& layout,
                          Memory&& memory = {}) {
   const auto state = field<unsigned>(memory, string, offset::string_state);
@@ -220,7 +220,7 @@ void Python::read(std::vector<Frame>& frames, std::size_t most) const {
     }
   };
   frames.clear();
-  SoundMemory memory;
+  UncheckedMemory memory;
   frames.resize(read_frames(own_state(), memory, most, SIZE_MAX, Store{frames}));
 }
 

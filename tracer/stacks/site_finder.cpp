@@ -40,7 +40,7 @@ std::uint32_t SiteFinder::learn(const char* function, Caller caller) {
 std::uint32_t SiteFinder::learn_file_call(const char* function, Caller caller) {
   clear_if_due();
   const std::optional<Sites::Defined> defined = sites_.define_file_call(function, caller);
-  return defined ? remember(function, caller, *defined) : sites_.without_place(function);
+  return defined ? remember(function, caller, *defined) : sites_.without_path(function);
 }
 
 std::uint32_t SiteFinder::remember(const char* function, Caller caller,

@@ -33,7 +33,7 @@ class SiteFinder {
 
   /// Unwinds and defines a stack that `find` has missed.
   std::uint32_t learn(const char* function, Caller caller);
-  /// The same for a file call, which can be left without a place: see Sites::define_file_call.
+  /// The same for a file call, which can be left without a path: see Sites::define_file_call.
   std::uint32_t learn_file_call(const char* function, Caller caller);
   /// Whether Python's import machinery makes a call from here. Each import has a stack of its own.
   bool is_under_import(Caller caller) {

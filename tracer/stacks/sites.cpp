@@ -89,28 +89,29 @@ std::optional<Sites::Defined> Sites::define_file_call(const char* function, Call
   path.is_cut = path.is_cut || path.outer.size() > outer_frames_left_;
   path.outer.resize(std::min(path.outer.size(), outer_frames_left_));
   const std::size_t entries = frames_.size() + sites_.size();
-  Defined defined = path.may_be_in_handler ? Defined{without_place(function), std::move(path.marks)}
+  Defined defined = path.may_be_in_handler ? Defined{without_path(function), std::move(path.marks)}
                                            : define_path(function, std::move(path));
   entries_of_file_calls_ += frames_.size() + sites_.size() - entries;
   spent_on_file_calls_ns_ += read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
   return defined;
 }
 
-std::uint32_t Sites::known_without_place(const char* function) {
-  const std::lock_guard lock(apart_mutex_);
-  const auto known = apart_.find({function, false});
-  return known != apart_.end() ? known->second : journal::no_number;
+std::uint32_t Sites::known_without_path(const char* function) {
+  const std::lock_guard lock(without_path_mutex_);
+  const auto known = sites_without_path_.find({function, false});
+  return known != sites_without_path_.end() ? known->second : journal::no_number;
 }
 
-bool Sites::has_no_place(std::uint32_t site) {
-  const std::lock_guard lock(apart_mutex_);
-  return std::ranges::any_of(
-      apart_, [site](const auto& entry) { return entry.second == site && !entry.first.second; });
+bool Sites::has_no_path(std::uint32_t site) {
+  const std::lock_guard lock(without_path_mutex_);
+  return std::ranges::any_of(sites_without_path_, [site](const auto& entry) {
+    return entry.second == site && !entry.first.second;
+  });
 }
 
-std::uint32_t Sites::apart(const char* function, bool is_under_import) {
-  const std::lock_guard lock(apart_mutex_);
-  return number_in(apart_, {function, is_under_import}, [&] {
+std::uint32_t Sites::site_without_path(const char* function, bool is_under_import) {
+  const std::lock_guard lock(without_path_mutex_);
+  return number_in(sites_without_path_, {function, is_under_import}, [&] {
     journal::Site site = journal::Site::of_stack(journal::unrecorded_frames);
     site.function = function;
     if (is_under_import) {

@@ -38,16 +38,16 @@ class Sites {
   Defined define(const char* function, Caller caller);
   /// The same for a file call. File calls have their own limits on entries and on time, so that a
   /// program's start-up is not slowed down and does not use up the entries for MPI calls. Empty
-  /// past those limits. In what may be a signal handler, the site is that of `without_place`.
+  /// past those limits. In what may be a signal handler, the site is that of `without_path`.
   std::optional<Defined> define_file_call(const char* function, Caller caller);
   /// The site, with no call path, of a file call whose stack is not unwound. This and the next
   /// three never call malloc.
-  std::uint32_t without_place(const char* function) { return apart(function, false); }
+  std::uint32_t without_path(const char* function) { return site_without_path(function, false); }
   /// The same if that site is defined already, and otherwise journal::no_number. It needs very
   /// little stack.
-  std::uint32_t known_without_place(const char* function);
-  bool has_no_place(std::uint32_t site);
-  std::uint32_t under_import(const char* function) { return apart(function, true); }
+  std::uint32_t known_without_path(const char* function);
+  bool has_no_path(std::uint32_t site);
+  std::uint32_t under_import(const char* function) { return site_without_path(function, true); }
   /// Call it after a library was unloaded, since a later one of the same name may be a different
   /// file.
   void forget_unloaded();
@@ -79,7 +79,7 @@ class Sites {
   /// holds the loader's lock.
   void list_modules_if_changed();
   Defined define_path(const char* function, CallPath path);
-  std::uint32_t apart(const char* function, bool is_under_import);
+  std::uint32_t site_without_path(const char* function, bool is_under_import);
   Code code_before(std::uintptr_t return_address);
   std::uint32_t number_of(const LoadedModule* module);
   std::uint32_t number_of(const formats::journal::Module& file);
@@ -107,8 +107,8 @@ class Sites {
   std::int64_t began_ns_;
   std::int64_t spent_on_file_calls_ns_ = 0;
 
-  std::mutex apart_mutex_;
-  std::map<std::pair<const char*, bool>, std::uint32_t> apart_;
+  std::mutex without_path_mutex_;
+  std::map<std::pair<const char*, bool>, std::uint32_t> sites_without_path_;
 };
 
 }  // namespace landfall::tracer

@@ -72,7 +72,7 @@ class Unwinder {
       can_repeat_steps_ = false;  // Another stack with these return addresses may be sound.
       return std::nullopt;
     }
-    return rule_of_realigned_frame(code, *std::make_unique<MadeUpWords>());
+    return rule_of_realigned_frame(code, *std::make_unique<FakeStackWords>());
   }
 
   /// A register's value in the present frame; zero if it is lost.

@@ -78,21 +78,21 @@ void publish_unwind_tables(std::span<const LoadedModule> modules) {
   ++published_version;
 }
 
-ModulesHeld::ModulesHeld() {
+ModuleReadLock::ModuleReadLock() {
   ++holders;
   is_valid_ = unloaders == 0;
 }
 
-ModulesHeld::~ModulesHeld() {
+ModuleReadLock::~ModuleReadLock() {
   for (int count = holders; count > 0 && !holders.compare_exchange_weak(count, count - 1);) {
   }
 }
 
-std::uint64_t ModulesHeld::unloadings() {
+std::uint64_t ModuleReadLock::unloadings() {
   return finished_unloadings;
 }
 
-ModulesReleased::ModulesReleased() {
+ModuleUnloadLock::ModuleUnloadLock() {
   const OwnWork own;
   ++unloaders;
   // The wait is bounded, since a signal handler of the program's can interrupt a holder and longjmp
@@ -106,7 +106,7 @@ ModulesReleased::ModulesReleased() {
   }
 }
 
-ModulesReleased::~ModulesReleased() {
+ModuleUnloadLock::~ModuleUnloadLock() {
   ++finished_unloadings;
   --unloaders;
 }

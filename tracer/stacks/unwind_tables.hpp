@@ -26,12 +26,12 @@ extern "C" int __real_dl_iterate_phdr(int (*visit)(dl_phdr_info*, std::size_t, v
 
 /// A shared lock that makes dlclose wait. Scanning a stack can meet an address in any module, and
 /// then reads that module's tables. A signal handler may take it.
-class ModulesHeld {
+class ModuleReadLock {
  public:
-  ModulesHeld();
-  ModulesHeld(const ModulesHeld&) = delete;
-  ModulesHeld& operator=(const ModulesHeld&) = delete;
-  ~ModulesHeld();
+  ModuleReadLock();
+  ModuleReadLock(const ModuleReadLock&) = delete;
+  ModuleReadLock& operator=(const ModuleReadLock&) = delete;
+  ~ModuleReadLock();
 
   /// False while a library is being unloaded.
   explicit operator bool() const { return is_valid_; }
@@ -42,13 +42,13 @@ class ModulesHeld {
   bool is_valid_;
 };
 
-/// Lives around a dlclose. It waits for all ModulesHeld, and makes new ones invalid.
-class ModulesReleased {
+/// Lives around a dlclose. It waits for every ModuleReadLock, and makes new ones invalid.
+class ModuleUnloadLock {
  public:
-  ModulesReleased();
-  ModulesReleased(const ModulesReleased&) = delete;
-  ModulesReleased& operator=(const ModulesReleased&) = delete;
-  ~ModulesReleased();
+  ModuleUnloadLock();
+  ModuleUnloadLock(const ModuleUnloadLock&) = delete;
+  ModuleUnloadLock& operator=(const ModuleUnloadLock&) = delete;
+  ~ModuleUnloadLock();
 };
 
 }  // namespace landfall::tracer

@@ -70,7 +70,7 @@ struct TimedPoll {
     Call call(mpi, Call::Style::poll);
     if (call.returned(mpi(arguments...)) && *from_end<FlagIndex>(arguments...) != 0 &&
         call.off_since() == 0) {
-      call.reveal();
+      call.force_record();
     }
   }
 };

@@ -24,7 +24,7 @@ struct Process {
   SamplingConfig* sampling = nullptr;
   Session* session = nullptr;  ///< Null, too, if recording could not begin.
   std::optional<Call>* finalize_call = nullptr;
-  bool has_left_team = false;  ///< It has met the other ranks in MPI_Finalize, or never will.
+  bool has_left_rendezvous = false;  ///< It has met the other ranks in MPI_Finalize, or never will.
   bool has_ended = false;
 } process;
 
@@ -48,7 +48,7 @@ void end_recording() {
 }
 
 /// Why the tracer must not call MPI on this rank; empty if it may.
-std::string obstacle_to_talking(Session& session) {
+std::string obstacle_to_communicating(Session& session) {
   // Neither library can make a communicator while an earlier MPI_Comm_idup is unfinished.
   if (session.requests.has_open_duplication()) {
     return "left an MPI_Comm_idup unfinished";
@@ -62,16 +62,17 @@ std::string obstacle_to_talking(Session& session) {
 /// MPI_Finalize begins by deleting MPI_COMM_SELF's attributes, the oldest last. So this runs after
 /// the program's own clean-up there, which may still talk to ranks that are yet to arrive.
 int on_finalize(MPI_Comm, int, void*, void*) {
-  if (!is_traced_rank() || std::exchange(process.has_left_team, true)) {
+  if (!is_traced_rank() || std::exchange(process.has_left_rendezvous, true)) {
     return MPI_SUCCESS;
   }
   if (this_thread.thread != nullptr) {
     this_thread.thread->outer_call.reset();
   }
   run_on_own_stack([] {
-    write_archive_together(*process.member,
-                           process.session != nullptr ? obstacle_to_talking(*process.session) : "",
-                           end_recording);
+    write_archive_together(
+        *process.member,
+        process.session != nullptr ? obstacle_to_communicating(*process.session) : "",
+        end_recording);
   });
   return MPI_SUCCESS;
 }
@@ -111,7 +112,7 @@ void begin_recording(const char* function, Caller caller, const journal::ClockPa
     member.add_clock_pair(entered);
     member.add_clock_pair(returned);
     run_on_own_stack([&] {
-      if (member.launch.has_fallen_apart && member.launch.place) {
+      if (member.launch.is_split_into_single_ranks && member.launch.place) {
         explain_lone_processes(member, *member.launch.place);
       }
       handle_bus_errors(on_failed_store);
@@ -176,7 +177,7 @@ void explain_wrong_library(const Launch& launch) {
   }
 }
 
-/// What is settled before the real MPI_Init.
+/// What is prepared before the real MPI_Init.
 struct Preparation {
   Launch launch;
   /// Only rank 0 prepares the folder. No rank leaves MPI_Init before all have entered it, so the
@@ -239,7 +240,7 @@ int initialize(const char* function, Next& next, Caller caller, Words... words) 
 /// For an MPI_Finalize inside another call. The state of MPI and of the tracer may be half changed,
 /// with any lock held. So this takes no lock, and leaves the journals as a kill would.
 void abandon_recording(const char* interrupted) {
-  process.has_left_team = true;
+  process.has_left_rendezvous = true;
   process.has_ended = true;
   run_on_own_stack([&] {
     if (process.session != nullptr) {
@@ -316,7 +317,7 @@ void explain_missing_init() {
 
 /// Whether this tracer is the one to print warnings, where several are loaded. That is the one for
 /// the program's MPI, or the first if the program has none.
-bool speaks_for_all_tracers() {
+bool is_tracer_that_warns() {
   if (is_library_loaded()) {
     return !is_left_to_other_tracer();
   }
@@ -336,7 +337,7 @@ void at_exit(int, void*) {
       // A handler that exits may have interrupted the holder of a lock that the sampler needs.
       process.session->sampler.stop(1'000'000'000);
     }
-  } else if (!process.saw_init && process.id == getpid() && speaks_for_all_tracers()) {
+  } else if (!process.saw_init && process.id == getpid() && is_tracer_that_warns()) {
     explain_missing_init();
   }
 }

@@ -196,7 +196,7 @@ struct PostSendReceive {
       OpenRequest& send = open(call, table, key_of(*request), sent.accepted());
       note_receiving_layout(call, wanted, count, type, rest...);
       OpenRequest& receive = open(call, table, key_of(*request), wanted);
-      receive.twin = &send;
+      receive.paired_send = &send;
       watch(call, receive, request);
     }
   }

@@ -27,7 +27,7 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
       session->sampler.modules.note_file_of(module->l_addr);
     }
   });
-  const ModulesReleased released;
+  const ModuleUnloadLock lock;
   const int result = next(handle);
   if (count_unloaded_modules() != unloaded) {
     as_own_work([&] { session->forget_unloaded_sites(); });

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "formats/journal/scratch_folder.hpp"
-#include "tracer/finalize/tree.hpp"
+#include "tracer/finalize/binomial_tree.hpp"
 
 namespace landfall {
 namespace {
@@ -71,18 +71,18 @@ TEST(Rendezvous, WhoseTokensAreRemovedAtAnyMomentSucceedsForAllOrNone) {
 
 /// Appends the subtree of `own` in the order in which a gather would; returns its depth.
 int walk(const std::vector<int>& ranks, int own, std::vector<int>& order) {
-  const tracer::Tree tree(ranks, own);
+  const tracer::BinomialTree tree(ranks, own);
   RC_ASSERT(tree.children().size() <= std::size_t{std::bit_width(ranks.size() - 1)});
   order.push_back(own);
   int depth = 0;
   for (const int child : tree.children()) {
-    RC_ASSERT(tracer::Tree(ranks, child).parent() == own);
+    RC_ASSERT(tracer::BinomialTree(ranks, child).parent() == own);
     depth = std::max(depth, 1 + walk(ranks, child, order));
   }
   return depth;
 }
 
-RC_GTEST_PROP(Tree, ReachesEveryRankInOrderWithLogarithmicPeersAndDepth, ()) {
+RC_GTEST_PROP(BinomialTree, ReachesEveryRankInOrderWithLogarithmicPeersAndDepth, ()) {
   std::vector<int> ranks(*rc::gen::inRange<std::size_t>(1, 300));
   std::iota(ranks.begin(), ranks.end(), 5);
   std::vector<int> order;

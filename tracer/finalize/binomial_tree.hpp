@@ -8,13 +8,13 @@
 
 namespace landfall::tracer {
 
-class Tree {
+class BinomialTree {
  public:
-  Tree() = default;
+  BinomialTree() = default;
 
   /// `ranks` must be ascending and contain `own`. The first is the root, and each subtree is a
   /// contiguous part of them.
-  Tree(std::span<const int> ranks, int own) : own_(own) {
+  BinomialTree(std::span<const int> ranks, int own) : own_(own) {
     const auto index = static_cast<std::size_t>(std::ranges::find(ranks, own) - ranks.begin());
     parent_ = ranks[index & (index - 1)];
     for (std::size_t step = 1; (index & step) == 0 && index + step < ranks.size(); step *= 2) {

@@ -1,4 +1,4 @@
-#include "tracer/finalize/team.hpp"
+#include "tracer/finalize/private_communicator.hpp"
 
 #include <sys/resource.h>
 
@@ -24,9 +24,9 @@ constexpr std::size_t descriptors_beside_peers = 6;
 /// this core.
 template <class IsDone>
 void wait_until(IsDone is_done) {
-  const auto impatient_until = std::chrono::steady_clock::now() + 200us;
+  const auto spin_until = std::chrono::steady_clock::now() + 200us;
   while (!is_done()) {
-    if (std::chrono::steady_clock::now() > impatient_until) {
+    if (std::chrono::steady_clock::now() > spin_until) {
       std::this_thread::sleep_for(50us);
     }
   }
@@ -54,7 +54,7 @@ int create_from_group(MPI_Group group, MPI_Comm* result) {
 
 }  // namespace
 
-std::string Team::obstacle(std::uint32_t size) {
+std::string PrivateCommunicator::obstacle(std::uint32_t size) {
   if (is_open_mpi && !open_mpi::can_create_private_communicator()) {
     return "has an Open MPI that cannot give the tracer a communicator of its own";
   }
@@ -66,7 +66,7 @@ std::string Team::obstacle(std::uint32_t size) {
              : "";
 }
 
-Team::Team() {
+PrivateCommunicator::PrivateCommunicator() {
   // The program has finished with MPI, so its error handler need not be restored.
   OWN(MPI_Comm_set_errhandler)(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   MPI_Group world{};
@@ -78,18 +78,18 @@ Team::Team() {
     OWN(MPI_Comm_size)(handle_, &size);
     std::vector<int> ranks(static_cast<std::size_t>(size));
     std::iota(ranks.begin(), ranks.end(), 0);
-    tree_ = Tree(ranks, rank);
+    tree_ = BinomialTree(ranks, rank);
   }
   OWN(MPI_Group_free)(&world);
 }
 
-Team::~Team() {
+PrivateCommunicator::~PrivateCommunicator() {
   if (is_usable()) {
     OWN(MPI_Comm_free)(&handle_);
   }
 }
 
-void Team::send_bytes(const std::string& bytes, int to) const {
+void PrivateCommunicator::send_bytes(const std::string& bytes, int to) const {
   MPI_Request request{};
   OWN(MPI_Isend)(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, 0, handle_, &request);
   wait_until([&] {
@@ -98,7 +98,7 @@ void Team::send_bytes(const std::string& bytes, int to) const {
   });
 }
 
-std::string Team::receive_bytes(int from) const {
+std::string PrivateCommunicator::receive_bytes(int from) const {
   MPI_Status status{};
   wait_until([&] {
     int is_there = 0;

@@ -8,26 +8,26 @@
 #include <vector>
 
 #include "formats/journal/packing.hpp"
-#include "tracer/finalize/tree.hpp"
+#include "tracer/finalize/binomial_tree.hpp"
 #include "tracer/library/mpi.hpp"
 
 namespace landfall::tracer {
 
-class Team {
+class PrivateCommunicator {
  public:
-  /// Why this rank must not try to join a team of `size`; empty if it may.
+  /// Why this rank must not try to make one of `size` ranks; empty if it may.
   static std::string obstacle(std::uint32_t size);
 
   /// Collective: make it only once all ranks are known to do the same. The result is not usable if
   /// the program has left MPI no communicator to spare.
-  Team();
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
-  ~Team();
+  PrivateCommunicator();
+  PrivateCommunicator(const PrivateCommunicator&) = delete;
+  PrivateCommunicator& operator=(const PrivateCommunicator&) = delete;
+  ~PrivateCommunicator();
 
   bool is_usable() const { return !tree_.is_empty(); }
   /// The tree of all ranks.
-  const Tree& tree() const { return tree_; }
+  const BinomialTree& tree() const { return tree_; }
   int rank() const { return tree_.own(); }
 
   template <class T>
@@ -42,7 +42,7 @@ class Team {
 
   /// Returns the root's value on every rank of `tree`.
   template <class T>
-  T broadcast(const Tree& tree, T value) const {
+  T broadcast(const BinomialTree& tree, T value) const {
     if (!tree.is_root()) {
       value = receive<T>(tree.parent());
     }
@@ -71,7 +71,7 @@ class Team {
   std::string receive_bytes(int from) const;
 
   MPI_Comm handle_ = MPI_COMM_NULL;
-  Tree tree_;
+  BinomialTree tree_;
 };
 
 /// Lets MPI progress the program's messages, as its own MPI_Finalize would. It sends nothing.
