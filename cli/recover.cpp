@@ -66,7 +66,7 @@ std::shared_ptr<const RenewedClaim> wait_for_claim(const journal::JobFolder& job
   const std::optional<fs::file_time_type> archive_before = time_of_archive(job);
   std::chrono::milliseconds pause = 10ms;
   for (bool has_told = false;; pause = std::min<std::chrono::milliseconds>(2 * pause, 1s)) {
-    auto claim = std::make_unique<ConversionClaim>(job, ConversionClaim::Displace::the_dead);
+    auto claim = std::make_unique<ConversionClaim>(job, ConversionClaim::Displace::dead_holders);
     if (job.is_retired()) {
       return nullptr;
     }
@@ -76,7 +76,7 @@ std::shared_ptr<const RenewedClaim> wait_for_claim(const journal::JobFolder& job
                  : nullptr;
     }
     if (!std::exchange(has_told, true)) {
-      tell("waiting for " + claim->rival() + ", which is converting these journals" +
+      tell("waiting for " + claim->other_holder() + ", which is converting these journals" +
            (is_later_process_of_a_job() ? ". With --parallel, processes share that work" : ""));
     }
     std::this_thread::sleep_for(pause);

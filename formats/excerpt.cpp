@@ -86,7 +86,7 @@ void fill_in(const Process& whole, TimeRange window, Process& part) {
     otf2::cut_to(part, window);
     otf2::put_in_order(part);
   }
-  otf2::settle_samples(part);
+  otf2::finish_samples(part);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 constexpr const char* claims_name = "converting";
 constexpr const char* holder_name = "holder";
 /// Twice as long as NFS may keep a file's old time.
-constexpr std::chrono::minutes longest_silence{2};
+constexpr std::chrono::minutes renewal_timeout{2};
 
 /// Describes the claim's holder. Empty if it is dead.
 std::optional<std::string> living_holder(const fs::path& claim) {
@@ -29,19 +29,19 @@ std::optional<std::string> living_holder(const fs::path& claim) {
   if (error == std::errc::no_such_file_or_directory) {
     return std::nullopt;
   }
-  const bool is_silent = !error && renewed < fs::file_time_type::clock::now() - longest_silence;
+  const bool has_expired = !error && renewed < fs::file_time_type::clock::now() - renewal_timeout;
   try {
     const File file = File::open(claim / holder_name);
     const Definitions holder = parse_definitions(file.read_all(), file.path());
     const Liveness liveness =
         check_process(file, holder.identity.host, holder.author, sharing_of(file)).liveness;
-    if (liveness == Liveness::ended || (liveness == Liveness::undetermined && is_silent)) {
+    if (liveness == Liveness::ended || (liveness == Liveness::undetermined && has_expired)) {
       return std::nullopt;
     }
     return "process " + std::to_string(holder.author.value_or(Author()).process) + " on " +
            holder.identity.host;
   } catch (const Error&) {
-    return is_silent || error ? std::nullopt : std::optional<std::string>("another process");
+    return has_expired || error ? std::nullopt : std::optional<std::string>("another process");
   }
 }
 
@@ -52,7 +52,7 @@ ConversionClaim::ConversionClaim(JobFolder job, Displace displace) : job_(std::m
     // Each failure means that another process was quicker, and the next try should find its claim.
     constexpr int tries = 100;
     for (int attempt = 0; attempt < tries && !is_held(); ++attempt) {
-      if (job_.is_retired() || !clear_the_way(displace)) {
+      if (job_.is_retired() || !revoke_other_claims(displace)) {
         return;
       }
       make();
@@ -75,7 +75,7 @@ ConversionClaim::~ConversionClaim() {
   }
 }
 
-bool ConversionClaim::clear_the_way(Displace displace) {
+bool ConversionClaim::revoke_other_claims(Displace displace) {
   const fs::path claims = job_.path() / claims_name;
   std::error_code error;
   fs::directory_iterator claim(claims, error);
@@ -83,18 +83,18 @@ bool ConversionClaim::clear_the_way(Displace displace) {
     throw Error(claims, error.value());
   }
   for (; claim != fs::directory_iterator(); claim.increment(error)) {
-    if (displace == Displace::the_dead) {
+    if (displace == Displace::dead_holders) {
       if (const std::optional<std::string> holder = living_holder(claim->path())) {
-        rival_ = *holder;
+        other_holder_ = *holder;
         return false;
       }
     }
-    const fs::path waste =
+    const fs::path revoked =
         job_.path() / (ScratchFolder::prefix + ("ended-" + claim->path().filename().string()));
-    if (std::rename(claim->path().c_str(), waste.c_str()) != 0 && errno != ENOENT) {
+    if (std::rename(claim->path().c_str(), revoked.c_str()) != 0 && errno != ENOENT) {
       throw Error(claim->path(), errno);
     }
-    fs::remove_all(waste, error);
+    fs::remove_all(revoked, error);
   }
   return true;
 }

@@ -18,7 +18,7 @@ namespace landfall::formats::journal {
 class ConversionClaim {
  public:
   /// Which holders lose their claim to a new one.
-  enum class Displace { the_dead, anyone };
+  enum class Displace { dead_holders, anyone };
 
   /// Does not wait: see is_held. Throws Error if the job's folder cannot be written.
   ConversionClaim(JobFolder job, Displace displace);
@@ -31,7 +31,7 @@ class ConversionClaim {
   /// Throws Error unless it is held.
   void check() const;
   /// The holder that kept this claim from being made, such as "process 7 on n01".
-  const std::string& rival() const { return rival_; }
+  const std::string& other_holder() const { return other_holder_; }
   /// A folder for the holder's own use, relative to the job's.
   const std::filesystem::path& folder() const { return folder_; }
   /// Shows that the holder lives, to hosts that see neither its process nor its lock. They take it
@@ -40,14 +40,14 @@ class ConversionClaim {
 
  private:
   /// Returns false if a holder remains.
-  bool clear_the_way(Displace displace);
+  bool revoke_other_claims(Displace displace);
   void make();
   std::filesystem::path holder_file() const;
 
   JobFolder job_;
   std::filesystem::path folder_;
   std::optional<DefinitionsWriter> holder_;  ///< Names this process, as a rank's file does.
-  std::string rival_;
+  std::string other_holder_;
 };
 
 }  // namespace landfall::formats::journal

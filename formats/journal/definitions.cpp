@@ -19,9 +19,9 @@ void check(const Group& group, std::int64_t world_size) {
   std::int64_t members = 0;
   for (const Group::Run& run : group.runs) {
     members += run.count;
-    require_sound(run.count > 0 && members <= world_size);
+    require_valid(run.count > 0 && members <= world_size);
     const std::int64_t last = run.first + std::int64_t{run.step} * (run.count - 1);
-    require_sound(run.first >= 0 && run.first < world_size && last >= 0 && last < world_size);
+    require_valid(run.first >= 0 && run.first < world_size && last >= 0 && last < world_size);
   }
 }
 
@@ -46,16 +46,16 @@ void read_entry(Entries& input, Definitions& into) {
     }
     case Communicator::tag: {
       const auto communicator = input.next<Communicator>();
-      require_sound(is_none_or_below(communicator.parent, into.communicators.size()) &&
+      require_valid(is_none_or_below(communicator.parent, into.communicators.size()) &&
                     is_none_or_below(communicator.group, into.groups.size()) &&
                     is_none_or_below(communicator.remote_group, into.groups.size()) &&
                     communicator.kind <= ContextKind::file);
       // Only a communicator has children, and every window and file has one for a parent.
-      require_sound(communicator.parent == no_number
+      require_valid(communicator.parent == no_number
                         ? communicator.kind == ContextKind::communicator
                         : into.communicators[communicator.parent].kind ==
                               ContextKind::communicator);
-      require_sound(communicator.substitutes == no_number ||
+      require_valid(communicator.substitutes == no_number ||
                     (communicator.substitutes < into.communicators.size() &&
                      into.communicators[communicator.substitutes].kind == communicator.kind));
       into.communicators.push_back(communicator);
@@ -63,7 +63,7 @@ void read_entry(Entries& input, Definitions& into) {
     }
     case CommunicatorName::tag: {
       auto named = input.next<CommunicatorName>();
-      require_sound(named.communicator < into.communicators.size());
+      require_valid(named.communicator < into.communicators.size());
       into.communicator_names[named.communicator] = std::move(named.name);
       break;
     }
@@ -72,14 +72,14 @@ void read_entry(Entries& input, Definitions& into) {
       break;
     case RangeName::tag: {
       auto range = input.next<RangeName>();
-      require_sound(range.source > model::RangeSource::none &&
+      require_valid(range.source > model::RangeSource::none &&
                     range.source <= model::RangeSource::petsc);
       into.ranges.push_back(std::move(range));
       break;
     }
     case RangeRenaming::tag: {
       auto renaming = input.next<RangeRenaming>();
-      require_sound(renaming.range < into.ranges.size());
+      require_valid(renaming.range < into.ranges.size());
       into.ranges[renaming.range].name = std::move(renaming.name);
       break;
     }
@@ -119,7 +119,7 @@ Definitions parse_definitions(std::string_view bytes, const std::filesystem::pat
   Entries input(bytes, file);
   try {
     const auto identity = input.next<Identity>();
-    require_sound(identity.rank < identity.world_size && identity.world_size <= most_ranks);
+    require_valid(identity.rank < identity.world_size && identity.world_size <= most_ranks);
     definitions.identity = identity;
     while (!input.done()) {
       read_entry(input, definitions);

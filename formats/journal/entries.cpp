@@ -2,7 +2,7 @@
 
 namespace landfall::formats::journal {
 
-void require_sound(bool condition) {
+void require_valid(bool condition) {
   if (!condition) {
     throw Error("it is damaged (a definition is garbled)");
   }
@@ -35,7 +35,7 @@ void read_code_entry(Entries& input, Code& into) {
   switch (input.next_tag()) {
     case CallDepth::tag: {
       const std::uint32_t depth = input.next<CallDepth>().frames;
-      require_sound(depth >= 1 && depth <= CallDepth::most);
+      require_valid(depth >= 1 && depth <= CallDepth::most);
       into.depth = depth;
       break;
     }
@@ -47,7 +47,7 @@ void read_code_entry(Entries& input, Code& into) {
       break;
     case Frame::tag: {
       const auto frame = input.next<Frame>();
-      require_sound(is_caller(frame.caller) && frame.kind <= Frame::Kind::whole_function &&
+      require_valid(is_caller(frame.caller) && frame.kind <= Frame::Kind::whole_function &&
                     frame.source <
                         (frame.is_python() ? into.python_functions.size() : into.modules.size()));
       into.frames.push_back(frame);
@@ -55,14 +55,14 @@ void read_code_entry(Entries& input, Code& into) {
     }
     case Site::tag: {
       auto site = input.next<Site>();
-      require_sound(is_caller(site.caller) &&
+      require_valid(is_caller(site.caller) &&
                     (site.is_stack() ? is_frame(site.caller) || !site.function.empty()
                                      : site.module < into.modules.size()));
       into.sites.push_back(std::move(site));
       break;
     }
     default:
-      require_sound(false);
+      require_valid(false);
   }
 }
 

@@ -14,7 +14,7 @@
 namespace landfall::formats::journal {
 
 /// Throws Error unless the condition holds.
-void require_sound(bool condition);
+void require_valid(bool condition);
 std::uint32_t checksum_of(std::string_view entry, std::uint64_t version);
 
 std::string packed_signature();
@@ -39,7 +39,7 @@ class Entries {
   template <class Entry>
   Entry next() {
     const std::string_view start = input_.rest();
-    require_sound(input_.next<char>() == Entry::tag);
+    require_valid(input_.next<char>() == Entry::tag);
     Entry entry;
     read_fields(entry);
     const std::string_view bytes = start.substr(0, start.size() - input_.rest().size());

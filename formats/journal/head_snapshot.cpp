@@ -42,30 +42,30 @@ void read_lists(const File& file, std::size_t handles, std::size_t words, HeadSn
   }
 }
 
-bool is_sealed_by(Seal seal, std::span<const std::uint64_t> handles) {
-  Seal own;
+bool matches_handles(LengthAndChecksum checksum, std::span<const std::uint64_t> handles) {
+  LengthAndChecksum own;
   for (const std::uint64_t handle : handles) {
     own.add_wide(handle);
   }
-  return own.bits == seal.bits;
+  return own.bits == checksum.bits;
 }
 
-HeadSnapshot read_sealed(const File& file, const Status& status) {
+HeadSnapshot read_checked_head(const File& file, const Status& status) {
   if (!status.blocks.is_intact()) {
     throw Error(file.path(), fails_its_checksum);
   }
   HeadSnapshot head{.path = file.path(), .flushed = status.blocks.value()};
-  const Seal seal = status.seals[head.flushed % 2];
-  read_lists(file, status.awaited.count(), seal.count(), head);
+  const LengthAndChecksum checksum = status.checksums[head.flushed % 2];
+  read_lists(file, status.awaited.count(), checksum.count(), head);
 
   const Status after = read_status(file);
   if (after.blocks.word != status.blocks.word) {
     // The rank has reused the window meanwhile, but all that it held is now a block.
     return {.path = file.path(), .flushed = head.flushed + 1};
   }
-  if (after.seals[head.flushed % 2].bits != seal.bits) {
+  if (after.checksums[head.flushed % 2].bits != checksum.bits) {
     head.awaited.clear();  // They may be a later call's.
-  } else if (!is_sealed_by(status.awaited, head.awaited)) {
+  } else if (!matches_handles(status.awaited, head.awaited)) {
     head.awaited.clear();
     head.damage = fails_its_checksum;
   }
@@ -75,25 +75,25 @@ HeadSnapshot read_sealed(const File& file, const Status& status) {
   } else {
     head.damage = fails_its_checksum;
   }
-  if (!seal.matches(Seal::of(head.window))) {
+  if (!checksum.matches(LengthAndChecksum::of(head.window))) {
     head.window.clear();
     head.damage = head.damage != nullptr ? head.damage : fails_its_checksum;
   }
   return head;
 }
 
-HeadSnapshot read_unsealed(const File& file, const UnsealedStatus& status) {
+HeadSnapshot read_version_1_head(const File& file, const Version1Status& status) {
   if (status.written - status.flushed > window_bytes || status.flushed > status.written) {
-    return {.path = file.path(), .is_sealed = false, .damage = "its head is garbled"};
+    return {.path = file.path(), .has_checksums = false, .damage = "its head is garbled"};
   }
   HeadSnapshot head{.path = file.path(),
-                    .is_sealed = false,
+                    .has_checksums = false,
                     .flushed = status.flushed,
                     .poll_enter = status.poll_enter,
                     .poll_site = status.poll_site};
   read_lists(file, status.awaited_count, (status.written - status.flushed) / 4, head);
 
-  const auto after = std::bit_cast<UnsealedStatus>(read_status(file));
+  const auto after = std::bit_cast<Version1Status>(read_status(file));
   if (after.written != status.written) {
     head.awaited.clear();
   }
@@ -111,8 +111,8 @@ HeadSnapshot read_head(const std::filesystem::path& path) {
   for (int attempt = 1;; ++attempt) {
     const Status status = read_status(file);
     HeadSnapshot head = status.signature.has_checksums()
-                            ? read_sealed(file, status)
-                            : read_unsealed(file, std::bit_cast<UnsealedStatus>(status));
+                            ? read_checked_head(file, status)
+                            : read_version_1_head(file, std::bit_cast<Version1Status>(status));
     if (head.damage == nullptr || attempt == tries) {
       return head;
     }

@@ -11,8 +11,9 @@ namespace landfall::formats::journal {
 
 struct HeadSnapshot {
   std::filesystem::path path;
-  bool is_sealed = true;  ///< False for version 1.
-  /// How much of the stream follows the head in the file: blocks if it is sealed, or else bytes.
+  bool has_checksums = true;  ///< False for version 1.
+  /// How much of the stream follows the head in the file: blocks if it has checksums, or else
+  /// bytes.
   std::uint64_t flushed = 0;
   std::vector<std::uint32_t> window;  ///< The rest of the stream.
 

@@ -35,21 +35,21 @@ struct Multiple {
   std::uint64_t word = 0;
 };
 
-/// For a value that no Seal covers. It holds 62 bits.
+/// For a value that no other checksum covers. It holds 62 bits.
 using CheckedWord = Multiple<3>;
 
 /// The length and the checksum of some 32-bit words: their count in the low 16 bits, and their sum
 /// above. As in the Internet checksum, only the sum's remainder by 65,535 is compared.
-struct Seal {
+struct LengthAndChecksum {
   static constexpr std::uint64_t modulus = 0xffff;
   static constexpr std::size_t most_words = 0xffff;
 
-  static Seal of(std::span<const std::uint32_t> words) {
-    Seal seal;
+  static LengthAndChecksum of(std::span<const std::uint32_t> words) {
+    LengthAndChecksum checksum;
     for (const std::uint32_t word : words) {
-      seal.add(word);
+      checksum.add(word);
     }
-    return seal;
+    return checksum;
   }
 
   void add(std::uint32_t word) { bits += (std::uint64_t{word} << 16) + 1; }
@@ -58,15 +58,15 @@ struct Seal {
   void add_wide(std::uint64_t word) { bits += ((word + (word >> 48) + 1) << 16) + 1; }
 
   std::size_t count() const { return bits & most_words; }
-  bool matches(Seal other) const {
+  bool matches(LengthAndChecksum other) const {
     return count() == other.count() && (bits >> 16) % modulus == (other.bits >> 16) % modulus;
   }
 
   std::uint64_t bits = 0;
 };
 
-/// For a field of a sealed record that is changed in place: whatever its value, it adds nothing to
+/// For a field of a record that is changed in place: whatever its value, it adds nothing to
 /// the checksum. It holds 48 bits.
-using ChangeableWord = Multiple<Seal::modulus>;
+using ChangeableWord = Multiple<LengthAndChecksum::modulus>;
 
 }  // namespace landfall::formats::journal

@@ -153,8 +153,8 @@ JobFolder JobFolder::open_or_make(const fs::path& output, const std::string& key
     return enter();
   }
   fs::create_directories(output);
-  const File turn = File::open(output);
-  turn.lock_exclusively();
+  const File locked_output = File::open(output);
+  locked_output.lock_exclusively();
   if (first || !is_there(own)) {
     std::vector<fs::path> earlier = archive_parts_in(output);
     const auto is_job = [](const fs::path& path) {
@@ -290,8 +290,8 @@ fs::path JobFolder::publish(const fs::path& staging) const try {
   if (parts.empty() || parts.front().has_extension() || parts.back().extension() != ".otf2") {
     throw Error(staging, "the new archive was removed before it could be moved into place");
   }
-  const File turn = File::open(path() / "..");
-  turn.lock_exclusively();
+  const File locked_output = File::open(path() / "..");
+  locked_output.lock_exclusively();
   fs::path destination = fs::canonical(path() / "..");
   if (is_there(path() / superseded_mark)) {
     destination = make_folder_for_earlier_trace(destination);

@@ -21,12 +21,12 @@ void Signature::check(const std::filesystem::path& file) const {
   }
 }
 
-std::uint64_t write_block(const File& file, std::uint64_t offset, Seal seal,
+std::uint64_t write_block(const File& file, std::uint64_t offset, LengthAndChecksum checksum,
                           const std::uint32_t* words) {
-  const std::size_t bytes = seal.count() * sizeof *words;
-  file.write_at(offset, &seal, sizeof seal);
-  file.write_at(offset + sizeof seal, words, bytes);
-  return sizeof seal + bytes;
+  const std::size_t bytes = checksum.count() * sizeof *words;
+  file.write_at(offset, &checksum, sizeof checksum);
+  file.write_at(offset + sizeof checksum, words, bytes);
+  return sizeof checksum + bytes;
 }
 
 std::filesystem::path folder_of_rank(const std::filesystem::path& job, std::uint32_t rank) {

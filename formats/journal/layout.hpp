@@ -77,20 +77,21 @@ inline constexpr std::size_t window_words = window_bytes / sizeof(std::uint32_t)
 
 /// The start of a thread's file, called its head. The tracer keeps it mapped, so it survives
 /// SIGKILL. Its window is the buffer for the newest records. A full window is appended to the file
-/// as a block: a Seal, and then the words that it covers. The thread's stream of records is the
-/// blocks in this file, then those in its segments, and then the window.
+/// as a block: a LengthAndChecksum, and then the words that it covers. The thread's stream of
+/// records is the blocks in this file, then those in its segments, and then the window.
 struct ThreadHead {
   struct Status {
     /// In `poll_site`: the thread has ended, and no later one has taken over its journal.
     static constexpr std::uint64_t no_thread = std::uint64_t{1} << 32;
 
     Signature signature;
-    /// The window's seal is `seals[blocks % 2]`, so one store turns the window into a block.
-    std::array<Seal, 2> seals{};
+    /// The window's checksum is `checksums[blocks % 2]`, so one store turns the window into a
+    /// block.
+    std::array<LengthAndChecksum, 2> checksums{};
     /// When the poll in progress was entered. A poll gets a record only once its result is known.
     CheckedWord poll_enter;
     CheckedWord poll_site;
-    Seal awaited;  ///< Seals ThreadHead::awaited, with Seal::add_wide.
+    LengthAndChecksum awaited;  ///< Of ThreadHead::awaited, by `add_wide`.
     CheckedWord blocks;
   } status;
   /// The handles that the call in progress was given.
@@ -98,13 +99,13 @@ struct ThreadHead {
   std::array<std::uint32_t, window_words> window;
 };
 
-/// Writes the words that `seal` seals as a block, and returns its size.
-std::uint64_t write_block(const File& file, std::uint64_t offset, Seal seal,
+/// Writes the words that `checksum` covers as a block, and returns its size.
+std::uint64_t write_block(const File& file, std::uint64_t offset, LengthAndChecksum checksum,
                           const std::uint32_t* words);
 
 /// Version 1's ThreadHead::Status. Its stream is the `flushed` bytes that follow the head, then the
 /// rest from the window.
-struct UnsealedStatus {
+struct Version1Status {
   Signature signature;
   std::uint64_t written = 0;  ///< The stream's length.
   std::uint64_t flushed = 0;
@@ -114,7 +115,8 @@ struct UnsealedStatus {
   std::uint64_t unused = 0;
 };
 
-static_assert(sizeof(ThreadHead) == std::size_t{256} << 10 && window_words <= Seal::most_words);
+static_assert(sizeof(ThreadHead) == std::size_t{256} << 10 &&
+              window_words <= LengthAndChecksum::most_words);
 
 /// MPI_Pcontrol switches between `recording` and `switched_off`.
 enum class Phase : std::uint64_t { recording, stopped, finalized, switched_off };

@@ -29,10 +29,10 @@ bool RecordCursor::refill() {
       fetch_window();
     } else if (unfetched_ == 0) {
       open_next_extent();
-    } else if (head_.is_sealed) {
+    } else if (head_.has_checksums) {
       fetch_block();
     } else {
-      fetch_unsealed();
+      fetch_version_1();
     }
   }
   if (end_ == 0 && damage_ != nullptr) {
@@ -42,14 +42,14 @@ bool RecordCursor::refill() {
 }
 
 void RecordCursor::fetch_block() {
-  Seal seal;
-  std::size_t count = file_->read_at(file_offset_, &seal, sizeof seal);
-  std::vector<std::uint32_t> words(std::min(seal.count(), window_words));
+  LengthAndChecksum checksum;
+  std::size_t count = file_->read_at(file_offset_, &checksum, sizeof checksum);
+  std::vector<std::uint32_t> words(std::min(checksum.count(), window_words));
   const std::size_t bytes = words.size() * sizeof(std::uint32_t);
-  count += file_->read_at(file_offset_ + sizeof seal, words.data(), bytes);
-  if (count < sizeof seal + bytes) {
+  count += file_->read_at(file_offset_ + sizeof checksum, words.data(), bytes);
+  if (count < sizeof checksum + bytes) {
     damage_ = "it is cut short";
-  } else if (words.empty() || !seal.matches(Seal::of(words))) {
+  } else if (words.empty() || !checksum.matches(LengthAndChecksum::of(words))) {
     // Zeros would pass the checksum, and are what a crashed host leaves of a file's end.
     damage_ = fails_its_checksum;
   } else {
@@ -60,7 +60,7 @@ void RecordCursor::fetch_block() {
   }
 }
 
-void RecordCursor::fetch_unsealed() {
+void RecordCursor::fetch_version_1() {
   const std::size_t count = file_->read_at(file_offset_, buffer_.data() + end_,
                                            std::min<std::uint64_t>(unfetched_, window_bytes));
   damage_ = count == 0 ? "it is cut short" : nullptr;

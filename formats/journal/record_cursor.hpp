@@ -37,7 +37,7 @@ class RecordCursor {
   bool refill();
   void open_next_extent();
   void fetch_block();
-  void fetch_unsealed();
+  void fetch_version_1();
   void fetch_window();
 
   const HeadSnapshot& head_;

@@ -64,8 +64,8 @@ template <class Cursor, class Visitor>
 class RecordDecoder {
  public:
   /// The stream ends before the first call that is entered or returns after `cut`.
-  RecordDecoder(Cursor& cursor, Visitor& visit, Tick cut, bool is_sealed)
-      : cursor_(cursor), visit_(visit), cut_(cut), is_sealed_(is_sealed) {}
+  RecordDecoder(Cursor& cursor, Visitor& visit, Tick cut, bool has_checksums)
+      : cursor_(cursor), visit_(visit), cut_(cut), has_checksums_(has_checksums) {}
 
   /// Calls the visitor with each record, as its own struct, in order. Returns false if the cut has
   /// left any out. Throws Error at damage, having visited all that is known to be sound before it.
@@ -132,7 +132,7 @@ class RecordDecoder {
   Cursor& cursor_;
   Visitor& visit_;
   Tick cut_;
-  bool is_sealed_;
+  bool has_checksums_;
   bool has_reached_cut_ = false;
   StreamContext context_;
   Operation last_operation_;
@@ -232,7 +232,7 @@ void RecordDecoder<Cursor, Visitor>::visit_full() {
       return visit_or_end(record.time, record);
     }
     case RecordType::polls: {
-      const Polls record = is_sealed_ ? grown(take<GrowingPolls>()) : take<Polls>();
+      const Polls record = has_checksums_ ? grown(take<GrowingPolls>()) : take<Polls>();
       return visit_or_end(record.first_enter, record);
     }
     case RecordType::pause: {

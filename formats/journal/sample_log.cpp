@@ -15,10 +15,10 @@ constexpr std::uint64_t detail_of(SampledThread thread) {
 
 void read_batch(Entries& input, SampleLog& into) {
   const auto batch = input.next<SampleBatch>();
-  require_sound(batch.thread.kind <= SampledThread::Kind::worker &&
+  require_valid(batch.thread.kind <= SampledThread::Kind::worker &&
                 batch.thread.number < most_threads);
   for (const StackSample& sample : batch.samples) {
-    require_sound(sample.activity <= Activity::tracer &&
+    require_valid(sample.activity <= Activity::tracer &&
                   (sample.stack == StackSample::no_stack || sample.stack < into.code.sites.size()));
   }
   if (!batch.samples.empty()) {

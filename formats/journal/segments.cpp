@@ -29,12 +29,12 @@ std::set<std::uint64_t, std::greater<>> segment_numbers(const std::filesystem::p
 /// Nothing if it is damaged, or missing as after a crash of the host.
 std::optional<SegmentHead> read_segment_head(const File& file, std::uint64_t number) {
   SegmentHead head;
-  const bool is_sound = file.read_at(0, &head, sizeof head) == sizeof head &&
+  const bool is_valid = file.read_at(0, &head, sizeof head) == sizeof head &&
                         head.signature.is_readable() && head.signature.has_checksums() &&
                         head.first_block.word == CheckedWord::of(number).word &&
                         head.start_blocks.is_intact() && head.digest_blocks.is_intact() &&
                         head.digest_bytes.is_intact();
-  return is_sound ? std::optional(head) : std::nullopt;
+  return is_valid ? std::optional(head) : std::nullopt;
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ std::filesystem::path segments_folder(const std::filesystem::path& thread_file) 
 }
 
 std::uint64_t bytes_of_segment(std::span<const std::uint32_t> digest) {
-  return sizeof(SegmentHead) + blocks_for(digest) * sizeof(Seal) + digest.size_bytes();
+  return sizeof(SegmentHead) + blocks_for(digest) * sizeof(LengthAndChecksum) + digest.size_bytes();
 }
 
 std::filesystem::path create_segment(const std::filesystem::path& thread_file,
@@ -62,7 +62,7 @@ std::filesystem::path create_segment(const std::filesystem::path& thread_file,
   draft.write_at(0, &head, sizeof head);
   for (std::uint64_t offset = sizeof head; !digest.empty();) {
     const auto block = digest.first(std::min(digest.size(), window_words));
-    offset += write_block(draft, offset, Seal::of(block), block.data());
+    offset += write_block(draft, offset, LengthAndChecksum::of(block), block.data());
     digest = digest.subspan(block.size());
   }
   std::filesystem::path path = folder / std::to_string(first_block);

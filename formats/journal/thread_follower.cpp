@@ -17,14 +17,14 @@ T read_exactly(const File& file, std::uint64_t offset) {
   return value;
 }
 
-/// The words that `seal` has beyond `known`, of a window or block at `offset`.
-std::vector<std::uint32_t> read_more(const File& file, std::uint64_t offset, Seal known,
-                                     Seal seal) {
-  const std::size_t count = std::min(seal.count(), window_words);
+/// The words that `checksum` has beyond `known`, of a window or block at `offset`.
+std::vector<std::uint32_t> read_more(const File& file, std::uint64_t offset,
+                                     LengthAndChecksum known, LengthAndChecksum checksum) {
+  const std::size_t count = std::min(checksum.count(), window_words);
   std::vector<std::uint32_t> words(count - std::min(count, known.count()));
   file.read_at(offset + known.count() * sizeof(std::uint32_t), words.data(),
                words.size() * sizeof(std::uint32_t));
-  if (!seal.matches({known.bits + Seal::of(words).bits})) {
+  if (!checksum.matches({known.bits + LengthAndChecksum::of(words).bits})) {
     throw Error(file.path(), fails_its_checksum);
   }
   return words;
@@ -36,16 +36,16 @@ Polls polls_of(const Fold& fold) {
 
 }  // namespace
 
-/// Adds new words of a window to the news, and moves the position past them.
+/// Adds new words of a window to the activity, and moves the position past them.
 class ThreadFollower::Reader {
  public:
-  Reader(Position& position, ThreadNews& news, const IsPoll& is_poll)
-      : at_(position), news_(news), is_poll_(is_poll) {}
+  Reader(Position& position, ThreadActivity& activity, const IsPoll& is_poll)
+      : at_(position), activity_(activity), is_poll_(is_poll) {}
 
-  void read(std::span<const std::uint32_t> words, Seal seal) {
+  void read(std::span<const std::uint32_t> words, LengthAndChecksum checksum) {
     WordCursor cursor(words);
     cursor_ = &cursor;
-    at_.seal = seal;
+    at_.checksum = checksum;
     RecordDecoder decoder(cursor, *this, UINT64_MAX, true);
     decoder.resume(at_.context);
     decoder.run();
@@ -54,9 +54,9 @@ class ThreadFollower::Reader {
   }
 
   void add_polls(const Polls& polls, const Polls& before) {
-    news_.calls += polls.count - before.count;
-    news_.empty_polls += polls.count - before.count;
-    news_.in_mpi += polls.inside - before.inside;
+    activity_.calls += polls.count - before.count;
+    activity_.empty_polls += polls.count - before.count;
+    activity_.in_mpi += polls.inside - before.inside;
   }
 
   void operator()(const Enter& record) {
@@ -64,21 +64,21 @@ class ThreadFollower::Reader {
     at_.last_call_polls = is_poll_(record.site);
     at_.run.clear();
     first = std::min(first, record.time);
-    ++news_.calls;
-    news_.empty_polls += at_.last_call_polls ? 1 : 0;
-    news_.has_moved = news_.has_moved || !at_.last_call_polls;
+    ++activity_.calls;
+    activity_.empty_polls += at_.last_call_polls ? 1 : 0;
+    activity_.has_moved = activity_.has_moved || !at_.last_call_polls;
   }
 
   void operator()(const Return& record) {
     if (const std::optional<Enter> call = std::exchange(at_.open_call, {})) {
       const Tick end = call->time + record.duration;
-      news_.in_mpi += end - std::clamp(at_.time, call->time, end);
+      activity_.in_mpi += end - std::clamp(at_.time, call->time, end);
     }
-    news_.has_moved = news_.has_moved || !at_.last_call_polls;
+    activity_.has_moved = activity_.has_moved || !at_.last_call_polls;
   }
 
-  void operator()(const Operation& /*record*/) { news_.has_moved = true; }
-  void operator()(const Reported& /*record*/) { news_.has_moved = true; }
+  void operator()(const Operation& /*record*/) { activity_.has_moved = true; }
+  void operator()(const Reported& /*record*/) { activity_.has_moved = true; }
 
   void operator()(const Polls& record) {
     if (record.joins == 0) {
@@ -109,7 +109,7 @@ class ThreadFollower::Reader {
 
  private:
   std::uint64_t end_of_record() const {
-    return at_.seal.count() * sizeof(std::uint32_t) - cursor_->bytes_left();
+    return at_.checksum.count() * sizeof(std::uint32_t) - cursor_->bytes_left();
   }
 
   void follow(const KnownPolls& known) {
@@ -119,7 +119,7 @@ class ThreadFollower::Reader {
   }
 
   Position& at_;
-  ThreadNews& news_;
+  ThreadActivity& activity_;
   const IsPoll& is_poll_;
   const WordCursor* cursor_ = nullptr;
 };
@@ -130,8 +130,8 @@ bool ThreadFollower::has_moved_in_blocks(const std::filesystem::path& file, cons
     return true;
   }
   Position at = from;
-  ThreadNews news;
-  for (; at.blocks < end; ++at.blocks, at.seal = {}) {
+  ThreadActivity activity;
+  for (; at.blocks < end; ++at.blocks, at.checksum = {}) {
     const std::optional<StoredStream> stream = locate_stream(file, at.blocks + 1, false);
     if (!stream) {
       return true;
@@ -145,16 +145,18 @@ bool ThreadFollower::has_moved_in_blocks(const std::filesystem::path& file, cons
     const File blocks = File::open(extent.path);
     std::uint64_t offset = extent.offset;
     for (std::uint64_t block = 1; block < extent.length; ++block) {
-      offset += sizeof(Seal) + read_exactly<Seal>(blocks, offset).count() * sizeof(std::uint32_t);
+      offset += sizeof(LengthAndChecksum) +
+                read_exactly<LengthAndChecksum>(blocks, offset).count() * sizeof(std::uint32_t);
     }
-    const auto seal = read_exactly<Seal>(blocks, offset);
-    Reader(at, news, is_poll).read(read_more(blocks, offset + sizeof seal, at.seal, seal), seal);
+    const auto checksum = read_exactly<LengthAndChecksum>(blocks, offset);
+    Reader(at, activity, is_poll)
+        .read(read_more(blocks, offset + sizeof checksum, at.checksum, checksum), checksum);
   }
-  return news.has_moved;
+  return activity.has_moved;
 }
 
-ThreadNews ThreadFollower::read_news(const std::filesystem::path& folder, Tick now,
-                                     double ns_per_tick, const IsPoll& is_poll) {
+ThreadActivity ThreadFollower::read_activity(const std::filesystem::path& folder, Tick now,
+                                             double ns_per_tick, const IsPoll& is_poll) {
   const std::optional<Position> before = std::exchange(position_, std::nullopt);
   const File file = File::open(folder / name_);
   const auto status = read_exactly<ThreadHead::Status>(file, 0);
@@ -165,26 +167,26 @@ ThreadNews ThreadFollower::read_news(const std::filesystem::path& folder, Tick n
   const std::uint64_t blocks = status.blocks.value();
   const bool is_same_window = before && before->blocks == blocks;
   Position at = is_same_window ? *before : Position{.blocks = blocks, .last_call_polls = true};
-  ThreadNews news;
-  Reader reader(at, news, is_poll);
+  ThreadActivity activity;
+  Reader reader(at, activity, is_poll);
   for (KnownPolls& known : at.run) {
     const std::uint64_t offset = offsetof(ThreadHead, window) + known.offset;
     const Polls polls = known.is_fold ? polls_of(grown(read_exactly<GrowingFold>(file, offset)))
                                       : grown(read_exactly<GrowingPolls>(file, offset));
     reader.add_polls(polls, std::exchange(known.polls, polls));
   }
-  const Seal seal = status.seals[blocks % 2];
-  reader.read(read_more(file, offsetof(ThreadHead, window), at.seal, seal), seal);
+  const LengthAndChecksum checksum = status.checksums[blocks % 2];
+  reader.read(read_more(file, offsetof(ThreadHead, window), at.checksum, checksum), checksum);
   if (read_exactly<ThreadHead::Status>(file, 0).blocks.word != status.blocks.word) {
     throw Error(file.path(), "its window was emptied while it was read");
   }
-  if (!is_same_window && !news.has_moved) {
-    news.has_moved = !before || has_moved_in_blocks(file.path(), *before, blocks, is_poll);
+  if (!is_same_window && !activity.has_moved) {
+    activity.has_moved = !before || has_moved_in_blocks(file.path(), *before, blocks, is_poll);
   }
 
   const Tick since = is_same_window ? before->time : std::min(reader.first, now);
   at.time = std::max({now, since, at.context.returned, at.context.enter});
-  news.span = at.time - since;
+  activity.span = at.time - since;
   at.poll_enter = status.poll_enter.value();
   const bool is_in_same_poll =
       is_same_window && at.poll_enter != 0 && at.poll_enter == before->poll_enter;
@@ -193,20 +195,20 @@ ThreadNews ThreadFollower::read_news(const std::filesystem::path& folder, Tick n
           ? Enter{.site = static_cast<std::uint32_t>(status.poll_site.value()), .time = since}
           : at.open_call;
   if (call) {
-    news.in_mpi += at.time - std::min(std::max(since, call->time), at.time);
-    news.inside = news.calls == 0 ? std::optional(call->site) : std::nullopt;
+    activity.in_mpi += at.time - std::min(std::max(since, call->time), at.time);
+    activity.inside = activity.calls == 0 ? std::optional(call->site) : std::nullopt;
   }
   if (reader.first_reading && at.reading && at.reading->time > reader.first_reading->time) {
     const SchedulerReading& first = *reader.first_reading;
     const double ns = static_cast<double>(at.reading->time - first.time) * ns_per_tick;
-    news.on_cpu = static_cast<double>(at.reading->cpu_ns - first.cpu_ns) / ns;
-    news.awake =
-        news.on_cpu + static_cast<double>(at.reading->run_queue_ns - first.run_queue_ns) / ns;
+    activity.on_cpu = static_cast<double>(at.reading->cpu_ns - first.cpu_ns) / ns;
+    activity.awake =
+        activity.on_cpu + static_cast<double>(at.reading->run_queue_ns - first.run_queue_ns) / ns;
   }
-  news.is_of_new_window = !is_same_window;
-  news.has_ended = status.poll_site.value() == ThreadHead::Status::no_thread;
+  activity.is_of_new_window = !is_same_window;
+  activity.has_ended = status.poll_site.value() == ThreadHead::Status::no_thread;
   position_ = std::move(at);
-  return news;
+  return activity;
 }
 
 }  // namespace landfall::formats::journal

@@ -1,5 +1,5 @@
-// Follows a running thread's journal. Each check (a call of `read_news`) reads only what the window
-// has gained since the last.
+// Follows a running thread's journal. Each check (a call of `read_activity`) reads only what the
+// window has gained since the last.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +14,7 @@ namespace landfall::formats::journal {
 
 /// What a thread did between two checks. If it has filled windows meanwhile, the figures cover only
 /// the newest window.
-struct ThreadNews {
+struct ThreadActivity {
   Tick span = 0;
   Tick in_mpi = 0;
   std::uint64_t calls = 0;
@@ -38,8 +38,8 @@ class ThreadFollower {
 
   /// `now` is on the rank's clock. Throws Error if the file cannot be read, or not just now; the
   /// next check then finds that the thread has moved.
-  ThreadNews read_news(const std::filesystem::path& folder, Tick now, double ns_per_tick,
-                       const IsPoll& is_poll);
+  ThreadActivity read_activity(const std::filesystem::path& folder, Tick now, double ns_per_tick,
+                               const IsPoll& is_poll);
 
  private:
   class Reader;
@@ -54,7 +54,7 @@ class ThreadFollower {
   /// All that is known after a check.
   struct Position {
     std::uint64_t blocks = 0;
-    Seal seal;  ///< Of the words of the window that were read.
+    LengthAndChecksum checksum;  ///< Of the words of the window that were read.
     Restart context;
     std::optional<Enter> open_call;
     bool last_call_polls = false;

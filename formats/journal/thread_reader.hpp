@@ -27,7 +27,7 @@ class ThreadReader {
   template <class Visitor>
   bool for_each(Visitor& visit) const {
     RecordCursor cursor(head_, stored_.extents);
-    return RecordDecoder(cursor, visit, cut_, head_.is_sealed).run();
+    return RecordDecoder(cursor, visit, cut_, head_.has_checksums).run();
   }
 
  private:

@@ -47,7 +47,7 @@ ThreadWriter::ThreadWriter(const PinnedPath& path, std::size_t used_window_bytes
   head_ = new (mapping_.data()) ThreadHead;
   next_ = head_->window.data();
   end_ = next_ + used_window_bytes / sizeof(*next_);
-  committed_ = head_->status.seals.data();
+  committed_ = head_->status.checksums.data();
   // Zeroing it takes the page faults now, not in the middle of the program's calls.
   std::fill(next_, end_, 0);
   check_mappings();
@@ -96,14 +96,15 @@ void ThreadWriter::close() {
 
 void ThreadWriter::flush() {
   commit();
-  file_size_ += file_->use(
-      [&](const File& file) { return write_block(file, file_size_, seal_, head_->window.data()); });
+  file_size_ += file_->use([&](const File& file) {
+    return write_block(file, file_size_, checksum_, head_->window.data());
+  });
 
   ThreadHead::Status& status = head_->status;
   const std::uint64_t blocks = status.blocks.value() + 1;
   next_ = head_->window.data();
-  seal_ = {};
-  committed_ = &status.seals[blocks % 2];
+  checksum_ = {};
+  committed_ = &status.checksums[blocks % 2];
   commit();
   status.blocks.publish(blocks);
   // No reader may see a new record in the window before it sees the store above.

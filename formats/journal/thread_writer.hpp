@@ -34,7 +34,7 @@ class ThreadWriter {
       put_short(ShortForm::padding, 0);
     }
     const auto words = std::bit_cast<std::array<std::uint32_t, sizeof(Record) / 4>>(record);
-    seal_.bits += Seal::of(std::span(words).first(bytes / 4)).bits;
+    checksum_.bits += LengthAndChecksum::of(std::span(words).first(bytes / 4)).bits;
     auto* stored = new (next_) Record(record);
     next_ += bytes / 4;
     return stored;
@@ -118,7 +118,7 @@ class ThreadWriter {
   }
 
   /// Makes all that was put part of the stream.
-  void commit() { publish(committed_->bits, seal_.bits); }
+  void commit() { publish(committed_->bits, checksum_.bits); }
   /// Commits, and empties the window. If it throws, the stream is still whole.
   void flush();
   /// All that was put since the last flush.
@@ -144,7 +144,7 @@ class ThreadWriter {
 
   void put_word(std::uint32_t word) {
     *next_++ = word;
-    seal_.add(word);
+    checksum_.add(word);
   }
 
   void put_full_return(RecordType type, Tick duration);
@@ -156,8 +156,8 @@ class ThreadWriter {
   ThreadHead* head_ = nullptr;
   std::uint32_t* next_ = nullptr;
   std::uint32_t* end_ = nullptr;
-  Seal seal_;                  ///< Of all that was put into the window.
-  Seal* committed_ = nullptr;  ///< The window's seal in the head.
+  LengthAndChecksum checksum_;              ///< Of all that was put into the window.
+  LengthAndChecksum* committed_ = nullptr;  ///< The window's checksum in the head.
   StreamContext context_;
   std::uint64_t file_size_ = sizeof(ThreadHead);
   PinnedPath path_;

@@ -111,7 +111,7 @@ void Conversion::merge_definitions() {
     return open_running_program(running_here, module);
   };
   const write::Renumbering to_archive = exchange_.from_first(
-      exchange_.is_first() ? catalog_.settle(open_mapped) : write::Renumbering());
+      exchange_.is_first() ? catalog_.resolve(open_mapped) : write::Renumbering());
   for (auto& [number, defined] : defined_) {
     defined.ids = to_archive(to_job(std::move(defined.ids)));
   }

@@ -23,23 +23,23 @@ constexpr double longest_nap_ns = 2e9;
 
 /// Whether the thread uses no more CPU time between two empty polls than it takes to go round a
 /// loop, or to fall asleep and wake. One that uses more may be at work for any length of time.
-bool polls_in_vain(const journal::ThreadNews& news, double ns_per_tick) {
+bool is_only_polling(const journal::ThreadActivity& activity, double ns_per_tick) {
   constexpr double longest_turn_of_a_loop_ns = 500;
   constexpr double shortest_nap_ns = 50e3;  // The kernel's timer slack.
   constexpr double most_work_for_a_nap_ns = 100e3;
   // The tracer's housekeeping, which comes before a poll and at most once in this time.
   constexpr double housekeeping_interval_ns = 10e6;
   constexpr double most_work_for_housekeeping_ns = 500e3;
-  const double span_ns = static_cast<double>(news.span) * ns_per_tick;
-  const double in_mpi_ns = static_cast<double>(news.in_mpi) * ns_per_tick;
-  const auto polls = static_cast<double>(news.empty_polls);
-  if (news.awake >= 0.5 || span_ns < polls * shortest_nap_ns) {
+  const double span_ns = static_cast<double>(activity.span) * ns_per_tick;
+  const double in_mpi_ns = static_cast<double>(activity.in_mpi) * ns_per_tick;
+  const auto polls = static_cast<double>(activity.empty_polls);
+  if (activity.awake >= 0.5 || span_ns < polls * shortest_nap_ns) {
     // Time without a CPU falls inside the polls as well as between them.
-    return polls > 0 && news.on_cpu * (span_ns - in_mpi_ns) < polls * longest_turn_of_a_loop_ns;
+    return polls > 0 && activity.on_cpu * (span_ns - in_mpi_ns) < polls * longest_turn_of_a_loop_ns;
   }
   const double rounds = std::min(polls, span_ns / housekeeping_interval_ns);
   return span_ns < polls * longest_nap_ns &&
-         news.on_cpu * span_ns - in_mpi_ns <
+         activity.on_cpu * span_ns - in_mpi_ns <
              polls * most_work_for_a_nap_ns + rounds * most_work_for_housekeeping_ns;
 }
 
@@ -49,30 +49,31 @@ bool is_in_mpi(State state) {
 
 }  // namespace
 
-void JobWatch::Thread::take(journal::ThreadNews news, double ns_per_tick, bool is_in_file_call) {
+void JobWatch::Thread::take(journal::ThreadActivity activity, double ns_per_tick,
+                            bool is_in_file_call) {
   // A shorter time can lack the two readings of the scheduler that show a nap.
   constexpr double least_span_ns = 60e6;
-  news.span += std::exchange(undecided, 0);
-  const double span_ns = static_cast<double>(news.span) * ns_per_tick;
-  if (news.has_moved || news.has_ended) {
-    state = news.has_moved ? State::moving : State::ended;
-  } else if (news.is_of_new_window && span_ns < least_span_ns) {
+  activity.span += std::exchange(undecided, 0);
+  const double span_ns = static_cast<double>(activity.span) * ns_per_tick;
+  if (activity.has_moved || activity.has_ended) {
+    state = activity.has_moved ? State::moving : State::ended;
+  } else if (activity.is_of_new_window && span_ns < least_span_ns) {
     return;
-  } else if (news.inside) {
+  } else if (activity.inside) {
     state = is_in_file_call ? State::in_file_call : State::blocked;
-  } else if (news.calls == 0 && span_ns < longest_nap_ns) {
-    undecided = news.span;
+  } else if (activity.calls == 0 && span_ns < longest_nap_ns) {
+    undecided = activity.span;
     if (state == State::polling) {
       return;
     }
     state = State::outside_mpi;
   } else {
-    state = polls_in_vain(news, ns_per_tick) ? State::polling : State::outside_mpi;
+    state = is_only_polling(activity, ns_per_tick) ? State::polling : State::outside_mpi;
   }
   known_until = Clock::now();
 }
 
-/// A rank is stuck if each of its threads is blocked in MPI, polls in vain, is parked, or may not
+/// A rank is stuck if each of its threads is blocked in MPI, is only polling, is parked, or may not
 /// call MPI. `process` is given if the rank runs on this host. Otherwise only the rank's own census
 /// tells which threads are parked, and a rank that is blocked in MPICH does not update that.
 State JobWatch::state_of_threads(Rank& rank, const journal::ThreadCensus& census,
@@ -152,16 +153,18 @@ RankPulse JobWatch::check_rank(const journal::JobFolder& job, Rank& rank,
       rank.threads.push_back({journal::ThreadFollower(journal::thread_name(number, index))});
     }
     Thread& thread = rank.threads[index];
-    const journal::ThreadNews news = thread.follower.read_news(folder, now(), ns_per_tick, is_poll);
-    if (news.inside && role_of(*news.inside) == CallRole::finalize) {
+    const journal::ThreadActivity activity =
+        thread.follower.read_activity(folder, now(), ns_per_tick, is_poll);
+    if (activity.inside && role_of(*activity.inside) == CallRole::finalize) {
       return {.state = State::finalizing};  // Its other threads have left MPI for good.
     }
-    thread.take(news, ns_per_tick, news.inside && role_of(*news.inside) == CallRole::file);
-    rank.last_move = news.has_moved ? now() : rank.last_move;
-    if (const auto span = static_cast<double>(news.span); span > 0) {
-      pulse.calls_per_second += static_cast<double>(news.calls) / (span * ns_per_tick) * 1e9;
+    thread.take(activity, ns_per_tick,
+                activity.inside && role_of(*activity.inside) == CallRole::file);
+    rank.last_move = activity.has_moved ? now() : rank.last_move;
+    if (const auto span = static_cast<double>(activity.span); span > 0) {
+      pulse.calls_per_second += static_cast<double>(activity.calls) / (span * ns_per_tick) * 1e9;
       pulse.share_in_mpi =
-          std::clamp(static_cast<double>(news.in_mpi) / span, pulse.share_in_mpi, 1.0);
+          std::clamp(static_cast<double>(activity.in_mpi) / span, pulse.share_in_mpi, 1.0);
     }
   }
   pulse.state = state_of_threads(rank, state.census, check.process);

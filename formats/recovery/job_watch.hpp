@@ -33,7 +33,7 @@ class JobWatch {
     journal::Tick undecided = 0;
     Clock::time_point known_until;  ///< The last check that showed it in `state`.
 
-    void take(journal::ThreadNews news, double ns_per_tick, bool is_in_file_call);
+    void take(journal::ThreadActivity activity, double ns_per_tick, bool is_in_file_call);
   };
 
   /// What is kept of a rank's definitions, and of its threads.

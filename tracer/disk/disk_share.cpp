@@ -45,7 +45,7 @@ std::int64_t note_time_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-std::string sealed_note(const FreeSpaceNote& note) {
+std::string packed_with_checksum(const FreeSpaceNote& note) {
   const std::string bytes = journal::pack(note);
   return bytes + journal::pack(journal::fingerprint(bytes));
 }
@@ -58,14 +58,14 @@ std::optional<FreeSpaceNote> read_note(const fs::path& path) {
   try {
     const std::string bytes = journal::File::open(path).read_all();
     const auto note = journal::unpack<FreeSpaceNote>(bytes);
-    return sealed_note(note) == bytes ? std::optional(note) : std::nullopt;
+    return packed_with_checksum(note) == bytes ? std::optional(note) : std::nullopt;
   } catch (const journal::Error&) {
     return std::nullopt;
   }
 }
 
 void write_note(const fs::path& path, const FreeSpace& free) {
-  const std::string bytes = sealed_note({note_time_ns(), free});
+  const std::string bytes = packed_with_checksum({note_time_ns(), free});
   try {
     std::error_code ignored;
     const auto open =

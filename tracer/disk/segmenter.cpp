@@ -8,7 +8,7 @@ namespace landfall::tracer {
 
 void Segmenter::flush() {
   journal::check_mappings();
-  const std::uint64_t bytes = sizeof(journal::Seal) + journal_.window().size_bytes();
+  const std::uint64_t bytes = sizeof(journal::LengthAndChecksum) + journal_.window().size_bytes();
   session_.space.take({.bytes = bytes});
   if (digest_) {
     digest_->add(journal_.window());

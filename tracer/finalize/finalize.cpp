@@ -122,7 +122,7 @@ class Conversion {
     write::Renumbering to_archive;
     if (tree_.is_root()) {
       attempt([&] { write::begin_archive(archive_); });
-      to_archive = catalog_.settle(open_mapped_file);
+      to_archive = catalog_.resolve(open_mapped_file);
     } else {
       world_.send(catalog_.contents(), tree_.parent());
       to_archive = world_.receive<write::Renumbering>(tree_.parent());

@@ -19,11 +19,11 @@ class GivenRequests {
     journal::ThreadHead& head = call.thread.journal().head();
     const bool fits = count_ <= head.awaited.size();
     handles_ = fits ? head.awaited.data() : room_for_many();
-    journal::Seal seal;
+    journal::LengthAndChecksum checksum;
     for (std::size_t index = 0; index < count_; ++index) {
-      seal.add_wide(handles_[index] = key_of((before != nullptr ? before : variables)[index]));
+      checksum.add_wide(handles_[index] = key_of((before != nullptr ? before : variables)[index]));
     }
-    journal::publish(head.status.awaited.bits, fits ? seal.bits : 0);
+    journal::publish(head.status.awaited.bits, fits ? checksum.bits : 0);
     if (call.session.requests.is_concurrent()) {
       claim();
     }

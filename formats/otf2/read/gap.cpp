@@ -6,8 +6,8 @@ namespace landfall::formats::otf2 {
 
 using namespace model;
 
-TimeRange settle_gap(const std::vector<RankFacts>& facts, const Timebase& timebase,
-                     const Selection& selection, Trace& trace) {
+TimeRange resolve_gap(const std::vector<RankFacts>& facts, const Timebase& timebase,
+                      const Selection& selection, Trace& trace) {
   trace.gap.reset();
   bool all_have_totals = true;
   Time end{};

@@ -219,11 +219,11 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
 
   // The first event's time is known only after the survey, so use the declared start until then.
   Selection part = selection;
-  part.time = settle_gap(facts, {all.declared_start, all.ticks_per_second}, selection, trace);
+  part.time = resolve_gap(facts, {all.declared_start, all.ticks_per_second}, selection, trace);
   source.survey(all, layout, part, progress, exchange);
   const Timebase timebase =
       timebase_of(archive, source, all, of_all_shards(extent_of(layout), exchange), trace.warnings);
-  part.time = settle_gap(facts, timebase, selection, trace);
+  part.time = resolve_gap(facts, timebase, selection, trace);
   const ReadingContext context{archive,       source,   all,       catalog,
                                communicators, timebase, part.time, trace.has_whole_run};
   std::vector<PathsOfProcess> region_paths;

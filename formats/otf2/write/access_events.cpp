@@ -49,7 +49,7 @@ OTF2_IoAccessMode access_mode(std::int32_t mode) {
 
 }  // namespace
 
-bool AccessEvents::is_sound(const Operation& operation) const {
+bool AccessEvents::is_valid(const Operation& operation) const {
   const ContextKind context = context_of(operation).kind();
   if (operation.kind == Kind::collective) {
     switch (operation.collective) {

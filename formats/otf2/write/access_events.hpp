@@ -20,7 +20,7 @@ class AccessEvents {
   AccessEvents(EventWriter& events, const RankIds& ids) : events_(events), ids_(ids) {}
 
   /// Whether an access or a collective names the right kind of context, and a group that exists.
-  bool is_sound(const journal::Operation& operation) const;
+  bool is_valid(const journal::Operation& operation) const;
 
   // For any operation that a call has begun, at the call's entry and at its end.
   void begin(const journal::Operation& operation);

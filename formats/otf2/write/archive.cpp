@@ -33,14 +33,14 @@ OTF2_CallbackCode answer(void*, OTF2_CollectiveContext*, std::uint32_t* value) {
 }
 
 template <class... Arguments>
-OTF2_CallbackCode say_nothing(Arguments...) {
+OTF2_CallbackCode do_nothing(Arguments...) {
   return OTF2_CALLBACK_SUCCESS;
 }
 
 /// libotf2 expects a broadcast of whether the first writer could make the folders. It does not
 /// initialise the variable for that, so this fills in success.
-OTF2_CallbackCode hear_success(void*, OTF2_CollectiveContext*, void* data, std::uint32_t count,
-                               OTF2_Type type, std::uint32_t) {
+OTF2_CallbackCode broadcast_success(void*, OTF2_CollectiveContext*, void* data, std::uint32_t count,
+                                    OTF2_Type type, std::uint32_t) {
   if (type == OTF2_TYPE_INT64) {
     std::fill_n(static_cast<std::int64_t*>(data), count, OTF2_SUCCESS);
   }
@@ -50,8 +50,8 @@ OTF2_CallbackCode hear_success(void*, OTF2_CollectiveContext*, void* data, std::
 /// These make libotf2 think that it is the second of two writers, so it leaves the folders and the
 /// anchor alone.
 constexpr OTF2_CollectiveCallbacks second_writer_callbacks{
-    nullptr,      answer<2>,   answer<1>,   nullptr,     nullptr,    say_nothing,
-    hear_success, say_nothing, say_nothing, say_nothing, say_nothing};
+    nullptr,           answer<2>,  answer<1>,  nullptr,    nullptr,   do_nothing,
+    broadcast_success, do_nothing, do_nothing, do_nothing, do_nothing};
 
 }  // namespace
 

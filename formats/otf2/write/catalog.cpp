@@ -144,7 +144,7 @@ Catalog::Contents Catalog::contents() const {
   return {functions.values(), code_.code(), groups.values(), communicators, files};
 }
 
-Renumbering Catalog::settle(const journal::OpenMapped& open_mapped) {
+Renumbering Catalog::resolve(const journal::OpenMapped& open_mapped) {
   // The tables for merging are freed first, so that the contexts can have their memory.
   const journal::Code code = std::exchange(code_, {}).code();
   contexts = CallingContexts(code, open_mapped);

@@ -63,7 +63,7 @@ class Catalog {
   Contents contents() const;
   /// Call it once all ranks are merged. Looks up the names of their code, and returns the mapping
   /// from this catalog's numbers to the archive's.
-  Renumbering settle(const journal::OpenMapped& open_mapped);
+  Renumbering resolve(const journal::OpenMapped& open_mapped);
   /// The ContextRef of each of `communicators`, as a word.
   std::vector<std::uint32_t> context_refs() const;
   /// The handles of `files` follow those of MPI's files.
@@ -71,7 +71,7 @@ class Catalog {
 
   /// The archive's first regions. That at `program_region` has no name here.
   Numbering<Function> functions;
-  CallingContexts contexts;  ///< Made by `settle`.
+  CallingContexts contexts;  ///< Made by `resolve`.
   Numbering<journal::Group> groups;
   std::vector<Communicator> communicators;
   std::vector<journal::FileName> files;

@@ -8,13 +8,13 @@ namespace landfall::formats::otf2::write {
 using journal::FoldKey;
 using journal::FoldKind;
 
-bool ProgramEvents::is_sound(const journal::RangeEdge& edge) const {
+bool ProgramEvents::is_valid(const journal::RangeEdge& edge) const {
   return edge.type == journal::RecordType::range_begins
              ? edge.name < ids_.ranges.size() && open_.size() < journal::deepest_range
              : !open_.empty();
 }
 
-bool ProgramEvents::is_sound(const journal::Fold& fold) const {
+bool ProgramEvents::is_valid(const journal::Fold& fold) const {
   const FoldKey key = fold.key;
   const std::size_t position = key.joins != 0 ? run_.size() : 0;
   return key.kind <= FoldKind::poll && position < journal::most_folds_in_a_run &&

@@ -19,8 +19,8 @@ class ProgramEvents {
   ProgramEvents(EventWriter& events, journal::ClockMap& clock, const RankIds& ids)
       : events_(events), clock_(clock), ids_(ids) {}
 
-  bool is_sound(const journal::RangeEdge& edge) const;
-  bool is_sound(const journal::Fold& fold) const;
+  bool is_valid(const journal::RangeEdge& edge) const;
+  bool is_valid(const journal::Fold& fold) const;
 
   void write(const journal::RangeEdge& edge);
   void add(const journal::Fold& fold);

@@ -121,7 +121,7 @@ void ThreadConverter::operator()(const Operation& record) {
   require(record.kind <= Kind::access &&
           (record.mode <= journal::SendMode::ready || record.kind == Kind::access) &&
           record.communicator < ids_.communicators.size() &&
-          (!may_concern_a_handle(record) || accesses_.is_sound(record)));
+          (!may_concern_a_handle(record) || accesses_.is_valid(record)));
   if (record.type == RecordType::described) {
     described_ = record;
     if (stage_ == Stage::entered) {
@@ -261,7 +261,7 @@ void ThreadConverter::operator()(const journal::Polls& record) {
 [[gnu::noinline]] void ThreadConverter::operator()(const journal::RangeEdge& record) {
   leave();
   polls_.write_until();
-  require(program_.is_sound(record));
+  require(program_.is_valid(record));
   program_.write(record);
 }
 
@@ -270,7 +270,7 @@ void ThreadConverter::operator()(const journal::Polls& record) {
     leave();
     polls_.write_until();
   }
-  require(program_.is_sound(record));
+  require(program_.is_valid(record));
   program_.add(record);
   if (record.key.kind == journal::FoldKind::poll) {
     latest_ = std::max(latest_, record.last_return);

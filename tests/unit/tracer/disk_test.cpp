@@ -50,7 +50,7 @@ TEST(ConversionClaim, IsHeldByOneAtATime) {
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       for (int turns = 0; turns < 25;) {
-        const journal::ConversionClaim claim(job, journal::ConversionClaim::Displace::the_dead);
+        const journal::ConversionClaim claim(job, journal::ConversionClaim::Displace::dead_holders);
         if (claim.is_held()) {
           EXPECT_EQ(++holders, 1);
           std::this_thread::sleep_for(std::chrono::microseconds(200));

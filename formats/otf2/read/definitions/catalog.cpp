@@ -155,7 +155,7 @@ RefMap<std::optional<Meaning>> meanings(const GlobalDefinitions& all,
   return result;
 }
 
-void add_additions(const GlobalDefinitions& all, Catalog& catalog) {
+void add_extensions(const GlobalDefinitions& all, Catalog& catalog) {
   catalog.attributes =
       meanings<Attribute>(all, all.attributes,
                           {{attribute::site, Attribute::site},
@@ -220,7 +220,7 @@ Catalog make_catalog(const GlobalDefinitions& all, Definitions& definitions, Pat
   add_contexts(all, catalog, definitions, paths, exchange);
   catalog.sample_intervals = sample_intervals(all);
   catalog.defined_paths = definitions.paths.size();
-  add_additions(all, catalog);
+  add_extensions(all, catalog);
   return catalog;
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 using namespace model;
 
-void settle_blocking(Process& process, RequestId id, Timing timing) {
+void derive_blocking_completion(Process& process, RequestId id, Timing timing) {
   Requests& requests = process.requests;
   RequestTraits& traits = requests.traits[id];
   const CallId call = requests.reported_in[id];
@@ -69,7 +69,7 @@ CallId call_running(const Process& process, RequestId id) {
 
 }  // namespace
 
-[[gnu::flatten]] void settle_completions(Process& process, Timing timing) {
+[[gnu::flatten]] void derive_completions(Process& process, Timing timing) {
   Requests& requests = process.requests;
   for (const RequestId id : requests.ids()) {
     // If an earlier call was never left, the report may have been given to that call, and so
@@ -79,7 +79,7 @@ CallId call_running(const Process& process, RequestId id) {
     }
     const RequestTraits traits = requests.traits[id];
     if (traits.blocking) {
-      settle_blocking(process, id, timing);
+      derive_blocking_completion(process, id, timing);
     } else if (traits.timing == Timing::reported && traits.outcome != Outcome::pending) {
       requests.completed[id] = process.reported(id);
     }

@@ -7,7 +7,7 @@ namespace landfall::formats::otf2 {
 
 /// Sets the times that follow from the calls around a request's records. Blocking calls get
 /// `timing`. Every call that a request refers to must have its final times.
-void settle_completions(model::Process& process, model::Timing timing);
+void derive_completions(model::Process& process, model::Timing timing);
 
 /// Keeps each recorded completion between its posting and its report, and fills in `completed_in`:
 /// the call that was running, on the posting or the reporting thread if possible, else on any.

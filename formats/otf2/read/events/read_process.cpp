@@ -237,7 +237,7 @@ class ProcessReader {
   void finish_tables() {
     state_.requests.finish();
     state_.accesses.finish();
-    settle_completions(process_, facts_.timing);
+    derive_completions(process_, facts_.timing);
     locate_completions(process_);
     if (context_.window != all_time) {
       cut_to(process_, context_.window);
@@ -259,7 +259,7 @@ class ProcessReader {
     for (Thread& thread : process_.threads) {
       clamp_all(thread.pauses, process_.recorded);
     }
-    settle_samples(process_);
+    finish_samples(process_);
   }
 
   const ReadingContext& context_;

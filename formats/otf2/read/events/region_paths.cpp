@@ -50,14 +50,14 @@ void define_region_paths(const std::vector<PathsOfProcess>& processes,
     if (ids.empty()) {
       continue;
     }
-    const auto settle = [&](PathId& path) {
+    const auto renumber = [&](PathId& path) {
       if (path.valid() && path.index() >= defined) {
         path = final_ids[ids[path.index() - defined].index() - defined];
       }
     };
-    std::ranges::for_each(one.process->calls.path, settle);
+    std::ranges::for_each(one.process->calls.path, renumber);
     for (Thread& thread : one.process->threads) {
-      std::ranges::for_each(thread.file_calls, settle, &FileCall::path);
+      std::ranges::for_each(thread.file_calls, renumber, &FileCall::path);
     }
   }
 }

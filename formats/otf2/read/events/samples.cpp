@@ -23,7 +23,7 @@ bool is_in_mpi(const Calls& calls, const Thread& thread, const Sample& sample) {
 
 }  // namespace
 
-void settle_samples(Process& process) {
+void finish_samples(Process& process) {
   for (Thread& thread : process.threads) {
     thread.is_worker =
         &thread != &process.threads.front() && thread.calls.empty() && thread.scheduler.empty() &&

@@ -6,7 +6,7 @@
 namespace landfall::formats::otf2 {
 
 /// Puts them in order, and drops those in MPI calls, in pauses and with recording off.
-void settle_samples(model::Process& process);
+void finish_samples(model::Process& process);
 
 /// Once the trace has all its paths: see Sample::note_stack_is_in.
 void interpret_stacks(model::Trace& trace);

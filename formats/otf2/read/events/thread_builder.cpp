@@ -159,7 +159,7 @@ void ThreadBuilder::describe_call(CallId call, const Attributes& attributes) {
 
 void ThreadBuilder::drop_rows_outside_window() {
   thread_.calls.last = CallId(process_.calls.size());
-  settle_completions(process_, state_.timing);
+  derive_completions(process_, state_.timing);
   state_.accesses.renumber(drop_accesses_outside(process_, context_.window));
   RequestTracker& requests = state_.requests;
   requests.renumber(drop_outside(process_, context_.window, requests.unresolved()));

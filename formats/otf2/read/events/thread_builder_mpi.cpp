@@ -291,7 +291,7 @@ void ThreadBuilder::end_collective(RequestKey key, Collective row, Outcome outco
   request.communicator = row.communicator;
   row.request = end(key, {.request = request}, attributes);
   if (row.request.valid() && row.communicator.valid()) {
-    // The newest call keeps the column in order. settle_completions changes it to the posting call.
+    // The newest call keeps the column in order. derive_completions changes it to the posting call.
     row.call = CallId(process_.calls.size()).previous();
     process_.collectives.add(row);
   }
