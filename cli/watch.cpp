@@ -10,7 +10,7 @@
 #include "cli/hang_judge.hpp"
 #include "cli/terminal.hpp"
 #include "formats/journal/liveness.hpp"
-#include "formats/recovery/job_survey.hpp"
+#include "formats/recovery/job_scan.hpp"
 #include "formats/recovery/job_watch.hpp"
 #include "formats/recovery/newest_samples.hpp"
 #include "model/printable.hpp"

@@ -7,7 +7,7 @@
 #include "formats/no_trace.hpp"
 #include "formats/otf2/read/find_anchor.hpp"
 #include "formats/otf2/read/read_archive.hpp"
-#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/archive_writer.hpp"
 #include "formats/recovery/read_journals.hpp"
 
 namespace landfall::formats {

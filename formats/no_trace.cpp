@@ -15,20 +15,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Signature {
+struct MagicBytes {
   std::size_t offset;
   std::string_view bytes;
   std::string_view meaning;
 };
 
 constexpr std::string_view unpack = ": unpack it, and name the folder that comes out";
-constexpr std::array packings{Signature{0, "\x1f\x8b", "is compressed with gzip"},
-                              Signature{0, "BZh", "is compressed with bzip2"},
-                              Signature{0, "\xfd\x37zXZ", "is compressed with xz"},
-                              Signature{0, "\x28\xb5\x2f\xfd", "is compressed with zstd"},
-                              Signature{0, "PK\x03\x04", "is a zip file"},
-                              Signature{257, "ustar", "is a tar file"}};
-constexpr Signature program{0, "\177ELF", "is a program, not a trace: `landfall run` records one"};
+constexpr std::array packings{MagicBytes{0, "\x1f\x8b", "is compressed with gzip"},
+                              MagicBytes{0, "BZh", "is compressed with bzip2"},
+                              MagicBytes{0, "\xfd\x37zXZ", "is compressed with xz"},
+                              MagicBytes{0, "\x28\xb5\x2f\xfd", "is compressed with zstd"},
+                              MagicBytes{0, "PK\x03\x04", "is a zip file"},
+                              MagicBytes{257, "ustar", "is a tar file"}};
+constexpr MagicBytes program{0, "\177ELF", "is a program, not a trace: `landfall run` records one"};
 
 /// By extension.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 8> other_formats{
@@ -47,8 +47,8 @@ std::string head_of(const fs::path& file) {
   return head;
 }
 
-bool has(const std::string& head, const Signature& signature) {
-  return head.compare(signature.offset, signature.bytes.size(), signature.bytes) == 0;
+bool has(const std::string& head, const MagicBytes& magic) {
+  return head.compare(magic.offset, magic.bytes.size(), magic.bytes) == 0;
 }
 
 /// The trace that `file` is a part of; empty if there is none.
@@ -104,7 +104,7 @@ void refuse_lookalike(const fs::path& path) {
     }
   }
   const std::string head = head_of(path);
-  for (const Signature& packing : packings) {
+  for (const MagicBytes& packing : packings) {
     if (has(head, packing)) {
       refuse(std::string(packing.meaning).append(unpack));
     }

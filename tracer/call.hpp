@@ -8,7 +8,7 @@
 namespace landfall::tracer {
 
 /// The MPI function that is being called, and its caller.
-struct Origin {
+struct CallOrigin {
   Session& session;
   const char* function;
   Caller caller;
@@ -25,11 +25,11 @@ class Call {
     always,  ///< Recorded even while recording is off.
   };
 
-  explicit Call(const Origin& origin, Style style = Style::plain)
+  explicit Call(const CallOrigin& origin, Style style = Style::plain)
       : Call(origin, style, style == Style::poll ? origin.entered : 0) {}
 
   /// A nonzero `enter` is the entry time of a call that has already begun.
-  Call(const Origin& origin, Style style, Tick enter)
+  Call(const CallOrigin& origin, Style style, Tick enter)
       : session(origin.session), thread(session.thread()), off_since_(session.off_since()) {
     site_ = thread.site_of(origin.function, origin.caller, enter == 0 && off_since_ == 0);
     if (thread.has_skipped() && off_since_ == 0) [[unlikely]] {
@@ -68,7 +68,7 @@ class Call {
 
   /// When MPI_Pcontrol had turned recording off; zero if it is on.
   Tick off_since() const { return off_since_; }
-  const CallTimes& times() const { return times_; }
+  const CallTicks& times() const { return times_; }
 
   /// Empty unless the call's Enter record has been written.
   std::optional<std::uint32_t> written_site() const {
@@ -207,7 +207,7 @@ class Call {
   }
 
   Tick off_since_;
-  CallTimes times_;
+  CallTicks times_;
   std::uint32_t site_;
   bool is_poll_ = false;
   bool is_written_ = false;

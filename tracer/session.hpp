@@ -25,8 +25,8 @@
 #include "tracer/ranges/control_names.hpp"
 #include "tracer/ranges/range_names.hpp"
 #include "tracer/sampling/binding.hpp"
-#include "tracer/sampling/census.hpp"
 #include "tracer/sampling/sampler.hpp"
+#include "tracer/sampling/thread_census_writer.hpp"
 #include "tracer/stacks/sites.hpp"
 #include "tracer/this_thread.hpp"
 #include "tracer/thread.hpp"
@@ -111,7 +111,7 @@ class Session {
   RequestTable requests;
   RequestTable matched_messages;  ///< Between MPI_Mprobe and MPI_Mrecv.
   CompletionWatch completions;
-  Census census;
+  ThreadCensusWriter census;
   Binding binding;
   PeakMemory peak_memory;
   /// Until the program's first MPI_Cancel, no status need be checked for one.
@@ -129,7 +129,7 @@ class Session {
   Tick longest_poll_;
   std::atomic<Tick> off_since_;
   std::atomic<bool> takes_events_ = true;
-  CallCosts call_costs_;
+  CallCostMeter call_costs_;
 
   std::mutex mutex_;
   std::atomic<Tick> clock_pair_due_;

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "formats/journal/thread_writer.hpp"
-#include "tracer/call_costs.hpp"
+#include "tracer/call_cost_meter.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/disk/segmenter.hpp"
 #include "tracer/library/arguments.hpp"
@@ -20,8 +20,8 @@
 #include "tracer/library/request_table.hpp"
 #include "tracer/poll_run.hpp"
 #include "tracer/program_events.hpp"
-#include "tracer/sampling/census.hpp"
 #include "tracer/sampling/scheduler.hpp"
+#include "tracer/sampling/thread_census_writer.hpp"
 #include "tracer/stacks/site_finder.hpp"
 
 namespace landfall::tracer {
@@ -176,7 +176,9 @@ class Thread {
   }
 
   /// What was recorded of the call that has just ended.
-  CallCosts::Recorded last_call() const { return {last_entry_, last_pause_end_, polls_.is_open()}; }
+  CallCostMeter::Recorded last_call() const {
+    return {last_entry_, last_pause_end_, polls_.is_open()};
+  }
 
   /// Counts an operation that is not recorded, to keep its place in the order of matching.
   void skip(journal::PackedOperation operation, Tick place);
@@ -225,7 +227,7 @@ class Thread {
   }
 
   Session& session_;
-  Census& census_;
+  ThreadCensusWriter& census_;
   std::uint32_t number_;
   const char** function_ = nullptr;
   journal::ThreadWriter journal_;

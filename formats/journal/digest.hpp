@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "formats/journal/by_request.hpp"
-#include "formats/journal/call_totals.hpp"
 #include "formats/journal/packed_operation.hpp"
+#include "formats/journal/totals_by_site.hpp"
 #include "model/coverage.hpp"
 
 namespace landfall::formats::journal {
@@ -88,7 +88,7 @@ class Digest {
   RequestNumber last_posted_before_;
   std::size_t channels_left_;  ///< For messages.
   HeldRequests held_;
-  CallTotals totals_{UINT32_MAX};
+  TotalsBySite totals_{UINT32_MAX};
   Counts counts_;
   std::array<Counts::value_type*, 256> recent_channels_{};
   /// A ring of the receives that ended last, with the times of their postings. A wildcard that is

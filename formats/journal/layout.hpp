@@ -28,7 +28,7 @@ struct Signature {
   void check(const std::filesystem::path& file) const;
   /// Version 1 has no checksums, and stores each CheckedWord and ChangeableWord as a plain number.
   bool has_checksums() const { return version > 1; }
-  /// Before version 3, a RankState ends before `signature_again`.
+  /// Before version 3, a StateHead ends before `signature_again`.
   bool has_census() const { return version > 2; }
 };
 
@@ -126,7 +126,7 @@ constexpr bool is_final(Phase phase) {
 }
 
 /// The start of a rank's state file, also mapped. LiveRequest entries fill the rest of the file.
-struct RankState {
+struct StateHead {
   Signature signature;
   CheckedWord phase;
   CheckedWord alive_at;  ///< When recording stopped; before that, a recent sign of life.
@@ -147,6 +147,6 @@ struct LiveRequest {
   CheckedWord not_before;  ///< Set for bounded timing.
 };
 
-static_assert(sizeof(RankState) == 1024 && sizeof(LiveRequest) == 32);
+static_assert(sizeof(StateHead) == 1024 && sizeof(LiveRequest) == 32);
 
 }  // namespace landfall::formats::journal

@@ -11,7 +11,7 @@
 namespace landfall::formats::journal {
 namespace {
 
-std::uint64_t fingerprint_of_reason(const RankState& state) {
+std::uint64_t fingerprint_of_reason(const StateHead& state) {
   return fingerprint({state.stop_reason.data(), state.stop_reason.size()});
 }
 
@@ -20,8 +20,8 @@ std::uint64_t fingerprint_of_reason(const RankState& state) {
 StateWriter::StateWriter(const PinnedPath& path) {
   file_.emplace(File::create(path.resolve()), path, File::open_to_write);
   grow();
-  state_ = new (unused_.data()) RankState;
-  unused_ = unused_.subspan(sizeof(RankState) / sizeof(LiveRequest));
+  state_ = new (unused_.data()) StateHead;
+  unused_ = unused_.subspan(sizeof(StateHead) / sizeof(LiveRequest));
   write_back();
 }
 
@@ -58,7 +58,7 @@ std::vector<RequestNumber> StateWriter::held_requests() {
     const std::span entries(static_cast<LiveRequest*>(block.data()),
                             block.size() / sizeof(LiveRequest));
     const std::size_t first =
-        &block == blocks_.data() ? sizeof(RankState) / sizeof(LiveRequest) : 0;
+        &block == blocks_.data() ? sizeof(StateHead) / sizeof(LiveRequest) : 0;
     for (LiveRequest& entry : entries.subspan(first)) {
       numbers.push_back(entry.request.load());
     }
@@ -135,19 +135,19 @@ void StateWriter::close() {
   file_.reset();
 }
 
-StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
+StateSnapshot read_state(const std::filesystem::path& path, RequestList requests) {
   const File file = File::open(path);
-  RankState state{.signature_again = {.magic = {}}};
+  StateHead state{.signature_again = {.magic = {}}};
   const std::size_t bytes_read = file.read_at(0, &state, sizeof state);
   const std::size_t head_bytes =
-      state.signature.has_census() ? sizeof state : offsetof(RankState, signature_again);
+      state.signature.has_census() ? sizeof state : offsetof(StateHead, signature_again);
   if (bytes_read < head_bytes) {
     throw Error(path, "it is empty or cut short");
   }
   state.signature.check(path);
   // One read can load its words in any order. So keep these three words, and read again what a
   // running rank has published before them.
-  const RankState earlier = state;
+  const StateHead earlier = state;
   file.read_at(0, &state, head_bytes);
   state.phase = earlier.phase;
   state.census.level = earlier.census.level;
@@ -182,7 +182,7 @@ StateSnapshot read_state(const std::filesystem::path& path, Requests requests) {
     const char* reason = state.stop_reason.data();
     snapshot.stop_reason.assign(reason, strnlen(reason, state.stop_reason.size()));
   }
-  if (requests == Requests::unwanted) {
+  if (requests == RequestList::unwanted) {
     return snapshot;
   }
   const std::size_t count = (file.size() - head_bytes) / sizeof(LiveRequest);

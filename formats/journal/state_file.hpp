@@ -21,7 +21,7 @@ class StateWriter {
  public:
   explicit StateWriter(const PinnedPath& path);
 
-  RankState& state() { return *state_; }
+  StateHead& state() { return *state_; }
   void set_phase(Phase phase) { state_->phase.publish(static_cast<std::uint64_t>(phase)); }
   void set_threads(std::uint64_t count);
   /// Switches as MPI_Pcontrol says, unless recording has ended for good.
@@ -50,11 +50,11 @@ class StateWriter {
   std::vector<Mapping> blocks_;
   std::uint64_t size_ = 0;
   std::span<LiveRequest> unused_;
-  RankState* state_ = nullptr;
+  StateHead* state_ = nullptr;
   std::atomic<bool> is_mapping_refused_;
   std::atomic<std::uint64_t> threads_;
   std::atomic<Stop> stop_;
-  RankState stopped_;  ///< Outside the mapping, which may be abandoned.
+  StateHead stopped_;  ///< Outside the mapping, which may be abandoned.
 };
 
 struct StateSnapshot {
@@ -73,9 +73,10 @@ struct StateSnapshot {
   ThreadCensus census;
 };
 
-enum class Requests : bool { unwanted, wanted };
+enum class RequestList : bool { unwanted, wanted };
 
 /// Throws Error if the file is unreadable or damaged.
-StateSnapshot read_state(const std::filesystem::path& path, Requests requests = Requests::wanted);
+StateSnapshot read_state(const std::filesystem::path& path,
+                         RequestList requests = RequestList::wanted);
 
 }  // namespace landfall::formats::journal

@@ -43,7 +43,7 @@ enum class ThreadLevel : std::uint8_t {
   multiple_counted_late,
 };
 
-/// The end of RankState, since version 3.
+/// The end of StateHead, since version 3.
 struct CensusWords {
   CheckedWord level;            ///< A ThreadLevel.
   CheckedWord program_threads;  ///< The living threads, less those that MPI_Init started.

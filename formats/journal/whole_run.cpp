@@ -1,13 +1,13 @@
 #include "formats/journal/whole_run.hpp"
 
 #include "formats/journal/by_request.hpp"
-#include "formats/journal/call_totals.hpp"
+#include "formats/journal/totals_by_site.hpp"
 
 namespace landfall::formats::journal {
 namespace {
 
 struct WholeRun {
-  CallTotals totals;
+  TotalsBySite totals;
   ByRequest<std::uint32_t> receives;  ///< The sites that posted them.
   Tick latest = 0;
 
@@ -42,7 +42,7 @@ struct WholeRun {
 
 std::optional<std::vector<Total>> totals_of_whole_run(const ThreadReader& thread, std::size_t sites,
                                                       Tick end) try {
-  WholeRun run{CallTotals(sites)};
+  WholeRun run{TotalsBySite(sites)};
   const bool has_reached_end = thread.for_each(run);
   const HeadSnapshot& head = thread.head();
   if (has_reached_end && !run.totals.is_inside_call() && head.poll_enter <= thread.cut() &&

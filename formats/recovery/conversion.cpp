@@ -55,13 +55,13 @@ void allow_all_descriptors() {
 }
 
 /// Which threads of a rank on this host are awake, where that decides whether it can go on.
-std::optional<journal::AwakeThreads> scan_threads(const JobSurvey::Rank& rank) try {
+std::optional<journal::AwakeThreads> scan_threads(const JobScan::Rank& rank) try {
   if (!rank.check.process) {
     return std::nullopt;
   }
   const journal::ThreadCensus census =
       journal::read_state(rank.records_folder / journal::state_name(rank.identity.rank),
-                          journal::Requests::unwanted)
+                          journal::RequestList::unwanted)
           .census;
   return census.level > journal::ThreadLevel::one_at_a_time
              ? journal::ThreadScanner::scan_twice(*rank.check.process, census)
@@ -77,20 +77,20 @@ Conversion::Conversion(const journal::JobFolder& job, const model::Selection& se
     : job_(job),
       progress_(progress),
       exchange_(exchange),
-      survey_(survey_job(job, selection, exchange)) {
+      scan_(scan_job(job, selection, exchange)) {
   merge_definitions();
   if (any_rank_may_drop_) {
     allow_all_descriptors();
   }
 }
 
-/// Definitions that are read after the survey cover all that was recorded before its cut.
+/// Definitions that are read after the scan cover all that was recorded before its cut.
 void Conversion::merge_definitions() {
   write::Catalog own;
   std::vector<pid_t> running_here;
-  for (const auto& [number, rank] : survey_.ranks) {
-    progress_.step("Reading definitions", static_cast<double>(defined_.size()) /
-                                              static_cast<double>(survey_.ranks.size()));
+  for (const auto& [number, rank] : scan_.ranks) {
+    progress_.step("Reading definitions",
+                   static_cast<double>(defined_.size()) / static_cast<double>(scan_.ranks.size()));
     journal::Definitions definitions = read_definitions(job_, number);
     definitions.sampled_code = journal::SampleLog::read(rank.records_folder, number).code;
     if (definitions.author && rank.check.is_on_this_host &&
@@ -100,9 +100,9 @@ void Conversion::merge_definitions() {
     Defined& defined = defined_[number];
     any_rank_may_drop_ = any_rank_may_drop_ || write::may_drop(definitions);
     defined = {own.add(definitions), {}, definitions.damage, definitions.is_cut_short};
-    const bool is_first = number == survey_.first.identity.rank;
+    const bool is_first = number == scan_.first.identity.rank;
     defined.described.describe(
-        definitions, is_first ? std::vector<journal::Property>() : survey_.first.properties);
+        definitions, is_first ? std::vector<journal::Property>() : scan_.first.properties);
   }
   any_rank_may_drop_ = exchange_.any(any_rank_may_drop_);
   catalog_.merge(merged(own.contents(), exchange_));
@@ -119,20 +119,20 @@ void Conversion::merge_definitions() {
 
 RankResult Conversion::convert_rank(
     std::uint32_t number, const std::function<RankResult(std::uint32_t, RankInput*)>& convert) {
-  if (!survey_.ranks.contains(number)) {
+  if (!scan_.ranks.contains(number)) {
     return convert(number, nullptr);
   }
-  const JobSurvey::Rank& rank = survey_.ranks.at(number);
+  const JobScan::Rank& rank = scan_.ranks.at(number);
   Defined& defined = defined_.at(number);
   // Scan the threads before the snapshot, so that it shows every call that they made up to the
   // scan.
   const std::optional<journal::AwakeThreads> awake = scan_threads(rank);
   RankInput input{{rank.records_folder, number, rank.check.liveness},
                   std::move(defined.ids),
-                  survey_.clocks.at(rank.identity.clock_domain)};
+                  scan_.clocks.at(rank.identity.clock_domain)};
   write::RankSnapshot& snapshot = input.snapshot;
   snapshot.wants_totals = any_rank_may_drop_;
-  snapshot.cut_ns = survey_.cut_ns;
+  snapshot.cut_ns = scan_.cut_ns;
   if (awake) {
     snapshot.state.census.scanned_at = UINT64_MAX;
     snapshot.state.census.awake = *awake;
@@ -160,15 +160,15 @@ RankResult Conversion::convert_rank(
         "The files of a rank that is still running can seem damaged while it starts, or when they "
         "are read from another host.");
   }
-  if (number == survey_.first.identity.rank) {
-    result.warnings.insert(result.warnings.end(), survey_.warnings.begin(), survey_.warnings.end());
+  if (number == scan_.first.identity.rank) {
+    result.warnings.insert(result.warnings.end(), scan_.warnings.begin(), scan_.warnings.end());
   }
   return result;
 }
 
 void Conversion::convert_ranks(
     const std::function<RankResult(std::uint32_t, RankInput*)>& convert) {
-  const std::vector<std::uint32_t> own = survey_.own_ranks();
+  const std::vector<std::uint32_t> own = scan_.own_ranks();
   for (const std::uint32_t rank : own) {
     results_[rank] = {};
   }

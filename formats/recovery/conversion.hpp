@@ -9,7 +9,7 @@
 
 #include "formats/otf2/write/catalog.hpp"
 #include "formats/otf2/write/rank_converter.hpp"
-#include "formats/recovery/job_survey.hpp"
+#include "formats/recovery/job_scan.hpp"
 #include "model/progress.hpp"
 
 namespace landfall::formats::recovery {
@@ -26,7 +26,7 @@ struct RankInput {
 /// Changes no journal. Every member function but the accessors is collective.
 class Conversion {
  public:
-  /// Surveys the job, and merges its ranks' definitions. Throws journal::Error if there is nothing
+  /// Scans the job, and merges its ranks' definitions. Throws journal::Error if there is nothing
   /// to read.
   Conversion(const journal::JobFolder& job, const model::Selection& selection,
              const model::Progress& progress, const shards::Exchange& exchange);
@@ -39,7 +39,7 @@ class Conversion {
   /// Throws WriteError there.
   void write_definitions(const std::filesystem::path& archive);
 
-  const JobSurvey& survey() const { return survey_; }
+  const JobScan& job_scan() const { return scan_; }
   /// Of this shard's ranks.
   const std::map<std::uint32_t, RankResult>& results() const { return results_; }
   /// The warnings of all ranks, without repeats. Only the first shard has them, once it has written
@@ -62,7 +62,7 @@ class Conversion {
   const journal::JobFolder& job_;
   const model::Progress& progress_;
   shards::Exchange exchange_;
-  JobSurvey survey_;
+  JobScan scan_;
   otf2::write::Catalog catalog_;  ///< Of the whole job.
   std::map<std::uint32_t, Defined> defined_;
   bool any_rank_may_drop_ = false;

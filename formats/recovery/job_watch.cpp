@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "formats/journal/state_file.hpp"
-#include "formats/recovery/job_survey.hpp"
+#include "formats/recovery/job_scan.hpp"
 
 namespace landfall::formats::recovery {
 namespace {
@@ -128,7 +128,7 @@ RankPulse JobWatch::check_rank(const journal::JobFolder& job, Rank& rank,
   }
   const std::filesystem::path folder = records_folder_of(job, rank.identity);
   const journal::StateSnapshot state =
-      journal::read_state(folder / journal::state_name(number), journal::Requests::unwanted);
+      journal::read_state(folder / journal::state_name(number), journal::RequestList::unwanted);
   if (state.phase != journal::Phase::recording || state.threads == 0) {
     return {.state = state.phase == journal::Phase::finalized ? State::finalizing : State::unknown};
   }

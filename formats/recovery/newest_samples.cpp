@@ -5,7 +5,7 @@
 
 #include "formats/journal/sample_log.hpp"
 #include "formats/otf2/write/calling_contexts.hpp"
-#include "formats/recovery/job_survey.hpp"
+#include "formats/recovery/job_scan.hpp"
 #include "model/path_interner.hpp"
 
 namespace landfall::formats::recovery {

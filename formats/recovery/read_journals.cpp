@@ -5,8 +5,8 @@
 
 #include "formats/otf2/read/events/events.hpp"
 #include "formats/otf2/read/read_archive.hpp"
-#include "formats/recovery/census.hpp"
 #include "formats/recovery/conversion.hpp"
+#include "formats/recovery/event_counter.hpp"
 #include "formats/room.hpp"
 
 namespace landfall::formats::recovery {
@@ -20,8 +20,8 @@ class JournalEvents final : public otf2::EventSource {
   /// Makes the first pass.
   JournalEvents(std::string name, Conversion& conversion, const model::Selection& selection,
                 const model::Progress& progress)
-      : name_(std::move(name)), sharding_(conversion.survey().sharding) {
-    for (const std::uint32_t rank : conversion.survey().own_ranks()) {
+      : name_(std::move(name)), sharding_(conversion.job_scan().sharding) {
+    for (const std::uint32_t rank : conversion.job_scan().own_ranks()) {
       ranks_.try_emplace(rank);
     }
     std::atomic<std::size_t> done = 0;
@@ -31,8 +31,8 @@ class JournalEvents final : public otf2::EventSource {
     };
     conversion.convert_ranks([&](std::uint32_t rank, RankInput* input) {
       step();
-      RankResult result =
-          input == nullptr ? RankResult{.event_counts = {0}} : check(rank, *input, selection, step);
+      RankResult result = input == nullptr ? RankResult{.event_counts = {0}}
+                                           : count_events(rank, *input, selection, step);
       ++done;
       return result;
     });
@@ -55,9 +55,9 @@ class JournalEvents final : public otf2::EventSource {
     return sharding_;
   }
 
-  void survey(const otf2::GlobalDefinitions& all, std::vector<otf2::ProcessLayout>& layout,
-              const model::Selection& selection, const model::Progress& /*progress*/,
-              const shards::Exchange& exchange) const override {
+  void check(const otf2::GlobalDefinitions& all, std::vector<otf2::ProcessLayout>& layout,
+             const model::Selection& selection, const model::Progress& /*progress*/,
+             const shards::Exchange& exchange) const override {
     // The definitions declare the time of the first event.
     const otf2::Timebase timebase(all.declared_start, all.ticks_per_second);
     std::vector<Demand> demands;
@@ -68,7 +68,7 @@ class JournalEvents final : public otf2::EventSource {
         otf2::Location& location = process.locations.at(thread);
         location.events = rank.threads[thread].events();
         location.times = location.events.times;
-        for (const Census::Part& part : rank.threads[thread].parts()) {
+        for (const EventCounter::Part& part : rank.threads[thread].parts()) {
           if (process.selected) {
             demands.push_back({process.rank,
                                {timebase(part.times.first), timebase(part.times.last)},
@@ -92,12 +92,12 @@ class JournalEvents final : public otf2::EventSource {
 
  private:
   struct Rank {
-    std::deque<Census> threads;
+    std::deque<EventCounter> threads;
     std::unique_ptr<write::RankReplay> replay;  ///< Null unless the rank is selected.
   };
 
-  RankResult check(std::uint32_t number, RankInput& input, const model::Selection& selection,
-                   const std::function<void()>& on_batch) {
+  RankResult count_events(std::uint32_t number, RankInput& input, const model::Selection& selection,
+                          const std::function<void()>& on_batch) {
     Rank& rank = ranks_.at(number);
     std::vector<otf2::EventSink*> sinks;
     while (sinks.size() < input.snapshot.count_threads()) {
@@ -105,7 +105,7 @@ class JournalEvents final : public otf2::EventSource {
     }
     auto replay = std::make_unique<write::RankReplay>(number, std::move(input.snapshot),
                                                       std::move(input.ids), input.clock, sinks);
-    for (Census& thread : rank.threads) {
+    for (EventCounter& thread : rank.threads) {
       thread.end_part();
     }
     RankResult result = replay->result();

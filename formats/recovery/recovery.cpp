@@ -25,14 +25,14 @@ void sync_rank(const fs::path& archive, std::uint32_t rank, const RankResult& re
 }
 
 /// Whether there is a file beyond those that the conversion of `rank` has read.
-bool has_unread_threads(const JobSurvey::Rank& rank, const RankResult& result) {
+bool has_unread_threads(const JobScan::Rank& rank, const RankResult& result) {
   std::error_code ignored;
   const auto next = static_cast<std::uint32_t>(result.threads_with_journals());
   return fs::exists(rank.records_folder / journal::thread_name(rank.identity.rank, next), ignored);
 }
 
 std::optional<std::string> reason_among_own_ranks(const Conversion& conversion) {
-  for (const auto& [number, rank] : conversion.survey().ranks) {
+  for (const auto& [number, rank] : conversion.job_scan().ranks) {
     const RankResult& result = conversion.results().at(number);
     const std::string name = "rank " + std::to_string(number);
     if (rank.check.liveness == Liveness::running) {
@@ -59,7 +59,7 @@ void write_archive(Conversion& conversion, const fs::path& archive, const model:
     write::begin_archive(archive);
   }
   exchange.barrier();
-  const auto own = static_cast<double>(conversion.survey().own_ranks().size());
+  const auto own = static_cast<double>(conversion.job_scan().own_ranks().size());
   std::atomic<std::size_t> done = 0;
   conversion.convert_ranks([&](std::uint32_t rank, RankInput* input) {
     progress.step("Converting journals", static_cast<double>(done) / own);
@@ -83,9 +83,9 @@ void write_archive(Conversion& conversion, const fs::path& archive, const model:
 
 std::string reason_to_keep(const journal::JobFolder& job, const Conversion& conversion,
                            const shards::Exchange& exchange) {
-  const JobSurvey& survey = conversion.survey();
-  if (!survey.unreadable.empty()) {
-    return "the files of rank " + std::to_string(survey.unreadable.begin()->first) +
+  const JobScan& scan = conversion.job_scan();
+  if (!scan.unreadable.empty()) {
+    return "the files of rank " + std::to_string(scan.unreadable.begin()->first) +
            " could not be read";
   }
   if (const auto reason = exchange.first_of(reason_among_own_ranks(conversion))) {
@@ -95,7 +95,7 @@ std::string reason_to_keep(const journal::JobFolder& job, const Conversion& conv
     return "the job is still running";
   }
   using Stage = journal::Rendezvous::Stage;
-  if (survey.readable < survey.world_size() &&
+  if (scan.readable < scan.world_size() &&
       exchange.any(journal::Rendezvous::stage_in(job.path()) != Stage::not_all_traced)) {
     return "some ranks have no files here, and without the others theirs could never be read";
   }
@@ -109,7 +109,7 @@ void remove_converted(const journal::JobFolder& job, const Conversion& conversio
   }
   exchange.barrier();
   std::error_code ignored;
-  for (const auto& [number, rank] : conversion.survey().ranks) {
+  for (const auto& [number, rank] : conversion.job_scan().ranks) {
     fs::remove(job.definitions_of(number), ignored);
     journal::remove_records(rank.records_folder, number,
                             conversion.results().at(number).threads_with_journals());

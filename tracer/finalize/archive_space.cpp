@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/archive_writer.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -38,7 +38,7 @@ std::uint64_t bytes_for_own_archive(const PrivateCommunicator& world, const Memb
   }
   const double bytes =
       world.broadcast(world.tree(), per_journal_byte) * static_cast<double>(own.journal.bytes);
-  constexpr std::uint64_t any_size = formats::otf2::write::Archive::any_size;
+  constexpr std::uint64_t any_size = formats::otf2::write::ArchiveWriter::any_size;
   return bytes < static_cast<double>(any_size) ? static_cast<std::uint64_t>(bytes) : any_size;
 }
 

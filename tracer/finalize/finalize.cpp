@@ -28,9 +28,9 @@ namespace write = formats::otf2::write;
 using Stage = journal::Rendezvous::Stage;
 
 /// Every rank goes through every exchange, whatever has failed, so none is left waiting.
-class Conversion {
+class InJobConversion {
  public:
-  Conversion(Membership& member, const PrivateCommunicator& world)
+  InJobConversion(Membership& member, const PrivateCommunicator& world)
       : member_(member),
         world_(world),
         tree_(world.tree()),
@@ -223,7 +223,7 @@ void write_archive_together(Membership& member, std::string obstacle, void (*end
   }
   const WriteSignalsDiscarded discarded;  // libotf2 knows nothing of `ulimit -f`.
   const StandardDescriptorsTaken taken;
-  Conversion(member, world).run();
+  InJobConversion(member, world).run();
   if (world.tree().is_root() && formats::symbols::libdw() != nullptr) {
     // Unload libdw, since the program may still load its own copies of libdw's dependencies.
     dlclose(formats::symbols::libdw());

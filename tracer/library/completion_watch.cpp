@@ -25,7 +25,7 @@ bool has_progress_thread() {
 
 /// Bounds the completion of a request just found complete. Nothing completes between calls, so one
 /// that was incomplete after the previous call was still so at this call's entry.
-void bound(OpenRequest& request, const CallTimes& call) {
+void bound(OpenRequest& request, const CallTicks& call) {
   request.live->not_before.publish(request.last_check == call.previous_return ? call.enter
                                                                               : request.last_check);
   request.live->completed.publish(call.returned);
@@ -65,7 +65,7 @@ int CompletionWatch::stamp_completion(void* request) {
   return 0;
 }
 
-void CompletionWatch::start_checking(OpenRequest& request, const CallTimes& call) {
+void CompletionWatch::start_checking(OpenRequest& request, const CallTicks& call) {
   const auto lock = lock_if_shared();
   if (!has_second_thread_) {
     request.last_check = call.returned;
@@ -85,7 +85,7 @@ void CompletionWatch::drop(OpenRequest& request) {
   request.watch_index.reset();
 }
 
-bool CompletionWatch::test_some(const CallTimes& call) {
+bool CompletionWatch::test_some(const CallTicks& call) {
   const auto lock = lock_if_shared();
   const std::size_t before = watched_.size();
   const std::size_t allowed =
@@ -105,7 +105,7 @@ bool CompletionWatch::test_some(const CallTimes& call) {
   return watched_.size() < before;
 }
 
-void CompletionWatch::stop_checking(OpenRequest& request, const CallTimes& call, bool is_complete) {
+void CompletionWatch::stop_checking(OpenRequest& request, const CallTicks& call, bool is_complete) {
   const auto lock = lock_if_shared();
   if (request.watch_index) {
     if (is_complete) {

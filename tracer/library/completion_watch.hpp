@@ -19,7 +19,7 @@
 namespace landfall::tracer {
 
 /// When a call was entered and returned, and when the same thread's call before it returned.
-struct CallTimes {
+struct CallTicks {
   Tick previous_return = 0;
   Tick enter = 0;
   Tick returned = 0;
@@ -38,7 +38,7 @@ class CompletionWatch {
   const open_mpi::RequestHook& hook() const { return hook_; }
 
   /// Begins to watch for the request's completion. Call it once the posting call has returned.
-  void watch(OpenRequest& request, const CallTimes& call) {
+  void watch(OpenRequest& request, const CallTicks& call) {
     if (timing_ == Timing::reported) {
       return;
     }
@@ -55,7 +55,7 @@ class CompletionWatch {
   }
 
   /// For a request that needs no watching: it completed inside this very call.
-  void completed_in(OpenRequest& request, const CallTimes& call) const {
+  void completed_in(OpenRequest& request, const CallTicks& call) const {
     if (timing_ != Timing::reported) {
       request.live->not_before.publish(is_bounded() ? call.enter : 0);
       request.live->completed.publish(call.returned);
@@ -63,14 +63,14 @@ class CompletionWatch {
   }
 
   /// Call it before the request is released. `is_complete` is whether `call` has reported it.
-  void unwatch(OpenRequest& request, const CallTimes& call, bool is_complete) {
+  void unwatch(OpenRequest& request, const CallTicks& call, bool is_complete) {
     if (is_bounded()) {
       stop_checking(request, call, is_complete);
     }
   }
 
   /// Call it at the end of every MPI call. Returns whether it saw a request complete.
-  bool test_open_requests(const CallTimes& call) { return is_bounded() && test_some(call); }
+  bool test_open_requests(const CallTicks& call) { return is_bounded() && test_some(call); }
   /// Ends bounded timing, since a request may be checked only while no other thread can free it.
   void note_second_thread();
 
@@ -87,9 +87,9 @@ class CompletionWatch {
 
   static int stamp_completion(void* request);
   std::unique_lock<std::mutex> lock_if_shared();
-  void start_checking(OpenRequest& request, const CallTimes& call);
-  bool test_some(const CallTimes& call);
-  void stop_checking(OpenRequest& request, const CallTimes& call, bool is_complete);
+  void start_checking(OpenRequest& request, const CallTicks& call);
+  bool test_some(const CallTicks& call);
+  void stop_checking(OpenRequest& request, const CallTicks& call, bool is_complete);
   void drop(OpenRequest& request);
 
   Timing timing_ = Timing::reported;

@@ -51,10 +51,10 @@ class InsideMpi {
 };
 
 /// What a wrapper's body is given: call it, exactly once, to make the real call.
-class Mpi : public Origin {
+class Mpi : public CallOrigin {
  public:
   Mpi(Session& own_session, const char* name, Caller from, void* address)
-      : Origin{own_session, name, from}, address_(address) {}
+      : CallOrigin{own_session, name, from}, address_(address) {}
 
   /// The arguments must have the types of the function's parameters.
   template <class... Arguments>

@@ -205,7 +205,7 @@ std::optional<Preparation> prepare() {
   }
   journal::File::prepare_to_keep();
   process.sampling = new SamplingConfig();
-  Census::note_threads_before_init();
+  ThreadCensusWriter::note_threads_before_init();
   choose_clock();
   prepared.entered = read_clock_pair();
   return prepared;
@@ -270,7 +270,7 @@ int finalize(const char* function, Next& next, Caller caller) {
       session->control_names.withdraw_unconfirmed();
       session->write_all_skipped();
       session->thread().do_housekeeping_soon();
-      call.emplace(Origin{*session, function, caller}, Call::Style::always);
+      call.emplace(CallOrigin{*session, function, caller}, Call::Style::always);
       callbacks.emplace(*call, nullptr);
     });
   }

@@ -33,7 +33,7 @@ constexpr std::size_t most_file_warnings = 12;
 // that of the layout, and one shard or many give the same words.
 
 /// The first and last events of all files.
-struct Extent {
+struct EventSpan {
   struct Edge {
     Ticks time;
     OTF2_LocationRef location;
@@ -42,7 +42,7 @@ struct Extent {
   std::optional<Edge> last;
   std::string problem;  ///< The first that any file has.
 
-  void add(const Extent& more) {
+  void add(const EventSpan& more) {
     first = !first || (more.first && more.first->time < first->time) ? more.first : first;
     last = !last || (more.last && more.last->time > last->time) ? more.last : last;
     problem = problem.empty() ? more.problem : problem;
@@ -88,35 +88,35 @@ void divide(const EventSource& source, const Selection& selection,
   }
 }
 
-Extent extent_of(const std::vector<ProcessLayout>& layout) {
-  Extent extent;
+EventSpan span_of(const std::vector<ProcessLayout>& layout) {
+  EventSpan span;
   for (const ProcessLayout& part : layout) {
     for (const Location& location : part.locations) {
-      Extent own{.problem = location.problem};
+      EventSpan own{.problem = location.problem};
       if (location.has_events()) {
         own.first = {location.times.first, location.id};
         own.last = {location.times.last, location.id};
       }
-      extent.add(own);
+      span.add(own);
     }
   }
-  return extent;
+  return span;
 }
 
 /// Throws if the files hold no event at all. `warnings` are the writer's, which may say why.
 Timebase timebase_of(const Archive& archive, const EventSource& source,
-                     const GlobalDefinitions& all, const Extent& extent,
+                     const GlobalDefinitions& all, const EventSpan& span,
                      const std::vector<std::string>& warnings) {
-  if (!extent.first || !extent.last) {
-    throw std::runtime_error(!extent.problem.empty()
-                                 ? extent.problem + ", and no other file has readable events"
+  if (!span.first || !span.last) {
+    throw std::runtime_error(!span.problem.empty()
+                                 ? span.problem + ", and no other file has readable events"
                              : warnings.empty() ? source.name() + " holds no events"
                                                 : "no event was recorded: " + warnings.front());
   }
-  const Timebase timebase(extent.first->time, all.ticks_per_second);
-  if (!timebase.reaches(extent.last->time)) {
-    throw std::runtime_error("the events of " + source.file_of(extent.first->location) + " and " +
-                             source.file_of(extent.last->location) +
+  const Timebase timebase(span.first->time, all.ticks_per_second);
+  if (!timebase.reaches(span.last->time)) {
+    throw std::runtime_error("the events of " + source.file_of(span.first->location) + " and " +
+                             source.file_of(span.last->location) +
                              " lie years apart, so a timestamp or the clock's resolution in " +
                              archive.global_definitions() + " is garbled");
   }
@@ -206,7 +206,7 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
     trace.run.started = std::chrono::sys_seconds(std::chrono::seconds(all.date / std::nano::den));
   }
   PathInterner paths(trace.definitions);
-  Catalog catalog = make_catalog(all, trace.definitions, paths, exchange);
+  RefCatalog catalog = make_catalog(all, trace.definitions, paths, exchange);
   trace.warnings = catalog.warnings;
   if (archive.format_version().value_or("1") != "1" &&
       catalog.regions[program_region].role == CallRole::not_mpi) {
@@ -217,12 +217,12 @@ Trace read(const Archive& archive, const EventSource& source, const Selection& s
   const Communicators communicators(all, layout, trace.definitions);
   const std::vector<RankFacts> facts = read_rank_properties(all, layout, trace);
 
-  // The first event's time is known only after the survey, so use the declared start until then.
+  // The first event's time is known only after the pre-check, so use the declared start until then.
   Selection part = selection;
   part.time = resolve_gap(facts, {all.declared_start, all.ticks_per_second}, selection, trace);
-  source.survey(all, layout, part, progress, exchange);
+  source.check(all, layout, part, progress, exchange);
   const Timebase timebase =
-      timebase_of(archive, source, all, of_all_shards(extent_of(layout), exchange), trace.warnings);
+      timebase_of(archive, source, all, of_all_shards(span_of(layout), exchange), trace.warnings);
   part.time = resolve_gap(facts, timebase, selection, trace);
   const ReadingContext context{archive,       source,   all,       catalog,
                                communicators, timebase, part.time, trace.has_whole_run};

@@ -7,13 +7,13 @@
 #include <type_traits>
 #include <unordered_map>
 
-#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/archive_writer.hpp"
 
 namespace landfall::formats::otf2::write {
 
 class DefinitionWriter {
  public:
-  explicit DefinitionWriter(Archive& archive)
+  explicit DefinitionWriter(ArchiveWriter& archive)
       : archive_(archive),
         writer_(archive.checked(OTF2_Archive_GetGlobalDefWriter(archive.get()))) {}
 
@@ -51,7 +51,7 @@ class DefinitionWriter {
     }
   }
 
-  Archive& archive_;
+  ArchiveWriter& archive_;
   OTF2_GlobalDefWriter* writer_;  ///< Owned by the archive.
   std::unordered_map<std::string, OTF2_StringRef> strings_;
 };

@@ -2,7 +2,7 @@
 
 namespace landfall::formats::otf2::write {
 
-EventWriter::EventWriter(Archive& archive, std::uint64_t location)
+EventWriter::EventWriter(ArchiveWriter& archive, std::uint64_t location)
     : archive_(&archive),
       location_(location),
       writer_(archive.checked(OTF2_Archive_GetEvtWriter(archive.get(), location))),

@@ -11,14 +11,14 @@
 #include <utility>
 
 #include "formats/otf2/event_sink.hpp"
-#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/archive_writer.hpp"
 #include "formats/otf2/write/fixed_ids.hpp"
 
 namespace landfall::formats::otf2::write {
 
 class EventWriter {
  public:
-  EventWriter(Archive& archive, std::uint64_t location);
+  EventWriter(ArchiveWriter& archive, std::uint64_t location);
   EventWriter(EventSink& sink, std::uint64_t location);
 
   std::uint64_t location() const { return location_; }
@@ -100,7 +100,7 @@ class EventWriter {
   void fail(OTF2_ErrorCode code) const;
 
   // Events go to the archive or to the sink; the other is null.
-  Archive* archive_ = nullptr;
+  ArchiveWriter* archive_ = nullptr;
   EventSink* sink_ = nullptr;
   std::uint64_t location_;
   OTF2_EvtWriter* writer_ = nullptr;  ///< Owned by the archive.

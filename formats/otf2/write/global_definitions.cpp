@@ -244,7 +244,7 @@ void write_communicators(DefinitionWriter& out, const Catalog& catalog, std::siz
 }
 
 void write_anchor(const fs::path& folder, const Catalog& catalog, Ranks ranks) {
-  Archive archive(folder, Archive::Part::anchor);
+  ArchiveWriter archive(folder, ArchiveWriter::Part::anchor);
   archive.check(OTF2_Archive_SetCreator(archive.get(), "Landfall " LANDFALL_VERSION));
   archive.check(OTF2_Archive_SetProperty(archive.get(), format_version_property,
                                          std::to_string(format_version).c_str(), false));

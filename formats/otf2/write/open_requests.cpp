@@ -7,7 +7,7 @@ namespace landfall::formats::otf2::write {
 namespace {
 
 /// Threads are read one after the other, so a report can come before its posting.
-struct Ledger {
+struct PostingTracker {
   std::map<journal::RequestNumber, std::pair<journal::Operation, journal::Tick>> posted;
   std::unordered_set<journal::RequestNumber> reported_by_others;
   journal::Operation described;
@@ -39,10 +39,10 @@ struct Ledger {
 
 OpenRequests::OpenRequests(std::span<const journal::ThreadReader> threads,
                            const journal::StateSnapshot& state, std::size_t communicator_count) {
-  Ledger ledger;
+  PostingTracker tracker;
   for (const journal::ThreadReader& thread : threads) {
     try {
-      thread.for_each(ledger);
+      thread.for_each(tracker);
     } catch (const journal::Error&) {
       // The thread's conversion meets the same damage, and tells the user.
     }
@@ -52,14 +52,14 @@ OpenRequests::OpenRequests(std::span<const journal::ThreadReader> threads,
   for (const journal::StateSnapshot::Request& entry : state.requests) {
     live[entry.number] = entry;
   }
-  for (const auto& [request, posting] : ledger.posted) {
+  for (const auto& [request, posting] : tracker.posted) {
     const auto& [operation, time] = posting;
     if (operation.communicator >= communicator_count) {
       continue;
     }
     // A request that the state file no longer holds has ended, and its report was dropped in
     // another thread's gap.
-    if (time < ledger.gap_end && !live.contains(request)) {
+    if (time < tracker.gap_end && !live.contains(request)) {
       open_.push_back({{.request = request, .operation = operation, .dropped_after = time}});
     } else {
       const journal::StateSnapshot::Request& entry = live[request];

@@ -14,8 +14,8 @@ using journal::Phase;
 class LocationFiles {
  public:
   explicit LocationFiles(const std::filesystem::path& folder,
-                         std::uint64_t most_bytes = Archive::any_size)
-      : archive(folder, Archive::Part::locations, most_bytes) {
+                         std::uint64_t most_bytes = ArchiveWriter::any_size)
+      : archive(folder, ArchiveWriter::Part::locations, most_bytes) {
     archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
     archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
   }
@@ -26,7 +26,7 @@ class LocationFiles {
     archive.close();
   }
 
-  Archive archive;
+  ArchiveWriter archive;
 };
 
 std::uint64_t bytes_of_locations(const std::filesystem::path& archive, std::uint32_t rank,

@@ -12,7 +12,7 @@
 #include "formats/journal/sample_log.hpp"
 #include "formats/journal/state_file.hpp"
 #include "formats/journal/thread_reader.hpp"
-#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/archive_writer.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 #include "formats/otf2/write/thread_converter.hpp"
 
@@ -45,7 +45,7 @@ struct RankSnapshot {
 /// files would take over `most_bytes`.
 RankResult convert_rank(std::uint32_t rank, RankSnapshot snapshot, const RankIds& ids,
                         const journal::HostClock& clock, const std::filesystem::path& archive,
-                        std::uint64_t most_bytes = Archive::any_size);
+                        std::uint64_t most_bytes = ArchiveWriter::any_size);
 
 /// Gives sinks the events that convert_rank would write, as often as they are wanted.
 class RankReplay {

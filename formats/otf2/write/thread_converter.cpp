@@ -31,7 +31,7 @@ ThreadConverter::ThreadConverter(const journal::ThreadReader& reader,
       operations_(events, clock, ids),
       accesses_(events, ids),
       polls_(events, clock),
-      program_(events, clock, ids),
+      ranges_and_files_(events, clock, ids),
       samples_(samples, events, clock, ids) {}
 
 void ThreadConverter::require(bool condition) const {
@@ -185,7 +185,7 @@ void ThreadConverter::note_source(const Operation& operation) {
 
 void ThreadConverter::leave() {
   if (stage_ == Stage::outside) {
-    return program_.has_run() ? program_.write_run() : void();
+    return ranges_and_files_.has_run() ? ranges_and_files_.write_run() : void();
   }
   require(stage_ == Stage::returned);
   move_to_return();
@@ -261,17 +261,17 @@ void ThreadConverter::operator()(const journal::Polls& record) {
 [[gnu::noinline]] void ThreadConverter::operator()(const journal::RangeEdge& record) {
   leave();
   polls_.write_until();
-  require(program_.is_valid(record));
-  program_.write(record);
+  require(ranges_and_files_.is_valid(record));
+  ranges_and_files_.write(record);
 }
 
 [[gnu::noinline]] void ThreadConverter::operator()(const journal::Fold& record) {
-  if (!program_.has_run()) {
+  if (!ranges_and_files_.has_run()) {
     leave();
     polls_.write_until();
   }
-  require(program_.is_valid(record));
-  program_.add(record);
+  require(ranges_and_files_.is_valid(record));
+  ranges_and_files_.add(record);
   if (record.key.kind == journal::FoldKind::poll) {
     latest_ = std::max(latest_, record.last_return);
   }
@@ -356,7 +356,7 @@ void ThreadConverter::finish(const ThreadEnding& ending) {
     write_samples_until(ending.ns != 0 ? clock_.last_tick_at(ending.ns) : latest_);
     write_left_open(unrecorded, false);
   }
-  program_.finish(ending.ns);
+  ranges_and_files_.finish(ending.ns);
   write_left_open(ending.others, false);
   for (const journal::Total& total : ending.totals) {
     const journal::Tick end = std::max({latest_, enter_, total.inside});

@@ -10,8 +10,8 @@
 #include "formats/journal/thread_reader.hpp"
 #include "formats/otf2/write/access_events.hpp"
 #include "formats/otf2/write/operation_events.hpp"
-#include "formats/otf2/write/poll_run.hpp"
-#include "formats/otf2/write/program_events.hpp"
+#include "formats/otf2/write/poll_events.hpp"
+#include "formats/otf2/write/range_and_file_events.hpp"
 #include "formats/otf2/write/sample_events.hpp"
 
 namespace landfall::formats::otf2::write {
@@ -100,8 +100,8 @@ class ThreadConverter {
   const RankIds& ids_;
   OperationEvents operations_;
   AccessEvents accesses_;
-  PollRun polls_;
-  ProgramEvents program_;
+  PollEvents polls_;
+  RangeAndFileEvents ranges_and_files_;
   SampleEvents samples_;
 
   Stage stage_ = Stage::outside;

@@ -41,7 +41,7 @@ struct Writing {
 
 class RankWriter {
  public:
-  RankWriter(Writing& writing, otf2::write::Archive& archive, int rank)
+  RankWriter(Writing& writing, otf2::write::ArchiveWriter& archive, int rank)
       : writing_(writing),
         is_plain_(writing.output.is_plain),
         out_(archive, writing.output.numbers[rank]),
@@ -260,7 +260,7 @@ void write_archive(const Scenario& scenario, const Run& run, const Output& outpu
   Writing writing{scenario, output, Code(scenario.program.name, output.is_plain),
                   std::max(ended / samples_of_a_rank, shortest_sample_period)};
 
-  otf2::write::Archive archive(output.folder, otf2::write::Archive::Part::anchor);
+  otf2::write::ArchiveWriter archive(output.folder, otf2::write::ArchiveWriter::Part::anchor);
   archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
   archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
   std::vector<std::uint64_t> counts;

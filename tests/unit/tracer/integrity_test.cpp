@@ -98,7 +98,7 @@ TEST_F(Integrity, OfTheState) {
   writer.new_entry() = {CheckedWord::of(1), CheckedWord::of(0x7f12'3456'7890),
                         CheckedWord::of(Tick{1} << 50), CheckedWord::of(7)};
   writer.mark_stopped(Tick{1} << 51, "the disk is full");
-  flip_each_bit(0, sizeof(RankState) + 2 * sizeof(LiveRequest), [&] {
+  flip_each_bit(0, sizeof(StateHead) + 2 * sizeof(LiveRequest), [&] {
     const StateSnapshot state = read_state(path);
     std::string bytes = pack(state.phase, state.alive_at, state.threads, state.stop_reason);
     for (const auto& [number, handle, completed, not_before] : state.requests) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "formats/otf2/read/check/survey.hpp"
+#include "formats/otf2/read/check/locations.hpp"
 #include "formats/room.hpp"
 
 namespace landfall::formats::otf2 {

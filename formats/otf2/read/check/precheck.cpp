@@ -88,9 +88,9 @@ std::uint64_t size_without_padding(std::istream& file, std::uint64_t size) {
   return size;
 }
 
-class Walk {
+class RecordWalk {
  public:
-  explicit Walk(const PrecheckOptions& options) : options_(options) {}
+  explicit RecordWalk(const PrecheckOptions& options) : options_(options) {}
 
   /// `follows` is false when the chunks before this one were passed over.
   Stop chunk(std::string_view bytes, bool follows) {
@@ -243,7 +243,7 @@ Precheck precheck(std::istream& file, const PrecheckOptions& options) {
   const std::uint64_t size = size_without_padding(file, whole_size);
   const std::uint64_t last_chunk = (size - 1) / options.chunk_size;
   const auto buffer = std::make_unique_for_overwrite<char[]>(std::min(size, options.chunk_size));
-  Walk walk(options);
+  RecordWalk walk(options);
   for (std::uint64_t chunk = 0;; ++chunk) {
     // The last chunk may hold nothing but the end marker.
     const bool jumps = options.ends_only && chunk == 1 && last_chunk > 2;
@@ -307,7 +307,7 @@ std::vector<ChunkSample> sample_chunks(const std::filesystem::path& path, std::u
       break;
     }
     const PrecheckOptions options{.chunk_size = chunk_size};
-    Walk walk(options);
+    RecordWalk walk(options);
     const Stop stop = walk.chunk(bytes, false);
     const Precheck events = walk.result("", false);
     if (stop != Stop::garbled && stop != Stop::bad_time && events.times.last > 0) {

@@ -188,7 +188,7 @@ PathId with_bindings(PathId path, const std::string& function, const Definitions
 
 }  // namespace
 
-void add_contexts(const GlobalDefinitions& all, Catalog& catalog, const Definitions& definitions,
+void add_contexts(const GlobalDefinitions& all, RefCatalog& catalog, const Definitions& definitions,
                   PathInterner& paths, const shards::Exchange& exchange) {
   const Descriptions described = describe(all);
   const auto description_of = [&described](OTF2_CallingContextRef ref) {

@@ -15,7 +15,7 @@ struct Location {
   OTF2_LocationType type = OTF2_LOCATION_TYPE_UNKNOWN;
   std::uint64_t declared_events = 0;  ///< Many tools get it wrong.
 
-  // From the survey.
+  // From the pre-check.
   Precheck definitions;
   Precheck events;
   TickRange times;      ///< Of its first and last event, after clock correction.

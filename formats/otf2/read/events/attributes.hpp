@@ -4,14 +4,14 @@
 #include <array>
 #include <cstdint>
 
-#include "formats/otf2/read/definitions/catalog.hpp"
+#include "formats/otf2/read/definitions/ref_catalog.hpp"
 
 namespace landfall::formats::otf2 {
 
 class Attributes {
  public:
   /// Empties `list`.
-  [[gnu::always_inline]] Attributes(OTF2_AttributeList* list, const Catalog& catalog) {
+  [[gnu::always_inline]] Attributes(OTF2_AttributeList* list, const RefCatalog& catalog) {
     for (std::uint32_t left = OTF2_AttributeList_GetNumberOfElements(list); left > 0; --left) {
       OTF2_AttributeRef ref = 0;
       OTF2_Type type = OTF2_TYPE_NONE;

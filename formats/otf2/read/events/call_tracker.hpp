@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "formats/otf2/read/definitions/catalog.hpp"
+#include "formats/otf2/read/definitions/ref_catalog.hpp"
 #include "model/process.hpp"
 
 namespace landfall::formats::otf2 {

@@ -3,7 +3,7 @@
 
 #include "formats/balance.hpp"
 #include "formats/otf2/read/check/footprint.hpp"
-#include "formats/otf2/read/check/survey.hpp"
+#include "formats/otf2/read/check/locations.hpp"
 #include "formats/otf2/read/events/event_source.hpp"
 #include "formats/otf2/read/events/events.hpp"
 
@@ -27,11 +27,11 @@ class EventFiles final : public EventSource {
     return balance(ranks, size_of, exchange);
   }
 
-  void survey(const GlobalDefinitions& all, std::vector<ProcessLayout>& layout,
-              const model::Selection& selection, const model::Progress& progress,
-              const shards::Exchange& exchange) const override {
+  void check(const GlobalDefinitions& all, std::vector<ProcessLayout>& layout,
+             const model::Selection& selection, const model::Progress& progress,
+             const shards::Exchange& exchange) const override {
     require_room_for(archive_, all, layout, selection, exchange);
-    otf2::survey(archive_, all, layout, progress, exchange);
+    precheck_locations(archive_, all, layout, progress, exchange);
   }
 
   void read(const Location& location, ThreadBuilder& builder,

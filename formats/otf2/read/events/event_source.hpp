@@ -27,14 +27,14 @@ class EventSource {
   virtual model::Sharding divide(const std::vector<ProcessLayout>& layout, std::size_t ranks,
                                  const shards::Exchange& exchange) const = 0;
 
-  /// Fills in the survey's part of each Location of this shard. Throws TooLarge on all shards if
-  /// one lacks the memory for its part of `selection`. Collective.
-  virtual void survey(const GlobalDefinitions& all, std::vector<ProcessLayout>& layout,
-                      const model::Selection& selection, const model::Progress& progress,
-                      const shards::Exchange& exchange) const = 0;
+  /// Fills in the pre-check's results in each Location of this shard. Throws TooLarge on all shards
+  /// if one lacks the memory for its part of `selection`. Collective.
+  virtual void check(const GlobalDefinitions& all, std::vector<ProcessLayout>& layout,
+                     const model::Selection& selection, const model::Progress& progress,
+                     const shards::Exchange& exchange) const = 0;
 
   /// Calls `on_batch` now and then with the number of events read since. Throws
-  /// std::runtime_error at damage that the survey did not find.
+  /// std::runtime_error at damage that the pre-check did not find.
   virtual void read(const Location& location, ThreadBuilder& builder,
                     const std::function<void(std::uint64_t)>& on_batch) const = 0;
 };

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "formats/otf2/read/check/survey.hpp"
+#include "formats/otf2/read/check/locations.hpp"
 
 namespace landfall::formats::otf2 {
 namespace {

@@ -14,7 +14,7 @@ namespace landfall::formats::otf2 {
 void read_events(const Archive& archive, const Location& location, ThreadBuilder& builder,
                  const std::function<void(std::uint64_t)>& on_batch);
 
-/// Like read_events, for the events that `write` gives to a sink: as many as the survey found.
+/// Like read_events, for the events that `write` gives to a sink: as many as the pre-check found.
 void take_events(const std::function<void(EventSink&)>& write, const Location& location,
                  ThreadBuilder& builder, const std::function<void(std::uint64_t)>& on_batch);
 

@@ -25,7 +25,7 @@ struct ReadingContext {
   const Archive& archive;
   const EventSource& source;
   const GlobalDefinitions& definitions;
-  const Catalog& catalog;
+  const RefCatalog& catalog;
   const Communicators& communicators;
   Timebase timebase;
   model::TimeRange window;
@@ -68,7 +68,7 @@ class ThreadBuilder {
   /// Adds a thread to the process. `file` is for messages.
   ThreadBuilder(const ReadingContext& context, ProcessState& state, std::string file);
 
-  const Catalog& catalog() const { return context_.catalog; }
+  const RefCatalog& catalog() const { return context_.catalog; }
   const std::string& file() const { return file_; }
   model::Time now() const { return now_; }
   /// Comes before each handler. Clock correction can make a time step back by a tick.

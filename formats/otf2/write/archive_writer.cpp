@@ -1,4 +1,4 @@
-#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/archive_writer.hpp"
 
 #include <algorithm>
 #include <array>
@@ -63,9 +63,9 @@ struct ArchiveCallbacks {
     if (*chunk != nullptr) {
       return nullptr;
     }
-    auto& archive = *static_cast<Archive*>(user);
+    auto& archive = *static_cast<ArchiveWriter*>(user);
     void* spare = archive.spare_chunk_.release();
-    if (spare != nullptr && archive.bytes_left_ != Archive::any_size) {
+    if (spare != nullptr && archive.bytes_left_ != ArchiveWriter::any_size) {
       std::memset(spare, 0, bytes_in_use(static_cast<const char*>(spare)));
     }
     *chunk = spare != nullptr ? spare : std::calloc(bytes, 1);
@@ -75,13 +75,13 @@ struct ArchiveCallbacks {
 
   static void free_chunk(void* user, OTF2_FileType, OTF2_LocationRef, void** chunk, bool) {
     if (*chunk != nullptr) {
-      static_cast<Archive*>(user)->spare_chunk_.reset(std::exchange(*chunk, nullptr));
+      static_cast<ArchiveWriter*>(user)->spare_chunk_.reset(std::exchange(*chunk, nullptr));
     }
   }
 
   static OTF2_FlushType before_flush(void* user, OTF2_FileType, OTF2_LocationRef, void*, bool) {
-    auto& archive = *static_cast<Archive*>(user);
-    if (archive.bytes_left_ != Archive::any_size && archive.newest_chunk_ != nullptr) {
+    auto& archive = *static_cast<ArchiveWriter*>(user);
+    if (archive.bytes_left_ != ArchiveWriter::any_size && archive.newest_chunk_ != nullptr) {
       const std::uint64_t bytes = bytes_in_use(archive.newest_chunk_);
       archive.is_too_large_ = archive.is_too_large_ || bytes > archive.bytes_left_;
       archive.bytes_left_ -= std::min(bytes, archive.bytes_left_);
@@ -102,7 +102,7 @@ std::uint64_t bytes_of_file(const std::filesystem::path& path) {
   return bytes;
 }
 
-void Archive::check(OTF2_ErrorCode code) const {
+void ArchiveWriter::check(OTF2_ErrorCode code) const {
   if (is_too_large_) {
     throw WriteError(
         "the archive would take more than the job's share of the free disk space (see "
@@ -117,7 +117,8 @@ void Archive::check(OTF2_ErrorCode code) const {
   }
 }
 
-Archive::Archive(const std::filesystem::path& folder, Part part, std::uint64_t most_bytes)
+ArchiveWriter::ArchiveWriter(const std::filesystem::path& folder, Part part,
+                             std::uint64_t most_bytes)
     : folder_(folder), bytes_left_(most_bytes) {
   capture_errors();
   archive_.reset(checked(OTF2_Archive_Open(folder.c_str(), journal::archive_name,
@@ -130,7 +131,7 @@ Archive::Archive(const std::filesystem::path& folder, Part part, std::uint64_t m
                                                                    nullptr, nullptr, nullptr));
 }
 
-void Archive::close() {
+void ArchiveWriter::close() {
   check(OTF2_Archive_Close(archive_.release()));
 }
 

@@ -14,9 +14,9 @@
 
 namespace landfall::formats::otf2::write {
 
-class ProgramEvents {
+class RangeAndFileEvents {
  public:
-  ProgramEvents(EventWriter& events, journal::ClockMap& clock, const RankIds& ids)
+  RangeAndFileEvents(EventWriter& events, journal::ClockMap& clock, const RankIds& ids)
       : events_(events), clock_(clock), ids_(ids) {}
 
   bool is_valid(const journal::RangeEdge& edge) const;

@@ -39,7 +39,7 @@ struct KnownContext {
   model::PathId path;  ///< Up to and including this context.
 };
 
-struct Catalog {
+struct RefCatalog {
   RefMap<KnownRegion> regions;
   /// Stands for the call around a send, receive or collective that was recorded without one.
   KnownRegion unnamed_call;
@@ -57,7 +57,7 @@ struct Catalog {
 };
 
 /// Adds the regions and files to `definitions`, and the calling contexts to `paths`. Collective.
-Catalog make_catalog(const GlobalDefinitions& all, model::Definitions& definitions,
-                     model::PathInterner& paths, const shards::Exchange& exchange);
+RefCatalog make_catalog(const GlobalDefinitions& all, model::Definitions& definitions,
+                        model::PathInterner& paths, const shards::Exchange& exchange);
 
 }  // namespace landfall::formats::otf2

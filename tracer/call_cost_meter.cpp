@@ -1,4 +1,4 @@
-#include "tracer/call_costs.hpp"
+#include "tracer/call_cost_meter.hpp"
 
 #include <algorithm>
 #include <string>
@@ -20,7 +20,7 @@ void MeasuredCall::end() {
   reading = now_in_order() - ended;
 }
 
-void CallCosts::add(const MeasuredCall& call, Recorded recorded, Tick longest) {
+void CallCostMeter::add(const MeasuredCall& call, Recorded recorded, Tick longest) {
   // Skip calls that had a pause, which has its own record, and calls that were not recorded.
   if (recorded.last_pause_end >= call.began || recorded.enter < call.began ||
       call.called < recorded.enter || call.returned < call.called) {
@@ -39,7 +39,8 @@ void CallCosts::add(const MeasuredCall& call, Recorded recorded, Tick longest) {
   ++sums.count;
 }
 
-void CallCosts::write_if_due(formats::journal::DefinitionsWriter& definitions, double ns_per_tick) {
+void CallCostMeter::write_if_due(formats::journal::DefinitionsWriter& definitions,
+                                 double ns_per_tick) {
   const auto write = [&](const char* name, Sums& sums) {
     const std::int64_t count = sums.count;
     if (count < 2 || 4 * count <= 5 * sums.count_written) {

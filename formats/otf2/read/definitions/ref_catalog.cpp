@@ -1,4 +1,4 @@
-#include "formats/otf2/read/definitions/catalog.hpp"
+#include "formats/otf2/read/definitions/ref_catalog.hpp"
 
 #include <strings.h>
 
@@ -67,7 +67,7 @@ std::optional<FileOperation> operation_of(const GlobalDefinitions& all,
              : std::nullopt;
 }
 
-void add_regions(const GlobalDefinitions& all, Catalog& catalog,
+void add_regions(const GlobalDefinitions& all, RefCatalog& catalog,
                  Column<RegionId, Region>& regions) {
   const bool marks_mpi = std::any_of(all.regions.begin(), all.regions.end(), [](const auto& entry) {
     return entry.second.paradigm == OTF2_PARADIGM_MPI;
@@ -115,7 +115,7 @@ void add_regions(const GlobalDefinitions& all, Catalog& catalog,
   catalog.unnamed_call = {add({"(unnamed MPI call)", CallRole::other}), CallRole::other};
 }
 
-void add_files(const GlobalDefinitions& all, Catalog& catalog, Column<FileId, File>& files) {
+void add_files(const GlobalDefinitions& all, RefCatalog& catalog, Column<FileId, File>& files) {
   std::map<OTF2_IoFileRef, FileId> ids;
   std::map<std::string, FileId> without_file;  // Such as the standard output.
   for (const auto& [ref, handle] : all.file_handles) {
@@ -155,7 +155,7 @@ RefMap<std::optional<Meaning>> meanings(const GlobalDefinitions& all,
   return result;
 }
 
-void add_extensions(const GlobalDefinitions& all, Catalog& catalog) {
+void add_extensions(const GlobalDefinitions& all, RefCatalog& catalog) {
   catalog.attributes =
       meanings<Attribute>(all, all.attributes,
                           {{attribute::site, Attribute::site},
@@ -212,9 +212,9 @@ void add_extensions(const GlobalDefinitions& all, Catalog& catalog) {
 
 }  // namespace
 
-Catalog make_catalog(const GlobalDefinitions& all, Definitions& definitions, PathInterner& paths,
-                     const shards::Exchange& exchange) {
-  Catalog catalog;
+RefCatalog make_catalog(const GlobalDefinitions& all, Definitions& definitions, PathInterner& paths,
+                        const shards::Exchange& exchange) {
+  RefCatalog catalog;
   add_regions(all, catalog, definitions.regions);
   add_files(all, catalog, definitions.files);
   add_contexts(all, catalog, definitions, paths, exchange);

@@ -1,4 +1,4 @@
-#include "formats/recovery/census.hpp"
+#include "formats/recovery/event_counter.hpp"
 
 #include "formats/otf2/read/check/footprint.hpp"
 
@@ -18,7 +18,7 @@ void count(EventSink& sink, EventSink::Record<Fields...> record) {
 
 }  // namespace
 
-Census::Census(const std::function<void()>& on_batch)
+EventCounter::EventCounter(const std::function<void()>& on_batch)
     : sink_(&events_, EventSink::Attributes::unwanted, [this, on_batch] {
         end_part();
         on_batch();
@@ -42,7 +42,7 @@ Census::Census(const std::function<void()>& on_batch)
                                                      OTF2_EvtWriter_NonBlockingCollectiveRequest);
 }
 
-void Census::end_part() {
+void EventCounter::end_part() {
   events_.records = sink_.events();
   events_.times = {sink_.first(), sink_.last()};
   const std::uint64_t bytes = otf2::memory_for(events_);

@@ -1,4 +1,4 @@
-#include "tracer/sampling/census.hpp"
+#include "tracer/sampling/thread_census_writer.hpp"
 
 #include <dlfcn.h>
 #include <sys/stat.h>
@@ -55,19 +55,20 @@ ThreadsBeforeInit& threads_before_init() {
 
 }  // namespace
 
-void Census::note_threads_before_init() {
+void ThreadCensusWriter::note_threads_before_init() {
   threads_before_init() = {living_threads(find_count_of_threads()),
                            formats::journal::threads_of(getpid())};
 }
 
-Census::Census(formats::journal::CensusWords& words, bool is_thread_multiple, double ns_per_tick)
+ThreadCensusWriter::ThreadCensusWriter(formats::journal::CensusWords& words,
+                                       bool is_thread_multiple, double ns_per_tick)
     : words_(words),
       is_thread_multiple_(is_thread_multiple),
       ns_per_tick_(ns_per_tick),
       least_interval_(static_cast<Tick>(least_time_between_scans_ns / ns_per_tick)),
       living_(find_count_of_threads()) {}
 
-void Census::note_library_threads() {
+void ThreadCensusWriter::note_library_threads() {
   const ThreadsBeforeInit& before = threads_before_init();
   const unsigned living = living_threads(living_);
   library_threads_ = before.ids.empty() ? 0 : living - std::min(living, before.count);
@@ -85,12 +86,12 @@ void Census::note_library_threads() {
   words_.level.publish(static_cast<std::uint64_t>(level));
 }
 
-bool Census::is_library_thread() const {
+bool ThreadCensusWriter::is_library_thread() const {
   return std::ranges::count(words_.library_threads, static_cast<std::uint64_t>(syscall(SYS_gettid)),
                             &CheckedWord::value) > 0;
 }
 
-unsigned Census::living_library_threads() const {
+unsigned ThreadCensusWriter::living_library_threads() const {
   const auto living = std::ranges::count_if(words_.library_threads, [](CheckedWord thread) {
     return thread.word != 0 && syscall(SYS_tgkill, getpid(), thread.value(), 0) == 0;
   });
@@ -99,7 +100,7 @@ unsigned Census::living_library_threads() const {
 
 /// Several threads may count at once. Each checks afterwards that its count still holds, so the
 /// last one to publish is right.
-unsigned Census::publish_count(unsigned ending) {
+unsigned ThreadCensusWriter::publish_count(unsigned ending) {
   for (;;) {
     const unsigned living = living_threads(living_);
     words_.program_threads.publish(living - std::min(living, living_library_threads() + ending));
@@ -110,7 +111,7 @@ unsigned Census::publish_count(unsigned ending) {
   }
 }
 
-void Census::count() {
+void ThreadCensusWriter::count() {
   if (living_ == &no_count_of_threads) {
     publish_count(0);
   } else if (is_out_of_date()) {
@@ -118,19 +119,19 @@ void Census::count() {
   }
 }
 
-void Census::note_attached(std::uint32_t number) {
+void ThreadCensusWriter::note_attached(std::uint32_t number) {
   if (number < words_.journal_threads.size()) {
     words_.journal_threads[number].publish(static_cast<std::uint64_t>(syscall(SYS_gettid)));
   }
 }
 
-void Census::note_ending() {
+void ThreadCensusWriter::note_ending() {
   publish_count(1);
   // Force a recount, since a new thread could bring glibc's count back to its present value.
   counted_ = living_ == &no_count_of_threads ? no_count_of_threads : UINT_MAX;
 }
 
-void Census::scan(Tick time) {
+void ThreadCensusWriter::scan(Tick time) {
   const std::unique_lock lock(scan_mutex_, std::try_to_lock);
   if (!lock) {
     return;

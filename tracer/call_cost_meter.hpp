@@ -51,7 +51,7 @@ int timed_real_call(Words... words) {
 }
 
 /// A rank's measurements. Any thread may call it.
-class CallCosts {
+class CallCostMeter {
  public:
   using Tick = formats::journal::Tick;
 

@@ -1,4 +1,4 @@
-#include "formats/otf2/write/program_events.hpp"
+#include "formats/otf2/write/range_and_file_events.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,13 +8,13 @@ namespace landfall::formats::otf2::write {
 using journal::FoldKey;
 using journal::FoldKind;
 
-bool ProgramEvents::is_valid(const journal::RangeEdge& edge) const {
+bool RangeAndFileEvents::is_valid(const journal::RangeEdge& edge) const {
   return edge.type == journal::RecordType::range_begins
              ? edge.name < ids_.ranges.size() && open_.size() < journal::deepest_range
              : !open_.empty();
 }
 
-bool ProgramEvents::is_valid(const journal::Fold& fold) const {
+bool RangeAndFileEvents::is_valid(const journal::Fold& fold) const {
   const FoldKey key = fold.key;
   const std::size_t position = key.joins != 0 ? run_.size() : 0;
   return key.kind <= FoldKind::poll && position < journal::most_folds_in_a_run &&
@@ -24,14 +24,14 @@ bool ProgramEvents::is_valid(const journal::Fold& fold) const {
           (key.parent < position && run_[key.parent].fold.key.kind == FoldKind::range));
 }
 
-void ProgramEvents::enter(OpenRange range) {
+void RangeAndFileEvents::enter(OpenRange range) {
   open_.push_back(range);
   if (range.region != program_region) {
     events_.write(OTF2_EvtWriter_Enter, range.region);
   }
 }
 
-void ProgramEvents::leave() {
+void RangeAndFileEvents::leave() {
   if (const auto [region, resumes] = open_.back(); region != program_region) {
     if (resumes) {
       events_.set_number(Attribute::count, 0);
@@ -41,7 +41,7 @@ void ProgramEvents::leave() {
   open_.pop_back();
 }
 
-void ProgramEvents::write(const journal::RangeEdge& edge) {
+void RangeAndFileEvents::write(const journal::RangeEdge& edge) {
   events_.move_to(clock_(edge.time));
   if (edge.type == journal::RecordType::range_begins) {
     enter({ids_.ranges[edge.name], edge.resumes != 0});
@@ -50,7 +50,7 @@ void ProgramEvents::write(const journal::RangeEdge& edge) {
   }
 }
 
-void ProgramEvents::add(const journal::Fold& fold) {
+void RangeAndFileEvents::add(const journal::Fold& fold) {
   if (fold.key.joins == 0) {
     write_run();
   }
@@ -59,7 +59,7 @@ void ProgramEvents::add(const journal::Fold& fold) {
   run_.push_back({fold, first, std::max(first, last) - first});
 }
 
-void ProgramEvents::write_run() {
+void RangeAndFileEvents::write_run() {
   std::uint64_t length_ns = 0;
   journal::Tick end = 0;
   for (std::size_t position = run_.size(); position-- > 0;) {
@@ -85,7 +85,8 @@ void ProgramEvents::write_run() {
   run_.clear();
 }
 
-void ProgramEvents::write_members(std::size_t parent, std::uint64_t rest_ns, std::uint64_t end_ns) {
+void RangeAndFileEvents::write_members(std::size_t parent, std::uint64_t rest_ns,
+                                       std::uint64_t end_ns) {
   for (std::size_t position = parent == FoldKey::no_parent ? 0 : parent + 1; position < run_.size();
        ++position) {
     const Member& member = run_[position];
@@ -97,7 +98,7 @@ void ProgramEvents::write_members(std::size_t parent, std::uint64_t rest_ns, std
   }
 }
 
-void ProgramEvents::write_member(std::size_t position, std::uint64_t end_ns) {
+void RangeAndFileEvents::write_member(std::size_t position, std::uint64_t end_ns) {
   const auto& [fold, first_ns, length_ns, of_children_ns] = run_[position];
   if (fold.key.kind == FoldKind::range) {
     const std::uint32_t region = ids_.ranges[fold.key.number];
@@ -122,7 +123,7 @@ void ProgramEvents::write_member(std::size_t position, std::uint64_t end_ns) {
   events_.write(OTF2_EvtWriter_Leave, site.region);
 }
 
-void ProgramEvents::write_file_call(const journal::Fold& fold, std::uint64_t end_ns) {
+void RangeAndFileEvents::write_file_call(const journal::Fold& fold, std::uint64_t end_ns) {
   // In the order of model::FileOperation.
   constexpr std::array<OTF2_IoOperationMode, 3> modes{
       OTF2_IO_OPERATION_MODE_READ, OTF2_IO_OPERATION_MODE_WRITE, OTF2_IO_OPERATION_MODE_FLUSH};
@@ -143,7 +144,7 @@ void ProgramEvents::write_file_call(const journal::Fold& fold, std::uint64_t end
   }
 }
 
-void ProgramEvents::finish(std::uint64_t ns) {
+void RangeAndFileEvents::finish(std::uint64_t ns) {
   while (!open_.empty()) {
     events_.move_to(ns);
     if (open_.back().region != program_region) {

@@ -1,8 +1,8 @@
-#include "formats/otf2/write/poll_run.hpp"
+#include "formats/otf2/write/poll_events.hpp"
 
 namespace landfall::formats::otf2::write {
 
-void PollRun::add(const journal::Polls& polls, RankIds::Site site) {
+void PollEvents::add(const journal::Polls& polls, RankIds::Site site) {
   if (polls.joins == 0 || members_.size() == journal::most_sites_in_a_run) {
     write_until();
   }
@@ -16,7 +16,7 @@ void PollRun::add(const journal::Polls& polls, RankIds::Site site) {
       {site, polls.count, std::min(clock_(polls.first_enter + polls.inside), last) - first});
 }
 
-std::uint64_t PollRun::end_of(std::size_t member) const {
+std::uint64_t PollEvents::end_of(std::size_t member) const {
   double before = 0;
   double total = 0;
   for (std::size_t index = 0; index < members_.size(); ++index) {
@@ -30,7 +30,7 @@ std::uint64_t PollRun::end_of(std::size_t member) const {
   return begin_ns_ + static_cast<std::uint64_t>(length * before / total);
 }
 
-void PollRun::write_until(std::uint64_t ns) {
+void PollEvents::write_until(std::uint64_t ns) {
   for (; next_ < members_.size(); ++next_) {
     const Member& member = members_[next_];
     if (!entered_) {

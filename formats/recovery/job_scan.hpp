@@ -22,7 +22,7 @@ namespace landfall::formats::recovery {
 inline constexpr std::chrono::seconds longest_staleness{60};
 
 /// All but `ranks` and `sharding.own` is the same on every shard.
-struct JobSurvey {
+struct JobScan {
   struct Rank {
     journal::Identity identity;
     journal::ProcessCheck check;
@@ -59,8 +59,8 @@ struct JobSurvey {
 
 /// Divides the ranks among the shards by the work that loading `selection` takes. Each shard then
 /// opens only its own ranks' files. Throws journal::Error if no rank can be read. Collective.
-JobSurvey survey_job(const journal::JobFolder& job, const model::Selection& selection,
-                     const shards::Exchange& exchange);
+JobScan scan_job(const journal::JobFolder& job, const model::Selection& selection,
+                 const shards::Exchange& exchange);
 
 /// A rank's node-local folder, unless it has none or the user has copied its files from there.
 std::filesystem::path records_folder_of(const journal::JobFolder& job,

@@ -20,7 +20,7 @@ struct WriteError : journal::Error {
 /// The file's size. Throws WriteError if that cannot be read.
 std::uint64_t bytes_of_file(const std::filesystem::path& path);
 
-class Archive {
+class ArchiveWriter {
  public:
   enum class Part {
     locations,  ///< Event files and local definitions only.
@@ -30,8 +30,9 @@ class Archive {
   static constexpr std::uint64_t any_size = UINT64_MAX;
 
   /// It fails before its files would take more than `most_bytes` of the disk.
-  Archive(const std::filesystem::path& folder, Part part, std::uint64_t most_bytes = any_size);
-  Archive(const Archive&) = delete;
+  ArchiveWriter(const std::filesystem::path& folder, Part part,
+                std::uint64_t most_bytes = any_size);
+  ArchiveWriter(const ArchiveWriter&) = delete;
 
   OTF2_Archive* get() const { return archive_.get(); }
   /// Throws WriteError for a bad code, or for an error that libotf2 met and did not return.

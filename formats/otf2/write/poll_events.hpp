@@ -12,9 +12,9 @@
 
 namespace landfall::formats::otf2::write {
 
-class PollRun {
+class PollEvents {
  public:
-  PollRun(EventWriter& events, journal::ClockMap& clock) : events_(events), clock_(clock) {}
+  PollEvents(EventWriter& events, journal::ClockMap& clock) : events_(events), clock_(clock) {}
 
   bool empty() const { return members_.empty(); }
   void add(const journal::Polls& polls, RankIds::Site site);

@@ -1,4 +1,4 @@
-#include "formats/otf2/read/check/survey.hpp"
+#include "formats/otf2/read/check/locations.hpp"
 
 #include <tbb/parallel_for_each.h>
 
@@ -57,8 +57,8 @@ Ticks corrected(Ticks time, const std::vector<ClockOffset>& offsets) {
 }
 
 /// Returns the clock offsets in the location's definitions; none if it was given up.
-std::optional<std::vector<ClockOffset>> survey_definitions(const Archive& archive,
-                                                           Location& location) {
+std::optional<std::vector<ClockOffset>> precheck_definitions(const Archive& archive,
+                                                             Location& location) {
   const std::string definitions = archive.definitions_of(location.id);
   location.definitions = precheck(definitions, {.kind = FileKind::local_definitions,
                                                 .chunk_size = archive.definition_chunk_size()});
@@ -76,9 +76,9 @@ std::optional<std::vector<ClockOffset>> survey_definitions(const Archive& archiv
   }
 }
 
-void survey_location(const Archive& archive, const GlobalDefinitions& all, bool selected,
-                     Location& location) {
-  const std::optional<std::vector<ClockOffset>> offsets = survey_definitions(archive, location);
+void precheck_location(const Archive& archive, const GlobalDefinitions& all, bool selected,
+                       Location& location) {
+  const std::optional<std::vector<ClockOffset>> offsets = precheck_definitions(archive, location);
   if (!offsets) {
     return;
   }
@@ -154,9 +154,9 @@ std::vector<ClockOffset> prepare_location(const Archive& archive, OTF2_Reader* r
   return std::move(reading.offsets);
 }
 
-void survey(const Archive& archive, const GlobalDefinitions& all,
-            std::vector<ProcessLayout>& layout, const model::Progress& progress,
-            const shards::Exchange& exchange) {
+void precheck_locations(const Archive& archive, const GlobalDefinitions& all,
+                        std::vector<ProcessLayout>& layout, const model::Progress& progress,
+                        const shards::Exchange& exchange) {
   const auto local =
       std::count_if(layout.begin(), layout.end(), std::mem_fn(&ProcessLayout::local));
   std::atomic<std::size_t> done = 0;
@@ -164,7 +164,7 @@ void survey(const Archive& archive, const GlobalDefinitions& all,
     if (part.local) {
       for (Location& location : part.locations) {
         progress.step("Checking files", static_cast<double>(done) / static_cast<double>(local));
-        survey_location(archive, all, part.selected, location);
+        precheck_location(archive, all, part.selected, location);
       }
       ++done;
     }
@@ -174,7 +174,7 @@ void survey(const Archive& archive, const GlobalDefinitions& all,
 
 std::vector<ChunkSample> sample_location(const Archive& archive, Location location,
                                          std::uint64_t most) {
-  const std::optional<std::vector<ClockOffset>> offsets = survey_definitions(archive, location);
+  const std::optional<std::vector<ClockOffset>> offsets = precheck_definitions(archive, location);
   if (!offsets) {
     return {};
   }

@@ -9,10 +9,10 @@
 
 namespace landfall::formats::otf2 {
 
-/// Fills in the survey's part of each Location of this shard. Collective.
-void survey(const Archive& archive, const GlobalDefinitions& all,
-            std::vector<ProcessLayout>& layout, const model::Progress& progress,
-            const shards::Exchange& exchange);
+/// Fills in the pre-check's results in each Location of this shard. Collective.
+void precheck_locations(const Archive& archive, const GlobalDefinitions& all,
+                        std::vector<ProcessLayout>& layout, const model::Progress& progress,
+                        const shards::Exchange& exchange);
 
 /// `sample_chunks` of a location's events, with each sample's first time corrected.
 std::vector<ChunkSample> sample_location(const Archive& archive, Location location,

@@ -11,7 +11,7 @@
 
 namespace landfall::tracer {
 
-class Census {
+class ThreadCensusWriter {
  public:
   using Tick = formats::journal::Tick;
 
@@ -20,7 +20,8 @@ class Census {
   static void note_threads_before_init();
 
   /// Make it after MPI_Init.
-  Census(formats::journal::CensusWords& words, bool is_thread_multiple, double ns_per_tick);
+  ThreadCensusWriter(formats::journal::CensusWords& words, bool is_thread_multiple,
+                     double ns_per_tick);
   /// Call it before any other member, and after the sampler has started its thread, which counts as
   /// the library's.
   void note_library_threads();

@@ -9,7 +9,7 @@
 
 namespace landfall::formats::recovery {
 
-class Census {
+class EventCounter {
  public:
   /// The memory that the events of a range of time will take.
   struct Part {
@@ -18,8 +18,8 @@ class Census {
   };
 
   /// `on_batch` is called every few milliseconds, and may throw.
-  explicit Census(const std::function<void()>& on_batch);
-  Census(const Census&) = delete;
+  explicit EventCounter(const std::function<void()>& on_batch);
+  EventCounter(const EventCounter&) = delete;
 
   otf2::EventSink& sink() { return sink_; }
   /// Call it after the last event.

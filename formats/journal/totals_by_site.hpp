@@ -8,10 +8,10 @@
 namespace landfall::formats::journal {
 
 /// A visitor of records. Bytes count for the call that begins their transfer, as in the analysis.
-class CallTotals {
+class TotalsBySite {
  public:
   /// Records whose site is not below `sites` are ignored.
-  explicit CallTotals(std::size_t sites) : most_sites_(sites) {}
+  explicit TotalsBySite(std::size_t sites) : most_sites_(sites) {}
 
   void operator()(const Enter& record) {
     // Copied field by field, since loading a whole struct that was just stored in parts stalls the

@@ -1,4 +1,4 @@
-#include "formats/recovery/job_survey.hpp"
+#include "formats/recovery/job_scan.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -63,13 +63,13 @@ std::vector<std::uint32_t> listed_ranks(const journal::JobFolder& job,
 }
 
 /// A rank, as its definitions show it.
-struct Sighted {
-  JobSurvey::Rank rank;
+struct ScannedRank {
+  JobScan::Rank rank;
   journal::HostClock clock;
 };
 
-Sighted sight_rank(const journal::JobFolder& job, const journal::Definitions& definitions,
-                   journal::Sharing sharing) {
+ScannedRank scan_rank(const journal::JobFolder& job, const journal::Definitions& definitions,
+                      journal::Sharing sharing) {
   const journal::Identity& identity = definitions.identity;
   const fs::path path = job.definitions_of(identity.rank);
   const journal::HostClock clock{definitions.clock_pairs};
@@ -95,39 +95,38 @@ void keep_longest(journal::HostClock& clock, const journal::HostClock& other) {
 }
 
 /// Reads the definitions of `own`, and adds what all shards have found in theirs.
-void add_ranks(const journal::JobFolder& job, const std::vector<std::uint32_t>& own,
-               JobSurvey& survey, const shards::Exchange& exchange) {
+void add_ranks(const journal::JobFolder& job, const std::vector<std::uint32_t>& own, JobScan& scan,
+               const shards::Exchange& exchange) {
   const journal::Sharing sharing = journal::sharing_of(journal::File::open(job.path()));
-  std::vector<Sighted> sighted;
-  std::optional<JobSurvey::FirstRank> first;
+  std::vector<ScannedRank> scanned;
+  std::optional<JobScan::FirstRank> first;
   for (const std::uint32_t rank : own) {
     try {
       const journal::Definitions definitions = read_definitions(job, rank);
-      sighted.push_back(sight_rank(job, definitions, sharing));
+      scanned.push_back(scan_rank(job, definitions, sharing));
       if (!first) {
         first = {definitions.identity, otf2::write::properties_of(definitions)};
       }
     } catch (const journal::Error& error) {
-      survey.unreadable[rank] = error.what();
+      scan.unreadable[rank] = error.what();
     }
   }
-  survey.first = exchange.first_of(first).value_or(JobSurvey::FirstRank());
+  scan.first = exchange.first_of(first).value_or(JobScan::FirstRank());
 
-  for (const auto& [rank, clock] : sighted) {
+  for (const auto& [rank, clock] : scanned) {
     const std::uint32_t number = rank.identity.rank;
-    if (rank.identity.world_size == survey.world_size()) {
-      survey.ranks[number] = rank;
-      keep_longest(survey.clocks[rank.identity.clock_domain], clock);
+    if (rank.identity.world_size == scan.world_size()) {
+      scan.ranks[number] = rank;
+      keep_longest(scan.clocks[rank.identity.clock_domain], clock);
     } else {
       const fs::path path = job.definitions_of(number);
-      survey.unreadable[number] =
-          journal::Error(path, "it belongs to a job of another size").what();
+      scan.unreadable[number] = journal::Error(path, "it belongs to a job of another size").what();
     }
   }
-  survey.readable = exchange.sum(survey.ranks.size());
-  survey.unreadable = exchange.reduce(std::move(survey.unreadable),
-                                      [](auto& all, auto&& more) { all.merge(more); });
-  survey.clocks = exchange.reduce(std::move(survey.clocks), [](auto& all, const auto& more) {
+  scan.readable = exchange.sum(scan.ranks.size());
+  scan.unreadable =
+      exchange.reduce(std::move(scan.unreadable), [](auto& all, auto&& more) { all.merge(more); });
+  scan.clocks = exchange.reduce(std::move(scan.clocks), [](auto& all, const auto& more) {
     for (const auto& [domain, clock] : more) {
       keep_longest(all[domain], clock);
     }
@@ -139,17 +138,17 @@ std::uint64_t left_init_ns(const journal::HostClock& clock) {
   return static_cast<std::uint64_t>(clock.pairs[1].wall_ns);
 }
 
-void estimate_clock_errors(JobSurvey& survey) {
-  const std::uint64_t first = survey.first.identity.clock_domain;
-  for (auto& [domain, clock] : survey.clocks) {
+void estimate_clock_errors(JobScan& scan) {
+  const std::uint64_t first = scan.first.identity.clock_domain;
+  for (auto& [domain, clock] : scan.clocks) {
     if (domain != first) {
       const auto [early, late] =
-          std::minmax({left_init_ns(survey.clocks[first]), left_init_ns(clock)});
+          std::minmax({left_init_ns(scan.clocks[first]), left_init_ns(clock)});
       clock.error_ns = least_wall_clock_error_ns + (late - early);
     }
   }
-  if (survey.clocks.size() > 1) {
-    survey.warnings.emplace_back(
+  if (scan.clocks.size() > 1) {
+    scan.warnings.emplace_back(
         "The hosts' clocks were not compared, as they are in MPI_Finalize: times on different "
         "hosts agree only as well as their wall clocks do.");
   }
@@ -157,7 +156,7 @@ void estimate_clock_errors(JobSurvey& survey) {
 
 /// The bytes of a rank's files that change with every call, while it waits in Open MPI, and while
 /// it is sampled.
-std::string signs_of_life(const JobSurvey::Rank& rank) {
+std::string signs_of_life(const JobScan::Rank& rank) {
   std::string signs;
   const std::uint32_t number = rank.identity.rank;
   for (const std::string& name : {journal::state_name(number), journal::thread_name(number, 0)}) {
@@ -175,9 +174,9 @@ std::string signs_of_life(const JobSurvey::Rank& rank) {
 }
 
 /// A rank whose lock and process cannot be seen from here is running if its files change.
-void watch_undetermined_ranks(JobSurvey& survey) {
+void watch_undetermined_ranks(JobScan& scan) {
   std::map<std::uint32_t, std::string> before;
-  for (const auto& [number, rank] : survey.ranks) {
+  for (const auto& [number, rank] : scan.ranks) {
     if (rank.check.liveness == Liveness::undetermined) {
       before[number] = signs_of_life(rank);
     }
@@ -186,7 +185,7 @@ void watch_undetermined_ranks(JobSurvey& survey) {
     std::this_thread::sleep_for(time_to_show_life);
   }
   for (const auto& [number, signs] : before) {
-    if (JobSurvey::Rank& rank = survey.ranks[number]; signs_of_life(rank) != signs) {
+    if (JobScan::Rank& rank = scan.ranks[number]; signs_of_life(rank) != signs) {
       rank.check.liveness = Liveness::running;
     }
   }
@@ -194,10 +193,10 @@ void watch_undetermined_ranks(JobSurvey& survey) {
 
 /// `began_ns` precedes all checks of the ranks, so every rank that was found running was alive at
 /// that time.
-void choose_cut(JobSurvey& survey, std::uint64_t began_ns, const shards::Exchange& exchange) {
+void choose_cut(JobScan& scan, std::uint64_t began_ns, const shards::Exchange& exchange) {
   bool is_running = false;
   bool may_be_stale = false;
-  for (const auto& [number, rank] : survey.ranks) {
+  for (const auto& [number, rank] : scan.ranks) {
     is_running |= rank.check.liveness == Liveness::running;
     may_be_stale |= rank.check.liveness == Liveness::running && rank.check.may_be_stale;
   }
@@ -207,15 +206,15 @@ void choose_cut(JobSurvey& survey, std::uint64_t began_ns, const shards::Exchang
   may_be_stale = exchange.any(may_be_stale);
   std::uint64_t error_ns = 0;
   std::uint64_t all_began_ns = 0;
-  for (const auto& [domain, clock] : survey.clocks) {
+  for (const auto& [domain, clock] : scan.clocks) {
     error_ns = std::max(error_ns, clock.error_ns);
     all_began_ns = std::max(all_began_ns, left_init_ns(clock));
   }
   const std::uint64_t whole_until_ns =
       exchange.least(may_be_stale ? wall_clock_ns(longest_staleness) : began_ns);
-  survey.cut_ns = std::max(all_began_ns, whole_until_ns - std::min(error_ns, whole_until_ns));
+  scan.cut_ns = std::max(all_began_ns, whole_until_ns - std::min(error_ns, whole_until_ns));
   if (may_be_stale) {
-    survey.warnings.push_back(
+    scan.warnings.push_back(
         "This file system can show other hosts' journals late, so the job is shown as it stood " +
         std::to_string(longest_staleness.count()) + " s ago.");
   }
@@ -243,7 +242,7 @@ journal::Definitions read_definitions(const journal::JobFolder& job, std::uint32
   return definitions;
 }
 
-std::vector<std::uint32_t> JobSurvey::own_ranks() const {
+std::vector<std::uint32_t> JobScan::own_ranks() const {
   std::vector<std::uint32_t> own;
   for (std::uint32_t rank = 0; rank < world_size(); ++rank) {
     if (sharding.of_rank.empty() || sharding.of_rank[model::Rank(rank)] == sharding.own) {
@@ -253,8 +252,8 @@ std::vector<std::uint32_t> JobSurvey::own_ranks() const {
   return own;
 }
 
-JobSurvey survey_job(const journal::JobFolder& job, const model::Selection& selection,
-                     const shards::Exchange& exchange) {
+JobScan scan_job(const journal::JobFolder& job, const model::Selection& selection,
+                 const shards::Exchange& exchange) {
   const std::uint64_t began_ns = wall_clock_ns();
   const std::vector<std::uint32_t> listed = listed_ranks(job, exchange);
   const auto work_for = [&](model::Rank place) {
@@ -270,26 +269,26 @@ JobSurvey survey_job(const journal::JobFolder& job, const model::Selection& sele
     }
   }
 
-  JobSurvey survey;
-  add_ranks(job, own, survey, exchange);
-  if (survey.readable == 0) {
-    throw survey.unreadable.empty() ? journal::Error(job.path(), "no rank has recorded anything")
-                                    : journal::Error(survey.unreadable.begin()->second);
+  JobScan scan;
+  add_ranks(job, own, scan, exchange);
+  if (scan.readable == 0) {
+    throw scan.unreadable.empty() ? journal::Error(job.path(), "no rank has recorded anything")
+                                  : journal::Error(scan.unreadable.begin()->second);
   }
-  survey.sharding.own = exchange.own();
+  scan.sharding.own = exchange.own();
   // A rank without files goes to the shard of the next rank that has some, or else of the last.
-  for (std::uint32_t rank = 0; !exchange.is_alone() && rank < survey.world_size(); ++rank) {
+  for (std::uint32_t rank = 0; !exchange.is_alone() && rank < scan.world_size(); ++rank) {
     const auto place = std::lower_bound(listed.begin(), listed.end() - 1, rank) - listed.begin();
-    survey.sharding.of_rank.push_back(
+    scan.sharding.of_rank.push_back(
         of_listed.of_rank[model::Rank(static_cast<std::size_t>(place))]);
   }
-  for (const auto& [rank, cause] : survey.unreadable) {
-    survey.warnings.push_back(cause + "; rank " + std::to_string(rank) + " is left out.");
+  for (const auto& [rank, cause] : scan.unreadable) {
+    scan.warnings.push_back(cause + "; rank " + std::to_string(rank) + " is left out.");
   }
-  estimate_clock_errors(survey);
-  watch_undetermined_ranks(survey);
-  choose_cut(survey, began_ns, exchange);
-  return survey;
+  estimate_clock_errors(scan);
+  watch_undetermined_ranks(scan);
+  choose_cut(scan, began_ns, exchange);
+  return scan;
 }
 
 }  // namespace landfall::formats::recovery
