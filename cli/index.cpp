@@ -8,7 +8,7 @@
 #include "cli/exit_status.hpp"
 #include "cli/open_trace.hpp"
 #include "cli/trace_options.hpp"
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
 #include "formats/room.hpp"
 #include "model/wording.hpp"
 

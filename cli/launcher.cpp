@@ -6,7 +6,7 @@
 #include <span>
 
 #include "cli/process.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "cli/process.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/terminal.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::cli {
 namespace {

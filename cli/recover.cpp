@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "cli/terminal.hpp"
-#include "formats/journal/conversion_claim.hpp"
+#include "formats/journal/job/conversion_claim.hpp"
 #include "formats/no_trace.hpp"
 #include "formats/recovery/recovery.hpp"
 #include "index/index.hpp"

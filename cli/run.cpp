@@ -14,8 +14,8 @@
 #include "cli/process.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
-#include "formats/journal/code.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/layout/code.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::cli {
 namespace {

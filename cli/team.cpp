@@ -17,7 +17,7 @@
 #include "cli/launcher.hpp"
 #include "cli/mpi_library.hpp"
 #include "cli/process.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "model/wording.hpp"
 
 namespace landfall::cli {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/values.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/symbols/debug_files.hpp"
 
 namespace landfall::cli {

@@ -9,7 +9,7 @@
 #include "cli/exit_status.hpp"
 #include "cli/hang_judge.hpp"
 #include "cli/terminal.hpp"
-#include "formats/journal/liveness.hpp"
+#include "formats/journal/system/liveness.hpp"
 #include "formats/recovery/job_scan.hpp"
 #include "formats/recovery/job_watch.hpp"
 #include "formats/recovery/newest_samples.hpp"

@@ -11,7 +11,7 @@
 #include <string>
 #include <thread>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::formats {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 #include "formats/no_trace.hpp"
 #include "formats/otf2/read/find_anchor.hpp"
 #include "formats/otf2/read/read_archive.hpp"

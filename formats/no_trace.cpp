@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
 
 namespace landfall::formats {
 namespace {

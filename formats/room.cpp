@@ -7,7 +7,7 @@
 
 #include "formats/balance.hpp"
 #include "formats/free_memory.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "model/command_line.hpp"
 #include "model/wording.hpp"
 #include "shards/sums.hpp"

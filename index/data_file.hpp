@@ -7,7 +7,7 @@
 #include <map>
 #include <span>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/system/file.hpp"
 #include "model/rows.hpp"
 #include "shards/packing.hpp"
 

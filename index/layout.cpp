@@ -1,6 +1,6 @@
 #include "index/layout.hpp"
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/symbols/debug_files.hpp"
 #include "index/build_identity.hpp"
 #include "index/check.hpp"

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "analysis/parallel.hpp"
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
 #include "formats/otf2/read/find_anchor.hpp"
 #include "index/data_file.hpp"
 

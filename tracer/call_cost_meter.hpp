@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "tracer/clock.hpp"
 
 namespace landfall::tracer {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/packing.hpp"
+#include "formats/journal/layout/packing.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::tracer {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <ctime>
 
-#include "formats/journal/clock_map.hpp"
+#include "formats/journal/layout/clock_map.hpp"
 
 namespace landfall::tracer {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
 
 namespace landfall::tracer {

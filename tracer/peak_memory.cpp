@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/system/file.hpp"
 #include "formats/otf2/names.hpp"
 
 namespace landfall::tracer {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 
 namespace landfall::tracer {
 

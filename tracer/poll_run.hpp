@@ -13,7 +13,7 @@
 #include <span>
 #include <utility>
 
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 #include "tracer/clock.hpp"
 
 namespace landfall::tracer {

@@ -13,7 +13,7 @@
 #include <mutex>
 #include <vector>
 
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 
 namespace landfall::tracer {
 

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <thread>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
 #include "tracer/job_variables.hpp"
 #include "tracer/library/tuning.hpp"

@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 #include "tracer/call_cost_meter.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/disk/segmenter.hpp"

@@ -12,7 +12,7 @@
 #include "cli/run.hpp"
 #include "cli/values.hpp"
 #include "cli/watch.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::cli {
 

@@ -15,7 +15,7 @@
 
 #include "cli/team.hpp"
 #include "cli/values.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/symbols/debug_files.hpp"
 #include "model/wording.hpp"
 

@@ -1,2 +1,2 @@
-landfall_library(landfall_journal SOURCES *.cpp)
+landfall_library(landfall_journal SOURCES */*.cpp)
 set_target_properties(landfall_journal PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "formats/balance.hpp"
-#include "formats/journal/segments.hpp"
+#include "formats/journal/layout/segments.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 
 namespace landfall::formats::recovery {

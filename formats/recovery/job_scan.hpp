@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "model/selection.hpp"
 #include "model/trace.hpp"
 #include "shards/exchange.hpp"

@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/job_folder.hpp"
-#include "formats/journal/thread_census.hpp"
-#include "formats/journal/thread_follower.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/layout/thread_census.hpp"
+#include "formats/journal/read/thread_follower.hpp"
 #include "model/call_role.hpp"
 #include "model/pulse.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/journal/sample_log.hpp"
+#include "formats/journal/layout/sample_log.hpp"
 #include "formats/otf2/write/calling_contexts.hpp"
 #include "formats/recovery/job_scan.hpp"
 #include "model/path_interner.hpp"

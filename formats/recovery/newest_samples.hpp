@@ -4,7 +4,7 @@
 #include <chrono>
 #include <vector>
 
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
 #include "model/definitions.hpp"
 #include "model/samples.hpp"
 

@@ -7,7 +7,7 @@
 
 #include <filesystem>
 
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
 #include "model/progress.hpp"
 #include "model/selection.hpp"
 #include "model/trace.hpp"

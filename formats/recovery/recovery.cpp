@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "formats/journal/layout.hpp"
-#include "formats/journal/rendezvous.hpp"
+#include "formats/journal/job/rendezvous.hpp"
+#include "formats/journal/layout/file_layout.hpp"
 #include "formats/otf2/write/fixed_ids.hpp"
 #include "formats/otf2/write/global_definitions.hpp"
 

@@ -10,8 +10,8 @@
 #include <sstream>
 #include <string_view>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/file.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/system/file.hpp"
 #include "formats/symbols/build_id.hpp"
 #include "formats/symbols/libdw.hpp"
 

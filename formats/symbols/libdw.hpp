@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/file.hpp"
+#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/system/file.hpp"
 
 namespace landfall::formats::symbols {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 
 namespace landfall::formats::symbols {
 

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "index/build_identity.hpp"
 
 namespace landfall::query::remote {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/job_folder.hpp"
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 #include "runs/load.hpp"
 
 namespace landfall::runs {

@@ -1,7 +1,7 @@
 #include "runs/survey/spool.hpp"
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 
 namespace landfall::runs {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/system/file.hpp"
 #include "shards/packing.hpp"
 
 namespace landfall::runs {

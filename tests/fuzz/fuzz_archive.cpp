@@ -2,7 +2,7 @@
 // pass must not harm libotf2, and what the reader accepts must keep the model's invariants.
 #include <stdexcept>
 
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 #include "formats/otf2/read/read_archive.hpp"
 #include "tests/fuzz/bundle.hpp"
 #include "tests/reader/support/invariants.hpp"

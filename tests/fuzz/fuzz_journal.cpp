@@ -1,7 +1,7 @@
 // One rank's journal through the conversion and the reader, as when a killed job is opened.
 #include <stdexcept>
 
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 #include "formats/recovery/read_journals.hpp"
 #include "tests/fuzz/bundle.hpp"
 #include "tests/reader/support/invariants.hpp"

@@ -8,9 +8,9 @@
 #include <sstream>
 #include <utility>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/packing.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/layout/packing.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 
 namespace landfall::tracer {
 namespace {

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/free_space.hpp"
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/system/free_space.hpp"
 
 namespace landfall::tracer {
 

@@ -6,8 +6,8 @@
 
 #include <atomic>
 
-#include "formats/journal/file.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/system/file.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 #include "tracer/clock.hpp"
 
 namespace landfall::tracer {

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <string>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 
 namespace landfall::tracer {
 namespace {

@@ -10,7 +10,7 @@
 #include <functional>
 #include <mutex>
 
-#include "formats/journal/kept_file.hpp"
+#include "formats/journal/system/kept_file.hpp"
 #include "tracer/disk/disk_share.hpp"
 
 namespace landfall::tracer {

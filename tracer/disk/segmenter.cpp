@@ -1,6 +1,6 @@
 #include "tracer/disk/segmenter.hpp"
 
-#include "formats/journal/segments.hpp"
+#include "formats/journal/layout/segments.hpp"
 #include "formats/otf2/names.hpp"
 #include "tracer/session.hpp"
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "formats/journal/digest.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/write/digest.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 #include "tracer/library/mpi.hpp"
 
 namespace landfall::tracer {

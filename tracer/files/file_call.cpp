@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "tracer/files/stdio.hpp"
 
 namespace landfall::tracer {

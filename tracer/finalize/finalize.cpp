@@ -7,8 +7,8 @@
 #include <map>
 #include <optional>
 
-#include "formats/journal/conversion_claim.hpp"
-#include "formats/journal/environment.hpp"
+#include "formats/journal/job/conversion_claim.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/write/global_definitions.hpp"
 #include "formats/otf2/write/rank_converter.hpp"
 #include "formats/symbols/libdw.hpp"

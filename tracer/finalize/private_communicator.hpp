@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/packing.hpp"
+#include "formats/journal/layout/packing.hpp"
 #include "tracer/finalize/binomial_tree.hpp"
 #include "tracer/library/mpi.hpp"
 

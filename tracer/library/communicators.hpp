@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "tracer/library/context_numbers.hpp"
 #include "tracer/library/handle_map.hpp"
 #include "tracer/library/mpi.hpp"

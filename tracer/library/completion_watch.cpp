@@ -1,6 +1,6 @@
 #include "tracer/library/completion_watch.hpp"
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/session.hpp"
 

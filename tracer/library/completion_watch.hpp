@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/layout.hpp"
+#include "formats/journal/layout/file_layout.hpp"
 #include "tracer/library/open_mpi.hpp"
 #include "tracer/library/request_table.hpp"
 

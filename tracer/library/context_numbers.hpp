@@ -16,7 +16,7 @@
 #include <mutex>
 #include <string>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 
 namespace landfall::tracer {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/packed_operation.hpp"
+#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/layout/packed_operation.hpp"
 #include "tracer/library/file_size.hpp"
 #include "tracer/library/handle_map.hpp"
 #include "tracer/library/mpi.hpp"

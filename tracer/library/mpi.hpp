@@ -10,7 +10,7 @@
 #include <string>
 #include <type_traits>
 
-#include "formats/journal/records.hpp"
+#include "formats/journal/layout/records.hpp"
 
 namespace landfall::tracer {
 

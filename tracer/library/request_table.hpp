@@ -10,8 +10,8 @@
 #include <optional>
 #include <utility>
 
-#include "formats/journal/packed_operation.hpp"
-#include "formats/journal/state_file.hpp"
+#include "formats/journal/layout/packed_operation.hpp"
+#include "formats/journal/write/state_writer.hpp"
 #include "tracer/library/handle_map.hpp"
 
 namespace landfall::tracer {

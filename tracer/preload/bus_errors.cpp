@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "formats/journal/mapping.hpp"
+#include "formats/journal/system/mapping.hpp"
 
 namespace landfall::tracer {
 namespace {

@@ -8,9 +8,9 @@
 #include <fstream>
 #include <string_view>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/liveness.hpp"
-#include "formats/journal/packing.hpp"
+#include "formats/journal/layout/packing.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/system/liveness.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/library/mpi.hpp"
 

@@ -1,7 +1,7 @@
 #include "tracer/preload/membership.hpp"
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/layout.hpp"
+#include "formats/journal/layout/file_layout.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
 #include "model/command_line.hpp"
 #include "tracer/clock.hpp"

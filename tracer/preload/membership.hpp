@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/job_folder.hpp"
-#include "formats/journal/rendezvous.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/job/rendezvous.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "tracer/disk/disk_share.hpp"
 #include "tracer/library/mpi.hpp"
 #include "tracer/preload/launch.hpp"

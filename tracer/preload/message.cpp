@@ -5,8 +5,8 @@
 
 #include <optional>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/file.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/system/file.hpp"
 #include "model/printable.hpp"
 #include "tracer/preload/own_work.hpp"
 

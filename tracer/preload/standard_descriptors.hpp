@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/system/file.hpp"
 
 namespace landfall::tracer {
 

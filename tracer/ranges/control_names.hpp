@@ -14,7 +14,7 @@
 #include <span>
 #include <string>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 
 namespace landfall::tracer {
 

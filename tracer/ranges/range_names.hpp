@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "tracer/bounded_names.hpp"
 
 namespace landfall::tracer {

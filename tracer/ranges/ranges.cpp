@@ -1,6 +1,6 @@
 #include "tracer/ranges/ranges.hpp"
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 
 namespace landfall::tracer {
 namespace {

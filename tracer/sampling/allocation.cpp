@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
 
 namespace landfall::tracer {

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "tracer/sampling/host.hpp"
 
 namespace landfall::tracer {

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/packing.hpp"
+#include "formats/journal/layout/packing.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
 
 namespace landfall::tracer {

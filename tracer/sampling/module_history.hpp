@@ -8,8 +8,8 @@
 #include <mutex>
 #include <optional>
 
-#include "formats/journal/code.hpp"
-#include "formats/journal/records.hpp"
+#include "formats/journal/layout/code.hpp"
+#include "formats/journal/layout/records.hpp"
 #include "tracer/stacks/call_path.hpp"
 
 namespace landfall::tracer {

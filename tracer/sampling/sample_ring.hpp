@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "formats/journal/records.hpp"
+#include "formats/journal/layout/records.hpp"
 #include "tracer/stacks/interrupted_stack.hpp"
 #include "tracer/stacks/python.hpp"
 

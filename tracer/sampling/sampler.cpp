@@ -11,7 +11,7 @@
 #include <system_error>
 #include <thread>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/sampling/thread_observer.hpp"
 #include "tracer/this_thread.hpp"

@@ -19,7 +19,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "tracer/sampling/sample_signal.hpp"
 #include "tracer/stacks/modules.hpp"
 

@@ -1,8 +1,8 @@
 // The scheduler's counters for one thread. A reading costs a few microseconds.
 #pragma once
 
-#include "formats/journal/pooled_file.hpp"
-#include "formats/journal/records.hpp"
+#include "formats/journal/layout/records.hpp"
+#include "formats/journal/system/pooled_file.hpp"
 
 namespace landfall::tracer {
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/journal/sample_writer.hpp"
+#include "formats/journal/write/sample_writer.hpp"
 #include "tracer/sampling/module_history.hpp"
 #include "tracer/sampling/sample_ring.hpp"
 #include "tracer/stacks/sites.hpp"

@@ -1,4 +1,4 @@
-// Keeps the census of the rank's threads up to date: see formats/journal/thread_census.hpp.
+// Keeps the census of the rank's threads up to date: see formats/journal/layout/thread_census.hpp.
 #pragma once
 
 #include <sys/types.h>
@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "formats/journal/thread_census.hpp"
+#include "formats/journal/layout/thread_census.hpp"
 
 namespace landfall::tracer {
 

@@ -13,7 +13,7 @@
 #include <mutex>
 #include <span>
 
-#include "formats/journal/code.hpp"
+#include "formats/journal/layout/code.hpp"
 #include "tracer/stacks/interrupted_stack.hpp"
 
 namespace landfall::tracer {

@@ -2,7 +2,7 @@
 // one while the job runs, and its name then leads to other code.
 #pragma once
 
-#include "formats/journal/code.hpp"
+#include "formats/journal/layout/code.hpp"
 #include "tracer/stacks/modules.hpp"
 
 namespace landfall::tracer {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "tracer/wrappers/communicator_calls.hpp"
 
 namespace landfall::tracer {

@@ -1,6 +1,6 @@
 #include "formats/otf2/write/access_events.hpp"
 
-#include "formats/journal/packed_operation.hpp"
+#include "formats/journal/layout/packed_operation.hpp"
 
 namespace landfall::formats::otf2::write {
 namespace {

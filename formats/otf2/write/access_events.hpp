@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "formats/journal/records.hpp"
+#include "formats/journal/layout/records.hpp"
 #include "formats/otf2/write/event_writer.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
 #include "formats/otf2/errors.hpp"
 
 namespace landfall::formats::otf2::write {

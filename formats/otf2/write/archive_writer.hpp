@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "formats/journal/file.hpp"
+#include "formats/journal/system/file.hpp"
 
 namespace landfall::formats::otf2::write {
 

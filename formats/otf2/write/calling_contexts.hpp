@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "formats/otf2/write/numbering.hpp"
 #include "model/definitions.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "formats/otf2/write/calling_contexts.hpp"
 #include "formats/otf2/write/code_catalog.hpp"
 #include "formats/otf2/write/numbering.hpp"

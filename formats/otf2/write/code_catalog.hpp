@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 
 namespace landfall::formats::otf2::write {
 

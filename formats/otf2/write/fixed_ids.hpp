@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "formats/otf2/names.hpp"
 
 namespace landfall::formats::otf2::write {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
 #include "formats/otf2/names.hpp"
 #include "formats/otf2/write/fixed_definitions.hpp"
 #include "formats/otf2/write/fixed_ids.hpp"

@@ -1,8 +1,8 @@
 // The OTF2 records for sends, receives, collectives and requests, at the writer's current time.
 #pragma once
 
-#include "formats/journal/clock_map.hpp"
-#include "formats/journal/records.hpp"
+#include "formats/journal/layout/clock_map.hpp"
+#include "formats/journal/layout/records.hpp"
 #include "formats/otf2/write/event_writer.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 

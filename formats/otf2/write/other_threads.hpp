@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "formats/journal/thread_census.hpp"
+#include "formats/journal/layout/thread_census.hpp"
 
 namespace landfall::formats::otf2::write {
 

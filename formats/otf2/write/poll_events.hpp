@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "formats/journal/clock_map.hpp"
+#include "formats/journal/layout/clock_map.hpp"
 #include "formats/otf2/write/event_writer.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 

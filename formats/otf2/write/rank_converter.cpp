@@ -1,7 +1,7 @@
 #include "formats/otf2/write/rank_converter.hpp"
 
-#include "formats/journal/job_folder.hpp"
-#include "formats/journal/whole_run.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/read/whole_run.hpp"
 #include "formats/otf2/write/open_requests.hpp"
 #include "formats/otf2/write/other_threads.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
+#include "formats/journal/layout/definitions.hpp"
 #include "model/file_calls.hpp"
 
 namespace landfall::formats::otf2::write {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "formats/journal/clock_map.hpp"
-#include "formats/journal/sample_log.hpp"
+#include "formats/journal/layout/clock_map.hpp"
+#include "formats/journal/layout/sample_log.hpp"
 #include "formats/otf2/write/event_writer.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 

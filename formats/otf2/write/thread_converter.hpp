@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/journal/thread_reader.hpp"
+#include "formats/journal/read/thread_reader.hpp"
 #include "formats/otf2/write/access_events.hpp"
 #include "formats/otf2/write/operation_events.hpp"
 #include "formats/otf2/write/poll_events.hpp"

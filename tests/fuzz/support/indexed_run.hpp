@@ -1,7 +1,7 @@
 // Gives a run that exists only in memory an index on disk.
 #pragma once
 
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 #include "index/location.hpp"
 #include "model/trace.hpp"
 #include "query/source.hpp"

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "analysis/ranges.hpp"
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 #include "formats/otf2/read/events/window.hpp"
 #include "report/json/json.hpp"
 #include "tests/unit/analysis/sharded.hpp"

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "formats/journal/clock_map.hpp"
-#include "formats/journal/file.hpp"
+#include "formats/journal/layout/clock_map.hpp"
+#include "formats/journal/system/file.hpp"
 
 namespace landfall::formats::journal {
 namespace {

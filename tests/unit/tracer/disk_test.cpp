@@ -5,9 +5,9 @@
 #include <atomic>
 #include <thread>
 
-#include "formats/journal/conversion_claim.hpp"
-#include "formats/journal/scratch_folder.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/job/conversion_claim.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 #include "tracer/disk/journal_space.hpp"
 
 namespace landfall {

@@ -4,11 +4,11 @@
 #include <functional>
 #include <optional>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/scratch_folder.hpp"
-#include "formats/journal/state_file.hpp"
-#include "formats/journal/thread_reader.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/read/thread_reader.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
+#include "formats/journal/write/state_writer.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 
 namespace landfall::formats::journal {
 namespace {

@@ -5,12 +5,12 @@
 #include <random>
 #include <set>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/environment.hpp"
-#include "formats/journal/job_folder.hpp"
-#include "formats/journal/scratch_folder.hpp"
-#include "formats/journal/thread_reader.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/read/thread_reader.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 
 namespace landfall::formats::journal {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/journal/rendezvous.hpp"
+#include "formats/journal/job/rendezvous.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -8,7 +8,7 @@
 #include <random>
 #include <thread>
 
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
 #include "tracer/finalize/binomial_tree.hpp"
 
 namespace landfall {

@@ -6,8 +6,8 @@
 #include <random>
 #include <thread>
 
-#include "formats/journal/sample_writer.hpp"
-#include "formats/journal/scratch_folder.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
+#include "formats/journal/write/sample_writer.hpp"
 #include "tracer/sampling/sample_ring.hpp"
 
 namespace landfall::tracer {

@@ -4,8 +4,8 @@
 #include <thread>
 #include <vector>
 
-#include "formats/journal/scratch_folder.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 #include "tracer/library/request_table.hpp"
 
 namespace landfall::tracer {

@@ -1,6 +1,6 @@
 #include "formats/otf2/read/definitions/late_names.hpp"
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/read/definitions/text.hpp"
 #include "formats/symbols/debug_files.hpp"
 #include "formats/symbols/libdw.hpp"
