@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/clock.hpp"
 
 namespace landfall::tracer {

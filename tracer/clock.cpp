@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "formats/journal/layout/packing.hpp"
+#include "formats/hash.hpp"
 #include "formats/journal/system/environment.hpp"
 
 namespace landfall::tracer {
@@ -74,7 +74,7 @@ std::uint64_t clock_domain() {
       detail::clock_is_counter
           ? counter_name + std::to_string(detail::counter_shift)
           : std::filesystem::read_symlink("/proc/self/ns/time", ignored).string();
-  return journal::fingerprint(journal::host_name() + first_line("/proc/sys/kernel/random/boot_id") +
+  return formats::fingerprint(journal::host_name() + first_line("/proc/sys/kernel/random/boot_id") +
                               kind);
 }
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 
 namespace landfall::tracer {
 

@@ -8,6 +8,8 @@
 
 #include <set>
 
+#include "formats/journal/job/thread_scanner.hpp"
+#include "formats/journal/read/state_snapshot.hpp"
 #include "formats/otf2/names.hpp"
 #include "formats/otf2/write/global_definitions.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/journal/write/state_writer.hpp"
+#include "formats/journal/read/state_snapshot.hpp"
 #include "formats/recovery/job_scan.hpp"
 
 namespace landfall::formats::recovery {

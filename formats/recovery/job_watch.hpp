@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/job/thread_scanner.hpp"
 #include "formats/journal/layout/definitions.hpp"
 #include "formats/journal/layout/thread_census.hpp"
 #include "formats/journal/read/thread_follower.hpp"

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <utility>
 
+#include "formats/hash.hpp"
 #include "formats/journal/layout/packing.hpp"
 #include "formats/journal/system/environment.hpp"
 #include "formats/journal/write/thread_writer.hpp"
@@ -47,7 +48,7 @@ std::int64_t note_time_ns() {
 
 std::string packed_with_checksum(const FreeSpaceNote& note) {
   const std::string bytes = journal::pack(note);
-  return bytes + journal::pack(journal::fingerprint(bytes));
+  return bytes + journal::pack(formats::fingerprint(bytes));
 }
 
 /// Nothing if there is none, or if another rank is just writing it.

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "model/file_calls.hpp"
 #include "tracer/bounded_names.hpp"
 

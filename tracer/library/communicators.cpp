@@ -3,6 +3,7 @@
 #include <numeric>
 #include <vector>
 
+#include "formats/hash.hpp"
 #include "tracer/library/open_mpi.hpp"
 
 namespace landfall::tracer {
@@ -129,7 +130,7 @@ const Communicator* Communicators::adopt(MPI_Comm handle) {
 std::uint32_t Communicators::take_group(MPI_Group group, std::uint64_t& members) {
   const std::vector<int> ranks = world_ranks_of(group);
   OWN(MPI_Group_free)(&group);
-  members += journal::fingerprint(journal::pack(ranks));
+  members += formats::fingerprint(journal::pack(ranks));
   return define_group(ranks);
 }
 
@@ -214,7 +215,7 @@ std::uint32_t Communicators::add_child(MPI_Comm parent, journal::ContextKind kin
   Lineage lineage = origin.lineage.child(family, origin.children[family]++);
   // All ranks share the definition of MPI_COMM_SELF, so there only the name tells files apart.
   if (origin.shape.group == journal::no_number) {
-    const std::uint64_t named = journal::fingerprint(journal::pack(lineage.own, name));
+    const std::uint64_t named = formats::fingerprint(journal::pack(lineage.own, name));
     lineage = {named, lineage.is_shared() ? lineage.definition : named};
   }
   return numbers_.open(

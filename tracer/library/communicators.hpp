@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/library/context_numbers.hpp"
 #include "tracer/library/handle_map.hpp"
 #include "tracer/library/mpi.hpp"

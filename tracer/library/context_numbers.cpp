@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "formats/hash.hpp"
+
 namespace landfall::tracer {
 namespace {
 
@@ -14,13 +16,13 @@ constexpr const char* other_files = "(other files)";
 }  // namespace
 
 Lineage Lineage::child(std::uint64_t family, std::uint64_t earlier) const {
-  const std::uint64_t identity = journal::fingerprint(journal::pack(own, family, earlier));
+  const std::uint64_t identity = formats::fingerprint(journal::pack(own, family, earlier));
   if (!is_shared() && earlier < first_unshared) {
     return {identity, identity};
   }
   const std::uint64_t position =
       earlier < first_unshared ? earlier : first_unshared + earlier % ring_size;
-  return {identity, journal::fingerprint(journal::pack(definition, family, position, ring_size))};
+  return {identity, formats::fingerprint(journal::pack(definition, family, position, ring_size))};
 }
 
 std::uint32_t ContextNumbers::open(Lineage lineage, journal::Communicator definition,
@@ -48,7 +50,7 @@ std::uint32_t ContextNumbers::open(Lineage lineage, journal::Communicator defini
 
 std::uint32_t ContextNumbers::number_with_name(Lineage lineage, journal::Communicator substitute,
                                                const std::string& file_name) {
-  const std::uint64_t identity = journal::fingerprint(journal::pack(lineage.definition, file_name));
+  const std::uint64_t identity = formats::fingerprint(journal::pack(lineage.definition, file_name));
   if (const auto known = named_files_.find(identity); known != named_files_.end()) {
     return known->second;
   }

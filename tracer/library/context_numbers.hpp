@@ -16,7 +16,7 @@
 #include <mutex>
 #include <string>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 
 namespace landfall::tracer {
 

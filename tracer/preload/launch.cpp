@@ -8,6 +8,7 @@
 #include <fstream>
 #include <string_view>
 
+#include "formats/hash.hpp"
 #include "formats/journal/layout/packing.hpp"
 #include "formats/journal/system/environment.hpp"
 #include "formats/journal/system/liveness.hpp"
@@ -23,7 +24,7 @@ using journal::variable;
 std::string key_from(const std::string& text) {
   std::array<char, 16> digits{};
   return {digits.data(),
-          std::to_chars(digits.begin(), digits.end(), journal::fingerprint(text), 16).ptr};
+          std::to_chars(digits.begin(), digits.end(), formats::fingerprint(text), 16).ptr};
 }
 
 std::string process_file(pid_t process, const char* name) {

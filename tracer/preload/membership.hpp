@@ -11,7 +11,7 @@
 
 #include "formats/journal/job/job_folder.hpp"
 #include "formats/journal/job/rendezvous.hpp"
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/disk/disk_share.hpp"
 #include "tracer/library/mpi.hpp"
 #include "tracer/preload/launch.hpp"

@@ -14,7 +14,7 @@
 #include <span>
 #include <string>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 
 namespace landfall::tracer {
 

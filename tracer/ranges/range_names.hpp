@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/bounded_names.hpp"
 
 namespace landfall::tracer {

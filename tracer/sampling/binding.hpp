@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/sampling/host.hpp"
 
 namespace landfall::tracer {

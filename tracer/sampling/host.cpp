@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/layout/packing.hpp"
+#include "formats/hash.hpp"
 #include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
 
@@ -133,8 +133,7 @@ void describe_quota(Properties& properties) {
       tightest = quota;
       properties[property::cpu_quota] = std::to_string(quota);
       // Only a hash is recorded, since the path can contain the user's name.
-      properties[property::quota_group] =
-          std::to_string(formats::journal::fingerprint(group.native()));
+      properties[property::quota_group] = std::to_string(formats::fingerprint(group.native()));
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <mutex>
 
+#include "formats/journal/job/thread_scanner.hpp"
 #include "formats/journal/layout/thread_census.hpp"
 
 namespace landfall::tracer {

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/stacks/call_path.hpp"
 
 namespace landfall::tracer {

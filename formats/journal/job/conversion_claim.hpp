@@ -11,7 +11,7 @@
 #include <string>
 
 #include "formats/journal/job/job_folder.hpp"
-#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 
 namespace landfall::formats::journal {
 

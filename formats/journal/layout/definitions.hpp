@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +12,6 @@
 #include "formats/journal/layout/clock_map.hpp"
 #include "formats/journal/layout/code.hpp"
 #include "formats/journal/layout/entries.hpp"
-#include "formats/journal/system/kept_file.hpp"
 #include "formats/journal/system/liveness.hpp"
 #include "model/range_source.hpp"
 
@@ -143,38 +141,5 @@ struct Definitions {
 
 /// Every number in the result is in range. Throws Error if not even the identity can be read.
 Definitions parse_definitions(std::string_view bytes, const std::filesystem::path& file);
-
-/// Appends to a new definitions file, from any thread. The file is in use while this lives.
-class DefinitionsWriter {
- public:
-  DefinitionsWriter(const PinnedPath& path, const Identity& identity);
-
-  /// Returns the entry's number.
-  template <class Entry>
-  std::uint32_t add(const Entry& entry) {
-    return append(Entry::tag, packed_entry(entry));
-  }
-
-  /// The same, but the entry is held back until the next `add`, which saves two system calls. Use
-  /// it only for an entry that no record can refer to before then.
-  template <class Entry>
-  std::uint32_t add_with_next(const Entry& entry) {
-    return hold(Entry::tag, packed_entry(entry));
-  }
-
-  /// All entries that were written whole.
-  std::string contents();
-  std::uint64_t size();
-
- private:
-  std::uint32_t append(char tag, const std::string& bytes);
-  std::uint32_t hold(char tag, const std::string& bytes);
-
-  std::mutex mutex_;
-  KeptFile file_;
-  std::uint64_t size_ = 0;
-  std::string held_;  ///< Entries that have their numbers, and are not written yet.
-  std::map<char, std::uint32_t> counts_;
-};
 
 }  // namespace landfall::formats::journal

@@ -1,5 +1,7 @@
 #include "formats/journal/layout/entries.hpp"
 
+#include "formats/hash.hpp"
+
 namespace landfall::formats::journal {
 
 void require_valid(bool condition) {

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "formats/hash.hpp"
 #include "formats/journal/layout/segments.hpp"
 
 namespace landfall::formats::journal {
@@ -27,6 +28,10 @@ std::uint64_t write_block(const File& file, std::uint64_t offset, LengthAndCheck
   file.write_at(offset, &checksum, sizeof checksum);
   file.write_at(offset + sizeof checksum, words, bytes);
   return sizeof checksum + bytes;
+}
+
+std::uint64_t fingerprint_of_reason(const StateHead& state) {
+  return fingerprint({state.stop_reason.data(), state.stop_reason.size()});
 }
 
 std::filesystem::path folder_of_rank(const std::filesystem::path& job, std::uint32_t rank) {

@@ -138,6 +138,9 @@ struct StateHead {
   CensusWords census;
 };
 
+/// What `stop_reason_fingerprint` must be.
+std::uint64_t fingerprint_of_reason(const StateHead& state);
+
 /// Makes a completion durable when it happens, which can be long before a Wait reports it.
 /// Entries are reused and never cleared.
 struct LiveRequest {

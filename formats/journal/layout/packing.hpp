@@ -101,13 +101,4 @@ T unpack(std::string_view bytes) {
   return Unpacker(bytes).next<T>();
 }
 
-/// FNV-1a: unlike std::hash, it is the same in every process and release.
-constexpr std::uint64_t fingerprint(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) {
-    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  }
-  return hash;
-}
-
 }  // namespace landfall::formats::journal

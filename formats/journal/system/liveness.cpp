@@ -6,7 +6,7 @@
 #include <csignal>
 #include <sstream>
 
-#include "formats/journal/layout/packing.hpp"
+#include "formats/hash.hpp"
 #include "formats/journal/system/environment.hpp"
 
 namespace landfall::formats::journal {

@@ -1,13 +1,11 @@
-// A rank's state file, which has the phase of its recording and the completions of its open
+// Writes a rank's state file, which has the phase of its recording and the completions of its open
 // requests.
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -56,27 +54,5 @@ class StateWriter {
   std::atomic<Stop> stop_;
   StateHead stopped_;  ///< Outside the mapping, which may be abandoned.
 };
-
-struct StateSnapshot {
-  struct Request {
-    RequestNumber number = 0;
-    std::uint64_t handle = 0;
-    Tick completed = 0;
-    Tick not_before = 0;
-  };
-
-  Phase phase = Phase::recording;
-  Tick alive_at = 0;
-  std::uint64_t threads = 0;
-  std::string stop_reason;
-  std::vector<Request> requests;
-  ThreadCensus census;
-};
-
-enum class RequestList : bool { unwanted, wanted };
-
-/// Throws Error if the file is unreadable or damaged.
-StateSnapshot read_state(const std::filesystem::path& path,
-                         RequestList requests = RequestList::wanted);
 
 }  // namespace landfall::formats::journal

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "formats/journal/read/state_snapshot.hpp"
 #include "formats/journal/read/thread_reader.hpp"
-#include "formats/journal/write/state_writer.hpp"
 #include "formats/otf2/write/operation_events.hpp"
 
 namespace landfall::formats::otf2::write {

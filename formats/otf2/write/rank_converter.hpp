@@ -9,9 +9,9 @@
 
 #include "formats/journal/layout/clock_map.hpp"
 #include "formats/journal/layout/sample_log.hpp"
+#include "formats/journal/read/state_snapshot.hpp"
 #include "formats/journal/read/thread_reader.hpp"
 #include "formats/journal/system/liveness.hpp"
-#include "formats/journal/write/state_writer.hpp"
 #include "formats/otf2/write/archive_writer.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 #include "formats/otf2/write/thread_converter.hpp"

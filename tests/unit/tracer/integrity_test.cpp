@@ -5,8 +5,10 @@
 #include <optional>
 
 #include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/read/state_snapshot.hpp"
 #include "formats/journal/read/thread_reader.hpp"
 #include "formats/journal/system/scratch_folder.hpp"
+#include "formats/journal/write/definitions_writer.hpp"
 #include "formats/journal/write/state_writer.hpp"
 #include "formats/journal/write/thread_writer.hpp"
 
