@@ -9,9 +9,9 @@
 
 #include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
-#include "tracer/job_variables.hpp"
+#include "tracer/host/allocation.hpp"
+#include "tracer/host/job_variables.hpp"
 #include "tracer/library/tuning.hpp"
-#include "tracer/sampling/allocation.hpp"
 
 namespace landfall::tracer {
 namespace {

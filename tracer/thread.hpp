@@ -15,12 +15,12 @@
 #include "tracer/call_cost_meter.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/disk/segmenter.hpp"
+#include "tracer/host/scheduler.hpp"
 #include "tracer/library/arguments.hpp"
 #include "tracer/library/mpi.hpp"
 #include "tracer/library/request_table.hpp"
 #include "tracer/poll_run.hpp"
 #include "tracer/program_events.hpp"
-#include "tracer/sampling/scheduler.hpp"
 #include "tracer/sampling/thread_census_writer.hpp"
 #include "tracer/stacks/site_finder.hpp"
 

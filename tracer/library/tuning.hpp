@@ -2,7 +2,7 @@
 // an allow-list are recorded, and never a launcher's keys or addresses.
 #pragma once
 
-#include "tracer/sampling/host.hpp"
+#include "tracer/host/host.hpp"
 
 namespace landfall::tracer {
 

@@ -1,4 +1,4 @@
-#include "tracer/job_variables.hpp"
+#include "tracer/host/job_variables.hpp"
 
 #include <algorithm>
 #include <array>

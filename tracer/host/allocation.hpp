@@ -1,7 +1,7 @@
 // The cores that the batch system or the launcher was told to set aside.
 #pragma once
 
-#include "tracer/sampling/host.hpp"
+#include "tracer/host/host.hpp"
 
 namespace landfall::tracer {
 

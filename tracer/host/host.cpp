@@ -1,4 +1,4 @@
-#include "tracer/sampling/host.hpp"
+#include "tracer/host/host.hpp"
 
 #include <sched.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "tracer/sampling/binding.hpp"
+#include "tracer/host/binding.hpp"
 
 #include <algorithm>
 

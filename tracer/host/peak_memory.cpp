@@ -1,4 +1,4 @@
-#include "tracer/peak_memory.hpp"
+#include "tracer/host/peak_memory.hpp"
 
 #include <sys/resource.h>
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "formats/journal/write/definitions_writer.hpp"
-#include "tracer/sampling/host.hpp"
+#include "tracer/host/host.hpp"
 
 namespace landfall::tracer {
 

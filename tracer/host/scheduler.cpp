@@ -1,4 +1,4 @@
-#include "tracer/sampling/scheduler.hpp"
+#include "tracer/host/scheduler.hpp"
 
 #include <sys/resource.h>
 

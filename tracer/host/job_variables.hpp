@@ -2,7 +2,7 @@
 // so only variables that are listed by their full names are recorded.
 #pragma once
 
-#include "tracer/sampling/host.hpp"
+#include "tracer/host/host.hpp"
 
 namespace landfall::tracer {
 

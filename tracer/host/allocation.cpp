@@ -1,4 +1,4 @@
-#include "tracer/sampling/allocation.hpp"
+#include "tracer/host/allocation.hpp"
 
 #include <strings.h>
 
