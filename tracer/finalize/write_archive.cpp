@@ -1,4 +1,4 @@
-#include "tracer/finalize/finalize.hpp"
+#include "tracer/finalize/write_archive.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
