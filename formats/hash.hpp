@@ -15,4 +15,11 @@ constexpr std::uint64_t fingerprint(std::string_view bytes) {
   return hash;
 }
 
+/// Spreads keys over a table of 2^`bits` slots, even if they are as regular as addresses or counts.
+/// `bits` is from 1 to 64.
+[[gnu::always_inline]] constexpr std::uint64_t fibonacci_hash(std::uint64_t key, unsigned bits) {
+  constexpr std::uint64_t inverse_of_golden_ratio = 0x9e3779b97f4a7c15;  // Times 2^64.
+  return key * inverse_of_golden_ratio >> (64 - bits);
+}
+
 }  // namespace landfall::formats

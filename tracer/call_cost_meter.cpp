@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <string>
 
+#include "formats/hash.hpp"
 #include "formats/otf2/names.hpp"
 
 namespace landfall::tracer {
 
 void MeasuredCall::begin(void* real_function) {
   // The interval is random, since a fixed one could hit the same call of a loop every time.
-  calls_until_next = 1 + static_cast<std::uint32_t>(now() * 0x9e3779b97f4a7c15 >> 55);
+  calls_until_next = 1 + static_cast<std::uint32_t>(formats::fibonacci_hash(now(), 9));
   function = real_function;
   called = returned = 0;
   began = now_in_order();

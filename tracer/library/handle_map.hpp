@@ -9,6 +9,8 @@
 #include <mutex>
 #include <vector>
 
+#include "formats/hash.hpp"
+
 namespace landfall::tracer {
 
 template <class Value>
@@ -44,7 +46,7 @@ class HandleMap {
   struct Table {
     explicit Table(unsigned size_bits) : bits(size_bits), slots(std::size_t{1} << size_bits) {}
 
-    std::size_t home(std::uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> (64 - bits); }
+    std::size_t home(std::uint64_t key) const { return formats::fibonacci_hash(key, bits); }
     std::size_t after(std::size_t index) const { return (index + 1) & (slots.size() - 1); }
 
     void insert(Entry& entry) {

@@ -14,6 +14,7 @@
 #include <span>
 #include <string>
 
+#include "formats/hash.hpp"
 #include "formats/journal/write/definitions_writer.hpp"
 
 namespace landfall::tracer {
@@ -57,7 +58,7 @@ class ControlNames {
   static constexpr std::size_t slots_for_an_address = 4;
 
   std::span<std::atomic<Name*>, slots_for_an_address> slots_of(const char* address) {
-    return by_address_[reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56];
+    return by_address_[formats::fibonacci_hash(reinterpret_cast<std::uintptr_t>(address), 8)];
   }
 
   Name* read(const char* address, bool begins);

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string>
 
+#include "formats/hash.hpp"
 #include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/bounded_names.hpp"
 
@@ -42,9 +43,7 @@ class RangeNames {
   static constexpr int slot_bits = 10;
   using Cache = std::array<std::atomic<const Name*>, 1U << slot_bits>;
 
-  static std::size_t slot_of(std::uint64_t key) {
-    return key * 0x9e3779b97f4a7c15 >> (64 - slot_bits);
-  }
+  static std::size_t slot_of(std::uint64_t key) { return formats::fibonacci_hash(key, slot_bits); }
 
   std::uint32_t find(model::RangeSource source, const char* text, std::atomic<const Name*>& recent);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/hash.hpp"
 #include "tracer/stacks/instructions.hpp"
 #include "tracer/stacks/unwind_tables.hpp"
 
@@ -225,7 +226,7 @@ void InterruptedUnwinder::prepare() {
 
 InterruptedUnwinder::KnownCode& InterruptedUnwinder::code_before(std::uintptr_t return_address) {
   using Kind = KnownCode::Kind;
-  KnownCode& code = known_[return_address * 0x9e3779b97f4a7c15 >> (64 - index_bits)];
+  KnownCode& code = known_[formats::fibonacci_hash(return_address, index_bits)];
   // Code without a table may be in a library that was only just loaded.
   if (code.address != return_address || code.kind == Kind::without_table) {
     code = {return_address, return_address != 0 ? start_of_function(return_address) : 0};

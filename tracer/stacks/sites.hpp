@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/hash.hpp"
 #include "formats/journal/write/definitions_writer.hpp"
 #include "tracer/stacks/call_path.hpp"
 
@@ -71,7 +72,7 @@ class Sites {
 
   struct FrameHash {
     std::size_t operator()(const formats::journal::Frame& frame) const noexcept {
-      return (std::uint64_t{frame.caller} << 32 ^ frame.position) * 0x9e3779b97f4a7c15 >> 32;
+      return formats::fibonacci_hash(std::uint64_t{frame.caller} << 32 ^ frame.position, 32);
     }
   };
 

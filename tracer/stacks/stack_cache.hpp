@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "formats/hash.hpp"
 #include "tracer/stacks/stack.hpp"
 
 namespace landfall::tracer {
@@ -86,7 +87,7 @@ class StackCache {
   std::size_t index_of(Key key) const {
     const std::uint64_t mixed = (reinterpret_cast<std::uintptr_t>(key.origin) << 20) + key.value +
                                 (key.stack_pointer << 36);
-    std::size_t index = mixed * 0x9e3779b97f4a7c15 >> shift_;
+    std::size_t index = formats::fibonacci_hash(mixed, 64 - shift_);
     while (nodes_[index].key != key && nodes_[index].is_used())
       [[unlikely]] {
         index = (index + 1) & (nodes_.size() - 1);

@@ -1,5 +1,6 @@
 #include "formats/journal/write/digest.hpp"
 
+#include "formats/hash.hpp"
 #include "formats/journal/read/record_decoder.hpp"
 
 namespace landfall::formats::journal {
@@ -79,7 +80,7 @@ Digest::Counts::value_type* Digest::channel_of(const Operation& operation) {
     return nullptr;
   }
   const Channel channel{own.head, own.envelope};
-  auto*& recent = recent_channels_[(own.head + own.envelope * 9) * 0x9e3779b97f4a7c15 >> 56];
+  auto*& recent = recent_channels_[fibonacci_hash(own.head + own.envelope * 9, 8)];
   if (recent == nullptr || recent->first != channel) [[unlikely]] {
     // Only point-to-point channels are limited, since a program can use any number of tags.
     if (operation.kind <= Kind::receive && !counts_.contains(channel)) {

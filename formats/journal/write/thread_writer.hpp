@@ -6,6 +6,7 @@
 #include <bit>
 #include <new>
 
+#include "formats/hash.hpp"
 #include "formats/journal/layout/file_layout.hpp"
 #include "formats/journal/layout/short_forms.hpp"
 #include "formats/journal/system/mapping.hpp"
@@ -133,7 +134,7 @@ class ThreadWriter {
  private:
   static std::uint32_t slot_of(PackedOperation operation) {
     const std::uint64_t sum = operation.head + operation.envelope * 9 + operation.bytes * 1027;
-    return static_cast<std::uint32_t>(sum * 0x9e3779b97f4a7c15 >> 56);
+    return static_cast<std::uint32_t>(fibonacci_hash(sum, 8));
   }
 
   template <class... More>

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/hash.hpp"
 #include "model/ids.hpp"
 
 namespace landfall::formats::otf2 {
@@ -63,7 +64,7 @@ class RowsByKey {
  private:
   std::size_t mask() const { return slots_.size() - 1; }
   std::size_t after(std::size_t slot) const { return (slot + 1) & mask(); }
-  std::size_t home_of(RequestKey key) const { return key * 0x9e3779b97f4a7c15 >> (64 - bits_); }
+  std::size_t home_of(RequestKey key) const { return fibonacci_hash(key, bits_); }
 
   [[gnu::noinline]] void grow() {
     for (const Entry& entry :
