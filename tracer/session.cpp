@@ -4,11 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 #include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
+#include "tracer/bounded_wait.hpp"
 #include "tracer/host/allocation.hpp"
 #include "tracer/host/job_variables.hpp"
 #include "tracer/library/tuning.hpp"
@@ -206,17 +205,13 @@ Thread* Session::thread_numbered(std::uint32_t number) {
 
 void Session::end_events() {
   takes_events_ = false;
-  // The wait is bounded, since a signal handler can hold a thread up for any length of time.
-  constexpr int most_naps = 20'000;
   const auto is_noting = [](const Thread& thread) {
     return thread.function_under_way() == noting_event;
   };
-  for (int naps = 0; naps < most_naps; ++naps) {
-    if (const std::lock_guard lock(mutex_); std::ranges::none_of(threads_, is_noting)) {
-      return;
-    }
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
+  bounded_wait_until([&] {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::none_of(threads_, is_noting);
+  });
 }
 
 Thread& Session::attach_journal(bool calls_mpi) {

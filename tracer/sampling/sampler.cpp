@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "formats/journal/system/environment.hpp"
+#include "tracer/bounded_wait.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/sampling/thread_observer.hpp"
 #include "tracer/this_thread.hpp"
@@ -38,9 +39,7 @@ constinit std::mutex listing_modules;
 
 /// It gives up after a second or so, since the forking thread may itself hold the loader's lock.
 void hold_listing_for_fork() {
-  for (int naps = 0; naps < 20'000 && !(holds_listing = listing_modules.try_lock()); ++naps) {
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
+  holds_listing = bounded_wait_until([] { return listing_modules.try_lock(); });
 }
 
 void release_listing_in_parent() {

@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <cstddef>
-#include <thread>
 
+#include "tracer/bounded_wait.hpp"
 #include "tracer/preload/own_work.hpp"
 #include "tracer/stacks/checked_memory.hpp"
 
@@ -95,14 +94,8 @@ std::uint64_t ModuleReadLock::unloadings() {
 ModuleUnloadLock::ModuleUnloadLock() {
   const OwnWork own;
   ++unloaders;
-  // The wait is bounded, since a signal handler of the program's can interrupt a holder and longjmp
-  // out.
-  constexpr int most_naps = 20'000;
-  for (int naps = 0; holders != 0; ++naps) {
-    if (naps == most_naps) {
-      holders = 0;
-    }
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  if (!bounded_wait_until([] { return holders == 0; })) {
+    holders = 0;  // A signal handler of the program's has jumped out of a holder.
   }
 }
 
