@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "formats/numbering.hpp"
 #include "model/numbered_names.hpp"
 
 namespace landfall::tracer {
@@ -42,10 +43,7 @@ class BoundedNames {
         key.first = name_of_the_rest_;
       }
     }
-    const auto known = numbers_.find(key);
-    return known != numbers_.end()
-               ? known->second
-               : numbers_.emplace(key, define(key.first, is_exact)).first->second;
+    return formats::find_or_define(numbers_, key, [&] { return define(key.first, is_exact); });
   }
 
  private:

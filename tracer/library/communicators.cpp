@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/hash.hpp"
+#include "formats/numbering.hpp"
 #include "tracer/library/open_mpi.hpp"
 
 namespace landfall::tracer {
@@ -147,11 +148,7 @@ std::uint32_t Communicators::define_group(const std::vector<int>& ranks) {
   }
 
   const std::lock_guard lock(mutex_);
-  auto known = groups_.find(definition);
-  if (known == groups_.end()) {
-    known = groups_.emplace(definition, definitions_.add(definition)).first;
-  }
-  return known->second;
+  return formats::find_or_define(groups_, definition, [&] { return definitions_.add(definition); });
 }
 
 void Communicators::add(MPI_Comm handle, MPI_Comm parent) {

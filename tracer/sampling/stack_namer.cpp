@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/numbering.hpp"
+
 namespace landfall::tracer {
 namespace {
 
@@ -17,13 +19,6 @@ constexpr std::size_t most_python_code = 4096;
 
 static_assert(most_sampled_frames < journal::StackSample::no_stack);
 
-template <class Entry>
-std::uint32_t defined_once(const Entry& entry, std::map<Entry, std::uint32_t>& numbers,
-                           journal::SampleWriter& writer) {
-  const auto known = numbers.find(entry);
-  return known != numbers.end() ? known->second : numbers[entry] = writer.define(entry);
-}
-
 }  // namespace
 
 StackNamer::StackNamer(journal::SampleWriter& writer, ModuleHistory& modules, const Sites& sites,
@@ -33,6 +28,15 @@ StackNamer::StackNamer(journal::SampleWriter& writer, ModuleHistory& modules, co
       python_(sites.python()),
       interpreter_(sites.interpreter()),
       memory_(memory) {}
+
+std::uint32_t StackNamer::number_of(const journal::Module& module) {
+  return formats::find_or_define(module_numbers_, module, [&] { return writer_.define(module); });
+}
+
+std::uint32_t StackNamer::number_of(const journal::PythonFunction& function) {
+  return formats::find_or_define(python_functions_, function,
+                                 [&] { return writer_.define(function); });
+}
 
 StackNamer::Place StackNamer::place_before(std::uintptr_t return_address, Tick time) {
   const std::uintptr_t address = return_address - 1;
@@ -47,10 +51,10 @@ StackNamer::Place StackNamer::place_before(std::uintptr_t return_address, Tick t
   const std::optional<ModuleHistory::Match> module = modules_.module_at(address, time);
   if (!module) {
     // Generated code is all one place, since its addresses mean nothing after the process ends.
-    return {.module = defined_once(generated_code(), module_numbers_, writer_)};
+    return {.module = number_of(generated_code())};
   }
   const Place place{interpreter_.contains(address) ? FrameOwner::interpreter : module->owner,
-                    defined_once(module->file, module_numbers_, writer_), address - module->bias};
+                    number_of(module->file), address - module->bias};
   return is_current ? places_[address] = place : place;
 }
 
@@ -65,8 +69,7 @@ void StackNamer::add_python_frame(const Python::SampledFrame& frame) {
     if (python_code_.size() == most_python_code) {
       python_code_.clear();
     }
-    const std::uint32_t function =
-        defined_once(journal::PythonFunction{copy->name, copy->file}, python_functions_, writer_);
+    const std::uint32_t function = number_of(journal::PythonFunction{copy->name, copy->file});
     known = python_code_.emplace(frame.identity, PythonCode{*std::move(copy), function}).first;
   }
   PythonCode& code = known->second;

@@ -53,6 +53,8 @@ class StackNamer {
     }
   };
 
+  std::uint32_t number_of(const formats::journal::Module& module);
+  std::uint32_t number_of(const formats::journal::PythonFunction& function);
   Place place_before(std::uintptr_t return_address, Tick time);
   void add_python_frame(const Python::SampledFrame& frame);
   /// The share of the limit on frames that is used. It can exceed 1.

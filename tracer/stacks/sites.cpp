@@ -4,6 +4,7 @@
 #include <array>
 #include <thread>
 
+#include "formats/numbering.hpp"
 #include "formats/otf2/names.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/stacks/module_files.hpp"
@@ -12,6 +13,7 @@ namespace landfall::tracer {
 namespace {
 
 namespace journal = formats::journal;
+using formats::find_or_define;
 
 struct Bound {
   std::size_t entries;  ///< Frames and sites.
@@ -22,13 +24,6 @@ struct Bound {
 /// 32 MB to a rank. Once paths have no outer frames, the size of the code limits the number of
 /// sites.
 constexpr std::array bounds{Bound{28'000, 5}, Bound{35'000, 0}};
-
-/// The number of `key`, which `define` gives it if it is new.
-template <class Map, class Define>
-std::uint32_t number_in(Map& numbers, const typename Map::key_type& key, Define define) {
-  const auto known = numbers.find(key);
-  return known != numbers.end() ? known->second : numbers.emplace(key, define()).first->second;
-}
 
 }  // namespace
 
@@ -111,7 +106,7 @@ bool Sites::has_no_path(std::uint32_t site) {
 
 std::uint32_t Sites::site_without_path(const char* function, bool is_under_import) {
   const std::lock_guard lock(without_path_mutex_);
-  return number_in(sites_without_path_, {function, is_under_import}, [&] {
+  return find_or_define(sites_without_path_, {function, is_under_import}, [&] {
     journal::Site site = journal::Site::of_stack(journal::unrecorded_frames);
     site.function = function;
     if (is_under_import) {
@@ -130,7 +125,7 @@ Sites::Defined Sites::define_path(const char* function, CallPath path) {
     outer = number_of(frame, outer);
   }
   const Code code = code_before(path.caller);
-  const std::uint32_t site = number_in(sites_, {function, code, outer}, [&] {
+  const std::uint32_t site = find_or_define(sites_, {function, code, outer}, [&] {
     return definitions_.add(journal::Site{function, code.module, code.offset, outer});
   });
   return {site, std::move(path.marks), path.is_in_python};
@@ -148,7 +143,7 @@ void Sites::forget_unloaded() {
 
 Sites::Code Sites::code_before(std::uintptr_t return_address) {
   const LoadedModule* module = loaded_.module_at(return_address);
-  return {number_in(numbers_of_loaded_, module, [&] { return number_of(module); }),
+  return {find_or_define(numbers_of_loaded_, module, [&] { return number_of(module); }),
           return_address - 1 - (module != nullptr ? module->bias : 0)};
 }
 
@@ -156,12 +151,12 @@ std::uint32_t Sites::number_of(const LoadedModule* module) {
   if (module == nullptr) {
     return number_of(generated_code());
   }
-  return number_in(module_numbers_, {module->path, module->build_id},
-                   [&] { return number_of(file_of_loaded(*module)); });
+  return find_or_define(module_numbers_, {module->path, module->build_id},
+                        [&] { return number_of(file_of_loaded(*module)); });
 }
 
 std::uint32_t Sites::number_of(const journal::Module& file) {
-  return number_in(file_numbers_, file, [&] { return definitions_.add(file); });
+  return find_or_define(file_numbers_, file, [&] { return definitions_.add(file); });
 }
 
 std::uint32_t Sites::number_of(const CallPath::Frame& frame, std::uint32_t caller) {
@@ -175,7 +170,7 @@ std::uint32_t Sites::number_of(const CallPath::Frame& frame, std::uint32_t calle
                                            python_.file_of(in_python->code)};
     entry.kind = journal::Frame::Kind::python;
     entry.source =
-        number_in(python_functions_, function, [&] { return definitions_.add(function); });
+        find_or_define(python_functions_, function, [&] { return definitions_.add(function); });
     entry.position = *line;
   } else {
     const Code code = code_before(std::get<CallPath::ReturnAddress>(frame));
@@ -183,7 +178,7 @@ std::uint32_t Sites::number_of(const CallPath::Frame& frame, std::uint32_t calle
     entry.position = code.offset;
   }
   // A new frame always leads to a new site, and is written together with that.
-  return number_in(frames_, entry, [&] { return definitions_.add_with_next(entry); });
+  return find_or_define(frames_, entry, [&] { return definitions_.add_with_next(entry); });
 }
 
 void Sites::keep_within_bounds() {

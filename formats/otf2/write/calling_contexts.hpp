@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "formats/journal/layout/definitions.hpp"
-#include "formats/otf2/write/numbering.hpp"
+#include "formats/numbering.hpp"
 #include "model/definitions.hpp"
 
 namespace landfall::formats::otf2::write {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "formats/journal/layout/definitions.hpp"
+#include "formats/numbering.hpp"
 #include "formats/otf2/write/calling_contexts.hpp"
 #include "formats/otf2/write/code_catalog.hpp"
-#include "formats/otf2/write/numbering.hpp"
 #include "formats/otf2/write/rank_result.hpp"
 
 namespace landfall::formats::otf2::write {

@@ -3,21 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "formats/numbering.hpp"
+
 namespace landfall::formats::otf2::write {
 namespace {
 
 using Numbers = std::vector<std::uint32_t>;
-
-/// Appends `entry` to `entries` unless its key has a number already.
-template <class Entry>
-std::uint32_t intern(const Entry& key, const Entry& entry, std::map<Entry, std::uint32_t>& numbers,
-                     std::vector<Entry>& entries) {
-  const auto [known, is_new] = numbers.try_emplace(key, entries.size());
-  if (is_new) {
-    entries.push_back(entry);
-  }
-  return known->second;
-}
 
 }  // namespace
 
@@ -27,7 +18,8 @@ std::uint32_t CodeCatalog::number_of(const journal::Module& module) {
                                .build_id = module.build_id};
   journal::Module dated = module;
   dated.inode = module.size != 0 ? 0 : module.inode;
-  return intern(module.build_id.empty() ? dated : copied, module, modules_, code_.modules);
+  return find_or_define(modules_, module.build_id.empty() ? dated : copied,
+                        [&] { return append_definition(code_.modules, module); });
 }
 
 Numbers CodeCatalog::merge(const journal::Code& other) {
@@ -38,8 +30,9 @@ Numbers CodeCatalog::merge(const journal::Code& other) {
   }
   Numbers python_functions;
   for (const journal::PythonFunction& function : other.python_functions) {
-    python_functions.push_back(
-        intern(function, function, python_functions_, code_.python_functions));
+    python_functions.push_back(find_or_define(python_functions_, function, [&] {
+      return append_definition(code_.python_functions, function);
+    }));
   }
   Numbers frames;
   const auto renumbered = [&](std::uint32_t caller) {
@@ -48,13 +41,15 @@ Numbers CodeCatalog::merge(const journal::Code& other) {
   for (journal::Frame frame : other.frames) {
     frame.caller = renumbered(frame.caller);
     frame.source = (frame.is_python() ? python_functions : modules)[frame.source];
-    frames.push_back(intern(frame, frame, frames_, code_.frames));
+    frames.push_back(
+        find_or_define(frames_, frame, [&] { return append_definition(code_.frames, frame); }));
   }
   Numbers sites;
   for (journal::Site site : other.sites) {
     site.caller = renumbered(site.caller);
     site.module = site.is_stack() ? site.module : modules[site.module];
-    sites.push_back(intern(site, site, sites_, code_.sites));
+    sites.push_back(
+        find_or_define(sites_, site, [&] { return append_definition(code_.sites, site); }));
   }
   return sites;
 }

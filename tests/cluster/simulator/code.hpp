@@ -6,8 +6,8 @@
 #include <string_view>
 #include <tuple>
 
+#include "formats/numbering.hpp"
 #include "formats/otf2/write/definition_writer.hpp"
-#include "formats/otf2/write/numbering.hpp"
 
 namespace landfall::cluster {
 
@@ -26,8 +26,8 @@ class Code {
  private:
   std::string program_;
   bool is_plain_;
-  formats::otf2::write::Numbering<std::string_view> regions_;
-  formats::otf2::write::Numbering<std::tuple<std::uint32_t, std::uint32_t, int>> contexts_;
+  formats::Numbering<std::string_view> regions_;
+  formats::Numbering<std::tuple<std::uint32_t, std::uint32_t, int>> contexts_;
 };
 
 }  // namespace landfall::cluster
