@@ -30,11 +30,10 @@ std::optional<LoadedModule> library_module() {
   return module_defining("PMPI_Comm_rank");
 }
 
-/// The module then stays loaded, since the tracer keeps pointers into it.
-void* open_module(const std::optional<LoadedModule>& module) {
-  return module ? dlopen(module->path.empty() ? nullptr : module->path.c_str(),
-                         RTLD_LAZY | RTLD_NOLOAD)
-                : nullptr;
+/// Null without a module, or if it has no such symbol.
+void* find_in_module(const std::optional<LoadedModule>& module, const char* name) {
+  void* handle = module ? module->open_handle() : nullptr;
+  return handle != nullptr ? dlsym(handle, name) : nullptr;
 }
 
 }  // namespace
@@ -42,7 +41,8 @@ void* open_module(const std::optional<LoadedModule>& module) {
 void* find_in_library(const char* name) {
   static std::atomic<void*> library;
   if (library == nullptr) {
-    library = open_module(library_module());
+    const std::optional<LoadedModule> module = library_module();
+    library = module ? module->open_handle() : nullptr;
   }
   return library != nullptr ? dlsym(library, name) : nullptr;
 }
@@ -60,8 +60,7 @@ void* find_function(const char* name) {
   function = function != nullptr ? function : find_in_library(name);
   if (function == nullptr && !is_library_loaded()) {
     // Try a serial build's MPI stubs, which may be outside the global scope.
-    void* stubs = open_module(module_defining(name));
-    return stubs != nullptr ? dlsym(stubs, name) : nullptr;
+    return find_in_module(module_defining(name), name);
   }
   return function;
 }

@@ -59,10 +59,6 @@ struct Petsc {
 
 constinit Petsc the_petsc;
 
-void* handle_of(const LoadedModule& module) {
-  return dlopen(module.path.empty() ? nullptr : module.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-}
-
 std::vector<LoadedModule> loaded_petscs() {
   std::vector<LoadedModule> modules = loaded_modules();
   std::erase_if(modules, [](const LoadedModule& module) {
@@ -83,7 +79,7 @@ void* find_for_caller(const char* name, void* caller) {
     scopes.insert(scopes.begin(), *module);
   }
   for (auto scope = scopes.begin(); function == nullptr && scope != scopes.end(); ++scope) {
-    function = dlsym(handle_of(*scope), name);
+    function = dlsym(scope->open_handle(), name);
   }
   dlerror();
   return function;
@@ -166,7 +162,7 @@ void find_only_petsc() {
   if (const std::uint64_t changes = count_module_changes();
       changes != std::exchange(the_petsc.module_changes, changes)) {
     const std::vector<LoadedModule> all = loaded_petscs();
-    the_petsc.library = all.size() == 1 ? handle_of(all.front()) : nullptr;
+    the_petsc.library = all.size() == 1 ? all.front().open_handle() : nullptr;
   }
 }
 

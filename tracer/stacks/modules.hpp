@@ -1,6 +1,7 @@
 // The programs and libraries that are loaded in this process.
 #pragma once
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <cstdint>
@@ -35,6 +36,11 @@ struct LoadedModule {
   bool is_mpi_component() const;
   /// Whether it is libc, libpthread or the loader, which start processes and threads.
   bool is_c_library() const;
+
+  /// A handle for dlsym. It loads nothing, but keeps the module loaded for good.
+  void* open_handle() const {
+    return dlopen(path.empty() ? nullptr : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  }
 };
 
 std::vector<LoadedModule> loaded_modules();
