@@ -16,11 +16,8 @@ using journal::Liveness;
 
 /// A network file system may report a failed write only here, and only on the host that wrote.
 void sync_rank(const fs::path& archive, std::uint32_t rank, const RankResult& result) {
-  for (std::uint32_t thread = 0; thread < result.event_counts.size(); ++thread) {
-    const std::string location = std::to_string(write::location_of(rank, thread));
-    for (const char* extension : {".evt", ".def"}) {
-      journal::File::open(archive / journal::archive_name / (location + extension)).sync();
-    }
+  for (const fs::path& file : write::files_of_rank(archive, rank, result.event_counts.size())) {
+    journal::File::open(file).sync();
   }
 }
 

@@ -64,12 +64,4 @@ Reader Archive::open() const {
   return reader;
 }
 
-std::string Archive::definitions_of(OTF2_LocationRef location) const {
-  return base_ + "/" + std::to_string(location) + ".def";
-}
-
-std::string Archive::events_of(OTF2_LocationRef location) const {
-  return base_ + "/" + std::to_string(location) + ".evt";
-}
-
 }  // namespace landfall::formats::otf2

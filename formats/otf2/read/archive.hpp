@@ -11,6 +11,7 @@
 #include <string>
 
 #include "formats/otf2/errors.hpp"
+#include "formats/otf2/file_names.hpp"
 
 namespace landfall::formats::otf2 {
 
@@ -64,9 +65,11 @@ class Archive {
   Reader open() const;
 
   const std::string& anchor() const { return anchor_; }
-  std::string global_definitions() const { return base_ + ".def"; }
-  std::string definitions_of(OTF2_LocationRef location) const;
-  std::string events_of(OTF2_LocationRef location) const;
+  std::string global_definitions() const { return global_definitions_file(base_); }
+  std::string definitions_of(OTF2_LocationRef location) const {
+    return local_definitions_file(base_, location);
+  }
+  std::string events_of(OTF2_LocationRef location) const { return events_file(base_, location); }
 
   std::uint64_t event_chunk_size() const { return event_chunk_size_; }
   std::uint64_t definition_chunk_size() const { return definition_chunk_size_; }

@@ -7,6 +7,8 @@
 
 #include "formats/journal/job/job_folder.hpp"
 #include "formats/otf2/errors.hpp"
+#include "formats/otf2/file_names.hpp"
+#include "formats/otf2/write/fixed_ids.hpp"
 
 namespace landfall::formats::otf2::write {
 namespace {
@@ -92,6 +94,17 @@ struct ArchiveCallbacks {
   static constexpr OTF2_FlushCallbacks flush{before_flush, nullptr};
   static constexpr OTF2_MemoryCallbacks memory{allocate_chunk, free_chunk};
 };
+
+std::vector<std::filesystem::path> files_of_rank(const std::filesystem::path& archive,
+                                                 std::uint32_t rank, std::size_t threads) {
+  const std::string base = archive / journal::archive_name;
+  std::vector<std::filesystem::path> files;
+  for (std::uint32_t thread = 0; thread < threads; ++thread) {
+    files.emplace_back(events_file(base, location_of(rank, thread)));
+    files.emplace_back(local_definitions_file(base, location_of(rank, thread)));
+  }
+  return files;
+}
 
 std::uint64_t bytes_of_file(const std::filesystem::path& path) {
   std::error_code error;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <vector>
 
 #include "formats/journal/system/file.hpp"
 
@@ -17,6 +18,9 @@ struct WriteError : journal::Error {
   using journal::Error::Error;
 };
 
+/// The events and local definitions of a rank's threads, in the folder `archive`.
+std::vector<std::filesystem::path> files_of_rank(const std::filesystem::path& archive,
+                                                 std::uint32_t rank, std::size_t threads);
 /// The file's size. Throws WriteError if that cannot be read.
 std::uint64_t bytes_of_file(const std::filesystem::path& path);
 

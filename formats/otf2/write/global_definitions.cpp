@@ -5,6 +5,7 @@
 #include <set>
 
 #include "formats/journal/job/job_folder.hpp"
+#include "formats/otf2/file_names.hpp"
 #include "formats/otf2/names.hpp"
 #include "formats/otf2/write/fixed_definitions.hpp"
 #include "formats/otf2/write/fixed_ids.hpp"
@@ -280,7 +281,7 @@ std::uint64_t finish_archive(const fs::path& archive, const Catalog& catalog, Ra
   write_anchor(draft, catalog, ranks);
   std::uint64_t bytes = 0;
   for (const std::string& name :
-       {journal::archive_name + std::string(".def"), std::string(journal::anchor_name)}) {
+       {global_definitions_file(journal::archive_name), std::string(journal::anchor_name)}) {
     if (std::rename((draft / name).c_str(), (archive / name).c_str()) != 0) {
       throw WriteError(archive / name, errno);
     }

@@ -1,6 +1,5 @@
 #include "formats/otf2/write/rank_converter.hpp"
 
-#include "formats/journal/job/job_folder.hpp"
 #include "formats/journal/read/whole_run.hpp"
 #include "formats/otf2/write/open_requests.hpp"
 #include "formats/otf2/write/other_threads.hpp"
@@ -32,11 +31,8 @@ class LocationFiles {
 std::uint64_t bytes_of_locations(const std::filesystem::path& archive, std::uint32_t rank,
                                  std::size_t threads) {
   std::uint64_t bytes = 0;
-  for (std::uint32_t thread = 0; thread < threads; ++thread) {
-    const std::string name = std::to_string(location_of(rank, thread));
-    for (const char* extension : {".evt", ".def"}) {
-      bytes += bytes_of_file(archive / journal::archive_name / (name + extension));
-    }
+  for (const std::filesystem::path& file : files_of_rank(archive, rank, threads)) {
+    bytes += bytes_of_file(file);
   }
   return bytes;
 }
