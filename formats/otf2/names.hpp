@@ -267,7 +267,7 @@ inline constexpr const char* cut = "cut";
 /// LocationGroupProperty definitions, all of type STRING. The host is the group's system tree node.
 namespace rank_property {
 
-/// "finalized", "killed", "running", "undetermined" (killed or running), "stopped" or "missing".
+/// One of otf2::ending.
 inline constexpr const char* ending = "landfall.ending";
 /// The last timestamp at which the rank is known to have still been in its last recorded state.
 inline constexpr const char* recorded_until = "landfall.recorded_until";
@@ -330,6 +330,18 @@ inline constexpr const char* in_force = "landfall.in_force.";
 inline constexpr const char* warning = "landfall.warning.";
 
 }  // namespace rank_property
+
+/// The values of rank_property::ending.
+namespace ending {
+
+inline constexpr const char* finalized = "finalized";
+inline constexpr const char* killed = "killed";
+inline constexpr const char* running = "running";
+inline constexpr const char* undetermined = "undetermined";  ///< Killed or running.
+inline constexpr const char* stopped = "stopped";
+inline constexpr const char* missing = "missing";
+
+}  // namespace ending
 
 /// See model::OtherThreads.
 namespace other_threads {

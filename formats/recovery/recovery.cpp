@@ -40,8 +40,8 @@ std::optional<std::string> reason_among_own_ranks(const Conversion& conversion) 
     }
     // Deleting needs more certainty than a lock on a network file system gives.
     const bool has_ended = rank.check.liveness == Liveness::ended && rank.check.is_on_this_host;
-    if (!has_ended && result.ending != write::ending::finalized &&
-        result.ending != write::ending::stopped) {
+    if (!has_ended && result.ending != otf2::ending::finalized &&
+        result.ending != otf2::ending::stopped) {
       return "this host cannot make sure that " + name + " has ended, on " + rank.identity.host;
     }
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/journal/layout/definitions.hpp"
+#include "formats/otf2/names.hpp"
 #include "model/file_calls.hpp"
 
 namespace landfall::formats::otf2::write {
@@ -26,18 +27,6 @@ struct RankIds {
   std::vector<std::uint32_t> files;   ///< After the last renumbering, their I/O handles.
   std::vector<std::uint32_t> ranges;  ///< Their regions; `program_region` for those left out.
 };
-
-/// The values of rank_property::ending.
-namespace ending {
-
-inline constexpr const char* finalized = "finalized";
-inline constexpr const char* killed = "killed";
-inline constexpr const char* running = "running";
-inline constexpr const char* undetermined = "undetermined";
-inline constexpr const char* stopped = "stopped";
-inline constexpr const char* missing = "missing";
-
-}  // namespace ending
 
 /// What became of one rank's journal, and all else that the archive says of that rank alone.
 struct RankResult {

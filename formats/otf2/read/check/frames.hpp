@@ -69,7 +69,6 @@ class Cursor {
   explicit Cursor(std::string_view bytes) : rest_(bytes) {}
 
   bool ran_out() const { return ran_out_; }
-  bool garbled() const { return garbled_; }
   bool good() const { return !ran_out_ && !garbled_; }
   std::size_t left() const { return rest_.size(); }
 

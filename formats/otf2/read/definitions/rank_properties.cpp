@@ -60,9 +60,9 @@ class Properties {
 
 Ending ending_named(const std::string& name) {
   static const std::map<std::string, Ending> endings = {
-      {"finalized", Ending::finalized}, {"killed", Ending::killed},
-      {"running", Ending::running},     {"undetermined", Ending::undetermined},
-      {"stopped", Ending::stopped},     {"missing", Ending::missing}};
+      {ending::finalized, Ending::finalized}, {ending::killed, Ending::killed},
+      {ending::running, Ending::running},     {ending::undetermined, Ending::undetermined},
+      {ending::stopped, Ending::stopped},     {ending::missing, Ending::missing}};
   const Ending* ending = find_in(endings, name);
   return ending != nullptr ? *ending : Ending::unknown;
 }

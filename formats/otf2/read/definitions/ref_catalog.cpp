@@ -10,6 +10,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "formats/otf2/extensions.hpp"
 #include "formats/otf2/read/definitions/contexts.hpp"
 #include "formats/symbols/demangled.hpp"
 #include "model/numbered_names.hpp"
@@ -142,66 +143,28 @@ void add_files(const GlobalDefinitions& all, RefCatalog& catalog, Column<FileId,
   }
 }
 
+/// Which of `known` each of the archive's attributes or parameters is, going by its name.
 template <class Meaning>
 RefMap<std::optional<Meaning>> meanings(const GlobalDefinitions& all,
                                         const std::map<std::uint32_t, OTF2_StringRef>& names,
-                                        const std::map<std::string_view, Meaning>& known) {
+                                        const auto& known) {
   RefMap<std::optional<Meaning>> result;
   for (const auto& [ref, name] : names) {
-    if (const Meaning* meaning = find_in(known, all.strings[name])) {
-      result.set(ref, *meaning);
+    for (const auto& definition : known) {
+      if (all.strings[name] == definition.name) {
+        result.set(ref, definition.id);
+      }
     }
   }
   return result;
 }
 
 void add_extensions(const GlobalDefinitions& all, RefCatalog& catalog) {
-  catalog.attributes =
-      meanings<Attribute>(all, all.attributes,
-                          {{attribute::site, Attribute::site},
-                           {attribute::polls, Attribute::polls},
-                           {attribute::poll_time, Attribute::poll_time},
-                           {attribute::unfinished, Attribute::unfinished},
-                           {attribute::send_mode, Attribute::send_mode},
-                           {attribute::completed_before, Attribute::completed_before},
-                           {attribute::completed_window, Attribute::completed_window},
-                           {attribute::freed, Attribute::freed},
-                           {attribute::awaited, Attribute::awaited},
-                           {attribute::operation, Attribute::operation},
-                           {attribute::communicator, Attribute::communicator},
-                           {attribute::peer, Attribute::peer},
-                           {attribute::tag, Attribute::tag},
-                           {attribute::request, Attribute::request},
-                           {attribute::count, Attribute::count},
-                           {attribute::posted_before, Attribute::posted_before},
-                           {attribute::truncated, Attribute::truncated},
-                           {attribute::activity, Attribute::activity},
-                           {attribute::taken_before, Attribute::taken_before},
-                           {attribute::window, Attribute::window},
-                           {attribute::file, Attribute::file},
-                           {attribute::bytes_sent, Attribute::bytes_sent},
-                           {attribute::bytes_received, Attribute::bytes_received},
-                           {attribute::in_place, Attribute::in_place},
-                           {attribute::local, Attribute::local},
-                           {attribute::file_offset, Attribute::file_offset},
-                           {attribute::scattered, Attribute::scattered},
-                           {attribute::any_source, Attribute::any_source},
-                           {attribute::dropped, Attribute::dropped},
-                           {attribute::region, Attribute::region},
-                           {attribute::total_time, Attribute::total_time},
-                           {attribute::no_check, Attribute::no_check}});
+  catalog.attributes = meanings<Attribute>(all, all.attributes, attribute_definitions);
   catalog.marks_in_place = std::ranges::any_of(all.attributes, [&](const auto& entry) {
     return all.strings[entry.second] == attribute::in_place;
   });
-  catalog.parameters =
-      meanings<Parameter>(all, all.parameters,
-                          {{parameter::request_posted, Parameter::request_posted},
-                           {parameter::request_reported, Parameter::request_reported},
-                           {parameter::skipped, Parameter::skipped},
-                           {parameter::sample, Parameter::sample},
-                           {parameter::collective, Parameter::collective},
-                           {parameter::neighbour, Parameter::neighbour},
-                           {parameter::total, Parameter::total}});
+  catalog.parameters = meanings<Parameter>(all, all.parameters, parameter_definitions);
   for (const auto& [ref, member] : all.first_metric_members) {
     const OTF2_StringRef* name = find_in(all.metric_members, member);
     if (name != nullptr && all.strings[*name] == metric::cpu_time) {
