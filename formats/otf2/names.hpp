@@ -31,6 +31,7 @@ inline constexpr const char* range_description = "Range from ";
 inline constexpr const char* file_size_property = "landfall.size";
 
 /// The attributes and parameters below. The writer uses these as ids; the reader goes by name.
+/// Each also needs a line in extensions.hpp.
 enum class Attribute : std::uint32_t {
   site,
   polls,

@@ -1,4 +1,4 @@
-// Keeps the census of the rank's threads up to date: see formats/journal/layout/thread_census.hpp.
+// Keeps the census of the rank's threads up to date: see journal::ThreadCensus.
 #pragma once
 
 #include <sys/types.h>

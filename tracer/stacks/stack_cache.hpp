@@ -101,7 +101,7 @@ class StackCache {
   void grow();
 
   std::vector<Node> nodes_;  ///< A hash table, at most half full.
-  unsigned shift_ = 0;
+  unsigned shift_ = 0;       ///< 64 less the bits of an index, which saves `find` a subtraction.
   std::size_t used_ = 0;
   std::size_t bytes_ = 0;
 };
