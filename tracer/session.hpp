@@ -12,21 +12,21 @@
 #include <string>
 #include <vector>
 
+#include "tracer/disk/journal_housekeeping.hpp"
 #include "tracer/disk/journal_space.hpp"
-#include "tracer/disk/journal_upkeep.hpp"
 #include "tracer/files/file_names.hpp"
+#include "tracer/host/binding.hpp"
+#include "tracer/host/peak_memory.hpp"
 #include "tracer/library/communicators.hpp"
 #include "tracer/library/completion_watch.hpp"
 #include "tracer/library/handles.hpp"
 #include "tracer/library/request_table.hpp"
-#include "tracer/peak_memory.hpp"
 #include "tracer/preload/membership.hpp"
 #include "tracer/preload/own_work.hpp"
 #include "tracer/ranges/control_names.hpp"
 #include "tracer/ranges/range_names.hpp"
-#include "tracer/sampling/binding.hpp"
-#include "tracer/sampling/census.hpp"
 #include "tracer/sampling/sampler.hpp"
+#include "tracer/sampling/thread_census_writer.hpp"
 #include "tracer/stacks/sites.hpp"
 #include "tracer/this_thread.hpp"
 #include "tracer/thread.hpp"
@@ -39,7 +39,7 @@ inline std::atomic<Session*> recording_session;
 class Session {
  public:
   /// Make it after MPI_Init, once `member` has two clock pairs. Throws journal::Error.
-  Session(Membership& member, const Sampling& sampling, int thread_level);
+  Session(Membership& member, const SamplingConfig& sampling, int thread_level);
 
   Thread& thread() { return this_thread.thread != nullptr ? *this_thread.thread : attach_thread(); }
   /// The calling thread's Thread, for a file call or a range. Null if its events are not recorded.
@@ -54,7 +54,7 @@ class Session {
   journal::PinnedPath thread_file(std::uint32_t number) const;
 
   Tick ticks_of(double ns) const { return static_cast<Tick>(ns / ns_per_tick_); }
-  Tick chore_interval() const { return chore_interval_; }
+  Tick housekeeping_interval() const { return housekeeping_interval_; }
   /// Neither a poll nor the gap before it is folded if it is longer than this.
   Tick longest_poll() const { return longest_poll_; }
   /// Polls that take no longer may go untimed. Zero under MPI_THREAD_MULTIPLE or bounded timing,
@@ -100,7 +100,7 @@ class Session {
   Membership& member;
   journal::StateWriter state;
   JournalSpace space;
-  JournalUpkeep upkeep{*this};
+  JournalHousekeeping housekeeping{*this};
   Sites sites;
   Sampler sampler;
   Communicators communicators;
@@ -111,7 +111,7 @@ class Session {
   RequestTable requests;
   RequestTable matched_messages;  ///< Between MPI_Mprobe and MPI_Mrecv.
   CompletionWatch completions;
-  Census census;
+  ThreadCensusWriter census;
   Binding binding;
   PeakMemory peak_memory;
   /// Until the program's first MPI_Cancel, no status need be checked for one.
@@ -125,11 +125,11 @@ class Session {
   Thread& attach_journal(bool calls_mpi);
 
   double ns_per_tick_;
-  Tick chore_interval_;
+  Tick housekeeping_interval_;
   Tick longest_poll_;
   std::atomic<Tick> off_since_;
   std::atomic<bool> takes_events_ = true;
-  CallCosts call_costs_;
+  CallCostMeter call_costs_;
 
   std::mutex mutex_;
   std::atomic<Tick> clock_pair_due_;

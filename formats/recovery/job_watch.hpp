@@ -7,10 +7,11 @@
 #include <optional>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/journal/job_folder.hpp"
-#include "formats/journal/thread_census.hpp"
-#include "formats/journal/thread_follower.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/journal/job/thread_scanner.hpp"
+#include "formats/journal/layout/definitions.hpp"
+#include "formats/journal/layout/thread_census.hpp"
+#include "formats/journal/read/thread_follower.hpp"
 #include "model/call_role.hpp"
 #include "model/pulse.hpp"
 
@@ -20,7 +21,7 @@ class JobWatch {
  public:
   /// Empty until a rank has begun to record.
   const model::Pulse& update(const journal::JobFolder& job);
-  /// For how long the job had been running at the last look.
+  /// For how long the job had been running at the last check.
   model::Duration age() const { return age_; }
 
  private:
@@ -28,12 +29,12 @@ class JobWatch {
 
   struct Thread {
     journal::ThreadFollower follower;
-    model::RankPulse::State state = model::RankPulse::State::moving;  ///< At the last look.
+    model::RankPulse::State state = model::RankPulse::State::moving;  ///< At the last check.
     /// The time since its last poll, which is judged once the next poll comes.
     journal::Tick undecided = 0;
-    Clock::time_point known_until;  ///< The last look that showed it in `state`.
+    Clock::time_point known_until;  ///< The last check that showed it in `state`.
 
-    void take(journal::ThreadNews news, double ns_per_tick, bool is_in_file_call);
+    void take(journal::ThreadActivity activity, double ns_per_tick, bool is_in_file_call);
   };
 
   /// What is kept of a rank's definitions, and of its threads.
@@ -52,7 +53,7 @@ class JobWatch {
   void define(const journal::JobFolder& job, std::uint32_t number);
   static model::RankPulse::State state_of_threads(Rank& rank, const journal::ThreadCensus& census,
                                                   std::optional<pid_t> process);
-  model::RankPulse look_at(const journal::JobFolder& job, Rank& rank, journal::Sharing sharing);
+  model::RankPulse check_rank(const journal::JobFolder& job, Rank& rank, journal::Sharing sharing);
 
   std::map<std::uint32_t, Rank> ranks_;
   model::Pulse pulse_;

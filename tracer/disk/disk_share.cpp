@@ -8,9 +8,10 @@
 #include <sstream>
 #include <utility>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/packing.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/hash.hpp"
+#include "formats/journal/layout/packing.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -28,7 +29,7 @@ constexpr std::uint32_t askers_per_turn = 4;
 constexpr std::chrono::nanoseconds time_per_reader = 1ms;
 /// The wait is this many times as long as a check took. So checks cost a thousandth of the run, and
 /// a slow server is asked less often.
-constexpr int wait_per_look = 1000;
+constexpr int wait_per_check = 1000;
 constexpr std::chrono::nanoseconds longest_wait_for_slowness = 10s;
 
 /// The files that belong to no rank: the job's folders and tokens, and the archive's global files.
@@ -45,9 +46,9 @@ std::int64_t note_time_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-std::string sealed_note(const FreeSpaceNote& note) {
+std::string packed_with_checksum(const FreeSpaceNote& note) {
   const std::string bytes = journal::pack(note);
-  return bytes + journal::pack(journal::fingerprint(bytes));
+  return bytes + journal::pack(formats::fingerprint(bytes));
 }
 
 /// Nothing if there is none, or if another rank is just writing it.
@@ -58,14 +59,14 @@ std::optional<FreeSpaceNote> read_note(const fs::path& path) {
   try {
     const std::string bytes = journal::File::open(path).read_all();
     const auto note = journal::unpack<FreeSpaceNote>(bytes);
-    return sealed_note(note) == bytes ? std::optional(note) : std::nullopt;
+    return packed_with_checksum(note) == bytes ? std::optional(note) : std::nullopt;
   } catch (const journal::Error&) {
     return std::nullopt;
   }
 }
 
 void write_note(const fs::path& path, const FreeSpace& free) {
-  const std::string bytes = sealed_note({note_time_ns(), free});
+  const std::string bytes = packed_with_checksum({note_time_ns(), free});
   try {
     std::error_code ignored;
     const auto open =
@@ -128,7 +129,7 @@ DiskShare::DiskShare(const journal::JobFolder& job, std::uint32_t rank, std::uin
     disks_.push_back(
         {nearest_existing(other), job.free_space_note(1), ranks_on_this_host(world_size)});
   }
-  look();
+  check();
 }
 
 bool DiskShare::is_unlimited() const {
@@ -166,7 +167,7 @@ bool DiskShare::has_room_to_record() const {
   });
 }
 
-void DiskShare::look_at(Disk& disk) const {
+void DiskShare::check_disk(Disk& disk) const {
   if (!disk.free.is_local) {
     const std::optional<FreeSpaceNote> note = read_note(disk.note.resolve());
     disk.free = note ? note->free : disk.free;
@@ -174,11 +175,11 @@ void DiskShare::look_at(Disk& disk) const {
     const bool is_fresh = note && std::abs(time - note->wall_ns) < life_of_a_note.count();
     const std::uint32_t turns = (world_size_ - 1) / askers_per_turn + 1;
     const bool has_turn = time / life_of_a_note.count() % turns == rank_ % turns;
-    if (looks_ == 0 ? note.has_value() : is_fresh || !has_turn) {
+    if (checks_ == 0 ? note.has_value() : is_fresh || !has_turn) {
       return;
     }
   }
-  const bool asks_quotas = looks_ == 0 || disk.free.tells_quotas || !disk.free.is_local;
+  const bool asks_quotas = checks_ == 0 || disk.free.tells_quotas || !disk.free.is_local;
   disk.free = journal::free_space_in(
       disk.folder.resolve(), asks_quotas ? journal::Quotas::asked : journal::Quotas::skipped);
   if (!disk.free.is_local) {
@@ -186,21 +187,21 @@ void DiskShare::look_at(Disk& disk) const {
   }
 }
 
-std::chrono::nanoseconds DiskShare::look() {
+std::chrono::nanoseconds DiskShare::check() {
   const auto began = std::chrono::steady_clock::now();
   bool is_networked = false;
   for (Disk& disk : disks_) {
-    look_at(disk);
+    check_disk(disk);
     is_networked = is_networked || !disk.free.is_local;
   }
   // Go by the shorter of the last two checks, since one may have been interrupted.
   const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - began;
-  const std::chrono::nanoseconds usual = std::min(took, std::exchange(last_look_took_, took));
+  const std::chrono::nanoseconds usual = std::min(took, std::exchange(last_check_took_, took));
   // All ranks make their first two checks as they start. The next wait depends on the rank, which
   // spreads out the later ones.
-  const std::uint32_t readers = ++looks_ == 2 ? rank_ : world_size_;
+  const std::uint32_t readers = ++checks_ == 2 ? rank_ : world_size_;
   return std::max<std::chrono::nanoseconds>(
-      std::min(usual * wait_per_look, longest_wait_for_slowness),
+      std::min(usual * wait_per_check, longest_wait_for_slowness),
       time_per_reader * (is_networked ? readers : 0));
 }
 

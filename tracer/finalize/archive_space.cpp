@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/otf2/write/archive.hpp"
+#include "formats/otf2/write/archive_writer.hpp"
 
 namespace landfall::tracer {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::uint64_t least_journal_bytes = 8 << 10;
 
 }  // namespace
 
-std::uint64_t bytes_for_own_archive(const Team& world, const Membership& member) {
+std::uint64_t bytes_for_own_archive(const PrivateCommunicator& world, const Membership& member) {
   const ArchiveDemand own{
       {member.journal_use.bytes + least_journal_bytes, member.journal_use.files},
       2 * std::max<std::uint64_t>(member.archive_threads, 1)};
@@ -38,7 +38,7 @@ std::uint64_t bytes_for_own_archive(const Team& world, const Membership& member)
   }
   const double bytes =
       world.broadcast(world.tree(), per_journal_byte) * static_cast<double>(own.journal.bytes);
-  constexpr std::uint64_t any_size = formats::otf2::write::Archive::any_size;
+  constexpr std::uint64_t any_size = formats::otf2::write::ArchiveWriter::any_size;
   return bytes < static_cast<double>(any_size) ? static_cast<std::uint64_t>(bytes) : any_size;
 }
 

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <vector>
 
+#include "formats/hash.hpp"
+#include "formats/numbering.hpp"
 #include "tracer/library/open_mpi.hpp"
 
 namespace landfall::tracer {
@@ -129,7 +131,7 @@ const Communicator* Communicators::adopt(MPI_Comm handle) {
 std::uint32_t Communicators::take_group(MPI_Group group, std::uint64_t& members) {
   const std::vector<int> ranks = world_ranks_of(group);
   OWN(MPI_Group_free)(&group);
-  members += journal::fingerprint(journal::pack(ranks));
+  members += formats::fingerprint(journal::pack(ranks));
   return define_group(ranks);
 }
 
@@ -146,11 +148,7 @@ std::uint32_t Communicators::define_group(const std::vector<int>& ranks) {
   }
 
   const std::lock_guard lock(mutex_);
-  auto known = groups_.find(definition);
-  if (known == groups_.end()) {
-    known = groups_.emplace(definition, definitions_.add(definition)).first;
-  }
-  return known->second;
+  return formats::find_or_define(groups_, definition, [&] { return definitions_.add(definition); });
 }
 
 void Communicators::add(MPI_Comm handle, MPI_Comm parent) {
@@ -214,8 +212,8 @@ std::uint32_t Communicators::add_child(MPI_Comm parent, journal::ContextKind kin
   Lineage lineage = origin.lineage.child(family, origin.children[family]++);
   // All ranks share the definition of MPI_COMM_SELF, so there only the name tells files apart.
   if (origin.shape.group == journal::no_number) {
-    const std::uint64_t named = journal::fingerprint(journal::pack(lineage.own, name));
-    lineage = {named, lineage.is_shared() ? lineage.place : named};
+    const std::uint64_t named = formats::fingerprint(journal::pack(lineage.own, name));
+    lineage = {named, lineage.is_shared() ? lineage.definition : named};
   }
   return numbers_.open(
       lineage, {.parent = origin.facts.number, .group = origin.shape.group, .kind = kind}, name);

@@ -8,9 +8,10 @@
 #include <fstream>
 #include <string_view>
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/liveness.hpp"
-#include "formats/journal/packing.hpp"
+#include "formats/hash.hpp"
+#include "formats/journal/layout/packing.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "formats/journal/system/liveness.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/library/mpi.hpp"
 
@@ -23,7 +24,7 @@ using journal::variable;
 std::string key_from(const std::string& text) {
   std::array<char, 16> digits{};
   return {digits.data(),
-          std::to_chars(digits.begin(), digits.end(), journal::fingerprint(text), 16).ptr};
+          std::to_chars(digits.begin(), digits.end(), formats::fingerprint(text), 16).ptr};
 }
 
 std::string process_file(pid_t process, const char* name) {
@@ -145,7 +146,7 @@ void complete_after_init(Launch& launch, int world_size) {
     mark_spawned(launch);
   }
   if (world_size == 1 && launch.place && launch.place->processes > 1) {
-    launch.has_fallen_apart = true;
+    launch.is_split_into_single_ranks = true;
     if (launch.place->process > 0) {
       launch.output /= lone_process_prefix + std::to_string(launch.place->process);
     }

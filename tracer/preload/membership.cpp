@@ -1,7 +1,7 @@
 #include "tracer/preload/membership.hpp"
 
-#include "formats/journal/environment.hpp"
-#include "formats/journal/layout.hpp"
+#include "formats/journal/layout/file_layout.hpp"
+#include "formats/journal/system/environment.hpp"
 #include "formats/otf2/names.hpp"
 #include "model/command_line.hpp"
 #include "tracer/clock.hpp"
@@ -24,7 +24,7 @@ DiskShare chosen_disk_share(const Launch& launch, const journal::JobFolder& job,
     tell_user(std::string("warning: ") + journal::disk_share_variable + '=' + text +
               " is not a percentage from 1 to 100, so the default holds");
   }
-  if (launch.has_fallen_apart && launch.place) {
+  if (launch.is_split_into_single_ranks && launch.place) {
     return {job, launch.place->process, launch.place->processes, launch.place->processes};
   }
   return {job, rank, world_size};

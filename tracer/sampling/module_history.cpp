@@ -16,13 +16,13 @@ constexpr std::size_t most_unloaded = 256;
 
 }  // namespace
 
-void ModuleHistory::look() {
+void ModuleHistory::refresh() {
   // The loader's lock is never taken under ours: a thread that holds it may call MPI.
   const journal::Tick before = now();
   const std::uint64_t changes = count_module_changes();
   std::unique_lock lock(mutex_);
   if (changes <= changes_) {
-    looked_at_ = std::max(looked_at_, before);
+    refreshed_at_ = std::max(refreshed_at_, before);
     return;
   }
   lock.unlock();
@@ -38,7 +38,7 @@ void ModuleHistory::look() {
              known.module.build_id == module.build_id;
     });
     if (same == earlier.end()) {
-      loaded_.push_back({module, looked_at_, UINT64_MAX});
+      loaded_.push_back({module, refreshed_at_, UINT64_MAX});
     } else {
       loaded_.push_back(std::move(*same));
       earlier.erase(same);
@@ -54,7 +54,7 @@ void ModuleHistory::look() {
   }
   publish_unwind_tables(modules);
   changes_ = changes;
-  looked_at_ = before;
+  refreshed_at_ = before;
 }
 
 void ModuleHistory::note_file_of(std::uintptr_t bias) {
@@ -66,7 +66,7 @@ void ModuleHistory::note_file_of(std::uintptr_t bias) {
   }
 }
 
-std::optional<ModuleHistory::Home> ModuleHistory::home_of(std::uintptr_t address, Tick time) {
+std::optional<ModuleHistory::Match> ModuleHistory::module_at(std::uintptr_t address, Tick time) {
   const std::lock_guard lock(mutex_);
   const auto find_in = [&](auto& modules) -> MappedModule* {
     const auto found = std::ranges::find_if(modules, [&](const MappedModule& one) {
@@ -74,16 +74,16 @@ std::optional<ModuleHistory::Home> ModuleHistory::home_of(std::uintptr_t address
     });
     return found != modules.end() ? &*found : nullptr;
   };
-  MappedModule* home = find_in(loaded_);
-  home = home != nullptr ? home : find_in(unloaded_);
-  if (home == nullptr) {
+  MappedModule* holder = find_in(loaded_);
+  holder = holder != nullptr ? holder : find_in(unloaded_);
+  if (holder == nullptr) {
     return std::nullopt;
   }
-  if (!home->file) {
-    home->file =
-        home->until == UINT64_MAX ? file_of_loaded(home->module) : file_of_unloaded(home->module);
+  if (!holder->file) {
+    holder->file = holder->until == UINT64_MAX ? file_of_loaded(holder->module)
+                                               : file_of_unloaded(holder->module);
   }
-  return Home{*home->file, home->module.bias, owner_by_name(home->module)};
+  return Match{*holder->file, holder->module.bias, owner_by_name(holder->module)};
 }
 
 }  // namespace landfall::tracer

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <optional>
 
-#include "formats/journal/code.hpp"
-#include "formats/journal/records.hpp"
+#include "formats/journal/layout/code.hpp"
+#include "formats/journal/layout/records.hpp"
 #include "tracer/stacks/call_path.hpp"
 
 namespace landfall::tracer {
@@ -18,20 +18,20 @@ class ModuleHistory {
  public:
   using Tick = formats::journal::Tick;
 
-  struct Home {
+  struct Match {
     formats::journal::Module file;
     std::uintptr_t bias = 0;
     FrameOwner owner = FrameOwner::program;
   };
 
   /// Call it before asking about new samples, and on both sides of a dlclose.
-  void look();
-  /// Call it after `look` and before a dlclose. Once it is unmapped, the file of a module without a
-  /// build id can no longer be identified.
+  void refresh();
+  /// Call it after `refresh` and before a dlclose. Once it is unmapped, the file of a module
+  /// without a build id can no longer be identified.
   void note_file_of(std::uintptr_t bias);
 
   /// The module that held the address at that time. Empty for generated code.
-  std::optional<Home> home_of(std::uintptr_t address, Tick time);
+  std::optional<Match> module_at(std::uintptr_t address, Tick time);
   /// No module has been unloaded since this time.
   Tick last_unloading() const { return last_unloading_; }
 
@@ -47,7 +47,7 @@ class ModuleHistory {
   std::vector<MappedModule> loaded_;
   std::deque<MappedModule> unloaded_;
   std::uint64_t changes_ = 0;
-  Tick looked_at_ = 0;
+  Tick refreshed_at_ = 0;
   std::atomic<Tick> last_unloading_ = 0;
 };
 

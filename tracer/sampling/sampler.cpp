@@ -11,7 +11,8 @@
 #include <system_error>
 #include <thread>
 
-#include "formats/journal/environment.hpp"
+#include "formats/journal/system/environment.hpp"
+#include "tracer/bounded_wait.hpp"
 #include "tracer/clock.hpp"
 #include "tracer/sampling/thread_observer.hpp"
 #include "tracer/this_thread.hpp"
@@ -25,7 +26,7 @@ namespace journal = formats::journal;
 /// rarely.
 constexpr std::int64_t longest_round_ns = 100'000'000;
 /// At the default rate, checking the threads takes at most one part in this many of a core.
-constexpr std::int64_t time_per_cost_of_looks = 250;
+constexpr std::int64_t time_per_cost_of_checks = 250;
 /// The descriptors that each sampled thread needs, and those set aside for the sampler's own files.
 constexpr rlim_t descriptors_per_thread = 3;
 constexpr rlim_t descriptors_in_reserve = 16;
@@ -38,9 +39,7 @@ constinit std::mutex listing_modules;
 
 /// It gives up after a second or so, since the forking thread may itself hold the loader's lock.
 void hold_listing_for_fork() {
-  for (int naps = 0; naps < 20'000 && !(holds_listing = listing_modules.try_lock()); ++naps) {
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
+  holds_listing = bounded_wait_until([] { return listing_modules.try_lock(); });
 }
 
 void release_listing_in_parent() {
@@ -90,9 +89,9 @@ class Sampler::Loop {
       if (time >= flush_due_) {
         tools_.prefers_timers = sampler_.sampling_.prefers_timers();
       }
-      tend_threads();
-      if (time >= look_due_) {
-        look_at_threads(time);
+      maintain_sample_sources();
+      if (time >= check_due_) {
+        check_threads(time);
       }
       collect();
       if (time >= flush_due_ || is_last) {
@@ -101,7 +100,7 @@ class Sampler::Loop {
       }
       ++sampler_.rounds_;
       if (!is_last) {
-        sampler_.bell_.wait_until(std::min(look_due_, time + longest_round_ns));
+        sampler_.wakeup_.wait_until(std::min(check_due_, time + longest_round_ns));
       }
     }
   }
@@ -109,7 +108,7 @@ class Sampler::Loop {
  private:
   void list_modules() {
     const std::lock_guard lock(listing_modules);
-    sampler_.modules.look();
+    sampler_.modules.refresh();
   }
 
   bool has_descriptors_for(std::size_t slot) {
@@ -137,7 +136,7 @@ class Sampler::Loop {
     }
   }
 
-  void tend_threads() {
+  void maintain_sample_sources() {
     for_each_slot([this](ThreadSlot& slot, ThreadObserver& observer) {
       const std::lock_guard lock(slot.mutex);
       sampler_.begin_recording(slot);
@@ -161,21 +160,21 @@ class Sampler::Loop {
 
   /// Samples the threads that are off their CPU. While any sleeps, this runs at the sampling rate,
   /// and otherwise less and less often.
-  void look_at_threads(std::int64_t time) {
-    const Sampling& sampling = sampler_.sampling_;
+  void check_threads(std::int64_t time) {
+    const SamplingConfig& sampling = sampler_.sampling_;
     const std::int64_t began = read_ns(CLOCK_THREAD_CPUTIME_ID);
     for_each_slot([&](ThreadSlot& slot, ThreadObserver& observer) {
       const std::lock_guard lock(slot.mutex);
-      quiet_since_ = observer.look() ? time : quiet_since_;
+      quiet_since_ = observer.check() ? time : quiet_since_;
     });
     const std::int64_t cost = read_ns(CLOCK_THREAD_CPUTIME_ID) - began;
     typical_cost_ += (std::min(cost, 2 * typical_cost_) - typical_cost_) / 4;
     const std::int64_t affordable =
-        typical_cost_ * time_per_cost_of_looks * journal::default_sample_rate / sampling.rate();
+        typical_cost_ * time_per_cost_of_checks * journal::default_sample_rate / sampling.rate();
     const std::int64_t wanted = std::min((time - quiet_since_) / 4, longest_round_ns);
     const std::int64_t interval = std::max({affordable, wanted, sampling.period_ns()});
-    look_due_ = time + interval / 1024 *
-                           (sampling.draw_period_ns(tools_.random) * 1024 / sampling.period_ns());
+    check_due_ = time + interval / 1024 *
+                            (sampling.draw_period_ns(tools_.random) * 1024 / sampling.period_ns());
   }
 
   void collect() {
@@ -200,7 +199,7 @@ class Sampler::Loop {
   std::deque<std::optional<ThreadObserver>> observers_;  ///< By slot.
   std::int64_t quiet_since_ = read_ns(CLOCK_MONOTONIC);
   std::int64_t typical_cost_ = 10'000;
-  std::int64_t look_due_ = 0;
+  std::int64_t check_due_ = 0;
   std::int64_t flush_due_ = 0;
 };
 
@@ -215,7 +214,7 @@ void Sampler::start(Journal journal) {
   journal_ = std::move(journal);
   InterruptedUnwinder::prepare();
   ThreadSlot::own();
-  modules.look();
+  modules.refresh();
 
   sigset_t all;
   sigset_t own;
@@ -235,7 +234,7 @@ void Sampler::start(Journal journal) {
   pthread_atfork(hold_listing_for_fork, release_listing_in_parent, forget_sampler_in_child);
   // Wait until the thread has opened its files. The folder's path may contain a descriptor's
   // number, which is valid only until the program runs on.
-  for (const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
+  for (const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + timeout_ns;
        !started_.wait_until(deadline) && read_ns(CLOCK_MONOTONIC) < deadline;) {
   }
 }
@@ -246,7 +245,7 @@ void Sampler::run() {
   this_thread.has_no_events = true;
   std::unique_ptr<Loop> loop;
   try {
-    if (!sampling_.leave_descriptors()) {
+    if (!sampling_.unshare_descriptors()) {
       throw journal::Error("the sampler could not get descriptors of its own");
     }
     loop = std::make_unique<Loop>(*this);
@@ -254,7 +253,7 @@ void Sampler::run() {
       throw journal::Error("this C library does not have the signal that they need");
     }
     running_sampler = this;
-    started_.ring();
+    started_.notify();
     loop->run();
   } catch (const std::exception& error) {
     note_shortfall(error.what());
@@ -270,12 +269,12 @@ void Sampler::run() {
   }
   loop.reset();
   rounds_ += 2;
-  started_.ring();
+  started_.notify();
 }
 
 void Sampler::ask_to_stop() {
   is_asked_to_stop_ = true;
-  bell_.ring();
+  wakeup_.notify();
 }
 
 void Sampler::stop(std::int64_t longest_wait_ns) {
@@ -292,7 +291,7 @@ void Sampler::begin_recording(ThreadSlot& slot) try {
     return;
   }
   if (slot.recorder == nullptr) {
-    slot.recorder = new Recorder(sampling_, sites_.python(), is_recording_off, bell_);
+    slot.recorder = new Recorder(sampling_, sites_.python(), is_recording_off, wakeup_);
   }
   if (Recorder& recorder = *slot.recorder; !recorder.is_recording()) {
     recorder.begin(slot);
@@ -322,13 +321,13 @@ void Sampler::note_thread_ended() {
   }
 }
 
-void Sampler::wait_until_left_alone(ThreadSlot& slot) {
+void Sampler::wait_until_not_sampled(ThreadSlot& slot) {
   const std::uint64_t wanted =
       rounds_ + 2;  // The round that is under way may have passed the slot.
-  const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + patience_ns;
+  const std::int64_t deadline = read_ns(CLOCK_MONOTONIC) + timeout_ns;
   while (slot.recorder != nullptr && rounds_ < wanted && running() != nullptr &&
          read_ns(CLOCK_MONOTONIC) < deadline) {
-    bell_.ring();
+    wakeup_.notify();
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
 }

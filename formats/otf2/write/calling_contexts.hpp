@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "formats/journal/definitions.hpp"
-#include "formats/otf2/write/numbering.hpp"
+#include "formats/journal/layout/definitions.hpp"
+#include "formats/numbering.hpp"
 #include "model/definitions.hpp"
 
 namespace landfall::formats::otf2::write {

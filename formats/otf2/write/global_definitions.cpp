@@ -4,7 +4,8 @@
 #include <numeric>
 #include <set>
 
-#include "formats/journal/job_folder.hpp"
+#include "formats/journal/job/job_folder.hpp"
+#include "formats/otf2/file_names.hpp"
 #include "formats/otf2/names.hpp"
 #include "formats/otf2/write/fixed_definitions.hpp"
 #include "formats/otf2/write/fixed_ids.hpp"
@@ -244,7 +245,7 @@ void write_communicators(DefinitionWriter& out, const Catalog& catalog, std::siz
 }
 
 void write_anchor(const fs::path& folder, const Catalog& catalog, Ranks ranks) {
-  Archive archive(folder, Archive::Part::anchor);
+  ArchiveWriter archive(folder, ArchiveWriter::Part::anchor);
   archive.check(OTF2_Archive_SetCreator(archive.get(), "Landfall " LANDFALL_VERSION));
   archive.check(OTF2_Archive_SetProperty(archive.get(), format_version_property,
                                          std::to_string(format_version).c_str(), false));
@@ -280,7 +281,7 @@ std::uint64_t finish_archive(const fs::path& archive, const Catalog& catalog, Ra
   write_anchor(draft, catalog, ranks);
   std::uint64_t bytes = 0;
   for (const std::string& name :
-       {journal::archive_name + std::string(".def"), std::string(journal::anchor_name)}) {
+       {global_definitions_file(journal::archive_name), std::string(journal::anchor_name)}) {
     if (std::rename((draft / name).c_str(), (archive / name).c_str()) != 0) {
       throw WriteError(archive / name, errno);
     }

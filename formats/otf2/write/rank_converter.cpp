@@ -1,7 +1,6 @@
 #include "formats/otf2/write/rank_converter.hpp"
 
-#include "formats/journal/job_folder.hpp"
-#include "formats/journal/whole_run.hpp"
+#include "formats/journal/read/whole_run.hpp"
 #include "formats/otf2/write/open_requests.hpp"
 #include "formats/otf2/write/other_threads.hpp"
 
@@ -14,8 +13,8 @@ using journal::Phase;
 class LocationFiles {
  public:
   explicit LocationFiles(const std::filesystem::path& folder,
-                         std::uint64_t most_bytes = Archive::any_size)
-      : archive(folder, Archive::Part::locations, most_bytes) {
+                         std::uint64_t most_bytes = ArchiveWriter::any_size)
+      : archive(folder, ArchiveWriter::Part::locations, most_bytes) {
     archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
     archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
   }
@@ -26,17 +25,14 @@ class LocationFiles {
     archive.close();
   }
 
-  Archive archive;
+  ArchiveWriter archive;
 };
 
 std::uint64_t bytes_of_locations(const std::filesystem::path& archive, std::uint32_t rank,
                                  std::size_t threads) {
   std::uint64_t bytes = 0;
-  for (std::uint32_t thread = 0; thread < threads; ++thread) {
-    const std::string name = std::to_string(location_of(rank, thread));
-    for (const char* extension : {".evt", ".def"}) {
-      bytes += bytes_of_file(archive / journal::archive_name / (name + extension));
-    }
+  for (const std::filesystem::path& file : files_of_rank(archive, rank, threads)) {
+    bytes += bytes_of_file(file);
   }
   return bytes;
 }

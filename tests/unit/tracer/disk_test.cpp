@@ -5,9 +5,9 @@
 #include <atomic>
 #include <thread>
 
-#include "formats/journal/conversion_claim.hpp"
-#include "formats/journal/scratch_folder.hpp"
-#include "formats/journal/thread_writer.hpp"
+#include "formats/journal/job/conversion_claim.hpp"
+#include "formats/journal/system/scratch_folder.hpp"
+#include "formats/journal/write/thread_writer.hpp"
 #include "tracer/disk/journal_space.hpp"
 
 namespace landfall {
@@ -50,7 +50,7 @@ TEST(ConversionClaim, IsHeldByOneAtATime) {
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       for (int turns = 0; turns < 25;) {
-        const journal::ConversionClaim claim(job, journal::ConversionClaim::Displace::the_dead);
+        const journal::ConversionClaim claim(job, journal::ConversionClaim::Displace::dead_holders);
         if (claim.is_held()) {
           EXPECT_EQ(++holders, 1);
           std::this_thread::sleep_for(std::chrono::microseconds(200));
