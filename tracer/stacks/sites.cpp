@@ -191,7 +191,7 @@ void Sites::keep_within_bounds() {
            "cut to " +
                (bound.outer_frames > 0 ? std::to_string(bound.outer_frames + 1) + " frames"
                                        : "the immediate caller") +
-               ". A smaller --call-depth cuts all of them alike.");
+               ". Times and counts are not affected.");
     }
   }
 }

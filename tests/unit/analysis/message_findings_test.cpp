@@ -330,8 +330,8 @@ TEST(StalledProgress, BlamesAReceiverThatComputes) {
 TEST(StalledProgress, IsOnlyALineIfItIsSmallAndGainsNothing) {
   TraceBuilder builder(2);
   const Handle receive = builder[1].irecv({.peer = 0, .bytes = megabyte}, 51ms);
-  builder[1].until(50ms).wait({receive}, 51ms).until(1s).barrier(1s);
-  builder[0].until(1ms).send({.peer = 1, .bytes = megabyte}, 51ms).until(1s).barrier(1s);
+  builder[1].until(50ms).wait({receive}, 51ms).until(700ms).barrier(700ms);
+  builder[0].until(1ms).send({.peer = 1, .bytes = megabyte}, 51ms).until(700ms).barrier(700ms);
   const Trace trace = builder.finish();
   EXPECT_THAT(kinds_of(trace), IsEmpty());
   EXPECT_TRUE(any_finding(trace, Kind::stalled_progress).is_remark);

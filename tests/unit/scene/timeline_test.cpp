@@ -217,7 +217,7 @@ TEST(TimeShares, NameFinalizeOnlyIfTheRunGotThere) {
 }
 
 TEST(TimeShares, SetSleepApartFromComputing) {
-  SampledRun run(1);
+  synthetic::SampledRun run(1);
   run.builder[0].call("MPI_Init", 0ms);
   run.run(0, "solve", 70ms);
   run.spend(0, {.activity = Sample::Activity::asleep}, 30ms).call("MPI_Finalize", 100ms);
