@@ -45,8 +45,11 @@ int index_trace(const IndexOptions& options, const Team& team) try {
       open_study(source, query::Study::Needs::files, analysis::Depth::findings, team);
   ProgressLine line = team.progress_line();
   const model::Progress progress = team.progress(line);
-  const std::uint64_t bytes =
-      index::write_index(location.value(), stamp, study->run(progress), progress, team.exchange());
+  // The replays come first, so that the tables for drawing can take the graph's memory.
+  analysis::Prediction what_ifs = study->predict(analysis::standard_what_ifs(), progress);
+  study->drop_graph();
+  const std::uint64_t bytes = index::write_index(location.value(), stamp, study->run(progress),
+                                                 std::move(what_ifs), progress, team.exchange());
   line.erase();
   team.tell(fmt::format("index of {} written to {}", model::format_bytes(bytes),
                         location->folder.string()));

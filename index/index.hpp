@@ -63,7 +63,7 @@ void remove_index(const std::filesystem::path& folder);
 /// Replaces the index at `location`. `run` must be of the default selection, and `stamp` from
 /// before it was read. Returns the bytes written. Collective, and all shards must see the folder.
 std::uint64_t write_index(const Location& location, std::uint64_t stamp,
-                          const analysis::AnalysedRun& run, const model::Progress& progress,
-                          const shards::Exchange& exchange);
+                          const analysis::AnalysedRun& run, analysis::Prediction standard_what_ifs,
+                          const model::Progress& progress, const shards::Exchange& exchange);
 
 }  // namespace landfall::index

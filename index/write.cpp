@@ -207,12 +207,16 @@ void remove_index(const fs::path& folder) {
 }
 
 std::uint64_t write_index(const Location& location, std::uint64_t stamp,
-                          const analysis::AnalysedRun& run, const Progress& progress,
-                          const shards::Exchange& exchange) {
+                          const analysis::AnalysedRun& run, analysis::Prediction standard_what_ifs,
+                          const Progress& progress, const shards::Exchange& exchange) {
   const auto& [trace, analysis, statistics] = run;
   PendingIndex pending(location, exchange);
-  Head head{location.trace.filename(), location.name, stamp, present_debug_files(),
-            figures_of(run)};
+  Head head{location.trace.filename(),
+            location.name,
+            stamp,
+            present_debug_files(),
+            figures_of(run),
+            {.standard_what_ifs = std::move(standard_what_ifs)}};
   if (std::optional<analysis::Steps>& steps = head.figures.analysis.steps) {
     steps->ranges = exchange.broadcast(std::move(steps->ranges), trace.shard_of(steps->rank));
   }
@@ -226,8 +230,6 @@ std::uint64_t write_index(const Location& location, std::uint64_t stamp,
           ? std::async(std::launch::async, [&] { complete(index, pending, meanwhile, head); })
           : std::async(std::launch::deferred,
                        [&] { complete_from_files(location.folder, pending, progress, head); });
-  head.prepared.standard_what_ifs =
-      analysis::predict(trace, analysis, analysis::standard_what_ifs(), meanwhile, exchange);
   head.prepared.working =
       report::times_in(trace, analysis, {analysis.efficiency.working}, {}, meanwhile, exchange);
 

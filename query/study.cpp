@@ -32,7 +32,7 @@ std::uint64_t memory_for_analysis(const Process& process) {
 }
 
 std::uint64_t memory_for_replay(const Process& process) {
-  return process.calls.size() * sizeof(Time) +
+  return 2 * process.calls.size() * sizeof(Time) +
          (process.requests.size() + 3 * process.collectives.size()) *
              sizeof(analysis::replay::Need);
 }

@@ -54,6 +54,8 @@ class Study {
   const analysis::WaitChains& chains();
   analysis::Prediction predict(const std::vector<analysis::WhatIf>& what_ifs,
                                const model::Progress& progress);
+  /// Gives back the memory that predictions need. There can be no more of them afterwards.
+  void drop_graph() { figures_->analysis.graph = {}; }
 
  private:
   /// Leaves `index_` null if there is none that can serve.

@@ -135,7 +135,7 @@ std::size_t replays_in_a_sweep(const Trace& trace, const Graph& graph,
 Replay::Replay(const Trace& trace, const Analysis& analysis, const Graph& graph, const Fix& fix,
                const Progress& progress, const shards::Exchange& exchange)
     : graph_(graph),
-      clocks_{schedule_of(trace, analysis, graph, fix, progress, exchange)},
+      clocks_{Scheduler(trace, analysis, graph, {&fix, 1}, progress, exchange).next()},
       time_(run_together(trace, analysis, graph, {&fix, 1}, {&clocks_, 1}, exchange).front()) {}
 
 Duration Replay::waiting_in(CallRef call) const {
@@ -155,12 +155,13 @@ std::vector<Duration> times_with(const Trace& trace, const Analysis& analysis, c
                                  std::span<const Fix> fixes, const Progress& progress,
                                  const shards::Exchange& exchange) {
   std::vector<Duration> times;
+  Scheduler scheduler(trace, analysis, graph, fixes, progress, exchange);
   for (const std::size_t most = replays_in_a_sweep(trace, graph, exchange); !fixes.empty();) {
     const std::span<const Fix> together = fixes.first(std::min(most, fixes.size()));
     fixes = fixes.subspan(together.size());
-    std::vector<Clocks> clocks;
-    for (const Fix& fix : together) {
-      clocks.push_back({schedule_of(trace, analysis, graph, fix, progress, exchange)});
+    std::vector<Clocks> clocks(together.size());
+    for (Clocks& of_fix : clocks) {
+      of_fix.schedule = scheduler.next();
     }
     std::ranges::copy(run_together(trace, analysis, graph, together, clocks, exchange),
                       std::back_inserter(times));

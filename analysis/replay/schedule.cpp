@@ -1,12 +1,13 @@
 #include "analysis/replay/schedule.hpp"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "analysis/code/naming.hpp"
 #include "analysis/matching/needs.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/replay/stretches.hpp"
 #include "analysis/wait_states/polls.hpp"
 
 namespace landfall::analysis::replay {
@@ -81,19 +82,9 @@ Column<CallId, Duration> stretches_after_savings(const Trace& trace, Rank rank, 
   return times;
 }
 
-/// Collective.
-StretchTimes changed_stretches(const Trace& trace, const Analysis& analysis, const Fix& fix,
-                               const Progress& progress, const shards::Exchange& exchange) {
-  StretchTimes stretches(trace.ranks.size());
-  for_each_rank(trace, progress, replaying,
-                [&](Rank rank) { stretches[rank] = stretches_after_savings(trace, rank, fix); });
-  for (const Speedup& speedup : fix.what_if.faster) {
-    speed_up(trace, analysis.efficiency, speedup, stretches);
-  }
-  if (fix.what_if.balanced) {
-    even_out(trace, analysis, fix.across_roles, exchange, stretches);
-  }
-  return stretches;
+bool change_stretches_alike(const Fix& a, const Fix& b) {
+  return std::tie(a.savings, a.what_if.faster, a.what_if.balanced, a.across_roles) ==
+         std::tie(b.savings, b.what_if.faster, b.what_if.balanced, b.across_roles);
 }
 
 struct ScheduleInput {
@@ -245,26 +236,51 @@ class CallScheduler {
 
 }  // namespace
 
-Schedule schedule_of(const Trace& trace, const Analysis& analysis, const Graph& graph,
-                     const Fix& fix, const Progress& progress, const shards::Exchange& exchange) {
+StretchTimes Scheduler::changed_stretches(const Fix& fix) {
+  StretchTimes stretches(trace_.ranks.size());
+  if (kept_for_ == &fix) {
+    kept_for_ = nullptr;
+    stretches = std::exchange(kept_, {});
+  } else {
+    for_each_rank(trace_, progress_, replaying,
+                  [&](Rank rank) { stretches[rank] = stretches_after_savings(trace_, rank, fix); });
+    for (const Speedup& speedup : fix.what_if.faster) {
+      speed_up(trace_, analysis_.efficiency, speedup, stretches);
+    }
+    if (fix.what_if.balanced) {
+      even_out(trace_, analysis_, fix.across_roles, exchange_, stretches);
+    }
+  }
+  const auto later = std::ranges::find_if(
+      fixes_, [&](const Fix& other) { return change_stretches_alike(fix, other); });
+  if (kept_for_ == nullptr && later != fixes_.end()) {
+    kept_for_ = &*later;
+    kept_.resize(stretches.size());
+    for_each_rank(trace_, progress_, replaying, [&](Rank rank) { kept_[rank] = stretches[rank]; });
+  }
+  return stretches;
+}
+
+Schedule Scheduler::next() {
+  const Fix& fix = fixes_.front();
+  fixes_ = fixes_.subspan(1);
   // Unless the stretches of all ranks change together, each rank's are made where they are needed,
   // while its calls are in the cache.
   const bool changes_work = fix.what_if.balanced || !fix.what_if.faster.empty();
-  StretchTimes stretches =
-      changes_work ? changed_stretches(trace, analysis, fix, progress, exchange) : StretchTimes();
+  StretchTimes stretches = changes_work ? changed_stretches(fix) : StretchTimes();
 
-  ScheduleInput input{trace, analysis, graph, fix};
-  for (const Region& region : trace.definitions.regions) {
+  ScheduleInput input{trace_, analysis_, graph_, fix};
+  for (const Region& region : trace_.definitions.regions) {
     double& scale = input.scale_of_call.emplace_back(1);
     for (const Speedup& speedup : fix.what_if.faster) {
       scale /= names_call(region, speedup.function) ? speedup.factor : 1;
     }
   }
-  Schedule schedule(trace.ranks.size());
-  for_each_rank(trace, progress, replaying, [&](Rank rank) {
+  Schedule schedule(trace_.ranks.size());
+  for_each_rank(trace_, progress_, replaying, [&](Rank rank) {
     schedule[rank].lead_times =
-        changes_work ? std::move(stretches[rank]) : stretches_after_savings(trace, rank, fix);
-    for (const Thread& thread : trace.ranks[rank].threads) {
+        changes_work ? std::move(stretches[rank]) : stretches_after_savings(trace_, rank, fix);
+    for (const Thread& thread : trace_.ranks[rank].threads) {
       CallScheduler(input, rank, thread, schedule[rank]).run();
     }
   });

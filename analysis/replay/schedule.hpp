@@ -1,10 +1,12 @@
 // How long each thread takes from one call to the next after a change, apart from waiting.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "analysis/replay/fix.hpp"
 #include "analysis/replay/graph.hpp"
+#include "analysis/replay/stretches.hpp"
 
 namespace landfall::analysis::replay {
 
@@ -20,9 +22,34 @@ struct RankSchedule {
 /// Only the local ranks' are filled.
 using Schedule = model::Column<model::Rank, RankSchedule>;
 
-/// Collective.
-Schedule schedule_of(const model::Trace& trace, const Analysis& analysis, const Graph& graph,
-                     const Fix& fix, const model::Progress& progress,
-                     const shards::Exchange& exchange);
+/// Makes the schedules of some fixes, one after another. Changing the stretches costs as much as
+/// all the rest, so it keeps them for a later fix that changes them alike.
+class Scheduler {
+ public:
+  Scheduler(const model::Trace& trace, const Analysis& analysis, const Graph& graph,
+            std::span<const Fix> fixes, const model::Progress& progress,
+            const shards::Exchange& exchange)
+      : trace_(trace),
+        analysis_(analysis),
+        graph_(graph),
+        fixes_(fixes),
+        progress_(progress),
+        exchange_(exchange) {}
+
+  /// Collective.
+  Schedule next();
+
+ private:
+  StretchTimes changed_stretches(const Fix& fix);
+
+  const model::Trace& trace_;
+  const Analysis& analysis_;
+  const Graph& graph_;
+  std::span<const Fix> fixes_;  ///< Those that are still to come.
+  const model::Progress& progress_;
+  const shards::Exchange& exchange_;
+  const Fix* kept_for_ = nullptr;
+  StretchTimes kept_;
+};
 
 }  // namespace landfall::analysis::replay

@@ -16,7 +16,10 @@ void IndexedRun::write(const model::Trace& trace, const shards::Exchange& exchan
   const analysis::Analysis analysis = analysis::analyse(trace, {}, exchange);
   const analysis::Statistics statistics =
       analysis::gather_statistics(trace, analysis.matching, analysis.split, {}, {}, exchange);
-  index::write_index(location_, location_.stamp(), {trace, analysis, statistics}, {}, exchange);
+  index::write_index(
+      location_, location_.stamp(), {trace, analysis, statistics},
+      analysis::predict(trace, analysis, analysis::standard_what_ifs(), {}, exchange), {},
+      exchange);
 }
 
 }  // namespace landfall::fuzz

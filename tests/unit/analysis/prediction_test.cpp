@@ -116,6 +116,20 @@ TEST(Prediction, TheReplaysOfTheDetectorsGiveWhatNewOnesDo) {
   EXPECT_EQ(times(), with_known);
 }
 
+TEST(Prediction, AChangeGivesTheSameTimeAloneAndAmongOthers) {
+  std::vector<WhatIf> what_ifs = standard_what_ifs();
+  what_ifs.push_back({.balanced = true, .added_latency = 1ms});
+  for (std::uint32_t seed = 0; seed < 5; ++seed) {
+    const Trace trace = trace_of({seed, 1, seed % 2 == 0});
+    Analysis analysis = analyse(trace);
+    analysis.graph = {
+        std::make_shared<replay::Graph>(replay::build_graph(trace, analysis, {}, {}))};
+    for (const Prediction::Case& one : predict(trace, analysis, what_ifs).cases) {
+      EXPECT_EQ(one.time, predict(trace, analysis, {one.what_if}).cases.front().time) << seed;
+    }
+  }
+}
+
 TEST(Prediction, AFasterFunctionHelpsOnlyUntilAnotherRankIsLast) {
   TraceBuilder builder(2);
   initialise(builder, 2);
