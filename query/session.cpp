@@ -19,10 +19,7 @@ class LocalSession final : public Session {
   LocalSession(Source source, std::unique_ptr<Study> study)
       : source_(std::move(source)), study_(std::move(study)) {}
 
-  Reply answer(const Request& request, const Progress& progress) override {
-    return std::visit([&](const auto& asked) -> Reply { return reply_to(asked, progress); },
-                      request);
-  }
+  Reply answer(const Request& request, const Progress& progress) override;
 
  private:
   /// The timeline of the events alone, while they are being analysed.
@@ -111,6 +108,11 @@ class LocalSession final : public Session {
   std::atomic<bool> is_ready_ = false;
   Charts charts_;
 };
+
+// Defined after reply_to, or Clang 14 leaves out its instances.
+Reply LocalSession::answer(const Request& request, const Progress& progress) {
+  return std::visit([&](const auto& asked) -> Reply { return reply_to(asked, progress); }, request);
+}
 
 }  // namespace
 

@@ -96,8 +96,9 @@ TimeShares::TimeShares(const TraceIndex& index, const analysis::Statistics& stat
     shares_.front().fraction -= fraction;
     shares_.push_back({"file calls", Category::file, fraction});
   }
-  if (const double fraction = std::min(shares_.front().fraction,
-                                       in_seconds(statistics.computing.sampled.asleep) / total);
+  // A thread that blocks in a file call is sampled as asleep too.
+  const Duration asleep = statistics.computing.sampled.asleep - on_files;
+  if (const double fraction = std::min(shares_.front().fraction, in_seconds(asleep) / total);
       fraction >= least_share) {
     shares_.front().fraction -= fraction;
     shares_.push_back({.name = "asleep", .fraction = fraction, .is_sleep = true});

@@ -104,6 +104,9 @@ struct Finding {
   std::vector<model::HostId> culprit_hosts;  ///< Where the cause lies with hosts or their links.
   Figures figures;
 
+  /// The run has steps, and over two thirds of the time lie before or after them. It stays false
+  /// for a finding that is not a sum of occurrences.
+  bool is_outside_steps = false;
   Instance worst;
   /// The median instance by time: half of the time at its call site went to shorter ones. It is
   /// taken from within the steps if much of the finding's time lies there.

@@ -147,12 +147,12 @@ bool is_too_minor(const Context& context, const Finding& finding) {
   const bool is_waiting = std::holds_alternative<Waiting>(finding.figures) ||
                           finding.kind == Kind::oversubscription ||
                           finding.kind == Kind::connection_setup;
+  const bool is_gain_known = finding.gain && cost_of(finding.kind) == Cost::lost;
   // Among many ranks there is always some loss of every kind, so each must gain enough.
-  const bool has_gain = finding.gain && cost_of(finding.kind) == Cost::lost;
-  const bool is_among_many = has_gain && context.trace.ranks.size() >= least_for_a_majority;
+  const bool is_among_many = is_gain_known && context.trace.ranks.size() >= least_for_a_majority;
   const bool is_minor = (is_waiting || is_among_many) &&
                         (!gains_enough(context, finding) || is_waiting_for_noise(context, finding));
-  return is_minor || (has_gain && is_trifling(context, finding)) ||
+  return is_minor || (is_gain_known && is_trifling(context, finding)) ||
          is_start_of_unfinished_run(context, finding) || is_small_start_up(context, finding);
 }
 

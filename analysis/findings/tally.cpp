@@ -147,14 +147,20 @@ std::vector<Rank> Tally::main_peers() const {
   return ranks;
 }
 
-Occurrence Tally::typical() const {
-  std::array<std::map<CallSite, Duration>, 2> sites;  // Outside the steps, and within.
+bool Tally::has_much_in_steps() const {
   Duration in_steps{};
   for (const auto& [of_class, like] : by_class) {
-    sites.at(of_class.in_steps ? 1 : 0)[of_class.site] += like.time;
     in_steps += of_class.in_steps ? like.time : Duration::zero();
   }
-  const bool is_steady = sites[0].empty() || (!sites[1].empty() && 3 * in_steps >= time);
+  return 3 * in_steps >= time;
+}
+
+Occurrence Tally::typical() const {
+  std::array<std::map<CallSite, Duration>, 2> sites;  // Outside the steps, and within.
+  for (const auto& [of_class, like] : by_class) {
+    sites.at(of_class.in_steps ? 1 : 0)[of_class.site] += like.time;
+  }
+  const bool is_steady = sites[0].empty() || (!sites[1].empty() && has_much_in_steps());
   const std::map<CallSite, Duration>& candidates = sites.at(is_steady ? 1 : 0);
   const auto [site, at_site] =
       *std::ranges::max_element(candidates, {}, [](const auto& entry) { return entry.second; });
@@ -229,6 +235,7 @@ std::vector<Tally> choose_worth_reporting(std::vector<Tally> tallies, Duration t
 Finding report_cause(const Context& context, const Tallies& ranks, Tally tally,
                      const Measure& measure) {
   Finding finding = measure(context, tally);
+  finding.is_outside_steps = context.analysis.steps && !tally.has_much_in_steps();
   const Occurrence worst = std::exchange(tally.worst, tally.typical());
   const bool is_the_worst = worst.call == tally.worst.call && worst.range == tally.worst.range;
   finding.typical = is_the_worst ? finding.worst : measure(context, tally).worst;

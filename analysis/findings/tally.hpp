@@ -90,6 +90,8 @@ struct Tally {
   std::vector<CallSite> sites() const;
   /// The peers to blame for at least half as much as the one that is to blame most.
   std::vector<model::Rank> main_peers() const;
+  /// At least a third of the time.
+  bool has_much_in_steps() const;
   /// See Finding::typical. The tally must not be empty.
   Occurrence typical() const;
   /// The enumerator that was given to cause_key. The tally must have only that cause.

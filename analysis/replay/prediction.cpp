@@ -92,7 +92,8 @@ bool has_time_in_files(const Trace& trace, const Analysis& analysis,
 }
 
 /// What even work gains where workers sleep between polls for tasks; empty for any other run. A
-/// replay would take that sleep for work, so this is the gain that the ledger gives.
+/// replay would take that sleep for work, so this is the gain that the ledger gives. Even a zero
+/// counts, since it keeps such a replay from promising a longer run.
 std::optional<Duration> gain_of_even_tasks(const Analysis& analysis) {
   if (share(analysis.account.naps, analysis.account.held()) < least_share_gained) {
     return std::nullopt;
@@ -143,6 +144,7 @@ Prediction predict(const Trace& trace, const Analysis& analysis,
   const auto ways_to = [&](WhatIf what_if) {
     what_if.async_progress = what_if.async_progress && has_stalls;
     what_if.buffered_sends = what_if.buffered_sends && has_blocking_sends;
+    // Without files, `ideal_files` changes nothing, and the analysis has made that replay already.
     const replay::Fix fix{.what_if = what_if, .ideal_files = what_if.ideal_network && !has_files};
     std::vector<Way> ways{{fix, {}}};
     if (what_if.balanced && !analysis.roles.empty()) {

@@ -48,7 +48,7 @@ class Scheduler {
   std::span<const Fix> fixes_;  ///< Those that are still to come.
   const model::Progress& progress_;
   const shards::Exchange& exchange_;
-  const Fix* kept_for_ = nullptr;
+  const Fix* kept_for_ = nullptr;  ///< The later fix that will take `kept_`, if there is one.
   StretchTimes kept_;
 };
 

@@ -151,12 +151,11 @@ std::string summary_of(const Trace& trace, const Finding& finding, const FileIo&
 }
 
 /// Whether the ranks already divide the formatting or parsing, and little else takes time.
-bool is_text_work_shared(const Trace& trace, const Finding& finding, const FileIo& io) {
-  return is_most(io.on_text, finding.time) &&
-         !is_most(scaled(trace.duration, io.share_of_run), finding.time);
+bool is_text_work_shared(const Finding& finding, const FileIo& io) {
+  return is_most(io.on_text, finding.time) && !is_most(io.longest, finding.time);
 }
 
-std::string advice_on(const Trace& trace, const Finding& finding, const FileIo& io) {
+std::string advice_on(const Finding& finding, const FileIo& io) {
   const bool writes = io.totals.mostly_writes();
   const bool is_stream = io.file.starts_with("(standard");
   const FileIo::Patterns& is = io.patterns;
@@ -181,7 +180,7 @@ std::string advice_on(const Trace& trace, const Finding& finding, const FileIo& 
        {share(io.on_text, finding.time) >= dominant_share && !is_stream,
         "If the file is text, a binary format needs far less work."},
        {is.slow && !is_stream, "Use a faster file system, such as a scratch or a local disk."},
-       {is.one_rank && !is.tiny && !is_stream && !is_text_work_shared(trace, finding, io),
+       {is.one_rank && !is.tiny && !is_stream && !is_text_work_shared(finding, io),
         "If it is all needed, have each rank do its own part, with MPI-IO or a parallel "
         "library."}}};
   constexpr std::size_t most_remedies = 3;
@@ -220,7 +219,7 @@ FindingText phrase(const Trace& trace, const Finding& finding, const FileIo& io)
       io.work.function.valid() ? code_name(trace.definitions.innermost(io.work.function)) : "";
   return {.title = title_of(trace, io),
           .summary = summary_of(trace, finding, io),
-          .advice = advice_on(trace, finding, io),
+          .advice = advice_on(finding, io),
           .evidence = {{"patterns", list_of_patterns(io.patterns)},
                        {"file", io.file},
                        {"files", io.files + io.other_files},

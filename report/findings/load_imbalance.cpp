@@ -181,8 +181,9 @@ void word_shape(const Trace& trace, const Finding& finding, const LoadImbalance&
       text.summary = fmt::format(
           "Over the whole run the ranks compute about equally long, but not between the same two "
           "calls. {}",
-          finding.culprits.size() == 1 ? fmt::format("Most of the waiting is for {}.", culprits)
-                                       : fmt::format("The others wait for {} in turn.", culprits));
+          finding.culprits.size() == 1
+              ? capitalised(culprits) + " causes more of the waiting than any other."
+              : fmt::format("The others wait for {} in turn.", culprits));
       text.advice =
           "No fixed division of the work helps. Divide it anew as it moves, or synchronise "
           "less often, so that the differences even out.";

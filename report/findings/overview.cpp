@@ -41,11 +41,10 @@ std::string gain_text(const Trace& trace, const Analysis& analysis, const Findin
                ? "none, since this work is needed and only shows in an unexpected place"
                : fmt::format("none, even {}: other work sets the run's length", text.on_gain);
   }
-  const bool is_outside_steps = analysis.steps && !finding.typical.step && !finding.worst.step;
   return fmt::format("{} {} of {} ({}), {}{}", finding.gain_is_upper_bound ? "up to" : "about",
                      format_duration(*finding.gain), format_duration(run),
                      format_percent(share(*finding.gain, run)), text.on_gain,
-                     is_outside_steps ? "; most of it is outside the main loop" : "");
+                     finding.is_outside_steps ? "; most of it is outside the main loop" : "");
 }
 
 std::string brief_worth(const Finding& finding) {

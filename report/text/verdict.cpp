@@ -108,12 +108,13 @@ std::string loss_clause(const AnalysedRun& run, const ledger::Loss& loss) {
   const char* const remedy =
       loss.heading == Heading::moving_data ? "an ideal network" : "ending it";
   const bool in_doubt = run.analysis.account.share_of(Heading::unknown) > loss.share;
+  const bool is_below_tracer = run.analysis.account.share_of(Heading::tracer) > loss.share;
   const Duration length = run.analysis.efficiency.working.length();
   return fmt::format(
-      "the largest {}loss is {} ({} of the cores' time{}), and {} could save up to {} of {}",
-      in_doubt ? "known " : "", name_of_loss(run.analysis.account, loss.heading),
-      format_percent(loss.share), where_lost(run, loss.heading), remedy,
-      format_duration(loss.bound), format_duration(length));
+      "the largest {}loss{} is {} ({} of the cores' time{}), and {} could save up to {} of {}",
+      in_doubt ? "known " : "", is_below_tracer ? ", the tracer aside," : "",
+      name_of_loss(run.analysis.account, loss.heading), format_percent(loss.share),
+      where_lost(run, loss.heading), remedy, format_duration(loss.bound), format_duration(length));
 }
 
 std::string verdict_without_findings(const AnalysedRun& run, const ledger::Phases& phases,
@@ -121,7 +122,8 @@ std::string verdict_without_findings(const AnalysedRun& run, const ledger::Phase
   const Account& account = run.analysis.account;
   std::string first = computing_clause(run);
   if (account.share_of(Heading::unknown) < analysis::least_share_gained) {
-    if (account.share_of(Heading::computing) < share_of_an_efficient_run) {
+    if (account.share_of(Heading::computing) + account.share_of(Heading::tracer) <
+        share_of_an_efficient_run) {
       first += ", though no single cause stands out";
     } else if (!phases.list.empty() &&
                phases.list.front().time > time_in_none(phases, phases.list)) {

@@ -160,9 +160,11 @@ class CallPainter {
       }
       return;
     }
+    // Without a sample, a gap of a rank that often sleeps may be sleep or work.
+    const std::string plain = sleeps_ ? "outside MPI" : "computing";
     if (const Region* const region = region_filling(gap);
         region != nullptr && source_.samples.empty()) {
-      band_.label(gap, {"computing in " + region->name, "computing"}, theme_.faint_text, false);
+      band_.label(gap, {plain + " in " + region->name, plain}, theme_.faint_text, false);
       return;
     }
     const CodeTree& code = layout_.index().code();
@@ -170,8 +172,6 @@ class CallPainter {
     const FunctionId sampled = code_.sampled_function(piece);
     const FunctionId running = code_.running_function(piece);
     const auto [usual, share] = code_.usual_function(piece);
-    // Without a sample, a gap of a rank that often sleeps may be either.
-    const std::string plain = sleeps_ ? "outside MPI" : "computing";
     const std::string text = sampled.valid()   ? "~ " + code.name_of(sampled)
                              : share > 0.5     ? "usually ~ " + code.name_of(usual)
                              : running.valid() ? plain + " in " + code.name_of(running)

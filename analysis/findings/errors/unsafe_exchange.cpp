@@ -14,15 +14,14 @@ namespace {
 
 using namespace model;
 
-/// Collective.
-Time end_of_checked_part(const Context& context) {
+/// The earliest time at which any thread has made more than `calls` calls, or `never`. Collective.
+Time end_of_first_calls(const Context& context, std::size_t calls) {
   Time end = never;
   for (const Rank rank : context.trace.local_ranks()) {
     const Process& process = context.trace.ranks[rank];
     for (const Thread& thread : process.threads) {
-      // An unsafe exchange shows in its first repetition, so the start of a long run is enough.
-      if (thread.calls.size() > longest_scan) {
-        end = std::min(end, process.calls.enter[CallId(thread.calls.first.index() + longest_scan)]);
+      if (thread.calls.size() > calls) {
+        end = std::min(end, process.calls.enter[CallId(thread.calls.first.index() + calls)]);
       }
     }
   }
@@ -130,8 +129,7 @@ bool has_buffered_sends(const Context& context, Time until) {
 }
 
 /// Collective.
-std::optional<Finding> find_cycle_of_sends(const Context& context) {
-  const Time until = end_of_checked_part(context);
+std::optional<Finding> find_cycle_before(const Context& context, Time until) {
   if (!has_buffered_sends(context, until)) {
     return std::nullopt;
   }
@@ -163,6 +161,19 @@ std::optional<Finding> find_cycle_of_sends(const Context& context) {
   finding.worst.calls = calls;
   finding.figures = std::move(figures);
   return finding;
+}
+
+/// An unsafe exchange shows in its first repetition, so the start of a long run is enough. The
+/// graph of that start is still large, so the very first calls are tried alone before it.
+/// Collective.
+std::optional<Finding> find_cycle_of_sends(const Context& context) {
+  constexpr std::size_t short_try = longest_scan / 100;
+  if (end_of_first_calls(context, order_of_magnitude * short_try) != never) {
+    if (auto finding = find_cycle_before(context, end_of_first_calls(context, short_try))) {
+      return finding;
+    }
+  }
+  return find_cycle_before(context, end_of_first_calls(context, longest_scan));
 }
 
 enum class LeftOpen : std::uint8_t { request, message };

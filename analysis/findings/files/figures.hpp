@@ -35,7 +35,8 @@ struct FileIo {
   FileTotals totals;  ///< Of all its files.
   model::Duration on_text{};
   model::Duration blocked{};  ///< By the samples.
-  double share_of_run = 0;    ///< On the rank that spends most on it.
+  model::Duration longest{};  ///< The time of the rank that spends most on it.
+  double share_of_run = 0;    ///< That of `longest`.
   model::Rank busiest;        ///< The rank with the most time in file calls.
   std::uint64_t ranks_with_calls = 0;
   std::uint64_t steps_with_calls = 0;  ///< On the busiest rank.

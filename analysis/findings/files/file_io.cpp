@@ -322,6 +322,7 @@ std::optional<Finding> report_work(Context& context, FileWorkId id, const WorkSu
   look_at_busiest(context, id, io);
   io.needs_it_once = is_all_repeated;
   io.patterns = patterns_of(context, io, finding->time, on_busiest);
+  io.longest = sums.longest;
   io.share_of_run = std::min(1.0, share(sums.longest, context.run_time()));
   finding->culprits = io.patterns.one_rank ? std::vector{busiest} : std::vector<Rank>();
   finding->gain_is_upper_bound = true;

@@ -45,8 +45,9 @@ std::vector<Finding> find_slowdown(Context& context) {
   finding->figures = Slowdown{*growth, drift, growing_code(context)};
   // The machine that a few ranks share can itself become slower: a little over many steps, and to
   // half its speed over a few, when something starts on a core's other hardware thread.
+  const std::uint64_t steps_in_a_quarter = steps->count / 4;
   const bool may_be_a_moment =
-      steps->count / 4 < least_for_a_majority && drift.late < 2 * drift.early;
+      steps_in_a_quarter < least_for_a_majority && drift.late < 2 * drift.early;
   finding->is_remark = context.trace.ranks.size() < least_for_a_majority &&
                        (finding->gain < context.threshold(least_share_in_doubt) || may_be_a_moment);
   return {*std::move(finding)};

@@ -160,6 +160,25 @@ TEST(UnsafeExchange, GivesTheCycleAndTheSizeAtWhichItHangs) {
   EXPECT_FALSE(finding.gain);
 }
 
+TEST(UnsafeExchange, IsFoundEarlyAndLateInALongRun) {
+  constexpr int rounds = 11'000;
+  for (const int unsafe_round : {1, rounds - 1}) {
+    TraceBuilder builder(2);
+    initialise(builder, 2);
+    for (int round = 1; round <= rounds; ++round) {
+      const Time start = round * 1ms;
+      builder[0].until(start).send({1, 200}, start + 1us).recv({1, 200}, start + 4us);
+      if (round == unsafe_round) {
+        builder[1].until(start).send({0, 200}, start + 1us).recv({0, 200}, start + 4us);
+      } else {
+        builder[1].until(start).recv({0, 200}, start + 2us).send({0, 200}, start + 3us);
+      }
+    }
+    const Finding finding = any_finding(finalised(builder, 2), Kind::unsafe_exchange);
+    EXPECT_EQ(finding.worst.range.begin, unsafe_round * 1ms);
+  }
+}
+
 TEST(UnsafeExchange, OneRankThatReceivesFirstMakesARingSafe) {
   EXPECT_THAT(kinds_of(ring_of_sends(3, true)), IsEmpty());
 }

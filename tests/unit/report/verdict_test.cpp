@@ -80,7 +80,7 @@ TEST(Verdict, NeverOffersTheTracersTimeAsAGain) {
   builder[0].call("MPI_Init", 0s).until(600ms).pause(300ms).barrier(1s).call("MPI_Finalize", 1s);
   Glance glance{builder.finish()};
   glance.analysis.findings.clear();
-  EXPECT_THAT(glance.sentences(), HasSubstr("largest loss is moving data"));
+  EXPECT_THAT(glance.sentences(), HasSubstr("largest loss, the tracer aside, is moving data"));
 }
 
 TEST(Gain, SaysWhenItLiesOutsideTheMainLoop) {
