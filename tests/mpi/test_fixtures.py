@@ -93,7 +93,7 @@ def test_journals_of_version_3_open_whole(tmp_path):
 def test_the_stacks_and_workers_of_version_3_open_whole(tmp_path):
     traces = unpacked("stacks-v3", tmp_path)
     archived = clean_summary(traces / "archive")
-    assert archived["findings"][0]["title"] == "One thread works alone in boundary"
+    assert archived["findings"][0]["title"] == "One thread works alone in edge"
     # The journals have no names, since their program is gone.
     recorded = harness.summary(traces / "journal")
     for summary in (archived, recorded):

@@ -61,7 +61,7 @@ def test_ranges_that_come_very_often_are_folded_and_keep_their_count(open_mpi, f
 
 @pytest.mark.parametrize("seed", range(8))
 def test_any_mix_of_events_keeps_its_counts_and_its_order(mpich, folder, tmp_path, seed):
-    output = mpich.trace(folder, 1, f"ranges at_random {seed}", cwd=tmp_path).stdout
+    output = mpich.trace(folder, 1, f"ranges at_random {seed} 60000", cwd=tmp_path).stdout
     *entries, written, polls, barriers = map(int, output.split())
     counts = call_counts(clean_summary(folder))
     assert (counts["MPI_Iprobe"], counts["MPI_Barrier"]) == (polls, barriers)

@@ -127,11 +127,11 @@ static void act_at_random(struct Tally* tally, int depth) {
   }
 }
 
-// Mixes ranges, writes, polls and calls by the seed in its argument, and prints its counts.
+// Mixes ranges, writes, polls and calls, and prints its counts. It takes a seed and their number.
 static void at_random(void) {
   struct Tally tally = {.seed = (unsigned)atoi(job.arguments[2]),
                         .file = open("random.data", O_WRONLY | O_CREAT, 0600),
-                        .events_left = 60000};
+                        .events_left = atoi(job.arguments[3])};
   MPI_Pcontrol(1, "all");
   // Until a name has ended a range, it cannot nest in itself.
   for (int name = 0; name < names; ++name) {
