@@ -9,6 +9,8 @@ target_compile_options(landfall_options INTERFACE
 # replaces our functions at load time, so they can still be inlined.
 target_compile_options(landfall_options INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-fPIC -fno-semantic-interposition>)
+# A forged index or reply can hold any times. Their sums may then be nonsense, but not undefined.
+target_compile_options(landfall_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fwrapv>)
 # GCC collects no garbage below this many kB, which most files never reach.
 target_compile_options(landfall_options INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
