@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(landfall ${sources})
-set_target_properties(landfall PROPERTIES UNITY_BUILD ${LANDFALL_BATCHES})
+# One batch: a second one, of a few files, would cost more than it lets run in parallel.
+set_target_properties(landfall PROPERTIES UNITY_BUILD ${LANDFALL_BATCHES} UNITY_BUILD_BATCH_SIZE 32)
 target_link_libraries(landfall PRIVATE landfall_options landfall_runs
   landfall_recovery CLI11::CLI11 fmt::fmt TBB::tbb ${CMAKE_DL_LIBS})
 target_precompile_headers(landfall REUSE_FROM standard_headers)

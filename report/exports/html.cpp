@@ -166,9 +166,9 @@ void write_html(const AnalysedRun& run, const scene::TraceIndex& shown, const Ra
                '\n');
   output.write(notice_boxes(notices(run)) + notice_boxes(run.trace.warnings));
   output.write(labelled_list(at_a_glance(run, phases)));
-  output.write(section("Findings", articles));
   output.write(section("Heat map", heat_maps(shown, progress)));
   output.write(section("Matrix", matrices(run, shown, working, progress)));
+  output.write(section("Findings", articles));
   output.write(section("Where the ranks were last seen", open_calls_list(run)));
   output.write(section("What this trace cannot answer", notice_boxes(unanswered(run.analysis))));
   output.write(section("Timeline", "<figure>" + picture_of(nullptr) + "</figure>\n"));
