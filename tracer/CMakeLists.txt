@@ -58,6 +58,10 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_dependencies(tracer_runtime landfall_tracer_runtime)
   # Since glibc 2.34, librt and libpthread are part of libc.
   set(CMAKE_CXX_STANDARD_LIBRARIES "-l:libstdc++.a -lgcc -lgcc_eh -lrt -lpthread -lc")
+  # Only an optimised build inlines the few functions of libm that fmt calls.
+  if(NOT CMAKE_BUILD_TYPE MATCHES "^Rel")
+    string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lm")
+  endif()
 else()
   # frame_rule.cpp needs a function that libgcc's shared library lacks.
   target_link_options(tracer_runtime INTERFACE -static-libgcc)
