@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/assumptions.hpp"
 #include "analysis/rates.hpp"
 #include "model/wording.hpp"
 
@@ -27,7 +28,9 @@ std::string tracer_notice(const AnalysedRun& run) {
   constexpr double least_share_noticed = 0.05;
   constexpr double least_ratio_of_one_rank = 1.25;
   const TracerCost cost(run);
-  if (cost.most <= least_share_noticed) {
+  // Setting up takes a few milliseconds, which is a large share of any tiny run.
+  if (cost.most <= least_share_noticed ||
+      run.analysis.efficiency.ranks[cost.most_on].tracer.total() < least_cost) {
     return "";
   }
   const double of_all = share(cost.sum.total(), cost.working);

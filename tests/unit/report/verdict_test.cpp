@@ -6,6 +6,7 @@
 
 #include "report/findings/overview.hpp"
 #include "report/text/advice.hpp"
+#include "report/text/tracer_cost.hpp"
 #include "tests/support/sampled_run.hpp"
 
 namespace landfall::report {
@@ -81,6 +82,16 @@ TEST(Verdict, NeverOffersTheTracersTimeAsAGain) {
   Glance glance{builder.finish()};
   glance.analysis.findings.clear();
   EXPECT_THAT(glance.sentences(), HasSubstr("largest loss, the tracer aside, is moving data"));
+}
+
+TEST(TracerNotice, IsNotGivenForTheFewMillisecondsOfSettingUp) {
+  const auto notice = [](model::Duration pause) {
+    synthetic::TraceBuilder builder(1);
+    builder[0].call("MPI_Init", 0s).pause(pause).until(10 * pause).call("MPI_Finalize", 10 * pause);
+    return tracer_notice(Glance{builder.finish()}.run());
+  };
+  EXPECT_EQ(notice(4ms), "");
+  EXPECT_THAT(notice(40ms), HasSubstr("took 10%"));
 }
 
 TEST(Gain, SaysWhenItLiesOutsideTheMainLoop) {
