@@ -156,13 +156,19 @@ def envelopes(folder):
     return sorted(tuple(int(row[key]) for key in keys) for row in harness.messages(folder))
 
 
-def clean_summary(folder):
+def matched_summary(folder):
     """The summary of a finished run, in which every message must have matched."""
     summary = harness.summary(folder)
     assert summary["run"]["ended"] == "finalized"
     assert summary["warnings"] == []
     for fault in ("unmatched_sends", "unmatched_receives", "received_before_sent", "unpaired"):
         assert summary["messages"][fault] == 0, summary["messages"]
+    return summary
+
+
+def clean_summary(folder):
+    """`matched_summary`, of an archive in which otf2-print finds no fault."""
+    summary = matched_summary(folder)
     harness.run(["otf2-print", "-Werror", "--silent", Path(folder) / "traces.otf2"])
     return summary
 

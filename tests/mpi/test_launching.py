@@ -9,6 +9,7 @@ from jobs import (
     Mpi,
     call_counts,
     clean_summary,
+    matched_summary,
     envelopes,
     own_lines,
     says_only_written,
@@ -133,7 +134,7 @@ def test_spawned_children_follow_the_options_of_their_parents(open_mpi, folder):
     run = [harness.LANDFALL, "run", "--no-convert", "-o", folder]
     harness.run([*open_mpi.launcher(2), *run, *open_mpi.program("lifecycle spawn")])
     (children,) = folder.glob("spawned-*")
-    assert not list(children.glob("*.otf2")) and harness.summary(children)["run"]["ranks"] == 2
+    assert not list(children.glob("*.otf2")) and matched_summary(children)["run"]["ranks"] == 2
 
 
 def test_spawned_children_that_stay_untraced_are_warned_of(open_mpi, folder):
